@@ -1,0 +1,69 @@
+"""A model on loopback that makes the tool calls it is told to make, in OpenAI's chat protocol."""
+
+import json
+import secrets
+import threading
+from collections.abc import Mapping
+from http import HTTPStatus
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import Any
+
+
+class ScriptedModel(ThreadingHTTPServer):
+    """Serves inside a `with` block. It is also the host's proxy, and as such refuses everything."""
+
+    def __init__(self) -> None:
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.requests: list[dict[str, Any]] = []  # Each chat request's body: the tools offered and the messages seen.
+        self.refused: list[str] = []  # Each other request, such as "CONNECT example.com:443".
+        self._scripted: dict[str, dict[str, str]] = {}
+
+    def __enter__(self) -> "ScriptedModel":
+        threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.shutdown()
+        self.server_close()
+
+    def script(self, tool: str, arguments: Mapping[str, Any]) -> str:
+        """The prompt to which the model answers, once, with this call. It is the call's id too."""
+        call_id = f"call_{secrets.token_hex(8)}"
+        self._scripted[call_id] = {"name": tool, "arguments": json.dumps(arguments)}
+        return call_id
+
+    def answer(self, request: dict[str, Any]) -> tuple[dict[str, Any], str]:
+        """The reply to a chat request, and its finish reason."""
+        self.requests.append(request)
+        conversation = json.dumps(request["messages"])
+        for call_id in list(self._scripted):
+            if call_id in conversation and request.get("tools"):  # A request for a title offers no tools.
+                call = {"index": 0, "id": call_id, "type": "function", "function": self._scripted.pop(call_id)}
+                return {"role": "assistant", "tool_calls": [call]}, "tool_calls"
+        return {"role": "assistant", "content": "Done."}, "stop"
+
+
+class _Handler(BaseHTTPRequestHandler):
+    server: ScriptedModel
+
+    def do_POST(self) -> None:
+        if self.path != "/v1/chat/completions":
+            return self._refuse()
+        delta, reason = self.server.answer(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+        choices = [{"index": 0, "delta": delta}, {"index": 0, "delta": {}, "finish_reason": reason}]
+        events = [*(json.dumps({"choices": [choice]}) for choice in choices), "[DONE]"]
+        self.send_response(HTTPStatus.OK)
+        self.send_header("Content-Type", "text/event-stream")
+        self.end_headers()
+        self.wfile.write("".join(f"data: {event}\n\n" for event in events).encode())
+        return None
+
+    def _refuse(self) -> None:
+        self.server.refused.append(f"{self.command} {self.path}")
+        self.send_error(HTTPStatus.FORBIDDEN, "plugfam keeps the host off the network")
+
+    do_CONNECT = do_DELETE = do_GET = do_HEAD = do_PATCH = do_PUT = _refuse  # noqa: N815
+
+    def log_message(self, *_: object) -> None:
+        """Keep the terminal quiet."""

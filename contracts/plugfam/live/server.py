@@ -1,0 +1,160 @@
+"""An `opencode serve` process on loopback, cut off from the caller's home, tokens and network."""
+
+import json
+import os
+import re
+import secrets
+import signal
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, TypeVar
+
+import httpx
+
+from plugfam.live.binaries import HostError, generation
+
+T = TypeVar("T")
+
+_INHERITED = ("PATH", "PATHEXT", "SYSTEMROOT", "COMSPEC")
+_SWITCHED_OFF = ("AUTOUPDATE", "CLAUDE_CODE", "DEFAULT_PLUGINS", "EXTERNAL_SKILLS", "FREE_MODELS", "LSP_DOWNLOAD", "MODELS_FETCH", "SHARE")  # fmt: skip
+_LOG_FIELD = re.compile(r' ([\w.]+)=(?:("(?:[^"\\]|\\.)*")|(\S*))')
+_GRACE_SECONDS = 3
+
+
+class Server:
+    """A running server: its log, its HTTP API, and waiting that ends when it dies."""
+
+    def __init__(
+        self, version: str, process: subprocess.Popen[bytes], log: Path, client: httpx.Client, timeout: float
+    ) -> None:
+        self.version = version
+        self.process = process
+        self.timeout = timeout
+        self._log = log
+        self._client = client
+
+    def log(self) -> str:
+        return self._log.read_text(encoding="utf-8", errors="replace")
+
+    def logged(self, field: str, **having: str) -> str | None:
+        """A field of the last warning or error in the log that has these other fields."""
+        for line in reversed(re.findall(r"level=(?:WARN|ERROR) .*", self.log())):
+            fields = {name: json.loads(quoted) if quoted else bare for name, quoted, bare in _LOG_FIELD.findall(line)}
+            if having.items() <= fields.items():
+                return fields.get(field)
+        return None
+
+    def send(
+        self, method: str, path: str, body: object = None, headers: Mapping[str, str] | None = None
+    ) -> httpx.Response:
+        try:
+            return self._client.request(method, path, json=body, headers=headers, timeout=self.timeout)
+        except httpx.TimeoutException as error:
+            raise self._failure(f"did not answer {method} {path} within {self.timeout:g} s") from error
+        except httpx.TransportError as error:
+            raise self._failure(f"is gone ({method} {path}: {error})") from error
+
+    def wait(self, what: str, probe: Callable[[], T | None]) -> T:
+        """Poll until `probe` gives a value. `what` completes "OpenCode did not ..."."""
+        deadline = time.monotonic() + self.timeout
+        while (value := probe()) is None:
+            if self.process.poll() is not None:
+                raise self._failure(f"exited with status {self.process.returncode} and did not {what}")
+            if time.monotonic() > deadline:
+                raise self._failure(f"did not {what} within {self.timeout:g} s")
+            time.sleep(0.02)
+        return value
+
+    def _failure(self, what: str) -> HostError:
+        error = HostError(f"OpenCode {self.version} {what}")
+        error.add_note("\n".join(["Its log ends:", *self.log().splitlines()[-10:]]))
+        return error
+
+
+@contextmanager
+def serve(
+    version: str, binary: Path, root: Path, model_url: str, env: Mapping[str, str], timeout: float
+) -> Iterator[Server]:
+    """Run `binary` with everything it writes under `root`. It ends with the block, and so do its children."""
+    password, log = secrets.token_urlsafe(), root / "host.log"
+    passwords = {"OPENCODE_PASSWORD": password, "OPENCODE_SERVER_PASSWORD": password}
+    environment = {**_prepare_home(root, version, model_url), **env, **passwords}
+    # OpenCode 1 reads port 0 as 4096. With --stdio, OpenCode 2 exits when we do, even if we are killed.
+    flags = ["--port", str(_free_port())] if generation(version) == 1 else ["--port", "0", "--stdio"]
+    command = [binary.absolute(), "serve", "--hostname", "127.0.0.1", "--print-logs", *flags]
+    with log.open("ab") as output, httpx.Client(auth=("opencode", password), trust_env=False, verify=False) as client:
+        try:
+            process = subprocess.Popen(
+                command,
+                cwd=root / "tmp",
+                env=environment,
+                stdin=subprocess.PIPE,
+                stdout=output,
+                stderr=output,
+                start_new_session=True,
+            )
+        except OSError as error:
+            raise HostError(f"cannot start OpenCode {version}: {error}") from error
+        try:
+            server = Server(version, process, log, client, timeout)
+            address = re.compile(r'(?:listening on |"url":")(http://127\.0\.0\.1:\d+)\D')
+            client.base_url = server.wait("start", lambda: address.search(server.log()))[1]
+            yield server
+        finally:
+            _stop(process)
+
+
+def _prepare_home(root: Path, version: str, model_url: str) -> dict[str, str]:
+    """Write the global config and return the whole environment."""
+    home, config = root / "home", root / "home" / ".config" / "opencode"
+    config.mkdir(parents=True)
+    (root / "tmp").mkdir()
+    (config / "opencode.json").write_text(json.dumps(_global_config(version, model_url)), encoding="utf-8")
+    xdg = {"CONFIG": ".config", "DATA": ".local/share", "STATE": ".local/state", "CACHE": ".cache"}
+    return {
+        **{name: os.environ[name] for name in _INHERITED if name in os.environ},
+        **dict.fromkeys(("HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "OPENCODE_TEST_HOME"), str(home)),
+        **dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(root / "tmp")),
+        **{f"XDG_{kind}_HOME": str(home / folder) for kind, folder in xdg.items()},
+        **{f"OPENCODE_DISABLE_{feature}": "1" for feature in _SWITCHED_OFF},
+        **dict.fromkeys(("HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy", "npm_config_registry"), model_url),
+        **dict.fromkeys(("NO_PROXY", "no_proxy"), "127.0.0.1,localhost,::1"),
+        "npm_config_offline": "true",
+        "npm_config_audit": "false",
+    }
+
+
+def _global_config(version: str, model_url: str) -> dict[str, Any]:
+    settings, models = {"baseURL": f"{model_url}/v1", "apiKey": "none"}, {"model": dict[str, Any]()}
+    if generation(version) == 1:
+        provider = {"npm": "@ai-sdk/openai-compatible", "options": settings, "models": models}
+        return {"autoupdate": False, "share": "disabled", "model": "scripted/model", "provider": {"scripted": provider}}
+    provider = {"package": "@opencode/ai/providers/openai-compatible", "settings": settings, "models": models}
+    unprobed = {name: {"settings": {"baseURL": ""}} for name in ("lmstudio", "ollama", "vllm")}  # Local model servers.
+    return {"providers": {"scripted": provider, **unprobed}}
+
+
+def _free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return int(probe.getsockname()[1])
+
+
+def _stop(process: subprocess.Popen[bytes]) -> None:
+    """Give plugins a moment to clean up, then end the whole process group."""
+    try:
+        if sys.platform != "win32":
+            process.terminate()
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(_GRACE_SECONDS)
+    finally:
+        if sys.platform == "win32":
+            subprocess.run(["taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True)
+        else:
+            with suppress(ProcessLookupError, PermissionError):  # macOS says the latter of a group of zombies.
+                os.killpg(process.pid, signal.SIGKILL)
+        process.communicate()
