@@ -1,0 +1,60 @@
+import * as z from "zod"
+import { actionOf, allTools, type Tool, type Toolbox } from "./tool.ts"
+
+export const accessOption = z.enum(["all", "ask-changes", "read-only"]).default("all")
+export type Access = z.infer<typeof accessOption>
+
+export interface Rule {
+  action: string
+  resource: string
+  effect: "allow" | "ask" | "deny"
+}
+
+export const ACCESS = {
+  all: { changes: "allow", says: "every tool runs without asking" },
+  "ask-changes": { changes: "ask", says: "reads run, and a change asks the user first" },
+  "read-only": { changes: "deny", says: "reads run, and a change is denied" },
+} as const
+
+/** The default rules. The last match wins, so the wildcard decides only what no later rule names. */
+export function permissionBlock(box: Toolbox): Rule[] {
+  const effect = ACCESS[box.access].changes
+  const readResources = (tool: Tool) => (tool.class === "read" ? ["*"] : (tool.reads ?? []))
+  const tools = allTools(box)
+  return [
+    { action: `${box.namespace}_*`, resource: "*", effect },
+    ...tools.flatMap((tool) =>
+      readResources(tool).map((resource): Rule => ({ action: actionOf(box, tool), resource, effect: "allow" })),
+    ),
+    ...tools
+      .filter((tool) => readResources(tool).length === 0)
+      .map((tool) => ({ action: actionOf(box, tool), resource: "*", effect })),
+  ]
+}
+
+const same = (a: Rule, b?: Rule) => a.action === b?.action && a.resource === b.resource && a.effect === b.effect
+
+export function hasBlock(rules: readonly Rule[], block: Rule[]): boolean {
+  return rules.some((_, start) => block.every((rule, offset) => same(rule, rules[start + offset])))
+}
+
+/** Puts the block right after the allow-everything rule, so that the agent's and the user's own rules still win. */
+export function withBlock(rules: readonly Rule[], block: Rule[]): Rule[] {
+  const base = rules.findIndex((rule) => same(rule, { action: "*", resource: "*", effect: "allow" }))
+  return base < 0 || hasBlock(rules, block) ? [...rules] : rules.toSpliced(base + 1, 0, ...block)
+}
+
+/** OpenCode's wildcards: `*` is any run, `?` one character, and a final ` *` may match nothing. */
+function matches(pattern: string, text: string): boolean {
+  const source = pattern
+    .replaceAll("\\", "/")
+    .replace(/[.+^${}()|[\]]/g, "\\$&")
+    .replaceAll("?", ".")
+    .replaceAll("*", ".*")
+    .replace(/ \.\*$/, "( .*)?")
+  return new RegExp(`^${source}$`, process.platform === "win32" ? "is" : "s").test(text.replaceAll("\\", "/"))
+}
+
+export function decide(rules: Rule[], action: string, resource: string): Rule["effect"] {
+  return rules.findLast((rule) => matches(rule.action, action) && matches(rule.resource, resource))?.effect ?? "ask"
+}
