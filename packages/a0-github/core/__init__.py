@@ -1,0 +1,13 @@
+"""What the plugin does. The hooks, the tool and the extensions only call into this package."""
+
+from pathlib import Path
+
+NAME = "a0_github"
+ROOT = Path(__file__).absolute().parents[1]
+DATA = ROOT / "data"  # All that the plugin writes for itself, so that it goes when the folder does.
+WRAPPER = DATA / "gh"
+SECRETS = ROOT.parents[1] / "secrets.env"
+
+
+class Problem(Exception):
+    """A failure whose message is meant for the user."""

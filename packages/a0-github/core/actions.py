@@ -1,0 +1,91 @@
+"""What happens on each of the host's events."""
+
+import asyncio
+from typing import Any
+
+from . import SECRETS, Problem, github, host, install, telegram, watch
+from .report import Report
+from .settings import Settings, parse, repo_names
+from .wrapper import secret
+
+
+def set_up(config: dict[str, Any], *, upgrade: bool = False) -> None:
+    try:
+        settings = parse(config)
+        install.download(settings.gh_version, upgrade=upgrade)
+        if not install.link(settings.secret_key) and upgrade:
+            host.warn(f"{install.LINK} is another gh or is read-only, so the skills' gh does not get your token.")
+    except Problem as problem:
+        host.warn(str(problem))  # The settings page says only "Save failed".
+        raise
+
+
+async def reconcile() -> None:
+    """Follow the saved settings, and restore the link and the git config that a new container lacks."""
+    try:
+        settings = parse(host.config())
+        await host.schedule(settings.cron)
+        if install.BINARY.exists():
+            install.link(settings.secret_key)
+    except Problem as problem:
+        host.warn(str(problem))
+
+
+async def withdraw() -> None:
+    install.unlink()
+    await host.schedule(None)
+
+
+async def scheduled_check(agent: Any) -> str:
+    """Never raises: the host would mark the task as failed and not run it again."""
+    try:
+        settings = parse(host.config())
+        async with watch.check(settings) as report:
+            if report.news:
+                await _deliver(agent, settings, report)
+    except Exception as error:
+        host.warn(failure := f"The check failed, and the next one will make up for it. {error}")
+        return failure
+    if report.problems:
+        host.warn("\n".join(report.problems))
+    return report.text()
+
+
+async def _deliver(agent: Any, settings: Settings, report: Report) -> None:
+    if settings.telegram_chat:  # First, as it can fail, and the retry should not repeat the notification.
+        if not (token := secret(SECRETS, settings.telegram_secret_key)):
+            raise Problem(f"There is no secret named {settings.telegram_secret_key}.")
+        await asyncio.to_thread(telegram.send, token, settings.telegram_chat, [report.headline(), *report.entries()])
+    if settings.in_app:
+        detail, digest = "\n\n".join(report.entries()), ""
+        if settings.digest_model:
+            try:
+                digest = await host.digest(agent, settings.digest_model, detail)
+            except Exception as error:  # Each provider has its own errors, and none may hold the report back.
+                report.problems.append(f"No digest: {error!r}")
+        host.notify(digest or report.headline(), detail)
+
+
+async def tool(action: str, repo: str) -> str:
+    config = host.config()
+    settings = parse(config)
+    if action == "check":
+        async with watch.check(settings) as report:
+            return report.text()
+    repos = settings.repos
+    if action in ("add", "remove"):
+        if not (named := repo_names(repo)):
+            raise Problem(f"{action} needs repo, as owner/name.")
+        if action == "remove" and (absent := [name for name in named if name not in repos]):
+            raise Problem(f"Not in watch_repos: {', '.join(absent)}. A subscription is ended on GitHub.")
+        repos = [name for name in repos if name not in named] + (named if action == "add" else [])
+        await asyncio.to_thread(host.save_config, config | {"watch_repos": "\n".join(repos)})
+    elif action != "list":
+        raise Problem(f"Unknown action {action!r}. Use check, list, add or remove.")
+    lines = [f"Configured: {', '.join(repos) or 'none'}"]
+    if action == "list" and settings.subscriptions:
+        try:
+            lines.append(f"Subscriptions: {', '.join(await asyncio.to_thread(github.subscriptions)) or 'none'}")
+        except Problem as problem:
+            lines.append(f"Subscriptions could not be read: {problem}")
+    return "\n".join(lines)
