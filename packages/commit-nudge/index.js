@@ -1,0 +1,1 @@
+export { default } from "./src/commit-nudge.ts"
