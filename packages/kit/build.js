@@ -10,6 +10,7 @@ const { metafile } = await build({
   bundle: true,
   format: "esm",
   platform: "node",
+  mainFields: ["module", "main"], // only ES modules shed their unused code
   target: "es2023",
   external: ["@opencode/*", "@opentui/*", "solid-js"], // OpenCode supplies these
   minify: false, // OpenCode cannot resolve a minified view's imports

@@ -27,7 +27,7 @@ export async function openGate(ctx: Plugin.Context, box: Toolbox) {
     const session = await ctx.session.get({ sessionID }).catch(() => {
       throw kitError("SESSION_UNKNOWN", `There is no session ${sessionID}`)
     })
-    if (session.location.directory !== ctx.location.directory) {
+    if (!runningAgent && session.location.directory !== ctx.location.directory) {
       throw kitError("SESSION_UNKNOWN", `Session ${sessionID} belongs to another location`)
     }
     const agent = runningAgent ?? session.agent
@@ -60,7 +60,8 @@ export async function openGate(ctx: Plugin.Context, box: Toolbox) {
     for (const { action = actionOf(box, tool), resources } of needs) {
       const refused = scriptRules && resources.find((resource) => decide(scriptRules, action, resource) !== "allow")
       if (refused) throw kitError("PERMISSION_DENIED", `No rule allows ${action} on ${refused} without asking`)
-      await ctx.permission.assert({ sessionID, agent, action, resources, source: { type: "tool", messageID, id } })
+      const source = { type: "tool", messageID, id } as const
+      await ctx.permission.assert({ sessionID, agent, action, resources, save: resources, source })
     }
     // OpenCode refuses a result that holds `undefined`.
     return JSON.parse(JSON.stringify(await tool.run(parsed.data, call)))

@@ -3,7 +3,7 @@ import * as z from "zod"
 import { ACCESS } from "./access.ts"
 import { type Gate, openGate } from "./gate.ts"
 import { registerToolsRpc } from "./rpc.ts"
-import { hostSchema } from "./schema.ts"
+import { enforcing, jsonSchema } from "./schema.ts"
 import type { Toolbox } from "./tool.ts"
 
 /** Offers the tools to models and to scripts, under the permission block that `access` generates. */
@@ -13,14 +13,16 @@ export async function registerTools(ctx: Plugin.Context, box: Toolbox): Promise<
     const description = `${box.summary} Access is "${box.access}": by default ${ACCESS[box.access].says}.`
     tools.namespace({ name: box.namespace, description })
     for (const tool of box.tools) {
+      // OpenCode would drop the unknown keys of a closed schema unseen. Left open, they reach the gate's refusal.
+      const { additionalProperties, ...input } = jsonSchema(tool.input)
       tools.add({
         name: tool.name,
         description: tool.description,
-        input: hostSchema(tool.input, z.unknown()), // the gate checks it, and refuses with a code
-        output: { type: "object" },
+        input: enforcing(input, z.unknown()),
+        output: {},
         options: { namespace: box.namespace },
-        async execute(input, call) {
-          const output = await gate.run(tool, input, call)
+        async execute(given, call) {
+          const output = await gate.run(tool, given, call)
           return { output, content: JSON.stringify(output) }
         },
       })

@@ -10,11 +10,11 @@ export function jsonSchema(schema: z.ZodType): Record<string, unknown> {
   return rest
 }
 
-/**
- * A schema for OpenCode that reads as `shown` and is enforced as `enforced`.
- * Left to itself, OpenCode drops an unknown key, so a misspelt one would pass unnoticed.
- */
-export function hostSchema(shown: z.ZodType, enforced: z.ZodType): Record<string, unknown> {
-  const standard = { ...enforced["~standard"], jsonSchema: shown["~standard"].jsonSchema }
-  return Object.defineProperty(jsonSchema(shown), "~standard", { value: standard })
+/** Has OpenCode check a value with `enforced`, while the schema still reads as plain JSON Schema. */
+export function enforcing(json: Record<string, unknown>, enforced: z.ZodType): Record<string, unknown> {
+  const standard = { ...enforced["~standard"], jsonSchema: { input: () => json, output: () => json } }
+  return Object.defineProperty({ ...json }, "~standard", { value: standard })
 }
+
+/** An RPC's input schema. Left to itself, OpenCode drops an unknown key, so a misspelt one would pass unnoticed. */
+export const hostSchema = (shown: z.ZodType, enforced: z.ZodType) => enforcing(jsonSchema(shown), enforced)
