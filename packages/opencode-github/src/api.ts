@@ -1,0 +1,118 @@
+import { unescape as percentDecode } from "node:querystring"
+import { defineTool, type Need } from "@plugfam/kit"
+import { parse } from "graphql"
+import * as z from "zod"
+import type { Account } from "./account.ts"
+import { type Call, read, send } from "./client.ts"
+import { githubError } from "./errors.ts"
+import { FILE_LIMIT, inProject, load, save } from "./files.ts"
+
+const text = (meaning: string) => z.string().min(1).optional().describe(meaning)
+
+const Input = z.strictObject({
+  method: z.enum(["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"]).optional().describe("The default is GET"),
+  path: text("A REST path, such as /repos/OWNER/REPO/issues"),
+  query: z.record(z.string(), z.union([z.string(), z.number(), z.boolean()])).optional(),
+  body: z.unknown().optional().describe("Sent as JSON"),
+  accept: text("A media type, such as application/vnd.github.diff"),
+  pages: z.int().min(1).max(10).optional().describe("How many pages of a GET to join. The default is 1"),
+  download: text("Save a GET's answer as this new file in the project"),
+  upload: text("POST this project file to a release's assets path, with query.name"),
+  graphql: text("A GraphQL document, in place of path"),
+  variables: z.record(z.string(), z.unknown()).optional().describe("The GraphQL document's variables"),
+})
+type Input = z.infer<typeof Input>
+
+const invalid = (what: string) => githubError("INPUT_INVALID", what)
+
+/** Refuses an input that a call of this form would otherwise ignore. */
+function takesOnly(input: Input, form: string, keys: string[]): void {
+  const extra = Object.keys(input).filter((key) => !keys.includes(key))
+  if (extra.length) throw invalid(`${form} does not take ${extra.join(" or ")}`)
+}
+
+function onlyQueries(document: string): boolean {
+  try {
+    return parse(document).definitions.every((part) => !("operation" in part) || part.operation === "query")
+  } catch (error) {
+    throw invalid(`graphql does not parse: ${(error as Error).message}`)
+  }
+}
+
+/** The request that an input means, and the resource by which permission rules know it. */
+function plan(input: Input): Call & { resource: string; changes: boolean } {
+  const { method = "GET", path, graphql, variables, download, upload } = input
+  if (graphql) {
+    takesOnly(input, "A GraphQL call", ["graphql", "variables"])
+    const changes = !onlyQueries(graphql)
+    const resource = `${changes ? "POST" : "QUERY"} /graphql`
+    return { method: "POST", path: "/graphql", body: { query: graphql, variables }, resource, changes }
+  }
+  if (!path) throw invalid("Give path or graphql")
+  const changes = method !== "GET" && method !== "HEAD"
+  const common = ["method", "path", "query", "accept"]
+  if (method === "GET" && download) takesOnly(input, "A download", [...common, "download"])
+  else if (method === "POST" && upload) takesOnly(input, "An upload", [...common, "upload"])
+  else takesOnly(input, `A ${method}`, [...common, changes ? "body" : "pages"])
+
+  // What the rules judge must be what GitHub gets, so nothing that a URL parser would fold or cut may pass.
+  const [route = "", ...search] = path.split("?")
+  const decoded = percentDecode(route)
+  if (!/^\/[^#\p{Cc}]*$/u.test(path) || /\/\/|\\|\/\.\.?(\/|$)| $/.test(decoded)) {
+    throw invalid("path must be a plain API path, such as /repos/OWNER/REPO")
+  }
+  if (upload && !/^\/repos\/[^/]+\/[^/]+\/releases\/\d+\/assets$/.test(route)) {
+    throw invalid("An upload's path is /repos/OWNER/REPO/releases/ID/assets")
+  }
+  const query = new URLSearchParams(search.join("?"))
+  for (const [key, value] of Object.entries(input.query ?? {})) query.set(key, String(value))
+  const { body, accept } = input
+  return {
+    method,
+    path: query.size ? `${route}?${query}` : route,
+    body,
+    accept,
+    resource: `${method} ${decoded}`,
+    changes,
+  }
+}
+
+export const apiTool = (account: Account, root: string) =>
+  defineTool({
+    name: "api",
+    class: "write",
+    description: "Call GitHub's REST or GraphQL API. Returns {status, data, next}; next is the following page's path.",
+    input: Input,
+    reads: ["GET *", "HEAD *", "QUERY /graphql"],
+
+    needs(input) {
+      const { resource, changes } = plan(input)
+      const needs: Need[] = [{ resources: [resource], changes }]
+      if (input.upload) needs.push({ action: "read", resources: [inProject(root, input.upload)], changes: false })
+      if (input.download) {
+        const file = inProject(root, input.download)
+        needs.push(
+          { resources: [`DOWNLOAD ${file}`], changes: true },
+          { action: "edit", resources: [file], changes: true },
+        )
+      }
+      return needs
+    },
+
+    async run(input, { signal }) {
+      const call = { ...plan(input), signal }
+      if (input.download) {
+        const { status, bytes } = await send(account, call, FILE_LIMIT)
+        await save(root, input.download, bytes)
+        return { status, file: input.download, bytes: bytes.length }
+      }
+      if (input.upload) call.body = await load(root, input.upload)
+      const result = await read(account, call, input.pages)
+      // GraphQL fails with status 200. Errors beside partial data go back with that data.
+      const { data, errors } = Object(result.data)
+      if (input.graphql && errors && !Object.values(data ?? {}).some((field) => field !== null)) {
+        throw githubError("UPSTREAM_ERROR", `GitHub answered: ${JSON.stringify(errors).slice(0, 500)}`)
+      }
+      return result
+    },
+  })
