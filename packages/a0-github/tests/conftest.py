@@ -13,6 +13,7 @@ import subprocess
 import sys
 import tarfile
 import threading
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from types import SimpleNamespace
@@ -77,6 +78,10 @@ class Handler(BaseHTTPRequestHandler):
         self.wfile.write(content if isinstance(content, bytes) else json.dumps(content).encode())
 
     do_GET = do_POST = answer  # noqa: N815
+
+    def handle(self):
+        with suppress(ConnectionError):  # gh races two requests for a release and hangs up on the slower.
+            super().handle()
 
     def log_message(self, *_):
         pass
