@@ -80,7 +80,7 @@ class Builder:
     def _ship_npm(self, source: Path, tree: Path) -> None:
         path = source / "package.json"
         manifest = _read_manifest(path)
-        _refuse_local_dependencies(manifest, source)
+        _refuse_local_dependencies(source)
         if "build" in manifest.get("scripts", {}):
             self._install(_workspace_root(source))
             npm.run("run", "build", cwd=source)
@@ -118,6 +118,14 @@ def git_spec(tree: Path, repository: Path, tag: str = "release") -> str:
     refs = f"create refs/heads/main {commit}\ncreate refs/tags/{tag} {commit}\n"
     git.run("update-ref", "--stdin", cwd=repository, stdin=refs, env=_NO_USER_CONFIG)
     return f"git+{repository.resolve().as_uri()}#{tag}"
+
+
+def runtime_dependencies(package: Path) -> dict[str, str]:
+    """What an install of the package brings with it, as names and specs."""
+    manifest = _read_manifest(package / "package.json")
+    optional_peers = {name for name, meta in manifest.get("peerDependenciesMeta", {}).items() if meta.get("optional")}
+    peers = {name: spec for name, spec in manifest.get("peerDependencies", {}).items() if name not in optional_peers}
+    return {**peers, **manifest.get("dependencies", {}), **manifest.get("optionalDependencies", {})}
 
 
 def strip_manifest(original: bytes) -> bytes:
@@ -191,10 +199,8 @@ def _exported_files(source: Path) -> list[str]:
     return files
 
 
-def _refuse_local_dependencies(manifest: dict[str, Any], source: Path) -> None:
-    optional_peers = {name for name, meta in manifest.get("peerDependenciesMeta", {}).items() if meta.get("optional")}
-    peers = {name: spec for name, spec in manifest.get("peerDependencies", {}).items() if name not in optional_peers}
-    needed = peers | manifest.get("dependencies", {}) | manifest.get("optionalDependencies", {})
+def _refuse_local_dependencies(source: Path) -> None:
+    needed = runtime_dependencies(source)
     siblings = _siblings(_workspace_root(source)) if needed else {}
     for name, spec in needed.items():
         if str(spec).startswith(_LOCAL_SPECS) or (name in siblings and not _is_published(siblings[name], spec, source)):

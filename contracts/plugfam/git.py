@@ -48,7 +48,8 @@ def run_bytes(*args: str | Path, cwd: Path, stdin: bytes = b"", env: Mapping[str
         raise GitError(f"cannot run git in {cwd}: {error}") from error
     if done.returncode:
         said = (done.stderr or done.stdout).decode(errors="replace").strip()
-        raise GitError(f"git {args[0]}: {said or f'exit status {done.returncode}'}")
+        command = next((word for word in map(str, args) if word != "-c" and "=" not in word), "")
+        raise GitError(f"git {command}: {said or f'exit status {done.returncode}'}")
     return done.stdout
 
 

@@ -1,17 +1,20 @@
 """A real OpenCode host with a scripted model, which serves any number of scratch projects."""
 
 import json
+import re
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from plugfam import artifact
+from plugfam import artifact, npm
 from plugfam.live import binaries
+from plugfam.live.binaries import HostError
 from plugfam.live.project import Project, Project1, Project2
 from plugfam.live.scripted_model import ScriptedModel
 from plugfam.live.server import Server, serve
+from plugfam.live.witness import Witness
 
 TIMEOUT_SECONDS = 60
 
@@ -26,7 +29,8 @@ class Host:
         self.generation = binaries.generation(server.version)
         self.home = root / "home"
         self._root = root
-        self._specs: dict[Path, str] = {}
+        self._specs: dict[Path | str, str] = {}
+        self._witness = Witness(server, self.home) if self.generation == 1 else None
 
     def project(
         self,
@@ -40,22 +44,36 @@ class Host:
         `plugin` is a release tree, which the host installs from Git, or a Git spec. Nothing loads before the
         first request, so the folder can still be prepared.
         """
-        kind = Project1 if self.generation == 1 else Project2
-        spec = self._spec(plugin) if isinstance(plugin, Path) else plugin
-        path = self._new_folder("project")
-        for name, text in {
-            "opencode.json": json.dumps(kind.config(spec, options, config or {})),
-            **(files or {}),
-        }.items():
+        spec, path = self._spec(plugin) if plugin else None, self._new_folder("project")
+        where = (self.server, self.model, path, spec)
+        project = Project1(*where, self._witness) if self._witness else Project2(*where)
+        for name, text in {"opencode.json": json.dumps(project.config(options, config or {})), **(files or {})}.items():
             (path / name).parent.mkdir(parents=True, exist_ok=True)
             (path / name).write_text(text, encoding="utf-8", newline="")
-        return kind(self.server, self.model, path, spec)
+        return project
 
-    def _spec(self, tree: Path) -> str:
-        # Each host silently skips some layouts of a local folder, and loads them all from Git.
-        if tree not in self._specs:
-            self._specs[tree] = artifact.git_spec(tree, self._new_folder("repository"))
-        return self._specs[tree]
+    def _spec(self, plugin: Path | str) -> str:
+        if plugin not in self._specs:
+            # Each host silently skips some layouts of a local folder that it loads from Git.
+            spec = plugin if isinstance(plugin, str) else artifact.git_spec(plugin, self._new_folder("repository"))
+            if isinstance(plugin, str) or artifact.runtime_dependencies(plugin):
+                self._fetch(spec)
+            self._specs[plugin] = spec
+        return self._specs[plugin]
+
+    def _fetch(self, spec: str) -> None:
+        """Fill the host's npm cache with the user's settings, so the host installs with no network and no token."""
+        scratch = self._new_folder("install")
+        try:
+            npm.run(
+                "install", "--ignore-scripts", "--prefix", scratch, "--cache", self.home / ".npm", spec, cwd=scratch
+            )
+            settings = json.loads(npm.run("config", "list", "--json", cwd=scratch))
+        except npm.NpmError as error:
+            raise HostError(f"cannot install the plugin: {error}") from error
+        # The cache is keyed by address, so the host needs the registries' addresses, less any user and password.
+        lines = [f"{key}={url}\n" for key, url in settings.items() if re.fullmatch("(@.+:)?registry", key)]
+        (self.home / ".npmrc").write_text(re.sub("//[^/\n]*@", "//", "".join(lines)), encoding="utf-8")
 
     def _new_folder(self, purpose: str) -> Path:
         return Path(tempfile.mkdtemp(prefix=f"{purpose}-", dir=self._root))
@@ -72,5 +90,15 @@ def start(
     binary = binary or binaries.get(version)
     with tempfile.TemporaryDirectory(prefix="plugfam-") as name, ScriptedModel() as model:
         root = Path(name).resolve()
+        _refuse_config_above(root)
         with serve(version, binary, root, model.url, env or {}, timeout) as server:
             yield Host(server, model, root)
+
+
+def _refuse_config_above(root: Path) -> None:
+    """A host reads the config of every folder above a project, with its plugins and keys, and no switch stops that."""
+    patterns = ("opencode.json*", ".opencode/opencode.json*", ".opencode/plugin*")
+    if stray := [path for folder in root.parents for pattern in patterns for path in folder.glob(pattern)]:
+        raise HostError(
+            f"the host would load {stray[0]}: set TMPDIR to a folder with no OpenCode config in or above it"
+        )

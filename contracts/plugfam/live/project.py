@@ -11,7 +11,8 @@ from urllib.parse import quote
 
 from plugfam.live.binaries import HostError
 from plugfam.live.scripted_model import ScriptedModel
-from plugfam.live.server import Server
+from plugfam.live.server import Server, logged
+from plugfam.live.witness import Witness
 
 Json = dict[str, Any]
 Rules = Sequence[Mapping[str, str]]
@@ -39,9 +40,9 @@ class RpcError(Exception):
 
 @dataclass(frozen=True)
 class PluginState:
-    """`missing`: the host found nothing to load. `discovered`: OpenCode 1 logged no failure, and tells no more."""
+    """`failed` comes with its cause in `error`. `missing` means that the host found nothing to load."""
 
-    status: Literal["active", "failed", "missing", "discovered"]
+    status: Literal["active", "failed", "missing"]
     id: str | None = None
     error: str | None = None
 
@@ -103,10 +104,9 @@ class Project(ABC):
             raise ApiError(f"{method} {path}", response.status_code, answer)
         return answer
 
-    @staticmethod
     @abstractmethod
-    def config(spec: str | None, options: Mapping[str, Any] | None, rest: Mapping[str, Any]) -> Json:
-        """An opencode.json that loads `spec`, before any plugins in `rest`."""
+    def config(self, options: Mapping[str, Any] | None, rest: Mapping[str, Any]) -> Json:
+        """An opencode.json that loads the plugin, before any plugins in `rest`."""
 
     @abstractmethod
     def plugin_state(self) -> PluginState:
@@ -139,10 +139,11 @@ class Project(ABC):
 
 
 class Project2(Project):
-    @staticmethod
-    def config(spec: str | None, options: Mapping[str, Any] | None, rest: Mapping[str, Any]) -> Json:
-        entry = {"package": spec} if options is None else {"package": spec, "options": options}
-        return {**rest, "plugins": [*([entry] if spec else []), *rest.get("plugins", [])]}
+    """OpenCode 2."""
+
+    def config(self, options: Mapping[str, Any] | None, rest: Mapping[str, Any]) -> Json:
+        entry = {"package": self.spec} if options is None else {"package": self.spec, "options": options}
+        return {**rest, "plugins": [*([entry] if self.spec else []), *rest.get("plugins", [])]}
 
     def plugin_state(self) -> PluginState:
         with suppress(RpcError):  # The list fills in stages, but any RPC call waits until all plugins are loaded.
@@ -154,11 +155,8 @@ class Project2(Project):
         state = plugin["state"]
         if state["status"] == "active":
             return PluginState("active", plugin["id"])
-        logged = self._server.logged("cause", ref=state["ref"]) if "ref" in state else None
-        cause = re.sub(r"^Cause\(\[\w+\((.*)\)\]\)$", r"\1", logged or state["error"], flags=re.DOTALL)
-        return PluginState(
-            "failed", plugin.get("id"), re.sub(r"\n +at .*\$bunfs.*", "", cause)
-        )  # Less the host's frames.
+        cause = (logged(self._server.log(), "cause", ref=state["ref"]) if "ref" in state else None) or state["error"]
+        return PluginState("failed", plugin.get("id"), _without_host_noise(cause))
 
     def session(self, agent: str = "build", permissions: Rules | None = None) -> str:
         model, location = {"providerID": "scripted", "id": "model"}, {"directory": str(self.path)}
@@ -207,29 +205,33 @@ class Project2(Project):
         if session in self.get("/api/session/active")["data"]:
             return None
         messages = self._messages(session)
-        for part in (part for message in messages for part in message.get("content", ())):
-            if part.get("id") == call_id:
-                state = part["state"]
-                if state["status"] == "error":
-                    return ToolResult("error", session, call_id, error=state["error"]["message"])
-                text = "\n".join(item["text"] for item in state["content"] if item["type"] == "text")
+        parts = (part for message in messages for part in message.get("content", ()))
+        state: Json = next((part["state"] for part in parts if part.get("id") == call_id), {})
+        match state:
+            case {"status": "error", "error": error}:
+                return ToolResult("error", session, call_id, error=error["message"])
+            case {"status": "completed", "content": content}:
+                text = "\n".join(item["text"] for item in content if item["type"] == "text")
                 return ToolResult("completed", session, call_id, text=text, metadata=state.get("metadata", {}))
-        if any(call_id in message.get("text", "") for message in messages):
-            raise HostError(f"the turn ended before the tool call: {messages[:2]}")
+        if any(call_id in message.get("text", "") for message in messages) and messages[0]["type"] == "idle":
+            raise HostError(f"the turn ended without the tool call: {messages[:2]}")
         return None
 
 
 class Project1(Project):
-    @staticmethod
-    def config(spec: str | None, options: Mapping[str, Any] | None, rest: Mapping[str, Any]) -> Json:
-        entry = spec if options is None else [spec, options]
-        return {**rest, "plugin": [*([entry] if spec else []), *rest.get("plugin", [])]}
+    """OpenCode 1."""
+
+    def __init__(self, server: Server, model: ScriptedModel, path: Path, spec: str | None, witness: Witness) -> None:
+        super().__init__(server, model, path, spec)
+        self._witness = witness
+
+    def config(self, options: Mapping[str, Any] | None, rest: Mapping[str, Any]) -> Json:
+        entry = self.spec if options is None else [self.spec, options]
+        return {**rest, "plugin": [*([entry] if self.spec else []), *rest.get("plugin", [])]}
 
     def plugin_state(self) -> PluginState:
-        self.get("/experimental/tool/ids")
-        if cause := self._server.logged("error", path=self.spec or ""):
-            return PluginState("failed", error=cause)
-        return PluginState("discovered")
+        imported, cause = self._witness.testify(self.path, self.spec or "", later_session=self.session())
+        return PluginState("failed", error=cause) if cause else PluginState("active" if imported else "missing")
 
     def session(self, agent: str = "build", permissions: Rules | None = None) -> str:
         rules = [
@@ -260,13 +262,17 @@ class Project1(Project):
     def _result(self, session: str, call_id: str) -> ToolResult | None:
         if session in self.get("/session/status"):
             return None
-        for part in (part for message in self.get(f"/session/{session}/message") for part in message["parts"]):
-            if part.get("callID") == call_id:
-                state = part["state"]
-                if state["status"] == "error":
-                    return ToolResult("error", session, call_id, error=state["error"])
-                if state["status"] == "completed" and part["tool"] == "invalid":  # Stands in for a tool not on offer.
-                    return ToolResult("error", session, call_id, error=state["output"])
-                if state["status"] == "completed":
-                    return ToolResult("completed", session, call_id, text=state["output"], metadata=state["metadata"])
+        parts = (part for message in self.get(f"/session/{session}/message") for part in message["parts"])
+        match next((part for part in parts if part.get("callID") == call_id), None):
+            # The tool `invalid` stands in for one that is not on offer, and completes.
+            case {"state": {"status": "error", "error": error}} | {"tool": "invalid", "state": {"output": error}}:
+                return ToolResult("error", session, call_id, error=error)
+            case {"state": {"status": "completed", "output": text, "metadata": metadata}}:
+                return ToolResult("completed", session, call_id, text=text, metadata=metadata)
         return None
+
+
+def _without_host_noise(cause: str) -> str:
+    """Drop the `Cause([Die(...)])` around an error, and the stack frames that are the host's own."""
+    unwrapped = re.sub(r"^Cause\(\[\w+\((.*)\)\]\)$", r"\1", cause, flags=re.DOTALL)
+    return re.sub(r"\n +at .*\$bunfs.*", "", unwrapped)

@@ -5,16 +5,19 @@ import secrets
 import threading
 from collections.abc import Mapping
 from http import HTTPStatus
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
+from socketserver import ThreadingTCPServer
 from typing import Any
 
 
-class ScriptedModel(ThreadingHTTPServer):
+class ScriptedModel(ThreadingTCPServer):
     """Serves inside a `with` block. It is also the host's proxy, and as such refuses everything."""
+
+    daemon_threads = True
 
     def __init__(self) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.url = f"http://127.0.0.1:{self.server_address[1]}"
         self.requests: list[dict[str, Any]] = []  # Each chat request's body: the tools offered and the messages seen.
         self.refused: list[str] = []  # Each other request, such as "CONNECT example.com:443".
         self._scripted: dict[str, dict[str, str]] = {}

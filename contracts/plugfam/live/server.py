@@ -15,13 +15,23 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import httpx
+import psutil
 
 from plugfam.live.binaries import HostError, generation
 
 T = TypeVar("T")
 
 _INHERITED = ("PATH", "PATHEXT", "SYSTEMROOT", "COMSPEC")
-_SWITCHED_OFF = ("AUTOUPDATE", "CLAUDE_CODE", "DEFAULT_PLUGINS", "EXTERNAL_SKILLS", "FREE_MODELS", "LSP_DOWNLOAD", "MODELS_FETCH", "SHARE")  # fmt: skip
+_SWITCHED_OFF = (
+    "AUTOUPDATE",
+    "CLAUDE_CODE",
+    "DEFAULT_PLUGINS",
+    "EXTERNAL_SKILLS",
+    "FREE_MODELS",
+    "LSP_DOWNLOAD",
+    "MODELS_FETCH",
+    "SHARE",
+)
 _LOG_FIELD = re.compile(r' ([\w.]+)=(?:("(?:[^"\\]|\\.)*")|(\S*))')
 _GRACE_SECONDS = 3
 
@@ -41,23 +51,16 @@ class Server:
     def log(self) -> str:
         return self._log.read_text(encoding="utf-8", errors="replace")
 
-    def logged(self, field: str, **having: str) -> str | None:
-        """A field of the last warning or error in the log that has these other fields."""
-        for line in reversed(re.findall(r"level=(?:WARN|ERROR) .*", self.log())):
-            fields = {name: json.loads(quoted) if quoted else bare for name, quoted, bare in _LOG_FIELD.findall(line)}
-            if having.items() <= fields.items():
-                return fields.get(field)
-        return None
-
     def send(
         self, method: str, path: str, body: object = None, headers: Mapping[str, str] | None = None
     ) -> httpx.Response:
-        try:
+        with self._explained(f"{method} {path}"):
             return self._client.request(method, path, json=body, headers=headers, timeout=self.timeout)
-        except httpx.TimeoutException as error:
-            raise self._failure(f"did not answer {method} {path} within {self.timeout:g} s") from error
-        except httpx.TransportError as error:
-            raise self._failure(f"is gone ({method} {path}: {error})") from error
+
+    def stream(self, path: str) -> Iterator[str]:
+        """The lines of an endless answer, which wait on the server until they are read."""
+        with self._explained(f"GET {path}"), self._client.stream("GET", path, timeout=self.timeout) as response:
+            yield from response.iter_lines()
 
     def wait(self, what: str, probe: Callable[[], T | None]) -> T:
         """Poll until `probe` gives a value. `what` completes "OpenCode did not ..."."""
@@ -70,10 +73,28 @@ class Server:
             time.sleep(0.02)
         return value
 
+    @contextmanager
+    def _explained(self, request: str) -> Iterator[None]:
+        try:
+            yield
+        except httpx.TimeoutException as error:
+            raise self._failure(f"did not answer {request} within {self.timeout:g} s") from error
+        except httpx.TransportError as error:
+            raise self._failure(f"is gone ({request}: {error})") from error
+
     def _failure(self, what: str) -> HostError:
         error = HostError(f"OpenCode {self.version} {what}")
         error.add_note("\n".join(["Its log ends:", *self.log().splitlines()[-10:]]))
         return error
+
+
+def logged(log: str, field: str, **having: str) -> str | None:
+    """A field of the first warning or error in `log` that has these other fields."""
+    for line in re.findall(r"level=(?:WARN|ERROR) .*", log):
+        fields = {name: json.loads(quoted) if quoted else bare for name, quoted, bare in _LOG_FIELD.findall(line)}
+        if having.items() <= fields.items():
+            return fields.get(field)
+    return None
 
 
 @contextmanager
@@ -86,8 +107,9 @@ def serve(
     environment = {**_prepare_home(root, version, model_url), **env, **passwords}
     # OpenCode 1 reads port 0 as 4096. With --stdio, OpenCode 2 exits when we do, even if we are killed.
     flags = ["--port", str(_free_port())] if generation(version) == 1 else ["--port", "0", "--stdio"]
-    command = [binary.absolute(), "serve", "--hostname", "127.0.0.1", "--print-logs", *flags]
-    with log.open("ab") as output, httpx.Client(auth=("opencode", password), trust_env=False, verify=False) as client:
+    command = [str(binary.absolute()), "serve", "--hostname", "127.0.0.1", "--print-logs", *flags]
+    client = httpx.Client(auth=("opencode", password), trust_env=False, verify=False)  # Plain HTTP needs no CA bundle.
+    with client, log.open("ab") as output:
         try:
             process = subprocess.Popen(
                 command,
@@ -104,6 +126,11 @@ def serve(
             server = Server(version, process, log, client, timeout)
             address = re.compile(r'(?:listening on |"url":")(http://127\.0\.0\.1:\d+)\D')
             client.base_url = server.wait("start", lambda: address.search(server.log()))[1]
+            running = server.send("GET", "/global/health" if generation(version) == 1 else "/api/info").json()[
+                "version"
+            ]
+            if running != version:
+                raise HostError(f"{binary} is OpenCode {running}, not {version}")
             yield server
         finally:
             _stop(process)
@@ -122,8 +149,9 @@ def _prepare_home(root: Path, version: str, model_url: str) -> dict[str, str]:
         **dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(root / "tmp")),
         **{f"XDG_{kind}_HOME": str(home / folder) for kind, folder in xdg.items()},
         **{f"OPENCODE_DISABLE_{feature}": "1" for feature in _SWITCHED_OFF},
-        **dict.fromkeys(("HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy", "npm_config_registry"), model_url),
+        **dict.fromkeys(("HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy"), model_url),
         **dict.fromkeys(("NO_PROXY", "no_proxy"), "127.0.0.1,localhost,::1"),
+        "npm_config_cache": str(home / ".npm"),
         "npm_config_offline": "true",
         "npm_config_audit": "false",
     }
@@ -145,16 +173,20 @@ def _free_port() -> int:
 
 
 def _stop(process: subprocess.Popen[bytes]) -> None:
-    """Give plugins a moment to clean up, then end the whole process group."""
+    """Give plugins a moment to clean up, then end the host's descendants and its process group."""
+    family = []
     try:
-        if sys.platform != "win32":
-            process.terminate()
-            with suppress(subprocess.TimeoutExpired):
-                process.wait(_GRACE_SECONDS)
+        if process.poll() is None:
+            host = psutil.Process(process.pid)
+            family = [host, *host.children(recursive=True)]  # The shell tool's commands leave the group.
+        process.terminate()
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(_GRACE_SECONDS)
     finally:
-        if sys.platform == "win32":
-            subprocess.run(["taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True)
-        else:
+        for member in family:
+            with suppress(psutil.Error):
+                member.kill()
+        if sys.platform != "win32":
             with suppress(ProcessLookupError, PermissionError):  # macOS says the latter of a group of zombies.
                 os.killpg(process.pid, signal.SIGKILL)
         process.communicate()
