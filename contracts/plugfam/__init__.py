@@ -1,0 +1,1 @@
+"""Conformance checks and releases for a family of agent plugins."""

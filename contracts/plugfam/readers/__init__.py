@@ -1,0 +1,1 @@
+"""Bytes in, values with their positions out. Readers know formats, not contracts."""

@@ -1,0 +1,3 @@
+from plugfam.cli import main
+
+main(prog_name="plugfam")

@@ -1,0 +1,181 @@
+"""Paths in, packages out: npm and pnpm workspaces, packages/*, one package, or checkouts side by side."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from itertools import takewhile
+from pathlib import Path
+from typing import NamedTuple
+
+from plugfam import config
+from plugfam.config import Config
+from plugfam.files import Files, join
+from plugfam.model import Kind, Refusal, Unreadable
+from plugfam.package import Package
+from plugfam.readers import globs
+
+MANIFESTS = ("package.json", "plugin.yaml")
+HOOK_REGISTRATIONS = (".claude/settings.json", ".gemini/settings.json", ".cursor/hooks.json", "hooks/hooks.json")
+_PLUGIN_SDKS = {"@opencode/plugin", "@opencode-ai/plugin"}
+
+
+class Family(NamedTuple):
+    root: Path
+    packages: list[Package]  # the ones to work on; each knows the rest as its `family`
+
+    def only(self, selectors: Sequence[str]) -> "Family":
+        for selector in selectors:
+            if not any(config.selects(selector, package) for package in self.packages):
+                raise Refusal(f"No package matches `{selector}`. {config.selector_hint(selector, self.packages)}")
+        chosen = [it for it in self.packages if any(config.selects(selector, it) for selector in selectors)]
+        return Family(self.root, chosen) if selectors else self
+
+
+def discover(paths: Sequence[Path], overlay: Mapping[str, bytes] | None = None) -> Family:
+    """The packages under `paths`. `overlay` stands in for files, by their path from the family's root."""
+    starts = [path.resolve() if path.is_dir() else path.resolve().parent for path in paths or [Path()]]
+    tops = [_top(start) for start in starts]
+    search = _Search(Path(os.path.commonpath([_repository(top) or top for top in tops])), overlay or {})
+    try:
+        chosen = {it.path: it for start, top in zip(starts, tops, strict=True) for it in search.under(start, top)}
+    except Unreadable as error:
+        raise config.bad_config(error.span, error.message, error.help) from None
+    family = sorted(search.found.values(), key=lambda package: package.path)
+    _describe(family)
+    for settings in search.configs.values():
+        settings.hold_selectors_to(family)
+    return Family(search.root, [package for package in family if package.path in chosen])
+
+
+def _repository(folder: Path) -> Path | None:
+    return next((above for above in (folder, *folder.parents) if (above / ".git").exists()), None)
+
+
+def _top(start: Path) -> Path:
+    """The folder of the family that `start` is part of."""
+    repository = _repository(start)
+    for folder in (start, *start.parents):
+        with suppress(Unreadable):
+            probe = Package(".", Files(folder, folder, {}), Config("."))
+            if probe.has(config.FILE) or _declared_workspaces(probe):
+                return folder
+        if folder == repository:
+            break
+    return start.parent.parent if start.parent.name == "packages" and start != repository else start
+
+
+def _declared_workspaces(holder: Package) -> list[str]:
+    npm = holder.data_if_any("package.json")["workspaces"]
+    patterns = holder.data_if_any("pnpm-workspace.yaml")["packages"] or npm["packages"] or npm
+    return [pattern.text for pattern in patterns if pattern.text]
+
+
+class _Search:
+    def __init__(self, root: Path, overlay: Mapping[str, bytes]) -> None:
+        self.root, self._overlay = root, overlay
+        self.found: dict[str, Package] = {}
+        self.configs: dict[str, Config] = {}
+
+    def under(self, start: Path, top: Path) -> list[Package]:
+        path, top_path = (folder.relative_to(self.root).as_posix() for folder in (start, top))
+        files = Files(self.root, _repository(top) or top, self._overlay)
+        holder = self._open(top_path, files, Config(top_path))
+        family = self._add_family(holder)
+        inside = [it for it in family if it.folder.is_relative_to(start)]
+        around = [it for it in family if start.is_relative_to(it.folder)]
+        if not inside and start != top:
+            inside = self._add_family(self._open(path, files, holder.config))
+        if not inside and not around:
+            lone = self._open(path, files, holder.config)
+            if lone.config.source or any(map(lone.has, HOOK_REGISTRATIONS)) or lone.has_folder(".opencode/plugins"):
+                return [self.found.setdefault(path, lone)]
+            hint = "plugfam looks for package.json or plugin.yaml there, in its workspaces and in its subfolders."
+            raise Refusal(f"No package found in {start}. {hint}")
+        return inside or around[-1:]
+
+    def _open(self, path: str, files: Files, inherited: Config) -> Package:
+        file = join(path, config.FILE)
+        with suppress(Unreadable):  # a folder that cannot be listed is reported as the package's own fault
+            if path not in self.configs and files.is_file(file):
+                self.configs[path] = Config(path, files.read(file))
+        return Package(path, files, self.configs.get(path, inherited))
+
+    def _add_family(self, holder: Package, *, checkouts: bool = True) -> list[Package]:
+        members = [self._open(path, holder.files, holder.config) for path in _members(holder)]
+        for member in members:
+            member.workspace = holder.path
+        if any(map(holder.has, MANIFESTS)) and (not members or _is_plugin_itself(holder)):
+            members.insert(0, holder)
+        if not members and checkouts:
+            return [
+                package
+                for checkout in self._checkouts(holder)
+                for package in self._add_family(checkout, checkouts=False)
+            ]
+        return [self.found.setdefault(member.path, member) for member in members]
+
+    def _checkouts(self, holder: Package) -> Iterator[Package]:
+        for name in holder.files.names(holder.path):
+            path, folder = join(holder.path, name), holder.folder / name
+            if holder.has_folder(name) and not (name.startswith(".") or name == "node_modules" or folder.is_symlink()):
+                repository = folder if (folder / ".git").exists() else holder.files.repository
+                yield self._open(path, Files(self.root, repository, self._overlay), holder.config)
+
+
+def _members(holder: Package) -> list[str]:
+    patterns = []
+    with suppress(Unreadable):  # the holder then counts as a package, and its manifest is reported
+        patterns = _declared_workspaces(holder)
+    members: set[str] = set()
+    for pattern in patterns or ["packages/*"]:
+        folders = join(holder.path, pattern.lstrip("!"))
+        steps = folders.split("/")
+        fixed = list(takewhile(lambda step: not globs.is_glob(step), steps))
+        if pattern.startswith("!"):
+            members -= {
+                path for path in members if globs.matcher(f"{folders}/{MANIFESTS[0]}")(f"{path}/{MANIFESTS[0]}")
+            }
+            continue
+        is_plain = steps[len(fixed) :] in ([], ["*"])  # the usual patterns need no glob library
+        for file in holder.files.walk("/".join(fixed) or ".", 64 if "**" in steps else len(steps) - len(fixed) + 1):
+            folder, _, name = file.rpartition("/")
+            if name in MANIFESTS and (
+                folder.count("/") + 1 == len(steps) if is_plain else globs.matcher(f"{folders}/{name}")(file)
+            ):
+                members.add(folder)
+    return sorted(members - {holder.path, ""})
+
+
+def _is_plugin_itself(holder: Package) -> bool:
+    """A monorepo's root often has the SDK and the keywords without being a plugin."""
+    try:
+        manifest = holder.manifest
+    except Unreadable:
+        return True
+    is_published = manifest["private"].value is not True and bool(manifest["main"] or manifest["exports"])
+    return holder.has("plugin.yaml") or _declares_plugin(holder) or is_published
+
+
+def _declares_plugin(package: Package) -> bool:
+    return bool(package.manifest["opencode"] or package.manifest["jelly"] or package.manifest["capabilities"]["plugin"])
+
+
+def _describe(family: list[Package]) -> None:
+    used: set[tuple[str, str]] = set()
+    for package in family:
+        package.family = family
+        with suppress(Unreadable):
+            package.name = package.manifest["name"].text or package.name
+            used.update((package.workspace, dependency.key) for dependency in package.dependencies)
+    for package in family:
+        with suppress(Unreadable):
+            package.kind = _kind(package, is_used=(package.workspace, package.name) in used)
+
+
+def _kind(package: Package, *, is_used: bool) -> Kind:
+    if package.has("plugin.yaml"):
+        return "agent-zero"
+    has_keyword = any(word.text.lower() in ("opencode", "opencode-plugin") for word in package.manifest["keywords"])
+    has_sdk = any(dependency.key in _PLUGIN_SDKS for dependency in package.dependencies)
+    is_library = is_used and package.manifest["private"].value is True
+    return "opencode" if _declares_plugin(package) or ((has_keyword or has_sdk) and not is_library) else "other"

@@ -1,0 +1,115 @@
+"""The only way that a check reads the disk: within one repository, within limits, and through pending edits."""
+
+import os
+import posixpath
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from plugfam.model import Source, Unreadable
+
+MAX_BYTES = 32 * 2**20
+NEVER_WALKED = {".git", "node_modules", ".venv", ".nox", "__pycache__"}
+
+
+class Files:
+    """Paths are relative to `root`, with forward slashes. `overlay` holds files as they would be after a mend."""
+
+    def __init__(self, root: Path, repository: Path, overlay: Mapping[str, bytes]) -> None:
+        self.root, self.repository, self._overlay = root, repository, overlay
+        self._listings: dict[str, dict[str, os.DirEntry[str] | None]] = {}
+
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        return Files, (self.root, self.repository, self._overlay)
+
+    def is_file(self, path: str) -> bool:
+        entry = self._entry(path)
+        return path in self._overlay or (entry is not None and not entry.is_dir())
+
+    def is_folder(self, path: str) -> bool:
+        entry = self._entry(path)
+        return path == "." or (entry is not None and entry.is_dir())
+
+    def is_link(self, path: str) -> bool:
+        entry = self._entry(path)
+        return entry is not None and entry.is_symlink()
+
+    def is_executable(self, path: str) -> bool:
+        entry = self._entry(path)
+        return entry is not None and os.access(entry.path, os.X_OK)
+
+    def names(self, folder: str) -> list[str]:
+        return list(self._listing(folder))
+
+    def walk(self, folder: str, depth: int = 64) -> Iterator[str]:
+        """Every file below, in order. Links to folders are not followed."""
+        for name, entry in self._listing(folder).items():
+            path = name if folder == "." else f"{folder}/{name}"
+            if entry is None or not entry.is_dir():
+                yield path
+            elif depth > 1 and name not in NEVER_WALKED and not entry.is_symlink():
+                yield from self.walk(path, depth - 1)
+
+    def read(self, path: str) -> Source:
+        if path in self._overlay:
+            return Source(path, self._overlay[path])
+        entry = self._entry(path)
+        if entry is None:
+            raise _refusal(path, "This file is missing", "Add it.")
+        if entry.is_symlink():
+            self._keep_inside(path)
+        try:
+            if not entry.is_file():
+                raise _refusal(path, "This is no regular file", "Put the file itself here.")
+            if entry.stat().st_size > MAX_BYTES:
+                raise _refusal(path, f"This file is over {MAX_BYTES >> 20} MiB, the limit", "Split it.")
+            with open(entry.path, "rb", buffering=0) as file:  # noqa: PTH123 - pathlib doubles the cost of a read
+                return Source(path, file.read())
+        except OSError as error:
+            raise _refusal(path, f"This file cannot be read: {error.strerror}", "Mend its permissions.") from None
+
+    def read_text(self, path: str) -> Source:
+        source = self.read(path)
+        try:
+            source.data.decode()
+        except UnicodeDecodeError as error:
+            at = source.span(error.start, error.end)
+            raise Unreadable(at, "This file is not UTF-8", "Save it as UTF-8.") from None
+        return source
+
+    def _entry(self, path: str) -> os.DirEntry[str] | None:
+        # Through the listing, so that letter case counts on every system.
+        folder, _, name = path.rpartition("/")
+        return self._listing(folder or ".").get(name)
+
+    def _listing(self, folder: str) -> dict[str, os.DirEntry[str] | None]:
+        if folder not in self._listings:
+            pending = (posixpath.split(path) for path in self._overlay)
+            entries: dict[str, os.DirEntry[str] | None] = {name: None for at, name in pending if (at or ".") == folder}
+            try:
+                with os.scandir(f"{self.root}/{folder}") as found:
+                    self._keep_inside(folder)
+                    entries.update((entry.name, entry) for entry in found)
+            except (FileNotFoundError, NotADirectoryError, ValueError):
+                pass
+            except OSError as error:
+                raise _refusal(folder, f"This folder cannot be read: {error.strerror}", "Mend it.") from None
+            self._listings[folder] = dict(sorted(entries.items()))
+        return self._listings[folder]
+
+    def _keep_inside(self, path: str) -> None:
+        if not is_inside(f"{self.root}/{path}", self.repository):
+            raise _refusal(path, "This leads outside the repository, so it is not read", "Put the file itself here.")
+
+
+def is_inside(path: str | Path, repository: Path) -> bool:
+    """Git's own folder counts as outside: in CI it may hold a token."""
+    real, top = os.path.realpath(path) + os.sep, str(repository).rstrip(os.sep) + os.sep
+    return real.startswith(top) and ".git" not in real[len(top) :].lower().split(os.sep)  # noqa: PTH206
+
+
+def join(folder: str, path: str) -> str:
+    return posixpath.normpath(f"{folder}/{path}")
+
+
+def _refusal(path: str, message: str, hint: str) -> Unreadable:
+    return Unreadable(Source(path, b"").span(), message, hint)

@@ -1,0 +1,179 @@
+"""A package's files and parsed documents, each read when first asked for, and once."""
+
+from __future__ import annotations
+
+import posixpath
+from collections.abc import Callable, Iterator
+from functools import wraps
+from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
+
+from plugfam.config import Config
+from plugfam.files import Files, join
+from plugfam.model import Kind, Source, Span, Unreadable
+from plugfam.readers import json
+from plugfam.readers.data import Node
+from plugfam.readers.markdown import Markdown
+
+if TYPE_CHECKING:
+    from plugfam.program import Program
+
+T = TypeVar("T")
+P = ParamSpec("P")
+
+DEPENDENCY_KEYS = ("dependencies", "devDependencies", "peerDependencies", "optionalDependencies")
+
+
+def once(derive: Callable[Concatenate[Package, P], T]) -> Callable[Concatenate[Package, P], T]:
+    """Remembers what `derive` makes of a package, or why it could not. Arguments are positional and hashable."""
+
+    @wraps(derive)
+    def remembered(package: Package, /, *args: P.args, **kwargs: P.kwargs) -> T:
+        key = (derive, *args)
+        if key not in package._memory:
+            try:
+                package._memory[key] = derive(package, *args, **kwargs)
+            except Unreadable as error:
+                package._memory[key] = error
+        known: T | Unreadable = package._memory[key]
+        if isinstance(known, Unreadable):
+            raise known.with_traceback(None)
+        return known
+
+    return remembered
+
+
+class Package:
+    """Paths given to a package are relative to its folder, and may climb as far as the repository's top."""
+
+    def __init__(self, path: str, files: Files, config: Config) -> None:
+        self.path, self.files, self.config = path, files, config
+        self.folder = (files.root / path).resolve()
+        self.name = self.folder.name
+        self.kind: Kind = "other"
+        self.workspace = path  # the folder of the monorepo that it belongs to
+        self.family: list[Package] = [self]  # every package that discovery found, checked in this run or not
+        self._memory: dict[Any, Any] = {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**self.__dict__, "_memory": {}}
+
+    def forget(self) -> None:
+        self._memory.clear()
+
+    def has(self, path: str) -> bool:
+        return self.files.is_file(join(self.path, path))
+
+    def has_folder(self, path: str) -> bool:
+        return self.files.is_folder(join(self.path, path))
+
+    def find(self, path: str) -> str | None:
+        """The file's path as it is spelled on disk, in whatever letter case."""
+        if self.has(path):
+            return path
+        found = "."
+        for step in path.lower().split("/"):
+            names = self.files.names(join(self.path, found))
+            found = join(found, next((name for name in names if name.lower() == step), step))
+        return found if self.has(found) else None
+
+    @once
+    def paths(self, folder: str = ".") -> list[str]:
+        """Every file under `folder`, less node_modules and the like."""
+        cut = 0 if self.path == "." else len(self.path) + 1
+        return [path[cut:] for path in self.files.walk(join(self.path, folder))]
+
+    def relative(self, source: Source) -> str:
+        return posixpath.relpath(source.path, self.path)
+
+    @once
+    def binary(self, path: str) -> Source:
+        return self.files.read(join(self.path, path))
+
+    @once
+    def text(self, path: str) -> Source:
+        return self.files.read_text(join(self.path, path))
+
+    @once
+    def data(self, path: str) -> Node:
+        """A JSON, JSONC, YAML or TOML file, by its suffix."""
+        if path.lower().endswith((".yaml", ".yml")):
+            from plugfam.readers import yaml
+
+            return yaml.read(self.text(path))
+        if path.lower().endswith(".toml"):
+            from plugfam.readers import toml
+
+            return toml.read(self.text(path))
+        return json.read(self.text(path), lenient=path.lower().endswith(".jsonc"))
+
+    def data_if_any(self, path: str) -> Node:
+        """Like `data`, but a false node where there is no such file."""
+        return self.data(path) if self.has(path) else json.read(Source(join(self.path, path), b"{}"))[path]
+
+    @once
+    def markdown(self, path: str) -> Markdown:
+        return Markdown(self.text(path))
+
+    def doc(self, path: str) -> Markdown | None:
+        """The Markdown file of that name in any letter case, if there is one."""
+        found = self.find(path)
+        return self.markdown(found) if found else None
+
+    @property
+    def manifest_path(self) -> str:
+        return "plugin.yaml" if self.has("plugin.yaml") else "package.json"
+
+    @property
+    def manifest(self) -> Node:
+        """plugin.yaml, else package.json, else a false node."""
+        return self.data_if_any(self.manifest_path)
+
+    @property
+    def span(self) -> Span:
+        """Where a finding about the package as a whole goes."""
+        return Source(join(self.path, self.manifest_path if self.has(self.manifest_path) else "."), b"").span()
+
+    @property
+    def readme(self) -> Markdown | None:
+        return self.doc("README.md")
+
+    @property
+    def changelog(self) -> Markdown | None:
+        return self.doc("CHANGELOG.md")
+
+    @property
+    def docs(self) -> list[Markdown]:
+        """The Markdown at the top, under docs/ and under skills/; not the changelog, which is history."""
+        return [self.markdown(path) for path in self._doc_paths()]
+
+    @once
+    def _doc_paths(self) -> list[str]:
+        top = self.files.names(self.path)
+        paths = [*top, *(path for name in top if name.lower() in ("docs", "skills") for path in self.paths(name))]
+        is_history = ("changelog.md", "changes.md", "history.md")
+        return [it for it in paths if it.lower().endswith(".md") and it.lower() not in is_history and self.has(it)]
+
+    @property
+    def program(self) -> Program:
+        """Its TypeScript and JavaScript sources."""
+        return _program(self)
+
+    @property
+    def dependencies(self) -> Iterator[Node]:
+        return (dependency for key in DEPENDENCY_KEYS for dependency in self.manifest[key])
+
+    @property
+    def siblings_used(self) -> list[Package]:
+        """The packages of its own workspace that it depends on."""
+        names = {dependency.key for dependency in self.dependencies}
+        return [it for it in self.family if it.name in names and it.workspace == self.workspace and it is not self]
+
+    def setting(self, section: str, key: str) -> Node:
+        return self.config.setting(section, key, self)
+
+
+@once
+def _program(package: Package) -> Program:
+    from plugfam.program import Program
+
+    return Program(package)

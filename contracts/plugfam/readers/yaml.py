@@ -1,0 +1,65 @@
+"""YAML, through libyaml."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import yaml
+
+from plugfam.model import Source, Span, Unreadable
+from plugfam.readers.data import MAX_DEPTH, KeyPath, Node, Place, Places, too_deep
+
+MAX_VALUES = 200_000  # with every alias written out
+
+
+def read(source: Source, end: int | None = None) -> Node:
+    """`end` stops short of the file's end, for front matter."""
+    data = source.data[:end]
+    try:
+        _hold_to_limits(source, data)
+        value = yaml.load(data, yaml.CSafeLoader)
+    except yaml.MarkedYAMLError as error:
+        at = _offset(source, error.problem_mark)
+        raise Unreadable(source.span(at, at + 1), f"This is not YAML: {error.problem}", "Mend the syntax.") from None
+    except (yaml.YAMLError, ValueError, LookupError, AttributeError) as error:  # the last three: a wrong date or tag
+        raise Unreadable(source.span(), f"This is not YAML: {error}", "Mend the value, or quote it.") from None
+    return Node(value, Places(partial(_places, source, data)))
+
+
+def _hold_to_limits(source: Source, data: bytes) -> None:
+    sizes: dict[str | None, int] = {}
+    opened: list[tuple[str | None, int]] = []
+    total = 0
+    for event in yaml.parse(data, yaml.CSafeLoader):
+        total += sizes.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else 1
+        if isinstance(event, yaml.CollectionStartEvent):
+            opened.append((event.anchor, total))
+            sizes[event.anchor] = MAX_VALUES  # an alias inside its own anchor never ends
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, before = opened.pop()
+            sizes[anchor] = total - before
+        if len(opened) > MAX_DEPTH:
+            raise too_deep(_span(source, event))
+        if total > MAX_VALUES:
+            message = f"This file holds over {MAX_VALUES:,} values, once its aliases are written out"
+            raise Unreadable(_span(source, event), message, "Use fewer aliases, and none inside its own anchor.")
+
+
+def _offset(source: Source, mark: Any) -> int:
+    start = source.line_starts[min(mark.line, len(source.line_starts) - 1)]
+    lead = source.data[start : start + 4 * mark.column].decode(errors="ignore")[: mark.column]
+    return start + len(lead.encode())
+
+
+def _span(source: Source, marked: Any) -> Span:
+    return source.span(_offset(source, marked.start_mark), _offset(source, marked.end_mark))
+
+
+def _places(source: Source, data: bytes) -> Iterator[tuple[KeyPath, Place]]:
+    pending: list[tuple[KeyPath, Any, Any]] = [((), yaml.compose(data, yaml.CSafeLoader), None)]
+    for path, node, key in pending:
+        yield path, Place(_span(source, node) if node else source.span(), key and _span(source, key))
+        if isinstance(node, yaml.SequenceNode):
+            pending += [((*path, index), item, None) for index, item in enumerate(node.value)]
+        elif isinstance(node, yaml.MappingNode):
+            pending += [((*path, str(name.value)), value, name) for name, value in node.value]
