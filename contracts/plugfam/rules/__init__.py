@@ -1,0 +1,62 @@
+"""The rule API. A contract is a named set of rules; a rule yields one verdict for each thing that it compares."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from plugfam.model import Edit, Kind, Severity, Span
+from plugfam.package import Package
+
+__all__ = ["AGREES", "Contract", "Package", "Problem", "Rule", "Verdicts"]
+
+AGREES = None
+
+
+class Problem(NamedTuple):
+    at: Span
+    message: str  # what is wrong, with no full stop
+    help: str  # what to do, in whole sentences
+    related: Sequence[tuple[Span, str]] = ()  # the other side of the drift, labelled
+    subject: str | None = None  # the one code, key or name that an ignore can point at
+    edits: Sequence[Edit] = ()  # only where the mend is certain
+
+
+Verdicts = Iterator[Problem | None]
+Judge = Callable[[Package], Iterable[Problem | None]]
+
+
+class Rule(NamedTuple):
+    id: str
+    severity: Severity
+    fixable: bool
+    judge: Judge
+
+    @property
+    def doc(self) -> str:
+        """Its `explain` page: a line that says what is wrong, then why that matters."""
+        from inspect import cleandoc
+
+        return cleandoc(self.judge.__doc__ or "")
+
+
+class Contract:
+    def __init__(
+        self,
+        name: str,
+        summary: str,
+        *,
+        applies: Callable[[Package], object] = lambda _: True,
+        otherwise: str = "nothing to compare",
+        kinds: Sequence[Kind] = ("opencode", "agent-zero", "other"),
+    ) -> None:
+        """`applies` says whether a package of one of the `kinds` has adopted it; `otherwise` is the skip's reason."""
+        self.name, self.summary, self.applies, self.otherwise, self.kinds = name, summary, applies, otherwise, kinds
+        self.rules: list[Rule] = []
+
+    def rule(self, name: str, *, severity: Severity = "error", fixable: bool = False) -> Callable[[Judge], Judge]:
+        def register(judge: Judge) -> Judge:
+            self.rules.append(Rule(f"{self.name}/{name}", severity, fixable, judge))
+            return judge
+
+        return register

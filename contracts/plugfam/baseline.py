@@ -1,0 +1,39 @@
+"""--add-ignores: today's findings become narrow ignores."""
+
+import posixpath
+
+from plugfam import config, registry
+from plugfam.discovery import Family
+from plugfam.files import join
+from plugfam.model import Edit, Finding, Report
+from plugfam.package import Package
+from plugfam.readers.data import show
+
+
+def propose(report: Report, family: Family, reason: str, *, after_fixes: bool) -> Report:
+    """Gives each finding, as its only edit, the ignore that would silence it."""
+    if after_fixes and any(
+        finding.edits and not finding.edits[0].path.endswith(config.FILE) for finding in report.findings
+    ):
+        return report
+    packages = {package.name: package for package in family.packages}
+    findings = []
+    for finding in report.findings:
+        can_ignore = finding.rule != registry.UNUSED_IGNORE and not finding.rule.endswith("/crashed")
+        findings.append(
+            finding._replace(edits=(_ignore(finding, packages[finding.package], reason),) if can_ignore else ())
+        )
+    return report._replace(findings=tuple(findings))
+
+
+def _ignore(finding: Finding, package: Package, reason: str) -> Edit:
+    settings = package.config
+    keys = {"rule": finding.rule, "path": posixpath.relpath(finding.at.path, settings.folder)}
+    if not f"{finding.at.path}/".startswith(f"{package.path}/") and package.path != ".":
+        keys["package"] = package.name
+    keys |= ({"subject": finding.subject} if finding.subject is not None else {}) | {"reason": reason}
+    table = "\n[[ignore]]\n" + "".join(f"{key} = {show(value)}\n" for key, value in keys.items())
+    table = table.replace("\x7f", "\\u007f")  # JSON's strings are TOML's too, but for this character
+    if not (source := settings.source):
+        return Edit.create(join(settings.folder, config.FILE), table.encode(errors="replace"))
+    return source.span(len(source.data), len(source.data)).replace(table)

@@ -1,0 +1,103 @@
+"""`plugfam check`."""
+
+from __future__ import annotations
+
+import gc
+import sys
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import NoReturn
+
+import click
+
+from plugfam.cli import options
+from plugfam.cli.output import emit, progress, say
+from plugfam.model import Report, plural
+
+Check = Callable[[Mapping[str, bytes]], Report]
+
+
+@click.command("check")
+@options.paths
+@click.option("--select", multiple=True, metavar="IDS", help="Only these contracts or rules, with commas between.")
+@click.option("--ignore", multiple=True, metavar="IDS", help="Not these contracts or rules.")
+@options.package
+@options.changed
+@click.option("--fix", is_flag=True, help="Mend what is certain, and report what is left.")
+@click.option("--diff", is_flag=True, help="Show what --fix or --add-ignores would change, and write nothing.")
+@click.option("--add-ignores", "reason", metavar="REASON", help="Record today's findings as ignores in plugfam.toml.")
+@options.reporting
+def check_command(
+    paths: tuple[Path, ...],
+    select: tuple[str, ...],
+    ignore: tuple[str, ...],
+    packages: tuple[str, ...],
+    changed: str | None,
+    fix: bool,
+    diff: bool,
+    reason: str | None,
+    format_name: str | None,
+    output: Path | None,
+    verbose: bool,
+) -> None:
+    """Hold each package to the contracts that it has adopted.
+
+    PATH is a monorepo, one package, or a folder of checkouts side by side. This runs none of a package's code and uses
+    no network.
+    """
+    gc.disable()  # a check makes many objects and few cycles; the engine collects between packages
+    from plugfam import engine, registry
+
+    if reason is not None and not reason.strip():
+        raise click.BadParameter("Say why these findings may stand.", param_hint="--add-ignores")
+    if diff and (format_name not in (None, "text") or output):
+        raise click.UsageError("--diff prints a patch, so it takes no --format or --output.")
+    selection = registry.select(_ids(select), _ids(ignore))
+
+    def check(overlay: Mapping[str, bytes]) -> Report:
+        family = options.family(paths, packages, changed, overlay)
+        with progress(len(family.packages), "Checking") as step:
+            report = engine.check(family, selection, step, with_icons=format_name == "html")
+        if reason:
+            from plugfam import baseline
+
+            report = baseline.propose(report, family, reason, after_fixes=fix)
+        return report if family.packages else report._replace(notes=(f"No package has changed since {changed}.",))
+
+    if diff:
+        _preview(check)
+    emit(_mend(check) if fix or reason else check({}), format_name, output, verbose)
+
+
+def _ids(lists: tuple[str, ...]) -> list[str]:
+    return [identifier.strip() for each in lists for identifier in each.strip(",").split(",")]
+
+
+def _mend(check: Check) -> Report:
+    from plugfam import fix
+
+    changes, report, count = fix.mend(check)
+    refusals = {change.path: why for change in changes if (why := fix.write(report.root, change))}
+    written = [f"Wrote {change.path}" for change in changes if change.path not in refusals]
+    report = check({}) if refusals else report
+    total = (
+        [f"Settled {plural(count, 'finding')} in {plural(len(written), 'file')}."] if written and not refusals else []
+    )
+    return report._replace(notes=(*report.notes, *written, *refusals.values(), *total))
+
+
+def _preview(check: Check) -> NoReturn:
+    from plugfam import fix
+    from plugfam.report.terminal import paint, printable
+
+    changes, report, count = fix.mend(check)
+    for line in fix.diff(changes):
+        if sys.stdout.isatty():
+            style = {b"+": "pass", b"-": "error", b"@": "note"}.get(line[:1])
+            text = printable(line.decode(errors="replace").rstrip("\r\n"))
+            say(paint(text, style) if style else text)
+        else:
+            sys.stdout.buffer.write(line)
+    left = plural(len(report.findings), "finding")
+    say(f"Would settle {plural(count, 'finding')} in {plural(len(changes), 'file')}, and leave {left}.", err=True)
+    sys.exit(check({}).exit_status if changes else report.exit_status)

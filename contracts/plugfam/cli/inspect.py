@@ -1,0 +1,34 @@
+"""`plugfam list` and `plugfam explain`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import click
+
+from plugfam.cli import options
+from plugfam.cli.output import columns, say
+
+
+@click.command("list")
+@options.paths
+@options.changed
+@click.option("--format", "format_name", type=click.Choice(["text", "json"]), default="text")
+def list_command(paths: tuple[Path, ...], changed: str | None, format_name: str) -> None:
+    """List the packages, with their kinds, versions and tested hosts."""
+    from plugfam import inventory
+
+    family = options.family(paths, changed=changed)
+    say(inventory.as_json(family) if format_name == "json" else inventory.as_text(family))
+
+
+@click.command("explain")
+@click.argument("rule", required=False)
+def explain_command(rule: str | None) -> None:
+    """Say what a contract or a rule wants, and why.
+
+    With no RULE, list them all.
+    """
+    from plugfam import explain
+
+    say(explain.for_terminal(rule, columns()))

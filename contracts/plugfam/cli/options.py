@@ -1,0 +1,49 @@
+"""The arguments that several commands share."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+if TYPE_CHECKING:
+    from plugfam.discovery import Family
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+FORMATS = ("text", "json", "github", "sarif", "junit", "html")
+
+paths = click.argument("paths", nargs=-1, metavar="[PATH]...", type=click.Path(exists=True, path_type=Path))
+package = click.option("--package", "packages", multiple=True, metavar="NAME", help="Only this name, folder or glob.")
+changed = click.option("--changed", metavar="REF", help="Only what is touched since the merge base with REF.")
+
+
+def reporting(command: F) -> F:
+    """--format, --output and --verbose, which `output.emit` takes."""
+    click.option("-v", "--verbose", is_flag=True, help="Say why each contract was skipped.")(command)
+    file = click.Path(dir_okay=False, path_type=Path)
+    click.option("--output", type=file, metavar="FILE", help="Write the report here, and the text to the screen.")(
+        command
+    )
+    hint = "Default: text, or github under GitHub Actions."
+    return click.option("--format", "format_name", type=click.Choice(FORMATS), help=hint)(command)
+
+
+def family(
+    paths: Sequence[Path],
+    packages: Sequence[str] = (),
+    changed: str | None = None,
+    overlay: Mapping[str, bytes] | None = None,
+) -> Family:
+    """The packages that PATH, --package and --changed leave."""
+    from plugfam.discovery import discover
+
+    found = discover(paths, overlay).only(packages)
+    if changed is None:
+        return found
+
+    from plugfam.changes import touched
+
+    return touched(found, changed)

@@ -1,0 +1,93 @@
+"""The comparisons that nearly every rule is made of: same value, same set, reference resolves, and fits a schema."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable
+from typing import Any, NamedTuple
+
+from plugfam.model import Span, Stated
+from plugfam.readers.data import Node, show
+from plugfam.readers.schema import Schema, Violation
+from plugfam.rules import AGREES, Problem, Verdicts
+from plugfam.similar import closest, did_you_mean
+
+MAX_RENAMES = 200  # past this many names on both sides, it is no handful of renames
+
+
+def same_value(claim: Stated[Any], truth: Stated[Any], what: str, *, mend: bool = False) -> Problem | None:
+    """`what` opens the message: "The version". With `mend`, the claim is rewritten to the truth, a string."""
+    if claim.value == truth.value and isinstance(claim.value, bool) == isinstance(truth.value, bool):
+        return AGREES
+    return Problem(
+        claim.span,
+        f"{what} is {quoted(claim.value)} here, but {quoted(truth.value)} in {file_name(truth.span)}",
+        f"Write {quoted(truth.value)} here." if mend else "Change the one that is wrong.",
+        [(truth.span, "stated here")],
+        subject=show(claim.value).strip('"'),
+        edits=[claim.rewrite(truth.value)] if mend else [],
+    )
+
+
+def resolves(
+    name: Stated[str], known: Collection[str], message: str, hint: str, *, among: Span | None = None
+) -> Problem | None:
+    """`among` is where the known names stand."""
+    if name.value in known:
+        return AGREES
+    related = [(among, "not among these")] if among else []
+    return Problem(name.span, message, did_you_mean(name.value, known) + hint, related, subject=name.value)
+
+
+class Difference(NamedTuple):
+    missing: list[str]  # true, but not claimed
+    extra: list[str]  # claimed, but not true
+    renamed: dict[str, str]  # a claimed name, and the true one that it probably was; in neither list above
+    shared: int
+
+
+def difference(claimed: Iterable[str], true: Iterable[str]) -> Difference:
+    claims, truths = dict.fromkeys(claimed), dict.fromkeys(true)
+    missing = dict.fromkeys(name for name in truths if name not in claims)
+    extra = [name for name in claims if name not in truths]
+    renamed = {}
+    for name in extra if min(len(extra), len(missing)) <= MAX_RENAMES else ():
+        if missing and (meant := closest(name, missing)):
+            renamed[name] = meant
+            del missing[meant]
+    return Difference(list(missing), [name for name in extra if name not in renamed], renamed, len(claims) - len(extra))
+
+
+def same_set(
+    claims: Iterable[Stated[str]], truths: Iterable[Stated[str]], what: str, at: Span, among: Span
+) -> Verdicts:
+    """`what` names one member: "The skill". The claims stand `at` one place, and the truths `among` another."""
+    claimed, true = {claim.value: claim for claim in claims}, {truth.value: truth for truth in truths}
+    found = difference(claimed, true)
+    yield from [AGREES] * found.shared
+    for name in found.missing:
+        related = [(true[name].span, "stated here")]
+        yield Problem(at, f"{what} `{name}` is missing here", "Add it here, or remove it there.", related, name)
+    for name in [*found.renamed, *found.extra]:
+        meant = found.renamed.get(name)
+        hint = f"Did you mean `{meant}`?" if meant else "Remove it here, or add it there."
+        related = [(true[meant].span, "stated here") if meant else (among, "not among these")]
+        yield Problem(claimed[name].span, f"{what} `{name}` is not in {file_name(among)}", hint, related, name)
+
+
+def fits(node: Node, schema: Schema) -> Verdicts:
+    return as_verdicts(schema.violations(node))
+
+
+def as_verdicts(violations: Iterable[Violation]) -> Verdicts:
+    found = [Problem(it.span, it.message, it.help, subject=it.node.name) for it in violations]
+    yield from found
+    if not found:
+        yield AGREES
+
+
+def quoted(value: Any) -> str:
+    return f"`{value if isinstance(value, str) and value else show(value)}`"
+
+
+def file_name(span: Span) -> str:
+    return span.source.path.rpartition("/")[2]

@@ -1,0 +1,190 @@
+"""The host contract: `TESTED_HOSTS` and the range are the truth, and the manifest and the docs follow."""
+
+import re
+from itertools import pairwise
+
+from plugfam.claims import hosts as claims
+from plugfam.claims.hosts import Claim
+from plugfam.model import Edit, listed
+from plugfam.package import once
+from plugfam.rules import AGREES, Contract, Package, Problem, Verdicts
+from plugfam.rules.compare import same_value
+
+contract = Contract(
+    "hosts",
+    "Every sentence about tested hosts and the host range agrees with the constants.",
+    applies=lambda package: claims.tested_lists(package) or claims.ranges(package),
+    otherwise="there is no TESTED_HOSTS and no host range",
+    kinds=["opencode", "other"],
+)
+
+
+@contract.rule("incomplete")
+def incomplete(package: Package) -> Verdicts:
+    """The tested list or the range is missing, or no doc states it.
+
+    A plugin that has one owes the other: `TESTED_HOSTS` in its source, `opencode.host` in its manifest, and a sentence
+    that tells its users.
+    """
+    lists, ranges = claims.tested_lists(package), claims.ranges(package)
+    if not lists:
+        hint = 'Add `export const TESTED_HOSTS = ["x.y.z"]` to the source, or set `hosts.tested`.'
+        yield Problem(ranges[0].span, "There is a host range, but no `TESTED_HOSTS`", hint)
+    elif not ranges:
+        hint = 'Add `"opencode": {"host": ">=A.B.C <D.E.F"}` to package.json, or set `hosts.range`.'
+        yield Problem(lists[0].span, "There are tested hosts, but no host range", hint)
+    elif _tested(package) and not claims.sentences(package):
+        at = package.readme.source.span() if package.readme else package.span
+        hint = f'Write "OpenCode `{ranges[0].node.text}`, tested on {listed(_tested(package))}."'
+        yield Problem(at, "No doc says which hosts this runs on", hint, [(lists[0].span, "the tested hosts")])
+    else:
+        yield AGREES
+
+
+@contract.rule("malformed")
+def malformed(package: Package) -> Verdicts:
+    """The tested list or the range has the wrong form.
+
+    The list holds releases, as x.y.z, once each. The range reads `>=A.B.C <D.E.F`, never a caret, so that it says where
+    it ends; `||` may join two generations.
+    """
+    for name, node, span in claims.tested_lists(package)[:1]:
+        if not node.value:
+            yield Problem(span, f"`{name}` is empty", "List each host that the tests run in.")
+        for index, item in enumerate(node):
+            if not claims.VERSION.fullmatch(item.text.encode(errors="replace")):
+                yield Problem(item.span, f"`{item.text}` is no release", "Write it as x.y.z.", subject=item.text)
+            elif node.value.index(item.text) < index:
+                yield Problem(item.span, f"{item.text} is listed twice", "Remove this one.", subject=item.text)
+            else:
+                yield AGREES
+    for name, node, _ in claims.ranges(package)[:1]:
+        hint = "Write `>=A.B.C <D.E.F`, or two of those joined by `||`."
+        yield AGREES if _range(package) else Problem(node.span, f"`{name}` does not name its floor and ceiling", hint)
+
+
+@contract.rule("outside-range")
+def outside_range(package: Package) -> Verdicts:
+    """A tested host lies outside the range.
+
+    The plugin would refuse to load in a host that it claims to be tested on.
+    """
+    if (host_range := _range(package)) and _tested(package):
+        stated = claims.ranges(package)[0].node
+        for item in claims.tested_lists(package)[0].node:
+            if claims.is_within(item.text, host_range):
+                yield AGREES
+            else:
+                message, hint = f"{item.text} is outside `{host_range}`", "Widen the range, or drop this host."
+                yield Problem(item.span, message, hint, [(stated.span, "the range")], item.text)
+
+
+@contract.rule("conflict", fixable=True)
+def conflict(package: Package) -> Verdicts:
+    """Source and manifest state different hosts, or two files each declare their own.
+
+    The constant is the truth, so the fix rewrites the manifest.
+    """
+    for stated, what in ((claims.ranges(package), "The host range"), (claims.tested_lists(package), "The tested list")):
+        for other in stated[1:]:
+            problem = same_value(other.node, stated[0].node, what)
+            if (
+                problem
+                and other.span.source.path.endswith(".json")
+                and (_range(package) or other.node.value != other.node.text)
+            ):
+                problem = problem._replace(
+                    help="Make the manifest follow.", edits=[other.node.set(stated[0].node.value)]
+                )
+            yield problem
+
+
+@contract.rule("stale-list", fixable=True)
+def stale_list(package: Package) -> Verdicts:
+    """A sentence names other tested hosts than `TESTED_HOSTS` does.
+
+    It counts as a claim when it says "tested on", "checks run on", "the tested releases", "use OpenCode …" in a row
+    about an untested host, and the like. Examples, notes on one release's behaviour, upgrade guides and released
+    changelog sections are left alone. The fix keeps the sentence's own "and" or "or", emphasis and wrapping.
+    """
+    tested = _tested(package)
+    for claim in (it for it in claims.sentences(package) if tested and it.kind in ("list", "span")):
+        said = [version.value for version in claim.versions]
+        generation = [version for version in tested if claims.key(version)[0] == claims.key(said[0])[0]]
+        if claim.kind == "span":
+            hosts = generation if claims.key(said[0])[0] == claims.key(said[1])[0] and generation else tested
+            wanted, is_true = [hosts[0], hosts[-1]], said == [hosts[0], hosts[-1]]
+        else:
+            wanted, is_true = tested, set(said) == set(tested)
+        if is_true or (claim.is_partial and set(said) <= set(tested)):
+            yield AGREES
+            continue
+        message = f"This says {claim.text.replace('`', '')}, but the plugin is tested on {listed(tested)}"
+        edits = [] if claim.is_partial else _relisted(claim, wanted)
+        related = [(claims.tested_lists(package)[0].node.span, "the tested hosts")]
+        yield Problem(claim.span, message, "Make the sentence follow the list.", related, edits=edits)
+
+
+@contract.rule("stale-range", fixable=True)
+def stale_range(package: Package) -> Verdicts:
+    """A sentence names another host range, or another floor, than the plugin has.
+
+    A sentence may state the whole range, or one generation of it.
+    """
+    host_range = _range(package)
+    bounds = claims.bounds(host_range)
+    found = [it for it in claims.sentences(package) if host_range and it.kind in ("range", "floor")]
+    current = {it.span.line for it in found if claims.bounds(it.text) == bounds}
+    for claim in found:
+        said = [version.value for version in claim.versions]
+        generation = [pair for pair in bounds if claims.key(pair[0])[0] == claims.key(said[0])[0]]
+        wanted = generation[:1] if len(said) <= 2 and generation else bounds
+        flat = [version for pair in wanted for version in pair][: 1 if claim.kind == "floor" else None]
+        if said == flat or (claim.is_partial and claim.kind == "range" and current):
+            yield AGREES
+            continue
+        edits = [
+            version.rewrite(new) for version, new in zip(claim.versions, flat, strict=False) if version.value != new
+        ]
+        if len(said) != len(flat):
+            pipes = "\\|\\|" if claim.span.lines.text.lstrip().startswith("|") else "||"
+            edits = [claim.span.replace(host_range.replace("||", pipes))]
+        related = [(claims.ranges(package)[0].node.span, "the range")]
+        message = f"This says `{claim.text}`, but the range is `{host_range}`"
+        is_certain = not claim.is_partial or len(bounds) > 1
+        yield Problem(
+            claim.span, message, "Make the sentence follow the range.", related, edits=edits if is_certain else []
+        )
+
+
+@once
+def _tested(package: Package) -> list[str]:
+    """In order; nothing where the list is malformed, so that the docs are not held to it."""
+    versions = claims.tested(package)
+    is_sound = all(claims.VERSION.fullmatch(version.encode(errors="replace")) for version in versions)
+    return sorted(set(versions), key=claims.key) if is_sound else []
+
+
+def _range(package: Package) -> str:
+    return next((each.node.text for each in claims.ranges(package)[:1] if claims.bounds(each.node.text)), "")
+
+
+def _relisted(claim: Claim, wanted: list[str]) -> list[Edit]:
+    """Puts `wanted` where the claim's versions stand, with what stood between them as far as it goes."""
+    first, source = claim.versions[0].span, claim.span.source
+    gaps = [source.span(left.span.end, right.span.start).text for left, right in pairwise(claim.versions)]
+    if gaps:
+        close, reopen = re.match(r'[`"*_]*', gaps[0]), re.search(r'[`"*_]*$', gaps[0])
+        comma, last = f"{close and close[0]}, {reopen and reopen[0]}", gaps.pop()
+    else:
+        around = source.span(max(0, first.start - 1), first.start).text, source.span(first.end, first.end + 1).text
+        mark = around[0] if around[0] == around[1] and around[0] in '`"' else ""
+        comma = f"{mark}, {mark}"
+        last = comma if mark == '"' else f"{mark} {claim.conjunction} {mark}"
+    if len(wanted) == 2:
+        last = re.sub(r",(?=\s[\s>]*(and|or)\b)", "", last)
+    while len(gaps) > max(len(wanted) - 2, 0):  # line breaks are the last to go
+        gaps.remove(next((gap for gap in gaps if "\n" not in gap), gaps[-1]))
+    gaps += [*[comma] * (len(wanted) - 2 - len(gaps)), last]
+    text = wanted[0] + "".join(gap + version for gap, version in zip(gaps, wanted[1:], strict=False))
+    return [source.span(first.start, claim.versions[-1].span.end).replace(text)]

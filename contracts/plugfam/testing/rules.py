@@ -1,0 +1,32 @@
+"""Tests a rule on a few inline files.
+
+from plugfam.testing.rules import check
+
+def test_it_fires(tmp_path):
+    report = check(tmp_path, {"package.json": '{"name": "acme"}'}, "licence/missing")
+    assert [finding.rule for finding in report.findings] == ["licence/missing"]
+"""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from plugfam import engine, examples, fix, registry
+from plugfam.discovery import discover
+from plugfam.examples import Tree
+from plugfam.model import Report
+
+
+def check(folder: Path, files: Tree, *select: str, overlay: Mapping[str, bytes] | None = None) -> Report:
+    """Writes `files` (path to text or bytes) into `folder`, and runs the contracts or rules in `select`, or all."""
+    examples.write(folder, files)
+    return engine.check(discover([folder], overlay), registry.select(select))
+
+
+def mend(folder: Path, files: Tree, *select: str) -> Report:
+    """Like `check` with --fix: the files in `folder` are mended, and the report holds what is left."""
+    examples.write(folder, files)
+    mended = fix.mend(lambda overlay: check(folder, {}, *select, overlay=overlay))
+    for change in mended.changes:
+        if why := fix.write(mended.report.root, change):
+            raise OSError(why)
+    return mended.report
