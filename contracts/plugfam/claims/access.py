@@ -1,0 +1,175 @@
+"""What a package states about `access`: the default blocks that its docs print, and what a block decides."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from fnmatch import fnmatchcase
+from typing import NamedTuple
+
+from plugfam.model import Span, Unreadable
+from plugfam.package import Package, once
+from plugfam.readers import json
+from plugfam.readers.data import Node
+from plugfam.readers.markdown import CodeBlock, Markdown, Row, Table
+
+EFFECTS = {"all": "allow", "ask-changes": "ask", "read-only": "deny"}  # what each value does to a change
+DEFAULT = "all"
+MAX_RULES = 1024
+
+_VALUE = re.compile(r"""[`"'](all)[`"']|\b(ask-changes)\b|[`"'](read-only)[`"']|readOnly\W{1,4}(true|false)""")
+_MARKER = re.compile(r"<!-- generated:rules-([\w-]+) -->")
+_SAYS_DEFAULT = re.compile(r"(?i)\bdefault (permissions? )?(block|rules|permissions)|defaultRules|\binsert(s|ed)\b")
+_SAYS_YOURS = re.compile(r"(?i)\b(add|your|example|override|instead|yourself|to (keep|let|make|restrict))\b")
+_ELLIPSIS = re.compile(r"\.\.\.|…")
+
+
+class Rule(NamedTuple):
+    action: str
+    resource: str
+    effect: str
+
+    @property
+    def target(self) -> str:
+        return f"`{self.action}`" if self.resource == "*" else f"`{self.action}` on `{self.resource}`"
+
+
+class Block(NamedTuple):
+    """A permission block that a doc prints as the plugin's own."""
+
+    access: str
+    rules: list[Rule]
+    span: Span
+    rows: Sequence[Node | Row]  # where each rule stands
+
+    def span_of(self, rule: Rule | None) -> Span:
+        return self.rows[self.rules.index(rule)].span if rule in self.rules else self.span
+
+
+class Mismatch(NamedTuple):
+    printed: Rule | None  # None where the docs lack it
+    true: Rule | None  # None where only the docs have it
+    message: str
+
+
+@once
+def setting(package: Package) -> Node:
+    """The `access` entry of the Jelly settings; a false node where there is none."""
+    settings = package.manifest.at("jelly", "contributes", "settings")
+    return next((it for it in settings if it["key"].value == "access"), settings["access"])
+
+
+def default(package: Package) -> str:
+    declared = setting(package)["default"].text
+    return declared if declared in EFFECTS else DEFAULT
+
+
+@once
+def blocks(package: Package) -> list[Block]:
+    """Every printed default block. Rules inside a config, an abridged list and a user's own example are none."""
+    docs = [doc for doc in package.docs if b"ffect" in doc.source.data or b"EFFECT" in doc.source.data]
+    return [block for doc in docs for block in _blocks(doc, default(package))]
+
+
+def decider(rules: Sequence[Rule]) -> Callable[[str, str], Rule]:
+    """Finds the rule that decides an action on a resource, as OpenCode does: the last match, and with none, ask."""
+    places = defaultdict(list)
+    for index, rule in enumerate(rules):
+        places["*" if "*" in rule.action or "?" in rule.action else rule.action].append(index)
+
+    def deciding(action: str, resource: str) -> Rule:
+        candidates = (rules[index] for index in sorted([*places["*"], *places[action]], reverse=True))
+        found = (it for it in candidates if matches(it.action, action) and matches(it.resource, resource))
+        return next(found, Rule("*", "*", "ask"))
+
+    return deciding
+
+
+def matches(pattern: str, text: str) -> bool:
+    """OpenCode's wildcards: `*` is any run, `?` one character, and a final ` *` may match nothing."""
+    return pattern in (text, "*", f"{text} *") or fnmatchcase(text, pattern.replace("[", "[[]"))
+
+
+def compare(printed: Sequence[Rule], true: Sequence[Rule]) -> list[Mismatch]:
+    """How two blocks differ in their rules or, where those are the same, in what their order decides."""
+    said, meant = ({rule[:2]: rule for rule in block} for block in (printed, true))
+    found = [Mismatch(None, it, f"The rule for {it.target} is missing") for key, it in meant.items() if key not in said]
+    for key, rule in said.items():
+        if key not in meant:
+            found.append(Mismatch(rule, None, f"The plugin has no rule for {rule.target}"))
+        elif rule != meant[key]:
+            message = f"{rule.target} is `{rule.effect}` here, but the plugin's rule is `{meant[key].effect}`"
+            found.append(Mismatch(rule, meant[key], message))
+    if found or list(printed) == list(true):
+        return found
+    by_printed, by_true = decider(printed), decider(true)
+    misplaced: dict[Rule, Mismatch] = {}
+    for key, rule in said.items():
+        winner, rightful = by_printed(*key), by_true(*key)
+        if winner.effect != rightful.effect:
+            message = (
+                f"{winner.target} comes after {rightful.target}, so `{winner.effect}` wins over `{rightful.effect}`"
+            )
+            misplaced.setdefault(winner if winner != rule else rightful, Mismatch(winner, rightful, message))
+    return list(misplaced.values())
+
+
+def _blocks(doc: Markdown, fallback: str) -> Iterator[Block]:
+    lists = [it for it in doc.code_blocks if it.language in ("json", "jsonc", "json5", "") and _is_rule_list(it)]
+    printed: list[CodeBlock | Table] = [*lists, *filter(_is_rule_table, doc.tables)]
+    for each in printed:
+        text = each.span.text
+        values = _introduced_as(doc, each.span, has_wildcard=bool(re.search(r"\w[_.]\\?\*", text)))
+        if values is None or _ELLIPSIS.search(text):
+            continue
+        rows, rules = _table_rules(each) if isinstance(each, Table) else _listed_rules(each)
+        if len(rules) > MAX_RULES:
+            raise Unreadable(each.span, f"This block has over {MAX_RULES:,} rules, the limit", "Print fewer.")
+        # Where its lead names several values, the wildcard tells which of them it shows.
+        shown = [value for value in values for rule in rules[:1] if EFFECTS[value] == rule.effect]
+        yield Block([*shown, *values, fallback][0], rules, each.span, rows)
+
+
+def _is_rule_list(block: CodeBlock) -> bool:
+    return b'"effect"' in block.content.data and bool(re.match(rb"(?:\s|//.*)*+\[", block.content.data))
+
+
+def _is_rule_table(table: Table) -> bool:
+    has_word = "effect" in table.span.text.partition("\n")[0].lower()
+    return has_word and all(table.column(name) is not None for name in Rule._fields)
+
+
+def _introduced_as(doc: Markdown, span: Span, *, has_wildcard: bool) -> list[str] | None:
+    """The access values that the words before a block name; None unless they present it as the plugin's."""
+    before = doc.source.data[max(0, span.start - 1000) : span.start].decode(errors="ignore").rstrip()
+    paragraphs = re.split(r"\n[\s>]*\n", before)
+    if (marker := _MARKER.search(" ".join(paragraphs[-2:]))) and marker[1] in EFFECTS:
+        return [marker[1]]
+    lead = " ".join(re.split(r"```|~~~", paragraphs[-1])[-1].split())
+    sentence = re.split(r"[.!?] (?=[A-Z`*])", lead)[-1]
+    heading = "".join(it.text for it in doc.headings_over(span)[-1:])
+    values = _values_in(sentence) or _values_in(lead) or _values_in(heading) or [it for it in EFFECTS if it == heading]
+    if _SAYS_YOURS.search(sentence) and not re.search(r"defaultRules|plugin('s own| inserts| adds)", sentence):
+        return None
+    is_likely = has_wildcard and (values or _SAYS_DEFAULT.search(f"{heading} {lead}"))
+    return values if is_likely or _SAYS_DEFAULT.search(sentence) or re.match(r"\W*access\b", lead) else None
+
+
+def _values_in(text: str) -> list[str]:
+    named = ("".join(groups) for groups in _VALUE.findall(text))
+    return [{"true": "read-only", "false": "all"}.get(value, value) for value in named]
+
+
+def _listed_rules(block: CodeBlock) -> tuple[Sequence[Node | Row], list[Rule]]:
+    rows = list(json.read(block.content, lenient=True))
+    for row in rows:
+        if not all(isinstance(row.mapping.get(name), str) for name in Rule._fields):
+            hint = "Give it all three: OpenCode skips a rule that lacks one."
+            raise Unreadable(row.span, "This is no rule of `action`, `resource` and `effect`", hint)
+    return rows, [Rule(row.value["action"], row.value["resource"], row.value["effect"]) for row in rows]
+
+
+def _table_rules(table: Table) -> tuple[Sequence[Node | Row], list[Rule]]:
+    columns = [table.column(name) or 0 for name in Rule._fields]
+    return table.rows, [Rule(*(row.cells[index].text.strip('`"') for index in columns)) for row in table.rows]
