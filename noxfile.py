@@ -1,0 +1,75 @@
+"""plugfam's own sessions. They need nothing but nox, Node.js and git."""
+
+import os
+import sys
+from pathlib import Path
+
+import nox
+
+sys.path.insert(0, str(Path(__file__).parent / "contracts"))
+
+import plugfam.nox
+from plugfam.nox import MissingProgram, actionlint_programs, environment, program
+
+PYPROJECT = nox.project.load_toml("pyproject.toml")
+A0_HOST_IS_ABSENT = ("--ignore-missing-imports", "--allow-subclassing-any")
+
+nox.needs_version = ">=2025.2.9"
+nox.options.default_venv_backend = "none"
+
+
+def installed(session: nox.Session, group: str = "") -> Path:
+    """plugfam from this checkout, with a group of development tools."""
+    tools = nox.project.dependency_groups(PYPROJECT, group) if group else ()
+    declared = repr((PYPROJECT["project"], PYPROJECT["tool"]["setuptools"]))
+    return environment(session, group or "plugfam", "--editable", ".", *tools, fresh_after=declared)
+
+
+def use(session: nox.Session, group: str) -> None:
+    os.environ["PATH"] = f"{installed(session, group)}{os.pathsep}{os.environ['PATH']}"
+
+
+plugfam.nox.register(lambda it: str(installed(it) / "python"), PYPROJECT["project"]["entry-points"]["plugfam.rules"])
+
+
+@nox.session(default=False)
+def tests(session: nox.Session) -> None:
+    """Test the toolkit and the plugins. Arguments after -- go to pytest."""
+    use(session, "tests")
+    try:
+        programs = list(actionlint_programs(session))
+        if not session.posargs or any(argument.startswith("packages") for argument in session.posargs):
+            programs += [program(session, "gh", conda="gh"), program(session, "tmux", conda="tmux")]
+    except MissingProgram as error:
+        session.error(str(error))
+    os.environ["PATH"] += "".join(os.pathsep + str(Path(it).parent) for it in programs)
+    session.run("pytest", "--numprocesses=auto", "--dist=loadfile", *session.posargs)
+
+
+@nox.session(default=False)
+def lint(session: nox.Session) -> None:
+    """Lint and type-check all code and workflows, and hold the rule reference to the rules."""
+    use(session, "lint")
+    session.run("ruff", "check")
+    session.run("ruff", "format", "--check")
+    session.run("mypy")
+    session.run("mypy", "packages/commit-nudge/install.py", "packages/commit-nudge/templates/.hooks/commit-nudge.py")
+    session.run("mypy", *A0_HOST_IS_ABSENT, "--exclude=/tests/", "packages/a0-github")
+    session.run("lint-imports", "--no-cache")
+    session.run("zizmor", "--offline", ".github", "action.yml")
+    session.run("python", "docs/generate.py", "--check")
+    session.run("npm", "ci", "--ignore-scripts", silent=True)
+    session.run("npm", "run", "lint")
+
+
+@nox.session(default=False)
+def docs(session: nox.Session) -> None:
+    """Write the rule and settings reference."""
+    session.run(installed(session) / "python", "docs/generate.py")
+
+
+@nox.session(default=False)
+def bench(session: nox.Session) -> None:
+    """Time plugfam beside publint and skillsaw. Arguments after -- name the parts to run."""
+    use(session, "bench")
+    session.run("python", "benchmarks/run.py", *session.posargs)
