@@ -74,8 +74,19 @@ def _top_ignores(package: Package) -> Rules:
 
 
 @once
-def _ignores(package: Package, folder: str) -> Rules:
-    file = next((path for name in (".npmignore", ".gitignore") if package.has(path := f"{folder}/{name}")), None)
+def _ignores(package: Package, folder: str, names: tuple[str, ...] = (".npmignore", ".gitignore")) -> Rules:
+    file = next((path for name in names if package.has(path := f"{folder}/{name}")), None)
     lines = [line.strip() for line in package.text(file).data.decode().lower().splitlines()] if file else []
     patterns = [line for line in lines if line.strip("!/") and not line.startswith("#")]
     return [(globs.matcher(line.lstrip("!"), anywhere=True), line.startswith("!")) for line in patterns]
+
+
+def is_git_ignored(package: Package, path: str) -> bool:
+    """Whether a .gitignore, from the repository's top down to the file, leaves it out."""
+    steps = (package.folder / path).relative_to(package.files.repository).parts
+    top = "../" * (len(steps) - path.count("/") - 1)
+    is_kept = True
+    for depth in range(len(steps)):
+        folder = posixpath.relpath(join(package.path, top + "/".join(steps[:depth])), package.path)
+        is_kept = _verdict(_ignores(package, folder, (".gitignore",)), "/".join(steps[depth:]).lower(), is_kept)
+    return not is_kept

@@ -1,0 +1,197 @@
+"""A package's version: its tag, its repository, and every place that repeats it.
+
+The manifest is the truth. To bump, rewrite `version(package)`, each of `copies(package)` and each of `specs(package)`.
+"""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import lru_cache
+from typing import NamedTuple
+
+from plugfam import shipping
+from plugfam.model import Edit, Fact, Source, Span, Stated, Unreadable
+from plugfam.package import Package, once
+from plugfam.readers import json
+from plugfam.readers.changelog import SEMVER
+from plugfam.readers.data import Node
+
+_LOCKS = ("package-lock.json", "npm-shrinkwrap.json")
+_OTHER_MANIFEST = re.compile(r"\.[\w-]+-plugin|(gemini-extension|([\w-]+\.)?plugin|jsr|deno)\.json")
+_SHORTHAND_HOSTS = {"": "github.com", "github": "github.com", "gitlab": "gitlab.com", "bitbucket": "bitbucket.org"}
+_ADDRESS = re.compile(
+    r"(?:[\w+]+://(?:[^/@]*@)?(?P<host>[^/:]*)(?::\d+)?[/:]|(?:[\w.-]+@)?(?P<short>[\w.-]+):)?"
+    r"(?P<path>[\w.~-]+(?:/[\w.~-]+)+?)(?:\.git)?(?:/tree/.*)?/?(?:#.*)?"
+)
+_BADGE = re.compile(rb"shields\.io/badge/(?i:version|release)-v?(\d+\.\d+\.\d+(?:--[\w.]+)*)-(?!-)")
+_OWN_CONSTANT = r"(PLUGIN|PACKAGE)_VERSION"
+
+
+class Repository(NamedTuple):
+    host: str  # `github.com`; empty for a file: URL
+    path: str  # `owner/name`, without `.git`
+
+
+class Spec(NamedTuple):
+    """The version in a Git install spec such as `github:me/acme#v1.2.3`."""
+
+    value: str
+    span: Span
+    tag: Fact[str]  # all that follows the `#`. Rewrite this to change the tag's form as well
+
+    def rewrite(self, value: str) -> Edit:
+        return self.span.replace(value)
+
+
+class _Badge(NamedTuple):
+    value: str
+    span: Span
+
+    def rewrite(self, value: str) -> Edit:
+        return self.span.replace(value.replace("-", "--"))  # a single dash ends a badge's message
+
+
+def version(package: Package) -> Node:
+    """The truth, in plugin.yaml or package.json; a false node where there is none."""
+    return package.manifest["version"]
+
+
+def is_version(text: str) -> bool:
+    return re.fullmatch(SEMVER, text.encode(errors="replace")) is not None
+
+
+def tag_prefix(package: Package) -> str:
+    """What stands before the version in its tags: `v`, `<folder>-v`, or what the `release.tag` setting gives."""
+    repository = package.files.repository
+    is_alone = package.workspace == package.path and not (repository / ".git").exists()
+    default = "v{version}" if package.folder == repository or is_alone else "{folder}-v{version}"
+    form = package.setting("release", "tag").text or default
+    return form.format(folder=package.folder.name, name=package.name, version="")
+
+
+def tag(package: Package, version: str) -> str:
+    return tag_prefix(package) + version
+
+
+@once
+def repository(package: Package) -> Repository | None:
+    """From `repository` in its package.json, else in its workspace's, in any of npm's spellings."""
+    stated = package.data_if_any("package.json")["repository"]
+    stated = stated or package.data_if_any(_in_workspace(package, "package.json"))["repository"]
+    return parse_repository(stated["url"].text or stated.text)
+
+
+def parse_repository(address: str) -> Repository | None:
+    """Takes a URL, `git@host:owner/name.git`, `github:owner/name` or `owner/name`."""
+    if not (found := _ADDRESS.fullmatch(address)):
+        return None
+    short = found["short"] or ""
+    host = _SHORTHAND_HOSTS.get(short, short) if found["host"] is None else found["host"]
+    return Repository(host.lower().removeprefix("www."), found["path"])
+
+
+@once
+def copies(package: Package) -> list[Stated[str]]:
+    """Where lock files, other hosts' manifests, a README badge, a constant and a committed bundle repeat the version."""
+    nodes = [*_in_locks(package), *_in_other_manifests(package), *_in_source(package)]
+    return [*(node for node in nodes if node.text), *_in_badges(package), *_in_bundles(package)]
+
+
+@once
+def specs(package: Package) -> list[Spec]:
+    """Each Git install spec of this package in its docs, its source and the workspace's README.
+
+    A spec is the package's when it names its repository and its tag form, or the bare `v` form where no sibling shares
+    that repository. Placeholders such as `#v<version>` are none, and the changelog is history.
+    """
+    if not (own := repository(package)):
+        return []
+    sources = [document.source for document in package.docs] + [module.source for module in package.program.modules]
+    if package.workspace != package.path and (readme := package.doc(_in_workspace(package, "README.md"))):
+        sources.append(readme.source)
+    prefix = tag_prefix(package)
+    pattern = re.compile(rb"#((%s|v)(%s))(?!\.?\w)" % (re.escape(prefix.encode()), SEMVER))
+    return [
+        Spec(found[3].decode(), source.span(*found.span(3)), Fact(found[1].decode(), source.span(*found.span(1))))
+        for source in sources
+        for found in pattern.finditer(source.data)
+        if _same(_repository_before(source, found.start()), own)
+        and (found[2].decode() == prefix or not _shares_repository(package))
+    ]
+
+
+def _in_workspace(package: Package, name: str) -> str:
+    return name if package.workspace == package.path else f"{posixpath.relpath(package.workspace, package.path)}/{name}"
+
+
+def _repository_before(source: Source, offset: int) -> Repository | None:
+    word = re.split(rb"[^\w@:/+.~-]", source.data[max(0, offset - 300) : offset])[-1].decode()
+    return parse_repository(re.sub(r"^@?[\w./-]+@(?=git[+:@]|\w+:)", "", word))  # less the `name@` of an alias
+
+
+def _same(first: Repository | None, second: Repository | None) -> bool:
+    return bool(first and second and first.host == second.host and first.path.lower() == second.path.lower())
+
+
+@once
+def _shares_repository(package: Package) -> bool:
+    for sibling in package.family:
+        with suppress(Unreadable):  # the sibling's own finding
+            if sibling is not package and _same(repository(sibling), repository(package)):
+                return True
+    return False
+
+
+def _in_locks(package: Package) -> Iterator[Node]:
+    for name in _LOCKS if package.manifest_path == "package.json" else ():
+        if package.has(name):
+            yield from (package.data(name)["version"], package.data(name)["packages"][""]["version"])
+        if package.workspace != package.path and package.has(path := _in_workspace(package, name)):
+            lock = _shared_lock(package.binary(path).path, package.binary(path).raw)
+            yield lock["packages"][posixpath.relpath(package.path, package.workspace)]["version"]
+
+
+@lru_cache(maxsize=2)
+def _shared_lock(path: str, raw: bytes) -> Node:
+    """Parsed once for the whole workspace, not once a member."""
+    return json.read(Source(path, raw))
+
+
+def _in_other_manifests(package: Package) -> Iterator[Node]:
+    for name in filter(_OTHER_MANIFEST.fullmatch, package.files.names(package.path)):
+        if package.has(name):
+            yield json.read(package.text(name), lenient=True)["version"]
+            continue
+        yield package.data_if_any(f"{name}/plugin.json")["version"]
+        listed = package.data_if_any(f"{name}/marketplace.json")["plugins"]
+        yield from (plugin["version"] for plugin in listed if plugin["source"].text in (".", "./"))
+
+
+def _in_source(package: Package) -> Iterator[Node]:
+    """`PLUGIN_VERSION = "1.2.3"`. A bare `VERSION` may be a protocol's, and an imported one is no copy."""
+    for constant in package.program.constants(_OWN_CONSTANT):
+        if is_version(constant.node.text) and constant.node.span.source is constant.name_span.source:
+            yield constant.node
+
+
+def _in_badges(package: Package) -> Iterator[_Badge]:
+    if readme := package.readme:
+        for found in _BADGE.finditer(readme.source.data):
+            yield _Badge(found[1].decode().replace("--", "-"), readme.source.span(*found.span(1)))
+
+
+def _in_bundles(package: Package) -> Iterator[Fact[str]]:
+    """Beside the package's own name, or in a constant that its source declares. Others are bundled libraries'."""
+    paths = [path for path in package.paths("dist") if path.endswith((".js", ".mjs", ".cjs"))]
+    paths = [path for path in paths if not shipping.is_git_ignored(package, path)]
+    name = re.escape(package.name.encode(errors="replace"))
+    patterns = [rb'%s",\s*"?version"?:\s*"(%s)"' % (name, SEMVER)]
+    for constant in package.program.constants(_OWN_CONSTANT) if paths else ():
+        patterns.append(rb'%s\s*=\s*(?:true \? )?"(%s)"' % (constant.name.encode(), SEMVER))
+    for source in map(package.binary, paths):
+        for found in (found for pattern in patterns for found in re.finditer(pattern, source.data)):
+            if not re.match(rb"[\w/.-]", source.data[found.start() - 1 : found.start()]):
+                yield Fact(found[1].decode(), source.span(*found.span(1)))
