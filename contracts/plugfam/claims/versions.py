@@ -24,7 +24,7 @@ _OTHER_MANIFEST = re.compile(r"\.[\w-]+-plugin|(gemini-extension|([\w-]+\.)?plug
 _SHORTHAND_HOSTS = {"": "github.com", "github": "github.com", "gitlab": "gitlab.com", "bitbucket": "bitbucket.org"}
 _ADDRESS = re.compile(
     r"(?:[\w+]+://(?:[^/@]*@)?(?P<host>[^/:]*)(?::\d+)?[/:]|(?:[\w.-]+@)?(?P<short>[\w.-]+):)?"
-    r"(?P<path>[\w.~-]+(?:/[\w.~-]+)+?)(?:\.git)?(?:/tree/.*)?/?(?:#.*)?"
+    r"(?P<path>[\w.~-]+(?:/[\w.~-]+?)+?)(?:\.git)?(?:/tree/.*)?/?(?:#.*)?"
 )
 _BADGE = re.compile(rb"shields\.io/badge/(?i:version|release)-v?(\d+\.\d+\.\d+(?:--[\w.]+)*)-(?!-)")
 _OWN_CONSTANT = r"(PLUGIN|PACKAGE)_VERSION"
@@ -95,7 +95,7 @@ def parse_repository(address: str) -> Repository | None:
 
 @once
 def copies(package: Package) -> list[Stated[str]]:
-    """Where lock files, other hosts' manifests, a README badge, a constant and a committed bundle repeat the version."""
+    """Where lock files, other hosts' manifests, a README badge, a constant and a committed bundle repeat it."""
     nodes = [*_in_locks(package), *_in_other_manifests(package), *_in_source(package)]
     return [*(node for node in nodes if node.text), *_in_badges(package), *_in_bundles(package)]
 
@@ -189,8 +189,8 @@ def _in_bundles(package: Package) -> Iterator[Fact[str]]:
     paths = [path for path in paths if not shipping.is_git_ignored(package, path)]
     name = re.escape(package.name.encode(errors="replace"))
     patterns = [rb'%s",\s*"?version"?:\s*"(%s)"' % (name, SEMVER)]
-    for constant in package.program.constants(_OWN_CONSTANT) if paths else ():
-        patterns.append(rb'%s\s*=\s*(?:true \? )?"(%s)"' % (constant.name.encode(), SEMVER))
+    constants = package.program.constants(_OWN_CONSTANT) if paths else ()
+    patterns += [rb'%s\s*=\s*(?:true \? )?"(%s)"' % (constant.name.encode(), SEMVER) for constant in constants]
     for source in map(package.binary, paths):
         for found in (found for pattern in patterns for found in re.finditer(pattern, source.data)):
             if not re.match(rb"[\w/.-]", source.data[found.start() - 1 : found.start()]):
