@@ -1,0 +1,49 @@
+import * as z from "zod"
+import { jelly } from "../package.json"
+import type { Audit, Facts } from "./audit.ts"
+import { gwsError } from "./errors.ts"
+import { readGrant, spendGrant } from "./grant.ts"
+import type { Options } from "./options.ts"
+import type { Plans } from "./plans.ts"
+import { previewLines } from "./preview.ts"
+import { inputOf, prepare, problems } from "./request.ts"
+
+const PREVIEW_LIMIT = 4000
+
+/** The declared input is the check itself, so the limits that Jelly is told are the ones that hold. */
+export const UiChange = z.fromJSONSchema(jelly.actions[0]?.input as z.core.JSONSchema.JSONSchema)
+
+/** The change that a person approves in Jelly, and its preview. Both refuse the same inputs. */
+export function openAction({ access, uiActions }: Options, plans: Plans, audit: Audit) {
+  function check(input: unknown) {
+    const [operation] = uiActions
+    if (!operation) throw gwsError("UI_ACTION_OFF", "Changes from a UI are off")
+    if (access === "read-only") throw gwsError("UI_ACTION_REFUSED", "Access is read-only")
+    const parsed = UiChange.pipe(inputOf(operation)).safeParse(input)
+    if (!parsed.success) throw gwsError("UI_ACTION_REFUSED", problems(parsed.error))
+    const request = prepare(parsed.data)
+    const text = previewLines(request).join("\n")
+    if (text.length > PREVIEW_LIMIT) {
+      throw gwsError(
+        "UI_ACTION_REFUSED",
+        `The preview has ${text.length} characters, and the limit is ${PREVIEW_LIMIT}`,
+      )
+    }
+    return { request, text }
+  }
+
+  function commit({ input, grant }: { input?: unknown; grant?: unknown }, signal: AbortSignal) {
+    const facts: Facts = { caller: "person" }
+    return audit.record("ui.act", facts, async () => {
+      const claims = await readGrant(grant)
+      Object.assign(facts, { member: claims.mbr, device: claims.dev, grant: claims.jti })
+      spendGrant(claims, "commit", input)
+      const { request } = check(input)
+      const { planId } = await plans.plan(request, facts)
+      Object.assign(facts, { operation: request.operation, target: request.target, planId })
+      return plans.commit(planId, facts, signal)
+    })
+  }
+
+  return { commit, preview: async (input: unknown) => ({ text: check(input).text }) }
+}

@@ -1,0 +1,86 @@
+import { CodedError } from "@plugfam/kit"
+import pLimit from "p-limit"
+import { jelly } from "../package.json"
+import { gwsError } from "./errors.ts"
+import type { Google } from "./google.ts"
+import { prepare } from "./request.ts"
+import { MB, readAtMost } from "./transport.ts"
+
+const DRIVE_HOST = "drive.google.com"
+const TIMEOUT_MS = 8000
+
+/** First bytes, as Latin-1. SVG is left out because it can hold scripts. */
+const SIGNATURES: Record<string, (head: string) => boolean> = {
+  "image/png": (head) => head.startsWith("\x89PNG\r\n\x1a\n"),
+  "image/jpeg": (head) => head.startsWith("\xff\xd8\xff"),
+  "image/gif": (head) => /^GIF8[79]a/.test(head),
+  "image/webp": (head) => /^RIFF.{4}WEBP/s.test(head),
+}
+
+const tooLarge = () => gwsError("IMAGE_TOO_LARGE", "The picture is over 1 MB")
+const wrongType = () => gwsError("IMAGE_TYPE_REFUSED", "The file is not a PNG, JPEG, GIF or WebP picture")
+
+/** Hosts match exactly: anyone can hold some other name under googleusercontent.com. */
+function allowed(address: string): URL {
+  const url = URL.parse(address)
+  if (url?.protocol !== "https:" || url.username || url.password || !jelly.imageHosts.includes(url.host)) {
+    throw gwsError("IMAGE_HOST_REFUSED", "The address is not plain https on Drive or one of Google's image hosts")
+  }
+  return url
+}
+
+function driveFileId({ pathname, searchParams }: URL): string {
+  const path = pathname.replace(/\/u\/\d+(?=\/)/, "") // which of a browser's accounts made the link
+  const id = /^\/(open|uc|thumbnail)$/.test(path) ? searchParams.get("id") : path.match(/^\/file\/d\/([^/]+)/)?.[1]
+  if (!id || !/^[\w-]+$/.test(id)) throw gwsError("IMAGE_HOST_REFUSED", "The Drive link names no file")
+  return id
+}
+
+async function bodyOf(response: Response): Promise<Buffer> {
+  if (response.status !== 200) {
+    await response.body?.cancel()
+    throw gwsError("IMAGE_UNAVAILABLE", `Google answered ${response.status}`)
+  }
+  const bytes = await readAtMost(response, MB)
+  if (!bytes) throw tooLarge()
+  return bytes
+}
+
+/** Reads a picture for Jelly to draw. No error names its address. */
+export function openImages(google: Google) {
+  const inTurn = pLimit(4)
+
+  async function fromImageHost(address: string, signal: AbortSignal) {
+    const { href } = allowed(address)
+    const account = await google.account().catch(() => undefined) // a public picture needs no sign-in
+    return account?.pictures.get(address) ? google.sendAs(account, href, { signal }) : google.send(href, { signal })
+  }
+
+  /** The file itself if it is a small picture, and otherwise its thumbnail. */
+  async function fromDrive(fileId: string, signal: AbortSignal) {
+    const get = (fields?: string) => prepare({ operation: "drive.files.get", params: { fileId, fields } })
+    const file = await google.call(get("mimeType,size,thumbnailLink"), signal)
+    const { mimeType = "", size, thumbnailLink } = file as Record<string, string | undefined>
+    const isPicture = Object.hasOwn(SIGNATURES, mimeType)
+    if (isPicture && Number(size) <= MB)
+      return google.sendAs(await google.account(), `${get().url}&alt=media`, { signal })
+    if (thumbnailLink) return fromImageHost(thumbnailLink, signal)
+    throw isPicture ? tooLarge() : wrongType()
+  }
+
+  return async (address: string, cancelled: AbortSignal) => {
+    const url = allowed(address)
+    const signal = AbortSignal.any([cancelled, AbortSignal.timeout(TIMEOUT_MS)])
+    const open = () => (url.host === DRIVE_HOST ? fromDrive(driveFileId(url), signal) : fromImageHost(address, signal))
+    const bytes = await inTurn(async () => bodyOf(await open())).catch((error) => {
+      if (error instanceof CodedError && /^(IMAGE|AUTH|SCOPE)_/.test(error.code)) throw error
+      throw gwsError(
+        "IMAGE_UNAVAILABLE",
+        signal.aborted ? "The picture took too long" : "Google did not give the picture",
+      )
+    })
+    const mime = Object.keys(SIGNATURES).find((type) => SIGNATURES[type]?.(bytes.toString("latin1", 0, 12)))
+    if (!mime) throw wrongType()
+    return { mime, base64: bytes.toString("base64") }
+  }
+}
