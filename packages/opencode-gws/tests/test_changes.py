@@ -1,0 +1,145 @@
+"""Plan, commit, access and the audit log."""
+
+import json
+import os
+import re
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+from plugfam.testing import RpcError
+
+VALUES = "sheets.googleapis.com/v4/spreadsheets/S/values/A1"
+UPDATE = {
+    "operation": "sheets.spreadsheets.values.update",
+    "params": {"spreadsheetId": "S", "range": "A1"},
+    "body": {"values": [["private", 2], [True, None]]},
+}
+
+
+@pytest.fixture(autouse=True)
+def sheet(google):
+    google.on(f"PUT {VALUES}", {"updatedCells": 3})
+
+
+def plan(client, change=UPDATE):
+    return {"planId": client.script("plan", change)["planId"]}
+
+
+def test_a_plan_sends_nothing_and_commits_once(client, google, refusal):
+    planned = client.script("plan", UPDATE)
+    assert planned["preview"].splitlines()[-2:] == ['Row 1: "private", 2', "Row 2: true, (unchanged)"]
+    assert not google.requests
+    commit = {"planId": planned["planId"]}
+    assert client.script("commit", commit) == {"data": {"updatedCells": 3}}
+    assert refusal(client.script, "commit", commit).startswith("PLAN_USED")
+    (request,) = google.requests
+    assert (request.query, json.loads(request.body)) == ([("valueInputOption", "RAW")], UPDATE["body"])
+    assert request.headers["content-type"] == "application/json"
+
+
+def test_commits_at_once_send_one_request(client, google):
+    commit = plan(client)
+    with ThreadPoolExecutor(8) as pool:
+        errors = [call.exception() for call in [pool.submit(client.script, "commit", commit) for _ in range(8)]]
+    assert [error.data["code"] for error in errors if isinstance(error, RpcError)] == ["PLAN_USED"] * 7
+    assert len(google.requests) == 1
+
+
+@pytest.mark.parametrize(("verb", "line"), [("update", f"PUT {VALUES}"), ("append", f"POST {VALUES}:append")])
+def test_a_commit_with_no_answer_is_not_sent_again(client, google, refusal, verb, line):
+    client.script("commit", plan(client))
+    refusal(client.read, "drive.files.list")  # This leaves an open connection, on which a client may retry unasked.
+    google.reset()
+    google.on(line, b"", status=None)
+    commit = plan(client, {**UPDATE, "operation": f"sheets.spreadsheets.values.{verb}"})
+    assert "may have made the change" in refusal(client.script, "commit", commit)
+    assert refusal(client.script, "commit", commit).startswith("PLAN_USED")
+    assert len(google.requests) == 1
+
+
+def test_a_plan_lasts_ten_minutes(client, jelly, refusal):
+    now = int(time.time())
+    jelly("clock", seconds=now)
+    first, second = plan(client), plan(client)
+    jelly("clock", seconds=now + 600)
+    assert client.script("commit", first)
+    jelly("clock", seconds=now + 601)
+    assert refusal(client.script, "commit", second).startswith("PLAN_UNKNOWN")
+
+
+def test_a_long_append_of_formulas(client, google):
+    params = {**UPDATE["params"], "valueInputOption": "USER_ENTERED"}
+    body = {"majorDimension": "COLUMNS", "values": [["=1+1"]] * 30}
+    planned = client.script("plan", {"operation": "sheets.spreadsheets.values.append", "params": params, "body": body})
+    assert "formulas run" in planned["preview"]
+    assert planned["preview"].endswith('Column 20: "=1+1"\n… and 10 more')
+    google.on(f"POST {VALUES}:append", {})
+    client.script("commit", {"planId": planned["planId"]})
+    assert dict(google.requests[0].query) == {"valueInputOption": "USER_ENTERED", "insertDataOption": "INSERT_ROWS"}
+    assert json.loads(google.requests[0].body) == body
+
+
+@pytest.mark.parametrize(
+    "wrong", [{"body": {"values": ["a"]}}, {"body": {"values": []}}, {"params": {}}, {"operation": "drive.files.get"}]
+)
+def test_a_bad_change_gets_no_plan(client, refusal, wrong):
+    assert refusal(plan, client, {**UPDATE, **wrong}).startswith("INPUT_INVALID")
+
+
+def test_the_readme_prints_the_default_block(client, plugin):
+    block = json.loads(re.search(r"```json\n(\[.*?)```", (plugin / "README.md").read_text(encoding="utf-8"), re.S)[1])
+    client.status()
+    build = next(agent for agent in client.project.get("/api/agent")["data"] if agent["id"] == "build")
+    assert [rule for rule in build["permissions"] if rule["action"].startswith("gws_")] == block
+
+
+def test_ask_changes_asks_a_person_and_refuses_a_script(install, google, refusal):
+    client = install(access="ask-changes")
+    commit = plan(client)
+    assert refusal(client.script, "commit", commit).startswith("PERMISSION_DENIED")
+    pending = client.model(f"return await tools.gws.commit({json.dumps(commit)})")
+    assert pending.ask["resources"] == ["sheets.spreadsheets.values.update S"]
+    assert not google.requests
+    assert "updatedCells" in client.project.reply(pending, "once").text
+
+
+def test_no_rule_lifts_read_only(install, google, refusal):
+    client = install(access="read-only")
+    session = client.session(("gws_commit", "*", "allow"))
+    assert refusal(client.script, "commit", plan(client), session).startswith("READ_ONLY")
+    assert not google.requests
+
+
+def test_the_audit_log_says_who_did_what_and_holds_no_values(install, refusal):
+    client = install()
+    commit = plan(client)
+    client.script("commit", commit)
+    refusal(client.read, "drive.files.list", q="private")
+    records = client.audit()
+    assert [(r["event"], r["outcome"], r.get("target"), r.get("planId")) for r in records] == [
+        ("plan", "ok", "S", commit["planId"]),
+        ("commit", "ok", "S", commit["planId"]),
+        ("read", "UPSTREAM_ERROR", None, None),
+    ]
+    assert {(r["caller"], r["agent"], r["sessionID"]) for r in records} == {("agent", "build", client.default_session)}
+    assert "private" not in str([{**record, "project": ""} for record in records])
+    assert Path(client.status()["auditLog"]).stat().st_mode & 0o077 == 0
+
+
+def test_a_stalled_or_broken_audit_log_holds_up_no_call(install, host_with, tmp_path, until):
+    client = install(on=host_with(XDG_STATE_HOME=str(tmp_path)))
+    log = Path(client.status()["auditLog"])
+    log.parent.mkdir()
+    os.mkfifo(log)  # A write stalls until someone reads.
+    assert client.script("commit", plan(client))
+    assert client.status()["auditRecordsWaiting"] == 2
+    with os.fdopen(os.open(log, os.O_RDWR), "rb") as pipe:
+        assert [json.loads(pipe.readline())["event"] for _ in range(2)] == ["plan", "commit"]
+
+    log.unlink()
+    log.mkdir()
+    assert client.script("commit", plan(client))
+    until(lambda: client.status()["auditRecordsLost"] == 2)
