@@ -6,7 +6,7 @@ import { readGrant, spendGrant } from "./grant.ts"
 import type { Options } from "./options.ts"
 import type { Plans } from "./plans.ts"
 import { previewLines } from "./preview.ts"
-import { inputOf, prepare, problems } from "./request.ts"
+import { inputOf, prepare, problem } from "./request.ts"
 
 const PREVIEW_LIMIT = 4000
 
@@ -20,7 +20,7 @@ export function openAction({ access, uiActions }: Options, plans: Plans, audit: 
     if (!operation) throw gwsError("UI_ACTION_OFF", "Changes from a UI are off")
     if (access === "read-only") throw gwsError("UI_ACTION_REFUSED", "Access is read-only")
     const parsed = UiChange.pipe(inputOf(operation)).safeParse(input)
-    if (!parsed.success) throw gwsError("UI_ACTION_REFUSED", problems(parsed.error))
+    if (!parsed.success) throw gwsError("UI_ACTION_REFUSED", problem(parsed.error))
     const request = prepare(parsed.data)
     const text = previewLines(request).join("\n")
     if (text.length > PREVIEW_LIMIT) {

@@ -48,6 +48,7 @@ export function openGoogle(env: NodeJS.ProcessEnv) {
     const signal = AbortSignal.any([cancelled, AbortSignal.timeout(TIMEOUT_MS)])
     const write = change && {
       method: change,
+      keepalive: false, // Bun sends a PUT again when a reused connection drops
       body: JSON.stringify(body),
       headers: { "content-type": "application/json" },
     }

@@ -25,12 +25,12 @@ export function inputOf(name: OperationName) {
   })
 }
 
-/** The problems of a failed parse, on one line. */
-export const problems = (error: z.ZodError) => z.prettifyError(error).replace(/\s*\n\s*/g, " ")
+/** Only the first of a failed parse's problems: a wrong table has one for every cell. */
+export const problem = ({ issues: [first] }: z.ZodError) => `${first?.path.join(".") || "input"}: ${first?.message}`
 
 export function prepare(given: { operation: OperationName; params?: unknown; body?: unknown }): ApiRequest {
   const parsed = inputOf(given.operation).safeParse(given)
-  if (!parsed.success) throw gwsError("INPUT_INVALID", problems(parsed.error))
+  if (!parsed.success) throw gwsError("INPUT_INVALID", problem(parsed.error))
   const { operation, params, body } = parsed.data as Omit<ApiRequest, "url">
   const inPath: string[] = []
   const url = new URL(

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -50,7 +49,6 @@ def test_commits_at_once_send_one_request(client, google):
 
 @pytest.mark.parametrize(("verb", "line"), [("update", f"PUT {VALUES}"), ("append", f"POST {VALUES}:append")])
 def test_a_commit_with_no_answer_is_not_sent_again(client, google, refusal, verb, line):
-    client.script("commit", plan(client))
     refusal(client.read, "drive.files.list")  # This leaves an open connection, on which a client may retry unasked.
     google.reset()
     google.on(line, b"", status=None)
@@ -90,7 +88,7 @@ def test_a_bad_change_gets_no_plan(client, refusal, wrong):
 
 
 def test_the_readme_prints_the_default_block(client, plugin):
-    block = json.loads(re.search(r"```json\n(\[.*?)```", (plugin / "README.md").read_text(encoding="utf-8"), re.S)[1])
+    block = json.loads((plugin / "README.md").read_text(encoding="utf-8").split("```json")[1].split("```")[0])
     client.status()
     build = next(agent for agent in client.project.get("/api/agent")["data"] if agent["id"] == "build")
     assert [rule for rule in build["permissions"] if rule["action"].startswith("gws_")] == block
