@@ -1,0 +1,36 @@
+import { parseArgs } from "node:util"
+
+export interface Arguments {
+  operands: string[]
+  /** The first operand and all that follows it: what a wrapper runs, or a subcommand. */
+  rest: string[]
+  /** The operands after `--`. */
+  afterDashes: string[]
+  /** Whether one of these options is given, such as `has("-f --force")`. A long one may be cut short. */
+  has(options: string): boolean
+  values(options: string): string[]
+}
+
+/** A table's entry for a word, which may well be `constructor`. */
+export const entry = <Row>(table: Record<string, Row>, word: string) =>
+  Object.hasOwn(table, word) ? table[word] : undefined
+
+/** Reads arguments as getopt does. `valued` lists the options that take a value. */
+export function readArguments(args: string[], valued = "", { stopAtOperand = false } = {}): Arguments {
+  const names = valued.match(/[^\s-]\S*/g) ?? []
+  const options = Object.fromEntries(names.map((name) => [name, { type: "string" } as const]))
+  const { tokens } = parseArgs({ args, options, strict: false, tokens: true })
+  const operands = tokens.filter((token) => token.kind === "positional")
+  const first = operands[0]?.index ?? args.length
+  const dashes = tokens.find((token) => token.kind === "option-terminator")?.index ?? args.length
+  const given = tokens.filter((token) => token.kind === "option").filter(({ index }) => !stopAtOperand || index < first)
+  const matching = (wanted: string) =>
+    given.filter(({ rawName }) => wanted.split(" ").some((option) => option.startsWith(rawName)))
+  return {
+    operands: operands.map(({ value }) => value),
+    rest: args.slice(first),
+    afterDashes: args.slice(dashes + 1),
+    has: (wanted) => matching(wanted).length > 0,
+    values: (wanted) => matching(wanted).flatMap(({ value }) => value ?? []),
+  }
+}

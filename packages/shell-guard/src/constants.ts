@@ -1,0 +1,13 @@
+export const PLUGIN_ID = "plugfam.shell-guard"
+export const COMMAND_NAME = "shell-guard"
+
+export const HOST_RANGE = ">=1.18.29 <2.0.0 || >=2.1.2 <3.0.0"
+export const TESTED_HOSTS: readonly string[] = ["1.18.29", "1.19.5", "2.1.2", "2.2.5"]
+
+export const POSIX_SHELLS: readonly string[] = ["bash", "dash", "ksh", "sh", "zsh"]
+export const POWERSHELL_SHELLS: readonly string[] = ["powershell", "pwsh"]
+
+/** The most characters in a command, or in a word once its variables are filled in. */
+export const MAX_LENGTH = 131_072
+/** The most commands that one call may run, counting those inside wrappers and functions. */
+export const MAX_COMMANDS = 2000

@@ -1,0 +1,58 @@
+import { existsSync, realpathSync } from "node:fs"
+import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path"
+import { either, lookUp, type Scope, UNKNOWN, type Value } from "./scope.ts"
+
+/** Stands for the folder in which `mktemp` makes a new entry. */
+export const FRESH = resolve("/\uE001")
+
+const LONGEST_PATH = 4096
+
+export const withSlashes = (path: string) => path.replaceAll("\\", "/")
+
+/** `C:\Git\GIT.EXE` and `/usr/bin/git` are both `git`. */
+export const programName = (path: string) => basename(withSlashes(path).toLowerCase(), ".exe")
+
+/** Where a path may lead. `..` is kept, since after a link it is not the folder that the text suggests. */
+export function locate(path: string, scope: Scope): Value {
+  if (isAbsolute(path) || path.startsWith(UNKNOWN)) return [path]
+  return lookUp(scope, "PWD").map((cwd) => `${cwd}${sep}${path}`)
+}
+
+/** Follows links as far as the path exists. */
+export function physical(path: string): string {
+  if (path.length > LONGEST_PATH) return resolve(path)
+  const missing: string[] = []
+  for (; !existsSync(path) && dirname(path) !== path; path = dirname(path)) missing.push(basename(path))
+  return join(existsSync(path) ? realpathSync.native(path) : path, missing.reverse().join(sep))
+}
+
+/** The way from `folder` down to `path`, which is "" for the folder itself and undefined for a path outside it. */
+export function within(folder: string, path: string): string | undefined {
+  const way = relative(folder, path)
+  return way.split(sep)[0] === ".." || isAbsolute(way) ? undefined : withSlashes(way)
+}
+
+export function changeDirectory(targets: Value, scope: Scope): void {
+  const paths = either(...targets.map((target) => locate(target, scope)))
+  scope.variables.set("OLDPWD", lookUp(scope, "PWD"))
+  scope.variables.set("PWD", either(paths.map((path) => (path.startsWith(UNKNOWN) ? UNKNOWN : resolve(path)))))
+}
+
+export function pushDirectory(scope: Scope): void {
+  scope.pushed = [...scope.pushed, lookUp(scope, "PWD")]
+}
+
+export function popDirectory(scope: Scope): void {
+  changeDirectory(scope.pushed.at(-1) ?? ["."], scope)
+  scope.pushed = scope.pushed.slice(0, -1)
+}
+
+/** Checks a statement. After a `cd` to a folder that may be missing, the next one may run in the old folder. */
+export function despiteFailedCd<Result>(scope: Scope, check: () => Result): Result {
+  const before = lookUp(scope, "PWD")
+  const result = check()
+  const after = lookUp(scope, "PWD")
+  const certain = (path: string) => before.includes(path) || path.startsWith(FRESH) || existsSync(path)
+  if (!after.every(certain)) scope.variables.set("PWD", either(before, after))
+  return result
+}

@@ -1,0 +1,156 @@
+// Walks a PowerShell script in the order in which it runs, and has each command judged.
+import { readFile } from "node:fs/promises"
+import { Language, type Node, Parser } from "web-tree-sitter"
+import { checkCmdlet, toPath } from "./cmdlets.ts"
+import { checkRecursiveDelete } from "./deletes.ts"
+import { guardError } from "./errors.ts"
+import { despiteFailedCd } from "./paths.ts"
+import { ANYTHING, concatenate, lookUp, perhaps, type Scope, type Value } from "./scope.ts"
+import { checkRead } from "./secrets.ts"
+
+/** Arguments of programs that the grammar takes for operators: `--`, `--name="a b"` and `stash@{0}`. */
+const MISREAD = /(?<=[ \t])--(?![$(%])|(?<=\w)@\{[\w.-]*\}/g
+const CONSTANTS: Record<string, Value> = { $TRUE: ["True"], $FALSE: ["False"], $NULL: [""] }
+
+let loading: Promise<Parser> | undefined
+
+async function loadParser(): Promise<Parser> {
+  await Parser.init()
+  const grammar = await readFile(new URL("tree-sitter-powershell.wasm", import.meta.url))
+  return new Parser().setLanguage(await Language.load(grammar))
+}
+
+export async function powerShellChecker(): Promise<(source: string, scope: Scope) => void> {
+  loading ??= loadParser()
+  const parser = await loading
+  return (source, scope) => {
+    // The grammar sees letters in their place. The walk takes every text from the source.
+    const tree = parser.parse(`${source.replace(MISREAD, (text) => "x".repeat(text.length))}\n`)
+    try {
+      if (!tree || tree.rootNode.hasError) throw guardError("COMMAND_UNPARSEABLE", "This does not parse as PowerShell")
+      new Walk(source).visit(tree.rootNode, scope)
+    } finally {
+      tree?.delete()
+    }
+  }
+}
+
+/** `$env:Path` is the variable PATH. PowerShell's own variables keep their `$`, so no program inherits them. */
+function variableName(text: string): string {
+  const name = text.replace(/[${}]|(script|global|local):/gi, "").toUpperCase()
+  if (name.startsWith("ENV:") || name === "HOME" || name === "PWD") return name.replace("ENV:", "")
+  return name === "PSITEM" ? "$_" : `$${name}`
+}
+
+class Walk {
+  constructor(private readonly source: string) {}
+
+  private text(node: Node): string {
+    return this.source.slice(node.startIndex, node.endIndex)
+  }
+
+  /** Checks a node and returns its value. */
+  visit(node: Node, scope: Scope, input?: Value): Value {
+    const children = node.namedChildren
+    const each = () => children.map((child) => this.visit(child, scope))
+    switch (node.type) {
+      case "pipeline":
+        return despiteFailedCd(scope, () => each().at(-1) ?? [])
+      case "pipeline_chain":
+        return children.reduce<Value | undefined>((piped, stage) => this.visit(stage, scope, piped), undefined) ?? []
+      case "command":
+        return this.command(node, scope, input)
+      case "assignment_expression": {
+        const [[target], values] = [children, each()]
+        const value = children[1]?.text === "=" ? values.at(-1) : undefined
+        if (target) scope.variables.set(variableName(this.text(target)), value ?? ANYTHING)
+        return []
+      }
+      case "foreach_statement": {
+        const [variable, items, body] = children.slice(-3)
+        if (variable && items) scope.variables.set(variableName(variable.text), this.visit(items, scope))
+        return body ? this.visit(body, scope) : []
+      }
+      case "statement_block":
+        perhaps(scope, (branch) => children.map((child) => this.visit(child, branch)))
+        return ANYTHING
+      case "variable":
+      case "braced_variable": {
+        const name = variableName(node.text)
+        return CONSTANTS[name] ?? lookUp(scope, name)
+      }
+      case "member_access": {
+        const [owner = ANYTHING] = each()
+        return /\.(fullname|path)$/i.test(node.text) ? owner : ANYTHING
+      }
+      case "invocation_expression":
+        return this.method(node, scope)
+      case "verbatim_string_characters":
+        return [this.text(node).slice(1, -1).replaceAll("''", "'")]
+      case "verbatim_here_string_characters":
+        return [this.text(node).slice(2, -2)]
+      case "expandable_string_literal":
+        return this.interpolate(node, scope, 1)
+      case "expandable_here_string_literal":
+        return this.interpolate(node, scope, 2)
+      case "expandable_bareword":
+      case "concatenated_command_argument":
+        return this.interpolate(node, scope, 0)
+      case "array_literal_expression":
+      case "bareword_argument_list":
+      case "argument_expression_list":
+      case "statement_list":
+        return each().flat()
+      case "empty_statement":
+      case "comment":
+        return []
+      default: {
+        if (children.length === 0) return [this.text(node).replace(/`(.)/gs, "$1")]
+        const values = each()
+        return values.length === 1 ? (values[0] ?? ANYTHING) : ANYTHING
+      }
+    }
+  }
+
+  /** A node's text, less `quotes` characters at each end, with the value of each child in its place. */
+  private interpolate(node: Node, scope: Scope, quotes: number): Value {
+    const parts: Value[] = []
+    let at = node.startIndex + quotes
+    const literalUpTo = (end: number) => [this.source.slice(at, end).replace(/`(.)|"(")/gs, "$1$2")]
+    for (const child of node.namedChildren) {
+      parts.push(literalUpTo(child.startIndex), this.visit(child, scope))
+      at = child.endIndex
+    }
+    return concatenate([...parts, literalUpTo(node.endIndex - quotes)])
+  }
+
+  private command(node: Node, scope: Scope, input: Value | undefined): Value {
+    if (input) scope.variables.set("$_", input)
+    const elements = node.namedChildren.flatMap((child) =>
+      child.type === "command_elements" ? child.namedChildren : child,
+    )
+    // The grammar splits some words, such as `-Force:$true` and `HEAD:file`. Pieces that touch are one word.
+    const words: Value[][] = []
+    let end = -1
+    for (const element of elements) {
+      if (element.type === "command_invocation_operator" || !element.text.replace("`", "").trim()) continue
+      const value = this.visit(element, scope)
+      if (element.type === "redirection") continue
+      if (element.startIndex === end) words.at(-1)?.push(value)
+      else words.push([value])
+      end = element.endIndex
+    }
+    const [names = [], ...args] = words.map(concatenate)
+    return names.flatMap((name) => checkCmdlet(name, args, scope, input))
+  }
+
+  /** The .NET calls that stand in for Get-Content and Remove-Item. */
+  private method(node: Node, scope: Scope): Value {
+    const args = node.namedChildren.map((child) => this.visit(child, scope)).at(-1) ?? []
+    const paths = args.slice(0, 1).map((path) => toPath(path, scope))
+    if (/^\[(system\.)?io\.file\]::(read|open)/i.test(node.text)) checkRead(paths, scope)
+    if (/^\[(system\.)?io\.directory\]::delete/i.test(node.text) && args[1] === "True")
+      checkRecursiveDelete(paths, scope)
+    return ANYTHING
+  }
+}

@@ -1,0 +1,4 @@
+import type { Plugin } from "@opencode/plugin"
+
+declare const plugin: Plugin.Plugin
+export default plugin
