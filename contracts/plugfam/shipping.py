@@ -1,41 +1,71 @@
-"""Which files `npm pack` would take, worked out without running npm. A test holds this against npm itself."""
+"""Which files `npm pack` would take, worked out without running npm. A test holds this against npm itself.
+
+npm walks down from the package's folder. Each folder has a list of rules, the last one that matches wins, and a deeper
+folder's rules follow those above it. Letter case never counts. Extended globs such as `+(a|b)` are not understood.
+"""
 
 import posixpath
 import re
-from collections.abc import Callable
+from fnmatch import fnmatchcase
+from functools import cache
+from typing import Literal, NamedTuple
 
 from plugfam.files import join
 from plugfam.package import Package, once
 from plugfam.readers import globs
 
-Rules = list[tuple[Callable[[str], bool], bool]]  # in order: what a rule matches, and whether that ships
+Steps = tuple[str, ...]
+Question = Literal["file", "folder", "way"]  # is this file kept, is this whole folder, or may something below it be
 
-_NEVER = re.compile(
-    r"(^|/)(\.git|\.npmrc)(/|$)|^(node_modules/|(package-lock\.json|yarn\.lock|pnpm-lock\.yaml|bun\.lockb)$)"
+_LITTER = re.compile(
+    r"(^|/)(\.(npm|git)ignore|\.npmrc|\.git|\.svn|\.hg|cvs|npm-debug\.log|\.ds_store|\._[^/]*|\.[^/]*\.swp|[^/]*\.orig)$"
+    r"|(^|/)(\.git|\.svn|\.hg|cvs|\.ds_store|\._[^/]*)/|^(\.lock-wscript|\.wafpickle-[^/]*|build/config\.gypi)$"
+    r"|^archived-packages/"
 )
 _ALWAYS = re.compile(r"package\.json|(readme|copying|licen[sc]e)(\.[^/]*[^~$/])?")
-_LITTER = re.compile(
-    r"(^|/)(\.(npm|git)ignore|\.svn|\.hg|cvs|npm-debug\.log|\.ds_store|\._[^/]*|\.[^/]*\.swp|[^/]*\.orig)(/|$)"
-)
+_NEVER = ("/.git", "/node_modules", ".npmrc", "/package-lock.json", "/yarn.lock", "/pnpm-lock.yaml", "/bun.lockb")
+
+
+class _Rule(NamedTuple):
+    """One line of an ignore file."""
+
+    steps: Steps
+    keeps: bool
+    floats: bool  # it has no slash, but at its end, so it matches a name at any depth
+    is_for_folders: bool
+
+    def matches(self, path: Steps) -> bool:
+        return _is_like(path[-1], self.steps[0]) if self.floats else len(self.steps) in self._reached(path)
+
+    def answers(self, path: Steps, question: Question) -> bool:
+        if question == "file":
+            return not self.is_for_folders and self.matches(path)
+        if self.floats:
+            return self.matches(path) and (question == "way" or not self.is_for_folders or len(path) == 1)
+        reached, last = self._reached(path), len(self.steps)
+        is_on_the_way = question == "way" and self.keeps and bool(reached)
+        return is_on_the_way or last in reached or (self.steps[-1] == "**" and last - 1 in reached)
+
+    def _reached(self, path: Steps) -> set[int]:
+        """How many of its steps `path` can use up."""
+        steps, reached = self.steps, {0}
+        for name in path:
+            reached |= {at + 1 for at in reached if steps[at : at + 1] == ("**",)}
+            stay = {at for at in reached if steps[at : at + 1] == ("**",)}
+            reached = stay | {at + 1 for at in reached if at < len(steps) and _is_like(name, steps[at])}
+            if not reached:
+                break
+        return reached
 
 
 def ships(package: Package, path: str) -> bool:
-    """Whether a file at `path` is packed, or would be once it is built. npm ignores letter case here."""
+    """Whether a file at `path` is packed, or would be once it is built."""
     path = posixpath.normpath(path)
-    lower, has_list = path.lower(), isinstance(package.manifest["files"].value, list)
-    if path.startswith(("../", "/")) or _NEVER.search(lower) or package.files.is_link(join(package.path, path)):
+    if path.startswith(("../", "/")) or "*" in path or package.files.is_link(join(package.path, path)):
         return False
-    if _ALWAYS.fullmatch(lower) or lower in _named_files(package):
-        return True
-    *folders, name = path.split("/")
-    if not _verdict(_listed(package) if has_list else _top_ignores(package), lower, not has_list):
-        return False
-    if _LITTER.search(lower) and (folders or not has_list):
-        return False
-    return all(
-        _verdict(_ignores(package, "/".join(folders[:depth])), "/".join([*folders[depth:], name]).lower(), True)
-        for depth in range(1, len(folders) + 1)
-    )
+    steps = tuple(path.split("/"))
+    is_reached = all(_is_kept(package, steps[:depth], "way") for depth in range(1, len(steps)))
+    return is_reached and _is_kept(package, steps, "file")
 
 
 @once
@@ -44,49 +74,88 @@ def shipped(package: Package) -> list[str]:
     return [path for path in package.paths() if ships(package, path)]
 
 
-def _verdict(rules: Rules, path: str, default: bool) -> bool:
-    return next((does_ship for matches, does_ship in reversed(rules) if matches(path)), default)
-
-
-@once
-def _named_files(package: Package) -> set[str]:
-    """Entry points, and files that `files` names one by one: no ignore rule drops those."""
-    manifest = package.manifest
-    entries = [manifest["main"].text.removeprefix("./"), manifest["browser"].text, manifest["bin"].text]
-    entries += [node.text for node in manifest["bin"]]
-    entries += [node.text.lstrip("/") for node in manifest["files"] if node.text and package.has(node.text)]
-    return {posixpath.normpath(entry).lower() for entry in entries if entry}
-
-
-@once
-def _listed(package: Package) -> Rules:
-    entries = [(node.text.lower().lstrip("!"), not node.text.startswith("!")) for node in package.manifest["files"]]
-    return [(globs.matcher(entry, anywhere=not does_ship), does_ship) for entry, does_ship in entries if entry]
-
-
-@once
-def _top_ignores(package: Package) -> Rules:
-    """The package's own ignore file, after those of the workspace folders above it."""
-    steps = (
-        0 if package.workspace == package.path else posixpath.relpath(package.path, package.workspace).count("/") + 1
-    )
-    return [rule for up in range(steps, -1, -1) for rule in _ignores(package, "../" * up + ".")]
-
-
-@once
-def _ignores(package: Package, folder: str, names: tuple[str, ...] = (".npmignore", ".gitignore")) -> Rules:
-    file = next((path for name in names if package.has(path := f"{folder}/{name}")), None)
-    lines = [line.strip() for line in package.text(file).data.decode().lower().splitlines()] if file else []
-    patterns = [line for line in lines if line.strip("!/") and not line.startswith("#")]
-    return [(globs.matcher(line.lstrip("!"), anywhere=True), line.startswith("!")) for line in patterns]
-
-
 def is_git_ignored(package: Package, path: str) -> bool:
     """Whether a .gitignore, from the repository's top down to the file, leaves it out."""
-    steps = (package.folder / path).relative_to(package.files.repository).parts
-    top = "../" * (len(steps) - path.count("/") - 1)
-    is_kept = True
+    above = package.folder.parts[len(package.files.repository.parts) :]
+    steps = (*above, *path.split("/"))
+    lower = tuple(step.lower() for step in steps)
+    rules: list[tuple[int, _Rule]] = []
     for depth in range(len(steps)):
-        folder = posixpath.relpath(join(package.path, top + "/".join(steps[:depth])), package.path)
-        is_kept = _verdict(_ignores(package, folder, (".gitignore",)), "/".join(steps[depth:]).lower(), is_kept)
-    return not is_kept
+        folder = "../" * (len(above) - depth) + "/".join((".", *steps[len(above) : depth]))
+        rules += [(depth, rule) for rule in _ignores(package, folder, ".gitignore")]
+        fitting = (it for it in reversed(rules) if depth + 1 < len(steps) or not it[1].is_for_folders)
+        if not next((rule.keeps for start, rule in fitting if rule.matches(lower[start : depth + 1])), True):
+            return True
+    return False
+
+
+@once
+def _is_kept(package: Package, path: Steps, question: Question) -> bool:
+    is_kept = True
+    for depth in range(len(path)):
+        folder, rest = path[:depth], tuple(step.lower() for step in path[depth:])
+        # What is left out above can be taken back here only in a folder that was kept for its own sake.
+        if is_kept or _is_kept(package, folder, "file") or _is_kept(package, folder, "folder"):
+            is_kept = is_kept and not _LITTER.search("/".join(rest))
+            for rule in _rules_in(package, folder):
+                if rule.keeps != is_kept and rule.answers(rest, question):
+                    is_kept = rule.keeps
+    return is_kept or (question == "file" and len(path) == 1 and bool(_ALWAYS.fullmatch(path[0].lower())))
+
+
+@once
+def _rules_in(package: Package, folder: Steps) -> list[_Rule]:
+    listed = [re.sub(r"^\./", "/", re.sub(r"/\*$", "/**", node.text)) for node in package.manifest["files"]]
+    named = [entry for entry in listed if package.has(entry.lstrip("!"))]
+    if folder:  # a file that `files` names outright overrules its own folder's ignores, one folder down
+        here = [name for above, name in (posixpath.split(it.lstrip("/")) for it in named) if (above,) == folder]
+        return [*_ignores(package, "/".join(folder)), *_parse("/.git", *(f"!{name}" for name in here))]
+    own = _ignores(package, ".")
+    if isinstance(package.manifest["files"].value, list):
+        tails = {entry: ("", "/**") if _may_be_folder(package, entry.lstrip("!/")) else ("",) for entry in listed}
+        own = _parse("*", *(f"!{entry}{tail}" for entry in listed if entry not in named for tail in tails[entry]))
+    # The ignore files of the workspace's folders above are read as if they stood here.
+    levels = (
+        0 if package.workspace == package.path else posixpath.relpath(package.path, package.workspace).count("/") + 1
+    )
+    inherited = [rule for up in range(levels, 0, -1) for rule in _ignores(package, "../" * up + ".")]
+    manifest = package.manifest
+    entries = [manifest["browser"].text, manifest["main"].text]
+    entries += [posixpath.normpath(node.text) for node in (manifest["bin"], *manifest["bin"]) if node.text]
+    forced = _parse(*(f"!{entry}" for entry in reversed(named)), *_NEVER, *(f"!/{it}" for it in entries if it))
+    return [*inherited, *own, *forced]
+
+
+def _may_be_folder(package: Package, path: str) -> bool:
+    """Now, or once it is built. One that is there in another letter case is not it."""
+    top, names = path.partition("/")[0], package.files.names(package.path)
+    return not globs.is_glob(path) and (top in names or top.lower() not in map(str.lower, names))
+
+
+@once
+def _ignores(package: Package, folder: str, only: str = "") -> list[_Rule]:
+    paths = [f"{folder}/{name}" for name in ([only] if only else [".npmignore", ".gitignore"])]
+    file = next(filter(package.has, paths), None)
+    return _parse(*package.binary(file).data.decode(errors="replace").splitlines()) if file else []
+
+
+def _parse(*lines: str) -> list[_Rule]:
+    return [rule for line in lines if not line.lstrip().startswith("#") for rule in _line(line.strip().lower())]
+
+
+@cache
+def _line(line: str) -> list[_Rule]:
+    pattern, rules = line.lstrip("!"), []
+    for each in globs._alternatives(pattern.replace("[^", "[!")):
+        steps = tuple(
+            re.sub(r"\\(\W)", r"[\1]", it) for it in re.sub(r"(?<![^/])(\*\*/+)+", "**/", each).split("/") if it
+        )
+        if steps:
+            rules.append(
+                _Rule(steps, (len(line) - len(pattern)) % 2 == 1, "/" not in each.rstrip("/"), each[-1] == "/")
+            )
+    return rules
+
+
+def _is_like(name: str, pattern: str) -> bool:
+    return fnmatchcase(name, pattern) if "*" in pattern or "?" in pattern or "[" in pattern else name == pattern

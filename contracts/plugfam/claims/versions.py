@@ -24,7 +24,7 @@ _OTHER_MANIFEST = re.compile(r"\.[\w-]+-plugin|(gemini-extension|([\w-]+\.)?plug
 _SHORTHAND_HOSTS = {"": "github.com", "github": "github.com", "gitlab": "gitlab.com", "bitbucket": "bitbucket.org"}
 _ADDRESS = re.compile(
     r"(?:[\w+]+://(?:[^/@]*@)?(?P<host>[^/:]*)(?::\d+)?[/:]|(?:[\w.-]+@)?(?P<short>[\w.-]+):)?"
-    r"(?P<path>[\w.~-]+(?:/[\w.~-]+?)+?)(?:\.git)?(?:/tree/.*)?/?(?:#.*)?"
+    r"(?P<path>[\w.~-]+(?:/[\w.~-]+?)*?)(?:\.git)?(?:/tree/.*)?/?(?:#.*)?"
 )
 _BADGE = re.compile(rb"shields\.io/badge/(?i:version|release)-v?(\d+\.\d+\.\d+(?:--[\w.]+)*)-(?!-)")
 _OWN_CONSTANT = r"(PLUGIN|PACKAGE)_VERSION"
@@ -123,6 +123,13 @@ def specs(package: Package) -> list[Spec]:
     ]
 
 
+@once
+def committed_bundles(package: Package) -> list[Source]:
+    """The scripts in dist/ that git does not ignore."""
+    paths = [path for path in package.paths("dist") if path.endswith((".js", ".mjs", ".cjs"))]
+    return [package.binary(path) for path in paths if not shipping.is_git_ignored(package, path)]
+
+
 def _in_workspace(package: Package, name: str) -> str:
     return name if package.workspace == package.path else f"{posixpath.relpath(package.workspace, package.path)}/{name}"
 
@@ -185,13 +192,12 @@ def _in_badges(package: Package) -> Iterator[_Badge]:
 
 def _in_bundles(package: Package) -> Iterator[Fact[str]]:
     """Beside the package's own name, or in a constant that its source declares. Others are bundled libraries'."""
-    paths = [path for path in package.paths("dist") if path.endswith((".js", ".mjs", ".cjs"))]
-    paths = [path for path in paths if not shipping.is_git_ignored(package, path)]
+    bundles = committed_bundles(package)
     name = re.escape(package.name.encode(errors="replace"))
     patterns = [rb'%s",\s*"?version"?:\s*"(%s)"' % (name, SEMVER)]
-    constants = package.program.constants(_OWN_CONSTANT) if paths else ()
+    constants = package.program.constants(_OWN_CONSTANT) if bundles else ()
     patterns += [rb'%s\s*=\s*(?:true \? )?"(%s)"' % (constant.name.encode(), SEMVER) for constant in constants]
-    for source in map(package.binary, paths):
+    for source in bundles:
         for found in (found for pattern in patterns for found in re.finditer(pattern, source.data)):
             if not re.match(rb"[\w/.-]", source.data[found.start() - 1 : found.start()]):
                 yield Fact(found[1].decode(), source.span(*found.span(1)))

@@ -19,7 +19,10 @@ _RELEASE = re.compile(
     + rb"(?P<version>%s)(?!\.?\w)" % SEMVER
 )
 _LINK_TARGET = re.compile(rb"(?<=\])\([^()\s]*+\)")
-_APPENDIX = re.compile(r"(?i)\W*(earlier|older|previous|prior|past|pre-|legacy|archive|(\w+ )?history)")
+_APPENDIX = re.compile(
+    r"(?i)\W*((earlier|older|previous|prior|past|legacy|archived?) (release|version|change|entries|history)"
+    r"|(archive|(\w+ )?history|links|references|contributing|licen[sc]e|versioning|legend|types of changes)$)"
+)
 
 
 class Section(NamedTuple):
@@ -69,7 +72,7 @@ class Changelog:
         return None
 
     def _read(self) -> None:
-        headings = self.document.headings
+        headings = list(filter(_stands_alone, self.document.headings))
         current: Section | None = None
         for index, heading in enumerate(headings):
             section = _section(heading, current)
@@ -79,7 +82,7 @@ class Changelog:
             ):
                 self._close(current, heading.span.before.lines.start)
                 current = section
-            elif outranks:
+            elif outranks or (not current and heading.level == 2 and re.match(r"\W*v?\d+\.\d+(?!\.x)", heading.text)):
                 self.strays.append(heading)
         self._close(current, len(self.document.source.data))
 
@@ -114,6 +117,8 @@ def _section(heading: Heading, above: Section | None) -> Section | None:
     # Some tools give a patch release a deeper heading; `### 2.0.0 migration` is only part of the section above.
     if above and heading.level > above.level and re.search(rb"[A-Za-z]", re.sub(rb"</\w+>", b"", text[found.end() :])):
         return None
+    if b"unreleased" in text.lower():  # `## [1.2.0] - Unreleased`
+        release = None
     date = release and (re.compile(_DATE).search(text, release.end()) or re.search(_DATE, text))
     return Section(
         Fact(release["version"].decode(), source.span(*(start + it for it in release.span(1)))) if release else None,
@@ -122,6 +127,13 @@ def _section(heading: Heading, above: Section | None) -> Section | None:
         heading.span,
         heading.span.after,
     )
+
+
+def _stands_alone(heading: Heading) -> bool:
+    """One in a quote or a list item is part of an entry; an indented one may still be a release."""
+    data, start = heading.span.source.data, heading.span.start
+    margin = data[data.rfind(b"\n", 0, start) + 1 : start]
+    return not margin or (margin.isspace() and _section(heading, None) is not None)
 
 
 def _is_divider(heading: Heading, following: list[Heading]) -> bool:
