@@ -4,6 +4,7 @@ import os
 import platform
 import re
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 import filelock
@@ -39,12 +40,13 @@ def platform_package(version: str) -> str:
     return "-".join(parts)
 
 
-def get(version: str) -> Path:
+def get(version: str, on_download: Callable[[], None] = lambda: None) -> Path:
     """The binary of that OpenCode version, downloaded if the cache (`PLUGFAM_CACHE`, else the user's) lacks it."""
     package = platform_package(version)
     cache = Path(os.environ.get("PLUGFAM_CACHE") or platformdirs.user_cache_dir("plugfam")).absolute() / "hosts"
     folder = cache / f"{package.lstrip('@').replace('/', '-')}-{version}"
     if not folder.exists():
+        on_download()
         try:
             cache.mkdir(parents=True, exist_ok=True)
             with filelock.FileLock(f"{folder}.lock"):

@@ -13,7 +13,7 @@ from plugfam.live import binaries
 from plugfam.live.binaries import HostError
 from plugfam.live.project import Project, Project1, Project2
 from plugfam.live.scripted_model import ScriptedModel
-from plugfam.live.server import Server, serve
+from plugfam.live.server import Server, prepare_home, serve
 from plugfam.live.witness import Witness
 
 TIMEOUT_SECONDS = 60
@@ -22,7 +22,8 @@ TIMEOUT_SECONDS = 60
 class Host:
     """Get one from `start`."""
 
-    def __init__(self, server: Server, model: ScriptedModel, root: Path) -> None:
+    def __init__(self, server: Server, model: ScriptedModel, root: Path, binary: Path) -> None:
+        self.binary = binary
         self.server = server
         self.model = model
         self.version = server.version
@@ -51,6 +52,10 @@ class Host:
             (path / name).parent.mkdir(parents=True, exist_ok=True)
             (path / name).write_text(text, encoding="utf-8", newline="")
         return project
+
+    def environment(self) -> dict[str, str]:
+        """For a process of `binary` that you start yourself, such as the terminal UI: cut off alike, in a new home."""
+        return prepare_home(self._new_folder("process"), self.version, self.model.url)
 
     def _spec(self, plugin: Path | str) -> str:
         if plugin not in self._specs:
@@ -92,7 +97,7 @@ def start(
         root = Path(name).resolve()
         _refuse_config_above(root)
         with serve(version, binary, root, model.url, env or {}, timeout) as server:
-            yield Host(server, model, root)
+            yield Host(server, model, root, binary)
 
 
 def _refuse_config_above(root: Path) -> None:

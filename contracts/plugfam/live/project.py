@@ -86,12 +86,12 @@ class Project(ABC):
         """Answer a pending ask as the user would, and wait as `call_tool` does."""
         if pending.ask is None:
             raise ValueError(f"no ask is pending: {pending}")
-        self._reply(pending.session, pending.ask["id"], decision)
+        self.answer(pending.session, pending.ask["id"], decision)
         return self._finish(pending.session, pending.call_id)
 
     def _finish(self, session: str, call_id: str) -> ToolResult:
         def outcome() -> ToolResult | None:
-            if asks := self._asks(session):
+            if asks := self.asks(session):
                 return ToolResult("pending", session, call_id, ask=asks[0])
             return self._result(session, call_id)
 
@@ -121,17 +121,23 @@ class Project(ABC):
         """Run a slash command, in a new session by default, and return the text that it put into the session."""
 
     @abstractmethod
-    def rpc(self, rpc_id: str, method: str, input: object = None) -> Any:  # noqa: A002
+    def rpc(self, rpc_id: str, method: str, input: object = None) -> Any:
         """Call a plugin's RPC method and return its output, or raise `RpcError`. The default input is `{}`."""
 
     @abstractmethod
     def _prompt(self, session: str, text: str) -> None: ...
 
     @abstractmethod
-    def _asks(self, session: str) -> list[Json]: ...
+    def asks(self, session: str) -> list[Json]:
+        """The session's permission requests that wait for the user."""
 
     @abstractmethod
-    def _reply(self, session: str, ask_id: str, decision: Decision) -> None: ...
+    def answer(self, session: str, ask_id: str, decision: Decision) -> None:
+        """Answer one of `asks`, without waiting for what follows."""
+
+    @abstractmethod
+    def close(self) -> None:
+        """Unload the project, so that its plugin cleans up and stops."""
 
     @abstractmethod
     def _result(self, session: str, call_id: str) -> ToolResult | None:
@@ -175,13 +181,16 @@ class Project2(Project):
         self.post(f"/api/session/{session}/command", {"name": name, "text": text})
         return "\n".join(text for key, text in sorted(self._texts(session).items()) if key not in earlier)
 
-    def rpc(self, rpc_id: str, method: str, input: object = None) -> Any:  # noqa: A002
+    def rpc(self, rpc_id: str, method: str, input: object = None) -> Any:
         try:
             return self.post(f"/api/rpc/{rpc_id}/{method}", {"input": {} if input is None else input}).get("output")
         except ApiError as error:
             if isinstance(error.body, dict) and error.body.get("_tag") in ("RpcError", "RpcInternalError"):
                 raise RpcError(error.body) from None
             raise
+
+    def close(self) -> None:
+        self._request("DELETE", f"/api/debug/location?location[directory]={quote(str(self.path))}", None)
 
     def _texts(self, session: str) -> dict[str, str]:
         """By id. Input waits in the inbox and keeps its id when it becomes a message, so the inbox is read first."""
@@ -195,10 +204,10 @@ class Project2(Project):
     def _prompt(self, session: str, text: str) -> None:
         self.post(f"/api/session/{session}/prompt", {"text": text})
 
-    def _asks(self, session: str) -> list[Json]:
+    def asks(self, session: str) -> list[Json]:
         return list(self.get(f"/api/session/{session}/permission")["data"])
 
-    def _reply(self, session: str, ask_id: str, decision: Decision) -> None:
+    def answer(self, session: str, ask_id: str, decision: Decision) -> None:
         self.post(f"/api/session/{session}/permission/{ask_id}/reply", {"decision": decision})
 
     def _result(self, session: str, call_id: str) -> ToolResult | None:
@@ -246,17 +255,20 @@ class Project1(Project):
         added = [m for m in self.get(f"/session/{session}/message")[earlier:] if m["info"]["role"] == "user"]
         return "\n".join(part["text"] for message in added for part in message["parts"] if part["type"] == "text")
 
-    def rpc(self, rpc_id: str, method: str, input: object = None) -> Any:  # noqa: A002
+    def rpc(self, rpc_id: str, method: str, input: object = None) -> Any:
         raise HostError(f"OpenCode {self._server.version} has no plugin RPC, so {rpc_id} cannot be called")
+
+    def close(self) -> None:
+        self.post("/instance/dispose")
 
     def _prompt(self, session: str, text: str) -> None:
         agent = self.get(f"/session/{session}")["agent"]
         self.post(f"/session/{session}/prompt_async", {"agent": agent, "parts": [{"type": "text", "text": text}]})
 
-    def _asks(self, session: str) -> list[Json]:
+    def asks(self, session: str) -> list[Json]:
         return [ask for ask in self.get("/permission") if ask["sessionID"] == session]
 
-    def _reply(self, session: str, ask_id: str, decision: Decision) -> None:
+    def answer(self, session: str, ask_id: str, decision: Decision) -> None:
         self.post(f"/permission/{ask_id}/reply", {"reply": decision})
 
     def _result(self, session: str, call_id: str) -> ToolResult | None:

@@ -104,7 +104,7 @@ def serve(
     """Run `binary` with everything it writes under `root`. It ends with the block, and so do its children."""
     password, log = secrets.token_urlsafe(), root / "host.log"
     passwords = {"OPENCODE_PASSWORD": password, "OPENCODE_SERVER_PASSWORD": password}
-    environment = {**_prepare_home(root, version, model_url), **env, **passwords}
+    environment = {**prepare_home(root, version, model_url), **env, **passwords}
     # OpenCode 1 reads port 0 as 4096. With --stdio, OpenCode 2 exits when we do, even if we are killed.
     flags = ["--port", str(_free_port())] if generation(version) == 1 else ["--port", "0", "--stdio"]
     command = [str(binary.absolute()), "serve", "--hostname", "127.0.0.1", "--print-logs", *flags]
@@ -136,7 +136,7 @@ def serve(
             _stop(process)
 
 
-def _prepare_home(root: Path, version: str, model_url: str) -> dict[str, str]:
+def prepare_home(root: Path, version: str, model_url: str) -> dict[str, str]:
     """Write the global config and return the whole environment."""
     home, config = root / "home", root / "home" / ".config" / "opencode"
     config.mkdir(parents=True)

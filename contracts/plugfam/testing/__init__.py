@@ -22,6 +22,9 @@ makes a new folder, `project.path`, with its opencode.json. The host installs th
 - `command(name, text="", session=None)`: the text that the slash command put into the session.
 - `rpc(rpc_id, method, input)`: the output, or `RpcError` with `.type`, `.message` and `.data`. OpenCode 2 only.
 - `get(path)`, `post(path, body)`: the JSON body as the host gives it, or `ApiError` with `.status` and `.body`.
+- `close()`: unloads the project, so that the plugin's cleanup runs.
+
+To start OpenCode yourself, as for its terminal UI, run `host.binary` with `host.environment()`.
 """
 
 from plugfam.live.binaries import HostError

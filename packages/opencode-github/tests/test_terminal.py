@@ -2,13 +2,9 @@
 
 import subprocess
 
-from plugfam.live import binaries
-from plugfam.live.server import _prepare_home
-
 
 def test_the_status_view(host, plugin, github, tmp_path):
-    env = _prepare_home(tmp_path, host.version, host.model.url)
-    env |= {"GH_TOKEN": github.token, "OPENCODE_GITHUB_TEST_URL": github.url, "LANG": "C.UTF-8"}
+    env = host.environment() | {"GH_TOKEN": github.token, "OPENCODE_GITHUB_TEST_URL": github.url, "LANG": "C.UTF-8"}
     project = host.project(plugin, {"access": "ask-changes"})
 
     def tmux(*arguments):
@@ -20,7 +16,7 @@ def test_the_status_view(host, plugin, github, tmp_path):
             f"show {text}", lambda: shown if text in (shown := tmux("capture-pane", "-p")) else None
         )
 
-    tmux("new-session", "-d", "-x", "120", "-y", "40", binaries.get(host.version), "--standalone", project.path)
+    tmux("new-session", "-d", "-x", "120", "-y", "40", host.binary, "--standalone", project.path)
     try:
         screen_with("Build")
         tmux("send-keys", "/github")

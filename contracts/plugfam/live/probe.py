@@ -1,0 +1,125 @@
+"""Loads one plugin in a running host and notes what it shows. It judges nothing."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from plugfam.claims import access, scripting
+from plugfam.live import trials
+from plugfam.live.host import Host
+from plugfam.live.project import Project, RpcError
+from plugfam.live.visit import Visit, access_values
+from plugfam.model import Unreadable
+from plugfam.package import Package
+
+MAX_CAUSE = 500  # characters
+
+
+def probe(package: Package, tree: Path, host: Host, visit: Visit) -> None:
+    """Fills `visit`. Raises HostError where the host hangs or dies."""
+    options = package.setting("live", "options").mapping
+    project = host.project(tree, options or None)
+    if not _load(project, host, visit) or host.generation == 1:
+        project.close()
+        return
+    skills = (it for it in project.get("/api/skill")["data"] if not str(it.get("path")).startswith("/builtin/"))
+    visit.skills = [str(skill[key]) for skill in skills for key in ("id", "name") if key in skill]
+    visit.commands = [command["name"] for command in project.get("/api/command")["data"]]
+    with suppress(Unreadable):  # Here and below: the rule that needs that file reports it.
+        visit.id = stated.value if (stated := scripting.plugin_id(package)) else visit.id
+    _probe_rpcs(package, project, host, visit)
+    with suppress(Unreadable):
+        values = access_values(package)
+        if values:
+            visit.blocks[options.get("access", values[0])] = _block(project, host)
+        for value in (it for it in values if it not in visit.blocks):
+            project.close()
+            project = host.project(tree, {**options, "access": value})
+            if not _load(project, host, visit):
+                visit.cause += f' (with `access` at "{value}")'
+                break
+            visit.blocks[value] = _block(project, host)
+    project.close()
+
+
+def brief(text: str) -> str:
+    """An error on one line, without its stack."""
+    line = " ".join(re.sub(r"\n\s+at .*", "", text).split())
+    return line if len(line) <= MAX_CAUSE else f"{line[:MAX_CAUSE]}…"
+
+
+def _load(project: Project, host: Host, visit: Visit) -> bool:
+    state = project.plugin_state()
+    visit.id = visit.id or state.id or ""
+    if state.status != "active":
+        visit.stop = "not-discovered" if state.status == "missing" else "not-activated"
+        visit.cause = brief(_placeless(state.error or "", project, host))
+    return state.status == "active"
+
+
+def _probe_rpcs(package: Package, project: Project, host: Host, visit: Visit) -> None:
+    tools, answers = f"{visit.id}.tools", {}
+    for rpc_id, method in ((visit.id, "status"), (tools, "describe")):
+        try:
+            answers[method] = json.loads(_placeless(json.dumps(project.rpc(rpc_id, method)), project, host))
+        except RpcError as error:
+            visit.rpc_errors[method] = error.type, brief(error.message)
+    visit.status = answers.get("status")
+    match answers.get("describe"):
+        case {"methods": list(methods)} if all(
+            isinstance(it, dict) and isinstance(it.get("name"), str) for it in methods
+        ):
+            visit.methods = {method["name"]: method for method in methods}
+            reads = dict(_reads(package, visit.methods))
+            visit.envelope_trials += trials.envelopes(project, tools, reads)
+            visit.permission_trials += trials.permissions(project, tools, reads)
+        case _:
+            visit.rpc_errors.setdefault("describe", ("no method list", "it needs `methods`, each with a `name`"))
+
+
+def _reads(package: Package, methods: trials.Methods) -> Iterator[tuple[str, Mapping[str, Any]]]:
+    """The methods that something calls a read, and nothing calls a change."""
+    flags = {it["name"].text.split(".", 1)[-1]: it["readOnly"].value for it in package.manifest["jelly"]["tools"]}
+    for name, method in methods.items():
+        declared = package.manifest.at("capabilities", "methods", name, "class").value
+        said = [it for it in (method.get("class"), declared, flags.get(name)) if it is not None]
+        if (
+            said and all(it == "read" or it is True for it in said) and re.fullmatch(r"\w[\w.:-]*", name)
+        ):  # A name becomes part of a path.
+            yield name, method
+
+
+def _block(project: Project, host: Host) -> list[access.Rule]:
+    """The build agent's rules, less those that it has without the plugin."""
+    hosts_own, block = Counter(_rules_without_plugin(host)), []
+    for rule in _rules(project):
+        hosts_own[rule] -= 1
+        if hosts_own[rule] < 0:
+            block.append(rule)
+    return block
+
+
+@lru_cache(maxsize=1)
+def _rules_without_plugin(host: Host) -> list[access.Rule]:
+    project = host.project(None)
+    project.plugin_state()  # Waits for the built-in plugins.
+    return _rules(project)
+
+
+def _rules(project: Project) -> list[access.Rule]:
+    listed = (
+        rule for agent in project.get("/api/agent")["data"] if agent["id"] == "build" for rule in agent["permissions"]
+    )
+    return [access.Rule(*(rule.get(key, "") for key in access.Rule._fields)) for rule in listed]
+
+
+def _placeless(text: str, project: Project, host: Host) -> str:
+    """Without the scratch folders, which differ in every run. `text` may be JSON."""
+    for folder, name in ((project.path, "<project>"), (host.home, "~")):
+        text = text.replace(str(folder), name).replace(json.dumps(str(folder))[1:-1], name)
+    return re.sub(r"(file://)?~[/\\]+\.cache[^\s'\"]*?node_modules[/\\]+", "", text)

@@ -1,0 +1,160 @@
+"""Takes each package to each of its hosts, and turns what was seen there into a report."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, suppress
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from nodesemver import satisfies, valid_range
+
+from plugfam import engine, registry
+from plugfam.artifact import ArtifactError, Builder
+from plugfam.claims import hosts as claims
+from plugfam.discovery import Family
+from plugfam.live import binaries
+from plugfam.live.binaries import HostError
+from plugfam.live.host import Host, start
+from plugfam.live.probe import brief, probe
+from plugfam.live.rules import contract
+from plugfam.live.visit import Visit, has_entry, visits
+from plugfam.model import Report, Unreadable, listed
+from plugfam.package import Package
+
+Trees = Callable[[Path], Path]  # from a package's folder to its release tree
+Progress = Callable[[str], None]
+Seen = Mapping[str, Sequence[Visit]]  # by package path
+
+
+def prove(
+    family: Family, hosts: Sequence[str] = (), *, trees: Trees | None = None, progress: Progress = lambda _: None
+) -> Report:
+    """The `live` contract's report on the family's packages, in `hosts` or else in each one's tested hosts.
+
+    `trees` is given a package's folder and returns its release tree: `Builder(scratch, commit).tree`, or
+    `lambda _: tree` for one that is ready. By default the working tree is built. What a package states is read through
+    `family`, so an overlay counts. `progress` is told of each step as it starts. A build, host or plugin that fails is
+    a finding, not an exception. No process or folder outlives the call.
+    """
+    return judge(family, gather(family, hosts, trees=trees, progress=progress))
+
+
+def gather(family: Family, hosts: Sequence[str], *, trees: Trees | None = None, progress: Progress) -> Seen:
+    engine.hold_configs(family)
+    plan: dict[tuple[str, Path | None], list[Package]] = defaultdict(list)
+    for package in family.packages:
+        with suppress(Unreadable):  # `judge` reports it.
+            for version in _hosts_of(package, hosts):
+                plan[version, _binary(package, version)].append(package)
+    seen: dict[str, list[Visit]] = defaultdict(list)
+    total = sum(map(len, plan.values()))
+    with TemporaryDirectory(prefix="plugfam-") as scratch:
+        built = _Built(trees or Builder(Path(scratch)).tree)
+        for version, binary in sorted(plan, key=lambda host: claims.key(host[0])):
+            with _SharedHost(version, binary) as shared:
+                for package in plan[version, binary]:
+                    label = f"[{sum(map(len, seen.values())) + 1}/{total}] {package.name} in OpenCode {version}"
+                    seen[package.path].append(_visit(package, built, shared, partial(_tell, progress, label)))
+    return seen
+
+
+def judge(family: Family, seen: Seen) -> Report:
+    selection = {registry.LIVE: [rule.id for rule in contract.rules]}
+    for package in family.packages:
+        visits(package)[:] = seen.get(package.path, ())
+    report = engine.summarise(family, selection, [engine.judge(package, selection) for package in family.packages])
+    return report._replace(notes=tuple(_where_active(family, seen)))
+
+
+def _hosts_of(package: Package, asked: Sequence[str]) -> list[str]:
+    if package.kind not in contract.kinds or not has_entry(package):
+        return []
+    claims.ranges(package)  # Raises here, and not halfway through a visit.
+    return list(dict.fromkeys(asked or claims.tested(package)))
+
+
+def _binary(package: Package, version: str) -> Path | None:
+    path = package.setting("live", "binaries")[version].text
+    return package.files.root / package.config.folder / Path(path).expanduser() if path else None
+
+
+def _tell(progress: Progress, label: str, doing: str) -> None:
+    progress(f"{label}: {doing}")
+
+
+def _visit(package: Package, built: _Built, shared: _SharedHost, tell: Progress) -> Visit:
+    version = shared.version
+    host_range = next((it.node.text for it in claims.ranges(package)), "")
+    if host_range and valid_range(host_range, False) and not satisfies(version, host_range):
+        return Visit(version, "outside-range", host_range)
+    tree = built.tree(package, tell)
+    if isinstance(tree, ArtifactError):
+        return Visit(version, "not-built", brief(str(tree)))
+    while True:
+        was_running, visit = shared.is_running, Visit(version)
+        host = shared.get(tell)
+        if isinstance(host, HostError):
+            return Visit(version, "no-host", brief(str(host)))
+        tell("probing")
+        host.server.timeout = package.setting("live", "timeout").value
+        try:
+            probe(package, tree, host, visit)
+        except HostError as error:
+            shared.close()
+            if was_running:  # An earlier plugin may have left a timer behind, so this one gets a host to itself.
+                continue
+            visit.stop, visit.cause = "host-lost", brief(str(error))
+        return visit
+
+
+def _where_active(family: Family, seen: Seen) -> Iterator[str]:
+    for package in family.packages:
+        if active := [visit.host for visit in seen.get(package.path, ()) if not visit.stop]:
+            yield f"{package.name} is active in OpenCode {listed(active)}."
+
+
+class _Built:
+    """Each package's tree, or why it has none, worked out once."""
+
+    def __init__(self, trees: Trees) -> None:
+        self._trees = trees
+        self._known: dict[str, Path | ArtifactError] = {}
+
+    def tree(self, package: Package, tell: Progress) -> Path | ArtifactError:
+        if package.path not in self._known:
+            tell("building")
+            try:
+                self._known[package.path] = self._trees(package.folder)
+            except ArtifactError as error:
+                self._known[package.path] = error
+        return self._known[package.path]
+
+
+class _SharedHost(ExitStack):
+    """One host for many packages. It starts on demand, and anew after `close`; one that cannot start is tried once."""
+
+    def __init__(self, version: str, binary: Path | None) -> None:
+        super().__init__()
+        self.version, self._binary = version, binary
+        self._host: Host | HostError | None = None
+
+    @property
+    def is_running(self) -> bool:
+        return isinstance(self._host, Host)
+
+    def get(self, tell: Progress) -> Host | HostError:
+        if self._host is None:
+            try:
+                binary = self._binary or binaries.get(self.version, lambda: tell("downloading the host"))
+                tell("starting the host")
+                self._host = self.enter_context(start(self.version, binary=binary))
+            except HostError as error:
+                self._host = error
+        return self._host
+
+    def close(self) -> None:
+        self._host = None
+        super().close()
