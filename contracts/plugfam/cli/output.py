@@ -29,9 +29,22 @@ def say(text: str, *, err: bool = False, nl: bool = True) -> None:
 
 
 def fail(message: str, status: int = 2) -> NoReturn:
-    for index, line in enumerate(message.split("\n")):
-        say(f"{'      ' if index else terminal.paint('error:', 'error')} {terminal.printable(line)}", err=True)
+    lines = "\n       ".join(map(terminal.printable, message.split("\n")))
+    log(f"{terminal.paint('error:', 'error')} {lines}\n", err=True)
     sys.exit(status)
+
+
+def log(lines: str, *, err: bool = False) -> None:
+    """Says whole lines that quote a package, which GitHub's runner must not take for commands."""
+    if _is_on_github():
+        from plugfam.report.github import inert
+
+        lines = inert(click.unstyle(lines))
+    say(lines, err=err, nl=False)
+
+
+def _is_on_github() -> bool:
+    return os.environ.get("GITHUB_ACTIONS") == "true"
 
 
 def columns() -> int:
@@ -42,20 +55,24 @@ def columns() -> int:
 
 def emit(report: Report, format_name: str | None, output: Path | None, verbose: bool) -> NoReturn:
     """Prints or writes the report, and exits with its status."""
-    from plugfam.report import text
 
-    format_name = format_name or ("github" if os.environ.get("GITHUB_ACTIONS") == "true" and not output else "text")
-    plain = text.render(report, columns(), verbose=verbose) if output or format_name == "text" else ""
-    if format_name == "text":
-        rendered = click.unstyle(plain) if output else ""
-    else:
-        rendered = import_module(f"plugfam.report.{format_name}").render(report)
+    def rendered(name: str) -> str:
+        options = {"columns": columns(), "verbose": verbose} if name in ("text", "github") else {}
+        return str(import_module(f"plugfam.report.{name}").render(report, **options))
+
+    on_screen = format_name if format_name and not output else "github" if _is_on_github() else "text"
     if output:
         output.parent.mkdir(parents=True, exist_ok=True)
-        output.write_bytes(rendered.encode())
-    elif rendered:
-        click.echo(rendered.encode(), nl=False)
-    say(plain, nl=False)
+        output.write_bytes(click.unstyle(rendered(format_name or "text")).encode())
+    if on_screen == "text":
+        log(rendered("text"))
+    else:
+        click.echo(rendered(on_screen).encode(), nl=False)
+    if "github" in (on_screen, format_name) and (summary := os.environ.get("GITHUB_STEP_SUMMARY")):
+        from plugfam.report import github
+
+        with Path(summary).open("ab") as file:  # earlier commands of the step share the file, and its limit
+            file.write(github.summary(report, github.MAX_SUMMARY - file.tell()).encode())
     sys.exit(report.exit_status)
 
 
