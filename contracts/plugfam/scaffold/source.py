@@ -1,0 +1,56 @@
+"""Where plugfam is installed from, as a requirement. It is on no index, so that is nearly always an address."""
+
+import json
+import re
+from importlib.metadata import distribution
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from plugfam.model import Refusal
+
+_EXAMPLE = "such as `--source git+https://github.com/plugfam/plugfam@COMMIT`"
+_NAME = r"plugfam(?:\[actionlint\])?"
+# No quote, backslash or line break, so it stands in a TOML string as it is.
+_BY_ADDRESS = re.compile(rf"(?:({_NAME}) *@ *)?([a-z][a-z+]*://[\w.~:/?#@&+,;=%()!-]+)")
+_BY_VERSION = re.compile(rf"{_NAME} *[=~<>]=?[\w.*+!=<>, ]+")
+
+
+def installed() -> str:
+    """The very commit, archive or folder that the running copy came from."""
+    origin = json.loads(distribution("plugfam").read_text("direct_url.json") or "null")
+    if not origin:
+        raise Refusal(f"This copy of plugfam does not record where it came from. Name its source, {_EXAMPLE}.")
+    url, fragments = origin["url"], []
+    if vcs := origin.get("vcs_info"):
+        url = f"{vcs['vcs']}+{url}@{vcs['commit_id']}"
+    if digest := origin.get("archive_info", {}).get("hashes", {}).get("sha256"):
+        fragments.append(f"sha256={digest}")
+    if subdirectory := origin.get("subdirectory"):
+        fragments.append(f"subdirectory={subdirectory}")
+    return given(f"{url}#{'&'.join(fragments)}" if fragments else url)
+
+
+def given(text: str) -> str:
+    """From a requirement, a bare address, or the path of a wheel or checkout."""
+    if _BY_VERSION.fullmatch(text):
+        return text
+    if found := _BY_ADDRESS.fullmatch(text):
+        address = urlsplit(found[2])
+        if address.password or (address.username and "http" in address.scheme):
+            raise Refusal("--source holds a credential, which would be committed. Leave that to Git's own config.")
+        return f"{found[1] or 'plugfam'} @ {found[2]}"
+    path = Path(text)
+    if (path.suffix in (".whl", ".gz") and path.is_file()) or (text and (path / "pyproject.toml").is_file()):
+        return f"plugfam @ {path.resolve().as_uri()}"
+    raise Refusal(f"`{text}` is no source of plugfam. Give an address, a wheel or a checkout, {_EXAMPLE}.")
+
+
+def cautions(requirement: str) -> list[str]:
+    address = urlsplit(requirement.partition(" @ ")[2])
+    if not address.scheme:
+        return [f"`{requirement}` needs an index of your own. On a public one, that name may be a stranger's."]
+    if address.scheme.endswith("file"):
+        return [f"`{requirement}` is on this machine only. Before you push, put an address in noxfile.py."]
+    if address.scheme.startswith("git+") and "@" not in address.path:
+        return [f"`{requirement}` names no tag or commit, so the checks may change under you."]
+    return []
