@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
+from plugfam.claims import jelly
 from plugfam.model import Span, Unreadable
 from plugfam.package import Package, once
 from plugfam.readers import json
@@ -19,7 +20,7 @@ DEFAULT = "all"
 MAX_RULES = 1024
 
 _VALUE = re.compile(r"""[`"'](all)[`"']|\b(ask-changes)\b|[`"'](read-only)[`"']|readOnly\W{1,4}(true|false)""")
-_MARKER = re.compile(r"<!-- generated:rules-([\w-]+) -->")
+_MARKER = re.compile(r"<!-- generated:rules-([\w-]+) --")
 _SAYS_DEFAULT = re.compile(r"(?i)\bdefault (permissions? )?(block|rules|permissions)|defaultRules|\binsert(s|ed)\b")
 _SAYS_YOURS = re.compile(r"(?i)\b(add|your|example|override|instead|yourself|to (keep|let|make|restrict))\b")
 _ELLIPSIS = re.compile(r"\.\.\.|…")
@@ -53,16 +54,16 @@ class Mismatch(NamedTuple):
     message: str
 
 
-@once
-def setting(package: Package) -> Node:
-    """The `access` entry of the Jelly settings; a false node where there is none."""
-    settings = package.manifest.at("jelly", "contributes", "settings")
-    return next((it for it in settings if it["key"].value == "access"), settings["access"])
+def setting(package: Package, key: str = "access") -> Node:
+    """That entry of the Jelly settings; a false node where there is none."""
+    settings = jelly.settings(package)
+    return next((it for it in settings if it["key"].value == key), settings[key])
 
 
 def default(package: Package) -> str:
+    older = "read-only" if setting(package, "readOnly")["default"].value is True else DEFAULT
     declared = setting(package)["default"].text
-    return declared if declared in EFFECTS else DEFAULT
+    return declared if declared in EFFECTS else older
 
 
 @once
@@ -119,16 +120,15 @@ def _blocks(doc: Markdown, fallback: str) -> Iterator[Block]:
     lists = [it for it in doc.code_blocks if it.language in ("json", "jsonc", "json5", "") and _is_rule_list(it)]
     printed: list[CodeBlock | Table] = [*lists, *filter(_is_rule_table, doc.tables)]
     for each in printed:
-        text = each.span.text
-        values = _introduced_as(doc, each.span, has_wildcard=bool(re.search(r"\w[_.]\\?\*", text)))
-        if values is None or _ELLIPSIS.search(text):
+        values = _introduced_as(doc, each.span, fallback)
+        if not values or _ELLIPSIS.search(each.span.text):
             continue
         rows, rules = _table_rules(each) if isinstance(each, Table) else _listed_rules(each)
         if len(rules) > MAX_RULES:
             raise Unreadable(each.span, f"This block has over {MAX_RULES:,} rules, the limit", "Print fewer.")
         # Where its lead names several values, the wildcard tells which of them it shows.
         shown = [value for value in values for rule in rules[:1] if EFFECTS[value] == rule.effect]
-        yield Block([*shown, *values, fallback][0], rules, each.span, rows)
+        yield Block((shown or values)[0], rules, each.span, rows)
 
 
 def _is_rule_list(block: CodeBlock) -> bool:
@@ -140,20 +140,23 @@ def _is_rule_table(table: Table) -> bool:
     return has_word and all(table.column(name) is not None for name in Rule._fields)
 
 
-def _introduced_as(doc: Markdown, span: Span, *, has_wildcard: bool) -> list[str] | None:
-    """The access values that the words before a block name; None unless they present it as the plugin's."""
-    before = doc.source.data[max(0, span.start - 1000) : span.start].decode(errors="ignore").rstrip()
-    paragraphs = re.split(r"\n[\s>]*\n", before)
+def _introduced_as(doc: Markdown, span: Span, fallback: str) -> list[str]:
+    """The access values that a block may stand for, by the words before it; none unless it is the plugin's own."""
+    before = doc.source.data[max(0, span.start - 1000) : span.start].decode(errors="ignore").rstrip(" \t\r\n>")
+    paragraphs = re.split(r"\n[ \t\r>]*\n", before)
     if (marker := _MARKER.search(" ".join(paragraphs[-2:]))) and marker[1] in EFFECTS:
         return [marker[1]]
-    lead = " ".join(re.split(r"```|~~~", paragraphs[-1])[-1].split())
+    lead = " ".join(re.split(r"```|~~~", paragraphs[-1])[-1].replace("\n>", "\n").split())
     sentence = re.split(r"[.!?] (?=[A-Z`*])", lead)[-1]
-    heading = "".join(it.text for it in doc.headings_over(span)[-1:])
-    values = _values_in(sentence) or _values_in(lead) or _values_in(heading) or [it for it in EFFECTS if it == heading]
     if _SAYS_YOURS.search(sentence) and not re.search(r"defaultRules|plugin('s own| inserts| adds)", sentence):
-        return None
-    is_likely = has_wildcard and (values or _SAYS_DEFAULT.search(f"{heading} {lead}"))
-    return values if is_likely or _SAYS_DEFAULT.search(sentence) or re.match(r"\W*access\b", lead) else None
+        return []
+    heading = "".join(it.text for it in doc.headings_over(span)[-1:])
+    label = _values_in(lead)[:1] if re.match(r"\W*(access|readOnly)\b", lead) else []
+    named = label or _values_in(sentence) or _values_in(f"{heading} `{heading}`")
+    is_likely = re.search(r"\w[_.]\\?\*", span.text) and (named or _SAYS_DEFAULT.search(f"{heading} {lead}"))
+    if not (label or is_likely or _SAYS_DEFAULT.search(sentence)):
+        return []
+    return named if len(set(named)) == 1 else [fallback, *_values_in(lead)]
 
 
 def _values_in(text: str) -> list[str]:

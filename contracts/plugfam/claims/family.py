@@ -1,0 +1,57 @@
+"""What is worked out once for a whole family, so that comparing across packages takes linear time."""
+
+import posixpath
+from collections.abc import Callable, Hashable
+from functools import lru_cache, wraps
+from typing import Any, Concatenate, ParamSpec, TypeVar
+
+from plugfam.config import Config
+from plugfam.files import join
+from plugfam.package import Package
+
+T = TypeVar("T")
+P = ParamSpec("P")
+
+
+def once_a_family(derive: Callable[Concatenate[Package, P], T]) -> Callable[Concatenate[Package, P], T]:
+    """Like `once`, but all the packages of a run share the result."""
+
+    @wraps(derive)
+    def remembered(package: Package, /, *args: P.args, **kwargs: P.kwargs) -> T:
+        memory, key = _memory(package.family[0]), (derive, *args)
+        if key not in memory:
+            memory[key] = derive(package, *args, **kwargs)
+        known: T = memory[key]
+        return known
+
+    return remembered
+
+
+def holder(package: Package, config: Config, path: str) -> tuple[Package, str]:
+    """The package that holds a path given in `config`, and the path from there.
+
+    A config reaches into other checkouts only below its own folder. Any other path is left to the config's first
+    package, which reads nothing outside its repository.
+    """
+    whole = folder = join(config.folder, path)
+    members = _by_path(package) if posixpath.normpath(path).split("/")[0] not in ("..", "") else {}
+    while members and folder not in members and folder != config.folder:
+        folder = posixpath.dirname(folder) or "."
+    found = members.get(folder) or first_users(package)[config]
+    return found, posixpath.relpath(whole, found.path)
+
+
+@once_a_family
+def first_users(package: Package) -> dict[Config, Package]:
+    """Each config of the family, and the first package that it governs."""
+    return {member.config: member for member in reversed(package.family)}
+
+
+@once_a_family
+def _by_path(package: Package) -> dict[str, Package]:
+    return {member.path: member for member in package.family}
+
+
+@lru_cache(maxsize=1)
+def _memory(_: Package) -> dict[Hashable, Any]:
+    return {}

@@ -1,0 +1,107 @@
+"""The declared tools against their own names, the source and docs/jelly.md."""
+
+import re
+
+from plugfam.claims import jelly as claims
+from plugfam.model import Fact
+from plugfam.rules import AGREES, Package, Problem, Verdicts
+from plugfam.rules.compare import difference
+from plugfam.rules.jelly.declaration import contract
+
+_COUNTS = re.compile(rb"(\d{1,9})\s+tools?\s+(?:are|is)\s+declared\s+\((\d{1,9})\s+read-only\)")
+
+
+@contract.rule("permission")
+def permission(package: Package) -> Verdicts:
+    """A tool's permission does not follow from its name.
+
+    It is the name itself, or the name with underscores for dots and without its `*`. Jelly writes its rules for that
+    permission, so with another one they never apply.
+    """
+    for tool in claims.declared_tools(package):
+        name = tool.node["name"]
+        wanted = _underscored(name.text)
+        if tool.name in (wanted, name.text):
+            yield AGREES
+        elif name.text:
+            message, hint = (
+                f"`{tool.name}` is not the permission of `{name.text}`",
+                f"Write `{wanted}`, or mend the name.",
+            )
+            yield Problem(tool.node["permission"].span, message, hint, [(name.span, "the name")], name.text)
+
+
+@contract.rule("tool-drift")
+def tool_drift(package: Package) -> Verdicts:
+    """The declaration and the source disagree on which tools there are, or on which only read.
+
+    Jelly lets a `readOnly` tool run at `read-only`, whatever it does. The source's classes are `READ_TOOLS` and
+    `WRITE_TOOLS`, `READ_ACTIONS` and `CHANGING_ACTIONS`, or `KNOWN_TOOLS`; without those, rpc.json's. A declared tool
+    that the source never names is reported where the source names half of them or more.
+    """
+    declared, prefix = {tool.name: tool for tool in claims.declared_tools(package)}, claims.prefix(package)
+    by_name = {_underscored(tool.node["name"].text): tool for tool in declared.values()}
+    unclassed, undeclared = dict(declared), {}
+    for classed in claims.classed_tools(package) if declared else ():
+        name, kind = classed.name, "read" if classed.is_read else "write"
+        tool = declared.get(prefix + name) or declared.get(name) or by_name.get(prefix + name)
+        if not tool:
+            undeclared[name if name.startswith(prefix) else prefix + name] = classed.node
+            continue
+        unclassed.pop(tool.name, None)
+        if tool.is_read == classed.is_read:
+            yield AGREES
+        else:
+            message = f"`{tool.name}` is {'' if tool.is_read else 'not '}declared `readOnly`, but it is a {kind}"
+            related = [(classed.node.span, f"a {kind}")]
+            yield Problem(tool.node["readOnly"].span, message, "Change the one that is wrong.", related, tool.name)
+    unnamed = _never_named(package, {name: _stem(name, prefix) for name in unclassed})
+    found = difference(unnamed if 2 * len(unnamed) <= len(declared) else (), undeclared)
+    for name in found.missing:
+        at, related = claims.declaration(package)["tools"].key_span, [(undeclared[name].span, "listed here")]
+        yield Problem(at, f"The tool `{name}` is not declared", "Add it here.", related, name)
+    for name in (*found.renamed, *found.extra):
+        meant, at = found.renamed.get(name), declared[name].node["permission"].span
+        hint = f"Did you mean `{meant}`?" if meant else "Remove it here, or mend its name."
+        related = [(undeclared[meant].span, "listed here")] if meant else []
+        yield Problem(at, f"The source has no tool `{name}`", hint, related, name)
+
+
+@contract.rule("stale-count", fixable=True)
+def stale_count(package: Package) -> Verdicts:
+    """A doc counts other tools than the declaration has.
+
+    The family's docs/jelly.md says "5 tools are declared (3 read-only)".
+    """
+    tools = {tool.name: tool.is_read for tool in claims.declared_tools(package)}
+    counts = {"tools": len(tools), "read-only tools": sum(tools.values())}
+    for source in (doc.source for doc in package.docs if b"read-only)" in doc.source.data):
+        for found in _COUNTS.finditer(source.data):
+            for group, (what, count) in enumerate(counts.items(), 1):
+                said = Fact(int(found[group]), source.span(*found.span(group)))
+                if said.value == count:
+                    yield AGREES
+                    continue
+                related = [(claims.declaration(package)["tools"].key_span, "declared here")]
+                message = f"This counts {said.value} {what}, but the declaration has {count}"
+                yield Problem(said.span, message, f"Write {count}.", related, edits=[said.rewrite(str(count))])
+
+
+def _underscored(name: str) -> str:
+    return re.sub(r"-?\*", "", name, count=1).replace(".", "_")
+
+
+def _stem(permission: str, prefix: str) -> bytes:
+    """Source often puts the namespace on as it runs, and an MCP server may have put it on once before."""
+    return permission.removeprefix(prefix).removeprefix(prefix).encode(errors="replace")
+
+
+def _never_named(package: Package, stems: dict[str, bytes]) -> list[str]:
+    sources = [module.source.data for module in package.program.with_siblings] if stems else []
+    unnamed, last = [], b""
+    for name, stem in stems.items():  # tools stand together, so the last file that had one is tried first
+        if found := next((data for data in (last, *sources) if stem in data), None):
+            last = found
+        else:
+            unnamed.append(name)
+    return unnamed

@@ -1,0 +1,229 @@
+import json
+
+import pytest
+
+from plugfam.claims.access import Rule, compare, decider
+from plugfam.testing.rules import check, mend
+from support import changed, fired, passing
+
+PACKAGE = passing("access")
+WILDCARD, READ, WRITE = "acme_*", "acme_get_widget", "acme_save_widget"
+
+
+def block(change):
+    return [Rule(WILDCARD, "*", change), Rule(READ, "*", "allow"), Rule(WRITE, "*", change)]
+
+
+def fenced(rules):
+    return "```json\n[\n" + ",\n".join(f"  {json.dumps(rule._asdict())}" for rule in rules) + "\n]\n```\n"
+
+
+def table(rules):
+    rows = "".join("| `{}` | `{}` | `{}` |\n".format(*rule) for rule in rules)
+    return f"| Action | Resource | Effect |\n|---|---|---|\n{rows}"
+
+
+def with_doc(text, files=PACKAGE):
+    return {**files, "docs/rules.md": text}
+
+
+def with_jelly(**keys):
+    manifest = json.loads(PACKAGE["package.json"])
+    jelly = {key: value for key, value in (manifest["jelly"] | keys).items() if value}
+    return {**PACKAGE, "package.json": json.dumps({**manifest, "jelly": jelly})}
+
+
+def messages(folder, files):
+    return [finding.message for finding in check(folder, files, "access").findings]
+
+
+@pytest.mark.parametrize("form", [fenced, table])
+@pytest.mark.parametrize(
+    ("lead", "change"),
+    [
+        ("The default block:", "allow"),
+        ("<details>\n<summary>The default block</summary>", "allow"),
+        ('The plugin inserts this, generated from\n`defaultRules("ask-changes")`:', "ask"),
+        ('`access: "read-only"` denies writes. It turns on the server\'s own mode too:', "deny"),
+        ('Set `access` to `"ask-changes"` or `"read-only"`, or write your own rules. The default block:', "allow"),
+        ("<!-- generated:rules-read-only -->", "deny"),
+        ('<!-- generated:rules-ask-changes -->\n\n`access: "ask-changes"`', "ask"),
+        ("## Default rules\n\nThey are:", "allow"),
+        ("### read-only", "deny"),
+        ("With `readOnly: true`:", "deny"),
+        ("With `readOnly: false`:", "allow"),
+    ],
+)
+def test_a_block_is_held_to_the_value_that_its_lead_names(tmp_path, form, lead, change):
+    assert messages(tmp_path, with_doc(f"{lead}\n\n{form(block(change))}")) == []
+    assert len(messages(tmp_path, with_doc(f"{lead}\n\n{form(block(change)[:2])}"))) == 1
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "To restrict one agent, add these rules:\n\n" + fenced(block("deny")[:2]),
+        'With `access: "read-only"`, your own rules might be:\n\n' + fenced(block("deny")[:2]),
+        "## Default rules\n\nFor example, to override them:\n\n" + table(block("deny")[:2]),
+        "A reviewer's rules:\n\n" + fenced(block("deny")[:2]),
+        'The default block loses to this:\n\n```json\n{"permissions": [{"action": "acme_*", "effect": "ask"}]}\n```\n',
+        "The default block, abridged:\n\n" + fenced(block("allow")[:2]).replace("\n]", ",\n  ...\n]"),
+    ],
+)
+def test_other_rules_are_no_default_block(tmp_path, text):
+    assert messages(tmp_path, with_doc(text)) == []
+
+
+ASK = block("ask")
+DRIFTS = {
+    f"The rule for `{WRITE}` is missing at `ask-changes`": ASK[:2],
+    f"The rule for `{READ}` is missing at `ask-changes`": ASK[::2],
+    f"The rule for `{WILDCARD}` is missing at `ask-changes`": ASK[1:],
+    "The plugin has no rule for `acme_old` at `ask-changes`": [*ASK, Rule("acme_old", "*", "ask")],
+    f"`{READ}` is `ask` here, but the plugin's rule is `allow` at `ask-changes`": [
+        ASK[0],
+        Rule(READ, "*", "ask"),
+        ASK[2],
+    ],
+    f"`{WILDCARD}` comes after `{READ}`, so `ask` wins over `allow` at `ask-changes`": ASK[::-1],
+    "This is the block for `read-only`, but it stands for `ask-changes`": block("deny"),
+}
+
+
+@pytest.mark.parametrize("form", [fenced, table])
+@pytest.mark.parametrize(("message", "rules"), DRIFTS.items())
+def test_each_drift_is_one_finding_and_is_mended(tmp_path, form, message, rules):
+    files = with_doc(f'`access: "ask-changes"`:\n\n{form(rules)}')
+    assert messages(tmp_path, files) == [message]
+    assert fired(mend(tmp_path, files, "access")) == []
+    wanted = [ASK[0], ASK[2], ASK[1]] if rules == ASK[::-1] else ASK
+    assert (tmp_path / "docs/rules.md").read_text() == f'`access: "ask-changes"`:\n\n{form(wanted)}'
+
+
+@pytest.mark.parametrize("margin", ["   ", "> "])
+def test_a_block_in_a_list_or_a_quote_keeps_its_margin(tmp_path, margin):
+    def doc(rules):
+        lines = f"The default\nblock:\n\n{fenced(rules)}".splitlines(keepends=True)
+        return "1. Rules\n\n" + "".join(margin + line for line in lines)
+
+    assert fired(mend(tmp_path, with_doc(doc(block("allow")[:2])), "access")) == []
+    assert (tmp_path / "docs/rules.md").read_text() == doc(block("allow"))
+
+
+def test_the_fix_drops_no_comment(tmp_path):
+    text = "The default block:\n\n" + fenced(block("allow")[:2]).replace(",\n", ", // the rest\n")
+    assert fired(mend(tmp_path, with_doc(text), "access")) == ["access/stale-block"]
+    assert (tmp_path / "docs/rules.md").read_text() == text
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [
+        [ASK[0], ASK[2], ASK[1]],
+        [*ASK[:2], Rule(WRITE, "GET *", "allow")],
+        [*ASK, Rule(WRITE, "GET *", "allow")],
+    ],
+)
+def test_incidental_order_and_allowed_resources_pass(tmp_path, rules):
+    assert messages(tmp_path, with_doc(f'`access: "ask-changes"`:\n\n{fenced(rules)}')) == []
+
+
+def test_config_lets_a_write_be_left_to_the_wildcard(tmp_path):
+    files = with_doc(f'`access: "ask-changes"`:\n\n{fenced(ASK[:2])}')
+    assert messages(tmp_path, {**files, "plugfam.toml": '[access]\nunlisted = ["*_save_*"]'}) == []
+
+
+def test_a_tool_declared_stricter_stays_so(tmp_path):
+    files = changed(PACKAGE, "package.json", '"allow", "readOnly": false', '"deny", "readOnly": false')
+    assert messages(tmp_path, files) == [f"`{WRITE}` is `ask` here, but the plugin's rule is `deny` at `ask-changes`"]
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        'const READ_TOOLS = ["get_widget"]\nconst WRITE_TOOLS = ["save_widget"]',
+        'const READ_ACTIONS = ["acme_get_widget"]\nconst CHANGING_ACTIONS = ["acme_save_widget"]',
+        'const KNOWN_TOOLS = {a: {read: ["get_widget", "ui"], write: ["save_widget"]}}\nconst HIDDEN = new Set(["ui"])',
+    ],
+)
+def test_without_declared_tools_the_source_classes_them(tmp_path, source):
+    files = {**with_jelly(tools=None), "src/tools.ts": source}
+    assert messages(tmp_path, files) == []
+    assert len(messages(tmp_path, changed(files, "README.md", '"allow"', '"ask"'))) == 1
+
+
+def test_tools_that_nothing_classes_fail(tmp_path):
+    assert messages(tmp_path, with_jelly(tools=None)) == ["Nothing says which tools only read"]
+
+
+def test_an_older_plugin_that_is_read_only_by_default(tmp_path):
+    files = with_jelly(contributes={"settings": [{"key": "readOnly", "type": "boolean", "default": True}]})
+    assert messages(tmp_path, {**files, "README.md": f"The default block:\n\n{fenced(block('deny'))}"}) == []
+    assert len(messages(tmp_path, {**files, "README.md": f"The default block:\n\n{fenced(block('allow'))}"})) == 1
+
+
+def test_a_rule_with_no_resource_is_named(tmp_path):
+    files = changed(PACKAGE, "README.md", '"resource": "*", ', "")
+    assert messages(tmp_path, files) == ["This is no rule of `action`, `resource` and `effect`"]
+
+
+NO_VALUE, LACKS = "`{}` is no value of `access`", "This list of `access` values lacks `{}`"
+OTHER_DEFAULT = "The default `access` is `{}` here, but `{}` in {}"
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "expected"),
+    [
+        ("src/a.ts", 'type Access = "all" | "ask-changes" | "read-only"', []),
+        ("src/a.ts", 'type Access = "read" | "write"\nconst DEFAULT_ACCESS = "read"', []),
+        ("src/a.ts", 'type Access = "all" | "read-only"', [LACKS.format("ask-changes")]),
+        ("src/a.ts", 'const ACCESS_VALUES = ["all", "ask", "read-only"] as const', [NO_VALUE.format("ask")]),
+        ("src/a.ts", 'const DEFAULT_OPTIONS = { access: "all" }', []),
+        ("docs/a.md", '| Value | Runs |\n|-|-|\n| `"all"` | a |\n| `"read-only"` | b |', [LACKS.format("ask-changes")]),
+        ("docs/a.md", '| Option | Use |\n|-|-|\n| `access` | Set `"read-only"` or `"ask-changes"`. |', []),
+        ("docs/a.md", '| Option | Default |\n|-|-|\n| `access` | `"read"` |\n\nNot `"read-only"`.', []),
+        ("docs/a.md", '```json\n{"options": {"access": "readonly"}}\n```', [NO_VALUE.format("readonly")]),
+        ("docs/a.md", '```json\n{"options": {"accounts": {"work": {"access": "write"}}}}\n```', []),
+        ("docs/a.md", 'Use `"read-only"` (the\ndefault).', [OTHER_DEFAULT.format("read-only", "all", "package.json")]),
+    ],
+)
+def test_values_and_default(tmp_path, path, text, expected):
+    assert messages(tmp_path, {**PACKAGE, path: text}) == expected
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        'const DEFAULT_OPTIONS: Options = { access: "read-only" }',
+        'const access = z.enum(["all", "ask-changes", "read-only"]).default("read-only")',
+    ],
+)
+def test_a_default_that_source_and_manifest_dispute_is_not_mended(tmp_path, source):
+    report = check(tmp_path, {**PACKAGE, "src/options.ts": source}, "access")
+    assert [(it.at.path, it.message, it.edits) for it in report.findings] == [
+        (path, OTHER_DEFAULT.format("all", "read-only", "options.ts"), ()) for path in ("package.json", "README.md")
+    ]
+
+
+@pytest.mark.parametrize(
+    ("action", "resource", "effect"),
+    [
+        ("a_b", "x", "deny"),
+        ("a_get", "x", "allow"),
+        ("a_api", "GET", "allow"),
+        ("a_api", "GET /x\n", "allow"),
+        ("a_api", "GETS", "deny"),
+        ("a_[x]1", "x", "allow"),
+        ("a_x1", "x", "deny"),
+        ("b", "x", "ask"),
+    ],
+)
+def test_the_last_match_decides(action, resource, effect):
+    allowed = [("a_get", "*"), ("a_api", "GET *"), ("a_[x]?", "*")]
+    rules = [Rule("a_b", "*", "allow"), Rule("a_*", "*", "deny"), *(Rule(*it, "allow") for it in allowed)]
+    assert decider(rules)(action, resource).effect == effect
+
+
+def test_a_misplaced_wildcard_is_one_mismatch():
+    wildcard, reads = Rule("a_*", "*", "deny"), [Rule(f"a_{index}", "*", "allow") for index in range(5)]
+    assert [it.printed for it in compare([*reads, wildcard], [wildcard, *reads])] == [wildcard]
