@@ -8,6 +8,7 @@ from pathlib import Path
 from plugfam import examples
 
 REPOSITORY = Path(__file__).parent.parent
+IDENTITY = ("-c", "user.name=Test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false")
 
 
 def passing(contract, rule=None):

@@ -54,14 +54,16 @@ def _repository(folder: Path) -> Path | None:
 def _top(start: Path) -> Path:
     """The folder of the family that `start` is part of."""
     repository = _repository(start)
-    for folder in (start, *start.parents):
+    above = [it for it in (start, *start.parents) if it.is_relative_to(repository or it)]
+    for folder in above:
         with suppress(Unreadable):
             probe = Package(".", Files(folder, folder, {}), Config("."))
             if probe.has(config.FILE) or _declared_workspaces(probe):
                 return folder
-        if folder == repository:
-            break
-    return start.parent.parent if start.parent.name == "packages" and start != repository else start
+    package = (
+        next((it for it in above if any((it / name).is_file() for name in MANIFESTS)), start) if repository else start
+    )
+    return package.parent.parent if package.parent.name == "packages" and package != repository else package
 
 
 def _declared_workspaces(holder: Package) -> list[str]:
@@ -95,9 +97,8 @@ class _Search:
 
     def _open(self, path: str, files: Files, inherited: Config) -> Package:
         file = join(path, config.FILE)
-        with suppress(Unreadable):  # a folder that cannot be listed is reported as the package's own fault
-            if path not in self.configs and files.is_file(file):
-                self.configs[path] = Config(path, files.read(file))
+        if path not in self.configs and (file in self._overlay or os.path.lexists(self.root / file)):
+            self.configs[path] = Config(path, files.read_text(file))
         return Package(path, files, self.configs.get(path, inherited))
 
     def _add_family(self, holder: Package, *, checkouts: bool = True) -> list[Package]:

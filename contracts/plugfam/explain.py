@@ -57,7 +57,7 @@ def _traits(rule: Rule) -> str:
 
 
 def _overview(contract: Contract, columns: int) -> str:
-    room = max(len(rule.id) for rule in contract.rules) + 4
+    room = max((len(rule.id) for rule in contract.rules), default=0) + 4
     lines = [
         textwrap.fill(f"{contract.name}: {contract.summary}", columns).replace(
             contract.name, paint(contract.name, "bold"), 1

@@ -66,7 +66,10 @@ def write(root: Path, change: Change) -> str | None:
     if not target.is_relative_to(root) or ".git" in map(str.lower, target.relative_to(root).parts):
         return f"{change.path} lies outside the repository, and was left alone."
     try:
-        if (target.read_bytes() if target.exists() else None) != change.before:
+        current = target.read_bytes() if target.exists() else None
+        if current == change.after:  # the same file, under a second name
+            return None
+        if current != change.before:
             return f"{change.path} has changed since it was read, and was left alone. Run this again."
         target.parent.mkdir(parents=True, exist_ok=True)
         mode = 0o644 if change.before is None else stat.S_IMODE(target.stat().st_mode)

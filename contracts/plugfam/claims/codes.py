@@ -15,7 +15,7 @@ from plugfam.readers.markdown import Markdown, Row, Table
 from plugfam.readers.syntax import parts, text_of
 from plugfam.readers.typescript import Module
 
-CODE = re.compile(r"[A-Z][A-Z0-9]+(?:_[A-Z0-9]+)*")
+CODE = re.compile(r"[A-Z](?:_?[A-Z0-9])++")
 ADVICE_HEADER = r".*(next|what to do|fix|do this|remedy|action|solution|resolution).*"
 MEANING_HEADER = r"when|meaning|what happened|what it means|description|cause"
 

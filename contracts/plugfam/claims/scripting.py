@@ -66,6 +66,8 @@ def body(example: Example) -> Node:
     """The body as JSON, with its placeholders made into values. Raises Unreadable where it is none."""
     assert example.body
     data, pieces, done = example.body.data, [], 0
+    if data.startswith((b"$(", b"`", b"@")):  # made by another command
+        return json.read(Excerpt(example.body, [(f'"{ELIDED}"'.encode(), 0, len(data))]))
     for gap in _GAP.finditer(data):
         if gap.lastgroup:
             lead = data[done : gap.start()]

@@ -78,9 +78,9 @@ def png_stale(package: Package) -> Verdicts:
 
     The two are compared at 32 pixels, so another renderer's edges pass, and a changed shape or colour does not.
     """
-    if not is_drawable(package):
+    if not (pixels := _drawn(package, 2 * image.THUMBNAIL)):
         return
-    drawn = image.thumbnail(_drawn(package, 2 * image.THUMBNAIL))
+    drawn = image.thumbnail(pixels)
     for icon in (icon for icon in _pngs(package) if not any(_faults(package, icon))):
         png = claims.png(package, icon.path)
         if image.look_alike(image.thumbnail(png.pixels), drawn):
@@ -118,19 +118,23 @@ def _faults(package: Package, icon: Icon) -> Iterator[str]:
 
 
 @once
-def _drawn(package: Package, side: int) -> Image:
+def _drawn(package: Package, side: int) -> Image | None:
+    """Nothing where the SVG is itself at fault."""
+    if not is_drawable(package):
+        return None
     source = package.text(claims.SVG_PATH)
     try:
-        return image.draw(source.data, side)
+        pixels = image.draw(source.data, side)
     except ValueError as error:
         raise Unreadable(source.span(), f"The SVG cannot be drawn: {error}", "Mend it.") from None
+    return pixels if pixels.size == (side, side) else None
 
 
 def _redrawn(package: Package, icon: Icon) -> list[Edit]:
-    """No edit where the SVG is itself at fault, or would not give a PNG within the contract."""
-    if not icon.side or not is_drawable(package) or _drawn(package, icon.side).size != (icon.side, icon.side):
+    """No edit where the SVG would not give a PNG within the contract."""
+    if not icon.side or not (pixels := _drawn(package, icon.side)):
         return []
-    data = image.encode(_drawn(package, icon.side), _max_bytes(package, icon))
+    data = image.encode(pixels, _max_bytes(package, icon))
     if len(data) > _max_bytes(package, icon):
         return []
     exists = package.has(icon.path)

@@ -1,0 +1,62 @@
+"""plugfam as others get it: from a wheel or a Git URL, with a third party's rule beside it."""
+
+import re
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from plugfam import examples, git
+from support import IDENTITY, REPOSITORY, changed, passing
+
+PAGE = (REPOSITORY / "docs/writing-a-rule.md").read_text("utf-8")
+FILES_OF_THE_PAGE = dict(re.findall(r"```\w+\n# (\S+)\n(.*?)```", PAGE, re.DOTALL))
+
+
+def run(*command, cwd):
+    return subprocess.run(command, cwd=cwd, capture_output=True, encoding="utf-8")
+
+
+@pytest.fixture(scope="module")
+def source(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("source")
+    for name in ("contracts", "schemas"):
+        shutil.copytree(REPOSITORY / name, folder / name, ignore=shutil.ignore_patterns("__pycache__", "*.egg-info"))
+    for name in ("pyproject.toml", "README.md", "LICENSE"):
+        shutil.copy(REPOSITORY / name, folder)
+    for command in (["init"], ["add", "-A"], [*IDENTITY, "commit", "-m", "Copy"]):
+        git.run(*command, cwd=folder)
+    return folder
+
+
+def installed(folder, *requirements):
+    assert run("uv", "venv", "--python", sys.executable, "env", cwd=folder).returncode == 0
+    done = run("uv", "pip", "install", "--python", "env", *requirements, cwd=folder)
+    assert done.returncode == 0, done.stderr
+    return folder / "env" / ("Scripts" if sys.platform == "win32" else "bin")
+
+
+@pytest.mark.parametrize("way", ["wheel", "git"])
+def test_it_works_outside_the_checkout(tmp_path, source, way):
+    if way == "wheel":
+        run("uv", "build", "--wheel", "--out-dir", tmp_path, cwd=source)
+    programs = installed(tmp_path, next(tmp_path.glob("*.whl"), f"git+{source.as_uri()}"))
+    examples.write(tmp_path / "acme", changed(passing("icons"), "package.json", "acme.example", "Acme"))
+    done = run(programs / "plugfam", "check", cwd=tmp_path / "acme")
+    assert (done.returncode, "icons/malformed" in done.stdout) == (1, True)
+    assert "This passes" in run(programs / "plugfam", "explain", "icons/malformed", cwd=tmp_path).stdout
+    (site,) = (tmp_path / "env").glob("**/site-packages/plugfam")
+    wanted = [path.relative_to(source / "contracts/plugfam") for path in (source / "contracts/plugfam").rglob("*")]
+    assert [path for path in wanted if not (site / path).exists()] == []
+
+
+def test_the_example_rule_of_the_docs(tmp_path, source):
+    examples.write(tmp_path / "rules", FILES_OF_THE_PAGE)
+    programs = installed(tmp_path, source, "./rules", "pytest")
+    done = run(programs / "pytest", cwd=tmp_path / "rules")
+    assert (done.returncode, "2 passed" in done.stdout) == (0, True), done.stdout
+
+    examples.write(tmp_path / "acme", {"package.json": '{"license": "MIT"}', "plugfam.toml": "custom.licences = 5"})
+    done = run(programs / "plugfam", "check", "--select", "licence", cwd=tmp_path / "acme")
+    assert (done.returncode, "`licence/not-allowed` crashed" in done.stdout) == (2, True)
