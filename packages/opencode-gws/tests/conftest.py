@@ -49,9 +49,12 @@ class Handler(BaseHTTPRequestHandler):
         for name, value in headers.items():
             self.send_header(name, str(value))
         self.end_headers()
-        with suppress(ConnectionError):
-            for chunk in content:
-                self.wfile.write(chunk)
+        for chunk in content:
+            self.wfile.write(chunk)
+
+    def handle(self):
+        with suppress(ConnectionError):  # The plugin hangs up on an answer that is too large.
+            super().handle()
 
     do_GET = do_POST = do_PUT = answer  # noqa: N815
 

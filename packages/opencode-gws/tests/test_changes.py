@@ -104,6 +104,13 @@ def test_ask_changes_asks_a_person_and_refuses_a_script(install, google, refusal
     assert "updatedCells" in client.project.reply(pending, "once").text
 
 
+def test_rules_can_confine_commits_to_one_spreadsheet(client, refusal):
+    session = client.session(("gws_*", "*", "deny"), ("gws_*", "sheets.* S", "allow"))
+    other = plan(client, {**UPDATE, "params": {"spreadsheetId": "S2", "range": "S"}})
+    assert refusal(client.script, "commit", other, session).startswith("PERMISSION_DENIED")
+    assert client.script("commit", plan(client), session)
+
+
 def test_no_rule_lifts_read_only(install, google, refusal):
     client = install(access="read-only")
     session = client.session(("gws_commit", "*", "allow"))
