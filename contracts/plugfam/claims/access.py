@@ -19,6 +19,8 @@ EFFECTS = {"all": "allow", "ask-changes": "ask", "read-only": "deny"}  # what ea
 DEFAULT = "all"
 MAX_RULES = 1024
 
+Rows = Node | list[Row]
+
 _VALUE = re.compile(r"""[`"'](all)[`"']|\b(ask-changes)\b|[`"'](read-only)[`"']|readOnly\W{1,4}(true|false)""")
 _MARKER = re.compile(r"<!-- generated:rules-([\w-]+) --")
 _SAYS_DEFAULT = re.compile(r"(?i)\bdefault (permissions? )?(block|rules|permissions)|defaultRules|\binsert(s|ed)\b")
@@ -42,7 +44,7 @@ class Block(NamedTuple):
     access: str
     rules: list[Rule]
     span: Span
-    rows: Sequence[Node | Row]  # where each rule stands
+    rows: Rows  # where each rule stands
 
     def span_of(self, rule: Rule | None) -> Span:
         return self.rows[self.rules.index(rule)].span if rule in self.rules else self.span
@@ -54,6 +56,7 @@ class Mismatch(NamedTuple):
     message: str
 
 
+@once
 def setting(package: Package, key: str = "access") -> Node:
     """That entry of the Jelly settings; a false node where there is none."""
     settings = jelly.settings(package)
@@ -164,15 +167,19 @@ def _values_in(text: str) -> list[str]:
     return [{"true": "read-only", "false": "all"}.get(value, value) for value in named]
 
 
-def _listed_rules(block: CodeBlock) -> tuple[Sequence[Node | Row], list[Rule]]:
-    rows = list(json.read(block.content, lenient=True))
-    for row in rows:
-        if not all(isinstance(row.mapping.get(name), str) for name in Rule._fields):
-            hint = "Give it all three: OpenCode skips a rule that lacks one."
-            raise Unreadable(row.span, "This is no rule of `action`, `resource` and `effect`", hint)
-    return rows, [Rule(row.value["action"], row.value["resource"], row.value["effect"]) for row in rows]
+def _listed_rules(block: CodeBlock) -> tuple[Rows, list[Rule]]:
+    data = block.content.data
+    rows, rules = json.read(block.content, lenient=b"/" in data or bool(re.search(rb",\s*+[]}]", data))), []
+    for index, row in enumerate(rows.value):
+        match row:
+            case {"action": str(action), "resource": str(resource), "effect": str(effect)}:
+                rules.append(Rule(action, resource, effect))
+            case _:
+                hint = "Give it all three: OpenCode skips a rule that lacks one."
+                raise Unreadable(rows[index].span, "This is no rule of `action`, `resource` and `effect`", hint)
+    return rows, rules
 
 
-def _table_rules(table: Table) -> tuple[Sequence[Node | Row], list[Rule]]:
+def _table_rules(table: Table) -> tuple[Rows, list[Rule]]:
     columns = [table.column(name) or 0 for name in Rule._fields]
     return table.rows, [Rule(*(row.cells[index].text.strip('`"') for index in columns)) for row in table.rows]

@@ -13,9 +13,9 @@ from plugfam.readers.data import Node
 from plugfam.readers.markdown import Cell, Markdown, Row, Table
 
 _CONSTANTS = r"Access(Level|Mode|Value)?|ACCESS(_LEVELS|_MODES|_VALUES)?|DEFAULT(S|_OPTIONS|_ACCESS)"
-_KNOWN = "|".join(EFFECTS).encode()
 _ZOD_DEFAULT = rb"""read-only["'],?\s*\]\)\s*\.default\(["']([\w-]+)"""
-_CALLED_DEFAULT = re.compile(rb"""(%b)"?`[\s>]+\((?:the[\s>]+)?default\)""" % _KNOWN)
+_CALLED_DEFAULT = re.compile(rb"""\((?:the[\s>]+)?default\)""")
+_VALUE_BEFORE = re.compile(rb"""(?<=[`"])(%b)"?`[\s>]+$""" % "|".join(EFFECTS).encode())
 _IN_EXAMPLE = re.compile(rb'"options"\s*:\s*\{[^{}]{0,2000}?"access"\s*:\s*"([^"<\n]*)"')
 
 
@@ -57,8 +57,9 @@ def defaults(package: Package) -> Iterator[Stated[str]]:
             stated = (_bare(it) for row in _option_rows(table) for it in row.cells[column].code[:1])
             yield from (it for it in stated if it.value in EFFECTS)
     for doc in _docs(package):
-        for found in _CALLED_DEFAULT.finditer(doc.source.data):
-            if found[1] != b"all" or re.search(rb"access|ask-changes", _around(doc, found.start())):
+        for words in _CALLED_DEFAULT.finditer(data := doc.source.data):
+            found = _VALUE_BEFORE.search(data, max(0, words.start() - 40), words.start())
+            if found and (found[1] != b"all" or re.search(rb"access|ask-changes", _around(doc, found.start()))):
                 yield Fact(found[1].decode(), doc.source.span(*found.span(1)))
 
 

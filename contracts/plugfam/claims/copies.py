@@ -19,7 +19,7 @@ from plugfam.readers.data import Node
 
 OPENS, CLOSES = ">>> PLUGIN-SPECIFIC >>>", "<<< PLUGIN-SPECIFIC <<<"
 _WORD = b" PLUGIN-SPECIFIC "
-_MARKER = re.compile(rf"(?m)^[ \t]*(?://|#|/\*|<!--|--|;)[ \t]*({OPENS}|{CLOSES})".encode())
+_MARKER = re.compile(rf"\n[ \t]*+(?://|#|/\*|<!--|--|;)[ \t]*+({OPENS}|{CLOSES})".encode())
 
 
 class Copy:
@@ -29,8 +29,8 @@ class Copy:
 
     @cached_property
     def markers(self) -> list[Span]:
-        found = _MARKER.finditer(self.source.data) if self.is_text and _WORD in self.source.data else ()
-        return [self.source.span(*it.span(1)) for it in found]
+        found = _MARKER.finditer(b"\n" + self.source.data) if self.is_text else ()
+        return [self.source.span(it.start(1) - 1, it.end(1) - 1) for it in found]
 
     @property
     def stray_marker(self) -> Span | None:
@@ -74,8 +74,8 @@ def shared_files(package: Package) -> list[Shared]:
         elif not _holders(package, path):
             raise bad_config(entry["path"].span, f"No package has {path}", "Give the path from a package's folder.")
     for source in (module.source for module in package.program.modules if _WORD in module.source.data):
-        if Copy(source).markers:
-            found.setdefault(package.relative(source), Shared(package.relative(source), None))
+        if copy(package, path := package.relative(source)).markers:
+            found.setdefault(path, Shared(path, None))
     return list(found.values())
 
 
@@ -87,7 +87,7 @@ def copy(package: Package, path: str) -> Copy:
 def original(package: Package, entry: Node) -> Copy:
     """The config's `source`: a file, or a folder that has the file at the same path."""
     owner, path = holder(package, package.config, entry["source"].text)
-    file = next((it for it in (path, join(path, entry["path"].text)) if owner.has(it)), None)
+    file = next((it for it in (path, join(path, entry["path"].text)) if it != "." and owner.has(it)), None)
     if not file:
         hint = "Give the path from the folder of plugfam.toml."
         raise Unreadable(entry["source"].span, f"There is no {entry['path'].text} at `{entry['source'].text}`", hint)

@@ -18,6 +18,7 @@ class Tool(NamedTuple):
     node: Node
 
 
+@once
 def declaration(package: Package) -> Node:
     return package.manifest["jelly"]
 
@@ -41,7 +42,7 @@ def prefix(package: Package) -> str:
     """What the declared permissions start with: `acme_` or `acme.`."""
     starts = Counter[str]()
     for tool in declared_tools(package):
-        namespace = re.split(r"-?\*|\.", tool.node["name"].text)[0]
+        namespace = str(tool.node.value.get("name")).partition(".")[0].rstrip("-*")
         is_named = 0 < len(namespace) < len(tool.name) and tool.name.startswith(namespace)
         starts[tool.name[: len(namespace) + 1] if is_named else re.sub(r"(?<=[._]).*", "", tool.name)] += 1
     return max(starts, key=starts.__getitem__, default="")

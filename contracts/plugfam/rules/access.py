@@ -21,7 +21,6 @@ contract = Contract(
     kinds=["opencode"],
 )
 
-_STRICTNESS = list(EFFECTS.values())
 _THE_VALUES = f"The values are {listed(map(quoted, EFFECTS))}."
 
 
@@ -141,7 +140,7 @@ def _generated(package: Package, block: Block, tools: dict[str, Tool], access: s
     for action, tool in sorted(tools.items(), key=lambda item: not item[1].is_read):
         effect, own = "allow" if tool.is_read else change, tool.node.mapping.get("effect")
         if tool.is_read or (action, "*") in printed or not any(claims.matches(it, action) for it in optional):
-            rules.append(Rule(action, "*", max(effect, own, key=_STRICTNESS.index) if own in _STRICTNESS else effect))
+            rules.append(Rule(action, "*", own if own in ("ask", "deny") and effect != "deny" else effect))
     if not jelly.declared_tools(package):  # the source's lists may leave out the plugin's own tools
         unclassed = (it for it in block.rules if it.action not in tools and it.action != rules[0].action)
         rules += [it if it.effect == "allow" else it._replace(effect=change) for it in unclassed]
