@@ -14,6 +14,7 @@ BUILDS = {"scripts": {"build": "tsc"}}
 V1 = {"devDependencies": {"@opencode-ai/plugin": "1"}}
 V2 = {"devDependencies": {"@opencode/plugin": "2"}}
 BOTH = {"opencode": {"host": ">=1.18.29 <2.0.0 || >=2.1.2 <3.0.0"}}
+OPTIONAL = {"peerDependencies": {"a": "1"}, "peerDependenciesMeta": {"a": {"optional": True}}}
 PLUGIN = "export default { id: 'a', server() {}, async setup() {} }"
 
 
@@ -35,7 +36,8 @@ def found(folder, files):
         (npm({"Index.js": ""}, exports="./index.js"), ["missing-entry"]),
         (npm({"lib/index.js": "", "lib/index.d.ts": ""}, main="lib", types="lib/index"), []),
         (npm({"lib/index.js": ""}, exports="./lib"), ["missing-entry"]),
-        (npm(exports={"./*": "./x/*.js", "./hidden": None}), []),
+        (npm(exports={"./*": "./x/*.js", "./hidden": None, ".": {"source": "./src/a.ts"}}), []),
+        (npm({"index.ts": 'import "./src/a"', "src/a.ts": ""}, files=["index.ts"], **V1), ["missing-import"]),
         (npm({".gitignore": "dist"}, exports="./dist/index.js", **BUILDS), ["unshipped-entry"]),
         (npm({".gitignore": "dist"}, exports="./dist/index.js", files=["dist"], **BUILDS), []),
         (npm({"a.d.ts": ""}, types="a.d.ts", files=[]), ["unshipped-entry"]),
@@ -53,14 +55,12 @@ def test_entries(tmp_path, files, expected):
         ("index.js", 'import{a}from"zod/v4"', {"dependencies": {"zod": "4"}}, False),
         ("index.js", 'import{a}from"zod/v4"', {"devDependencies": {"zod": "4"}}, True),
         ("index.js", "export * from 'zod'", {}, True),
+        ("index.js", 'a();import*as z from"zod"', {}, True),
+        ("index.js", 'import z\n  from "zod"', {}, True),
         ("index.js", "/* a */ import 'zod'", {}, True),
         ("index.js", 'import "a"', {"peerDependencies": {"a": "1"}}, False),
-        (
-            "index.js",
-            'import "a"',
-            {"peerDependencies": {"a": "1"}, "peerDependenciesMeta": {"a": {"optional": True}}},
-            True,
-        ),
+        ("index.js", 'import "a"', OPTIONAL | V2, True),
+        ("index.js", 'import "a"', OPTIONAL, False),
         ("index.js", 'write(`\nimport a from "zod"\n`); f(\'x from "y"\')\n// import "zod"', {}, False),
         ("index.js", 'await import("optional"); require("other")', {}, False),
         ("index.js", 'await import("./chunk-1.js")', {}, True),
@@ -210,6 +210,7 @@ def family(version):
         ),
         "src/a.ts": f"const PLUGIN_VERSION = '{version}', VERSION = '0.1.0', NEXT = 'github:me/family#acme-v{version}'",
         "dist/a.js": f'var a={{name:"acme",version:"{version}"}},b={{name:"not-acme",version:"0.1.0"}}',
+        "dist/b.js": f'var PLUGIN_VERSION = "{version}", OTHER_PLUGIN_VERSION = "0.1.0"',
         "dist/.gitignore": "local.js",
         "dist/local.js": 'var PLUGIN_VERSION = "0.1.0"',
     }

@@ -23,7 +23,9 @@ SDKS = {1: "@opencode-ai/plugin", 2: "@opencode/plugin"}
 DECLARATIONS = (".d.ts", ".d.mts", ".d.cts")
 
 _BUILD_SCRIPTS = ("build", "prepare", "prepack", "prepublishOnly")
-_SPECIFIER = rb"""["']([^"'\s\\$]++)["']"""
+# A subpath, or a condition that an install meets. One of the author's own, such as `source`, is for their tools.
+_USUAL_KEY = re.compile(r"\..*|import|require|default|types|node|bun|module|browser")
+_SPECIFIER = rb"""["']([\w.@][^"'\s\\$]*+)["']"""
 # Two scans, as each starts with a literal.
 _IMPORTS = re.compile(rb"from\s*+" + _SPECIFIER), re.compile(rb"import\s*+(?:\(\s*+(?=.\.))?" + _SPECIFIER)
 _WRAPPERS = ("as_expression", "satisfies_expression", "parenthesized_expression")
@@ -55,7 +57,7 @@ def entries(package: Package) -> list[Entry]:
     manifest, found = package.data_if_any("package.json"), []
     pending = [manifest[key] for key in ("main", "types", "typings", "bin", "exports")]
     for node in pending:
-        pending += node if node.mapping else ()
+        pending += [it for it in node if node.mapping and (node.key == "bin" or _USUAL_KEY.fullmatch(it.key))]
         if node.text and "*" not in node.text and not node.text.endswith("/"):
             path, is_types = posixpath.normpath(node.text), bool({"types", "typings"} & set(node.path))
             if node.path[0] not in ("bin", "exports"):  # only those two must name the very file
@@ -75,9 +77,9 @@ def awaits_build(package: Package, path: str) -> bool:
     return is_absent and (top in ("dist", "build", "lib", "out") or shipping.is_git_ignored(package, path))
 
 
-def imports(package: Package, entry: Entry) -> Iterator[Import]:
-    """What looks like an import in the entry, and in each file that it leads to. `is_real` makes sure of one."""
-    paths = [entry.path] if entry.path.endswith(SUFFIXES) and package.has(entry.path) else []
+def imports(package: Package, *starts: str) -> Iterator[Import]:
+    """What looks like an import in these files, and in each that they lead to. `is_real` makes sure of one."""
+    paths = [path for path in dict.fromkeys(starts) if path.endswith(SUFFIXES) and package.has(path)]
     seen = set(paths)
     for path in paths:
         for each in _imports_in(package, path):
@@ -163,14 +165,25 @@ def _imports_in(package: Package, path: str) -> list[Import]:
     module, found = package.program.module(path), []
     data, folder = module.source.data, posixpath.dirname(path) or "."
     for match in (match for scan in _IMPORTS for match in scan.finditer(data)):
-        line = data[max(0, match.start() - 200) : match.start()].rpartition(b"\n")[2]
-        # Bundles are large: what is plainly no import must not cost a parse.
-        if not re.search(rb"""^\s*(//|/?\*(?!.*\*/))|[\w$."'`-]$""", line):
+        if _may_be_import(match):
             specifier = Fact(match[1].decode(), module.source.span(*match.span(1)))
             is_relative, base = specifier.value.startswith("."), join(folder, specifier.value.partition("?")[0])
             target = _resolve(package, base, path.endswith(DECLARATIONS)) if is_relative else None
             found.append(Import(specifier, module, base, target))
     return found
+
+
+def _may_be_import(match: re.Match[bytes]) -> bool:
+    """Bundles are large: a comment or a message that plainly is no import must not cost a parse."""
+    before = match.string[max(0, match.start() - 120) : match.start()]
+    if re.match(rb"\s*(//|/?\*(?!.*\*/))", before.rpartition(b"\n")[2]):
+        return False
+    if match[0].startswith(b"import"):
+        return not re.match(rb"""[\w$."'`-]""", before[-1:])
+    words = before.split()
+    return before.rstrip().endswith((b"}", b"*")) or any(
+        it.endswith((b"import", b"as", b"type")) for it in words[-2:-1]
+    )
 
 
 def _resolve(package: Package, path: str, is_types: bool = False) -> str | None:

@@ -144,6 +144,10 @@ def _name(section: Section) -> str:
     return section.version.value if section.version else "Unreleased"
 
 
+def _channel(section: Section) -> str:
+    return re.sub(r"[\d.]+", "", _name(section).partition("-")[2])
+
+
 def _day(section: Section) -> datetime.date | None:
     try:
         return datetime.date(*map(int, section.date.value.split("-"))) if section.date else None
@@ -168,6 +172,8 @@ def _misplaced(above: Section, below: Section) -> Problem | None:
     low, high = (_name(section).partition("-")[0].split(".") for section in (lower, higher))
     low_day, high_day = _day(lower), _day(higher)
     is_backport = low[:2] != high[:2] and (low[2] != "0" or "-" in _name(higher))
+    if low == high and len({_channel(it) for it in (lower, higher)} - {""}) == 2:
+        return AGREES  # `canary` may well come before `alpha`
     if higher is below and not (is_backport and low_day and high_day and low_day >= high_day):
         return problem(below.heading, f"{_name(below)} stands below the older {_name(above)}", "Put the newest first.")
     if low_day and high_day and low_day > high_day and not is_backport:

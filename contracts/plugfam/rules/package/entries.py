@@ -1,6 +1,8 @@
 """Entry points, and everything that they import, are there after an install."""
 
 import re
+from collections import defaultdict
+from typing import Literal
 
 from plugfam import shipping
 from plugfam.claims import icons
@@ -15,13 +17,18 @@ contract = Contract(
     otherwise="there is no package.json or plugin.yaml",
 )
 
+Loader = Literal["OpenCode 1", "OpenCode 2", "view", "subpath", "user"]
+
 _BUILT_IN = re.compile(
     r"#|\w+:|(assert|async_hooks|buffer|bun|child_process|cluster|console|constants|crypto|dgram|diagnostics_channel"
     r"|dns|domain|events|fs|http[2s]?|inspector|module|net|os|path|perf_hooks|process|punycode|querystring|readline|repl"
     r"|stream|string_decoder|sys|timers|tls|trace_events|tty|url|util|v8|vm|wasi|worker_threads|zlib|ws|undici)(/|$)"
 )
-_GIVEN_BY_OPENCODE_2 = re.compile(r"(@opencode/plugin|effect)(/|$)")
-_GIVEN_TO_VIEWS = re.compile(r"(@opencode(-ai)?/plugin|@opentui|solid-js)(/|$)")
+_SUPPLIED = {
+    "OpenCode 2": (claims.SDKS[2], "effect"),
+    "subpath": (claims.SDKS[2], "effect"),  # such as `./v2`, which a config may name
+    "view": (*claims.SDKS.values(), "solid-js"),
+}
 _SQUEEZED = [re.compile(rb"""%s(?<!["'`\w$.]%s)["']""" % (word, word)) for word in (b"from", b"import")]
 
 
@@ -69,14 +76,14 @@ def missing_import(package: Package) -> Verdicts:
     `@opentui/*` and `solid-js`. OpenCode 1 supplies no SDK, so a plugin for both imports the SDKs for their types only.
     `require()`, and `import()` of a library, may be optional, and are not judged.
     """
-    for entry in [it for it in _entries(package) if it.role != "types"]:
-        told = set()
-        for each in claims.imports(package, entry):
+    told = set()
+    for loader, starts in _by_loader(package).items():
+        for each in claims.imports(package, *starts):
             name = each.specifier.value
-            if not (fault := _why_missing(package, entry, each)):
+            if not (fault := _why_missing(package, each, loader)):
                 yield AGREES
-            elif (subject := each.target or name) not in told and claims.is_real(each):
-                told.add(subject)
+            elif (cause := each.path if name.startswith(".") else name) not in told and claims.is_real(each):
+                told.add(cause)
                 yield Problem(each.specifier.span, f"`{name}` {fault[0]}", fault[1], subject=name)
 
 
@@ -106,36 +113,37 @@ def _entries(package: Package) -> list[Entry]:
     return list({it.path: it for it in reversed(claims.entries(package)) if it.path not in pictures}.values())[::-1]
 
 
-def _why_missing(package: Package, entry: Entry, each: Import) -> tuple[str, str] | None:
+def _by_loader(package: Package) -> dict[Loader, list[str]]:
+    """The shipped files at which running starts. A host also takes an index file that the manifest does not name."""
+    is_plugin = package.kind == "opencode"
+    starts: defaultdict[Loader, list[str]] = defaultdict(list)
+    for generation in sorted(claims.generations(package) or [2]) if is_plugin else ():
+        path = claims.entry_for(package, generation) or claims.entry_for(package, 3 - generation)
+        starts["OpenCode 1" if generation == 1 else "OpenCode 2"].append(path or "")
+    hosted = {path for paths in starts.values() for path in paths}
+    for _, role, path in _entries(package):
+        if role != "types" and path not in hosted:
+            starts["user" if role == "bin" or not is_plugin else "view" if role == "view" else "subpath"].append(path)
+    return {loader: [it for it in paths if it and shipping.ships(package, it)] for loader, paths in starts.items()}
+
+
+def _why_missing(package: Package, each: Import, loader: Loader) -> tuple[str, str] | None:
     specifier, manifest = each.specifier.value, package.manifest
     if each.target:
-        is_there = shipping.ships(package, each.target) or not shipping.ships(package, entry.path)
-        return None if is_there else ("does not ship", f"List {each.target} in `files`, or bundle it.")
+        return None if shipping.ships(package, each.target) else ("does not ship", f"List {each.target} in `files`.")
     if specifier.startswith("."):
-        is_unbuilt = claims.awaits_build(package, each.path)
-        return None if is_unbuilt else ("is not there", "Correct the path, or build again.")
+        return None if claims.awaits_build(package, each.path) else ("is not there", "Correct the path, or rebuild.")
     name = "/".join(specifier.split("/")[: 2 if specifier.startswith("@") else 1])
-    is_optional = manifest["peerDependenciesMeta"][name]["optional"].value is True
-    is_hosted = package.kind == "opencode" and entry.role != "bin"
-    # OpenCode 1 never loads an entry under another subpath, such as `./v2`.
-    is_for_2 = 1 not in claims.generations(package) or (
-        claims.is_dual(package) and entry.path != claims.entry_for(package, 1)
-    )
+    # A user who imports a package brings its optional peers along. A host does not.
+    is_left_out = loader not in ("subpath", "user") and manifest["peerDependenciesMeta"][name]["optional"].value is True
     if (
         _BUILT_IN.match(specifier)
-        or name == package.name
+        or name in (package.name, *_SUPPLIED.get(loader, ()))
+        or (loader == "view" and name.startswith("@opentui/"))
         or any(manifest[key][name] for key in ("dependencies", "optionalDependencies"))
-        or (manifest["peerDependencies"][name] and not is_optional)
-        or (is_optional and name not in claims.SDKS.values() and entry.path not in _loaded(package))
-        or (is_hosted and is_for_2 and _GIVEN_BY_OPENCODE_2.match(specifier))
-        or (is_hosted and entry.role == "view" and _GIVEN_TO_VIEWS.match(specifier))
+        or (manifest["peerDependencies"][name] and not is_left_out)
     ):
         return None
-    if name in claims.SDKS.values() and claims.is_dual(package):
+    if name in claims.SDKS.values() and loader == "OpenCode 1":
         return "is not there in OpenCode 1", "Import it with `import type`, or bundle it."
     return "will not be installed", f"Bundle it, or list {name} in `dependencies`."
-
-
-def _loaded(package: Package) -> set[str | None]:
-    """Whoever imports a further subpath brings its optional peers along; a host does not."""
-    return {claims.entry_for(package, generation) for generation in claims.SDKS}

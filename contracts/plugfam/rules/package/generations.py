@@ -73,7 +73,7 @@ def mixed_types(package: Package) -> Verdicts:
     for entry in (it for it in declared.values() if it.path.endswith(claims.DECLARATIONS) and package.has(it.path)):
         found = {
             sdk: each.specifier.span
-            for each in claims.imports(package, entry)
+            for each in claims.imports(package, entry.path)
             for sdk in claims.SDKS.values()
             if f"{each.specifier.value}/".startswith(f"{sdk}/") and claims.is_real(each)
         }
