@@ -24,7 +24,7 @@ def probe(package: Package, tree: Path, host: Host, visit: Visit) -> None:
     """Fills `visit`. Raises HostError where the host hangs or dies."""
     options = package.setting("live", "options").mapping
     project = host.project(tree, options or None)
-    if not _load(project, host, visit) or host.generation == 1:
+    if not _load(package, project, host, visit) or host.generation == 1:
         project.close()
         return
     skills = (it for it in project.get("/api/skill")["data"] if not str(it.get("path")).startswith("/builtin/"))
@@ -40,7 +40,7 @@ def probe(package: Package, tree: Path, host: Host, visit: Visit) -> None:
         for value in (it for it in values if it not in visit.blocks):
             project.close()
             project = host.project(tree, {**options, "access": value})
-            if not _load(project, host, visit):
+            if not _load(package, project, host, visit):
                 visit.cause += f' (with `access` at "{value}")'
                 break
             visit.blocks[value] = _block(project, host)
@@ -53,12 +53,14 @@ def brief(text: str) -> str:
     return line if len(line) <= MAX_CAUSE else f"{line[:MAX_CAUSE]}…"
 
 
-def _load(project: Project, host: Host, visit: Visit) -> bool:
+def _load(package: Package, project: Project, host: Host, visit: Visit) -> bool:
     state = project.plugin_state()
     visit.id = visit.id or state.id or ""
     if state.status != "active":
-        visit.stop = "not-discovered" if state.status == "missing" else "not-activated"
         visit.cause = brief(_placeless(state.error or "", project, host))
+        no_entry = ("Plugin entrypoint not found", f"Cannot find module '{package.name}'")
+        is_missing = state.status == "missing" or any(words in visit.cause for words in no_entry)
+        visit.stop = "not-discovered" if is_missing else "not-activated"
     return state.status == "active"
 
 
@@ -120,6 +122,6 @@ def _rules(project: Project) -> list[access.Rule]:
 
 def _placeless(text: str, project: Project, host: Host) -> str:
     """Without the scratch folders, which differ in every run. `text` may be JSON."""
-    for folder, name in ((project.path, "<project>"), (host.home, "~")):
-        text = text.replace(str(folder), name).replace(json.dumps(str(folder))[1:-1], name)
+    for place, name in ((project.path, "<project>"), (host.home, "~"), (project.spec, "<release>")):
+        text = text.replace(str(place), name).replace(json.dumps(str(place))[1:-1], name)
     return re.sub(r"(file://)?~[/\\]+\.cache[^\s'\"]*?node_modules[/\\]+", "", text)

@@ -1,0 +1,142 @@
+import json
+import os
+import subprocess
+import sys
+
+import psutil
+import pytest
+
+from plugfam import examples, fix
+from plugfam.discovery import discover
+from plugfam.live import binaries, updates
+from plugfam.live.visit import Visit
+from support import plugfam
+
+
+def snapshot(folder):
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def rules(done):
+    return [finding["rule"] for finding in json.loads(done.stdout)["findings"]]
+
+
+def test_record_replaces_a_broken_file_and_check_uses_it(tmp_path, package):
+    folder = tmp_path / "acme"
+    package(folder, files={"rpc.json": "<<<<<<<\r\n"})
+    before = snapshot(folder)
+    done = plugfam("live", "--record", "--format", "json", cwd=folder)
+    assert (done.returncode, rules(done)) == (0, [])
+    assert "[1/1] @acme/opencode-acme in OpenCode 2.2.5: probing" in done.stderr
+    record = (folder / "rpc.json").read_bytes()
+    assert snapshot(folder) == before | {"rpc.json": record}
+    assert record.startswith(b'{\r\n  "version": 1,\r\n  "id": "acme.kit.tools",')
+    assert [(it["name"], it["class"]) for it in json.loads(record)["methods"]] == [("echo", "read"), ("wipe", "write")]
+
+    (folder / "README.md").write_bytes(before["README.md"].replace(b'"text":"all"', b'"text":7'))
+    checked = plugfam("check", "--select", "scripting/wrong-input", "--format", "json", cwd=folder)
+    assert rules(checked) == ["scripting/wrong-input"]
+
+
+def test_adopt_mends_those_that_pass_and_no_other(tmp_path, package):
+    older = [('["2.2.5"]', '["2.1.2"]'), ("tested on 2.2.5", "tested on 2.1.2")]
+    package(tmp_path / "packages/good", *older)
+    package(tmp_path / "packages/bad", *older, ('version: "1.0.0"', 'version: "0.9.0"'))
+    package(tmp_path / "packages/narrow", *older, ("<2.3.0", "<2.2.0"))
+    before = snapshot(tmp_path)
+    done = plugfam("live", "--host", "2.2.5", "--adopt", "--format", "json", cwd=tmp_path)
+    assert (done.returncode, rules(done)) == (1, ["live/wrong-status", "live/outside-range"])
+    source, readme = "packages/good/index.js", "packages/good/README.md"
+    assert snapshot(tmp_path) == before | {
+        source: before[source].replace(b'["2.1.2"]', b'["2.1.2", "2.2.5"]'),
+        readme: before[readme].replace(b"on 2.1.2", b"on 2.1.2 and 2.2.5"),
+    }
+
+
+def test_a_setting_names_the_binary(tmp_path, package):
+    config = f'[live.binaries]\n"2.2.5" = {json.dumps(str(binaries.get("2.1.2")))}'
+    package(tmp_path / "acme", files={"plugfam.toml": config})
+    done = plugfam("live", "--format", "json", cwd=tmp_path / "acme")
+    assert (done.returncode, rules(done)) == (1, ["live/no-host"])
+    assert "is OpenCode 2.1.2, not 2.2.5" in done.stdout
+
+
+@pytest.mark.parametrize("arguments", [["--adopt"], ["--host", "latest"], ["--host", "2.3.0-rc.1", "--adopt"]])
+def test_bad_usage(tmp_path, package, arguments):
+    package(tmp_path / "acme")
+    assert plugfam("live", *arguments, cwd=tmp_path / "acme").returncode == 2
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no SIGTERM to unwind on")
+def test_a_stopped_run_leaves_nothing(tmp_path, package):
+    folder, temp = tmp_path / "acme", tmp_path / "temp"
+    temp.mkdir()
+    package(
+        folder,
+        ("const verdict", "await new Promise(() => {})\nconst verdict"),
+        ("const session =", "appendFileSync(`${ctx.location.directory}/hung`, '')\nconst session ="),
+    )
+    command, env = [sys.executable, "-m", "plugfam", "live"], os.environ | {"TMPDIR": str(temp)}
+    with subprocess.Popen(command, cwd=folder, env=env) as run:
+        while not any(temp.glob("plugfam-*/project-*/hung")):
+            with pytest.raises(subprocess.TimeoutExpired):
+                run.wait(0.1)
+        children = psutil.Process(run.pid).children(recursive=True)
+        run.terminate()
+        assert run.wait(20) == 130
+    assert children
+    assert psutil.wait_procs(children, 20)[1] == []
+    assert list(temp.glob("plugfam*")) == []
+
+
+def adopted(root, *versions):
+    """Adopts `versions`, in which the package at the root, or packages/a, has passed."""
+    seen = {path: [Visit(version) for version in versions] for path in (".", "packages/a")}
+    mended = updates.adoptions(lambda overlay: discover([root], overlay), seen, versions)
+    assert [fix.write(root, change) for change in mended.changes] == [None] * len(mended.changes)
+    return mended.report.notes
+
+
+MANIFEST = '{"name": "a", "main": "src/a.ts", "opencode": {"host": ">=2.0.0 <3.0.0"}}'
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("['2.1.0'] as const", "['2.1.0', '2.2.0'] as const"),
+        ('["2.1.0","2.10.0"]', '["2.1.0","2.2.0","2.10.0"]'),
+        ('["2.1.1", "2.1.0"]', '["2.2.0", "2.1.1", "2.1.0"]'),
+        ('Object.freeze(["2.3.0"])', 'Object.freeze(["2.2.0", "2.3.0"])'),
+        ('[\r\n\t"2.1.0", // the floor\r\n]', '[\r\n\t"2.1.0", // the floor\r\n\t"2.2.0",\r\n]'),
+        ('[\n  "2.1.0"\n]', '[\n  "2.1.0",\n  "2.2.0"\n]'),
+        ('[\n  "2.3.0"\n]', '[\n  "2.2.0",\n  "2.3.0"\n]'),
+        ("[]", '["2.2.0"]'),
+        ('["2.2.0"]', '["2.2.0"]'),
+        ('[FLOOR]\nconst FLOOR = "2.1.0"', '[FLOOR]\nconst FLOOR = "2.1.0"'),
+    ],
+)
+def test_adopt_keeps_the_lists_style_and_order(tmp_path, before, after):
+    examples.write(tmp_path, {"package.json": MANIFEST, "src/a.ts": f"export const TESTED_HOSTS = {before}"})
+    (note,) = adopted(tmp_path, "2.2.0")
+    assert (tmp_path / "src/a.ts").read_bytes().decode() == f"export const TESTED_HOSTS = {after}"
+    assert ("by hand" in note) == ("FLOOR" in before)
+
+
+def test_adopt_follows_an_import_and_mends_the_manifest(tmp_path):
+    manifest = MANIFEST[:-1] + ', "capabilities": {"plugin": {"host": {"tested": ["2.1.0"]}}}}'
+    source = 'import hosts from "./hosts.json" with { type: "json" }\nexport const TESTED_HOSTS = hosts'
+    examples.write(tmp_path, {"package.json": manifest, "src/a.ts": source, "src/hosts.json": '["2.1.0"]\n'})
+    adopted(tmp_path, "2.3.0", "2.2.0")
+    assert (tmp_path / "src/hosts.json").read_text() == '["2.1.0", "2.2.0", "2.3.0"]\n'
+    assert (tmp_path / "package.json").read_text() == manifest.replace('"2.1.0"', '"2.1.0", "2.2.0", "2.3.0"')
+
+
+def test_a_list_that_an_unproved_plugin_shares_is_left_alone(tmp_path):
+    source = 'import hosts from "../../../hosts.json"\nexport const TESTED_HOSTS = hosts'
+    for name in "ab":
+        examples.write(
+            tmp_path / "packages" / name, {"package.json": MANIFEST.replace('"a"', f'"{name}"'), "src/a.ts": source}
+        )
+    examples.write(tmp_path, {"hosts.json": '["2.1.0"]'})
+    assert "shares its list with b" in adopted(tmp_path, "2.2.0")[0]
+    assert (tmp_path / "hosts.json").read_text() == '["2.1.0"]'

@@ -1,0 +1,169 @@
+"""One family of small plugins, each with one fault or a near miss, goes through the real hosts once."""
+
+import json
+import re
+
+import pytest
+
+from plugfam.artifact import Builder
+from plugfam.discovery import discover
+from plugfam.live.rules import contract
+from plugfam.live.run import prove
+
+SETUP = "async function setup(ctx) {"
+GATE = 'if (verdict !== "allow") return call.error("failed", "refused", { code: "PERMISSION_DENIED" })'
+ASSERT = 'await ctx.permission.assert({ sessionID, agent: "build", action, resources: ["*"], source: { type: "tool", messageID: "msg_x", id: "x" } })'  # noqa: E501
+LAX = ("return Object.defineProperty", 'return { type: "object" } || Object.defineProperty')
+BOTH_GENERATIONS = ('["2.2.5"]', '["1.19.5", "2.2.5"]')
+TEXT = {"type": "object", "properties": {"text": {"type": "string"}}, "required": ["text"]}
+RECORD = {
+    "version": 1,
+    "id": "acme.kit.tools",
+    "methods": [{"name": "echo", "class": "read", "input": TEXT}, {"name": "wipe", "class": "write", "input": TEXT}],
+}
+FILES = {
+    "sound": {"rpc.json": json.dumps(RECORD)},
+    "stale": {"rpc.json": json.dumps(RECORD).replace("wipe", "erase").replace('"read"', '"send"')},
+    "no-entry": {"index.js": False, "lib/plugin.js": 'export const TESTED_HOSTS = ["1.19.5", "2.2.5"]'},
+    "no-code": {"index.js": False},
+}
+CONFIG = """
+[packages.a-hang.live]
+timeout = 8
+[packages.needs-options.live]
+options = { site = "x" }
+"""
+
+# Each package's changes, then its findings: a rule, and a pattern for the message.
+CASES = {
+    "sound": ([BOTH_GENERATIONS], []),
+    "a-hang": ([(SETUP, SETUP + "for (;;);")], [("host-lost", r"2\.2\.5: .* did not answer .* within 8 s")]),
+    "b-crash": ([(SETUP, SETUP + "process.exit(3)")], [("host-lost", "is gone")]),
+    "outside": ([('["2.2.5"]', '["2.3.0"]')], [("outside-range", r"2\.3\.0: outside the range `>=1\.19\.0 <2\.3\.0`")]),
+    "unbuilt": ([('"main": "index.js"', '"main": "dist/index.js"')], [("not-built", "dist/index.js")]),
+    "no-host": ([('["2.2.5"]', '["2.2.999"]')], [("no-host", r"cannot get OpenCode 2\.2\.999")]),
+    "no-entry": ([('"main": "index.js",', "")], [("not-discovered", r"1\.19\.5 and 2\.2\.5: the plugin is not")]),
+    "throws": (
+        [BOTH_GENERATIONS, ("const RANGE", 'throw new Error("no widgets")\nconst RANGE')],
+        [("not-activated", r"1\.19\.5: .*no widgets$"), ("not-activated", r"2\.2\.5: .*no widgets$")],
+    ),
+    "needs-options": ([(SETUP, SETUP + 'if (!ctx.options.site) throw new Error("no site")')], []),
+    "refuses-a-value": (
+        [(SETUP, SETUP + 'if (ctx.options?.access === "read-only") throw new Error("bad access")')],
+        [("not-activated", r'bad access \(with `access` at "read-only"\)')],
+    ),
+    "unlisted": (
+        [("await ctx.skill.transform", "void "), ('name: "acme-status"', 'name: "acme-state"')],
+        [("unlisted", "the skill `acme` is not listed"), ("unlisted", "the command `/acme-status` is not listed")],
+    ),
+    "block": (
+        [('"ask-changes": "ask", "read-only": "deny"', '"ask-changes": "allow", "read-only": "ask"')],
+        [
+            ("wrong-block", r"at `read-only`, `acme_\*` is `deny` here, but the plugin's rule is `ask`"),
+            ("wrong-block", "at `ask-changes`, the default rules still allow `acme_wipe`"),
+        ],
+    ),
+    "status": (
+        [
+            ('version: "1.0.0"', 'version: "0.9.0"'),
+            ('RANGE = ">=1.19.0', 'RANGE = ">=1.18.0'),
+            ("tested: T", "tested: !T"),
+        ],
+        [
+            ("wrong-status", r"`version` as `0\.9\.0`, not `1\.0\.0`"),
+            ("wrong-status", r"`host\.range` as `>=1\.18\.0"),
+            ("wrong-status", r"`host\.tested` as `false`, not `true`"),
+        ],
+    ),
+    "no-answer": (
+        [("{ id: PLUGIN_ID, events", '{ id: "other", events'), ("({ methods: METHODS })", "{ throw 1 }")],
+        [("no-answer", r"`status` fails with rpc\.unavailable"), ("no-answer", r"`describe` fails with rpc\.internal")],
+    ),
+    "lax": ([LAX], [("lax-envelope", "`describe` takes an unknown key, .* `echo` takes an unknown key")]),
+    "strict-in-the-handler": (
+        [
+            ('contract(strict(["sessionID", "input"]))', 'contract({ type: "object" })'),
+            (
+                "async ({ sessionID, input }, call) => {",
+                "async ({ sessionID, input, ...rest }, call) => {"
+                'if (!sessionID || !input || Object.keys(rest).length) return call.error("failed", "no", {})',
+            ),
+        ],
+        [],
+    ),
+    "enforces-nothing": (
+        [LAX, (GATE, "")],
+        [
+            ("lax-envelope", "takes an unknown key"),
+            ("not-refused", "`echo` runs where the rules say `deny`"),
+            ("not-refused", "`echo` runs where the rules say `ask`"),
+        ],
+    ),
+    "prompts": (
+        [(GATE, GATE.replace('!== "allow"', '=== "deny"') + f"\n{ASSERT}")],
+        [("not-refused", "`echo` waits for a prompt where the rules say `ask`")],
+    ),
+    "examples": (
+        [('{"text":"all"}}}\'', "{\"text\":7}}}'\nopencode api post /api/rpc/acme.kit.tools/ecko -d '{…}'")],
+        [("wrong-example", "lists no method `ecko`"), ("wrong-example", "`wipe` refuses this input")],
+    ),
+    "stale": ([], [("stale-record", "`echo` has changed, `erase` is gone and `wipe` is new")]),
+    "signed-out": (
+        [
+            ("PERMISSION_DENIED", "AUTH_REQUIRED"),
+            ('({ version: "1.0.0", host })', 'call.error("failed", "sign in", {})'),
+        ],
+        [("unproved", "`echo` fails with AUTH_REQUIRED"), ("unproved", "status was not compared")],
+    ),
+    "misclassed": (
+        [
+            (GATE, ""),
+            ('"type": "module"', '"type": "module", "jelly": {"tools": [{"name": "acme.echo", "readOnly": false}]}'),
+        ],
+        [("unproved", "no method is a `read`")],
+    ),
+    "untested": ([("TESTED_HOSTS", "SOME_HOSTS")], []),
+    "no-code": ([('"main": "index.js",', '"capabilities": {"plugin": {"host": {"tested": ["2.2.5"]}}},')], []),
+}
+
+
+@pytest.fixture(scope="module")
+def report(tmp_path_factory, package):
+    root = tmp_path_factory.mktemp("family")
+    for name, (changes, _) in CASES.items():
+        package(root / "packages" / name, *changes, files=FILES.get(name))
+    (root / "plugfam.toml").write_text(CONFIG)
+    build = Builder(tmp_path_factory.mktemp("built")).tree
+    return prove(discover([root]), trees=lambda folder: build(folder) if folder.name == "unbuilt" else folder)
+
+
+def outcome(report, name):
+    return next(it.contracts["live"] for it in report.packages if it.path == f"packages/{name}")
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_findings(report, name):
+    found = [it for it in report.findings if it.package == f"@{name}/opencode-acme"]
+    expected = CASES[name][1]
+    assert [it.rule for it in found] == [f"live/{rule}" for rule, _ in expected], [it.message for it in found]
+    for finding, (_, pattern) in zip(found, expected, strict=True):
+        assert re.search(pattern, finding.message)
+
+
+def test_every_rule_fires(report):
+    assert {it.rule for it in report.findings} == {rule.id for rule in contract.rules}
+
+
+def test_a_sound_plugin_passes_on_what_was_compared(report):
+    assert outcome(report, "sound")[:2] == ("pass", 22)
+    assert "@sound/opencode-acme is active in OpenCode 1.19.5 and 2.2.5." in report.notes
+
+
+@pytest.mark.parametrize("name", ["untested", "no-code"])
+def test_a_package_with_nothing_to_run_is_skipped(report, name):
+    assert outcome(report, name) == ("skip", 0, "there is no OpenCode entry, or no tested host")
+
+
+def test_only_reads_ever_run(report):
+    ran = {log.stem: set(log.read_text().split()) for log in report.root.glob("packages/*.calls")}
+    assert ran == {"enforces-nothing": {"echo"}, "lax": {"echo"}}  # `lax` allows a call that names no session.
