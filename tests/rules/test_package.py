@@ -111,6 +111,8 @@ def test_minified_views(tmp_path, code, is_minified):
         (npm({"index.js": "var a={id,effect:e},b=a;export{b as default}"}, **BOTH), ["wrong-export"]),
         (npm({"index.js": "var a={...f(),server:s};export{a as default}"}, **BOTH), []),
         (npm({"index.js": "export default Plugin.define({ id, setup })"}, **BOTH), ["wrong-export"]),
+        (npm({"index.js": "f()\nvar a = {\n  id, server, setup\n};\nexport {\n  a as default\n};"}, **BOTH), []),
+        (npm({"index.js": "f()\nvar a = { id };\nexport {\n  a as default\n};"}, **BOTH), ["wrong-export"]),
         (npm({"index.js": "export default make()"}, **BOTH), []),
         (npm({"index.js": "export default async function plugin() {}"}, **BOTH), ["wrong-export"]),
         (npm({"index.js": "export const Acme = async () => ({})"}, **BOTH), ["wrong-export"]),

@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 from plugfam import shipping
 from plugfam.claims import hosts
 from plugfam.files import join
-from plugfam.model import Fact, Span
+from plugfam.model import Fact, Source, Span
 from plugfam.package import Package, once
+from plugfam.readers import syntax
 from plugfam.readers.data import Node
 from plugfam.readers.syntax import parts, text_of
 from plugfam.readers.typescript import SUFFIXES, Module
@@ -135,6 +136,8 @@ def entry_for(package: Package, generation: int) -> str | None:
 def exported(package: Package, path: str, name: str = "default", depth: int = 0) -> Export | None:
     """What a module's name holds: no keys for a function or a missing export, and None where it cannot be told."""
     module = package.program.module(path)
+    if name == "default" and (found := _default_of_bundle(module.source)):
+        return found
     origin, declared = module.names.imports.get(name), module.names.values.get(name)
     if depth > 20:
         return None
@@ -150,9 +153,24 @@ def exported(package: Package, path: str, name: str = "default", depth: int = 0)
         node = next(iter(parts(node.child_by_field_name("arguments") or node)), module.root)
     if node.type == "identifier":
         return exported(package, path, text_of(node), depth + 1)
+    return _export(node, module.span(node))
+
+
+def _default_of_bundle(source: Source) -> Export | None:
+    """A bundler writes the entry's object last, so the libraries before it need no parse."""
+    name = re.search(rb"\nexport \{[^{}]*\s(\w+) as default\b", source.data[-4000:])
+    start = source.data.rfind(b"\nvar %s = {" % name[1]) if name else -1
+    if start < 0:
+        return None
+    declarator = parts(parts(syntax.parse("typescript", source.data[start:]))[0])[0]
+    node = declarator.child_by_field_name("value")
+    return node and _export(node, source.span(start + node.start_byte, start + node.end_byte))
+
+
+def _export(node: Syntax, span: Span) -> Export | None:
     members = parts(node) if node.type == "object" else []
     keys = {text_of(it.child_by_field_name("key") or it.child_by_field_name("name") or it) for it in members}
-    found = Export(module.span(node), {key.strip("\"'") for key in keys}, not any(key[0] in ".[" for key in keys))
+    found = Export(span, {key.strip("\"'") for key in keys}, not any(key[0] in ".[" for key in keys))
     return found if node.type in ("object", *_FUNCTIONS) else None
 
 
