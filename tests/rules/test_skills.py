@@ -1,0 +1,115 @@
+import subprocess
+import sys
+
+import pytest
+
+from plugfam import examples
+from plugfam.claims.skills import names
+from plugfam.discovery import discover
+from plugfam.model import Refusal
+from plugfam.testing.rules import check
+from support import fired, passing
+
+SKILL = "skills/acme-search/SKILL.md"
+DECLARED = passing("skills")
+ZERO = {"plugin.yaml": "name: acme\n", SKILL: DECLARED[SKILL]}
+
+
+def front(*lines):
+    return "\n".join(["---", *lines, "---", ""])
+
+
+def rules(folder, files):
+    return [rule.removeprefix("skills/") for rule in fired(check(folder, files, "skills"))]
+
+
+@pytest.mark.parametrize(
+    ("text", "in_zero", "in_declared"),
+    [
+        (front("name: acme-search", 'description: Use for: a, [b] and it\'s "c"'), [], []),
+        (front("description: 'It''s here'", "name:   acme-search  ", "tags:", "  - name: x"), [], []),
+        (front('name: "acme-search"', "description: x"), [], ["needs-yaml"]),
+        (front("name: acme-search # the id", "description: x"), [], ["needs-yaml"]),
+        (front("name: acme-search", "description:", "  Wrapped", "", "  twice"), [], ["needs-yaml"]),
+        (front("name: acme-search", "description: [beta] Search: all"), [], []),
+        (front("skill: acme-search", "when_to_use: x"), [], ["front-matter"]),
+        ("\n\n" + front("name: acme-search", "description: x"), [], ["front-matter"]),
+        (front("name: acme-search", 'description: ""'), ["front-matter"], ["front-matter"]),
+        (front("name: acme-search", "description: >"), ["front-matter"], ["front-matter"]),
+        (front("metadata:", "  name: acme-search", "description: x"), ["front-matter"], ["front-matter"]),
+        (front("- a list"), ["front-matter"], ["front-matter"]),
+        ("---\nname: acme-search\ndescription: never closed\n", ["front-matter"], ["front-matter"]),
+        ("", ["front-matter"], ["front-matter"]),
+        (front("name: acme-search", "description: " + "é" * 1024), [], []),
+        (front("name: acme-search", "description: " + "é" * 1025), ["too-long"], ["too-long"]),
+        (
+            front("name: acme-search", "description: |", *["  " + "x" * 99] * 11),
+            ["too-long"],
+            ["too-long", "needs-yaml"],
+        ),
+        (front("name: acme-search", "description: x").replace("\n", "\r\n").rstrip(), [], []),
+    ],
+)
+def test_front_matter_is_read_as_each_host_reads_it(tmp_path, text, in_zero, in_declared):
+    assert rules(tmp_path / "zero", ZERO | {SKILL: text}) == in_zero
+    assert rules(tmp_path / "declared", DECLARED | {SKILL: text}) == in_declared
+
+
+@pytest.mark.parametrize(
+    ("readme", "unknown"),
+    [
+        ("| Skill | Does |\n|---|---|\n| `acme-search` | `grep` |\n| orders | x |\n", ["orders"]),
+        ("\nTwo skills come with it:\n\n- `acme-search`: a\n  `b`\n- `orders`: c\n", ["orders"]),
+        ("\n## Skills\n\n- **Find** (`acme-find`) things\n", ["acme-find"]),
+        ("The skills: `acme-search` (see `acme-cli`) and `acme-old` (gone).", ["acme-old"]),
+        ("See [`acme-old`](skills/acme-old/SKILL.md).", ["acme-old"]),
+        ("Unlike the `pdf` skill, it runs `acme-cli`.", []),
+        ("\n## Skills\n\n- `enabled`: turns them on\n", []),
+        ("\nTools:\n\n- `acme-search`: a\n- `acme-fetch`: b\n", []),
+        ("```\nthe `acme-old` skill\n```\n", []),
+    ],
+)
+def test_the_readme_names_only_skills_that_are_there(tmp_path, readme, unknown):
+    report = check(tmp_path, ZERO | {"README.md": readme}, "skills")
+    assert [(it.rule, it.subject) for it in report.findings] == [("skills/unknown", name) for name in unknown]
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        (ZERO | {"SKILL.md": DECLARED[SKILL]}, ["unseen"]),
+        (DECLARED | {"SKILL.md": "For this repository's own agents."}, []),
+        (ZERO | {"skills/.draft/SKILL.md": "", "skills/README.md": ""}, []),
+        (ZERO | {"skills/more/deep/SKILL.md": ""}, ["front-matter"]),
+        (ZERO | {"skills/a--b/SKILL.md": front("name: a--b", "description: x")}, ["name"]),
+        (DECLARED | {"skills/acme-search/samples/SKILL.md": ""}, []),
+        (DECLARED | {"skills/extra/SKILL.md": front("name: extra", "description: x")}, ["manifest"]),
+        (DECLARED | {SKILL: False}, ["manifest"]),
+        (DECLARED | {SKILL: False, "skills/acme-search/notes.md": ""}, ["manifest"]),
+        (DECLARED | {SKILL: False, "skills/acme-search/Skill.md": ""}, ["unseen"]),
+        (DECLARED | {"skills/.npmignore": "*.md"}, ["not-shipped"]),
+        (ZERO | {"plugin.yaml": False, "package.json": '{"files": []}'}, []),
+    ],
+)
+def test_where_skills_stand(tmp_path, files, expected):
+    assert rules(tmp_path, files) == expected
+
+
+def test_a_name_is_mended_only_where_the_manifest_sides_with_the_folder(tmp_path):
+    [finding] = check(tmp_path, ZERO | {SKILL: front("name: other", "description: x")}, "skills").findings
+    assert (finding.rule, finding.at.line, finding.at.column, finding.edits) == ("skills/name", 2, 7, ())
+    assert names(discover([tmp_path]).packages[0]) == ["other"]
+
+
+def test_a_bad_opening_pattern_is_refused(tmp_path):
+    with pytest.raises(Refusal, match="no regular expression"):
+        check(tmp_path, DECLARED | {"plugfam.toml": 'skills.opening = "("'}, "skills")
+
+
+def test_an_ordinary_package_loads_no_heavy_library(tmp_path):
+    examples.write(tmp_path, DECLARED)
+    command = [sys.executable, "-X", "importtime", "-m", "plugfam", "check", "--select", "skills"]
+    run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
+    loaded = {line.rpartition("|")[2].strip() for line in run.stderr.splitlines()}
+    assert "plugfam.claims.skills" in loaded
+    assert not loaded & {"yaml", "jsonschema_rs", "rapidfuzz", "tree_sitter"}
