@@ -1,0 +1,162 @@
+import json
+
+import pytest
+
+from plugfam.testing.rules import check, mend
+from support import changed, passing
+
+ZERO = passing("options")
+SETTINGS = [
+    {"key": "mode", "type": "string", "default": "fast", "choices": [{"value": "fast"}, {"value": "safe"}]},
+    {"key": "limit", "type": "number", "min": 1, "max": 9},
+]
+MANIFEST = {
+    "name": "@me/opencode-acme",
+    "repository": "github:me/acme",
+    "jelly": {"contributes": {"settings": SETTINGS}},
+}
+
+
+def table(*rows, header="Key | Default", title="Configuration"):
+    rule = "|".join("---" for _ in header.split("|"))
+    return f"## {title}\n\n" + "".join(f"| {row} |\n" for row in (header, rule, *rows)) + "\n"
+
+
+OPENCODE = {
+    "package.json": json.dumps(MANIFEST),
+    "README.md": table('`mode` | `"fast"`', "`limit` | none", "`proxy.url` | none", header="Option | Default"),
+    "src/index.ts": "export const keys = { hidden: 1 }",
+}
+
+
+def found(folder, files, *select):
+    report = check(folder, files, *select or ["options"])
+    return [(it.rule.removeprefix("options/"), it.subject) for it in report.findings]
+
+
+@pytest.mark.parametrize(
+    ("value", "equal", "different", "not_comparable"),
+    [
+        ("100000", ["`100000`", "100,000", "`100000` ms", "`100000.0`"], ["`5`", "5", "`5` (a few)"], ["100 s", "—"]),
+        ("true", ["`true`", "True", "on"], ["`false`", "no"], ["depends", "`1`"]),
+        ("0", ["`0`"], ["`1`"], ["`false`"]),
+        (
+            "eu",
+            ["`eu`", '`"eu"`', "EU", "**eu**"],
+            ["`us`", "us", '`""`'],
+            ["none", "Europe", "see `a.yaml`", "`<id>`"],
+        ),
+        ('""', ['`""`'], [], ["`/a0/usr/acme`", "-", ""]),
+        ("[a]", ['`["a"]`'], ["`[]`"], ["`a`", "`[b]`"]),
+    ],
+)
+def test_a_default_cell_is_equal_different_or_not_comparable(tmp_path, value, equal, different, not_comparable):
+    outcomes = {}
+    for cell in equal + different + not_comparable:
+        files = {"plugin.yaml": "name: a", "default_config.yaml": f"k: {value}", "README.md": table(f"`k` | {cell}")}
+        outcomes[cell] = check(tmp_path, files, "options/stale-default").packages[0].contracts["options"].status
+    expected = dict.fromkeys(equal, "pass") | dict.fromkeys(different, "fail") | dict.fromkeys(not_comparable, "skip")
+    assert outcomes == expected
+
+
+BOTH = ("`region` | `eu`", "`poll.minutes` | 15")
+
+
+@pytest.mark.parametrize(
+    ("readme", "expected"),
+    [
+        (
+            table("`region` | text | `eu`", "`poll.minutes` | int | 9", header="Option | Type | Default"),
+            [("stale-default", "poll.minutes")],
+        ),
+        (table(BOTH[0]) + table("`minutes` | `9`", title="Polling"), [("stale-default", "poll.minutes")]),
+        (table("Region | `us`", "How often | `3`", header="Setting | Default"), [("stale-default", "region")]),
+        (table(*BOTH, "`colour` | `red`"), [("unknown", "colour")]),
+        (table("`regions` | `eu`", BOTH[1]), [("unknown", "regions")]),
+        (table(*BOTH) + table("`ACME_TOKEN` | -"), []),
+        (table(*BOTH) + table("`region` | `us`", "`query` | -", header="Parameter | Default", title="The tool"), []),
+        ("```yaml\nregion: eu\npoll:\n  minutes: 15\n```\n", []),
+        ("# Acme\n", [("undocumented", "region")]),
+    ],
+)
+def test_tables_as_people_write_them(tmp_path, readme, expected):
+    assert found(tmp_path, ZERO | {"README.md": readme}) == expected
+
+
+def test_a_table_may_describe_the_items_of_a_list(tmp_path):
+    files = {"default_config.yaml": "bots: []", "README.md": table("`token` | --"), "webui/config.html": ""}
+    assert found(tmp_path, ZERO | files, "options/unknown") == []
+
+
+@pytest.mark.parametrize(
+    ("code", "stale"),
+    [
+        ('cfg.get("region", "us")', ["region"]),
+        ('self.config.get("region") or os.getenv("R") or "us"', ["region"]),
+        ('c = plugins.get_plugin_config("acme") or {}\np = c["poll"]\np.get("minutes", 5)', ["poll.minutes"]),
+        ('LATE = 5\nint(_load_config().get("poll", {}).get("minutes", LATE))', ["poll.minutes"]),
+        ('type A = int\nprint(f"{d["k"]}")\ncfg.get("region", "us")', ["region"]),
+        ('cfg.get("region", ""), cfg.get("region", None), cfg.get("region", other())', []),
+        ('cfg.get("poll", {}).get("minutes", "15"), cfg.get("minutes", 5)', []),
+        ('args.get("region", "us")', []),
+        ('cfg = get_plugin_config("other")\ncfg.get("region", "us")', []),
+        ('for cfg in bots:\n    cfg.get("region", "us")', []),
+        ('config = json.load(file)\nconfig.get("region", "us")', []),
+        ('# cfg.get("region", "us")', []),
+    ],
+)
+def test_fallbacks_are_those_on_the_plugins_own_config(tmp_path, code, stale):
+    files = ZERO | {"core.py": code, "tests/test_core.py": 'cfg.get("region", "test")'}
+    assert found(tmp_path, files) == [("stale-fallback", key) for key in stale]
+
+
+@pytest.mark.parametrize(
+    ("page", "unknown"),
+    [
+        ("<input x-model='config.gone'>", ["gone"]),
+        ('<input x-model="config.region.code">', ["region.code"]),
+        ('<!-- <input x-model="config.gone"> --><input x-model="bot.name"><input x-model="config.poll?.minutes">', []),
+    ],
+)
+def test_bindings(tmp_path, page, unknown):
+    assert found(tmp_path, ZERO | {"webui/config.html": page}) == [("unknown", key) for key in unknown]
+
+
+@pytest.mark.parametrize(
+    ("spec", "options", "bad"),
+    [
+        ("@me/opencode-acme@1.0.0", {"mode": "slow", "limit": 10}, ["mode", "limit"]),
+        ("github:me/acme#v1.0.0", {"limit": "3", "mdoe": "fast"}, ["limit", "mdoe"]),
+        ("github:me/family#opencode-acme-v1.0.0", {"colour": 1}, ["colour"]),
+        ("/home/me/opencode-acme", {"limit": True}, ["limit"]),
+        ("@me/opencode-acme", {"mode": "<mode>", "limit": 9, "proxy": {}, "hidden": 1}, []),
+        ("@me/opencode-acme-extras", {"mode": "slow"}, []),
+        ("github:me/family#opencode-other-v1.0.0", {"mode": "slow"}, []),
+    ],
+)
+@pytest.mark.parametrize("generation", [1, 2])
+def test_examples_give_this_plugin_options_that_it_takes(tmp_path, spec, options, bad, generation):
+    config = {"plugin": [[spec, options]]} if generation == 1 else {"plugins": [{"package": spec, "options": options}]}
+    files = OPENCODE | {
+        "docs/use.md": f"1. Write:\n\n   ```jsonc\n   // opencode.json\n   {json.dumps(config)}\n   ```\n"
+    }
+    assert found(tmp_path, files) == [("bad-example", key) for key in bad]
+
+
+def test_a_jelly_default_is_compared_in_the_options_table_alone_and_never_mended(tmp_path):
+    files = changed(OPENCODE, "README.md", '"fast"', '"safe"')
+    files["docs/accounts.md"] = table('`mode` | `"oauth"`', header="Field | Default", title="Accounts")
+    [finding] = check(tmp_path, files, "options").findings
+    assert (finding.at.path, finding.related[0].path, finding.edits) == ("README.md", "package.json", ())
+
+
+def test_the_fix_keeps_a_cells_quotes(tmp_path):
+    mend(tmp_path, changed(ZERO, "README.md", "`eu`", '`"us"`'), "options")
+    assert (tmp_path / "README.md").read_text() == ZERO["README.md"].replace("`eu`", '`"eu"`')
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"), [("# nothing yet\n", []), ("- a\n", ["unreadable"]), ("a: [", ["unreadable"])]
+)
+def test_a_defaults_file_with_no_options(tmp_path, text, expected):
+    assert [rule for rule, _ in found(tmp_path, {"plugin.yaml": "name: a", "default_config.yaml": text})] == expected
