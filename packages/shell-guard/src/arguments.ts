@@ -19,7 +19,9 @@ export const entry = <Row>(table: Record<string, Row>, word: string) =>
 export function readArguments(args: string[], valued = "", { stopAtOperand = false } = {}): Arguments {
   const names = valued.match(/[^\s-]\S*/g) ?? []
   const options = Object.fromEntries(names.map((name) => [name, { type: "string" } as const]))
-  const { tokens } = parseArgs({ args, options, strict: false, tokens: true })
+  // A long text that starts with a dash, such as a list in a commit message, would be split letter by letter.
+  const short = args.map((arg) => (/^-[^-]/.test(arg) ? arg.slice(0, 256) : arg))
+  const { tokens } = parseArgs({ args: short, options, strict: false, tokens: true })
   const operands = tokens.filter((token) => token.kind === "positional")
   const first = operands[0]?.index ?? args.length
   const dashes = tokens.find((token) => token.kind === "option-terminator")?.index ?? args.length

@@ -10,7 +10,7 @@ interface Call {
   switches: string[]
   /** The value of a parameter, which may be cut short, or an empty list for a switch that is on. */
   named(...names: string[]): Value | undefined
-  /** What -Path names, or else the first operand, or else what is piped in. */
+  /** What -Path names, or else the operands, or else what is piped in. */
   paths: Value | undefined
   input: Value | undefined
   scope: Scope
@@ -22,10 +22,12 @@ const VALUED = `path literalpath filepath childpath destination filter include e
 const takesValue = (name: string) => name !== "f" && name !== "file" && VALUED.some((full) => full.startsWith(name))
 
 /** PowerShell takes either slash and expands `~` itself. A drive is absolute on every platform. */
-export function toPath(text: string, { place }: Scope): string {
+function toPath(text: string, { place }: Scope): string {
   const path = withSlashes(text).replace(/^~(?=\/|$)/, () => place.home)
   return process.platform !== "win32" && /^[a-z]:\//i.test(path) ? `/${path}` : path
 }
+
+export const toPaths = (texts: Value, scope: Scope) => texts.map((text) => toPath(text, scope))
 
 function bind(args: Value[], scope: Scope, input: Value | undefined): Call {
   const positional: Value[] = []
@@ -40,30 +42,29 @@ function bind(args: Value[], scope: Scope, input: Value | undefined): Call {
   }
   const named = (...names: string[]) =>
     parameters.find(([name, value]) => value[0] !== "False" && names.some((full) => full.startsWith(name)))?.[1]
-  const paths = (named("path", "literalpath") ?? positional[0] ?? input)?.map((path) => toPath(path, scope))
+  const given = named("path", "literalpath") ?? (positional.length ? positional.flat() : input)
+  const paths = given && toPaths(given, scope)
   const switches = parameters.filter(([, value]) => value.length === 0).map(([name]) => name)
   return { positional, switches, named, paths, input, scope }
 }
 
 const CMDLETS: Record<string, (call: Call) => unknown> = {
-  "remove-item ri rm rmdir rd del erase"({ named, switches, paths = [], positional, scope }) {
+  "remove-item ri rm rmdir rd del erase"({ named, switches, paths = [], scope }) {
     // Outside Windows, rm is the program, with its own flags and any number of operands.
     const recursive = named("recurse") || switches.some((name) => /^([fv]*r[fv]*|recursive)$/.test(name))
-    const all = [...paths, ...positional.flat().map((path) => toPath(path, scope))]
     const narrowed = named("include", "filter")
-    const targets = narrowed?.length ? concatenate([all, ["/**/"], narrowed]) : all
-    if (!named("whatif")) checkRecursiveDelete(recursive ? targets : all.filter((path) => path.includes("**")), scope)
+    const targets = narrowed?.length ? concatenate([paths, ["/**/"], narrowed]) : paths
+    if (!named("whatif")) checkRecursiveDelete(recursive ? targets : paths.filter((path) => path.includes("**")), scope)
   },
-  "get-content gc cat type import-csv format-hex copy-item copy cp cpi": ({ paths = [], scope }) =>
-    checkRead(paths, scope),
+  "get-content gc cat type import-csv format-hex": ({ paths = [], scope }) => checkRead(paths, scope),
+  "copy-item copy cp cpi": ({ named, positional, input, scope }) =>
+    checkRead(toPaths(named("path", "literalpath") ?? input ?? positional[0] ?? [], scope), scope),
   "select-string sls"({ named, positional, input, scope }) {
     const files = named("path", "literalpath") ?? positional[named("pattern") ? 0 : 1] ?? input ?? []
-    checkRead(
-      files.map((file) => toPath(file, scope)),
-      scope,
-    )
+    checkRead(toPaths(files, scope), scope)
   },
-  "get-childitem gci ls dir"({ named, paths = ["."], positional }) {
+  "get-childitem gci ls dir"({ named, positional, input, scope }) {
+    const paths = toPaths(named("path", "literalpath") ?? positional[0] ?? input ?? ["."], scope)
     const names = named("filter", "include") ?? positional[1]
     const below = named("recurse") ? "/**/" : "/"
     return paths.flatMap((path) => (/[*?]/.test(path) && !names ? path : concatenate([[path + below], names ?? ["*"]])))
@@ -104,7 +105,7 @@ export function checkCmdlet(name: string, args: Value[], scope: Scope, input: Va
     const words = args.flat().map((word) => (/^~|^\.*\\|^\S*\\\.\w/.test(word) ? toPath(word, scope) : word))
     return checkCommand([name, ...words], scope, input)
   }
-  spend(scope)
+  spend(scope, args.flat())
   const output = cmdlet(bind(args, scope, input))
   return Array.isArray(output) ? output : ANYTHING
 }

@@ -1,7 +1,7 @@
 // Judges one command by its words, whichever dialect they came from.
 import { dirname } from "node:path"
 import { entry, readArguments } from "./arguments.ts"
-import { MAX_COMMANDS, POSIX_SHELLS, POWERSHELL_SHELLS } from "./constants.ts"
+import { MAX_WORDS, POSIX_SHELLS, POWERSHELL_SHELLS } from "./constants.ts"
 import { checkRecursiveDelete } from "./deletes.ts"
 import { guardError } from "./errors.ts"
 import { readFind } from "./find.ts"
@@ -65,14 +65,13 @@ const posixShell: Program = (args, scope, input) => {
 }
 
 const powerShell: Program = (args, scope, input) => {
-  const position = (name: string) => args.findIndex((arg) => arg.length > 1 && name.startsWith(arg.toLowerCase()))
-  const [command, encoded] = [position("-command"), position("-encodedcommand")]
-  if (position("-file") >= 0) return
+  const is = (option: string, arg = "") => arg.length > 1 && option.startsWith(arg.toLowerCase())
+  const at = args.findIndex((arg) => ["-command", "-encodedcommand", "-file"].some((option) => is(option, arg)))
+  if (is("-file", args[at])) return
   // Windows PowerShell takes a command with no -Command before it.
-  const words = command >= 0 ? args.slice(command + 1) : args.filter((arg) => arg.includes(" "))
-  if (encoded >= 0) words.push(Buffer.from(args[encoded + 1] ?? "", "base64").toString("utf16le"))
-  const sources = (words[0] ?? "-") === "-" ? input : [words.join(" ")]
-  for (const source of sources) scope.script("powershell", source, childProcess(scope))
+  let text = (at < 0 ? args.filter((arg) => arg.includes(" ")) : args.slice(at + 1)).join(" ")
+  if (is("-encodedcommand", args[at])) text = Buffer.from(args[at + 1] ?? "", "base64").toString("utf16le")
+  for (const source of text && text !== "-" ? [text] : input) scope.script("powershell", source, childProcess(scope))
 }
 
 const find: Program = (args, scope) => {
@@ -163,14 +162,14 @@ const PROGRAMS: Record<string, Program> = {
   realpath: absolute,
 }
 
-export function spend({ budget }: Scope): void {
-  if (++budget.commands > MAX_COMMANDS)
-    throw guardError("COMMAND_UNPARSEABLE", `This runs over ${MAX_COMMANDS} commands`)
+export function spend({ budget }: Scope, args: readonly unknown[]): void {
+  budget.words += 1 + args.length
+  if (budget.words > MAX_WORDS) throw guardError("COMMAND_UNPARSEABLE", `This comes to over ${MAX_WORDS} words`)
 }
 
 /** Throws if the command is denied. Returns what it may print. */
 export function checkCommand([path = "", ...args]: string[], scope: Scope, input = ANYTHING): Value {
-  spend(scope)
+  spend(scope, args)
   scope.functions.get(path)?.(args, scope)
   const name = programName(path)
   if (FOREIGN_SHELLS.includes(name) && args.some((arg) => /^(-c|--command|\/+[ck])$/i.test(arg))) {

@@ -9,5 +9,5 @@ export const POWERSHELL_SHELLS: readonly string[] = ["powershell", "pwsh"]
 
 /** The most characters in a command, or in a word once its variables are filled in. */
 export const MAX_LENGTH = 131_072
-/** The most commands that one call may run, counting those inside wrappers and functions. */
-export const MAX_COMMANDS = 2000
+/** The most words in one call's commands, counting again those that a wrapper or a function runs. */
+export const MAX_WORDS = 4000

@@ -4,7 +4,7 @@ import { resolve } from "node:path"
 import { CodedError } from "@plugfam/kit/errors"
 import { MAX_LENGTH, POSIX_SHELLS, POWERSHELL_SHELLS } from "./constants.ts"
 import { guardError } from "./errors.ts"
-import { physical, programName, within } from "./paths.ts"
+import { physical, programName, STRANDED, within } from "./paths.ts"
 import { checkPosix } from "./posix.ts"
 import { powerShellChecker } from "./powershell.ts"
 import type { Dialect, Place, Scope } from "./scope.ts"
@@ -35,12 +35,13 @@ export async function createGuard(dialect: Dialect, directory: string, worktree:
     place,
     variables: new Map([
       ["PWD", [resolve(place.directory, workdir)]],
+      [STRANDED, []],
       ["HOME", [place.home]],
     ]),
-    exported: new Set(["PWD", "HOME"]),
+    exported: new Set(["PWD", STRANDED, "HOME"]),
     pushed: [],
     functions: new Map(),
-    budget: { commands: 0 },
+    budget: { words: 0 },
     script(language, source, scope) {
       if (source.length > MAX_LENGTH) throw guardError("COMMAND_UNPARSEABLE", `This is over ${MAX_LENGTH} characters`)
       checkers[language](source, scope)

@@ -7,7 +7,7 @@ import * as z from "zod"
 import { COMMAND_NAME, HOST_RANGE, PLUGIN_ID, TESTED_HOSTS } from "./constants.ts"
 import { createGuard } from "./guard.ts"
 
-export { createGuard }
+export { createGuard } // For the tests, which judge commands with no host to run them.
 
 const DESCRIPTION = "Explain the last call that shell-guard blocked"
 

@@ -5,6 +5,9 @@ import { either, lookUp, type Scope, UNKNOWN, type Value } from "./scope.ts"
 /** Stands for the folder in which `mktemp` makes a new entry. */
 export const FRESH = resolve("/\uE001")
 
+/** The variable that holds where the shell still is if its last `cd` failed. */
+export const STRANDED = "?PWD"
+
 const LONGEST_PATH = 4096
 
 export const withSlashes = (path: string) => path.replaceAll("\\", "/")
@@ -15,7 +18,7 @@ export const programName = (path: string) => basename(withSlashes(path).toLowerC
 /** Where a path may lead. `..` is kept, since after a link it is not the folder that the text suggests. */
 export function locate(path: string, scope: Scope): Value {
   if (isAbsolute(path) || path.startsWith(UNKNOWN)) return [path]
-  return lookUp(scope, "PWD").map((cwd) => `${cwd}${sep}${path}`)
+  return either(lookUp(scope, "PWD"), lookUp(scope, STRANDED)).map((cwd) => `${cwd}${sep}${path}`)
 }
 
 /** Follows links as far as the path exists. */
@@ -33,6 +36,7 @@ export function within(folder: string, path: string): string | undefined {
 }
 
 export function changeDirectory(targets: Value, scope: Scope): void {
+  scope.variables.set(STRANDED, [])
   const paths = either(...targets.map((target) => locate(target, scope)))
   scope.variables.set("OLDPWD", lookUp(scope, "PWD"))
   scope.variables.set("PWD", either(paths.map((path) => (path.startsWith(UNKNOWN) ? UNKNOWN : resolve(path)))))
@@ -53,6 +57,6 @@ export function despiteFailedCd<Result>(scope: Scope, check: () => Result): Resu
   const result = check()
   const after = lookUp(scope, "PWD")
   const certain = (path: string) => before.includes(path) || path.startsWith(FRESH) || existsSync(path)
-  if (!after.every(certain)) scope.variables.set("PWD", either(before, after))
+  if (!after.every(certain)) scope.variables.set(STRANDED, before)
   return result
 }

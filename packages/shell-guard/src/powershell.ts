@@ -1,15 +1,17 @@
 // Walks a PowerShell script in the order in which it runs, and has each command judged.
 import { readFile } from "node:fs/promises"
 import { Language, type Node, Parser } from "web-tree-sitter"
-import { checkCmdlet, toPath } from "./cmdlets.ts"
+import { checkCmdlet, toPaths } from "./cmdlets.ts"
 import { checkRecursiveDelete } from "./deletes.ts"
 import { guardError } from "./errors.ts"
 import { despiteFailedCd } from "./paths.ts"
 import { ANYTHING, concatenate, lookUp, perhaps, type Scope, type Value } from "./scope.ts"
 import { checkRead } from "./secrets.ts"
 
-/** Arguments of programs that the grammar takes for operators: `--`, `--name="a b"` and `stash@{0}`. */
-const MISREAD = /(?<=[ \t])--(?![$(%])|(?<=\w)@\{[\w.-]*\}/g
+/** Arguments of programs that the grammar takes for operators: `--`, `--name="a b"`, `-out=a.b` and `stash@{0}`. */
+const MISREAD = /(?<=[ \t])(--(?![$(%])|-(?=\w[\w.-]*=))|(?<=\w)@\{[\w.-]*\}/g
+/** A background job, which the grammar lacks. */
+const TRAILING_AMPERSAND = /(?<= )&(?= *$)/gm
 const CONSTANTS: Record<string, Value> = { $TRUE: ["True"], $FALSE: ["False"], $NULL: [""] }
 
 let loading: Promise<Parser> | undefined
@@ -24,8 +26,9 @@ export async function powerShellChecker(): Promise<(source: string, scope: Scope
   loading ??= loadParser()
   const parser = await loading
   return (source, scope) => {
-    // The grammar sees letters in their place. The walk takes every text from the source.
-    const tree = parser.parse(`${source.replace(MISREAD, (text) => "x".repeat(text.length))}\n`)
+    // The grammar sees stand-ins of the same length. The walk takes its words from the source.
+    const masked = source.replace(MISREAD, (text) => "x".repeat(text.length)).replace(TRAILING_AMPERSAND, ";")
+    const tree = parser.parse(`${masked}\n`)
     try {
       if (!tree || tree.rootNode.hasError) throw guardError("COMMAND_UNPARSEABLE", "This does not parse as PowerShell")
       new Walk(source).visit(tree.rootNode, scope)
@@ -41,6 +44,8 @@ function variableName(text: string): string {
   if (name.startsWith("ENV:") || name === "HOME" || name === "PWD") return name.replace("ENV:", "")
   return name === "PSITEM" ? "$_" : `$${name}`
 }
+
+const unescaped = (text: string) => text.replace(/`(.)|"(")/gs, "$1$2")
 
 class Walk {
   constructor(private readonly source: string) {}
@@ -93,6 +98,11 @@ class Walk {
         return this.interpolate(node, scope, 1)
       case "expandable_here_string_literal":
         return this.interpolate(node, scope, 2)
+      case "generic_token": {
+        // The grammar does not see a variable in the middle of a bare word.
+        const pieces = this.text(node).split(/(?<!`)(\$\w+(?::\w+)?)/)
+        return concatenate(pieces.map((text, at) => (at % 2 ? lookUp(scope, variableName(text)) : [unescaped(text)])))
+      }
       case "expandable_bareword":
       case "concatenated_command_argument":
         return this.interpolate(node, scope, 0)
@@ -105,7 +115,7 @@ class Walk {
       case "comment":
         return []
       default: {
-        if (children.length === 0) return [this.text(node).replace(/`(.)/gs, "$1")]
+        if (children.length === 0) return [this.text(node)]
         const values = each()
         return values.length === 1 ? (values[0] ?? ANYTHING) : ANYTHING
       }
@@ -116,7 +126,7 @@ class Walk {
   private interpolate(node: Node, scope: Scope, quotes: number): Value {
     const parts: Value[] = []
     let at = node.startIndex + quotes
-    const literalUpTo = (end: number) => [this.source.slice(at, end).replace(/`(.)|"(")/gs, "$1$2")]
+    const literalUpTo = (end: number) => [unescaped(this.source.slice(at, end))]
     for (const child of node.namedChildren) {
       parts.push(literalUpTo(child.startIndex), this.visit(child, scope))
       at = child.endIndex
@@ -147,7 +157,7 @@ class Walk {
   /** The .NET calls that stand in for Get-Content and Remove-Item. */
   private method(node: Node, scope: Scope): Value {
     const args = node.namedChildren.map((child) => this.visit(child, scope)).at(-1) ?? []
-    const paths = args.slice(0, 1).map((path) => toPath(path, scope))
+    const paths = toPaths(args.slice(0, 1), scope)
     if (/^\[(system\.)?io\.file\]::(read|open)/i.test(node.text)) checkRead(paths, scope)
     if (/^\[(system\.)?io\.directory\]::delete/i.test(node.text) && args[1] === "True")
       checkRecursiveDelete(paths, scope)

@@ -28,7 +28,7 @@ export interface Scope {
   /** The folders that `popd` goes back to. */
   pushed: readonly Value[]
   functions: Map<string, (args: string[], scope: Scope) => void>
-  budget: { commands: number }
+  budget: { words: number }
   /** Checks a script that a command hands to a shell. */
   script(dialect: Dialect, source: string, scope: Scope): void
 }
@@ -64,6 +64,7 @@ export function childProcess(scope: Scope): Scope {
 /** Continues after one of `branches` has run, not knowing which. */
 export function merge(scope: Scope, branches: readonly Scope[]): void {
   for (const name of new Set(branches.flatMap((branch) => [...branch.variables.keys()]))) {
+    if (branches.every(({ variables }) => variables.get(name) === scope.variables.get(name))) continue
     scope.variables.set(name, either(...branches.map((branch) => lookUp(branch, name))))
   }
 }

@@ -107,12 +107,18 @@ def test_file_tool(judge, tool, args, verdict):
 
 @pytest.mark.parametrize(
     "command",
-    ["echo " + "x" * 131_072, "true;" * 2001, "a=x;" + "a=$a$a;" * 40, "echo " + "$(" * 5000 + ")" * 5000],
-    ids=["long", "many", "doubling", "deep"],
+    [
+        "echo " + "x" * 131_072,
+        "true;" * 4001,
+        "nice " * 20_000 + "ls",
+        "a=x;" + "a=$a$a;" * 40,
+        "echo " + "$(" * 5000 + ")" * 5000,
+    ],
+    ids=["long", "many", "wrapped", "doubling", "deep"],
 )
 def test_input_past_a_limit_is_denied(judge, command):
     assert judge(command=command).startswith("COMMAND_UNPARSEABLE")
 
 
 def test_input_within_the_limits_is_judged(judge):
-    assert judge(command="cat > big <<END\n" + "text\n" * 20_000 + "END\n" + "true;" * 1999) == "allowed"
+    assert judge(command="cat > big <<END\n" + "text\n" * 20_000 + "END\n" + "true;" * 3999) == "allowed"
