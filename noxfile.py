@@ -14,6 +14,7 @@ from plugfam.nox import MissingProgram, actionlint_programs, environment, progra
 PYPROJECT = nox.project.load_toml("pyproject.toml")
 A0_HOST_IS_ABSENT = ("--ignore-missing-imports", "--allow-subclassing-any")
 
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # with it, an editable install compiles every module at every run
 nox.needs_version = ">=2025.2.9"
 nox.options.default_venv_backend = "none"
 

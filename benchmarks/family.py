@@ -151,9 +151,12 @@ export async function {name}(client: Client, input: {name.title()}): Promise<str
         hosts = (
             f'export const HOST_RANGE = "{RANGE}"\nexport const TESTED_HOSTS: readonly string[] = {json.dumps(HOSTS)}\n'
         )
-        transport = f'export const PLUGIN_ID = "{self.id}"\ntype Code = {" | ".join(map(json.dumps, TRANSPORT))}\n'
+        transport = self.filled("", 2_500, self.function) + f'export const PLUGIN_ID = "{self.id}"\n'
+        transport = (
+            self.filled(transport, 8_500, self.function) + f"type Code = {' | '.join(map(json.dumps, TRANSPORT))}\n"
+        )
         files = {
-            "src/errors.ts": f"export const ERRORS = {{\n{rows}}} as const\nexport const RPC_CODES = {json.dumps(TRANSPORT)}\n",
+            "src/errors.ts": f"export const ERRORS = {{\n{rows}}} as const\nexport const RPC_CODES = {TRANSPORT}\n",
             "src/host-version.ts": self.filled(hosts, 2_500, self.function),
             "src/host/tools-rpc.ts": self.filled(transport, 40_000, self.function),
             "src/tools.ts": f"export const TOOLS = [\n{tools}]\n" + "".join(map(self.function, self.codes)),
@@ -179,7 +182,8 @@ export async function {name}(client: Client, input: {name.title()}): Promise<str
             {"input": {"sessionID": "ses_…", "input": {"query": self.word(), "limit": 5}}}, ensure_ascii=False
         )
         path = f"/api/rpc/{self.id}.tools/{self.random.choice(list(self.tools))}"
-        return f"\n{self.sentence()}\n\n```sh\nopencode api post {path} -H \"x-opencode-directory:$PWD\" \\\n  -d '{body}'\n```\n"
+        command = f"opencode api post {path} -H \"x-opencode-directory:$PWD\" \\\n  -d '{body}'"
+        return f"\n{self.sentence()}\n\n```sh\n{command}\n```\n"
 
     def docs(self) -> dict[str, str]:
         def table(codes: list[str]) -> str:
@@ -195,7 +199,8 @@ export async function {name}(client: Client, input: {name.title()}): Promise<str
         hosts = f"OpenCode `{RANGE}`, tested on {TESTED}. A newer one, such as 2.2.99, is untested.\n"
         readme = (
             f"# opencode-{self.id}\n\n- {hosts}\n```sh\nopencode plugin add {self.spec}\n```\n\nSee the [guide]"
-            f"(docs/configuration.md#options).\n\n## Permissions\n\nThe default block, at `all`:\n\n```json\n[{block}]\n```\n"
+            "(docs/configuration.md#options).\n\n## Permissions\n\nThe default block, at `all`:\n"
+            f"\n```json\n[{block}]\n```\n"
             f"\n## Troubleshooting\n{table(self.codes)}\n## Known limits\n\n- **Tested on OpenCode {TESTED} only.**\n"
         )
         guide = (

@@ -3,6 +3,7 @@
 import os
 import posixpath
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from pathlib import Path
 
 from plugfam.model import Source, Unreadable
@@ -83,11 +84,12 @@ class Files:
 
     def _listing(self, folder: str) -> dict[str, os.DirEntry[str] | None]:
         if folder not in self._listings:
-            pending = (posixpath.split(path) for path in self._overlay)
+            pending = (posixpath.split(path) for path in self._overlay if folder == "." or path.startswith(folder))
             entries: dict[str, os.DirEntry[str] | None] = {name: None for at, name in pending if (at or ".") == folder}
             try:
                 with os.scandir(f"{self.root}/{folder}") as found:
-                    self._keep_inside(folder)
+                    if not self._is_plainly_inside(folder):
+                        self._keep_inside(folder)
                     entries.update((entry.name, entry) for entry in found)
             except (FileNotFoundError, NotADirectoryError, ValueError):
                 pass
@@ -95,6 +97,12 @@ class Files:
                 raise _refusal(folder, f"This folder cannot be read: {error.strerror}", "Mend it.") from None
             self._listings[folder] = dict(sorted(entries.items()))
         return self._listings[folder]
+
+    def _is_plainly_inside(self, folder: str) -> bool:
+        """A real folder in one that is already listed. This saves resolving the whole path."""
+        above, _, name = folder.rpartition("/")
+        entry = self._listings.get(above, {}).get(name)
+        return entry is not None and not entry.is_symlink() and name.lower() != ".git"
 
     def _keep_inside(self, path: str) -> None:
         if not is_inside(f"{self.root}/{path}", self.repository):
@@ -107,6 +115,7 @@ def is_inside(path: str | Path, repository: Path) -> bool:
     return real.startswith(top) and ".git" not in real[len(top) :].lower().split(os.sep)  # noqa: PTH206
 
 
+@lru_cache(maxsize=4096)
 def join(folder: str, path: str) -> str:
     return posixpath.normpath(f"{folder}/{path}")
 

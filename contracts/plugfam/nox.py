@@ -26,6 +26,9 @@ def register(python: Python = lambda _: sys.executable, contracts: Iterable[str]
     `python` gives an interpreter that has plugfam, and `contracts` the names that it has. By default that is nox's own.
     """
 
+    if Path("__pycache__").is_dir():  # Python has just cached the noxfile, in a repository that may not ignore that
+        Path("__pycache__/.gitignore").write_text("*\n", "utf-8")
+
     def plugfam(session: nox.Session, *args: str) -> None:
         session.run(python(session), "-m", "plugfam", *args, external=True, log=False)
 

@@ -66,6 +66,7 @@ class Package:
     def has_folder(self, path: str) -> bool:
         return self.files.is_folder(join(self.path, path))
 
+    @once
     def find(self, path: str) -> str | None:
         """The file's path as it is spelled on disk, in whatever letter case."""
         if self.has(path):
@@ -124,6 +125,7 @@ class Package:
         return "plugin.yaml" if self.has("plugin.yaml") else "package.json"
 
     @property
+    @once
     def manifest(self) -> Node:
         """plugin.yaml, else package.json, else a false node."""
         return self.data_if_any(self.manifest_path)
@@ -168,6 +170,7 @@ class Package:
         names = {dependency.key for dependency in self.dependencies}
         return [it for it in self.family if it.name in names and it.workspace == self.workspace and it is not self]
 
+    @once
     def setting(self, section: str, key: str) -> Node:
         return self.config.setting(section, key, self)
 

@@ -5,17 +5,14 @@ from __future__ import annotations
 import posixpath
 import re
 from collections.abc import Iterator
-from functools import cached_property
-from typing import TYPE_CHECKING
+from functools import cached_property, partial
 
 from plugfam.files import join
 from plugfam.model import Fact, Unreadable
+from plugfam.package import Package, once
 from plugfam.readers.constants import Constant, Evaluator
 from plugfam.readers.data import Node
 from plugfam.readers.typescript import SUFFIXES, Module
-
-if TYPE_CHECKING:
-    from plugfam.package import Package
 
 _NOT_SOURCE = re.compile(r"\.(d|test|spec|config|min)\.\w+$|(^|/)(tests?|__tests__|__mocks__|fixtures)/")
 _NOT_SOURCE_FOLDERS = {"dist", "build", "coverage", "docs", "examples", "node_modules", "scripts", "skills", "packages"}
@@ -24,8 +21,7 @@ _NOT_SOURCE_FOLDERS = {"dist", "build", "coverage", "docs", "examples", "node_mo
 class Program:
     def __init__(self, package: Package) -> None:
         self._package = package
-        self._loaded: dict[str, Module] = {}
-        self.evaluator = Evaluator(self._resolve)
+        self.evaluator = Evaluator(partial(_resolve, package))
 
     @cached_property
     def modules(self) -> list[Module]:
@@ -45,53 +41,61 @@ class Program:
         return self.modules + [module for it in self._package.siblings_used for module in it.program.modules]
 
     def module(self, path: str) -> Module:
-        if path not in self._loaded:
-            self._loaded[path] = Module(self._package.text(path))
-        return self._loaded[path]
+        return _module(self._package, path)
 
     def constants(self, pattern: str) -> Iterator[Constant]:
         """The top-level constants, enums and types whose whole, capitalised name matches."""
-        wanted = re.compile(pattern).fullmatch
-        for module in self.modules:
-            for name in dict.fromkeys(filter(wanted, module.likely_names)):
-                constant = self.evaluator.constant(module, name) or self.evaluator.constant(module, name, is_type=True)
-                if constant:
+        wanted = re.compile(f"\n({pattern})(?=\n)")
+        for module, names in self._likely_names:
+            for found in wanted.finditer(names):
+                if constant := self.constant(module, found[1]):
                     yield constant
+
+    def constant(self, module: Module, name: str) -> Constant | None:
+        """The value of that name, else the type."""
+        value = None if module.likely_names.get(name) else self.evaluator.constant(module, name)
+        return value or self.evaluator.constant(module, name, is_type=True)
 
     def named(self, setting: Node) -> Constant:
         """The constant that a setting points at, as `path#NAME`."""
         path, _, name = setting.text.partition("#")
-        if self._package.has(path):
-            module = self.module(path)
-            if constant := self.evaluator.constant(module, name) or self.evaluator.constant(module, name, is_type=True):
-                return constant
+        if self._package.has(path) and (constant := self.constant(self.module(path), name)):
+            return constant
         message = f"{self._package.name} has no `{name}` in {path}"
         raise Unreadable(setting.span, message, "Point this at a top-level constant or type, as `path#NAME`.")
+
+    @cached_property
+    def _likely_names(self) -> list[tuple[Module, str]]:
+        return [(module, "\n".join(["", *module.likely_names, ""])) for module in self.modules]
 
     def mentions(self, pattern: bytes) -> Iterator[Fact[str]]:
         return (mention for module in self.with_siblings for mention in module.mentions(pattern))
 
-    def _resolve(self, importer: Module, specifier: str) -> Module | Node | None:
-        package = self._package
-        if specifier.startswith("."):
-            base = join(posixpath.dirname(package.relative(importer.source)) or ".", specifier)
-        elif not (base := self._sibling_entry(specifier)):
-            return None
-        if base.endswith(".json"):
-            return package.data(base) if package.has(base) else None
-        stem = re.sub(r"\.[cm]?jsx?$", "", base)  # TypeScript imports `a.ts` as `a.js`
-        paths = [base, *(stem + suffix for suffix in SUFFIXES), *(f"{base}/index{suffix}" for suffix in SUFFIXES)]
-        return next((self.module(path) for path in paths if path.endswith(SUFFIXES) and package.has(path)), None)
 
-    def _sibling_entry(self, specifier: str) -> str:
-        for sibling in self._package.siblings_used:
-            if f"{specifier}/".startswith(f"{sibling.name}/"):
-                subpath, exports = "." + specifier.removeprefix(sibling.name), sibling.manifest["exports"]
-                target = exports[subpath] or (
-                    exports or sibling.manifest["main"] if subpath == "." else exports[subpath]
-                )
-                while target.mapping:
-                    target = target["import"] or target["default"]
-                entry = target.text if sibling.has(target.text) else f"src/{subpath}"
-                return posixpath.relpath(join(sibling.path, entry), self._package.path)
-        return ""
+@once
+def _module(package: Package, path: str) -> Module:
+    return Module(package.text(path))
+
+
+def _resolve(package: Package, importer: Module, specifier: str) -> Module | Node | None:
+    if specifier.startswith("."):
+        base = join(posixpath.dirname(package.relative(importer.source)) or ".", specifier)
+    elif not (base := _sibling_entry(package, specifier)):
+        return None
+    if base.endswith(".json"):
+        return package.data(base) if package.has(base) else None
+    stem = re.sub(r"\.[cm]?jsx?$", "", base)  # TypeScript imports `a.ts` as `a.js`
+    paths = [base, *(stem + suffix for suffix in SUFFIXES), *(f"{base}/index{suffix}" for suffix in SUFFIXES)]
+    return next((_module(package, path) for path in paths if path.endswith(SUFFIXES) and package.has(path)), None)
+
+
+def _sibling_entry(package: Package, specifier: str) -> str:
+    for sibling in package.siblings_used:
+        if f"{specifier}/".startswith(f"{sibling.name}/"):
+            subpath, exports = "." + specifier.removeprefix(sibling.name), sibling.manifest["exports"]
+            target = exports[subpath] or (exports or sibling.manifest["main"] if subpath == "." else exports[subpath])
+            while target.mapping:
+                target = target["import"] or target["default"]
+            entry = target.text if sibling.has(target.text) else f"src/{subpath}"
+            return posixpath.relpath(join(sibling.path, entry), package.path)
+    return ""

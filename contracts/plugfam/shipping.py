@@ -146,7 +146,7 @@ def _parse(*lines: str) -> list[_Rule]:
 @cache
 def _line(line: str) -> list[_Rule]:
     pattern, rules = line.lstrip("!"), []
-    for each in globs._alternatives(pattern.replace("[^", "[!")):
+    for each in globs.alternatives(pattern.replace("[^", "[!")):
         steps = tuple(
             re.sub(r"\\(\W)", r"[\1]", it) for it in re.sub(r"(?<![^/])(\*\*/+)+", "**/", each).split("/") if it
         )

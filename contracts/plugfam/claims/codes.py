@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import errno
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -22,9 +23,14 @@ MEANING_HEADER = r"when|meaning|what happened|what it means|description|cause"
 _LIST_NAME = r"\w*(CODES|Codes?|ERRORS|Errors|FAILURES|NEXT_STEPS|WARNINGS|REASONS|Reason)"
 _SIDE_NAME = re.compile(r"(?i)warn|reason|rpc|exit|status|http")
 _PLAIN_NAME = re.compile(r"(PLUGIN_|ERROR_)?CODES|ERRORS|FAILURES|ErrorCode")
-_LITERAL = re.compile(rb"""["'`]([A-Z][A-Z0-9_]++)(["'`]|: )""")
+_LITERAL = re.compile(rb'"([A-Z][A-Z0-9_]++)(?:"|: )')
+_ONE_QUOTE = bytes.maketrans(b"'`", b'""')  # a scan for one character is much faster than a scan for any of three
 _RAISER = re.compile(r"(?!(is|has|on)[A-Z])\w+(Error|Failure)|fail|failure|error|errorText|codeText")
-_BEFORE_RAISE = re.compile(rb"(?:rror|ail|ailure|Text|super|>)\s*\(\s*$|\bcode[\"']?\s*(?::[\w\s]+=|[:=])\s*$")
+_CODE_KEY = re.compile(rb"code[\"']?\s*(?::[\w\s]+=|[:=])$")
+_RAISER_ENDINGS = (b"rror", b"ail", b"ailure", b"Text", b"super", b">")
+_OPENING_CODES = re.compile(rf"(?:`{CODE.pattern}(?::[^`]*)?`(?:[\s,;/]|or\b|and\b)*)+")
+_CODE_OR_JOINT = re.compile(rf"`?{CODE.pattern}`?|[\s,;/]|or|and")
+_CAPITALS = re.compile(rb"[A-Z][A-Z0-9_]")
 _CODE_HEADER = r"((error|failure|refusal) )?codes?|status or error|errors?"
 
 
@@ -66,7 +72,7 @@ class DocRow(NamedTuple):
     @property
     def is_only_codes(self) -> bool:
         """False for a first cell such as "`TIMEOUT` (on upload)"."""
-        return not re.sub(rf"`?{CODE.pattern}`?|[\s,;/]|or|and", "", self.row.cells[0].text)
+        return not _CODE_OR_JOINT.sub("", self.row.cells[0].text)
 
 
 class DocTable(NamedTuple):
@@ -140,17 +146,15 @@ def raises(package: Package, besides: set[str]) -> Iterator[Fact[str]]:
     """Each place that surely raises a code, other than those `besides`, which saves parsing most files."""
     for code, places in _literals(package).items():
         if code not in besides and CODE.fullmatch(code) and not _is_system_code(code):
-            for module, found in places:
-                if _is_raise(package, module, found):
-                    yield Fact(code, module.source.span(*found.span(1)))
+            for module, start in places:
+                if _is_raise(package, module, start, code):
+                    yield Fact(code, module.source.span(start + 1, start + 1 + len(code)))
 
 
 def unmentioned(package: Package, codes: list[str]) -> list[str]:
     """The codes that stand nowhere in the source but in comments and in lists of codes."""
     left = [
-        code
-        for code in codes
-        if not any(_is_use(package, it, at.start(1)) for it, at in _literals(package).get(code, ()))
+        code for code in codes if not any(_is_use(package, it, at + 1) for it, at in _literals(package).get(code, ()))
     ]
     wanted = {code.encode() for code in left}
     for module in package.program.with_siblings:
@@ -174,6 +178,8 @@ def doc_tables(package: Package) -> list[DocTable]:
 
 
 def _code_rows(document: Markdown, doc_table: Table) -> Iterator[DocRow]:
+    if not _CAPITALS.search(document.source.data, doc_table.span.start, doc_table.span.end):
+        return
     headings = [heading.text for heading in document.headings_over(doc_table.span)]
     title = doc_table.header.cells[0].text.strip("`")
     is_titled = bool(re.fullmatch(_CODE_HEADER, title, re.IGNORECASE))
@@ -191,7 +197,7 @@ def _code_rows(document: Markdown, doc_table: Table) -> Iterator[DocRow]:
     for row in doc_table.rows:
         cell = row.cells[0]
         # A row is a code's when its first cell opens with it. A symptom that only mentions one is not.
-        if opening := re.match(rf"(?:`{CODE.pattern}(?::[^`]*)?`(?:[\s,;/]|or\b|and\b)*)+", cell.text):
+        if opening := _OPENING_CODES.match(cell.text):
             spans = cell.code[: opening[0].count("`") // 2]
             codes = [Fact(text.partition(":")[0], span) for text, span in spans]
             is_symptom = not is_titled and cell.text[opening.end() :][:1].isalpha()
@@ -227,7 +233,7 @@ def _may_be_table(package: Package, each: CodeList, shared: set[str]) -> bool:
     ):
         return True
     # With nothing documented, a list is the table only if the plugin raises from it: CURRENCY_CODES is not.
-    return any(_is_raise(package, module, found) for code in own for module, found in _literals(package).get(code, ()))
+    return any(_is_raise(package, module, at, code) for code in own for module, at in _literals(package).get(code, ()))
 
 
 def _overlap(first: CodeList, second: CodeList) -> int:
@@ -239,15 +245,15 @@ def _is_twin(first: CodeList, second: CodeList) -> bool:
 
 
 @once
-def _literals(package: Package) -> dict[str, list[tuple[Module, re.Match[bytes]]]]:
+def _literals(package: Package) -> dict[str, list[tuple[Module, int]]]:
     """Each string in the package's own source that is a code, or opens with one, outside the lists of codes."""
-    found: dict[str, list[tuple[Module, re.Match[bytes]]]] = {}
+    found = defaultdict(list)
     for module in package.program.modules:
         listed = _listed_at(package).get(module.source.path, ())
-        for match in _LITERAL.finditer(module.source.data):
-            if match.start() not in listed:
-                found.setdefault(match[1].decode(), []).append((module, match))
-    return found
+        for match in _LITERAL.finditer(module.source.data.translate(_ONE_QUOTE)):
+            if (start := match.start()) not in listed:
+                found[match[1]].append((module, start))
+    return {code.decode(): places for code, places in found.items()}
 
 
 @once
@@ -265,10 +271,13 @@ def _is_use(package: Package, module: Module, offset: int) -> bool:
     return not is_declared and not module.is_comment(offset)
 
 
-def _is_raise(package: Package, module: Module, found: re.Match[bytes]) -> bool:
-    data, start = module.source.data, found.start()
-    is_message = found[2] == b": "
-    if not is_message and not _BEFORE_RAISE.search(data[max(0, start - 120) : start]):
+def _is_raise(package: Package, module: Module, start: int, code: str) -> bool:
+    data = module.source.data
+    is_message = data.startswith(b":", start + 1 + len(code))
+    lead = data[max(0, start - 120) : start].rstrip()
+    if not (
+        is_message or (lead[:-1].rstrip().endswith(_RAISER_ENDINGS) if lead.endswith(b"(") else _CODE_KEY.search(lead))
+    ):
         return False
     literal = module.at(start).parent
     if not literal or not literal.parent or literal.start_byte != start or not literal.type.endswith("string"):
@@ -280,8 +289,8 @@ def _is_raise(package: Package, module: Module, found: re.Match[bytes]) -> bool:
     if is_message:
         if re.search(r"(?i)next step", text_of(holder)):
             return True
-        is_variable = any(package.program.mentions(rb"env\W{1,3}%s\b" % found[1]))
-        return callee.endswith("Error") and b"_" in found[1] and not is_variable
+        is_variable = any(package.program.mentions(rb"env\W{1,3}%s\b" % code.encode()))
+        return callee.endswith("Error") and "_" in code and not is_variable
     if holder.type == "arguments":
         name = callee.rpartition(".")[2]
         is_log = name == "error" and "." in callee
@@ -290,7 +299,7 @@ def _is_raise(package: Package, module: Module, found: re.Match[bytes]) -> bool:
     if holder.type not in ("pair", "public_field_definition") or text_of(key).strip("\"'") != "code":
         return False
     # `code: "USD"` is data. A one-word code counts only in a class, or beside the other parts of an error.
-    return b"_" in found[1] or holder.type != "pair" or bool(re.search(r"\b(message|next)", text_of(holder.parent)))
+    return "_" in code or holder.type != "pair" or bool(re.search(r"\b(message|next)", text_of(holder.parent)))
 
 
 def _is_system_code(code: str) -> bool:

@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 from plugfam.model import Fact, Span, Unreadable
 from plugfam.package import Package, once
+from plugfam.readers.constants import Constant
 from plugfam.readers.data import Node
 from plugfam.readers.excerpt import Excerpt
 from plugfam.readers.markdown import Markdown
@@ -42,6 +43,8 @@ _OTHER_PRODUCT = re.compile(
     r"(`(?![^`]*(?i:opencode\.host|host_range|supported_host))[^`]+`"
     r"|\b(?!OpenCode|Outside|Supports|Requires|Needs|Use|In|Range|Hosts?)[A-Z][\w.]*) \(?`?$"
 )
+# Every form above holds one of these, and most passages that name a version hold none.
+_TRIGGER = re.compile(rb">=|test|runs?\s+on|stock|later|\.x|is\s+not|use\s+opencode")
 _HISTORY = re.compile(r"(?i)\b(upgrad|migrat)")
 
 
@@ -59,7 +62,11 @@ class Stated(NamedTuple):
 
     name: str
     node: Node
-    span: Span
+    constant: Constant | None = None
+
+    @property
+    def span(self) -> Span:
+        return self.constant.name_span if self.constant else self.node.key_span
 
 
 @once
@@ -67,10 +74,12 @@ def tested_lists(package: Package) -> list[Stated]:
     """The truth first: the constant, then the manifest's list."""
     in_manifest = package.manifest["capabilities"]["plugin"]["host"]["tested"]
     found = _stated(package, "tested", "TESTED_HOSTS", in_manifest)
-    for name, node, span in found:
-        if not isinstance(node.value, list) or not all(isinstance(item.value, str) for item in node):
+    for each in found:
+        if not isinstance(each.node.value, list) or not all(isinstance(item, str) for item in each.node.value):
             hint = "Write it as a list of strings, or point the `hosts.tested` setting at one."
-            raise Unreadable(span, f"`{name}` is no list of versions that can be read without running it", hint)
+            raise Unreadable(
+                each.span, f"`{each.name}` is no list of versions that can be read without running it", hint
+            )
     return found
 
 
@@ -118,17 +127,19 @@ def sentences(package: Package) -> list[Claim]:
 def _stated(package: Package, setting_key: str, names: str, in_manifest: Node) -> list[Stated]:
     setting, program = package.setting("hosts", setting_key), package.program
     constants = [program.named(setting)] if setting else program.constants(names)
-    found = [Stated(constant.name, constant.node, constant.name_span) for constant in constants]
-    return found + ([Stated(in_manifest.name, in_manifest, in_manifest.key_span)] if in_manifest else [])
+    found = [Stated(constant.name, constant.node, constant) for constant in constants]
+    return found + ([Stated(in_manifest.name, in_manifest)] if in_manifest else [])
 
 
 def _claims(document: Markdown, majors: set[tuple[int, ...]], within: Span | None = None) -> Iterator[Claim]:
     for passage in document.passages(rb"\.(?<=\d\.)\d+\.\d", within):
-        outline = document.headings_over(passage.whole)
+        data = passage.data.replace(b"\xc2\xa0", b"  ")
+        if not _TRIGGER.search(data.lower()):
+            continue
+        found = [claim for match in _STATEMENT.finditer(data) if (claim := _claim(passage, match, majors))]
+        outline = document.headings_over(passage.whole) if found else []
         if outline and (outline[-1].span.holds(passage.whole) or _HISTORY.search(outline[-1].text)):
             continue
-        data = passage.data.replace(b"\xc2\xa0", b"  ")
-        found = [claim for match in _STATEMENT.finditer(data) if (claim := _claim(passage, match, majors))]
         lists, spans = ([it for it in found if it.kind in kinds] for kinds in (("list", "span"), ("range",)))
         for claim in found:
             # Two ranges in one passage are an old and a new one; two lists, a part and the whole, or two generations.
@@ -159,8 +170,8 @@ def _claim(passage: Excerpt, match: re.Match[bytes], majors: set[tuple[int, ...]
     if is_list:
         is_delta = bool(_DELTA[0].search(before) or _DELTA[1].match(after))
         return claim._replace(conjunction="or" if before.endswith("on (") else "and", is_partial=is_delta)
-    is_about_untested = "untested" in claim.span.lines.text.lower() or "untested" in passage.text.lower()
-    return claim._replace(conjunction="or") if _EITHER_BEFORE.search(before) and is_about_untested else None
+    is_advice = _EITHER_BEFORE.search(before) and "untested" in (claim.span.lines.text + passage.text).lower()
+    return claim._replace(conjunction="or") if is_advice else None
 
 
 def _plain(data: bytes) -> str:

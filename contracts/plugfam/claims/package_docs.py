@@ -13,7 +13,8 @@ from plugfam.package import Package, once
 
 _ELSEWHERE = re.compile(r"[A-Za-z][\w+.-]*:|/|.*[<{$*…]|(url|URL|link|href|\.\.\.)?$")  # or a placeholder
 _MAY_BE_RELATIVE = re.compile(rb"\](?:\(|: )(?!https?:)")
-_HTML_ANCHOR = re.compile(rb"""<\w[^<>]*?\s(?:id|name)=["']?([^"'\s>]+)|\{#([\w-]+)\}|<h\d[^<>]*>(.{1,500}?)</h\d>""")
+_HTML_ANCHOR = re.compile(rb"""<(?:\w[^<>]*?\s(?:id|name)=["']?([^"'\s>]+)|h\d[^<>]*>(.{1,500}?)</h\d>)""")
+_CUSTOM_ANCHOR = re.compile(rb"\{#([\w-]+)\}")
 
 
 class Link(NamedTuple):
@@ -41,8 +42,9 @@ def anchors(package: Package, path: str) -> set[str]:
     """Those that GitHub gives a Markdown file."""
     document, seen = package.markdown(path), Counter[str]()
     titles, found = [heading.text for heading in document.headings], {"", "top", "readme"}
-    for name, custom, title in _HTML_ANCHOR.findall(document.source.data):
-        found.add((name or custom).decode(errors="replace").lower())
+    found.update(name.decode().lower() for name in _CUSTOM_ANCHOR.findall(document.source.data))
+    for name, title in _HTML_ANCHOR.findall(document.source.data):
+        found.add(name.decode(errors="replace").lower())
         titles.append(re.sub(r"<[^<>]*>", "", title.decode(errors="replace")))
     for slug in (re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles):
         found.add(f"{slug}-{seen[slug]}" if seen[slug] else slug)

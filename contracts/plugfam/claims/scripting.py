@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
+from plugfam.claims.family import once_a_family
 from plugfam.model import Fact, Span, Unreadable
 from plugfam.package import Package, once
 from plugfam.readers import json, schema, shell
@@ -39,7 +41,7 @@ class Example(NamedTuple):
 
 
 class Method(NamedTuple):
-    span: Span
+    named: Node
     input: Node | None = None  # its JSON Schema, where one is on disk
 
 
@@ -89,6 +91,20 @@ def plugin_id(package: Package) -> Fact[str] | None:
     return Fact(found.text.removesuffix(".tools"), found.span) if found else None
 
 
+@once_a_family
+def served_ids(package: Package) -> dict[str, Package]:
+    """Each plugin of the family, by its id and by its name."""
+    found = {}
+    for plugin in (it for it in package.family if it.kind == "opencode"):
+        with suppress(Unreadable):
+            found[plugin.name] = plugin
+            if stated := plugin_id(plugin):
+                found[stated.value] = plugin
+        if plugin is not package:
+            plugin.forget()
+    return found
+
+
 @once
 def recorded(package: Package) -> Node:
     """rpc.json, or a false node."""
@@ -103,14 +119,14 @@ def methods(package: Package) -> dict[str, Method]:
     """The methods of the tools RPC that a JSON file names. A name may hold `*`."""
     manifest, found = package.manifest, {}
     for entry in manifest["capabilities"]["methods"]:
-        found[entry.key.removeprefix("mcp:")] = Method(entry.key_span)
+        found[entry.key.removeprefix("mcp:")] = Method(entry)
     for tool in manifest["jelly"]["tools"]:
-        found[tool["name"].text.split(".", 1)[-1]] = Method(tool["name"].span)
+        found[tool["name"].text.split(".", 1)[-1]] = Method(tool["name"])
     for tool in package.data_if_any(package.setting("scripting", "tools").text)["tools"]:
-        found[tool["name"].text] = Method(tool["name"].span, tool["inputSchema"] or None)
+        found[tool["name"].text] = Method(tool["name"], tool["inputSchema"] or None)
     for method in recorded(package)["methods"]:
         known = found.get(method["name"].text)
-        found[method["name"].text] = Method(method["name"].span, method["input"] or (known and known.input))
+        found[method["name"].text] = Method(method["name"], method["input"] or (known and known.input))
     return found
 
 

@@ -52,7 +52,7 @@ class Evaluator:
 
     def constant(self, module: Module, name: str, *, is_type: bool = False) -> Constant | None:
         """What `module` itself declares under that name. A union of literals reads as a list."""
-        declaration = (module.names.types if is_type else module.names.values).get(name)
+        declaration = _declaration(module, name, is_type)
         if not declaration or not (value := self._lookup(module, name, is_type)):
             return None
         named = module.span(declaration.child_by_field_name("name") or declaration)
@@ -74,12 +74,12 @@ class Evaluator:
         return self._known[key]
 
     def _find(self, module: Module, name: str, is_type: bool) -> Value | None:
-        if declaration := (module.names.types if is_type else module.names.values).get(name):
+        if declaration := _declaration(module, name, is_type):
             is_enum = declaration.type == "enum_declaration"
             return self._evaluate(
                 module, declaration.child_by_field_name("body" if is_enum else "value") or declaration
             )
-        imported = module.names.imports.get(name)
+        imported = module.names_with(name, is_type=is_type).imports.get(name)
         for specifier, exported in [imported] if imported else [(star, name) for star in module.names.stars]:
             target = self._resolve(module, specifier) if specifier else module
             if isinstance(target, Node):
@@ -118,6 +118,9 @@ class Evaluator:
     _read_unary_expression = _read_number
 
     def _read_string(self, module: Module, node: Syntax, span: Span) -> Value | None:
+        written = span.text
+        if not node.has_error and "\\" not in written and written[0] != "`":
+            return Value(written[1:-1], span, size=len(written))
         pieces: list[Any] = []
         for part in node.named_children:
             if part.type == "template_substitution":
@@ -171,7 +174,9 @@ class Evaluator:
 
     def _read_member_expression(self, module: Module, node: Syntax, _: Span) -> Value | None:
         holder, name = parts(node)[0], text_of(node.child_by_field_name("property"))
-        imported = module.names.imports.get(text_of(holder)) if holder.type == "identifier" else None
+        imported = (
+            module.names_with(text_of(holder)).imports.get(text_of(holder)) if holder.type == "identifier" else None
+        )
         if (
             imported
             and imported.name == "*"
@@ -187,6 +192,11 @@ class Evaluator:
         return None
 
     _read_new_expression = _read_call_expression
+
+
+def _declaration(module: Module, name: str, is_type: bool) -> Syntax | None:
+    names = module.names_with(name, is_type=is_type)
+    return (names.types if is_type else names.values).get(name)
 
 
 def _chain(node: Syntax, operator: str) -> list[Syntax]:

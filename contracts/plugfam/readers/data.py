@@ -41,16 +41,19 @@ class Node:
 
     __slots__ = ("_places", "exists", "path", "value")
 
-    def __init__(self, value: Any, places: Places, path: KeyPath = (), *, exists: bool = True) -> None:
+    def __init__(self, value: Any, places: Places, path: KeyPath = (), exists: bool = True) -> None:
         self.value, self.path, self.exists, self._places = value, path, exists, places
 
     def __bool__(self) -> bool:
         return self.exists
 
     def __getitem__(self, key: str | int) -> Node:
-        in_list = isinstance(self.value, list) and isinstance(key, int) and 0 <= key < len(self.value)
-        exists = in_list or (isinstance(self.value, dict) and key in self.value)
-        return Node(self.value[key] if exists else None, self._places, (*self.path, key), exists=exists)
+        value = self.value
+        if type(value) is dict:
+            exists = key in value
+        else:
+            exists = type(value) is list and type(key) is int and 0 <= key < len(value)
+        return Node(value[key] if exists else None, self._places, (*self.path, key), exists)
 
     def __iter__(self) -> Iterator[Node]:
         """The items of a list or the values of a mapping; nothing for any other value."""

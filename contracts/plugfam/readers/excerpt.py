@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Iterable
+from functools import cached_property
 from itertools import accumulate
 
 from plugfam.model import Source, Span
@@ -14,8 +15,7 @@ class Excerpt:
         """Each piece is some bytes, and the range of `origin` that they stand for."""
         self._origin = origin
         self._pieces = list(pieces) or [(b"", 0, 0)]
-        self._offsets = [0, *accumulate(len(piece[0]) for piece in self._pieces[:-1])]
-        self.data = b"".join(piece[0] for piece in self._pieces)
+        self.data = b"".join([piece[0] for piece in self._pieces])
 
     @property
     def text(self) -> str:
@@ -28,6 +28,10 @@ class Excerpt:
     def span(self, start: int, end: int) -> Span:
         first = self._place(start, start)
         return self._origin.span(first, self._place(end, end - 1) if end > start else first)
+
+    @cached_property
+    def _offsets(self) -> list[int]:
+        return [0, *accumulate(len(piece[0]) for piece in self._pieces[:-1])]
 
     def _place(self, offset: int, inside: int) -> int:
         index = bisect_right(self._offsets, inside) - 1

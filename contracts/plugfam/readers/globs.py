@@ -25,11 +25,11 @@ def matcher(pattern: str, *, anywhere: bool = False) -> Callable[[str], bool]:
     from pathspec import PathSpec
 
     lead = "**/" if floats else "/"
-    spec = PathSpec.from_lines("gitignore", [lead + each.lstrip("/") for each in _alternatives(pattern)])
+    spec = PathSpec.from_lines("gitignore", [lead + each.lstrip("/") for each in alternatives(pattern)])
     return spec.match_file
 
 
-def _alternatives(pattern: str) -> list[str]:
+def alternatives(pattern: str) -> list[str]:
     """Writes out braces, which npm knows and git does not."""
     parts = re.split(r"\{([^{}]*,[^{}]*)\}", pattern.rstrip("\\"))
     choices = [part.split(",") if index % 2 else [part] for index, part in enumerate(parts)]

@@ -103,7 +103,7 @@ def thumbnail(pixels: Image) -> Image:
     from PIL.Image import Resampling
 
     opaque = pixels if pixels.mode == "RGBA" else pixels.convert("RGBA")
-    return opaque.convert("RGBa").resize((THUMBNAIL, THUMBNAIL), Resampling.BOX)
+    return opaque.convert("RGBa").resize((THUMBNAIL, THUMBNAIL), Resampling.BOX, reducing_gap=1)
 
 
 def look_alike(first: Image, second: Image) -> bool:

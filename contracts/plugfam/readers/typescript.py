@@ -15,8 +15,10 @@ if TYPE_CHECKING:
     from tree_sitter import Node as Syntax
 
 SUFFIXES = (".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs")
+HEAD_MARGIN = 1000  # bytes parsed past a wanted name, since related constants stand together
 # One scan a keyword: a pattern that starts with a literal is several times faster than one that starts with a choice.
-_DECLARATIONS = [re.compile(word + rb"\s++([A-Z]\w*+)\s*+[:={]") for word in (b"const", b"type", b"enum")]
+_DECLARATIONS = {word: re.compile(word + rb"\s++([A-Z]\w*+)\s*+[:={]") for word in (b"type", b"const", b"enum")}
+_NEXT_STATEMENT = re.compile(rb"\n(?=(?:export|const|function|class|interface|type) )")
 
 
 class Import(NamedTuple):
@@ -34,11 +36,11 @@ class Names(NamedTuple):
 class Module:
     def __init__(self, source: Source) -> None:
         self.source = source
+        self._head: Names | None = None
 
     @cached_property
     def root(self) -> Syntax:
-        has_jsx = self.source.path.endswith((".tsx", ".jsx"))
-        return syntax.parse("tsx" if has_jsx else "typescript", self.source.data)
+        return self._parse(self.source.data)
 
     def span(self, node: Syntax) -> Span:
         return self.source.span(*node.byte_range)
@@ -61,29 +63,49 @@ class Module:
                 yield Fact(found[group].decode(errors="replace"), self.source.span(*found.span(group)))
 
     @cached_property
-    def likely_names(self) -> list[str]:
-        """A superset of the capitalised top-level names, from a scan that costs a fraction of a parse."""
-        return [name.decode() for scan in _DECLARATIONS for name in scan.findall(self.source.data)]
+    def likely_names(self) -> dict[str, bool]:
+        """A superset of the capitalised top-level names, and whether each is only a type. Far cheaper than a parse."""
+        data = self.source.data
+        scans = ((word == b"type", scan) for word, scan in _DECLARATIONS.items() if word in data)
+        return {name.decode(): is_type for is_type, scan in scans for name in scan.findall(data)}
 
     @cached_property
     def names(self) -> Names:
-        names = Names({}, {}, {}, [])
-        for statement in self.root.named_children:
-            node = statement.child_by_field_name("declaration") or statement
-            if node.type in ("lexical_declaration", "variable_declaration"):
-                names.values.update((text_of(each.child_by_field_name("name")), each) for each in parts(node))
-            elif node.type == "enum_declaration":
-                names.values[text_of(node.child_by_field_name("name"))] = node
-            elif node.type == "type_alias_declaration":
-                names.types[text_of(node.child_by_field_name("name"))] = node
-            elif node.type == "export_statement" and node.child_by_field_name("value"):
-                names.values["default"] = node
-            elif node.type in ("import_statement", "export_statement"):
-                specifier = text_of(node.child_by_field_name("source"))[1:-1]
-                names.imports.update(_bindings(node, specifier))
-                if any(child.type == "*" for child in node.children):
-                    names.stars.append(specifier)
-        return names
+        return _names(self.root)
+
+    def names_with(self, name: str, *, is_type: bool = False) -> Names:
+        """Enough of `names` to find `name`. Constants stand near the top, so the file's head is tried first."""
+        if self._head is None:
+            declared = re.search(rb"%s\s*[:={]" % re.escape(name.encode()), self.source.data)
+            cut = declared and _NEXT_STATEMENT.search(self.source.data, declared.end() + HEAD_MARGIN)
+            # A cut inside a comment, a template or a block leaves a syntax error, or `name` unfound.
+            head = self._parse(self.source.data[: cut.end()]) if cut and "root" not in vars(self) else None
+            self._head = _names(head) if head and not head.has_error else self.names
+        head_names = self._head.types if is_type else self._head.values
+        return self._head if name in head_names or name in self._head.imports else self.names
+
+    def _parse(self, data: bytes) -> Syntax:
+        return syntax.parse("tsx" if self.source.path.endswith((".tsx", ".jsx")) else "typescript", data)
+
+
+def _names(root: Syntax) -> Names:
+    names = Names({}, {}, {}, [])
+    for statement in root.named_children:
+        node = statement.child_by_field_name("declaration") or statement
+        if node.type in ("lexical_declaration", "variable_declaration"):
+            for each in parts(node):
+                names.values.setdefault(text_of(each.child_by_field_name("name")), each)
+        elif node.type in ("enum_declaration", "type_alias_declaration"):
+            kind = names.values if node.type == "enum_declaration" else names.types
+            kind.setdefault(text_of(node.child_by_field_name("name")), node)
+        elif node.type == "export_statement" and node.child_by_field_name("value"):
+            names.values["default"] = node
+        elif node.type in ("import_statement", "export_statement"):
+            specifier = text_of(node.child_by_field_name("source"))[1:-1]
+            names.imports.update(_bindings(node, specifier))
+            if any(child.type == "*" for child in node.children):
+                names.stars.append(specifier)
+    return names
 
 
 def _bindings(node: Syntax, specifier: str) -> Iterator[tuple[str, Import]]:

@@ -12,6 +12,7 @@ from plugfam.rules import AGREES, Contract, Package, Problem, Verdicts
 from plugfam.rules.code_rows import NewRows
 from plugfam.rules.compare import Difference, difference, resolves
 
+_BLANK = re.compile(r"(?i)[-–—?.…\s]*|todo|tbd")
 # Codes of the family's shared source contract. They reach a plugin's docs, and no plugin declares them.
 _SOURCE_CODES = {"NEEDS_SIGN_IN", "SCOPE_MISSING", "ACCOUNT_MISMATCH", "CURSOR_INVALID", "SOURCE_UNKNOWN"}
 _SOURCE_CODES |= {"INPUT_INVALID", "TOO_LARGE", "RATE_LIMITED", "UNAVAILABLE"}
@@ -162,10 +163,11 @@ def no_next_step(package: Package) -> Verdicts:
     """
     table = claims.table(package)
     steps = [Fact(it.code, it.span) for it in table.written if it.next_step.value == ""] if table else []
-    for row in (row for doc in claims.doc_tables(package) for row in doc.rows):
-        column = row.table.column(claims.ADVICE_HEADER)
-        cell = row.row.cells[-1 if column is None else column]
-        if re.fullmatch(r"(?i)[-–—?.…\s]*|todo|tbd", cell.text) and (column or len(row.row.cells) == 2):
+    rows = [row for doc in claims.doc_tables(package) for row in doc.rows]
+    columns = {it: it.column(claims.ADVICE_HEADER) for it in {row.table for row in rows}}
+    for row in rows:
+        column = columns[row.table] or len(row.row.cells) == 2
+        if column and _BLANK.fullmatch(row.row.cells[column].text):
             steps.append(Fact(row.codes[0].value, row.row.span))
         else:
             yield AGREES

@@ -48,9 +48,9 @@ def malformed(package: Package) -> Verdicts:
     The list holds releases, as x.y.z, once each. The range reads `>=A.B.C <D.E.F`, never a caret, so that it says where
     it ends; `||` may join two generations.
     """
-    for name, node, span in claims.tested_lists(package)[:1]:
-        if not node.value:
-            yield Problem(span, f"`{name}` is empty", "List each host that the tests run in.")
+    for stated in claims.tested_lists(package)[:1]:
+        if not (node := stated.node).value:
+            yield Problem(stated.span, f"`{stated.name}` is empty", "List each host that the tests run in.")
         for index, item in enumerate(node):
             if not claims.VERSION.fullmatch(item.text.encode(errors="replace")):
                 yield Problem(item.span, f"`{item.text}` is no release", "Write it as x.y.z.", subject=item.text)
@@ -134,7 +134,7 @@ def stale_range(package: Package) -> Verdicts:
     host_range = _range(package)
     bounds = claims.bounds(host_range)
     found = [it for it in claims.sentences(package) if host_range and it.kind in ("range", "floor")]
-    current = {it.span.line for it in found if claims.bounds(it.text) == bounds}
+    current = any(claims.bounds(it.text) == bounds for it in found)
     for claim in found:
         said = [version.value for version in claim.versions]
         generation = [pair for pair in bounds if claims.key(pair[0])[0] == claims.key(said[0])[0]]

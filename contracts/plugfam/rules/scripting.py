@@ -71,7 +71,7 @@ def unknown_method(package: Package) -> Verdicts:
         if is_placeholder(name) or is_listed or claims.is_in_source(owner, name):
             yield AGREES
         else:
-            among = methods[closest(name, methods) or next(iter(methods))].span if methods else None
+            among = methods[closest(name, methods) or next(iter(methods))].named.span if methods else None
             hint = "`describe` lists the methods."
             yield resolves(example.method, [*methods, "describe"], f"There is no method `{name}`", hint, among=among)
 
@@ -146,7 +146,7 @@ def wrong_input(package: Package) -> Verdicts:
     for method, owner, given in inputs(package):
         if (known := claims.methods(owner).get(method)) and known.input:
             for verdict in fitting(given, _input_schema(owner, method)):
-                yield verdict and verdict._replace(related=[(known.span, "the method")], subject=method)
+                yield verdict and verdict._replace(related=[(known.named.span, "the method")], subject=method)
 
 
 @contract.rule("no-example")
@@ -243,12 +243,11 @@ def _bodies(package: Package) -> list[tuple[Example, Node]]:
 @once
 def _owner(package: Package, rpc: str) -> Package | None:
     """The plugin of the family that serves an RPC id, this one first."""
-    for plugin in (package, *(it for it in package.family if it.kind == "opencode" and not is_placeholder(rpc))):
-        with suppress(*([] if plugin is package else [Unreadable])):
-            stated = claims.plugin_id(plugin)
-            if rpc == plugin.name or (stated and f"{rpc}.".startswith(f"{stated.value}.")):
-                return plugin
-    return None
+    own = claims.plugin_id(package)
+    if rpc == package.name or (own and f"{rpc}.".startswith(f"{own.value}.")):
+        return package
+    served = {} if is_placeholder(rpc) else claims.served_ids(package)
+    return next((served[it] for cut in range(4) if (it := rpc.rsplit(".", cut)[0]) in served), None)
 
 
 @once
