@@ -3,7 +3,7 @@ import json
 import pytest
 
 from plugfam.testing.rules import check
-from support import changed, fired, passing
+from support import changed, fired, passing, under
 
 TEMPLATES = passing("hooks", "matrix")
 SCRIPT = {"executable": "#!/bin/sh\n"}
@@ -72,6 +72,10 @@ def test_commands(tmp_path, command, expected):
 def test_settings_without_hooks_do_not_adopt_the_contract(tmp_path):
     report = check(tmp_path, {".claude/settings.json": '{"model": "x"}'}, "hooks")
     assert report.packages[0].contracts["hooks"].status == "skip"
+
+
+def test_a_checkout_beside_others_is_read_within_itself(tmp_path):
+    assert rules(tmp_path, under("acme", TEMPLATES | {".git/HEAD": ""})) == []
 
 
 def test_a_template_needs_its_executable_bit_unless_the_installer_sets_it(tmp_path):

@@ -83,6 +83,15 @@ def test_tables_as_people_write_them(tmp_path, readme, expected):
     assert found(tmp_path, ZERO | {"README.md": readme}) == expected
 
 
+def test_a_key_that_code_puts_together_is_not_unused(tmp_path):
+    assert found(tmp_path, ZERO | {"tools/acme.py": 'config.get(f"{kind}_{name}")'}) == []
+
+
+def test_a_key_that_is_commented_out_is_an_option_without_a_default(tmp_path):
+    files = changed(ZERO, "default_config.yaml", "region: eu", '# region: ""')
+    assert found(tmp_path, files) == []
+
+
 def test_a_table_may_describe_the_items_of_a_list(tmp_path):
     files = {"default_config.yaml": "bots: []", "README.md": table("`token` | --"), "webui/config.html": ""}
     assert found(tmp_path, ZERO | files, "options/unknown") == []

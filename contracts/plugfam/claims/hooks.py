@@ -82,7 +82,7 @@ def hosts() -> dict[str, Host]:
 @once
 def roots(package: Package) -> list[str]:
     if not (setting := package.setting("hooks", "root")):
-        return [root for root in (".", "templates", "template") if package.has_folder(root) or root == "."]
+        return [".", *filter(package.has_folder, ("templates", "template"))]
     if not any(_registrations(package, root := posixpath.normpath(setting.text))) and not _plugins(package, root):
         message = f"{package.name} registers no hook under {root}"
         raise Unreadable(setting.span, message, "Point this at the folder that holds .claude/, .cursor/ or the like.")

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -97,6 +98,19 @@ def examples(package: Package) -> list[Node]:
 
 
 @once
+def mentioned(package: Package, samples: bool) -> set[str]:
+    """The keys that the docs put in backticks and, with `samples`, before a colon."""
+    pattern = re.compile(rb"[`.]([\w-]++)(?=[`.:])" + (rb'|(?<![\w-])([\w-]++)"?:' if samples else b""))
+    return {it[it.lastindex or 0].decode() for doc in guides(package) for it in pattern.finditer(doc.source.data)}
+
+
+@once
+def commented_out(package: Package) -> set[str]:
+    """The keys that the defaults show in a comment, as one does for an option that has no default."""
+    return {key.decode() for key in re.findall(rb"(?m)^[ \t]*#[ \t]*([\w-]+):", package.text(DEFAULTS).data)}
+
+
+@once
 def bindings(package: Package) -> list[Fact[str]]:
     if package.kind != "agent-zero" or not package.has(PAGE):
         return []
@@ -159,11 +173,11 @@ def _rows(package: Package, doc: Markdown, table: Table) -> Iterator[Row]:
 
 def _scope(keys: set[str], options: dict[str, Option], heading: str) -> str:
     """The section whose keys a table lists, as a prefix. Of sections with the same keys, its heading names one."""
-    sections = ["", *(f"{key}." for key, option in options.items() if option.default.mapping)]
-    shares = {section: sum(section + key in options for key in keys) for section in sections}
-    best = [section for section in sections if shares[section] == max(shares.values())]
-    named = [it for it in best if it and shares[it] and it[:-1].replace("_", " ") in heading.replace("_", " ")]
-    return (named or best)[0]
+    splits = ((key[: dot.end()], key[dot.end() :]) for key in options for dot in re.finditer(r"^|\.", key))
+    shares = Counter(section for section, rest in splits if rest in keys)
+    most, title = max(shares.values(), default=0), heading.replace("_", " ")
+    best = [section for section, share in shares.items() if share == most]
+    return next((it for it in best if it and it[:-1].replace("_", " ") in title), min(best, key=len, default=""))
 
 
 def _labelled(label: str, options: dict[str, Option]) -> str:

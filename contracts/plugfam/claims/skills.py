@@ -1,10 +1,11 @@
 """A package's skills: those in skills/, those that its manifest declares, and those that its README names."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from plugfam.model import Fact, Source
+from plugfam.model import Fact, Source, Span
 from plugfam.package import Package, once
 from plugfam.readers import front_matter
 from plugfam.readers.data import Node
@@ -22,7 +23,7 @@ _LIST = re.compile(rb"\n[-*+] .*(?:\s*?\n(?:[-*+] |[ \t]+\S).*)*+")
 _ITEM = re.compile(rb"\n[-*+] (?:\*\*[^*`\n]*\*\* \(|\*\*|\[)?" + _CODE)
 _IN_PROSE = re.compile(_CODE + rb"(?:(?=\s+skill\b)|(?=\]\((?:\./)?skills/))")
 _SERIES = re.compile(rb"kills?:?\s+`(?:[a-z0-9-]++`(?:\s+\([^()]*\))?(?:,?\s+(?:and\s+)?`(?=[a-z0-9]))?)++")
-_OUTSIDE_BRACKETS = re.compile(_CODE + rb"(?![^()]*\))")
+_OUTSIDE_BRACKETS = re.compile(rb"\([^()]*\)|" + _CODE)
 
 
 class Skill(NamedTuple):
@@ -76,13 +77,14 @@ def named(readme: Markdown, known: set[str]) -> Iterator[Fact[str]]:
                 listed = [name for name in listed if NAME.fullmatch(name.value)]
                 yield from listed if any(_is_kin(name.value, known) for name in listed) else ()
     for name in _in_lists_and_prose(readme.source, known):
-        if name.value in known or not any(block.span.holds(name.span) for block in readme.code_blocks):
+        if name.value in known or not _is_in_code_block(readme, name.span):
             yield name
 
 
 def _in_lists_and_prose(source: Source, known: set[str]) -> Iterator[Fact[str]]:
     def names_in(pattern: re.Pattern[bytes], start: int = 0, end: int = len(source.data)) -> list[Fact[str]]:
-        return [Fact(it[1].decode(), source.span(*it.span(1))) for it in pattern.finditer(source.data, start, end)]
+        found = pattern.finditer(source.data, start, end)
+        return [Fact(it[1].decode(), source.span(*it.span(1))) for it in found if it[1]]
 
     for block in _LIST.finditer(source.data):
         items = names_in(_ITEM, *block.span())
@@ -93,6 +95,11 @@ def _in_lists_and_prose(source: Source, known: set[str]) -> Iterator[Fact[str]]:
     # Prose also speaks of other people's skills, so a name there counts only if it resembles one of these.
     series = [name for it in _SERIES.finditer(source.data) for name in names_in(_OUTSIDE_BRACKETS, *it.span())]
     yield from (name for name in [*series, *names_in(_IN_PROSE)] if _is_kin(name.value, known))
+
+
+def _is_in_code_block(readme: Markdown, span: Span) -> bool:
+    index = bisect_right(readme.code_blocks, span.start, key=lambda block: block.span.start)
+    return index > 0 and readme.code_blocks[index - 1].span.holds(span)
 
 
 def _is_kin(name: str, known: set[str]) -> bool:

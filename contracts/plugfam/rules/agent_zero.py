@@ -32,8 +32,8 @@ def manifest(package: Package) -> Verdicts:
 def convention(package: Package) -> Verdicts:
     """The plugin loads, but not as Agent Zero's plugin guide asks.
 
-    The guide asks for a title, a description, an x.y.z version, known settings sections and a LICENSE. The host ignores
-    a key that it does not know, and lists a settings page under no section unless the manifest names one.
+    The guide asks for a title, a description, an x.y.z version, known settings sections, no `always_enabled` and a
+    LICENSE. The host ignores a key that it does not know, and lists a settings page only under a section that is named.
     """
     if any(schema.shipped("agent-zero").violations(package.manifest)):
         return

@@ -27,14 +27,16 @@ contract = Contract(
 def unknown(package: Package) -> Verdicts:
     """A table or the settings page has an option that default_config.yaml lacks.
 
-    It was renamed or removed, or has no default. A list or an empty section in that file may hold any key.
+    It was renamed or removed. A key that the file shows in a comment counts, and a list or an empty section may hold
+    any key.
     """
     if package.kind != "agent-zero" or not package.has(DEFAULTS):
         return
     options, among = claims.declared(package), package.text(DEFAULTS).span()
     for key in [row.key for row in claims.rows(package) if not row.is_label] + claims.bindings(package):
         message, hint = f"`{key.value}` is not in {DEFAULTS}", "Give it a default there, or remove it here."
-        yield AGREES if claims.is_declared(key.value, options) else resolves(key, options, message, hint, among=among)
+        is_known = claims.is_declared(key.value, options) or key.value.split(".")[-1] in claims.commented_out(package)
+        yield AGREES if is_known else resolves(key, options, message, hint, among=among)
 
 
 @contract.rule("undocumented", severity="warning")
@@ -50,7 +52,8 @@ def undocumented(package: Package) -> Verdicts:
     strays = documented - options.keys() if package.kind == "agent-zero" else set()
     missing: dict[str, list[str]] = {}  # one finding for a section, and one for all where there is no table
     for key in [key for key, option in options.items() if not option.default.mapping]:
-        if key in documented or key.rpartition(".")[0] in documented or _is_in_docs(package, key):
+        section, _, name = key.rpartition(".")
+        if key in documented or section in documented or name in claims.mentioned(package, True):
             yield AGREES
         elif not (strays and closest(key, strays)):  # a rename, which `unknown` reports
             missing.setdefault(key.partition(".")[0] if rows else "", []).append(key)
@@ -109,19 +112,20 @@ def stale_fallback(package: Package) -> Verdicts:
 def unused(package: Package) -> Verdicts:
     """Nothing reads an option of default_config.yaml.
 
-    Its key is in no code, prompt or skill, so setting it does nothing.
+    Its key is in no code, prompt or skill, so setting it does nothing. A plugin that puts keys together is left alone.
     """
     if package.kind != "agent-zero":
         return
     paths = [it for it in package.paths() if re.search(r"\.(py|sh|js|html)$|^(skills|prompts)/.*\.md$", it)]
     readers = [package.binary(path).data for path in paths if path != PAGE and not path.startswith("tests/")]
-    words = {word.decode().lower() for data in readers for word in re.findall(rb"\w+", data)}
+    if any(re.search(rb"""\.get\(f["']""", data) for data in readers):
+        return  # it puts keys together
+    words = {word.lower() for data in readers for word in set(re.findall(rb"\w+", data))}
     for key, option in claims.declared(package).items():
-        section, _, name = key.rpartition(".")
-        if words.issuperset(re.findall(r"\w+", name.lower())):
-            yield AGREES
-        elif not section:  # a section is often handed on whole
-            yield Problem(option.span, f"Nothing reads `{key}`", "Use it, or remove it.", subject=key)
+        if len(option.default.path) == 1:  # a section is often handed on whole
+            is_read = words.issuperset(re.findall(rb"\w+", key.lower().encode(errors="replace")))
+            hint = "Use it, or remove it."
+            yield AGREES if is_read else Problem(option.span, f"Nothing reads `{key}`", hint, subject=key)
 
 
 @contract.rule("bad-example")
@@ -138,7 +142,7 @@ def bad_example(package: Package) -> Verdicts:
             yield next(_refusals(given, rules), AGREES)
         elif given.key in known or _is_in_source(package, given.key):
             yield AGREES
-        elif closest(given.key, known) or (rows and not _is_in_docs(package, given.key, samples=False)):
+        elif closest(given.key, known) or (rows and given.key not in claims.mentioned(package, False)):
             message, hint = f"{package.name} has no option `{given.key}`", "Remove it, or add it to the options table."
             among = rows[0].key.span if rows else next(iter(options.values())).span
             yield resolves(Fact(given.key, given.key_span), known, message, hint, among=among)
@@ -163,12 +167,6 @@ def _refusals(given: Node, rules: Node) -> Iterator[Problem]:
 
 def _is_plain(value: Any) -> bool:
     return isinstance(value, str | int | float) and value != ""
-
-
-def _is_in_docs(package: Package, key: str, *, samples: bool = True) -> bool:
-    name = re.escape(key.rpartition(".")[2].encode(errors="replace"))
-    pattern = re.compile(rb"%b(?<=[`.]%b)[`.:]" % (name, name) + (rb'|\b%b"?:' % name if samples else b""))
-    return any(pattern.search(doc.source.data) for doc in claims.guides(package))
 
 
 def _is_in_source(package: Package, key: str) -> bool:
