@@ -78,6 +78,13 @@ def test_a_checkout_beside_others_is_read_within_itself(tmp_path):
     assert rules(tmp_path, under("acme", TEMPLATES | {".git/HEAD": ""})) == []
 
 
+def test_what_several_agents_lack_is_told_once(tmp_path):
+    assert rules(tmp_path / "gone", TEMPLATES | {"templates/.hooks/nudge.sh": False, "install.js": ""}) == [
+        "cannot-run"
+    ]
+    assert rules(tmp_path / "unshipped", changed(TEMPLATES, "package.json", ', "templates"', "")) == ["not-shipped"]
+
+
 def test_a_template_needs_its_executable_bit_unless_the_installer_sets_it(tmp_path):
     files = changed(TEMPLATES, "templates/.cursor/hooks.json", "sh .hooks", ".hooks")
     assert rules(tmp_path, files) == ["cannot-run"]

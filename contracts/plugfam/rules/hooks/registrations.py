@@ -74,7 +74,7 @@ def cannot_run(package: Package) -> Verdicts:
     A script that is run without an interpreter needs its executable bit, unless it is a template and the installer
     calls `chmod`. A path that only a shell could work out is not compared.
     """
-    for hook, script in _scripts(package):
+    for script, hook in {script: hook for hook, script in reversed(_scripts(package))}.items():
         if not package.has(script.path):
             if not (package.manifest["scripts"]["build"] and re.match(r"(dist|build|lib)/", script.path)):
                 yield Problem(hook.span, f"{script.path} is missing", "Add it, or mend the path.", subject=script.path)
@@ -101,12 +101,11 @@ def not_shipped(package: Package) -> Verdicts:
     for hook in lists.all_hooks(package) if package.has("package.json") else ():
         if hook.root != "." or ships(package, hook.file):
             owed = {path: hook for path in (hook.file, *(it.path for it in hook.scripts)) if package.has(path)} | owed
-    for path, hook in sorted(owed.items()):
-        hint, related = (
-            "List it in `files`, and in no ignore file.",
-            [(package.manifest["files"].key_span, "what ships")],
-        )
-        yield AGREES if ships(package, path) else Problem(hook.span, f"npm would leave out {path}", hint, related, path)
+    left_out = [path for path in sorted(owed) if not ships(package, path)]
+    yield from [AGREES] * (len(owed) - len(left_out))
+    if left_out:
+        message, hint = f"npm would leave out {listed(left_out)}", "List each in `files`, and in no ignore file."
+        yield Problem(package.manifest["files"].key_span, message, hint, [(owed[left_out[0]].span, "registered here")])
 
 
 @contract.rule("fragile-command", severity="warning")
