@@ -80,6 +80,17 @@ def test_packages_share_one_copy_and_one_install(repo, tmp_path):
     assert [(builder.tree(repo / "packages" / name) / "log.txt").read_text() for name in "ab"] == ["a\n", "a\nb\n"]
 
 
+def test_a_reset_forgets_the_build_and_keeps_the_install(repo, tmp_path):
+    script = "mkdir dist && echo more >> a.txt && echo built >> ../../node_modules/log && cp ../../node_modules/log ."
+    write(repo / "packages/a", {"package.json": manifest(scripts={"build": script}), "a.txt": ""})
+    commit(repo)
+    builder = Builder(tmp_path, "HEAD")
+    builder.tree(repo / "packages/a")
+    builder.reset()
+    second = contents(builder.tree(repo / "packages/a"))
+    assert (second["a.txt"], second["log"]) == (b"more\n", b"built\nbuilt\n")
+
+
 def test_the_working_tree_and_a_commit(repo, build):
     write(repo / "packages/a", {"package.json": manifest(), "edited": "old\n", "deleted": ""})
     commit(repo)

@@ -6,7 +6,7 @@ import posixpath
 import re
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -20,10 +20,14 @@ STRIPPED_SCRIPTS = frozenset(
     | {when + script for when in ("pre", "", "post") for script in ("install", "prepare", "publish")}
 )
 STRIPPED_KEYS = frozenset({"workspaces"})
+TOKEN_VARIABLES = ("GITHUB_TOKEN", "GH_TOKEN")  # What `publish` writes with, so a build does not get them.
 
+_INSTALLED_KEYS = ("dependencies", "devDependencies", "optionalDependencies", "peerDependencies")
+_INDEX = ".git/exported"
 _LOCAL_SPECS = ("workspace:", "file:", "link:", "portal:", "catalog:", ".", "/", "~/")
 _NO_USER_CONFIG = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "XDG_CONFIG_HOME": os.devnull}
-_NO_CONVERSION = ("-c", "core.autocrlf=false", "-c", "core.eol=lf")  # The same bytes on every machine.
+# The same bytes on every machine.
+_NO_CONVERSION = ("-c", "core.autocrlf=false", "-c", "core.eol=lf", "-c", f"core.attributesFile={os.devnull}")
 
 
 class ArtifactError(Exception):
@@ -33,12 +37,14 @@ class ArtifactError(Exception):
 class Builder:
     """Builds release trees under `scratch`, from the working tree or from `commit`.
 
-    The packages of one repository share one copy, and those of one workspace share one install.
+    The packages of one repository share one copy, and those of one workspace share one install. `git_env` tells git
+    where to find a commit or tree that is not among the repository's own objects.
     """
 
-    def __init__(self, scratch: Path, commit: str | None = None) -> None:
+    def __init__(self, scratch: Path, commit: str | None = None, git_env: Mapping[str, str] | None = None) -> None:
         self._scratch = scratch.resolve()
         self._commit = commit
+        self._git_env = git_env or {}
         self._copies: dict[Path, Path] = {}
         self._installed: set[Path] = set()
 
@@ -47,9 +53,7 @@ class Builder:
         package = package.resolve()
         try:
             root = _repository_root(package)
-            if root not in self._copies:
-                self._copies[root] = self._copy(root)
-            source, tree = self._copies[root] / package.relative_to(root), self._new_folder("tree")
+            source, tree = self.copy(root) / package.relative_to(root), self._new_folder("tree")
             if (source / "package.json").is_file():
                 self._ship_npm(source, tree)
             elif (source / "plugin.yaml").is_file():
@@ -60,16 +64,29 @@ class Builder:
             raise ArtifactError(f"{package.name}: {error}") from error
         return tree
 
+    def copy(self, root: Path) -> Path:
+        """The scratch copy of the repository at `root`, in which its packages are built."""
+        if root not in self._copies:
+            self._copies[root] = self._copy(root)
+        return self._copies[root]
+
+    def reset(self) -> None:
+        """Takes the copies of a commit back to how they were before any build. What is installed stays."""
+        for root, copy in self._copies.items():
+            if self._commit:
+                index = {"GIT_INDEX_FILE": str(copy / _INDEX), **_NO_USER_CONFIG}
+                git.run("clean", "-qfdx", "--exclude=node_modules", cwd=copy, env=index)
+                self._export(self._commit, root, copy)
+
     def _new_folder(self, purpose: str) -> Path:
         return Path(tempfile.mkdtemp(prefix=f"{purpose}-", dir=self._scratch))
 
     def _copy(self, root: Path) -> Path:
-        copy = self._new_folder("copy")
+        copy = self._new_folder("copy") / root.name
+        copy.mkdir()
         git.run("init", "--quiet", "--template=", cwd=copy, env=_NO_USER_CONFIG)  # No build finds a repository above.
         if self._commit:
-            index = {"GIT_INDEX_FILE": str(copy / ".git" / "exported")}
-            git.run("read-tree", "--end-of-options", self._commit, cwd=root, env=index)
-            git.run(*_NO_CONVERSION, "checkout-index", "--all", f"--prefix={copy.as_posix()}/", cwd=root, env=index)
+            self._export(self._commit, root, copy)
         else:
             # Outside a repository, the empty one in the copy lets git apply the folder's .gitignore.
             borrowed = {} if (root / ".git").exists() else {"GIT_DIR": str(copy / ".git"), "GIT_WORK_TREE": str(root)}
@@ -77,13 +94,18 @@ class Builder:
             _copy_files(root, copy, git.paths("ls-files", *listing, cwd=root, env=borrowed))
         return copy
 
+    def _export(self, commit: str, root: Path, copy: Path) -> None:
+        index = {**self._git_env, "GIT_INDEX_FILE": str(copy / _INDEX)}
+        git.run("read-tree", "--end-of-options", commit, cwd=root, env=index)
+        git.run(*_NO_CONVERSION, "checkout-index", "-af", f"--prefix={copy.as_posix()}/", cwd=root, env=index)
+
     def _ship_npm(self, source: Path, tree: Path) -> None:
         path = source / "package.json"
         manifest = _read_manifest(path)
         _refuse_local_dependencies(source)
         if "build" in manifest.get("scripts", {}):
             self._install(_workspace_root(source))
-            npm.run("run", "build", cwd=source)
+            npm.run("run", "build", "--offline", cwd=source, hidden=TOKEN_VARIABLES)
         original = path.read_bytes()
         path.write_bytes(strip_manifest(original))  # Before packing: npm 10 runs `prepare` despite --ignore-scripts.
         try:
@@ -96,15 +118,25 @@ class Builder:
     def _install(self, workspace: Path) -> None:
         if workspace not in self._installed:
             locked = any((workspace / name).is_file() for name in ("package-lock.json", "npm-shrinkwrap.json"))
-            npm.run("ci" if locked else "install", "--ignore-scripts", "--include=dev", cwd=workspace)
+            if self._commit and not locked and (floating := _outside_dependencies(workspace)):
+                raise ArtifactError(
+                    f"no package-lock.json pins what the build uses ({min(floating)}), so this commit could not be "
+                    "built the same way again: run `npm install --package-lock-only` and commit the file"
+                )
+            command = ("ci" if locked else "install", "--ignore-scripts", "--include=dev")
+            try:
+                npm.run(*command, "--prefer-offline", cwd=workspace)
+            except npm.NpmError:  # A cached list of versions may be older than the lock file.
+                npm.run(*command, cwd=workspace)
             self._installed.add(workspace)
 
 
-def write_tree(tree: Path, repository: Path) -> str:
+def write_tree(tree: Path, repository: Path, git_env: Mapping[str, str] | None = None) -> str:
     """Store the folder `tree` among the objects of `repository` and return its id. No index or ref changes."""
     git_dir = git.run("rev-parse", "--absolute-git-dir", cwd=repository)
     with tempfile.TemporaryDirectory() as scratch:
         env = {"GIT_DIR": git_dir, "GIT_WORK_TREE": str(tree.resolve()), "GIT_INDEX_FILE": str(Path(scratch, "index"))}
+        env |= git_env or {}
         git.run(*_NO_CONVERSION, "-c", "core.fileMode=true", "add", "--all", "--force", "--sparse", cwd=tree, env=env)
         return git.run("write-tree", cwd=tree, env=env)
 
@@ -221,6 +253,14 @@ def _siblings(workspace: Path) -> dict[str, dict[str, Any]]:
                 manifest = _read_manifest(path)
                 siblings[manifest.get("name", "")] = manifest
     return siblings
+
+
+def _outside_dependencies(workspace: Path) -> set[str]:
+    """What an install of the workspace fetches."""
+    members = _siblings(workspace)
+    manifests = (_read_manifest(workspace / "package.json"), *members.values())
+    tables = (table for each in manifests for key, table in each.items() if key in _INSTALLED_KEYS)
+    return {name for table in tables for name in table or ()} - members.keys()
 
 
 def _is_published(sibling: dict[str, Any], spec: str, cwd: Path) -> bool:

@@ -2,6 +2,7 @@
 
 import shutil
 import subprocess
+from collections.abc import Collection
 from pathlib import Path
 
 from plugfam import git
@@ -11,15 +12,15 @@ class NpmError(Exception):
     """npm failed or is not installed. The message holds what npm said."""
 
 
-def run(*args: str | Path, cwd: Path) -> str:
-    """Run npm in `cwd` and return its standard output."""
+def run(*args: str | Path, cwd: Path, hidden: Collection[str] = ()) -> str:
+    """Run npm in `cwd`, without the `hidden` environment variables, and return its standard output."""
     npm = shutil.which("npm")  # Also finds npm.cmd on Windows.
     if npm is None:
         raise NpmError("npm is not on PATH: install Node.js")
     done = subprocess.run(
         [npm, *args, "--no-audit", "--no-fund", "--no-update-notifier"],
         cwd=cwd,
-        env=git.environment(),
+        env={name: value for name, value in git.environment().items() if name not in hidden},
         stdin=subprocess.DEVNULL,
         capture_output=True,
         encoding="utf-8",

@@ -1,0 +1,142 @@
+"""What must be true before a release is built. Each gate only reads, and says how to go on."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from plugfam import fix, git
+from plugfam.claims import versions
+from plugfam.model import Source, Unreadable
+from plugfam.package import Package
+from plugfam.readers import json, yaml
+from plugfam.readers.changelog import Changelog, precedence
+from plugfam.release import Refused, bump
+from plugfam.release.checkout import BRANCHES, TAGS, Checkout
+from plugfam.release.tagged import Tagged, some, way_past
+
+
+def is_releasable(version: str) -> bool:
+    """Semantic, with no leading zero, and no build part, which npm ignores."""
+    parts = version.replace("-", ".", 1).split(".")
+    return versions.is_version(version) and "+" not in version and not any(re.fullmatch(r"0\d+", it) for it in parts)
+
+
+def branch(checkout: Checkout, package: Package, *, any_branch: bool, needs_remote: bool) -> str:
+    """Returns HEAD, if that is on the release branch and has all that the remote has."""
+    if not (head := checkout.resolve("HEAD")):
+        raise Refused("This repository has no commit yet.", "Commit the package first.")
+    if needs_remote and not checkout.remote:
+        raise Refused("This repository has no remote to push to.", "Add one with `git remote add origin URL`.")
+    wanted = checkout.release_branch(package.setting("release", "branch").text)
+    if not checkout.branch or not (checkout.branch == wanted or any_branch):
+        here = f"this is {checkout.branch}" if checkout.branch else "HEAD is detached"
+        hint = f"Run `git switch {wanted}`, or set `release.branch`. --bump-only works on any branch."
+        raise Refused(f"Releases are cut from {wanted}, and {here}.", hint)
+    theirs = checkout.remote_refs.get(BRANCHES + wanted)
+    if theirs and not checkout.contains(head, theirs):
+        hint = f"Run `git pull --rebase {checkout.remote} {wanted}`, then this again."
+        raise Refused(f"{checkout.branch} is behind {checkout.remote}/{wanted}.", hint)
+    for mark in ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD"):
+        if checkout.resolve(mark):
+            raise Refused(f"Git is in the middle of something: there is a {mark}.", "Finish or abort it first.")
+    return head
+
+
+def clean(checkout: Checkout, dirty: Sequence[str], changes: Sequence[fix.Change]) -> None:
+    """The only uncommitted changes allowed are this very bump's, which a run that was killed leaves."""
+    planned = {path: (before, after) for path, before, after in changes}
+
+    def is_ours(path: str) -> bool:
+        file = checkout.root / path
+        copies = (checkout.committed(path, ""), file.read_bytes()) if path in planned and file.is_file() else ()
+        return bool(copies) and all(copy in planned[path] for copy in copies)
+
+    if others := [path for path in dirty if not is_ours(path)]:
+        raise Refused(f"There are uncommitted changes: {some(others)}.", "Commit or stash them first.")
+
+
+def identity(checkout: Checkout) -> None:
+    try:
+        checkout.read("var", "GIT_COMMITTER_IDENT")
+    except git.GitError:
+        raise Refused("Git does not know who you are.", "Set user.name and user.email with `git config`.") from None
+
+
+def version(checkout: Checkout, package: Package, wanted: str) -> str:
+    """`minor` right after a minor bump means that same version, so a rerun does not bump twice."""
+    current = versions.version(package).text
+    if not versions.is_version(current):
+        raise Refused(f"{package.span.source.path} has no version such as 1.2.3.", "Give it one, as a string.")
+    if wanted not in bump.STEPS:
+        return wanted
+    earlier = None if bump.has_news(package) else _version_before_last_entry(checkout, package)
+    return current if earlier and bump.step(earlier, wanted) == current else bump.step(current, wanted)
+
+
+def forward(checkout: Checkout, package: Package, version: str) -> None:
+    """The version goes forward, its tag is free, and the changelog has something to say about it."""
+    prefix, tag, current = versions.tag_prefix(package), versions.tag(package, version), versions.version(package).text
+    if tag in checkout.tags:
+        raise Refused(f"{tag} exists already.", way_past(checkout, tag))
+    tagged = [rest for it in checkout.tags if it.startswith(prefix) and versions.is_version(rest := it[len(prefix) :])]
+    newest = max([current, *tagged], key=precedence)
+    if precedence(version) < precedence(newest):
+        where = f"the tag {prefix}{newest}" if newest in tagged else package.span.source.path
+        raise Refused(f"{version} is not after {newest}, which {where} has.", "Name a later version.")
+    clash = [it for it in checkout.tags if tag.startswith(f"{it}/") or it.startswith(f"{tag}/")]
+    if clash or tag.startswith("-") or checkout.ask("check-ref-format", TAGS + tag) is None:
+        why = f"beside the tag {clash[0]}" if clash else "under that name"
+        raise Refused(f"Git cannot keep {tag} {why}.", "Choose another form with `release.tag`.")
+    _changelog(checkout, package, version)
+
+
+def resumable(tagged: Tagged, head: str, package: Package) -> None:
+    """A tag that exists is gone on with only if it is this branch's release of the package as it now stands."""
+    checkout, is_pushed = tagged.checkout, TAGS + tagged.name in tagged.checkout.remote_refs
+    if not checkout.contains(head, tagged.parent):
+        why = f"{tagged.name} exists, on a commit that is not in the history of {checkout.branch} here."
+        raise Refused(why, way_past(checkout, tagged.name))
+    if is_pushed and checkout.changed_paths(tagged.parent, head, tagged.folder.as_posix()):
+        hint = "Add the changes under `Unreleased` in the changelog, and name a later version."
+        raise Refused(f"{tagged.name} is released already, and {package.name} has changed since.", hint)
+
+
+def reproducible(checkout: Checkout, first: Path, second: Path) -> None:
+    """`publish` builds the tag again, in another folder, and by then the tag cannot be taken back."""
+    hint = "Take times, paths and chance out of the build, since `publish` must get the same files."
+    if paths := checkout.changed_paths(checkout.tree_of(first), checkout.tree_of(second)):
+        raise Refused(f"Two builds of the same commit differ in {some(paths)}.", hint)
+    for file in sorted(first.rglob("*")):
+        if file.is_file() and checkout.scratch.name.encode() in file.read_bytes():
+            raise Refused(f"The build writes its own folder's path into {file.relative_to(first).as_posix()}.", hint)
+
+
+def _changelog(checkout: Checkout, package: Package, version: str) -> None:
+    if not package.changelog:
+        raise Refused(f"{package.name} has no CHANGELOG.md.", "Add one, with the changes under `## [Unreleased]`.")
+    path, changelog = package.changelog.source.path, Changelog(package.changelog)
+    is_listed = changelog.release(version)
+    if is_listed and bump.has_news(package):
+        hint = f"Move those entries under {version}, or name a later version."
+        raise Refused(f"{path} has a section for {version}, and also entries under Unreleased.", hint)
+    if not is_listed and not bump.has_news(package):
+        current = versions.version(package).text
+        hint = "Say there what has changed, and commit it."
+        if changelog.release(current) and versions.tag(package, current) not in checkout.tags:
+            hint += f" Or name {current}, which has no tag yet."
+        raise Refused(f"{path} has nothing under Unreleased.", hint)
+
+
+def _version_before_last_entry(checkout: Checkout, package: Package) -> str | None:
+    """The manifest's version before the newest commit to the changelog, however that commit was merged."""
+    if not package.changelog:
+        return None
+    folder = package.folder.relative_to(checkout.root)
+    commit = checkout.read("rev-list", "-1", "--first-parent", "HEAD", "--", folder / package.changelog.name)
+    if data := commit and checkout.committed((folder / package.manifest_path).as_posix(), f"{commit}^"):
+        with suppress(Unreadable):
+            reader = json.read if package.manifest_path == "package.json" else yaml.read
+            stated = reader(Source(package.manifest_path, data))["version"].text
+            return stated if is_releasable(stated) else None
+    return None

@@ -1,0 +1,88 @@
+"""A tag read back as a release: its parent says what it must hold."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from functools import cached_property, partial
+from pathlib import Path
+
+from plugfam import shipping
+from plugfam.claims import versions
+from plugfam.discovery import discover
+from plugfam.model import Refusal, listed
+from plugfam.package import Package
+from plugfam.release import Refused, assets, notes
+from plugfam.release.checkout import TAGS, Checkout, peeled
+
+UNSHALLOW = "Run `git fetch --unshallow`, or give actions/checkout `fetch-depth: 0`."
+
+
+class Tagged:
+    def __init__(self, checkout: Checkout, name: str, target: str, family: Path) -> None:
+        """`target` is the id of the tag object, and `family` a folder of the family within the repository."""
+        self.checkout, self.name, self.target = checkout, name, target
+        self.commit, *parents = checkout.read("rev-parse", f"{target}^{{commit}}", f"{target}^{{commit}}^@").split()
+        if not parents and checkout.read("rev-parse", "--is-shallow-repository") == "true":
+            raise Refused(f"This clone is too shallow to hold the parent of {name}.", UNSHALLOW)
+        if len(parents) != 1:
+            raise self.foreign("its commit does not have one parent")
+        (self.parent,) = parents
+        self._builder = checkout.builder(self.parent)
+        self._copy = self._builder.copy(checkout.root)
+        start = next(it for it in (self._copy / family, *(self._copy / family).parents) if it.is_dir())
+        members = discover([start]).packages[0].family
+        owners = [it for it in members if versions.tag(it, versions.version(it).text) == name]
+        if not owners:
+            raise self.foreign("no package in its parent commit has that version and tag form")
+        self.package, self.version = owners[0], versions.version(owners[0]).text
+        self.folder = self.package.folder.relative_to(self._copy)
+        self.notes = notes.write(self.package, self.version, set(checkout.files(self.commit)).__contains__)
+
+    @classmethod
+    def find(cls, checkout: Checkout, name: str, family: Path) -> Tagged | None:
+        """The remote's tag, else the local one."""
+        here, there = peeled(checkout.local_refs, name), peeled(checkout.remote_refs, name)
+        if here and there and here != there:
+            hint = f"The remote's is the one that people install. Drop yours with `git tag -d {name}`."
+            raise Refused(f"{name} is {here[:10]} here, but {there[:10]} on {checkout.remote}.", hint)
+        target = checkout.fetch(TAGS + name) if there else checkout.local_refs.get(TAGS + name)
+        return cls(checkout, name, target, family) if target else None
+
+    @cached_property
+    def assets(self) -> dict[str, bytes]:
+        return assets.make(self.checkout, self.commit, self.package, self.version)
+
+    def rebuild(self) -> None:
+        """Runs the package's build on the parent, and refuses a tag that holds anything else."""
+        if self.checkout.read("cat-file", "-t", self.target) != "tag":
+            raise self.foreign("it is not annotated")
+        built = self.checkout.tree_of(self._builder.tree(self.checkout.root / self.folder))
+        if paths := self.checkout.changed_paths(built, self.commit):
+            raise self.foreign(f"it differs from a build of its parent in {some(paths)}")
+
+    def foreign(self, why: str) -> Refused:
+        return Refused(f"{self.name} is not what `plugfam release` makes: {why}.", way_past(self.checkout, self.name))
+
+
+def way_past(checkout: Checkout, tag: str) -> str:
+    """How to go on when a tag is in the way."""
+    if TAGS + tag in checkout.remote_refs:
+        return "A pushed tag is never moved. Release a later version."
+    return f"It is not on the remote, so drop it with `git tag -d {tag}`, and run this again."
+
+
+def some(paths: list[str]) -> str:
+    return listed([*paths[:3], f"{len(paths) - 3} more"] if len(paths) > 4 else paths)
+
+
+def notes_of(package: Package, version: str | None, scratch: Path) -> str:
+    """Those that `publish` would post where the version is tagged here, else from the files as they stand."""
+    version = version or versions.version(package).text
+    if version.lower() == "unreleased":
+        return notes.write(package, None, lambda _: False)
+    name = versions.tag(package, version)
+    with suppress(Refusal, Refused):  # no repository, or a tag from before plugfam
+        checkout = Checkout(package.folder, scratch)
+        if target := checkout.local_refs.get(TAGS + name):
+            return Tagged(checkout, name, target, package.folder.relative_to(checkout.root)).notes
+    return notes.write(package, version, partial(shipping.ships, package))

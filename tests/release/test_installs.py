@@ -1,0 +1,56 @@
+"""Tags are installed by npm and by the real OpenCode."""
+
+import json
+import shutil
+import subprocess
+
+from support import REPOSITORY
+
+PLUGIN = """export default {
+  id: "one",
+  setup() {},
+  server: async () => ({ tool: { one_hello: { description: "Greets", args: {}, execute: async () => "hello" } } }),
+}
+"""
+
+
+def test_opencode_github_out_of_this_monorepo(repo, opencode, npm_install):
+    repo.git("rm", "-r", ".")
+    names = subprocess.check_output(["git", "ls-files", "-z"], cwd=REPOSITORY, text=True).split("\0")[:-1]
+    for name in (name for name in names if (REPOSITORY / name).is_file()):
+        (repo.path / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(REPOSITORY / name, repo.path / name)
+    log = "packages/opencode-github/CHANGELOG.md"
+    rest = repo.read(log).replace("## [Unreleased]", "").replace("\n\n", "\n\n## [Unreleased]\n\n- New.\n\n", 1)
+    repo.commit({log: rest})
+
+    assert "is active in OpenCode" in repo.release("opencode-github", "99.0.0", "--push")
+
+    spec = f"git+{repo.remote.as_uri()}#opencode-github-v99.0.0"
+    manifest = json.loads((npm_install(spec) / "@plugfam/opencode-github/package.json").read_text())
+    assert (manifest["name"], manifest["version"]) == ("@plugfam/opencode-github", "99.0.0")
+    status = opencode("2.2.5").project(spec).rpc("github.platform", "status")
+    assert "99.0.0" in json.dumps(status)
+
+
+def test_a_built_single_package_repository(single, github, opencode, npm_install):
+    build = 'test -z "$GITHUB_TOKEN" && mkdir dist && cp index.js dist/'
+    scripts = {"build": build, "prepare": "exit 1"}
+    repo = single(type="module", main="dist/index.js", files=["dist", "docs"], scripts=scripts)
+    repo.commit({"index.js": PLUGIN})
+    repo.release("@me/one", "major", "--push")
+    repo.run("publish", "v2.0.0")
+
+    spec = f"git+{repo.remote.as_uri()}#v2.0.0"
+    assert (npm_install(spec) / "@me/one/dist/index.js").read_text() == PLUGIN
+    assert opencode("2.2.5").project(spec).plugin_state().id == "one"
+    assert opencode("1.19.5").project(spec).call_tool("one_hello", {}).text == "hello"
+
+
+def test_a_plugin_that_fails_in_its_host_is_not_tagged(single):
+    repo = single(type="module", keywords=["opencode-plugin"], opencode={"host": "2.2.5"})
+    repo.commit({"index.js": f'export const TESTED_HOSTS = ["2.2.5"]\nthrow new Error("broken")\n{PLUGIN}'})
+    said = repo.refused("release", "@me/one", "minor")
+    assert "broken" in said
+    assert "fails in a tested host" in said
+    repo.release("@me/one", "minor", "--no-live")
