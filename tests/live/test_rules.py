@@ -38,7 +38,13 @@ options = { site = "x" }
 CASES = {
     "sound": ([BOTH_GENERATIONS], []),
     "a-hang": ([(SETUP, SETUP + "for (;;);")], [("host-lost", r"2\.2\.5: .* did not answer .* within 8 s")]),
-    "b-crash": ([(SETUP, SETUP + "process.exit(3)")], [("host-lost", "is gone")]),
+    "b-crash": ([(SETUP, SETUP + "process.exit(3)")], [("host-lost", r"it is gone \(exit status 3\)")]),
+    "c-spoils-the-host": ([(SETUP, SETUP + "globalThis.armed = true;")], []),
+    "d-is-tried-again-alone": ([(SETUP, SETUP + "if (globalThis.armed) process.exit(4);")], []),
+    "no-dependency": (
+        [('"type": "module"', '"type": "module", "dependencies": {"is-number": "99.0.0"}')],
+        [("not-activated", r"cannot install the plugin: .*is-number@99")],
+    ),
     "outside": ([('["2.2.5"]', '["2.3.0"]')], [("outside-range", r"2\.3\.0: outside the range `>=1\.19\.0 <2\.3\.0`")]),
     "unbuilt": ([('"main": "index.js"', '"main": "dist/index.js"')], [("not-built", "dist/index.js")]),
     "no-host": ([('["2.2.5"]', '["2.2.999"]')], [("no-host", r"cannot get OpenCode 2\.2\.999")]),
@@ -76,8 +82,14 @@ CASES = {
         ],
     ),
     "no-answer": (
-        [("{ id: PLUGIN_ID, events", '{ id: "other", events'), ("({ methods: METHODS })", "{ throw 1 }")],
-        [("no-answer", r"`status` fails with rpc\.unavailable"), ("no-answer", r"`describe` fails with rpc\.internal")],
+        [
+            ("{ id: PLUGIN_ID, events", '{ id: "other", events'),
+            ("({ methods: METHODS })", '{ throw new Error("boom") }'),
+        ],
+        [
+            ("no-answer", r"`status` fails with rpc\.unavailable"),
+            ("no-answer", r"`describe` fails with rpc\.internal: Error: boom$"),
+        ],
     ),
     "lax": ([LAX], [("lax-envelope", "`describe` takes an unknown key, .* `echo` takes an unknown key")]),
     "strict-in-the-handler": (

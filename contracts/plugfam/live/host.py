@@ -19,6 +19,10 @@ from plugfam.live.witness import Witness
 TIMEOUT_SECONDS = 60
 
 
+class InstallError(HostError):
+    """npm cannot fetch the plugin or what it depends on."""
+
+
 class Host:
     """Get one from `start`."""
 
@@ -75,7 +79,7 @@ class Host:
             )
             settings = json.loads(npm.run("config", "list", "--json", cwd=scratch))
         except npm.NpmError as error:
-            raise HostError(f"cannot install the plugin: {error}") from error
+            raise InstallError(f"cannot install the plugin: {error}") from error
         # The cache is keyed by address, so the host needs the registries' addresses, less any user and password.
         lines = [f"{key}={url}\n" for key, url in settings.items() if re.fullmatch("(@.+:)?registry", key)]
         (self.home / ".npmrc").write_text(re.sub("//[^/\n]*@", "//", "".join(lines)), encoding="utf-8")

@@ -128,4 +128,4 @@ def host_lost(package: Package, visit: Visit) -> Verdicts:
     hint = (
         "Look for an endless loop, a wait on the network or a `process.exit`. If it is only slow, raise `live.timeout`."
     )
-    yield from _stopped(visit, "host-lost", _entry(package), f"the host was lost to the plugin: {visit.cause}", hint)
+    yield from _stopped(visit, "host-lost", _entry(package), f"the host fails with this plugin: {visit.cause}", hint)

@@ -13,11 +13,12 @@ from plugfam.claims import access, scripting
 from plugfam.live import trials
 from plugfam.live.host import Host
 from plugfam.live.project import Project, RpcError
+from plugfam.live.server import logged
 from plugfam.live.visit import Visit, access_values
 from plugfam.model import Unreadable
 from plugfam.package import Package
 
-MAX_CAUSE = 500  # characters
+MAX_CAUSE = 800  # characters
 
 
 def probe(package: Package, tree: Path, host: Host, visit: Visit) -> None:
@@ -48,9 +49,9 @@ def probe(package: Package, tree: Path, host: Host, visit: Visit) -> None:
 
 
 def brief(text: str) -> str:
-    """An error on one line, without its stack."""
-    line = " ".join(re.sub(r"\n\s+at .*", "", text).split())
-    return line if len(line) <= MAX_CAUSE else f"{line[:MAX_CAUSE]}…"
+    """An error on one line, without its stack or npm's prefixes. A long one keeps both ends."""
+    line = " ".join(re.sub(r"\n(\s+at .*|npm error( A complete log.*)?)", " ", text).split())
+    return line if len(line) <= MAX_CAUSE else f"{line[: MAX_CAUSE // 2]} … {line[-MAX_CAUSE // 2 :]}"
 
 
 def _load(package: Package, project: Project, host: Host, visit: Visit) -> bool:
@@ -67,10 +68,12 @@ def _load(package: Package, project: Project, host: Host, visit: Visit) -> bool:
 def _probe_rpcs(package: Package, project: Project, host: Host, visit: Visit) -> None:
     tools, answers = f"{visit.id}.tools", {}
     for rpc_id, method in ((visit.id, "status"), (tools, "describe")):
+        earlier = len(host.server.log())
         try:
             answers[method] = json.loads(_placeless(json.dumps(project.rpc(rpc_id, method)), project, host))
         except RpcError as error:
-            visit.rpc_errors[method] = error.type, brief(error.message)
+            thrown = logged(host.server.log()[earlier:], "defect", rpc=rpc_id)  # The answer hides it.
+            visit.rpc_errors[method] = error.type, brief(_placeless(thrown or error.message, project, host))
     visit.status = answers.get("status")
     match answers.get("describe"):
         case {"methods": list(methods)} if all(
@@ -87,8 +90,9 @@ def _probe_rpcs(package: Package, project: Project, host: Host, visit: Visit) ->
 def _reads(package: Package, methods: trials.Methods) -> Iterator[tuple[str, Mapping[str, Any]]]:
     """The methods that something calls a read, and nothing calls a change."""
     flags = {it["name"].text.split(".", 1)[-1]: it["readOnly"].value for it in package.manifest["jelly"]["tools"]}
+    capabilities = package.manifest["capabilities"]["methods"]
     for name, method in methods.items():
-        declared = package.manifest.at("capabilities", "methods", name, "class").value
+        declared = (capabilities[name] or capabilities[f"mcp:{name}"])["class"].value
         said = [it for it in (method.get("class"), declared, flags.get(name)) if it is not None]
         if (
             said and all(it == "read" or it is True for it in said) and re.fullmatch(r"\w[\w.:-]*", name)

@@ -153,7 +153,7 @@ class Project2(Project):
 
     def plugin_state(self) -> PluginState:
         with suppress(RpcError):  # The list fills in stages, but any RPC call waits until all plugins are loaded.
-            self.rpc("plugfam.none", "none")
+            self.rpc("plugfam.wait", "until-loaded")
         listed = self.get("/api/plugin")["data"]
         plugin = next((plugin for plugin in listed if plugin["source"].get("target", "") == self.spec), None)
         if plugin is None:

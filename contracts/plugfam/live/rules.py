@@ -1,6 +1,6 @@
 """The live contract's rules on a plugin that has loaded: what it does agrees with what its package states."""
 
-from plugfam.claims import access, hosts, scripting
+from plugfam.claims import access, hosts, scripting, skills
 from plugfam.live.loading import contract, in_each_host
 from plugfam.live.visit import Visit, promised_commands
 from plugfam.model import Span, Unreadable, listed
@@ -25,10 +25,10 @@ def unlisted(package: Package, visit: Visit) -> Verdicts:
     """
     if visit.skills is None or visit.commands is None:
         return
-    for path in (it for it in package.paths("skills") if it.count("/") == 2 and it.endswith("/SKILL.md")):
-        name, hint = path.split("/")[1], "Add it with `ctx.skill.transform`, and see that `files` ships it."
-        at = package.text(path).span()
-        yield AGREES if name in visit.skills else Problem(at, f"the skill `{name}` is not listed", hint, subject=name)
+    for skill in skills.skills(package):
+        hint = "Add it with `ctx.skill.transform`, and see that `files` ships it."
+        problem = Problem(skill.source.span(), f"the skill `{skill.name}` is not listed", hint, subject=skill.name)
+        yield AGREES if skill.name in visit.skills or skill.folder in visit.skills else problem
     for name, at in promised_commands(package):
         hint = did_you_mean(name, visit.commands) + "Add it with `ctx.command.transform`, or drop it here."
         message = f"the command `/{name}` is not listed"
@@ -102,9 +102,7 @@ def no_answer(package: Package, visit: Visit) -> Verdicts:
     promises["describe"] += [package.text(scripting.RECORD).span()] if package.has(scripting.RECORD) else []
     for method, (kind, message) in visit.rpc_errors.items():
         if promises[method] if kind in _UNSERVED else method == "describe" or kind.startswith("rpc."):
-            hint = (
-                "Register it with `ctx.rpc.register`." if kind in _UNSERVED else "Have it answer `{}` with no sign-in."
-            )
+            hint = "Register it with `ctx.rpc.register`." if kind in _UNSERVED else "Have it answer an empty input."
             at = next(iter(promises[method]), _id(package))
             yield Problem(at, f"`{method}` fails with {kind}: {message}", hint, subject=method)
 

@@ -17,7 +17,7 @@ from plugfam.claims import hosts as claims
 from plugfam.discovery import Family
 from plugfam.live import binaries
 from plugfam.live.binaries import HostError
-from plugfam.live.host import Host, start
+from plugfam.live.host import Host, InstallError, start
 from plugfam.live.probe import brief, probe
 from plugfam.live.rules import contract
 from plugfam.live.visit import Visit, has_entry, visits
@@ -102,11 +102,13 @@ def _visit(package: Package, built: _Built, shared: _SharedHost, tell: Progress)
         host.server.timeout = package.setting("live", "timeout").value
         try:
             probe(package, tree, host, visit)
+        except InstallError as error:
+            visit.stop, visit.cause = "not-activated", brief(str(error))
         except HostError as error:
             shared.close()
-            if was_running:  # An earlier plugin may have left a timer behind, so this one gets a host to itself.
+            if was_running:  # An earlier plugin may have spoilt the host, so this one gets a host to itself.
                 continue
-            visit.stop, visit.cause = "host-lost", brief(str(error))
+            visit.stop, visit.cause = "host-lost", brief(str(error).replace(f"OpenCode {version}", "it", 1))
         return visit
 
 

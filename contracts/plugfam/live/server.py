@@ -80,7 +80,10 @@ class Server:
         except httpx.TimeoutException as error:
             raise self._failure(f"did not answer {request} within {self.timeout:g} s") from error
         except httpx.TransportError as error:
-            raise self._failure(f"is gone ({request}: {error})") from error
+            with suppress(subprocess.TimeoutExpired):
+                self.process.wait(1)
+            why = error if self.process.returncode is None else f"exit status {self.process.returncode}"
+            raise self._failure(f"is gone ({why}), at {request}") from error
 
     def _failure(self, what: str) -> HostError:
         error = HostError(f"OpenCode {self.version} {what}")
