@@ -49,7 +49,7 @@ def reference() -> dict[str, str]:
     index += ["", "Any contract can also report these errors:", "", "| Rule | Means |", "|---|---|"]
     index += [f"| `<contract>/{name}` | {about} |" for name, about in registry.ENGINE_RULES.items()]
     pages["README.md"] = "\n".join(index)
-    return {name: f"<!-- Written by `nox -s docs` from the rules. -->\n{page}\n" for name, page in pages.items()}
+    return pages
 
 
 def _traits(rule: Rule) -> str:
