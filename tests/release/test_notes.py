@@ -18,7 +18,9 @@ def write(tmp_path):
             "README.md": readme,
         }
         examples.write(tmp_path / "packages/a", files)
-        return notes.write(discover([tmp_path]).packages[0], version, lambda path: not path.startswith(("src", "..")))
+        return notes.write(
+            discover([tmp_path]).packages[0], version, lambda path: not path.startswith(("src", "..")), None
+        )
 
     return write
 
@@ -79,6 +81,12 @@ def test_long_notes_are_cut_so_that_the_notice_and_the_limits_show(write, openin
 def test_notes_at_the_limit_are_whole(write):
     assert write("a" * 124_999) == "a" * 124_999 + "\n"
     assert "cut short" in write("a" * 125_000)
+
+
+def test_without_a_repository_in_the_manifest_links_lead_to_the_remote(repo):
+    repo.edit("package.json", '"repository"', '"other"')
+    repo.git("remote", "set-url", "origin", "git@example.test:me/fork.git")
+    assert "(https://example.test/me/fork/blob/HEAD/packages/zero/docs/" in repo.run("notes", "zero", "unreleased")
 
 
 def test_the_command_needs_no_tag(repo):

@@ -156,6 +156,16 @@ def test_a_staged_release_is_pushed_and_published_with_no_npm(repo, stage, githu
     assert github.download(ARCHIVE) == (stage / ARCHIVE).read_bytes()
 
 
+def test_a_staged_tag_on_a_merged_bump_leaves_the_branch_alone(repo, github, tmp_path):
+    repo.release("a", "minor", "--bump-only", "--push")
+    repo.release("a", "1.1.0", "--stage", tmp_path / "stage")
+    job = repo.clone("job")
+    job.commit({"other.txt": ""})
+    job.git("push")
+    assert f"Pushed {TAG} to origin" in job.run("publish", "--from", tmp_path / "stage")
+    assert is_whole(github)
+
+
 def test_a_new_run_stages_a_tag_that_is_pushed_already(released, github, tmp_path):
     released.clone("job", "--no-tags").release("a", "minor", "--stage", tmp_path / "stage")
     released.run("publish", "--from", tmp_path / "stage")

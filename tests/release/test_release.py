@@ -17,7 +17,7 @@ def test_a_release_is_a_bump_on_the_branch_and_a_tagged_child(repo):
     before = repo.git("rev-parse", "HEAD")
     said = repo.release("a", "minor", "--push")
 
-    assert said.startswith("@me/a 1.0.0 → 1.1.0\n")
+    assert said.startswith("@me/a 1.1.0 (was 1.0.0)\n")
     assert repo.there("rev-parse", "a-v1.1.0^", "main^").split() == [repo.git("rev-parse", "HEAD"), before]
     assert repo.there("log", "-1", "--format=%s", "main") == "chore(release): a-v1.1.0"
     assert repo.there("ls-tree", "--name-only", "a-v1.1.0").split() == [
@@ -94,6 +94,10 @@ REFUSALS = {
     "changelog/stray-heading": lambda it: it.edit(LOG, "loads.\n", "loads.\n\n## Highlights\n\n- More.\n"),
     "changelog/unclosed-fence": lambda it: it.edit(LOG, "loads.\n", "loads.\n\n```\n"),
     "dist/index.js": lambda it: it.edit("packages/a/package.json", '"index.js"', '"dist/index.js"'),
+    "package/broken-link": lambda it: (
+        it.commit({".gitignore": "local.md", "packages/a/docs/guide.md": "[More](local.md)"}),
+        it.write({"packages/a/docs/local.md": "Only here."}),
+    ),
     "workspace:": lambda it: it.edit("packages/a/package.json", "{", '{"dependencies": {"@me/b": "workspace:*"},'),
     "file:": lambda it: it.edit("packages/a/package.json", "{", '{"dependencies": {"@me/b": "file:../b"},'),
     "package-lock.json:1: This is not JSON": lambda it: it.commit({"package-lock.json": "{"}),
@@ -112,6 +116,20 @@ def test_a_refusal_says_why_and_leaves_no_trace(repo, why):
 @pytest.mark.parametrize("version", ["1.1", "01.1.0", "1.1.0-01", "1.1.0+build", "next", ""])
 def test_what_is_no_version_is_bad_usage(repo, version):
     assert "Invalid value for VERSION" in repo.release("a", version, status=2)
+
+
+def test_a_stage_and_a_tools_litter_are_no_changes(repo):
+    repo.write({"__pycache__/noxfile.pyc": ""})
+    for _ in range(2):
+        repo.release("a", "minor", "--stage", "out/stage")
+    assert repo.git("tag") == "a-v1.1.0"
+
+
+def test_checkouts_side_by_side(single):
+    repo = single()
+    repo.path = repo.path.parent
+    repo.release("@me/one", "minor", "--push")
+    assert repo.there("tag") == "v1.1.0"
 
 
 def test_a_shallow_clone_is_judged_by_the_remotes_tags(repo):

@@ -94,6 +94,13 @@ def test_a_tag_whose_parent_was_rewritten_is_not_pushed(repo):
     assert "git tag -d a-v1.1.0" in repo.refused("release", *COMMAND)
 
 
+def test_a_tag_that_was_pushed_alone_gets_its_branch(repo):
+    repo.release("a", "minor")
+    repo.git("push", "--tags")
+    repo.release(*COMMAND)
+    assert repo.there("rev-parse", "a-v1.1.0^") == repo.there("rev-parse", "main")
+
+
 def test_only_its_own_tag_is_pushed(repo):
     repo.git("config", "push.followTags", "true")
     repo.git("tag", "-m", "Private", "private")

@@ -10,6 +10,8 @@ from pathlib import Path
 
 from plugfam import artifact, fix, git
 from plugfam.artifact import Builder
+from plugfam.claims.versions import Repository, parse_repository
+from plugfam.files import NEVER_WALKED
 from plugfam.model import Refusal
 from plugfam.release import Refused
 
@@ -54,9 +56,14 @@ class Checkout:
     def changed_paths(self, before: str, after: str, *within: str) -> list[str]:
         return git.paths("diff-tree", "-r", "--name-only", before, after, "--", *within, cwd=self.root, env=self._apart)
 
-    def uncommitted(self) -> list[str]:
+    def uncommitted(self, but: Path | None) -> list[str]:
+        """Less the folder `but`, and what tools leave about, such as the __pycache__ of a noxfile."""
+
+        def is_litter(path: str) -> bool:
+            return Path(path).name in NEVER_WALKED or bool(but and but.resolve().is_relative_to(self.root / path))
+
         listed = git.paths("status", "--porcelain", "--no-renames", "-unormal", cwd=self.root, env=self._apart)
-        return [line[3:] for line in listed]
+        return [line[3:] for line in listed if not (line.startswith("??") and is_litter(line[3:]))]
 
     def committed(self, path: str, commit: str = "HEAD") -> bytes | None:
         """The file as a checkout of the commit would write it here."""
@@ -94,6 +101,13 @@ class Checkout:
         names = self.read("remote").split()
         upstream = self.ask("config", f"branch.{self.branch}.remote")
         return next((name for name in (upstream, "origin", *names[:1]) if name in names), None)
+
+    @cached_property
+    def home(self) -> Repository | None:
+        """Where the remote is hosted, if it is."""
+        address = self.ask("config", f"remote.{self.remote}.url") or ""
+        found = parse_repository(address) if ":" in address else None
+        return found if found and found.host else None
 
     @cached_property
     def local_refs(self) -> dict[str, str]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import posixpath
 from collections.abc import Callable, Iterator, Mapping
 from datetime import UTC, datetime
 from pathlib import Path
@@ -15,6 +16,8 @@ from plugfam.package import Package
 from plugfam.release import Refused, Tell, bump, gates, notes, stage
 from plugfam.release.checkout import BRANCHES, TAGS, Checkout, peeled
 from plugfam.release.tagged import Tagged, some
+
+_MOST_BUMPED = 200  # files; more uncommitted ones than this are no bump's
 
 
 class Options(NamedTuple):
@@ -47,31 +50,29 @@ class Release:
         found = one_package(name)
         self.checkout = checkout = Checkout(found.folder, scratch)
         self._root, self._folder = found.files.root, found.folder
+        self._inside = found.folder.relative_to(checkout.root)
         self._head = gates.branch(checkout, found, any_branch=options.bump_only, needs_remote=options.push)
 
-        # Plan from what is committed, so that the files which a killed run left behind can be told from other edits.
-        dirty = checkout.uncommitted()
-        self._clean = {self._in_family(path): data for path in dirty[:200] if (data := checkout.committed(path))}
+        # Planning from what is committed tells the files that a killed run left behind from other edits.
+        dirty = checkout.uncommitted(but=options.stage)
+        self._clean = {
+            self._in_family(path): data for path in dirty[:_MOST_BUMPED] if (data := checkout.committed(path))
+        }
         self.package = self._open({})
-        self.current = versions.version(self.package).text
         self.changes: list[fix.Change] = []
-        self.files: list[str] = []
-        self.notes = ""
         try:
             self.version = gates.version(checkout, self.package, wanted)
             self.tag = versions.tag(self.package, self.version)
-            if self.tag not in checkout.tags or self.version != self.current:
+            current = versions.version(self.package).text
+            if self.version != current or self.tag not in checkout.tags:
                 gates.forward(checkout, self.package, self.version)
-                today = datetime.now(UTC).date().isoformat()
-                found_changes = bump.changes(self._open, self.version, today)
-                self.changes = [it._replace(path=self._in_repository(it.path)) for it in found_changes]
-        except Refused:
-            gates.clean(checkout, dirty, [])
-            raise
-        gates.clean(checkout, dirty, self.changes)
-        tell(f"{self.package.name} {f'{self.current} → ' if self.current != self.version else ''}{self.version}")
+                changes = bump.changes(self._open, self.version, datetime.now(UTC).date().isoformat())
+                self.changes = [it._replace(path=self._in_repository(it.path)) for it in changes]
+        finally:  # An edit that is not committed explains most other refusals.
+            gates.clean(checkout, dirty, self.changes)
+        tell(f"{self.package.name} {self.version}{f' (was {current})' if current != self.version else ''}")
 
-        self.tagged = Tagged.find(checkout, self.tag, self._folder.relative_to(checkout.root))
+        self.tagged = Tagged.find(checkout, self.tag, self._inside)
         if self.tagged:
             gates.resumable(self.tagged, self._head, self.package)
             self.tagged.rebuild()
@@ -87,7 +88,10 @@ class Release:
 
     @property
     def is_pushed(self) -> bool:
-        return TAGS + self.tag in self.checkout.remote_refs
+        """Whether the remote had the tag at the start, and its parent on the branch."""
+        refs = self.checkout.remote_refs
+        tip = refs.get(BRANCHES + str(self.checkout.branch))
+        return bool(self.tagged and TAGS + self.tag in refs and tip and self.checkout.contains(tip, self.tagged.parent))
 
     def steps(self) -> Iterator[Step]:
         """What is still to do."""
@@ -112,29 +116,40 @@ class Release:
         checkout = self.checkout
         gates.identity(checkout)
         self._planned = checkout.tree_with(self._head, self.changes)
-        package = self._open({self._in_family(path): after for path, _, after in self.changes})
-        touched = [(checkout.root / change.path).parent for change in self.changes]
-        also = [it for it in package.family if it.folder in touched and it is not package]
-        report = engine.check(Family(self._root, [package, *also]), registry.select())
-        self._hold(report, "The contracts fail on the bumped tree.", "Mend that, commit, and run this again.")
-        self._tell(f"✓ The contracts hold{_warnings(report)}")
-
         builder = checkout.builder(self._planned)
+        package = self._open({self._in_family(path): after for path, _, after in self.changes})
+        self._check(package, builder.copy(checkout.root))
+
+        if is_built := bool(package.data_if_any("package.json")["scripts"]["build"]):
+            self._tell("· Installing and building")
         self._shipped = builder.tree(self._folder)
         self.files = checkout.files(checkout.tree_of(self._shipped))
-        self.notes = notes.write(package, self.version, set(self.files).__contains__)
-        if is_built := bool(package.data_if_any("package.json")["scripts"]["build"]):
+        self.notes = notes.write(package, self.version, set(self.files).__contains__, checkout.home)
+        if is_built:
             builder.reset()
             gates.reproducible(checkout, self._shipped, builder.tree(self._folder))
         self._tell(f"✓ {plural(len(self.files), 'file')} to ship{', the same in two builds' if is_built else ''}")
 
-        if self._options.live:
+        if self._options.live and package.kind == "opencode":
             from plugfam.live.run import prove
 
+            self._tell("· Trying it in its tested hosts")
             report = prove(Family(self._root, [package]), trees=lambda _: self._shipped)
-            self._hold(report, "The plugin fails in a tested host.", "Mend that, commit, and run this again.")
+            _hold(report, "The plugin fails in a tested host.")
             for note in report.notes:
                 self._tell(f"✓ {note.removesuffix('.')}{_warnings(report)}")
+            if not report.notes:
+                self._tell("· It names no tested host, so it was tried in none")
+
+    def _check(self, package: Package, copy: Path) -> None:
+        """In the copy, where no ignored file can stand in for one that is not committed."""
+        if self._root == self.checkout.root:  # else its config and its family lie outside the repository
+            package = discover([copy / self._inside]).packages[0]
+        touched = {posixpath.dirname(self._in_family(change.path)) for change in self.changes}
+        chosen = [it for it in package.family if it is package or it.path in touched]
+        report = engine.check(Family(package.files.root, chosen), registry.select())
+        _hold(report, "The contracts fail on the bumped tree.")
+        self._tell(f"✓ The contracts hold{_warnings(report)}")
 
     def _commit(self) -> None:
         self._hold_still()
@@ -157,14 +172,17 @@ class Release:
 
     def _stage(self) -> None:
         target = self.checkout.read("rev-parse", self.tagged.target if self.tagged else TAGS + self.tag)
-        tagged = self.tagged or Tagged(self.checkout, self.tag, target, self._folder.relative_to(self.checkout.root))
+        tagged = self.tagged or Tagged(self.checkout, self.tag, target, self._inside)
         stage.write(tagged, self._options.stage or Path())
 
     def _push(self) -> None:
         checkout, branch = self.checkout, BRANCHES + str(self.checkout.branch)
-        refs = {branch: self._head} if self._options.bump_only or checkout.remote_refs.get(branch) != self._head else {}
+        tag = self.tagged.target if self.tagged else TAGS + self.tag
+        refs = {} if self._options.bump_only else {TAGS + self.tag: tag}
+        if not refs or checkout.remote_refs.get(branch) != self._head:
+            refs[branch] = self._head
         try:
-            checkout.push(refs if self._options.bump_only else {**refs, TAGS + self.tag: TAGS + self.tag})
+            checkout.push(refs)
         except git.GitError as error:
             now, hint = checkout.list_remote(), "Run this again to finish. For a protected branch, use --bump-only."
             if now.get(branch) != checkout.remote_refs.get(branch) and not peeled(now, self.tag):
@@ -178,10 +196,6 @@ class Release:
         if self.checkout.read("rev-parse", "HEAD") != self._head:
             raise Refused("HEAD has moved since the release was checked.", "Run this again.")
 
-    def _hold(self, report: Report, *why: str) -> None:
-        if report.exit_status:
-            raise Refused(*why, report=report)
-
     def _open(self, overlay: Mapping[str, bytes]) -> Package:
         family = discover([], {**self._clean, **overlay})
         return next(it for it in family.packages[0].family if it.folder == self._folder)
@@ -191,6 +205,11 @@ class Release:
 
     def _in_repository(self, path: str) -> str:
         return (self._root / path).relative_to(self.checkout.root).as_posix()
+
+
+def _hold(report: Report, why: str) -> None:
+    if report.exit_status:
+        raise Refused(why, "Mend that, commit, and run this again.", report=report)
 
 
 def _warnings(report: Report) -> str:

@@ -2,12 +2,14 @@
 
 import posixpath
 import re
+from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 from plugfam import fix
 from plugfam.claims import versions
+from plugfam.claims.versions import Repository
 from plugfam.model import Edit, Source, Span
 from plugfam.package import Package
 from plugfam.readers.changelog import Changelog
@@ -23,12 +25,13 @@ _HTML_TARGET = re.compile(rb"""<(a|img)\s[^<>]*?(?<=\s)(?:href|src)=["']([^"'<>]
 
 class _Links(NamedTuple):
     package: Package
+    home: Repository | None
     tag: str
     ships: Callable[[str], bool]
 
     def address(self, target: str, document: Source, *, is_image: bool = False) -> str:
         """A file is linked in the tag if it ships, else on the default branch."""
-        home = versions.repository(self.package)
+        home = self.home
         if _ABSOLUTE.match(target) or not home or not home.host:
             return target
         path, rest = re.split(r"(?=[?#]|$)", target, maxsplit=1)
@@ -68,7 +71,7 @@ class _Links(NamedTuple):
                 yield Edit(source.path, *found.span(2), address.encode(), None)
 
 
-def write(package: Package, version: str | None, ships: Callable[[str], bool]) -> str:
+def write(package: Package, version: str | None, ships: Callable[[str], bool], remote: Repository | None) -> str:
     """With no version, the notes of what is not yet released. `ships` tells whether the tag holds a path."""
     if not package.changelog:
         raise Refused(f"{package.name} has no CHANGELOG.md.", "Add one, with the changes under `## [Unreleased]`.")
@@ -77,7 +80,8 @@ def write(package: Package, version: str | None, ships: Callable[[str], bool]) -
     if not section or not has_entries(section.body):
         name = version or "Unreleased"
         raise Refused(f"{package.changelog.source.path} says nothing about {name}.", f"Add entries under `{name}`.")
-    links = _Links(package, versions.tag(package, version or ""), ships if version else lambda _: False)
+    home = versions.repository(package) or remote  # plugin.yaml names none
+    links = _Links(package, home, versions.tag(package, version or ""), ships if version else lambda _: False)
     changes, own_limits = _without_limits(links.text(package.changelog, section.body))
     limits = ""
     if package.readme and (found := package.readme.sections(_LIMITS)):
@@ -122,7 +126,8 @@ def _closers(document: Markdown) -> str:
 
 def _is_code(document: Markdown, span: Span) -> bool:
     is_inline = document.source.data.count(b"`", span.before.lines.start, span.start) % 2 == 1
-    return is_inline or any(block.span.holds(span) for block in document.code_blocks)
+    after = bisect_right(document.code_blocks, span.start, key=lambda block: block.span.start)
+    return is_inline or (after > 0 and document.code_blocks[after - 1].span.holds(span))
 
 
 def _parse(text: str) -> Markdown:

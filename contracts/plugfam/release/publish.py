@@ -81,9 +81,8 @@ def _branch(tagged: Tagged) -> tuple[str, str]:
 
 def _home(tagged: Tagged) -> versions.Repository:
     """Where the tag is. In a fork, that is not the repository that the manifest names."""
-    address = tagged.checkout.ask("config", f"remote.{tagged.checkout.remote}.url") or ""
-    if ":" in address and (remote := versions.parse_repository(address)) and remote.host:
-        return remote
+    if tagged.checkout.home:
+        return tagged.checkout.home
     named = versions.parse_repository(os.environ.get("GITHUB_REPOSITORY", "")) or versions.repository(tagged.package)
     if not named:
         raise Refused("The remote's address names no GitHub repository.", "Set GITHUB_REPOSITORY to OWNER/NAME.")

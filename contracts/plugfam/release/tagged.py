@@ -36,7 +36,9 @@ class Tagged:
             raise self.foreign("no package in its parent commit has that version and tag form")
         self.package, self.version = owners[0], versions.version(owners[0]).text
         self.folder = self.package.folder.relative_to(self._copy)
-        self.notes = notes.write(self.package, self.version, set(checkout.files(self.commit)).__contains__)
+        self.notes = notes.write(
+            self.package, self.version, set(checkout.files(self.commit)).__contains__, checkout.home
+        )
 
     @classmethod
     def find(cls, checkout: Checkout, name: str, family: Path) -> Tagged | None:
@@ -78,11 +80,11 @@ def some(paths: list[str]) -> str:
 def notes_of(package: Package, version: str | None, scratch: Path) -> str:
     """Those that `publish` would post where the version is tagged here, else from the files as they stand."""
     version = version or versions.version(package).text
-    if version.lower() == "unreleased":
-        return notes.write(package, None, lambda _: False)
-    name = versions.tag(package, version)
+    name, remote = versions.tag(package, version), None
     with suppress(Refusal, Refused):  # no repository, or a tag from before plugfam
         checkout = Checkout(package.folder, scratch)
+        remote = checkout.home
         if target := checkout.local_refs.get(TAGS + name):
             return Tagged(checkout, name, target, package.folder.relative_to(checkout.root)).notes
-    return notes.write(package, version, partial(shipping.ships, package))
+    wanted = None if version.lower() == "unreleased" else version
+    return notes.write(package, wanted, partial(shipping.ships, package), remote)
