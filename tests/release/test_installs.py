@@ -48,8 +48,9 @@ def test_a_built_single_package_repository(single, github, opencode, npm_install
 
 
 def test_a_plugin_that_fails_in_its_host_is_not_tagged(single):
-    repo = single(type="module", keywords=["opencode-plugin"], opencode={"host": "2.2.5"})
+    repo = single(type="module", keywords=["opencode-plugin"], opencode={"host": ">=2.2.5 <2.3.0"})
     repo.commit({"index.js": f'export const TESTED_HOSTS = ["2.2.5"]\nthrow new Error("broken")\n{PLUGIN}'})
+    repo.edit("README.md", "# one\n", "# one\n\nTested on OpenCode 2.2.5.\n")
     said = repo.refused("release", "@me/one", "minor")
     assert "broken" in said
     assert "fails in a tested host" in said

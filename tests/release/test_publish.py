@@ -5,9 +5,11 @@ import tarfile
 import zipfile
 
 import pytest
+import yaml
 
 from plugfam import npm
 from plugfam.release import assets
+from support import REPOSITORY
 
 TAG, ARCHIVE = "a-v1.1.0", "me-a-1.1.0.tgz"
 
@@ -164,6 +166,15 @@ def test_a_staged_tag_on_a_merged_bump_leaves_the_branch_alone(repo, github, tmp
     job.git("push")
     assert f"Pushed {TAG} to origin" in job.run("publish", "--from", tmp_path / "stage")
     assert is_whole(github)
+
+
+def test_the_workflow_waits_for_no_tag_and_writes_only_where_no_package_code_runs():
+    workflow = yaml.load((REPOSITORY / ".github/workflows/release.yml").read_bytes(), yaml.BaseLoader)
+    assert list(workflow["on"]) == ["workflow_dispatch"]
+    (writer,) = [job for job in workflow["jobs"].values() if "write" in job["permissions"].values()]
+    steps = json.dumps(writer["steps"])
+    assert "publish --from" in steps
+    assert not any(word in steps for word in ("npm", "nox", "setup-node", "plugfam release"))
 
 
 def test_a_new_run_stages_a_tag_that_is_pushed_already(released, github, tmp_path):

@@ -91,7 +91,9 @@ REFUSALS = {
     "nothing under Unreleased.\n.* name 1.0.0, which has no tag": lambda it: it.edit(LOG, NEWS, ""),
     "nothing under Unreleased": lambda it: it.edit(LOG, NEWS, "### Added\n\n-\n\n<!-- Say\nwhat. -->\n\n"),
     "has no CHANGELOG.md": lambda it: (it.git("rm", LOG), it.commit({})),
-    "changelog/stray-heading": lambda it: it.edit(LOG, "loads.\n", "loads.\n\n## Highlights\n\n- More.\n"),
+    "changelog/stray-heading.*\n.*CHANGELOG.md:9:1": lambda it: it.edit(
+        LOG, "loads.\n", "loads.\n\n## Highlights\n\n- More.\n"
+    ),
     "changelog/unclosed-fence": lambda it: it.edit(LOG, "loads.\n", "loads.\n\n```\n"),
     "dist/index.js": lambda it: it.edit("packages/a/package.json", '"index.js"', '"dist/index.js"'),
     "package/broken-link": lambda it: (
@@ -149,6 +151,7 @@ def test_a_prerelease_has_its_own_section_and_comes_before_its_release(repo):
     repo.edit(LOG, "[Unreleased]\n", "[Unreleased]\n\n### Fixed\n\n- More.\n")
     assert "not after 2.0.0-rc.1" in repo.refused("release", "a", "2.0.0-beta.1")
     repo.release("a", "major")
+    assert "not after 2.0.0," in repo.refused("release", "a", "2.0.0-1")
     assert repo.git("tag").split() == ["a-v2.0.0", "a-v2.0.0-rc.1"]
     assert repo.run("notes", "a").startswith("### Fixed\n\n- More.\n\n### Known limits")
 
@@ -187,6 +190,21 @@ def test_link_definitions_follow_in_a_file_with_crlf_and_a_bom(repo, before, aft
     repo.commit({LOG: saved(f"{text}\n{before}").encode()})
     repo.release("a", "minor")
     assert repo.read(LOG) == saved(text.replace("### Fixed", f"## [1.1.0] - {today()}\n\n### Fixed") + f"\n{after}")
+
+
+@pytest.mark.parametrize(
+    ("unreleased", "older", "dated"),
+    [
+        ("## [Unreleased] - ReleaseDate", "## [v1.0.0](https://x.test) - 2020-01-01", "## [1.1.0]"),
+        ("# Unreleased", "# [1.0.0](https://x.test) (2020-01-01)", "# [1.1.0]"),
+        ("Unreleased\n----------", "1.0.0 (2020-01-01)\n------------------", "## 1.1.0"),
+    ],
+)
+def test_other_tools_headings_are_kept(repo, unreleased, older, dated):
+    repo.commit({LOG: f"{unreleased}\n\n- An [incomplete] one.\n\n{older}\n\n- First.\n"})
+    repo.release("a", "minor")
+    assert repo.read(LOG).startswith(f"{unreleased}\n\n{dated} - {today()}\n\n- An [incomplete] one.\n\n{older}\n")
+    assert repo.run("notes", "a").startswith("- An [incomplete] one.\n\n### Known limits")
 
 
 def test_a_fact_that_repeats_the_version_follows(repo):

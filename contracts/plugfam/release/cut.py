@@ -148,6 +148,8 @@ class Release:
         touched = {posixpath.dirname(self._in_family(change.path)) for change in self.changes}
         chosen = [it for it in package.family if it is package or it.path in touched]
         report = engine.check(Family(package.files.root, chosen), registry.select())
+        if report.exit_status:  # Where the fault is older than the bump, show the lines as the user has them.
+            _hold(engine.check(Family(self._root, [self.package]), registry.select()), "The contracts fail.")
         _hold(report, "The contracts fail on the bumped tree.")
         self._tell(f"✓ The contracts hold{_warnings(report)}")
 
