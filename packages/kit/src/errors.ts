@@ -10,6 +10,11 @@ export const TOOL_CODES = {
   READ_ONLY: "Ask the user to make the change, or to set the plugin's access option to allow it.",
 } as const
 
+/** A plugin that calls a service spreads these too. */
+export const HTTP_CODES = {
+  TEST_URL_INVALID: "Unset the variable, which is only for tests.",
+} as const
+
 /** What only a script is refused with. */
 export const RPC_CODES = {
   SESSION_UNKNOWN: "Create a session in this project and pass its id.",
@@ -33,4 +38,4 @@ export function errorFactory<Code extends string>(codes: Record<Code, string>) {
   return (code: Code, what: string) => new CodedError(code, what, codes[code])
 }
 
-export const kitError = errorFactory({ ...LOAD_CODES, ...TOOL_CODES, ...RPC_CODES })
+export const kitError = errorFactory({ ...LOAD_CODES, ...TOOL_CODES, ...HTTP_CODES, ...RPC_CODES })

@@ -4,11 +4,11 @@ import * as z from "zod"
 import { decide } from "./access.ts"
 import { CodedError, kitError } from "./errors.ts"
 import { type Gate, SCRIPT_MESSAGE } from "./gate.ts"
-import { hostSchema, jsonSchema } from "./schema.ts"
+import { enforcing, jsonSchema } from "./schema.ts"
 import { actionOf, allTools, type Tool, type Toolbox } from "./tool.ts"
 
 /** The second argument of an RPC handler. */
-export interface RpcCall {
+interface RpcCall {
   signal: AbortSignal
   error(type: "failed", message: string, data: { code: string; next: string }): unknown
 }
@@ -23,8 +23,15 @@ const DESCRIBE = z.strictObject({ sessionID: sessionID.optional() }).default({})
 export const isRefusal = (error: unknown): error is Error =>
   error instanceof Error && "_tag" in error && error._tag === "Tool.Error" && "error" in error && !!error.error
 
-/** One RPC method: its contract, and a handler that answers a coded error as `failed` with `{code, next}`. */
-export function rpcMethod<Input>(input: object, run: (input: Input, signal: AbortSignal) => Promise<object>) {
+/**
+ * One RPC method, which answers a coded error as `failed` with `{code, next}`. Callers see the JSON Schema `shown`, and
+ * `enforced` is the check: left to itself, OpenCode drops an unknown key, so a misspelt one would pass unnoticed.
+ */
+export function rpcMethod<Input>(
+  shown: object,
+  enforced: z.ZodType<Input>,
+  run: (input: Input, signal: AbortSignal) => Promise<object>,
+) {
   const handler = async (given: Input, call: RpcCall) => {
     try {
       return await run(given, call.signal)
@@ -36,7 +43,7 @@ export function rpcMethod<Input>(input: object, run: (input: Input, signal: Abor
       return call.error("failed", error.message, { code: error.code, next: error.next })
     }
   }
-  return { contract: { input, output: OBJECT, errors: { failed: OBJECT } }, handler }
+  return { contract: { input: enforcing(shown, enforced), output: OBJECT, errors: { failed: OBJECT } }, handler }
 }
 
 export function registerRpc(
@@ -53,7 +60,7 @@ export function registerRpc(
 export function registerToolsRpc(ctx: Plugin.Context, box: Toolbox, gate: Gate) {
   const id = `${box.id}.tools`
 
-  const describe = rpcMethod(hostSchema(DESCRIBE, DESCRIBE), async ({ sessionID }: z.infer<typeof DESCRIBE>) => {
+  const describe = rpcMethod(jsonSchema(DESCRIBE), DESCRIBE, async ({ sessionID }) => {
     const rules = sessionID && (await gate.caller(sessionID)).rules
     const live = await box.mcp?.describe()
     const methods = allTools(box).map((tool) => {
@@ -83,8 +90,7 @@ export function registerToolsRpc(ctx: Plugin.Context, box: Toolbox, gate: Gate) 
   })
 
   const method = (tool: Tool) =>
-    rpcMethod(hostSchema(envelope(tool.input), ENVELOPE), async (given: z.infer<typeof ENVELOPE>, signal) => {
-      const { sessionID, input } = given
+    rpcMethod(jsonSchema(envelope(tool.input)), ENVELOPE, async ({ sessionID, input }, signal) => {
       const { agent } = await gate.caller(sessionID)
       const call = { sessionID, agent, messageID: SCRIPT_MESSAGE, id: crypto.randomUUID(), signal }
       return gate.run(tool, input, { ...call, progress: async () => {} } as unknown as ToolContext)

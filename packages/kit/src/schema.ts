@@ -1,8 +1,13 @@
 import * as z from "zod"
 
-/** Every problem on one line, each after the key that has it. */
-export function problems(error: z.ZodError): string {
-  return error.issues.map(({ path, message }) => (path.length ? `${path.join(".")}: ${message}` : message)).join("; ")
+const SHOWN = 5 // a wrong table has a problem for every cell
+
+/** The first problems on one line, each after the key that has it. */
+export function problems({ issues }: z.ZodError): string {
+  const shown = issues
+    .slice(0, SHOWN)
+    .map(({ path, message }) => (path.length ? `${path.join(".")}: ${message}` : message))
+  return shown.join("; ") + (issues.length > SHOWN ? `; and ${issues.length - SHOWN} more` : "")
 }
 
 export function jsonSchema(schema: z.ZodType): Record<string, unknown> {
@@ -11,10 +16,7 @@ export function jsonSchema(schema: z.ZodType): Record<string, unknown> {
 }
 
 /** Has OpenCode check a value with `enforced`, while the schema still reads as plain JSON Schema. */
-export function enforcing(json: Record<string, unknown>, enforced: z.ZodType): Record<string, unknown> {
+export function enforcing(json: object, enforced: z.ZodType): Record<string, unknown> {
   const standard = { ...enforced["~standard"], jsonSchema: { input: () => json, output: () => json } }
   return Object.defineProperty({ ...json }, "~standard", { value: standard })
 }
-
-/** An RPC's input schema. Left to itself, OpenCode drops an unknown key, so a misspelt one would pass unnoticed. */
-export const hostSchema = (shown: z.ZodType, enforced: z.ZodType) => enforcing(jsonSchema(shown), enforced)

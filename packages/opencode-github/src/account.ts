@@ -1,4 +1,4 @@
-import { githubError } from "./errors.ts"
+import { standIn } from "@plugfam/kit"
 
 /** The token and the only addresses that get it. No option sets them, since a cloned project can supply options. */
 export interface Account {
@@ -9,20 +9,12 @@ export interface Account {
 }
 
 export function readAccount(env: NodeJS.ProcessEnv): Account {
-  const token = env.GH_TOKEN?.trim() || env.GITHUB_TOKEN?.trim() || undefined
-  const fake = env.OPENCODE_GITHUB_TEST_URL
-  if (!fake) {
-    return {
-      token,
-      api: "https://api.github.com",
-      uploads: "https://uploads.github.com",
-      mcp: "https://api.githubcopilot.com/mcp/",
-    }
+  const token = env.GH_TOKEN?.trim() || env.GITHUB_TOKEN?.trim()
+  const fake = standIn(env, "OPENCODE_GITHUB_TEST_URL")
+  return {
+    token: token?.match(/^[!-~]+$/)?.[0], // two lines, or curly quotes, fit in no header
+    api: fake ?? "https://api.github.com",
+    uploads: fake ?? "https://uploads.github.com",
+    mcp: `${fake ?? "https://api.githubcopilot.com"}/mcp/`,
   }
-  if (!/^http:\/\/127\.0\.0\.1:\d+$/.test(fake)) {
-    throw githubError("TEST_URL_INVALID", "The address for tests must be http://127.0.0.1:<port>")
-  }
-  return { token, api: fake, uploads: fake, mcp: `${fake}/mcp/` }
 }
-
-export const redact = ({ token }: Account, text: string) => (token ? text.replaceAll(token, "[token]") : text)

@@ -40,7 +40,7 @@ function onlyQueries(document: string): boolean {
 }
 
 /** The request that an input means, and the resource by which permission rules know it. */
-function plan(input: Input): Call & { resource: string; changes: boolean } {
+function plan(input: Input): Omit<Call, "signal"> & { resource: string; changes: boolean } {
   const { method = "GET", path, graphql, variables, download, upload } = input
   if (graphql) {
     takesOnly(input, "A GraphQL call", ["graphql", "variables"])
@@ -64,17 +64,12 @@ function plan(input: Input): Call & { resource: string; changes: boolean } {
   if (upload && !/^\/repos\/[^/]+\/[^/]+\/releases\/\d+\/assets$/.test(route)) {
     throw invalid("An upload's path is /repos/OWNER/REPO/releases/ID/assets")
   }
+  const { body, accept } = input
+  if (accept && /[^ -~]/.test(accept)) throw invalid("accept must be a media type")
   const query = new URLSearchParams(search.join("?"))
   for (const [key, value] of Object.entries(input.query ?? {})) query.set(key, String(value))
-  const { body, accept } = input
-  return {
-    method,
-    path: query.size ? `${route}?${query}` : route,
-    body,
-    accept,
-    resource: `${method} ${decoded}`,
-    changes,
-  }
+  const address = query.size ? `${route}?${query}` : route
+  return { method, path: address, body, accept, resource: `${method} ${decoded}`, changes }
 }
 
 export const apiTool = (account: Account, root: string) =>

@@ -1,9 +1,10 @@
+import { isDeepStrictEqual } from "node:util"
 import { request } from "@octokit/request"
+import { CodedError, deadline, MB, parseJson, readAtMost, redact, SEND_ONCE } from "@plugfam/kit"
 import { version } from "../package.json"
-import { type Account, redact } from "./account.ts"
+import type { Account } from "./account.ts"
 import { githubError } from "./errors.ts"
 
-export const MB = 2 ** 20
 const PAGE_LIMIT = 5 * MB
 const TIMEOUT_MS = 120_000
 
@@ -14,15 +15,15 @@ export interface Call {
   /** Bytes go to GitHub's upload address, anything else to the API as JSON. */
   body?: unknown
   accept?: string
-  signal?: AbortSignal
+  changes?: boolean
+  signal: AbortSignal
 }
 
 /** Sends one request and reads at most `limit` bytes. `fetch` drops the token on a redirect to another origin. */
-export async function send(account: Account, { method, path, body, accept, signal }: Call, limit: number) {
-  if (!account.token) throw githubError("AUTH_REQUIRED", "OpenCode's environment holds no GitHub token")
+export async function send(account: Account, call: Call, limit: number) {
+  if (!account.token) throw githubError("AUTH_REQUIRED", "OpenCode's environment holds no well-formed GitHub token")
+  const { method, path, body, accept, changes, signal } = call
   const upload = body instanceof Uint8Array
-  const chunks: Uint8Array[] = []
-  let size = 0
   try {
     const { status, headers, data } = await request({
       method: method as "GET",
@@ -38,26 +39,26 @@ export async function send(account: Account, { method, path, body, accept, signa
       },
       request: {
         parseSuccessResponseBody: false,
-        signal: AbortSignal.any([AbortSignal.timeout(TIMEOUT_MS), ...(signal ? [signal] : [])]),
+        signal: deadline(TIMEOUT_MS, signal),
+        fetch: (url: string, init: RequestInit) => fetch(url, { ...init, ...(changes && SEND_ONCE) }),
       },
     })
-    for await (const chunk of data || []) {
-      size += chunk.length
-      if (size > limit) break
-      chunks.push(chunk)
-    }
-    if (size <= limit) return { status, headers, bytes: Buffer.concat(chunks) }
+    const bytes = await readAtMost(new Response(data || null, { headers: headers as HeadersInit }), limit)
+    if (!bytes) throw githubError("TOO_LARGE", `GitHub answered ${status} with over ${limit / MB} MB`)
+    return { status, headers, bytes }
   } catch (error) {
-    throw explain(account, error as Failure)
+    throw error instanceof CodedError ? error : explain(account, call, error as Failure)
   }
-  throw githubError("TOO_LARGE", `GitHub's answer is over ${limit / MB} MB`)
 }
 
 type Failure = Error & { response?: { status: number; headers: Record<string, string | undefined> } }
 
-function explain(account: Account, { message, response }: Failure) {
-  const said = redact(account, message).slice(0, 500)
-  if (!response) return githubError("CONNECTION_FAILED", `No answer came, though GitHub may have acted: ${said}`)
+function explain({ token }: Account, { changes }: Call, { message, response }: Failure) {
+  const said = redact(message, token).slice(0, 500)
+  if (!response) {
+    const what = `No answer came from GitHub${changes ? ", which may have made the change" : ""}`
+    return githubError("CONNECTION_FAILED", `${what}: ${said}`)
+  }
   const { status, headers } = response
   const what = `GitHub answered ${status}: ${said}`
   if (status === 401) return githubError("AUTH_REQUIRED", what)
@@ -70,7 +71,7 @@ function explain(account: Account, { message, response }: Failure) {
   return githubError("UPSTREAM_ERROR", what)
 }
 
-export interface Page {
+interface Page {
   status: number
   data: unknown
   /** The path of the page that follows. */
@@ -79,27 +80,24 @@ export interface Page {
 
 async function readPage(account: Account, call: Call): Promise<Page> {
   const { status, headers, bytes } = await send(account, call, PAGE_LIMIT)
-  if (bytes.includes(0)) throw githubError("NOT_TEXT", `GitHub answered with ${bytes.length} bytes that are not text`)
-  const text = redact(account, bytes.toString())
+  if (bytes.includes(0)) throw githubError("NOT_TEXT", `GitHub answered ${status} with bytes that are not text`)
+  const text = redact(bytes.toString(), account.token)
   const link = headers.link?.match(/<([^>]+)>;\s*rel="next"/)?.[1]
   const next = link?.startsWith(`${account.api}/`) ? link.slice(account.api.length) : undefined
-  return { status, data: decode(text, headers["content-type"]), next }
-}
-
-function decode(text: string, type = ""): unknown {
-  try {
-    return /^application\/json\b/.test(type) ? JSON.parse(text) : text || null
-  } catch {
-    return text || null // a HEAD answer is typed JSON and is empty
-  }
+  const json = /^application\/json\b/.test(headers["content-type"] ?? "") ? parseJson(text) : undefined
+  return { status, data: json ?? (text || null), next }
 }
 
 /** Joins two pages of a list, also one that GitHub wraps, as in `{total_count, items}`. */
 function join(first: unknown, second: unknown): unknown {
   if (Array.isArray(first)) return first.concat(second ?? [])
   if (!first || typeof first !== "object") return first
-  const later = Object(second)
-  return Object.fromEntries(Object.entries(first).map(([key, value]) => [key, join(value, later[key])]))
+  const fields = Object.entries(first).map(([key, value]) => {
+    const later = Object(second)[key]
+    const isPaged = Array.isArray(value) && !isDeepStrictEqual(value, later) // every page repeats a commit's parents
+    return [key, isPaged ? value.concat(later ?? []) : value]
+  })
+  return Object.fromEntries(fields)
 }
 
 /** Reads up to `pages` pages as one. */

@@ -1,8 +1,9 @@
-import { errorFactory, LOAD_CODES, RPC_CODES, TOOL_CODES } from "@plugfam/kit"
+import { errorFactory, HTTP_CODES, LOAD_CODES, RPC_CODES, TOOL_CODES } from "@plugfam/kit"
 
 export const CODES = {
   ...LOAD_CODES,
   ...TOOL_CODES,
+  ...HTTP_CODES,
   ...RPC_CODES,
   AUTH_REQUIRED: "Set GH_TOKEN or GITHUB_TOKEN to a valid token, then restart OpenCode.",
   RATE_LIMITED: "Wait for the limit to reset, then call again.",
@@ -15,7 +16,6 @@ export const CODES = {
   DISABLED: "Name at least one toolset in the options, and turn the github server on in /mcps.",
   SERVER_CONFLICT: "Rename or remove the other MCP server named github.",
   TOOL_UNAVAILABLE: "Add the tool's toolset to the toolsets option.",
-  TEST_URL_INVALID: "Unset OPENCODE_GITHUB_TEST_URL.",
 } as const
 
 export type Code = keyof typeof CODES

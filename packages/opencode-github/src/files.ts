@@ -1,7 +1,7 @@
 import { existsSync, realpathSync } from "node:fs"
 import { mkdir, readFile, stat, writeFile } from "node:fs/promises"
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path"
-import { MB } from "./client.ts"
+import { MB } from "@plugfam/kit"
 import { githubError } from "./errors.ts"
 
 export const FILE_LIMIT = 100 * MB

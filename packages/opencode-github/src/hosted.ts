@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises"
 import type { Plugin } from "@opencode/plugin"
-import { defineTool, isRefusal, type Tool } from "@plugfam/kit"
+import { defineTool, isRefusal, redact, type Tool } from "@plugfam/kit"
 import * as z from "zod"
-import { type Account, redact } from "./account.ts"
+import type { Account } from "./account.ts"
 import { READ_TOOLS, WRITE_TOOLS } from "./catalog.ts"
 import { NAMESPACE } from "./constants.ts"
 import { type Code, githubError } from "./errors.ts"
@@ -50,6 +50,14 @@ export async function registerHosted(ctx: Plugin.Context, account: Account, opti
     }
   })
 
+  const clean = <Value>(value: Value): Value => JSON.parse(redact(JSON.stringify(value), account.token))
+
+  await ctx.tool.hook("execute.after", (call) => {
+    if (!offered.some((name) => call.tool === `${NAMESPACE}_${name}`)) return
+    if (call.status === "completed") call.result = clean(call.result)
+    else Object.assign(call.error, { message: clean(call.error.message) })
+  })
+
   async function state(): Promise<keyof typeof STATES> {
     const status = (await ctx.mcp.list()).data.find(({ name }) => name === NAMESPACE)?.status.status
     if (conflict) return "conflict"
@@ -59,12 +67,12 @@ export async function registerHosted(ctx: Plugin.Context, account: Account, opti
 
   /** A script's call may be what loads the project, so this waits for the connection and the tool list after it. */
   async function listed() {
-    const deadline = Date.now() + CONNECT_WAIT_MS
+    const patience = AbortSignal.timeout(CONNECT_WAIT_MS)
     for (;;) {
       const now = await state()
       const tools = now === "connected" ? (await ctx.tool.list()).filter(inNamespace) : []
       const waiting = now === "connecting" || (now === "connected" && offered.length === 0)
-      if (!waiting || Date.now() > deadline) return { now, tools: new Map(tools.map((tool) => [tool.name, tool])) }
+      if (!waiting || patience.aborted) return { now, tools: new Map(tools.map((tool) => [tool.name, tool])) }
       await sleep(50)
     }
   }
@@ -77,14 +85,15 @@ export async function registerHosted(ctx: Plugin.Context, account: Account, opti
       input: z.looseObject({}),
       async run(input, call) {
         const { now, tools } = await listed()
+        call.signal.throwIfAborted()
         const tool = tools.get(name)
         if (!tool) throw githubError(STATES[now], `${name} is not listed, and the hosted server's state is ${now}`)
         const { output, content = [] } = await tool.execute(input, call).catch((error) => {
-          throw isRefusal(error) ? error : githubError("UPSTREAM_ERROR", redact(account, error.message).slice(0, 500))
+          throw isRefusal(error) ? error : githubError("UPSTREAM_ERROR", clean(error.message).slice(0, 500))
         })
         const parts =
           typeof content === "string" ? [content] : content.flatMap((part) => ("text" in part ? part.text : []))
-        return { output, text: parts.join("\n") }
+        return clean({ output, text: parts.join("\n") })
       },
     })
 

@@ -2,72 +2,30 @@
 
 import json
 import threading
-from dataclasses import dataclass
-from email.message import Message
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
 
-from plugfam.testing import RpcError
+from ...kit.tests.plumbing import Client, Loopback, assert_never_shown, stage_in
 
 TOKEN = "a-token-for-the-loopback-github"
 HOSTED_TOOLS = ["get_me", "issue_read", "issue_write", "github_support_docs_search", "added_later"]
 
 
-@dataclass
-class Request:
-    line: str
-    headers: Message
-    body: bytes
-
-
-class Handler(BaseHTTPRequestHandler):
-    def answer(self):
-        body = self.rfile.read(int(self.headers.get("content-length", 0)))
-        request = Request(f"{self.command} {self.path}", self.headers, body)
-        status, headers, content = self.server.hosted(request) if self.path == "/mcp/" else self.server.rest(request)
-        if not isinstance(content, bytes):
-            headers, content = {"content-type": "application/json", **headers}, json.dumps(content).encode()
-        self.send_response(status)
-        for name, value in {**headers, "content-length": len(content)}.items():
-            self.send_header(name, str(value))
-        self.end_headers()
-        if self.command != "HEAD":
-            self.wfile.write(content)
-
-    do_GET = do_HEAD = do_POST = do_PATCH = do_DELETE = answer  # noqa: N815
-
-    def log_message(self, *_):
-        pass
-
-
-class GitHub(ThreadingHTTPServer):
+class GitHub(Loopback):
     token = TOKEN
 
-    def __init__(self):
-        super().__init__(("127.0.0.1", 0), Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}"
-        self.reset()
-        threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
-
-    def __exit__(self, *_):
-        self.shutdown()
-        self.server_close()
-
     def reset(self):
-        self.routes, self.requests, self.hosted_requests, self.hosted_calls = {}, [], [], []
+        super().reset()
+        self.hosted_requests, self.hosted_calls = [], []
+        self.open = threading.Event()  # While it is clear, the hosted server keeps every request waiting.
+        self.open.set()
 
-    def on(self, line, content, status=200, headers=None):
-        self.routes[line] = (status, headers or {}, content)
-
-    @property
-    def lines(self):
-        return [request.line for request in self.requests]
-
-    def rest(self, request):
-        self.requests.append(request)
-        return self.routes.get(request.line, (404, {}, {"message": "Not Found"}))
+    def answer(self, request):
+        if not request.line.endswith(" /mcp/"):
+            return super().answer(request)
+        self.open.wait(60)
+        return self.hosted(request)
 
     def hosted(self, request):
         """Lists its writes whatever X-MCP-Readonly says, so that only the plugin can keep them away."""
@@ -91,49 +49,12 @@ class GitHub(ThreadingHTTPServer):
                 }
             case "tools/call":
                 self.hosted_calls.append((params["name"], params["arguments"]))
-                fails = params["arguments"].get("title") == "fail"
-                text = f"no such issue for {TOKEN}" if fails else f"ran {params['name']}"
-                result = {"content": [{"type": "text", "text": text}], "isError": fails}
+                title = params["arguments"].get("title")
+                text = f"{title} with {TOKEN}" if title in ("fail", "echo") else f"ran {params['name']}"
+                result = {"content": [{"type": "text", "text": text}], "isError": title == "fail"}
             case _:
                 return 200, {}, {"jsonrpc": "2.0", "id": message["id"], "error": {"code": -32601, "message": "No"}}
         return 200, {}, {"jsonrpc": "2.0", "id": message["id"], "result": result}
-
-
-class Client:
-    """Uses the plugin in one project, as a script and as a model."""
-
-    def __init__(self, project):
-        self.project = project
-        self.path = project.path
-
-    def session(self, *rules, agent="build"):
-        rules = [dict(zip(("action", "resource", "effect"), rule, strict=True)) for rule in rules]
-        return self.project.session(agent, rules)
-
-    def script(self, method, given, session=None):
-        envelope = {"sessionID": session or self.session(), "input": given}
-        return self.project.rpc("github.platform.tools", method, envelope)
-
-    def refusal(self, method, given, session=None):
-        """The message that a script is refused with, once it is seen to have the family's form."""
-        with pytest.raises(RpcError) as caught:
-            self.script(method, given, session)
-        error = caught.value
-        assert error.type == "failed"
-        assert error.message.startswith(f"{error.data['code']}: ")
-        assert error.message.endswith(f" Next step: {error.data['next']}")
-        return error.message
-
-    def model(self, tool, given, session=None):
-        code = f"return await tools.github.{tool}({json.dumps(given)})"
-        return self.project.call_tool("execute", {"code": code}, session)
-
-    def describe(self, **given):
-        methods = self.project.rpc("github.platform.tools", "describe", given)["methods"]
-        return {method["name"]: method for method in methods}
-
-    def status(self):
-        return self.project.rpc("github.platform", "status")
 
 
 @pytest.fixture(scope="session")
@@ -161,22 +82,27 @@ def plugin(built_plugin):
 
 
 @pytest.fixture(scope="session")
-def host_with(opencode, loopback_github):
-    def host(version="2.2.5", **env):
-        return opencode(version, env={"GH_TOKEN": TOKEN, "OPENCODE_GITHUB_TEST_URL": loopback_github.url, **env})
-
-    return host
+def host(opencode, loopback_github):
+    host = opencode("2.2.5", env={"GH_TOKEN": TOKEN, "OPENCODE_GITHUB_TEST_URL": loopback_github.url})
+    yield host
+    assert_never_shown(host, TOKEN)
 
 
 @pytest.fixture(scope="session")
-def host(host_with):
-    return host_with()
+def staged(host):
+    return stage_in(host)
+
+
+@pytest.fixture
+def stage(staged):
+    yield staged
+    staged("reset")
 
 
 @pytest.fixture(scope="session")
 def install(host, plugin):
-    def new_client(config=None, on=host, settle=True, **options):
-        client = Client(on.project(plugin, options, config))
+    def new_client(config=None, files=None, settle=True, **options):
+        client = Client(host.project(plugin, options, config, files), "github.platform", "github")
         if settle:
             client.describe()  # Waits for the hosted server.
         return client

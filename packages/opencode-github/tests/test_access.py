@@ -1,11 +1,12 @@
 """Who may do what: the permission block, `access`, and the tools RPC."""
 
 import json
-import re
 
 import pytest
 
 from plugfam.testing import RpcError
+
+from ...kit.tests.plumbing import printed_block
 
 GET = {"path": "/repos/o/r"}
 POST = {"method": "POST", "path": "/repos/o/r/issues"}
@@ -21,18 +22,8 @@ def routes(github):
         github.on(line, {})
 
 
-def block(client):
-    """The build agent's github rules, which must directly follow its allow-everything rule."""
-    rules = next(agent for agent in client.project.get("/api/agent")["data"] if agent["id"] == "build")["permissions"]
-    ours = [rule for rule in rules if rule["action"].startswith("github_")]
-    start = rules.index({"action": "*", "resource": "*", "effect": "allow"}) + 1
-    assert rules[start : start + len(ours)] == ours
-    return ours
-
-
 def test_the_readme_prints_the_real_block(client, plugin):
-    printed = re.search(r"```json\n(\[\n.*?\n\])\n```", (plugin / "README.md").read_text(encoding="utf-8"), re.DOTALL)
-    assert json.loads(printed[1]) == block(client)
+    assert printed_block(plugin) == client.block()
 
 
 def test_the_manifest_declares_the_real_tools(client, plugin):
@@ -51,7 +42,7 @@ def test_the_manifest_declares_the_real_tools(client, plugin):
 )
 def test_access_decides_changes_and_the_model_is_told(request, host, fixture, effect, says):
     client = request.getfixturevalue(fixture)
-    effects = {rule["action"]: rule["effect"] for rule in block(client)}
+    effects = {rule["action"]: rule["effect"] for rule in client.block()}
     assert effects["github_*"] == effects["github_issue_write"] == effect
     assert effects["github_issue_read"] == effects["github_events_list"] == "allow"
     assert client.describe(sessionID=client.session())["issue_write"]["permission"] == effect
@@ -109,11 +100,8 @@ def test_a_scripts_ask_is_refused_and_leaves_no_prompt(asking, github, agent):
 @pytest.mark.parametrize("effect", ["ask", "deny"])
 def test_another_plugins_verdict_refuses_a_script(install, github, effect):
     hook = f'ctx.permission.hook("evaluate", (request) => {{ request.effect = "{effect}" }})'
-    client = install(settle=False)
-    (client.path / ".opencode/plugins").mkdir(parents=True)
-    (client.path / ".opencode/plugins/strict.js").write_text(
-        f'export default {{ id: "strict", async setup(ctx) {{ await {hook} }} }}'
-    )
+    strict = f'export default {{ id: "strict", async setup(ctx) {{ await {hook} }} }}'
+    client = install(files={".opencode/plugins/strict.js": strict})
     assert client.refusal("api", GET).startswith("PERMISSION_DENIED")
     assert not github.requests
 

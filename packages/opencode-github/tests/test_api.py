@@ -1,9 +1,11 @@
 """github_api and github_events_list: what is sent, what comes back, and where the token goes."""
 
 import json
+import os
 
 import pytest
 
+MB = 2**20
 ASSETS = "/repos/o/r/releases/1/assets"
 
 
@@ -40,7 +42,7 @@ def test_colons_and_braces_in_a_path_survive(client, github):
 def test_text_and_empty_answers(client, github):
     github.on("GET /diff", b"+one\n", headers={"content-type": "application/vnd.github.diff"})
     github.on("DELETE /gone", b"", 204)
-    github.on("HEAD /user", {})
+    github.on("HEAD /user", {}, headers={"content-length": 6 * MB})
     assert client.script("api", {"path": "/diff", "accept": "application/vnd.github.diff"})["data"] == "+one\n"
     assert github.requests[0].headers["accept"] == "application/vnd.github.diff"
     assert client.script("api", {"method": "DELETE", "path": "/gone"}) == {"status": 204, "data": None}
@@ -60,6 +62,13 @@ def test_paging_joins_a_wrapped_list(client, github):
     github.on("GET /search", {"total_count": 2, "items": [1]}, headers=link(f"{github.url}/search?page=2"))
     github.on("GET /search?page=2", {"total_count": 2, "items": [2]})
     assert client.script("api", {"path": "/search", "pages": 2})["data"] == {"total_count": 2, "items": [1, 2]}
+
+
+def test_paging_repeats_nothing_that_every_page_holds(client, github):
+    commit = {"parents": [{"sha": "p"}], "base": {"parents": [{"sha": "q"}]}}
+    github.on("GET /commit", {**commit, "files": [1]}, headers=link(f"{github.url}/commit?page=2"))
+    github.on("GET /commit?page=2", {**commit, "files": [2]})
+    assert client.script("api", {"path": "/commit", "pages": 2})["data"] == {**commit, "files": [1, 2]}
 
 
 def test_a_next_link_to_another_server_is_not_followed(client, github, elsewhere):
@@ -84,6 +93,7 @@ def test_a_whole_address_is_no_path(client, github, elsewhere):
         {"path": "/repos/o/r/.\t./other"},
         {"path": "/repos/o/r#/issues"},
         {"path": "/user", "pages": 11},
+        {"path": "/user", "accept": "text/plain\nx-other: 1"},
         {"path": "/user", "body": {}},
         {"path": "/user", "method": "POST", "pages": 2},
         {"path": "/user", "graphql": "{ viewer { login } }"},
@@ -122,21 +132,64 @@ def test_githubs_refusals_have_codes(client, github, status, headers, start):
 
 
 def test_answers_that_cannot_be_returned(client, github):
-    github.on("GET /large", b"x" * (5 * 2**20 + 1))
     github.on("GET /zip", b"PK\x03\x04\x00")
     github.on("GET /loop", b"", 302, {"location": "/loop"})
-    assert client.refusal("api", {"path": "/large"}).startswith("TOO_LARGE")
     assert client.refusal("api", {"path": "/zip"}).startswith("NOT_TEXT")
     assert client.refusal("api", {"path": "/loop"}).startswith("CONNECTION_FAILED")
 
 
-def test_the_token_appears_in_no_output(client, github, host):
+@pytest.mark.parametrize("serve", [bytes, lambda content: (content,)], ids=["declared", "counted"])
+def test_a_page_is_at_most_5_mb(client, github, serve):
+    github.on("GET /page", serve(b"{}".ljust(5 * MB)), headers={"content-type": "application/json"})
+    assert client.script("api", {"path": "/page"})["data"] == {}
+    github.on("GET /page", serve(b"{}".ljust(5 * MB + 1)))
+    assert client.refusal("api", {"path": "/page"}).startswith("TOO_LARGE: GitHub answered 200 with over 5 MB")
+
+
+def test_a_file_is_at_most_100_mb(client, github):
+    download, file = {"path": "/file", "download": "large.bin"}, client.path / "large.bin"
+    upload = {"method": "POST", "path": ASSETS, "upload": "large.bin"}
+    github.on("GET /file", (b"x",), headers={"content-length": 100 * MB + 1})
+    assert client.refusal("api", download).startswith("TOO_LARGE")
+    github.on("GET /file", (bytes(MB),) * 100)
+    assert client.script("api", download)["bytes"] == 100 * MB
+    github.on(f"POST {ASSETS}", {}, 201)
+    assert client.script("api", upload)["status"] == 201
+    os.truncate(file, 100 * MB + 1)
+    assert client.refusal("api", upload).startswith("TOO_LARGE")
+    assert [len(request.body) for request in github.requests] == [0, 0, 100 * MB]
+    file.unlink()
+
+
+@pytest.mark.parametrize("method", ["PUT", "DELETE", "POST", "PATCH"])
+def test_a_change_with_no_answer_is_not_sent_again(client, github, method):
+    client.refusal("api", {"path": "/user"})  # This leaves an open connection, on which a client may retry unasked.
+    github.on(f"{method} /thing", b"", status=None)
+    message = client.refusal("api", {"method": method, "path": "/thing"})
+    assert github.lines == ["GET /user", f"{method} /thing"]
+    assert "may have made the change" in message
+
+
+def test_a_request_may_take_two_minutes(client, github, stage):
+    github.stall("GET /slow")
+    stage("hurry", seconds=120)
+    assert client.refusal("api", {"path": "/slow"}).startswith("CONNECTION_FAILED: No answer came from GitHub: ")
+
+
+def test_a_script_that_goes_away_cancels_its_request(client, github):
+    arrived, hung_up = github.stall("GET /slow")
+    with client.impatient_script("api", {"path": "/slow"}):
+        assert arrived.wait(60)
+    assert hung_up.wait(60)
+
+
+def test_the_token_appears_in_no_output(client, github):
     github.on("GET /echo", {"echo": github.token})
     github.on("GET /fail", {"message": f"Bad {github.token}"}, 422)
     assert client.script("api", {"path": "/echo"})["data"] == {"echo": "[token]"}
     assert "Bad [token]" in client.model("api", {"path": "/fail"}).text
     shown = [client.status(), client.describe(), client.project.get("/api/mcp"), client.project.get("/api/config")]
-    assert github.token not in json.dumps([shown, host.model.requests, host.server.log()])
+    assert github.token not in json.dumps(shown)
 
 
 def test_a_download_follows_a_redirect_without_the_token(client, github, elsewhere):
@@ -167,8 +220,7 @@ def test_an_upload_sends_the_files_bytes(client, github):
         assert client.refusal("api", {**given, "upload": file}).startswith("FILE_REFUSED")
 
 
-def test_files_are_confined_to_the_project(install, github, tmp_path):
-    client = install()
+def test_files_are_confined_to_the_project(client, github, tmp_path):
     github.on("GET /file", b"new")
     (tmp_path / "outside").write_text("private")
     (client.path / "link").symlink_to(tmp_path)

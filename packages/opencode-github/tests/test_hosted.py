@@ -20,11 +20,32 @@ def test_models_and_scripts_call_hosted_tools(client, github):
     assert client.model("issue_read", {"title": "a"}).text == "ran issue_read"
     assert client.script("issue_write", {"title": "b"})["text"] == "ran issue_write"
     assert github.hosted_calls == [("issue_read", {"title": "a"}), ("issue_write", {"title": "b"})]
-    assert client.refusal("issue_read", {"title": "fail"}).startswith("UPSTREAM_ERROR: no such issue for [token].")
+
+
+def test_the_token_appears_in_no_hosted_result(client):
+    assert client.script("issue_read", {"title": "echo"}) == dict.fromkeys(("text", "output"), "echo with [token]")
+    assert client.refusal("issue_read", {"title": "fail"}).startswith("UPSTREAM_ERROR: fail with [token].")
+    assert client.model("issue_read", {"title": "echo"}).text == "echo with [token]"
+    assert "fail with [token]" in client.model("issue_read", {"title": "fail"}).text
 
 
 def test_a_scripts_first_call_waits_for_the_connection(install):
     assert install(settle=False).script("get_me", {})["text"] == "ran get_me"
+
+
+def test_a_slow_connection_refuses_a_call_and_never_runs_a_cancelled_one(install, github, stage):
+    github.open.clear()
+    client = install(settle=False)
+    assert client.status()["state"] == "connecting"
+    with client.impatient_script("issue_write", {}):
+        client.status()
+        stage("hurry", seconds=10)
+        assert client.refusal("get_me", {}).startswith("CONNECTING")
+    stage("reset")
+    github.open.set()
+    assert client.script("get_me", {})["text"] == "ran get_me"
+    assert client.model("get_me", {}).text == "ran get_me"
+    assert [name for name, _ in github.hosted_calls] == ["get_me"] * 2
 
 
 def test_describe_says_what_the_server_lists(client, read_only):
@@ -65,7 +86,8 @@ def test_a_projects_own_github_server_never_gets_the_token(install, host, elsewh
     assert not any("authorization" in request.headers for request in elsewhere.hosted_requests)
 
 
-def test_a_token_that_github_rejects(install, host_with):
-    client = install(on=host_with(GH_TOKEN="expired"))
+def test_a_token_that_github_rejects(install, stage):
+    stage("env", GH_TOKEN="expired")
+    client = install()
     assert client.status()["state"] == "failed"
     assert client.refusal("get_me", {}).startswith("CONNECTION_FAILED")

@@ -25,13 +25,22 @@ def test_bad_options_stop_the_plugin(host, plugin, options):
     assert next(iter(options)) in state.error
 
 
-def test_a_host_outside_the_range_is_refused(host_with, plugin):
-    error = host_with("2.1.2").project(plugin).plugin_state().error
-    assert "HOST_UNSUPPORTED: This is OpenCode 2.1.2" in error
+def test_a_host_outside_the_range_is_refused(opencode, plugin):
+    assert "HOST_UNSUPPORTED: This is OpenCode 2.1.2" in opencode("2.1.2").project(plugin).plugin_state().error
 
 
-def test_without_a_token_nothing_is_sent(install, host_with, github):
-    client = install(on=host_with(GH_TOKEN=""))
+@pytest.mark.parametrize(("gh_token", "sent"), [("first\r\n", "first"), (" ", "second")])
+def test_gh_token_comes_before_github_token(install, stage, github, gh_token, sent):
+    stage("env", GH_TOKEN=gh_token, GITHUB_TOKEN="second")
+    github.on("GET /user", {})
+    install(toolsets=[]).script("api", {"path": "/user"})
+    assert github.requests[0].headers["authorization"] == f"Bearer {sent}"
+
+
+@pytest.mark.parametrize("form", ["", "{}\nand a second line", "“{}”"])
+def test_without_a_usable_token_nothing_is_sent(install, stage, github, form):
+    stage("env", GH_TOKEN=form.format(github.token))
+    client = install()
     assert client.status()["state"] == "sign_in_required"
     assert client.project.get("/api/mcp")["data"] == []
     assert client.refusal("api", {"path": "/user"}).startswith("AUTH_REQUIRED")
@@ -39,6 +48,6 @@ def test_without_a_token_nothing_is_sent(install, host_with, github):
     assert not github.requests
 
 
-def test_the_test_address_must_be_the_loopback_number(host_with, plugin, github):
-    host = host_with(OPENCODE_GITHUB_TEST_URL=github.url.replace("127.0.0.1", "localhost"))
-    assert "TEST_URL_INVALID" in host.project(plugin).plugin_state().error
+def test_the_test_address_must_be_the_loopback_number(host, stage, plugin, github):
+    stage("env", OPENCODE_GITHUB_TEST_URL=github.url.replace("127.0.0.1", "localhost"))
+    assert "TEST_URL_INVALID: OPENCODE_GITHUB_TEST_URL must be" in host.project(plugin).plugin_state().error

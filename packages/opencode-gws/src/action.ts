@@ -1,3 +1,4 @@
+import { problems } from "@plugfam/kit"
 import * as z from "zod"
 import { jelly } from "../package.json"
 import type { Audit, Facts } from "./audit.ts"
@@ -6,12 +7,13 @@ import { readGrant, spendGrant } from "./grant.ts"
 import type { Options } from "./options.ts"
 import type { Plans } from "./plans.ts"
 import { previewLines } from "./preview.ts"
-import { inputOf, prepare, problem } from "./request.ts"
+import { inputOf, prepare } from "./request.ts"
 
 const PREVIEW_LIMIT = 4000
 
 /** The declared input is the check itself, so the limits that Jelly is told are the ones that hold. */
-export const UiChange = z.fromJSONSchema(jelly.actions[0]?.input as z.core.JSONSchema.JSONSchema)
+export const UI_CHANGE = jelly.actions[0]?.input as z.core.JSONSchema.JSONSchema
+const UiChange = z.fromJSONSchema(UI_CHANGE)
 
 /** The change that a person approves in Jelly, and its preview. Both refuse the same inputs. */
 export function openAction({ access, uiActions }: Options, plans: Plans, audit: Audit) {
@@ -20,14 +22,11 @@ export function openAction({ access, uiActions }: Options, plans: Plans, audit: 
     if (!operation) throw gwsError("UI_ACTION_OFF", "Changes from a UI are off")
     if (access === "read-only") throw gwsError("UI_ACTION_REFUSED", "Access is read-only")
     const parsed = UiChange.pipe(inputOf(operation)).safeParse(input)
-    if (!parsed.success) throw gwsError("UI_ACTION_REFUSED", problem(parsed.error))
+    if (!parsed.success) throw gwsError("UI_ACTION_REFUSED", problems(parsed.error))
     const request = prepare(parsed.data)
     const text = previewLines(request).join("\n")
     if (text.length > PREVIEW_LIMIT) {
-      throw gwsError(
-        "UI_ACTION_REFUSED",
-        `The preview has ${text.length} characters, and the limit is ${PREVIEW_LIMIT}`,
-      )
+      throw gwsError("UI_ACTION_REFUSED", `The preview has ${text.length} characters, over ${PREVIEW_LIMIT}`)
     }
     return { request, text }
   }

@@ -6,7 +6,8 @@ import { JWT } from "google-auth-library/build/src/auth/jwtclient.js"
 import { UserRefreshClient } from "google-auth-library/build/src/auth/refreshclient.js"
 import * as z from "zod"
 import { gwsError } from "./errors.ts"
-import type { Send } from "./transport.ts"
+
+export type Send = (url: string | URL | Request, init?: RequestInit) => Promise<Response>
 
 const text = z.string().min(1)
 

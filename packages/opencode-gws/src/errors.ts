@@ -1,10 +1,10 @@
-import { errorFactory, LOAD_CODES, RPC_CODES, TOOL_CODES } from "@plugfam/kit"
+import { errorFactory, HTTP_CODES, LOAD_CODES, RPC_CODES, TOOL_CODES } from "@plugfam/kit"
 
 export const CODES = {
   ...LOAD_CODES,
   ...TOOL_CODES,
+  ...HTTP_CODES,
   ...RPC_CODES,
-  TEST_URL_INVALID: "Unset OPENCODE_GWS_TEST_URL.",
   AUTH_REQUIRED: "Sign in with gcloud as the plugin's README shows, or correct GOOGLE_APPLICATION_CREDENTIALS.",
   SCOPE_MISSING: "Sign in again with the scopes that the plugin's README lists.",
   RATE_LIMITED: "Wait a minute, then call again.",

@@ -1,11 +1,10 @@
 import { once } from "node:events"
 import { isDeepStrictEqual } from "node:util"
-import { CodedError } from "@plugfam/kit"
-import { authClient, type Credentials, readCredentials } from "./credentials.ts"
+import { CodedError, deadline, MB, parseJson, readAtMost, redact, SEND_ONCE, standIn } from "@plugfam/kit"
+import { authClient, type Credentials, readCredentials, type Send } from "./credentials.ts"
 import { gwsError } from "./errors.ts"
 import { Expiring } from "./expiring.ts"
 import { type ApiRequest, operationOf } from "./request.ts"
-import { MB, openTransport, readAtMost } from "./transport.ts"
 
 const ANSWER_LIMIT = 5 * MB
 const TIMEOUT_MS = 60_000
@@ -23,8 +22,12 @@ export type Google = ReturnType<typeof openGoogle>
 
 /** Google's APIs, as the account that is signed in. */
 export function openGoogle(env: NodeJS.ProcessEnv) {
-  const send = openTransport(env)
+  const fake = standIn(env, "OPENCODE_GWS_TEST_URL")
   let current: Account | undefined
+
+  /** The one way out. It follows no redirect, and no option turns it elsewhere: a cloned project supplies options. */
+  const send: Send = (url, init) =>
+    fetch(fake ? `${fake}/${String(url).replace("https://", "")}` : url, { ...init, redirect: "manual" })
 
   /** The file is read at every call, so a new sign-in needs no restart. */
   async function account(): Promise<Account> {
@@ -45,10 +48,10 @@ export function openGoogle(env: NodeJS.ProcessEnv) {
   async function call({ operation, url, body }: ApiRequest, cancelled: AbortSignal): Promise<unknown> {
     const { change, text, pictures } = operationOf(operation)
     const caller = await account()
-    const signal = AbortSignal.any([cancelled, AbortSignal.timeout(TIMEOUT_MS)])
+    const signal = deadline(TIMEOUT_MS, cancelled)
     const write = change && {
+      ...SEND_ONCE,
       method: change,
-      keepalive: false, // Bun sends a PUT again when a reused connection drops
       body: JSON.stringify(body),
       headers: { "content-type": "application/json" },
     }
@@ -56,10 +59,10 @@ export function openGoogle(env: NodeJS.ProcessEnv) {
       const response = await sendAs(caller, url, { ...write, signal })
       const bytes = await readAtMost(response, ANSWER_LIMIT)
       if (!bytes) throw gwsError("TOO_LARGE", `Google answered ${response.status} with over ${ANSWER_LIMIT / MB} MB`)
-      const answer = redact(caller, new TextDecoder().decode(bytes))
+      const answer = withoutSecrets(caller, new TextDecoder().decode(bytes))
       if (response.status === 401 && current === caller) current = undefined // the next call gets a new token
       if (!response.ok) throw explain(response.status, answer)
-      const data = text ? answer : parse(answer)
+      const data = text ? answer : parseJson(answer)
       if (data === undefined) throw gwsError("UPSTREAM_ERROR", `Google answered ${response.status}, but not with JSON`)
       for (const link of pictures ? stringsAt(data, pictures) : []) caller.pictures.set(link, true)
       return data
@@ -67,7 +70,7 @@ export function openGoogle(env: NodeJS.ProcessEnv) {
       if (error instanceof CodedError) throw error
       if (cancelled.aborted) throw gwsError("CANCELLED", "The call was cancelled")
       const what = `No answer came from Google${change ? ", which may have made the change" : ""}`
-      throw gwsError("CONNECTION_FAILED", `${what}: ${redact(caller, (error as Error).message)}`)
+      throw gwsError("CONNECTION_FAILED", `${what}: ${withoutSecrets(caller, (error as Error).message)}`)
     }
   }
 
@@ -80,21 +83,13 @@ function stringsAt(value: unknown, [key, ...rest]: string[]): string[] {
   return [Object(value)[key]].flat().flatMap((item) => stringsAt(item, rest))
 }
 
-function parse(text: string) {
-  try {
-    return JSON.parse(text)
-  } catch {
-    return undefined
-  }
-}
-
-function redact({ client }: Account, text: string): string {
-  const token = client.credentials.access_token
-  return token ? text.replaceAll(token, "[token]") : text
+function withoutSecrets({ client, credentials }: Account, text: string): string {
+  const lasting = credentials.type === "authorized_user" ? [credentials.refresh_token, credentials.client_secret] : []
+  return redact(text, client.credentials.access_token, ...lasting)
 }
 
 function explain(status: number, answer: string): CodedError {
-  const message = parse(answer)?.error?.message
+  const message = parseJson(answer)?.error?.message
   const what = `Google answered ${status}${message ? `: ${String(message).slice(0, 500)}` : ""}`
   const because = (reason: RegExp) => status === 403 && reason.test(answer)
   if (status === 401) return gwsError("AUTH_REQUIRED", what)

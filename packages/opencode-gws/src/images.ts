@@ -1,10 +1,9 @@
-import { CodedError } from "@plugfam/kit"
+import { CodedError, deadline, MB, readAtMost } from "@plugfam/kit"
 import pLimit from "p-limit"
 import { jelly } from "../package.json"
 import { gwsError } from "./errors.ts"
 import type { Google } from "./google.ts"
 import { prepare } from "./request.ts"
-import { MB, readAtMost } from "./transport.ts"
 
 const DRIVE_HOST = "drive.google.com"
 const TIMEOUT_MS = 8000
@@ -70,14 +69,12 @@ export function openImages(google: Google) {
 
   return async (address: string, cancelled: AbortSignal) => {
     const url = allowed(address)
-    const signal = AbortSignal.any([cancelled, AbortSignal.timeout(TIMEOUT_MS)])
+    const signal = deadline(TIMEOUT_MS, cancelled)
     const open = () => (url.host === DRIVE_HOST ? fromDrive(driveFileId(url), signal) : fromImageHost(address, signal))
     const bytes = await inTurn(async () => bodyOf(await open())).catch((error) => {
       if (error instanceof CodedError && /^(IMAGE|AUTH|SCOPE)_/.test(error.code)) throw error
-      throw gwsError(
-        "IMAGE_UNAVAILABLE",
-        signal.aborted ? "The picture took too long" : "Google did not give the picture",
-      )
+      const why = signal.aborted ? "The picture took too long" : "Google did not give the picture"
+      throw gwsError("IMAGE_UNAVAILABLE", why)
     })
     const mime = Object.keys(SIGNATURES).find((type) => SIGNATURES[type]?.(bytes.toString("latin1", 0, 12)))
     if (!mime) throw wrongType()

@@ -1,7 +1,7 @@
 import type { Plugin } from "@opencode/plugin"
 import {
   checkHost,
-  hostSchema,
+  jsonSchema,
   NOTHING_TO_DO,
   parseOptions,
   registerRpc,
@@ -12,7 +12,7 @@ import {
 } from "@plugfam/kit"
 import * as z from "zod"
 import { name, version } from "../package.json"
-import { openAction, UiChange } from "./action.ts"
+import { openAction, UI_CHANGE } from "./action.ts"
 import { openAudit } from "./audit.ts"
 import { HOST_RANGE, NAMESPACE, PLUGIN_ID, TESTED_HOSTS } from "./constants.ts"
 import { openGoogle } from "./google.ts"
@@ -21,6 +21,11 @@ import { Options } from "./options.ts"
 import { openPlans } from "./plans.ts"
 import { gwsTools } from "./tools.ts"
 
+const GRANTED = {
+  type: "object",
+  properties: { input: UI_CHANGE, grant: { type: "string" } },
+  required: ["input", "grant"],
+}
 const Picture = z.strictObject({ url: z.string().min(9).max(2048) })
 
 export default {
@@ -44,12 +49,9 @@ export default {
     const action = openAction(options, plans, audit)
     const readImage = openImages(google)
     await registerRpc(ctx, name, {
-      "plan.preview": rpcMethod(hostSchema(UiChange, z.unknown()), action.preview),
-      "act.commit": rpcMethod(
-        hostSchema(z.object({ input: UiChange, grant: z.string() }), z.looseObject({})),
-        action.commit,
-      ),
-      "images.read": rpcMethod(hostSchema(Picture, Picture), ({ url }: z.infer<typeof Picture>, signal) =>
+      "plan.preview": rpcMethod(UI_CHANGE, z.unknown(), action.preview),
+      "act.commit": rpcMethod(GRANTED, z.looseObject({}), action.commit),
+      "images.read": rpcMethod(jsonSchema(Picture), Picture, ({ url }, signal) =>
         audit.record("images.read", { caller: "ui" }, () => readImage(url, signal)),
       ),
     })

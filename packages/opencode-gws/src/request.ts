@@ -1,3 +1,4 @@
+import { problems } from "@plugfam/kit"
 import * as z from "zod"
 import { CATALOG, type Operation, type OperationName, ValueRange } from "./catalog.ts"
 import { gwsError } from "./errors.ts"
@@ -25,12 +26,9 @@ export function inputOf(name: OperationName) {
   })
 }
 
-/** Only the first of a failed parse's problems: a wrong table has one for every cell. */
-export const problem = ({ issues: [first] }: z.ZodError) => `${first?.path.join(".") || "input"}: ${first?.message}`
-
 export function prepare(given: { operation: OperationName; params?: unknown; body?: unknown }): ApiRequest {
   const parsed = inputOf(given.operation).safeParse(given)
-  if (!parsed.success) throw gwsError("INPUT_INVALID", problem(parsed.error))
+  if (!parsed.success) throw gwsError("INPUT_INVALID", problems(parsed.error))
   const { operation, params, body } = parsed.data as Omit<ApiRequest, "url">
   const inPath: string[] = []
   const url = new URL(

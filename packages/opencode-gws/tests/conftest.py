@@ -1,96 +1,38 @@
-"""A loopback Google, a stand-in for Jelly, and the real OpenCode pointed at them."""
+"""A loopback Google, and the real OpenCode pointed at it."""
 
 import json
-import threading
-import time
-from contextlib import suppress
-from dataclasses import dataclass
-from email.message import Message
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from urllib.parse import parse_qsl, quote
 
 import pytest
 
-from plugfam.testing import RpcError
+from ...kit.tests.plumbing import Client, Loopback, assert_never_shown, stage_in, until
 
 USER = {"type": "authorized_user", "client_id": "app", "client_secret": "the-secret", "refresh_token": "the-refresh"}
 TOKEN = "a-token-for-the-loopback-google"
 
 
-@dataclass
-class Request:
-    """`line` is the method and the address that the plugin meant, less its scheme and query."""
-
-    line: str
-    query: list
-    headers: Message
-    body: bytes
-
-
-class Handler(BaseHTTPRequestHandler):
-    protocol_version = "HTTP/1.1"  # Connections are reused, as Google's are.
-    disable_nagle_algorithm = True
-
-    def answer(self):
-        address, _, query = self.path[1:].partition("?")
-        body = self.rfile.read(int(self.headers.get("content-length", 0)))
-        request = Request(f"{self.command} {address}", parse_qsl(query), self.headers, body)
-        status, headers, content = self.server.answer(request)
-        if isinstance(content, dict):
-            headers, content = {"content-type": "application/json", **headers}, json.dumps(content).encode()
-        if isinstance(content, bytes):
-            headers, content = {"content-length": len(content), **headers}, [content]
-        if status is None or "content-length" not in headers:
-            self.close_connection, headers = True, {**headers, "connection": "close"}
-        if status is None:
-            return
-        self.send_response(status)
-        for name, value in headers.items():
-            self.send_header(name, str(value))
-        self.end_headers()
-        for chunk in content:
-            self.wfile.write(chunk)
-
-    def handle(self):
-        with suppress(ConnectionError):  # The plugin hangs up on an answer that is too large.
-            super().handle()
-
-    do_GET = do_POST = do_PUT = answer  # noqa: N815
-
-    def log_message(self, *_):
-        pass
-
-
-class Google(ThreadingHTTPServer):
+class Google(Loopback):
     token = TOKEN
     user = USER
-    request_queue_size = 64
-
-    def __init__(self):
-        super().__init__(("127.0.0.1", 0), Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}"
-        self.reset()
-        threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
 
     def reset(self):
-        self.routes, self.requests, self.sign_ins = {}, [], []
-
-    def on(self, line, content, status=200, headers=None):
-        """`content` is JSON, bytes, chunks of bytes, or a function of the request. With no status, hang up."""
-        self.routes[line] = (status, headers or {}, content)
+        super().reset()
+        self.sign_ins = []
 
     def fail(self, line, status, message, **more):
         self.on(line, {"error": {"code": status, "message": message, **more}}, status)
 
     def answer(self, request):
+        """A request's `line` is the method and the address that the plugin meant, less its scheme and query."""
+        request.line, _, query = request.line.replace(" /", " ", 1).partition("?")
+        request.query = parse_qsl(query)
         if request.line == "POST oauth2.googleapis.com/token":
             return self.routes.get(request.line) or self.sign_in(dict(parse_qsl(request.body.decode())))
-        self.requests.append(request)
+        routed = super().answer(request)
         if ".googleapis.com/" in request.line and request.headers["authorization"] != f"Bearer {TOKEN}":
             return 401, {}, {"error": {"code": 401, "message": "Request had invalid authentication credentials."}}
-        status, headers, content = self.routes.get(request.line, (404, {}, {"error": {"message": request.line}}))
-        return status, headers, content(request) if callable(content) else content
+        return routed
 
     def sign_in(self, form):
         self.sign_ins.append(form)
@@ -99,31 +41,14 @@ class Google(ThreadingHTTPServer):
         return 400, {}, {"error": "invalid_grant", "error_description": f"Not valid: {form}"}
 
 
-class Client:
-    """Uses the plugin in one project: as a script, as a model and as Jelly."""
-
-    def __init__(self, project):
-        self.project = project
-        self.default_session = project.session()
-
-    def session(self, *rules):
-        return self.project.session("build", [{"action": a, "resource": r, "effect": e} for a, r, e in rules])
-
-    def script(self, method, given, session=None):
-        envelope = {"sessionID": session or self.default_session, "input": given}
-        return self.project.rpc("google-workspace.gws.tools", method, envelope)
+class GwsClient(Client):
+    """Also uses the plugin as Jelly does."""
 
     def read(self, operation, **params):
         return self.script("read", {"operation": operation, "params": params})["data"]
 
     def ui(self, method, given):
         return self.project.rpc(quote("@plugfam/opencode-gws", safe=""), method, given)
-
-    def model(self, code):
-        return self.project.call_tool("execute", {"code": code})
-
-    def status(self):
-        return self.project.rpc("google-workspace.gws", "status")
 
     def audit(self):
         """This project's records, once all are written."""
@@ -133,38 +58,10 @@ class Client:
         return [record for record in records if Path(record["project"]).samefile(self.project.path)]
 
 
-def until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-
-
-@pytest.fixture(name="until")
-def until_fixture():
-    return until
-
-
-@pytest.fixture
-def refusal():
-    def message(call, *args, **named):
-        """What the call is refused with, once it is seen to have the family's form."""
-        with pytest.raises(RpcError) as caught:
-            call(*args, **named)
-        error = caught.value
-        assert error.type == "failed"
-        assert error.message.startswith(f"{error.data['code']}: ")
-        assert error.message.endswith(f" Next step: {error.data['next']}")
-        return error.message
-
-    return message
-
-
 @pytest.fixture(scope="session")
 def loopback_google():
     with Google() as server:
         yield server
-        server.shutdown()
 
 
 @pytest.fixture(autouse=True)
@@ -185,42 +82,33 @@ def plugin(built_plugin):
 
 
 @pytest.fixture(scope="session")
-def host_with(opencode, loopback_google, credentials):
-    usual = {
+def host(opencode, loopback_google, credentials):
+    env = {
         "GOOGLE_APPLICATION_CREDENTIALS": str(credentials),
         "GOOGLE_SDK_NODE_LOGGING": "*",  # Even so, no secret may reach the log.
         "OPENCODE_GWS_TEST_URL": loopback_google.url,
     }
-    return lambda version="2.2.5", **env: opencode(version, env={**usual, **env})
+    host = opencode("2.2.5", env=env)
+    yield host
+    assert_never_shown(host, TOKEN, USER["client_secret"], USER["refresh_token"], "PRIVATE KEY")
 
 
 @pytest.fixture(scope="session")
-def host(host_with):
-    return host_with()
+def staged(host):
+    return stage_in(host)
+
+
+@pytest.fixture
+def stage(staged):
+    yield staged
+    staged("reset")
 
 
 @pytest.fixture(scope="session")
 def install(host, plugin):
-    return lambda on=host, **options: Client(on.project(plugin, options))
+    return lambda **options: GwsClient(host.project(plugin, options), "google-workspace.gws", "gws")
 
 
 @pytest.fixture(scope="session")
 def client(install):
     return install()
-
-
-@pytest.fixture(scope="session")
-def jelly_project(host):
-    return host.project(None, files={".opencode/plugins/jelly.js": Path(__file__).with_name("jelly.js").read_text()})
-
-
-@pytest.fixture
-def jelly(jelly_project):
-    """`jelly(method, **input)` calls the stand-in, whose key and clock hold for every project of the host."""
-
-    def call(method, **given):
-        return jelly_project.rpc("jelly", method, given)
-
-    call("key", present=True)
-    yield call
-    call("clock")

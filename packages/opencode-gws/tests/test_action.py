@@ -9,6 +9,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from ...kit.tests.plumbing import refusal
+
 UPDATE = "sheets.spreadsheets.values.update"
 NOW = int(time.time())
 
@@ -32,9 +34,10 @@ def enabled(install):
 
 
 @pytest.fixture
-def granted(jelly, google):
+def granted(stage, google):
     """`granted(input, **claims)`: the action's call as Jelly makes it, with the clock stopped at NOW."""
-    jelly("clock", seconds=NOW)
+    stage("key")
+    stage("clock", seconds=NOW)
     google.on("PUT sheets.googleapis.com/v4/spreadsheets/S/values/A1", {"updatedCells": 2})
 
     def call(given=None, key="jelly", header=(), **claims):
@@ -54,7 +57,7 @@ def granted(jelly, google):
         }
         claims = {name: value for name, value in {**usual, **claims}.items() if value is not None}
         text = ".".join(encode(json.dumps(part).encode()) for part in (header, claims))
-        return {"input": given, "grant": f"{text}.{jelly('sign', text=text, key=key)['signature']}"}
+        return {"input": given, "grant": f"{text}.{stage('sign', text=text, key=key)}"}
 
     return call
 
@@ -91,33 +94,34 @@ def test_a_granted_change_is_made_and_audited_as_the_person(install, granted, go
         ({"cfm": "session"}, "was given without asking", {"cfm": "always"}),
     ],
 )
-def test_each_check_of_the_grant(enabled, granted, google, refusal, wrong, why, near_miss):
+def test_each_check_of_the_grant(enabled, granted, google, wrong, why, near_miss):
     assert refusal(enabled.ui, "act.commit", granted(**wrong)).startswith(f"UI_GRANT_REFUSED: The grant {why}")
     assert not google.requests
     assert enabled.ui("act.commit", granted(**near_miss))
 
 
 @pytest.mark.parametrize("grant", [{}, {"grant": ""}, {"grant": "a.b"}, {"grant": 7}, {"grant": {"payload": "e30"}}])
-def test_what_is_no_grant(enabled, granted, refusal, grant):
+def test_what_is_no_grant(enabled, granted, grant):
     assert refusal(enabled.ui, "act.commit", {"input": change(), **grant}).startswith("UI_GRANT_REFUSED")
 
 
-def test_without_jellys_key_nothing_acts(enabled, granted, jelly, refusal):
+def test_without_jellys_key_nothing_acts(enabled, granted, stage):
     call = granted()
-    jelly("key", present=False)
+    stage("reset")
+    stage("clock", seconds=NOW)
     assert "only Jelly supplies the key" in refusal(enabled.ui, "act.commit", call)
-    jelly("key", present=True)
+    stage("key")
     assert enabled.ui("act.commit", call)
 
 
-def test_the_digest_is_of_exactly_this_input(enabled, granted, refusal):
+def test_the_digest_is_of_exactly_this_input(enabled, granted):
     call = granted()
     for other in (change([["a", 2]]), change([["a", "1"]]), change(range="A2"), {**change(), "more": 1}, None):
         assert "is for another input" in refusal(enabled.ui, "act.commit", {**call, "input": other})
     assert enabled.ui("act.commit", {**call, "input": dict(reversed(change().items()))})
 
 
-def test_the_digest_follows_rfc_8785(enabled, granted, refusal):
+def test_the_digest_follows_rfc_8785(enabled, granted):
     given = change([[1.0, 1e-7, 1e21, "é\n"]])
     canonical = (
         f'{{"body":{{"values":[[1,1e-7,1e+21,"é\\n"]]}},"operation":"{UPDATE}",'
@@ -127,18 +131,18 @@ def test_the_digest_follows_rfc_8785(enabled, granted, refusal):
     assert enabled.ui("act.commit", granted(given, **{"in": digest(canonical)}))
 
 
-def test_a_grant_is_used_once_in_any_project_for_as_long_as_it_lasts(enabled, install, granted, jelly, google, refusal):
+def test_a_grant_is_used_once_in_any_project_for_as_long_as_it_lasts(enabled, install, granted, stage, google):
     call = granted(iat=NOW + 5, exp=NOW + 65)
     with ThreadPoolExecutor(8) as pool:
         errors = [sent.exception() for sent in [pool.submit(enabled.ui, "act.commit", call) for _ in range(8)]]
     assert sum("has been used" in str(error) for error in errors) == 7
     assert "has been used" in refusal(install(uiActions=[UPDATE]).ui, "act.commit", call)
-    jelly("clock", seconds=NOW + 70)
+    stage("clock", seconds=NOW + 70)
     assert "has been used" in refusal(enabled.ui, "act.commit", call)
     assert len(google.requests) == 1
 
 
-def test_a_refusal_names_the_person_only_if_jelly_signed(enabled, granted, refusal):
+def test_a_refusal_names_the_person_only_if_jelly_signed(enabled, granted):
     refusal(enabled.ui, "act.commit", granted(key="stranger"))
     refusal(enabled.ui, "act.commit", granted(cls="chat"))
     assert [(r["event"], r["outcome"], r.get("member")) for r in enabled.audit()[-2:]] == [
@@ -150,7 +154,7 @@ def test_a_refusal_names_the_person_only_if_jelly_signed(enabled, granted, refus
 @pytest.mark.parametrize(
     ("options", "code"), [({}, "UI_ACTION_OFF"), ({"uiActions": [UPDATE], "access": "read-only"}, "UI_ACTION_REFUSED")]
 )
-def test_off_by_default_and_at_read_only(install, enabled, granted, google, refusal, options, code):
+def test_off_by_default_and_at_read_only(install, enabled, granted, google, options, code):
     client, call = install(**options), granted()
     assert refusal(client.ui, "plan.preview", change()).startswith(code)
     assert refusal(client.ui, "act.commit", granted(key="stranger")).startswith("UI_GRANT_REFUSED")
@@ -174,14 +178,14 @@ def test_off_by_default_and_at_read_only(install, enabled, granted, google, refu
         (change([[["x"]]]), change([[None, False]])),
     ],
 )
-def test_each_limit_of_the_change(enabled, granted, google, refusal, wrong, near_miss):
+def test_each_limit_of_the_change(enabled, granted, google, wrong, near_miss):
     assert refusal(enabled.ui, "plan.preview", wrong).startswith("UI_ACTION_REFUSED")
     assert refusal(enabled.ui, "act.commit", granted(wrong)).startswith("UI_ACTION_REFUSED")
     assert not google.requests
     assert enabled.ui("act.commit", granted(near_miss))
 
 
-def test_a_preview_over_4000_characters_is_refused_not_cut(enabled, granted, refusal):
+def test_a_preview_over_4000_characters_is_refused_not_cut(enabled, granted):
     def padded(length):
         return change([["x" * 500] * 7, ["x" * length]])
 

@@ -10,6 +10,8 @@ import pytest
 
 from plugfam.testing import RpcError
 
+from ...kit.tests.plumbing import printed_block, refusal, until
+
 VALUES = "sheets.googleapis.com/v4/spreadsheets/S/values/A1"
 UPDATE = {
     "operation": "sheets.spreadsheets.values.update",
@@ -27,13 +29,13 @@ def plan(client, change=UPDATE):
     return {"planId": client.script("plan", change)["planId"]}
 
 
-def test_a_plan_sends_nothing_and_commits_once(client, google, refusal):
+def test_a_plan_sends_nothing_and_commits_once(client, google):
     planned = client.script("plan", UPDATE)
     assert planned["preview"].splitlines()[-2:] == ['Row 1: "private", 2', "Row 2: true, (unchanged)"]
     assert not google.requests
     commit = {"planId": planned["planId"]}
     assert client.script("commit", commit) == {"data": {"updatedCells": 3}}
-    assert refusal(client.script, "commit", commit).startswith("PLAN_USED")
+    assert client.refusal("commit", commit).startswith("PLAN_USED")
     (request,) = google.requests
     assert (request.query, json.loads(request.body)) == ([("valueInputOption", "RAW")], UPDATE["body"])
     assert request.headers["content-type"] == "application/json"
@@ -48,24 +50,35 @@ def test_commits_at_once_send_one_request(client, google):
 
 
 @pytest.mark.parametrize(("verb", "line"), [("update", f"PUT {VALUES}"), ("append", f"POST {VALUES}:append")])
-def test_a_commit_with_no_answer_is_not_sent_again(client, google, refusal, verb, line):
+def test_a_commit_with_no_answer_is_not_sent_again(client, google, verb, line):
     refusal(client.read, "drive.files.list")  # This leaves an open connection, on which a client may retry unasked.
     google.reset()
     google.on(line, b"", status=None)
     commit = plan(client, {**UPDATE, "operation": f"sheets.spreadsheets.values.{verb}"})
-    assert "may have made the change" in refusal(client.script, "commit", commit)
-    assert refusal(client.script, "commit", commit).startswith("PLAN_USED")
+    assert "may have made the change" in client.refusal("commit", commit)
+    assert client.refusal("commit", commit).startswith("PLAN_USED")
     assert len(google.requests) == 1
 
 
-def test_a_plan_lasts_ten_minutes(client, jelly, refusal):
+def test_a_commit_whose_script_goes_away_is_cancelled_and_spent(client, google):
+    arrived, hung_up = google.stall(f"PUT {VALUES}")
+    commit = plan(client)
+    with client.impatient_script("commit", commit):
+        assert arrived.wait(60)
+    assert hung_up.wait(60)
+    until(lambda: client.audit()[-1]["event"] == "commit")
+    assert client.audit()[-1]["outcome"] == "CANCELLED"
+    assert client.refusal("commit", commit).startswith("PLAN_USED")
+
+
+def test_a_plan_lasts_ten_minutes(client, stage):
     now = int(time.time())
-    jelly("clock", seconds=now)
+    stage("clock", seconds=now)
     first, second = plan(client), plan(client)
-    jelly("clock", seconds=now + 600)
+    stage("clock", seconds=now + 600)
     assert client.script("commit", first)
-    jelly("clock", seconds=now + 601)
-    assert refusal(client.script, "commit", second).startswith("PLAN_UNKNOWN")
+    stage("clock", seconds=now + 601)
+    assert client.refusal("commit", second).startswith("PLAN_UNKNOWN")
 
 
 def test_a_long_append_of_formulas(client, google):
@@ -83,42 +96,45 @@ def test_a_long_append_of_formulas(client, google):
 @pytest.mark.parametrize(
     "wrong", [{"body": {"values": ["a"]}}, {"body": {"values": []}}, {"params": {}}, {"operation": "drive.files.get"}]
 )
-def test_a_bad_change_gets_no_plan(client, refusal, wrong):
+def test_a_bad_change_gets_no_plan(client, wrong):
     assert refusal(plan, client, {**UPDATE, **wrong}).startswith("INPUT_INVALID")
 
 
+def test_a_wrong_table_gets_a_short_refusal(client):
+    message = refusal(plan, client, {**UPDATE, "body": {"values": ["a"] * 1000}})
+    assert "body.values.0: " in message
+    assert "; and 995 more." in message
+
+
 def test_the_readme_prints_the_default_block(client, plugin):
-    block = json.loads((plugin / "README.md").read_text(encoding="utf-8").split("```json")[1].split("```")[0])
-    client.status()
-    build = next(agent for agent in client.project.get("/api/agent")["data"] if agent["id"] == "build")
-    assert [rule for rule in build["permissions"] if rule["action"].startswith("gws_")] == block
+    assert printed_block(plugin) == client.block()
 
 
-def test_ask_changes_asks_a_person_and_refuses_a_script(install, google, refusal):
+def test_ask_changes_asks_a_person_and_refuses_a_script(install, google):
     client = install(access="ask-changes")
     commit = plan(client)
-    assert refusal(client.script, "commit", commit).startswith("PERMISSION_DENIED")
-    pending = client.model(f"return await tools.gws.commit({json.dumps(commit)})")
+    assert client.refusal("commit", commit).startswith("PERMISSION_DENIED")
+    pending = client.model("commit", commit)
     assert pending.ask["resources"] == ["sheets.spreadsheets.values.update S"]
     assert not google.requests
     assert "updatedCells" in client.project.reply(pending, "once").text
 
 
-def test_rules_can_confine_commits_to_one_spreadsheet(client, refusal):
+def test_rules_can_confine_commits_to_one_spreadsheet(client):
     session = client.session(("gws_*", "*", "deny"), ("gws_*", "sheets.* S", "allow"))
     other = plan(client, {**UPDATE, "params": {"spreadsheetId": "S2", "range": "S"}})
-    assert refusal(client.script, "commit", other, session).startswith("PERMISSION_DENIED")
+    assert client.refusal("commit", other, session).startswith("PERMISSION_DENIED")
     assert client.script("commit", plan(client), session)
 
 
-def test_no_rule_lifts_read_only(install, google, refusal):
+def test_no_rule_lifts_read_only(install, google):
     client = install(access="read-only")
     session = client.session(("gws_commit", "*", "allow"))
-    assert refusal(client.script, "commit", plan(client), session).startswith("READ_ONLY")
+    assert client.refusal("commit", plan(client), session).startswith("READ_ONLY")
     assert not google.requests
 
 
-def test_the_audit_log_says_who_did_what_and_holds_no_values(install, refusal):
+def test_the_audit_log_says_who_did_what_and_holds_no_values(install):
     client = install()
     commit = plan(client)
     client.script("commit", commit)
@@ -134,8 +150,9 @@ def test_the_audit_log_says_who_did_what_and_holds_no_values(install, refusal):
     assert Path(client.status()["auditLog"]).stat().st_mode & 0o077 == 0
 
 
-def test_a_stalled_or_broken_audit_log_holds_up_no_call(install, host_with, tmp_path, until):
-    client = install(on=host_with(XDG_STATE_HOME=str(tmp_path)))
+def test_a_stalled_or_broken_audit_log_holds_up_no_call(install, stage, tmp_path):
+    stage("env", XDG_STATE_HOME=str(tmp_path))
+    client = install()
     log = Path(client.status()["auditLog"])
     log.parent.mkdir()
     os.mkfifo(log)  # A write stalls until someone reads.

@@ -10,6 +10,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from ...kit.tests.plumbing import refusal, until
+
 MB = 2**20
 PNG = b"\x89PNG\r\n\x1a\n picture"
 SVG = b'<svg xmlns="http://www.w3.org/2000/svg"/>'
@@ -72,13 +74,13 @@ def test_googles_image_hosts_are_read_with_no_credentials(picture, google, crede
         "not an address",
     ],
 )
-def test_any_other_address_is_refused_before_a_request(picture, google, refusal, url):
+def test_any_other_address_is_refused_before_a_request(picture, google, url):
     assert refusal(picture, url).startswith("IMAGE_HOST_REFUSED")
     assert not google.requests
 
 
 @pytest.mark.parametrize("status", [301, 302, 307, 206, 404, None])
-def test_only_a_plain_answer_counts_and_no_error_names_the_address(client, picture, google, refusal, status):
+def test_only_a_plain_answer_counts_and_no_error_names_the_address(client, picture, google, status):
     google.on(GET, PNG, status, {"location": f"{google.url}/{HOST}/moved"})
     google.on(f"GET {HOST}/moved", PNG)
     message = refusal(picture, URL)
@@ -100,7 +102,7 @@ def test_only_a_plain_answer_counts_and_no_error_names_the_address(client, pictu
         (PNG + SVG, "image/png", SVG + PNG),
     ],
 )
-def test_the_first_bytes_decide_the_type(picture, google, refusal, content, mime, wrong):
+def test_the_first_bytes_decide_the_type(picture, google, content, mime, wrong):
     google.on(GET, content, headers={"content-type": "image/svg+xml"})
     assert picture(URL) == (mime, content)
     google.on(GET, wrong, headers={"content-type": mime})
@@ -109,10 +111,10 @@ def test_the_first_bytes_decide_the_type(picture, google, refusal, content, mime
 
 @pytest.mark.parametrize(
     ("serve", "headers"),
-    [(bytes, {}), (lambda content: [content], {}), (gzip.compress, {"content-encoding": "gzip"})],
+    [(bytes, {}), (lambda content: (content,), {}), (gzip.compress, {"content-encoding": "gzip"})],
     ids=["declared", "undeclared", "compressed"],
 )
-def test_a_picture_is_at_most_1_mb(picture, google, refusal, serve, headers):
+def test_a_picture_is_at_most_1_mb(picture, google, serve, headers):
     google.on(GET, serve(PNG.ljust(MB)), headers=headers)
     assert picture(URL) == ("image/png", PNG.ljust(MB))
     google.on(GET, serve(PNG.ljust(MB + 1)), headers=headers)
@@ -128,7 +130,9 @@ def test_a_picture_is_at_most_1_mb(picture, google, refusal, serve, headers):
     ],
     ids=["counted", "declared", "stalled"],
 )
-def test_an_answer_that_never_ends_is_not_waited_for(picture, google, refusal, start, headers, said):
+def test_an_answer_that_never_ends_is_not_waited_for(picture, google, stage, start, headers, said):
+    if "too long" in said:
+        stage("hurry", seconds=8)
     answered = threading.Event()
 
     def chunks():
@@ -140,7 +144,7 @@ def test_an_answer_that_never_ends_is_not_waited_for(picture, google, refusal, s
     answered.set()
 
 
-def test_four_pictures_are_read_at_once(client, picture, google, until):
+def test_four_pictures_are_read_at_once(client, picture, google):
     release = threading.Event()
     google.on(GET, lambda _: release.wait(60) and PNG)
     with ThreadPoolExecutor(6) as pool:
@@ -170,14 +174,14 @@ def test_what_people_write_earns_no_token(client, google, token_sent, thumbnail)
     assert not token_sent(thumbnail)
 
 
-def test_an_address_earns_the_token_for_an_hour(client, google, jelly, token_sent, thumbnail):
+def test_an_address_earns_the_token_for_an_hour(client, google, stage, token_sent, thumbnail):
     now = int(time.time())
-    jelly("clock", seconds=now)
+    stage("clock", seconds=now)
     google.on("GET www.googleapis.com/drive/v3/drives", {"drives": [{"backgroundImageLink": thumbnail}]})
     client.read("drive.drives.list")
-    jelly("clock", seconds=now + 3600)
+    stage("clock", seconds=now + 3600)
     assert token_sent(thumbnail)
-    jelly("clock", seconds=now + 3601)
+    stage("clock", seconds=now + 3601)
     assert not token_sent(thumbnail)
 
 
@@ -218,13 +222,13 @@ def test_any_other_drive_file_gives_its_thumbnail(picture, google, thumbnail, fi
         ({"mimeType": "text/plain", "thumbnailLink": "https://pictures.example/p"}, "IMAGE_HOST_REFUSED"),
     ],
 )
-def test_the_rules_hold_for_drive_too(picture, google, refusal, file, code):
+def test_the_rules_hold_for_drive_too(picture, google, file, code):
     serve_file(google, **file)
     assert refusal(picture, LINK).startswith(code)
     assert {request.line for request in google.requests} == {f"{FILES}/F"}
 
 
-def test_a_drive_file_that_cannot_be_opened(picture, credentials, refusal):
+def test_a_drive_file_that_cannot_be_opened(picture, credentials):
     message = refusal(picture, "https://drive.google.com/open?id=private-name")
     assert message.startswith("IMAGE_UNAVAILABLE")
     assert "private-name" not in message

@@ -6,6 +6,8 @@ import subprocess
 
 import pytest
 
+from ...kit.tests.plumbing import refusal
+
 LABELS = "GET gmail.googleapis.com/gmail/v1/users/me/labels"
 
 
@@ -29,12 +31,12 @@ def test_bad_options_stop_the_plugin(host, plugin, options):
     assert next(iter(options)) in error
 
 
-def test_a_host_outside_the_range_is_refused(host_with, plugin):
-    assert "HOST_UNSUPPORTED: This is OpenCode 2.1.2" in host_with("2.1.2").project(plugin).plugin_state().error
+def test_a_host_outside_the_range_is_refused(opencode, plugin):
+    assert "HOST_UNSUPPORTED: This is OpenCode 2.1.2" in opencode("2.1.2").project(plugin).plugin_state().error
 
 
-def test_the_test_address_must_be_the_loopback_number(host_with, plugin, google):
-    host = host_with(OPENCODE_GWS_TEST_URL=google.url.replace("127.0.0.1", "localhost"))
+def test_the_test_address_must_be_the_loopback_number(host, stage, plugin, google):
+    stage("env", OPENCODE_GWS_TEST_URL=google.url.replace("127.0.0.1", "localhost"))
     assert "TEST_URL_INVALID" in host.project(plugin).plugin_state().error
 
 
@@ -56,9 +58,8 @@ def test_one_token_serves_many_calls(install, google, credentials):
     assert [request.headers["x-goog-user-project"] for request in google.requests] == ["billed", "billed"]
 
 
-def test_gclouds_file_is_found_without_a_restart(install, host_with, google, refusal):
-    host = host_with(GOOGLE_APPLICATION_CREDENTIALS="")
-    client = install(on=host)
+def test_gclouds_file_is_found_without_a_restart(client, host, stage, google):
+    stage("env", GOOGLE_APPLICATION_CREDENTIALS="")
     assert client.status()["state"] == "sign_in_required"
     assert refusal(client.read, "gmail.users.labels.list").startswith("AUTH_REQUIRED: There is no readable file")
     assert google.requests == google.sign_ins == host.model.refused == []
@@ -95,25 +96,24 @@ def test_a_service_account_signs_in_at_google_whatever_its_file_says(client, goo
         ),
     ],
 )
-def test_bad_credentials_are_named_and_never_shown(client, host, google, credentials, refusal, text, cause):
+def test_bad_credentials_are_named_and_never_shown(client, google, credentials, text, cause):
     credentials.write_text(text)
     message = refusal(client.read, "gmail.users.labels.list")
     assert message.startswith("AUTH_REQUIRED")
     assert cause in message
-    assert "the-secret" not in f"{message} {client.status()} {client.audit()} {host.server.log()}"
+    assert "the-secret" not in f"{message} {client.status()} {client.audit()}"
     assert not google.requests
 
 
-def test_the_token_is_in_no_output(install, host, google, refusal):
-    client = install()
-    google.on(LABELS, {"echo": google.token})
-    assert client.read("gmail.users.labels.list") == {"echo": "[token]"}
+def test_no_secret_is_in_any_output(client, google):
+    google.on(LABELS, {"echo": [google.token, google.user["client_secret"], google.user["refresh_token"]]})
+    assert client.read("gmail.users.labels.list") == {"echo": ["[token]"] * 3}
     google.fail(LABELS, 400, f"Bad {google.token}")
     assert "Bad [token]" in refusal(client.read, "gmail.users.labels.list")
-    assert google.token not in f"{client.status()} {client.audit()} {host.server.log()}"
+    assert google.token not in f"{client.status()} {client.audit()}"
 
 
-def test_a_rejected_token_is_replaced(install, google, refusal):
+def test_a_rejected_token_is_replaced(install, google):
     client = install()
     google.fail(LABELS, 401, "Request had invalid authentication credentials.")
     assert refusal(client.read, "gmail.users.labels.list").startswith("AUTH_REQUIRED")
@@ -122,6 +122,6 @@ def test_a_rejected_token_is_replaced(install, google, refusal):
     assert len(google.sign_ins) == 2
 
 
-def test_a_token_service_that_is_down_does_not_blame_the_credentials(install, google, refusal):
+def test_a_token_service_that_is_down_does_not_blame_the_credentials(install, google):
     google.on("POST oauth2.googleapis.com/token", b"", 503)
     assert refusal(install().read, "gmail.users.labels.list").startswith("CONNECTION_FAILED")

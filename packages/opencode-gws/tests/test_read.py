@@ -1,8 +1,8 @@
 """The catalog and its reads."""
 
-import json
-
 import pytest
+
+from ...kit.tests.plumbing import refusal
 
 DRIVE = "www.googleapis.com/drive/v3"
 SHEET = "sheets.googleapis.com/v4/spreadsheets/S"
@@ -64,7 +64,7 @@ def test_a_model_reads_a_mail_as_the_skill_says(client, google, plugin):
     part = {"mimeType": "text/plain", "body": {"data": "Q2Fmw6k_Pz4-"}}
     google.on(f"GET {GMAIL}/messages/MESSAGE_ID", {"payload": {"mimeType": "multipart/mixed", "parts": [part]}})
     skill = (plugin / "skills/google-workspace/SKILL.md").read_text(encoding="utf-8")
-    result = client.model(skill.split("```js")[1].split("```")[0])
+    result = client.project.call_tool("execute", {"code": skill.split("```js")[1].split("```")[0]})
     assert "Café??>>" in f"{result.text} {result.error}"
 
 
@@ -82,7 +82,7 @@ def test_a_model_reads_a_mail_as_the_skill_says(client, google, plugin):
     ],
 )
 def test_bad_input_is_refused_before_anything_is_sent(client, google, operation, params, named):
-    result = client.model(f"return await tools.gws.read({json.dumps({'operation': operation, 'params': params})})")
+    result = client.model("read", {"operation": operation, "params": params})
     said = f"{result.text} {result.error}"
     assert "INPUT_INVALID" in said
     assert named in said
@@ -99,7 +99,7 @@ def test_bad_input_is_refused_before_anything_is_sent(client, google, operation,
         (429, {}, "RATE_LIMITED"),
     ],
 )
-def test_googles_errors_get_codes(client, google, refusal, status, more, code):
+def test_googles_errors_get_codes(client, google, status, more, code):
     google.fail(f"GET {DRIVE}/drives", status, "Its words.", **more)
     assert refusal(client.read, "drive.drives.list").startswith(f"{code}: Google answered {status}: Its words.")
 
@@ -108,20 +108,26 @@ def test_googles_errors_get_codes(client, google, refusal, status, more, code):
     ("status", "content", "code"),
     [(200, b"<html>", "UPSTREAM_ERROR"), (302, b"", "UPSTREAM_ERROR"), (None, b"", "CONNECTION_FAILED")],
 )
-def test_an_answer_that_is_no_answer(client, google, refusal, status, content, code):
+def test_an_answer_that_is_no_answer(client, google, status, content, code):
     google.on(f"GET {DRIVE}/drives", content, status, {"location": f"{google.url}/elsewhere"})
     assert refusal(client.read, "drive.drives.list").startswith(code)
     assert {request.line for request in google.requests} == {f"GET {DRIVE}/drives"}
 
 
-def test_an_answer_is_at_most_5_mb(client, google, refusal):
-    google.on(f"GET {DRIVE}/drives", [b"{}".ljust(5 * 2**20)])
+def test_a_request_may_take_a_minute(client, google, stage):
+    google.stall(f"GET {DRIVE}/drives")
+    stage("hurry", seconds=60)
+    assert refusal(client.read, "drive.drives.list").startswith("CONNECTION_FAILED: No answer came from Google: ")
+
+
+def test_an_answer_is_at_most_5_mb(client, google):
+    google.on(f"GET {DRIVE}/drives", (b"{}".ljust(5 * 2**20),))
     assert client.read("drive.drives.list") == {}
-    google.on(f"GET {DRIVE}/drives", [b"{}".ljust(5 * 2**20 + 1)])
+    google.on(f"GET {DRIVE}/drives", (b"{}".ljust(5 * 2**20 + 1),))
     assert refusal(client.read, "drive.drives.list").startswith("TOO_LARGE")
 
 
-def test_a_rule_can_name_a_service_or_a_file(client, google, refusal):
+def test_a_rule_can_name_a_service_or_a_file(client, google):
     session = client.session(("gws_read", "*", "deny"), ("gws_read", "drive.* F", "allow"))
     google.on(f"GET {DRIVE}/files/F", {})
 

@@ -1,0 +1,191 @@
+"""What the plugins' tests share: a loopback server for the remote service, and a client of the plugin."""
+
+import json
+import threading
+import time
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass, field
+from email.message import Message
+from http.client import HTTPConnection
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from socket import socket
+
+import pytest
+
+from plugfam.testing import RpcError
+
+
+@dataclass
+class Request:
+    line: str
+    headers: Message
+    body: bytes
+    connection: socket
+    query: list = field(default_factory=list)
+
+
+class Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"  # Connections are reused, as a real service's are.
+    disable_nagle_algorithm = True
+
+    def answer(self):
+        body = self.rfile.read(int(self.headers.get("content-length", 0)))
+        request = Request(f"{self.command} {self.path}", self.headers, body, self.connection)
+        status, headers, content = self.server.answer(request)
+        if callable(content):
+            content = content(request)
+        if isinstance(content, dict | list):
+            headers, content = {"content-type": "application/json", **headers}, json.dumps(content).encode()
+        if isinstance(content, bytes):
+            headers, content = {"content-length": len(content), **headers}, [content]
+        if status is None or "content-length" not in headers:
+            self.close_connection, headers = True, {**headers, "connection": "close"}
+        if status is None:
+            return
+        self.send_response(status)
+        for name, value in headers.items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        if self.command != "HEAD":
+            self.wfile.writelines(content)
+
+    def handle(self):
+        with suppress(ConnectionError):  # A plugin hangs up on an answer that is too large.
+            super().handle()
+
+    do_GET = do_HEAD = do_POST = do_PUT = do_PATCH = do_DELETE = answer  # noqa: N815
+
+    def log_message(self, *_):
+        pass
+
+
+class Loopback(ThreadingHTTPServer):
+    """Serves inside a `with` block."""
+
+    request_queue_size = 64
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.reset()
+        threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
+
+    def __exit__(self, *_):
+        self.shutdown()
+        self.server_close()
+
+    def reset(self):
+        self.routes, self.requests = {}, []
+
+    @property
+    def lines(self):
+        return [request.line for request in self.requests]
+
+    def on(self, line, content, status=200, headers=None):
+        """`content` is JSON, bytes, a tuple or stream of chunks, or a function of the request. No status hangs up."""
+        self.routes[line] = (status, headers or {}, content)
+
+    def stall(self, line):
+        """Never answers. Returns two events: the request has arrived, and the plugin has hung up."""
+        arrived, hung_up = threading.Event(), threading.Event()
+
+        def wait(request):
+            arrived.set()
+            with suppress(ConnectionError):
+                request.connection.recv(1)
+            hung_up.set()
+
+        self.on(line, wait, status=None)
+        return arrived, hung_up
+
+    def answer(self, request):
+        self.requests.append(request)
+        return self.routes.get(request.line, (404, {}, {"message": "Not Found"}))
+
+
+def until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def refusal(call, *args, **named):
+    """The message that `call` is refused with, once it is seen to have the family's form."""
+    with pytest.raises(RpcError) as caught:
+        call(*args, **named)
+    error = caught.value
+    assert error.type == "failed"
+    assert error.message.startswith(f"{error.data['code']}: ")
+    assert error.message.endswith(f" Next step: {error.data['next']}")
+    return error.message
+
+
+class Client:
+    """Uses a plugin in one project, as a script and as a model."""
+
+    def __init__(self, project, plugin_id, namespace):
+        self.project, self.path = project, project.path
+        self.plugin_id, self.namespace = plugin_id, namespace
+        self.default_session = self.session()
+
+    def session(self, *rules, agent="build"):
+        return self.project.session(agent, [{"action": a, "resource": r, "effect": e} for a, r, e in rules])
+
+    def script(self, method, given, session=None):
+        envelope = {"sessionID": session or self.default_session, "input": given}
+        return self.project.rpc(f"{self.plugin_id}.tools", method, envelope)
+
+    def refusal(self, method, given, session=None):
+        return refusal(self.script, method, given, session)
+
+    @contextmanager
+    def impatient_script(self, method, given):
+        """A script that calls, and goes away when the block ends."""
+        http = self.project._server._client
+        request = http.build_request("POST", f"/api/rpc/{self.plugin_id}.tools/{method}")
+        headers = {**next(http.auth.auth_flow(request)).headers, "x-opencode-directory": str(self.path)}
+        body = json.dumps({"input": {"sessionID": self.default_session, "input": given}})
+        with closing(HTTPConnection(request.url.host, request.url.port)) as connection:
+            headers |= {"content-type": "application/json", "content-length": len(body)}
+            connection.request("POST", request.url.path, body, headers)
+            yield
+
+    def model(self, tool, given, session=None):
+        code = f"return await tools.{self.namespace}.{tool}({json.dumps(given)})"
+        return self.project.call_tool("execute", {"code": code}, session)
+
+    def describe(self, **given):
+        methods = self.project.rpc(f"{self.plugin_id}.tools", "describe", given)["methods"]
+        return {method["name"]: method for method in methods}
+
+    def status(self):
+        return self.project.rpc(self.plugin_id, "status")
+
+    def block(self):
+        """The build agent's rules for the plugin, which must directly follow its allow-everything rule."""
+        self.status()  # Waits until the plugin is loaded.
+        rules = next(agent for agent in self.project.get("/api/agent")["data"] if agent["id"] == "build")["permissions"]
+        ours = [rule for rule in rules if rule["action"].startswith(f"{self.namespace}_")]
+        start = rules.index({"action": "*", "resource": "*", "effect": "allow"}) + 1
+        assert rules[start : start + len(ours)] == ours
+        return ours
+
+
+def stage_in(host):
+    """`stage(method, **input)`, which calls stage.js. What it changes holds for every project of the host."""
+    source = Path(__file__).with_name("stage.js").read_text(encoding="utf-8")
+    project = host.project(None, files={".opencode/plugins/stage.js": source})
+    return lambda method, **given: project.rpc("stage", method, given)
+
+
+def printed_block(plugin):
+    """The default block, as the plugin's README prints it."""
+    return json.loads((plugin / "README.md").read_text(encoding="utf-8").split("```json")[1].split("```")[0])
+
+
+def assert_never_shown(host, *secrets):
+    """No secret has reached the host's log or its model."""
+    shown = host.server.log() + json.dumps(host.model.requests)
+    assert [line for line in shown.splitlines() if any(secret in line for secret in secrets)] == []
