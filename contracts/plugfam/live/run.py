@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from functools import partial
+from itertools import count, zip_longest
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -43,21 +45,26 @@ def prove(
 
 
 def gather(family: Family, hosts: Sequence[str], *, trees: Trees | None = None, progress: Progress) -> Seen:
+    """The first half of `prove`: every package's visits."""
     engine.hold_configs(family)
     plan: dict[tuple[str, Path | None], list[Package]] = defaultdict(list)
+    seen: dict[str, list[Visit]] = defaultdict(list)
     for package in family.packages:
         with suppress(Unreadable):  # `judge` reports it.
+            host_range = next((it.node.text for it in claims.ranges(package)), "")
             for version in _hosts_of(package, hosts):
-                plan[version, _binary(package, version)].append(package)
-    seen: dict[str, list[Visit]] = defaultdict(list)
-    total = sum(map(len, plan.values()))
+                if host_range and valid_range(host_range, False) and not satisfies(version, host_range):
+                    seen[package.path].append(Visit(version, "outside-range", host_range))
+                else:
+                    plan[version, _binary(package, version)].append(package)
+    steps, total = count(1), sum(map(len, plan.values()))
     with TemporaryDirectory(prefix="plugfam-") as scratch:
         built = _Built(trees or Builder(Path(scratch)).tree)
         for version, binary in sorted(plan, key=lambda host: claims.key(host[0])):
             with _SharedHost(version, binary) as shared:
-                for package in plan[version, binary]:
-                    label = f"[{sum(map(len, seen.values())) + 1}/{total}] {package.name} in OpenCode {version}"
-                    seen[package.path].append(_visit(package, built, shared, partial(_tell, progress, label)))
+                for package, following in zip_longest(plan[version, binary], plan[version, binary][1:]):
+                    tell = partial(_tell, progress, f"[{next(steps)}/{total}] {package.name} in OpenCode {version}")
+                    seen[package.path].append(_visit(package, following, built, shared, tell))
     return seen
 
 
@@ -72,7 +79,6 @@ def judge(family: Family, seen: Seen) -> Report:
 def _hosts_of(package: Package, asked: Sequence[str]) -> list[str]:
     if package.kind not in contract.kinds or not has_entry(package):
         return []
-    claims.ranges(package)  # Raises here, and not halfway through a visit.
     return list(dict.fromkeys(asked or claims.tested(package)))
 
 
@@ -85,12 +91,11 @@ def _tell(progress: Progress, label: str, doing: str) -> None:
     progress(f"{label}: {doing}")
 
 
-def _visit(package: Package, built: _Built, shared: _SharedHost, tell: Progress) -> Visit:
+def _visit(package: Package, following: Package | None, built: _Built, shared: _SharedHost, tell: Progress) -> Visit:
     version = shared.version
-    host_range = next((it.node.text for it in claims.ranges(package)), "")
-    if host_range and valid_range(host_range, False) and not satisfies(version, host_range):
-        return Visit(version, "outside-range", host_range)
-    tree = built.tree(package, tell)
+    if not built.has(package):
+        tell("building")
+    tree = built.tree(package)
     if isinstance(tree, ArtifactError):
         return Visit(version, "not-built", brief(str(tree)))
     while True:
@@ -98,10 +103,10 @@ def _visit(package: Package, built: _Built, shared: _SharedHost, tell: Progress)
         host = shared.get(tell)
         if isinstance(host, HostError):
             return Visit(version, "no-host", brief(str(host)))
-        tell("probing")
+        tell(f"probing, and building {following.name}" if following and not built.has(following) else "probing")
         host.server.timeout = package.setting("live", "timeout").value
         try:
-            probe(package, tree, host, visit)
+            _meanwhile(host, partial(probe, package, tree, host, visit), lambda: following and built.tree(following))
         except InstallError as error:
             visit.stop, visit.cause = "not-activated", brief(str(error))
         except HostError as error:
@@ -110,6 +115,18 @@ def _visit(package: Package, built: _Built, shared: _SharedHost, tell: Progress)
                 continue
             visit.stop, visit.cause = "host-lost", brief(str(error).replace(f"OpenCode {version}", "it", 1))
         return visit
+
+
+def _meanwhile(host: Host, in_host: Callable[[], None], here: Callable[[], object]) -> None:
+    """Does both at once. The thread gets the host's part, which an interrupt can end by stopping the host."""
+    with ThreadPoolExecutor(1) as pool:
+        work = pool.submit(in_host)
+        try:
+            here()
+            work.result()
+        finally:
+            if not work.done():
+                host.server.stop()
 
 
 def _where_active(family: Family, seen: Seen) -> Iterator[str]:
@@ -125,9 +142,11 @@ class _Built:
         self._trees = trees
         self._known: dict[str, Path | ArtifactError] = {}
 
-    def tree(self, package: Package, tell: Progress) -> Path | ArtifactError:
-        if package.path not in self._known:
-            tell("building")
+    def has(self, package: Package) -> bool:
+        return package.path in self._known
+
+    def tree(self, package: Package) -> Path | ArtifactError:
+        if not self.has(package):
             try:
                 self._known[package.path] = self._trees(package.folder)
             except ArtifactError as error:

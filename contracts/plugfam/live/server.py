@@ -73,6 +73,10 @@ class Server:
             time.sleep(0.02)
         return value
 
+    def stop(self) -> None:
+        """End it early, and with it every wait for it."""
+        _stop(self.process)
+
     @contextmanager
     def _explained(self, request: str) -> Iterator[None]:
         try:
@@ -177,6 +181,8 @@ def _free_port() -> int:
 
 def _stop(process: subprocess.Popen[bytes]) -> None:
     """Give plugins a moment to clean up, then end the host's descendants and its process group."""
+    if process.stdin and process.stdin.closed:  # It was stopped before, and its id may be another's by now.
+        return
     family = []
     try:
         if process.poll() is None:
