@@ -116,9 +116,9 @@ def refusal(call, *args, **named):
     with pytest.raises(RpcError) as caught:
         call(*args, **named)
     error = caught.value
-    assert error.type == "failed"
-    assert error.message.startswith(f"{error.data['code']}: ")
-    assert error.message.endswith(f" Next step: {error.data['next']}")
+    assert error.type == "failed", error
+    assert error.message.startswith(f"{error.data['code']}: "), error
+    assert error.message.endswith(f" Next step: {error.data['next']}"), error
     return error.message
 
 
@@ -173,11 +173,17 @@ class Client:
         return ours
 
 
-def stage_in(host):
-    """`stage(method, **input)`, which calls stage.js. What it changes holds for every project of the host."""
+@pytest.fixture(scope="session")
+def stage_project(host):
     source = Path(__file__).with_name("stage.js").read_text(encoding="utf-8")
-    project = host.project(None, files={".opencode/plugins/stage.js": source})
-    return lambda method, **given: project.rpc("stage", method, given)
+    return host.project(None, files={".opencode/plugins/stage.js": source})
+
+
+@pytest.fixture
+def stage(stage_project):
+    """`stage(method, **input)` calls stage.js. What it changes holds for the whole host, until the test ends."""
+    yield lambda method, **given: stage_project.rpc("stage", method, given)
+    stage_project.rpc("stage", "reset")
 
 
 def printed_block(plugin):
@@ -187,5 +193,6 @@ def printed_block(plugin):
 
 def assert_never_shown(host, *secrets):
     """No secret has reached the host's log or its model."""
-    shown = host.server.log() + json.dumps(host.model.requests)
-    assert [line for line in shown.splitlines() if any(secret in line for secret in secrets)] == []
+    lines = [*host.server.log().splitlines(), *map(json.dumps, host.model.requests)]
+    leaks = [line for line in lines if any(secret in line for secret in secrets)]
+    assert not leaks, leaks

@@ -85,7 +85,7 @@ async function readPage(account: Account, call: Call): Promise<Page> {
   const link = headers.link?.match(/<([^>]+)>;\s*rel="next"/)?.[1]
   const next = link?.startsWith(`${account.api}/`) ? link.slice(account.api.length) : undefined
   const json = /^application\/json\b/.test(headers["content-type"] ?? "") ? parseJson(text) : undefined
-  return { status, data: json ?? (text || null), next }
+  return { status, data: json === undefined ? text || null : json, next }
 }
 
 /** Joins two pages of a list, also one that GitHub wraps, as in `{total_count, items}`. */

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from ...kit.tests.plumbing import Client, Loopback, assert_never_shown, stage_in
+from ...kit.tests.plumbing import Client, Loopback, assert_never_shown, stage, stage_project  # noqa: F401
 
 TOKEN = "a-token-for-the-loopback-github"
 HOSTED_TOOLS = ["get_me", "issue_read", "issue_write", "github_support_docs_search", "added_later"]
@@ -86,17 +86,6 @@ def host(opencode, loopback_github):
     host = opencode("2.2.5", env={"GH_TOKEN": TOKEN, "OPENCODE_GITHUB_TEST_URL": loopback_github.url})
     yield host
     assert_never_shown(host, TOKEN)
-
-
-@pytest.fixture(scope="session")
-def staged(host):
-    return stage_in(host)
-
-
-@pytest.fixture
-def stage(staged):
-    yield staged
-    staged("reset")
 
 
 @pytest.fixture(scope="session")

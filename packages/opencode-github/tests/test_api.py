@@ -42,10 +42,12 @@ def test_colons_and_braces_in_a_path_survive(client, github):
 def test_text_and_empty_answers(client, github):
     github.on("GET /diff", b"+one\n", headers={"content-type": "application/vnd.github.diff"})
     github.on("DELETE /gone", b"", 204)
+    github.on("GET /null", b"null", headers={"content-type": "application/json"})
     github.on("HEAD /user", {}, headers={"content-length": 6 * MB})
     assert client.script("api", {"path": "/diff", "accept": "application/vnd.github.diff"})["data"] == "+one\n"
     assert github.requests[0].headers["accept"] == "application/vnd.github.diff"
     assert client.script("api", {"method": "DELETE", "path": "/gone"}) == {"status": 204, "data": None}
+    assert client.script("api", {"path": "/null"})["data"] is None
     assert client.script("api", {"method": "HEAD", "path": "/user"}) == {"status": 200, "data": None}
 
 

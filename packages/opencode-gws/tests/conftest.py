@@ -6,7 +6,7 @@ from urllib.parse import parse_qsl, quote
 
 import pytest
 
-from ...kit.tests.plumbing import Client, Loopback, assert_never_shown, stage_in, until
+from ...kit.tests.plumbing import Client, Loopback, assert_never_shown, stage, stage_project, until  # noqa: F401
 
 USER = {"type": "authorized_user", "client_id": "app", "client_secret": "the-secret", "refresh_token": "the-refresh"}
 TOKEN = "a-token-for-the-loopback-google"
@@ -91,17 +91,6 @@ def host(opencode, loopback_google, credentials):
     host = opencode("2.2.5", env=env)
     yield host
     assert_never_shown(host, TOKEN, USER["client_secret"], USER["refresh_token"], "PRIVATE KEY")
-
-
-@pytest.fixture(scope="session")
-def staged(host):
-    return stage_in(host)
-
-
-@pytest.fixture
-def stage(staged):
-    yield staged
-    staged("reset")
 
 
 @pytest.fixture(scope="session")
