@@ -46,6 +46,9 @@ def messages(folder, files):
         ('The plugin inserts this, generated from\n`defaultRules("ask-changes")`:', "ask"),
         ('`access: "read-only"` denies writes. It turns on the server\'s own mode too:', "deny"),
         ('Set `access` to `"ask-changes"` or `"read-only"`, or write your own rules. The default block:', "allow"),
+        ('`access` may be `"ask-changes"` or `"read-only"`. The default block:', "allow"),
+        ('`access: "read-only"` denies writes. The default block:', "allow"),
+        ('Unlike `"ask-changes"`, the default block asks for nothing:', "allow"),
         ("<!-- generated:rules-read-only -->", "deny"),
         ('<!-- generated:rules-ask-changes -->\n\n`access: "ask-changes"`', "ask"),
         ("## Default rules\n\nThey are:", "allow"),
@@ -108,6 +111,21 @@ def test_a_block_in_a_list_or_a_quote_keeps_its_margin(tmp_path, margin):
 
     assert fired(mend(tmp_path, with_doc(doc(block("allow")[:2])), "access")) == []
     assert (tmp_path / "docs/rules.md").read_text() == doc(block("allow"))
+
+
+def test_no_effect_is_rewritten_where_the_lead_leaves_the_value_open(tmp_path):
+    rules = [Rule(WILDCARD, "*", "ask"), *block("allow")[1:]]
+    text = f'`access` may be `"ask-changes"` too. The default block:\n\n{fenced(rules)}'
+    assert fired(mend(tmp_path, with_doc(text), "access")) == ["access/stale-block"]
+    assert (tmp_path / "docs/rules.md").read_text() == text
+
+
+def test_a_wrong_default_in_a_table_is_told_once(tmp_path):
+    files = changed(PACKAGE, "README.md", '| `"all"` |', '| `"read-only"` |')
+    assert fired(check(tmp_path, files, "access", "options")) == ["options/stale-default"]
+    assert fired(check(tmp_path, changed(files, "README.md", "| Option", "| Knob"), "access", "options")) == [
+        "access/default"
+    ]
 
 
 def test_the_fix_drops_no_comment(tmp_path):

@@ -70,6 +70,9 @@ def test_each_shape_of_table_is_read(tmp_path, table):
         "throw acmeError(\n  'NEW_ONE',\n  'text',\n)",
         'return errorText("NEW_ONE", x)',
         'fail("NEW_ONE")',
+        'fail(slow ? "TIMEOUT" : "NEW_ONE")',
+        'fail(given ?? "NEW_ONE")',
+        'fail("NEW_ONE" as Code)',
         'return { code: "NEW_ONE", message }',
         'class Slow extends Error { readonly code = "NEW_ONE" }',
         'class Slow extends AcmeError { constructor() { super("NEW_ONE", "text") } }',
@@ -88,6 +91,11 @@ def test_a_raise_of_an_undeclared_code_fires(tmp_path, source):
         "const sample = \"fail('NEW_ONE')\"",
         'fetch(url, { method: "GET" }); parse("JSON"); isError("NEW_ONE"); console.error("FAIL")',
         'if (error.code === "NEW_ONE") return { code: "ENOENT" }',
+        'const locale = { code: "EN_GB", name: "English" }',
+        'warnings.push({ code: "SLOW_DOWN", message })',
+        'class Upload extends Request { constructor() { super("POST") } }',
+        'if (!env["ACME_TOKEN"]) throw missingError("ACME_TOKEN")',
+        'fail("NEW_ONE" === given ? a : b)',
         'const price = { code: "USD", amount }',
         'log("TODO: later"); throw new Error("WARNING: slow")',
         'if (!process.env.ACME_TOKEN) throw new Error("ACME_TOKEN: not set")',
@@ -159,6 +167,7 @@ def test_the_setting_points_at_a_table_of_any_name(tmp_path):
         + rows("ACME_TOKEN", heading="\n### Environment", title="Variable")
         + rows("SLOW", heading="\n## Warnings"),
         rows("A_B", "TIMEOUT") + "\n```md\n" + rows("OTHER_ONE") + "```\n\nA `OTHER_ONE | x` is prose.",
+        rows("A_B", "ENOENT", title="Status or error") + "| `TIMEOUT` twice | Wait. |\n| `ACME_URL` is ignored | Go. |",
         rows("A_B", "TIMEOUT", heading="## TROUBLESHOOTING", title="Symptom")
         + "| `ACME_TOKEN` is ignored | Restart. |",
     ],
@@ -231,6 +240,8 @@ def test_a_new_row_follows_the_tables_order_and_style(tmp_path, before, after):
         ('export const CODES = ["A_B", "TIMEOUT"]', rows("A_B")),
         ('export const CODES = { A_B: "x", TIMEOUT: `Wait ${seconds()}.` }', rows("A_B")),
         (TABLE, "| Code | Example | Next |\n|-|-|-|\n| `A_B` | x | y |\n"),
+        (TABLE, rows("A_B", "TIMEOUT", "FORBIDDEN", title="Symptom")),
+        (TABLE, rows("A_GONE", "TIMEOUT")),
         (TABLE, rows("A_B") + "| `TIMEOUT`, `QUOTA_GONE` | Wait. |\n"),
         (TABLE, rows("A_B", "TIMEOUT") + "| `QUOTA_GONE` | Like `TIMEOUT`. |\n"),
     ],
@@ -238,6 +249,23 @@ def test_a_new_row_follows_the_tables_order_and_style(tmp_path, before, after):
 def test_the_fix_invents_nothing_and_loses_nothing(tmp_path, table, readme):
     assert len(mend(tmp_path, plugin(table, readme=readme), "codes").findings) == 1
     assert (tmp_path / "README.md").read_text() == readme
+
+
+def test_a_new_row_does_not_take_its_neighbours_link(tmp_path):
+    readme = rows() + "| [`A_B`](#a_b) | Do it. |\n"
+    assert fired(mend(tmp_path, plugin(readme=readme), "codes")) == []
+    assert (tmp_path / "README.md").read_text() == readme + "| `TIMEOUT` | Wait. |\n"
+
+
+@pytest.mark.parametrize(
+    ("files", "code"),
+    [
+        (plugin(uses=USES + 'fail("NEW_ONE")', readme=rows("A_B", "TIMEOUT", "NEW_ONE")), "NEW_ONE"),
+        (plugin(uses=USES.replace("TIMEOUT", "TIME_OUT")), "TIME_OUT"),
+    ],
+)
+def test_a_raise_that_the_table_lacks_is_told_once(tmp_path, files, code):
+    assert found(tmp_path, files) == [("undeclared", code)]
 
 
 def test_source_rows_are_held_to_the_same_rules(tmp_path):

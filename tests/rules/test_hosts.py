@@ -13,7 +13,7 @@ RANGE = ">=7.1.0 <7.2.0"
 
 def plugin(readme, hosts=HOSTS, host_range=RANGE, **files):
     return {
-        "package.json": json.dumps({"name": "acme", "opencode": {"host": host_range}}),
+        "package.json": json.dumps({"name": "acme", "version": "0.0.3", "opencode": {"host": host_range}}),
         "src/hosts.ts": f"export const TESTED_HOSTS: readonly string[] = {json.dumps(hosts)}\n",
         "SECURITY.md": f"Acme supports OpenCode `{host_range}`.\n",
         "README.md": readme,
@@ -76,6 +76,15 @@ CLAIMS = [
     "Use OpenCode {FIRST} or a later 7.1.x release.",
     "It is tested on OpenCode {COMMAS}, and this is another.",
     "> TESTED ON **{AND}**.",
+    "- OpenCode {R} on macOS or Linux.",
+    "We test on OpenCode {AND}.",
+    "**Tested:** {AND}",
+    "Tested with Bun 1.3.2 on OpenCode {AND}.",
+    "It runs on OpenCode {AND} (the tested releases).",
+    "`TESTED_HOSTS` is now {AND}.",
+    "The suite loads it in {AND} (`TESTED_HOSTS` in `src/hosts.ts`).",
+    ROW + "| Tested on | {AND} | - |",
+    "- Requires OpenCode {FIRST} or later.",
     "Tested\xa0on\xa0OpenCode\xa0{AND}.",
 ]
 
@@ -113,6 +122,17 @@ def test_a_claim_passes_when_true_and_is_rewritten_when_stale(tmp_path, form):
         "Acme 0.0.3 took `>=7.0.0 <7.1.0`, and 0.0.4 takes `>=7.1.0 <7.2.0`.",
         "## Upgrading\n\nThe last release was tested on 7.0.1, in `>=7.0.0 <7.1.0`.",
         "<!-- tested on 7.0.0 -->",
+        "It has not been tested on 7.1.3 or 7.1.4, and is no longer tested on 7.0.9.",
+        "Windows was tested on OpenCode 7.1.0 only.",
+        "The oldest tested release is 7.1.0. The newest tested release, 7.1.2, is what CI uses.",
+        "Pass `--host` to test against stock OpenCode 7.1.1 alone.",
+        "Status says whether it is tested: 7.1.99 is not.",
+        "If your host is untested, use OpenCode 7.1.2.",
+        "Tested on 7.1.0 (the floor), 7.1.1 and 7.1.2.",
+        "OpenCode `>=7.1.0 <7.1.2` drops the header.",
+        "We dropped OpenCode `>=7.0.0 <7.1.0`.",
+        "Version 0.0.2 is tested on 7.0.0. For OpenCode `>=7.0.0 <7.1.0`, install v0.0.2.",
+        "| Acme | OpenCode |\n|-|-|\n| 0.0.3 | `>=7.1.0 <7.2.0` |\n| 0.0.2 | `>=7.0.0 <7.1.0` |",
     ],
 )
 def test_a_look_alike_is_left_alone(tmp_path, text):
@@ -123,6 +143,8 @@ def test_a_look_alike_is_left_alone(tmp_path, text):
     ("stale", "mended"),
     [
         ("Tested on 7.1.0.", "Tested on 7.1.0, 7.1.1 and 7.1.2."),
+        ("Tested on v7.1.0.", "Tested on v7.1.0, v7.1.1 and v7.1.2."),
+        ("Tested on `v7.1.0` & `v7.1.1`.", "Tested on `v7.1.0`, `v7.1.1` & `v7.1.2`."),
         ("Tested on `7.1.0`.", "Tested on `7.1.0`, `7.1.1` and `7.1.2`."),
         ("Tested on **7.1.0** or **7.1.1**.", "Tested on **7.1.0**, **7.1.1** or **7.1.2**."),
         ("- Tested on 7.0.0,\n  7.1.0, 7.1.1 and 7.1.2.", "- Tested on 7.1.0,\n  7.1.1 and 7.1.2."),
@@ -142,6 +164,7 @@ def test_the_fix_keeps_the_sentences_style(tmp_path, stale, mended):
         ("## [Unreleased]", "Tested on 7.1.0.", ["hosts/stale-list"]),
         ("## [0.0.0] - Unreleased", "Tested on 7.1.0.", ["hosts/stale-list"]),
         ("## [Unreleased]", "Tested on OpenCode 7.1.2. It is so tested on 7.1.0, 7.1.1 and 7.1.2.", []),
+        ("## [Unreleased]", "Tested on OpenCode 7.1.1 and 7.1.2.", []),
         ("## [0.0.3] - 2026-11-13", "Tested on 7.0.0, in `>=7.0.0 <7.1.0`.", []),
     ],
 )
@@ -198,6 +221,30 @@ def test_each_shape_of_the_list_is_read(tmp_path, files):
 )
 def test_a_fault_of_the_constants_is_told_once(tmp_path, files, expected):
     assert fired(check(tmp_path, plugin("", **files), "hosts")) == [expected]
+
+
+@pytest.mark.parametrize(
+    "stale",
+    [
+        "Tested on OpenCode 7.1.0 and OpenCode 7.1.1.",
+        "Tested on [7.1.0](https://example.com/a) and [7.1.1](https://example.com/b).",
+        "Tested on [7.1.0](https://example.com/a).",
+        "It was tested on 7.0.9.",
+        "Use OpenCode 7.0.3 or a later 7.0 release.",
+    ],
+)
+def test_a_sentence_that_new_numbers_alone_would_spoil_is_left_to_a_person(tmp_path, stale):
+    assert len(mend(tmp_path, plugin(stale), "hosts").findings) == 1
+    assert (tmp_path / "README.md").read_text() == stale
+
+
+@pytest.mark.parametrize("name", ["HOST_RANGE", "SUPPORTED_HOSTS", "SUPPORTED_HOST_RANGE"])
+def test_manifest_and_docs_both_follow_the_constant(tmp_path, name):
+    files = plugin("", **{"src/range.ts": f'export const {name} = ">=7.1.0 <7.3.0"'})
+    findings = {it.rule: it for it in check(tmp_path, files, "hosts").findings}
+    assert findings.keys() == {"hosts/conflict", "hosts/stale-range"}
+    assert f"change `{name}`" in findings["hosts/conflict"].help
+    assert fired(mend(tmp_path, {}, "hosts")) == []
 
 
 def test_a_range_may_join_two_generations(tmp_path):

@@ -175,3 +175,18 @@ def test_sizes_and_the_tile_are_settings(tmp_path):
     files = FILES | {"plugfam.toml": "[icons]\npng-bytes = { 128 = 9000, 256 = 20000, 512 = 50000 }\ntile-radius = 8"}
     assert fired(mend(tmp_path, files, "icons")) == ["icons/svg-off-tile"]
     assert Image.open(tmp_path / "assets/icon-512.png").size == (512, 512)
+
+
+def test_an_export_that_works_is_not_pointed_at_a_missing_file(tmp_path):
+    files = passing("icons")
+    files["assets/logo.svg"] = files.pop("assets/icon.svg")
+    files["package.json"] = files["package.json"].replace("assets/icon.svg", "assets/logo.svg")
+    assert fired(mend(tmp_path, files, "icons")) == ["icons/misdeclared", "icons/missing"]
+    assert (tmp_path / "package.json").read_text() == files["package.json"]
+
+
+def test_a_title_before_the_tile_goes_with_its_white_space(tmp_path):
+    files = changed(passing("icons"), "assets/icon.svg", "><rect", ">\n  <title>Acme</title>\n  <rect")
+    assert fired(check(tmp_path, files, "icons")) == ["icons/svg-untidy"]
+    assert fired(mend(tmp_path, {}, "icons")) == []
+    assert (tmp_path / "assets/icon.svg").read_text() == passing("icons")["assets/icon.svg"]

@@ -59,7 +59,10 @@ def fenced(script):
         f"""opencode api post /api/rpc/acme.widgets.tools/describe {HEADER} -d '{{"input":{{"sessionID":"s"}}}}'""",
         f"""opencode api post /api/rpc/acme.widgets.engine/start {HEADER} -d '{{"input":{{"loud":true}}}}'""",
         f"opencode api post /api/rpc/acme.widgets.tools/probe {HEADER} {BODY}",
-        f"{CALL} {HEADER} {BODY}\nopencode api post /api/rpc/x.posts.tools/search {HEADER} {BODY}",
+        f"{CALL} {HEADER} {BODY}\nopencode api post /api/rpc/x.posts.tools/find {HEADER} {BODY}",
+        f"opencode api post /api/rpc/x.posts.tools/search {HEADER} {BODY}",
+        f"{CALL.replace('find', 'METHOD')} {HEADER} {BODY}",
+        f"{CALL} -H 'x-opencode-directory:'\"$PWD\" {BODY}",
         'opencode api POST "/api/rpc/acme.widgets.tools/find" --header="X-OpenCode-Directory: $PWD" -d "$body"',
         rf'OUT=$({CALL} {HEADER} -d "{{\"input\":{{\"sessionID\":\"$SID\",\"input\":{{\"q\":\"x\",\"n\":$N}}}}}}" | jq .)',
         f"""{CALL} {HEADER} -d '{{"input":{{"sessionID":"'"$SID"'","input":{{"q":"x"}}}}}}'""",
@@ -82,6 +85,13 @@ def test_each_form_of_a_right_call_passes(tmp_path, script):
         (f"{CALL.replace('acme.widgets', 'old.name')} {HEADER} {BODY}", "unknown-rpc", "old.name.tools"),
         (f"{CALL} -H x-opencode-dir:/p {BODY}", "no-location", "x-opencode-dir:/p"),
         (f"{CALL} --param 'location[directory]=/p' {BODY}", "no-location", "/api/rpc/acme.widgets.tools/find"),
+        (f"{CALL} -H 'x-opencode-directory:$PWD' {BODY}", "no-location", "x-opencode-directory:$PWD"),
+        (f"{CALL}\n  {HEADER} {BODY}", "malformed-call", "/api/rpc/acme.widgets.tools/find"),
+        (f"{CALL} \\ \n  {HEADER} {BODY}", "malformed-call", "/api/rpc/acme.widgets.tools/find"),
+        (f"{CALL.replace('.tools', '')} {HEADER} {BODY}", "wrong-envelope", "acme.widgets"),
+        (f"{CALL} {HEADER} {BODY.replace('sessionID', 'session')}", "wrong-envelope", '"session"'),
+        (f"""{CALL} {HEADER} -d '{{"sessionID":"s","input":{{"q":""}}}}'""", "wrong-envelope", '"sessionID"'),
+        (f"{CALL} {HEADER} " + body('{"query":"x"}'), "wrong-input", '"query"'),
         (f"{CALL} {HEADER}\n  {BODY}", "malformed-call", "/api/rpc/acme.widgets.tools/find"),
         (f"{CALL.replace('post', 'get')} {HEADER} {BODY}", "malformed-call", "get"),
         (f"{CALL} {HEADER} {BODY[:-1]}", "malformed-call", "/api/rpc/acme.widgets.tools/find"),
@@ -168,3 +178,13 @@ def test_an_id_that_cannot_be_found_names_its_setting(tmp_path):
     (finding,) = check(tmp_path, files, "scripting").findings
     assert (finding.rule, "scripting.id" in finding.help) == ("scripting/unreadable", True)
     assert fired(check(tmp_path, {"plugfam.toml": 'scripting.id = "acme.widgets"'}, "scripting")) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [("## Errors", []), ("A script may get `SESSION_UNKNOWN`.", []), ("An ask is refused.", ["refusals"])],
+)
+def test_a_passing_word_does_not_cover_the_refusals(tmp_path, text, expected):
+    guide = f"Send the location, and read the result.\n\n{fenced(f'{CALL} {HEADER} {BODY}')}\n{text}"
+    report = check(tmp_path, plugin("", **{"docs/scripting.md": guide}), "scripting")
+    assert [finding.subject for finding in report.findings] == expected

@@ -22,9 +22,11 @@ MAX_RULES = 1024
 Rows = Node | list[Row]
 
 _VALUE = re.compile(r"""[`"'](all)[`"']|\b(ask-changes)\b|[`"'](read-only)[`"']|readOnly\W{1,4}(true|false)""")
+_LABEL = re.compile(r"\W*(access|readOnly)[`:= ]{1,4}[`\"']?(all|ask-changes|read-only|true|false)\b")
 _MARKER = re.compile(r"<!-- generated:rules-([\w-]+) --")
 _SAYS_DEFAULT = re.compile(r"(?i)\bdefault (permissions? )?(block|rules|permissions)|defaultRules|\binsert(s|ed)\b")
 _SAYS_YOURS = re.compile(r"(?i)\b(add|your|example|override|instead|yourself|to (keep|let|make|restrict))\b")
+_SAYS_UNLIKE = re.compile(r"(?i)\b(unlike|than|unless|without)\b")
 _ELLIPSIS = re.compile(r"\.\.\.|…")
 
 
@@ -45,6 +47,7 @@ class Block(NamedTuple):
     rules: list[Rule]
     span: Span
     rows: Rows  # where each rule stands
+    is_sure: bool  # false where its lead names several values, and its wildcard chose among them
 
     def span_of(self, rule: Rule | None) -> Span:
         return self.rows[self.rules.index(rule)].span if rule in self.rules else self.span
@@ -131,7 +134,7 @@ def _blocks(doc: Markdown, fallback: str) -> Iterator[Block]:
             raise Unreadable(each.span, f"This block has over {MAX_RULES:,} rules, the limit", "Print fewer.")
         # Where its lead names several values, the wildcard tells which of them it shows.
         shown = [value for value in values for rule in rules[:1] if EFFECTS[value] == rule.effect]
-        yield Block((shown or values)[0], rules, each.span, rows)
+        yield Block((shown or values)[0], rules, each.span, rows, is_sure=len(set(values)) == 1)
 
 
 def _is_rule_list(block: CodeBlock) -> bool:
@@ -154,12 +157,13 @@ def _introduced_as(doc: Markdown, span: Span, fallback: str) -> list[str]:
     if _SAYS_YOURS.search(sentence) and not re.search(r"defaultRules|plugin('s own| inserts| adds)", sentence):
         return []
     heading = "".join(it.text for it in doc.headings_over(span)[-1:])
-    label = _values_in(lead)[:1] if re.match(r"\W*(access|readOnly)\b", lead) else []
+    label = _values_in(lead)[:1] if _LABEL.match(lead) else []
     named = label or _values_in(sentence) or _values_in(f"{heading} `{heading}`")
     is_likely = re.search(r"\w[_.]\\?\*", span.text) and (named or _SAYS_DEFAULT.search(f"{heading} {lead}"))
     if not (label or is_likely or _SAYS_DEFAULT.search(sentence)):
         return []
-    return named if len(set(named)) == 1 else [fallback, *_values_in(lead)]
+    is_passing = _SAYS_UNLIKE.search(sentence) or (label and "default" in sentence and not _values_in(sentence))
+    return named if len(set(named)) == 1 and not is_passing else [fallback, *named, *_values_in(lead)]
 
 
 def _values_in(text: str) -> list[str]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from plugfam.claims import jelly
+from plugfam.claims import jelly, options
 from plugfam.claims.access import EFFECTS, setting
 from plugfam.model import Fact, Span, Stated
 from plugfam.package import Package, once
@@ -54,7 +54,8 @@ def defaults(package: Package) -> Iterator[Stated[str]]:
         yield declared
     for table in _tables(package):
         if (column := table.column(r"default( value)?")) is not None:
-            stated = (_bare(it) for row in _option_rows(table) for it in row.cells[column].code[:1])
+            cells = (row.cells[column] for row in _option_rows(table))
+            stated = (_bare(it) for cell in cells if not _is_held_by_options(package, cell) for it in cell.code[:1])
             yield from (it for it in stated if it.value in EFFECTS)
     for doc in _docs(package):
         for words in _CALLED_DEFAULT.finditer(data := doc.source.data):
@@ -89,6 +90,12 @@ def _tables(package: Package) -> list[Table]:
 
 def _option_rows(table: Table) -> list[Row]:
     return [row for row in table.rows if row.cells[0].text.strip("`") == "access"]
+
+
+def _is_held_by_options(package: Package, cell: Cell) -> bool:
+    declared = setting(package)["default"]
+    is_row = declared and any(row.default is cell for row in options.rows(package))
+    return bool(is_row) and options.states(cell, declared.value) is not None
 
 
 def _enumerated(cell: Cell) -> list[Fact[str]]:

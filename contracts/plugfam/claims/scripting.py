@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from plugfam.claims.family import once_a_family
 from plugfam.model import Fact, Span, Unreadable
-from plugfam.package import Package, once
+from plugfam.package import Package, once, once_a_family
 from plugfam.readers import json, schema, shell
 from plugfam.readers.data import Node
 from plugfam.readers.excerpt import Excerpt
+from plugfam.readers.markdown import Markdown
 
 RECORD = "rpc.json"
 ELIDED = "…"  # what a placeholder that stood outside any string becomes; as a key, it marks an object as unfinished
@@ -27,17 +28,25 @@ _GAP = re.compile(
 )
 
 
+class Command(NamedTuple):
+    """An `opencode api` command."""
+
+    verb: Excerpt
+    path: Excerpt
+    headers: list[Excerpt]
+    data: Excerpt | None
+    is_sketch: bool  # shown in passing, with no claim to be complete
+    is_located: bool  # by other means than a header
+    is_whole: bool  # a shell reads it to its end
+
+
 class Example(NamedTuple):
+    """A call to an RPC."""
+
     span: Span  # of the path
-    rpc: Fact[str] | None  # None for a call that is not to an RPC
-    method: Fact[str] | None
-    path: str
-    verb: Fact[str] | None = None
-    headers: tuple[Excerpt, ...] = ()
-    body: Excerpt | None = None
-    is_sketch: bool = True  # named in passing, with no claim to be complete
-    is_located: bool = False  # by other means than a header
-    is_whole: bool = True
+    rpc: Fact[str]
+    method: Fact[str]
+    command: Command | None  # None for a path that prose only names
 
 
 class Method(NamedTuple):
@@ -50,26 +59,36 @@ def is_placeholder(text: str) -> bool:
 
 
 @once
-def examples(package: Package) -> list[Example]:
-    found: list[Example] = []
-    for document in (it for it in package.docs if b"/api/" in it.source.data):
+def commands(package: Package) -> list[Command]:
+    found: list[Command] = []
+    for document in _docs(package):
         for block in document.code_blocks:
             if block.language in _SHELLS and b"/api/" in block.content.data:
-                found += _calls(block.content, is_inline=False)
+                found += _commands(block.content, is_inline=False)
         for code in document.code_spans(rb"/api/(?:rpc|session)"):
-            if b"opencode" in code.data.partition(b"/api/")[0]:
-                found += _calls(code, is_inline=True)
-            elif route := re.fullmatch(rb"(?i)(?:post\s+)?(/api/rpc/.*)", code.data):
-                found.append(_route(Excerpt(code, [(route[1], *route.span(1))])))
+            found += _commands(code, is_inline=True) if b"opencode" in code.data else ()
     return found
 
 
-def body(example: Example) -> Node:
-    """The body as JSON, with its placeholders made into values. Raises Unreadable where it is none."""
-    assert example.body
-    data, pieces, done = example.body.data, [], 0
+@once
+def examples(package: Package) -> list[Example]:
+    paths: list[tuple[Excerpt, Command | None]] = [(command.path, command) for command in commands(package)]
+    for code in (code for document in _docs(package) for code in document.code_spans(rb"/api/rpc/")):
+        named = re.fullmatch(rb"(?i)(?:post\s+)?(/api/rpc/.*)", code.data)
+        paths += [(Excerpt(code, [(named[1], *named.span(1))]), None)] if named else []
+    found = []
+    for path, command in paths:
+        if route := re.search(rb"/api/rpc/([^?]+)/([^/?]+)", path.data):
+            rpc, method = (Fact(route[it].decode(errors="replace"), path.span(*route.span(it))) for it in (1, 2))
+            found.append(Example(path.whole, rpc, method, command))
+    return found
+
+
+def body(written: Excerpt) -> Node:
+    """A command's data as JSON, with its placeholders made into values. Raises Unreadable where it is none."""
+    data, pieces, done = written.data, [], 0
     if data.startswith((b"$(", b"`", b"@")):  # made by another command
-        return json.read(Excerpt(example.body, [(f'"{ELIDED}"'.encode(), 0, len(data))]))
+        return json.read(Excerpt(written, [(f'"{ELIDED}"'.encode(), 0, len(data))]))
     for gap in _GAP.finditer(data):
         if gap.lastgroup:
             lead = data[done : gap.start()]
@@ -78,7 +97,7 @@ def body(example: Example) -> Node:
             filler = f'"{ELIDED}"' if is_value else f'{comma}"{ELIDED}":0'
             pieces += [(lead, done, gap.start()), (filler.encode(), *gap.span())]
             done = gap.end()
-    return json.read(Excerpt(example.body, [*pieces, (data[done:], done, len(data))]))
+    return json.read(Excerpt(written, [*pieces, (data[done:], done, len(data))]))
 
 
 @once
@@ -91,18 +110,21 @@ def plugin_id(package: Package) -> Fact[str] | None:
     return Fact(found.text.removesuffix(".tools"), found.span) if found else None
 
 
-@once_a_family
-def served_ids(package: Package) -> dict[str, Package]:
-    """Each plugin of the family, by its id and by its name."""
-    found = {}
-    for plugin in (it for it in package.family if it.kind == "opencode"):
-        with suppress(Unreadable):
-            found[plugin.name] = plugin
-            if stated := plugin_id(plugin):
-                found[stated.value] = plugin
-        if plugin is not package:
-            plugin.forget()
-    return found
+@once
+def owner(package: Package, rpc: str) -> Package | None:
+    """The plugin of the family that serves an RPC id, this one first."""
+    own = plugin_id(package)
+    if rpc == package.name or (own and f"{rpc}.".startswith(f"{own.value}.")):
+        return package
+    served = {} if is_placeholder(rpc) else _served_ids(package)
+    return next((served[it] for cut in range(4) if (it := rpc.rsplit(".", cut)[0]) in served), None)
+
+
+def owner_under(package: Package, example: Example, suffix: str) -> Package | None:
+    """The plugin whose id, with `suffix`, is the very RPC that an example calls."""
+    plugin = owner(package, example.rpc.value)
+    stated = plugin and plugin_id(plugin)
+    return plugin if stated and example.rpc.value == stated.value + suffix else None
 
 
 @once
@@ -137,36 +159,47 @@ def is_in_source(package: Package, name: str) -> bool:
     return any(package.program.mentions(rb"""%s(?:(?<=[_."'`]%s)["'`]|(?<=[\s{,]%s)\s*:)""" % (word, word, word)))
 
 
-def _calls(script: Excerpt, *, is_inline: bool) -> Iterator[Example]:
-    for command in shell.commands(script, b"opencode"):
-        words, plain, flags = iter(command.words), [], []
-        for word in words:
-            if glued := re.match(rb"(--\w+)=|(-[Hd])(?=.)", word.data, re.DOTALL):
-                value = Excerpt(word, [(word.data[glued.end() :], glued.end(), len(word.data))])
-                flags.append((_VALUE_FLAGS.get((glued[1] or glued[2]).decode(), ""), value))
-            elif word.text in _VALUE_FLAGS:
-                flags.append((_VALUE_FLAGS[word.text], next(words, word)))
-            else:
-                plain.append(word)
+@once_a_family
+def _served_ids(package: Package) -> dict[str, Package]:
+    """Each plugin of the family, by its id and by its name."""
+    found = {}
+    for plugin in (it for it in package.family if it.kind == "opencode"):
+        with suppress(Unreadable):
+            found[plugin.name] = plugin
+            if stated := plugin_id(plugin):
+                found[stated.value] = plugin
+        if plugin is not package:
+            plugin.forget()
+    return found
+
+
+@once
+def _docs(package: Package) -> list[Markdown]:
+    return [document for document in package.docs if b"/api/" in document.source.data]
+
+
+def _commands(script: Excerpt, *, is_inline: bool) -> Iterator[Command]:
+    for words, is_whole in shell.commands(script, b"opencode"):
+        plain, flags = _options(words)
         index = next((index for index, word in enumerate(plain) if b"/api/" in word.data), 0)
-        if not index or "api" not in (word.text for word in plain[:index]):
+        if "api" not in (word.text for word in plain[:index]):
             continue
-        data = next((value for kind, value in flags if kind == "data"), None)
+        path, data = plain[index], next(iter(flags["data"]), None)
         is_cut = any(is_placeholder(word.text) for word in plain[index + 1 :])
-        yield _route(plain[index])._replace(
-            verb=Fact(plain[index - 1].text, plain[index - 1].whole),
-            headers=tuple(value for kind, value in flags if kind == "header"),
-            body=data,
-            is_sketch=is_cut or (is_inline and not data),
-            is_located="location" in plain[index].text.partition("?")[2]
-            or any(it.text == "--standalone" for it in plain),
-            is_whole=command.is_whole or is_inline,
-        )
+        is_located = "location" in path.text.partition("?")[2] or any(it.text == "--standalone" for it in plain)
+        is_sketch = is_cut or (is_inline and not data)
+        yield Command(plain[index - 1], path, flags["header"], data, is_sketch, is_located, is_whole or is_inline)
 
 
-def _route(word: Excerpt) -> Example:
-    path = "/api/" + word.text.partition("/api/")[2].partition("?")[0]
-    if route := re.search(rb"/api/rpc/([^?]+)/([^/?]+)", word.data):
-        rpc, method = (Fact(route[it].decode(errors="replace"), word.span(*route.span(it))) for it in (1, 2))
-        return Example(word.whole, rpc, method, path)
-    return Example(word.whole, None, None, path)
+def _options(words: list[Excerpt]) -> tuple[list[Excerpt], dict[str, list[Excerpt]]]:
+    """The plain words, and the values of the flags by kind."""
+    rest, plain, flags = iter(words), [], defaultdict(list)
+    for word in rest:
+        if glued := re.match(rb"(--\w+)=|(-[Hd])(?=.)", word.data, re.DOTALL):
+            value = Excerpt(word, [(word.data[glued.end() :], glued.end(), len(word.data))])
+            flags[_VALUE_FLAGS.get((glued[1] or glued[2]).decode(), "")].append(value)
+        elif word.text in _VALUE_FLAGS:
+            flags[_VALUE_FLAGS[word.text]].append(next(rest, word))
+        else:
+            plain.append(word)
+    return plain, flags

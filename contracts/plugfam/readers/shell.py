@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 # Docs write `<method>` for "put yours here" and `$ ` for the prompt; a shell would take them for syntax.
 _PLACEHOLDER = re.compile(rb"(?<!<)<[A-Za-z](?:[\w .,/|'-]{0,80}\w)?>")
 _PROMPT = re.compile(rb"^[ \t]*[$%] ", re.MULTILINE)
+_LOST_FLAG = re.compile(rb"[ \t\\\r]*\n\s*(-[Hd]|--header|--data)[ =]")  # the line before it lacks its backslash
 
 
 class Command(NamedTuple):
@@ -37,7 +38,7 @@ def commands(script: Excerpt, program: bytes) -> Iterator[Command]:
         words = [Excerpt(script, _pieces(script.data, node)) for node in arguments if "redirect" not in node.type]
         follower = call.next_sibling
         is_cut = follower is not None and follower.is_error and b"\n" not in data[call.end_byte : follower.start_byte]
-        yield Command(words, not (call.has_error or is_cut))
+        yield Command(words, not (call.has_error or is_cut or _LOST_FLAG.match(data, call.end_byte)))
 
 
 def _pieces(data: bytes, node: Syntax) -> Iterator[tuple[bytes, int, int]]:

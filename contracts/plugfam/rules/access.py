@@ -71,7 +71,8 @@ def values(package: Package) -> Verdicts:
 def default(package: Package) -> Verdicts:
     """Source, manifest and docs name different defaults for `access`.
 
-    The source is the truth, then the manifest. The fix rewrites the docs where those two agree.
+    The source is the truth, then the manifest. The fix rewrites the docs where those two agree. A row of the options
+    table is left to `options/stale-default`, where the manifest declares the default.
     """
     stated = list(option.defaults(package))
     for other in stated[1:]:
@@ -99,7 +100,9 @@ def stale_block(package: Package) -> Verdicts:
         if not (mismatches := claims.compare(block.rules, true)):
             yield from [AGREES] * len(true)
             continue
-        edits, hint = _reprinted(block, true), "Print the block that the tool classes generate."
+        # An effect that differs may only mean that the block stands for another of the values in its lead.
+        is_certain = block.is_sure or not any(it.printed and it.true for it in mismatches)
+        edits, hint = _reprinted(block, true) if is_certain else [], "Print the block that the tool classes generate."
         shown = [it for it in EFFECTS if not claims.compare(block.rules, _generated(package, block, tools, it))]
         if shown:
             message = f"This is the block for `{shown[0]}`, but it stands for `{block.access}`"

@@ -4,11 +4,13 @@ import re
 from itertools import pairwise
 
 from plugfam.claims import hosts as claims
-from plugfam.claims.hosts import Claim
+from plugfam.claims.host_sentences import Claim, sentences
 from plugfam.model import Edit, listed
 from plugfam.package import once
 from plugfam.rules import AGREES, Contract, Package, Problem, Verdicts
 from plugfam.rules.compare import same_value
+
+_PLAIN_GAP = re.compile(r'(?:[\s>`"*_,&–-]|and|or|to|through)*v?')
 
 contract = Contract(
     "hosts",
@@ -33,7 +35,7 @@ def incomplete(package: Package) -> Verdicts:
     elif not ranges:
         hint = 'Add `"opencode": {"host": ">=A.B.C <D.E.F"}` to package.json, or set `hosts.range`.'
         yield Problem(lists[0].span, "There are tested hosts, but no host range", hint)
-    elif _tested(package) and not claims.sentences(package):
+    elif _tested(package) and not sentences(package):
         at = package.readme.source.span() if package.readme else package.span
         hint = f'Write "OpenCode `{ranges[0].node.text}`, tested on {listed(_tested(package))}."'
         yield Problem(at, "No doc says which hosts this runs on", hint, [(lists[0].span, "the tested hosts")])
@@ -52,7 +54,7 @@ def malformed(package: Package) -> Verdicts:
         if not (node := stated.node).value:
             yield Problem(stated.span, f"`{stated.name}` is empty", "List each host that the tests run in.")
         for index, item in enumerate(node):
-            if not claims.VERSION.fullmatch(item.text.encode(errors="replace")):
+            if not claims.is_release(item.text):
                 yield Problem(item.span, f"`{item.text}` is no release", "Write it as x.y.z.", subject=item.text)
             elif node.value.index(item.text) < index:
                 yield Problem(item.span, f"{item.text} is listed twice", "Remove this one.", subject=item.text)
@@ -83,19 +85,19 @@ def outside_range(package: Package) -> Verdicts:
 def conflict(package: Package) -> Verdicts:
     """Source and manifest state different hosts, or two files each declare their own.
 
-    The constant is the truth, so the fix rewrites the manifest.
+    The constant is the truth, so the fix rewrites the manifest. Each sentence that differs from the constant is a
+    finding of its own.
     """
-    for stated, what in ((claims.ranges(package), "The host range"), (claims.tested_lists(package), "The tested list")):
+    sides = {
+        "The host range": (claims.ranges(package), _range(package)),
+        "The tested list": (claims.tested_lists(package), _tested(package)),
+    }
+    for what, (stated, is_sound) in sides.items():
         for other in stated[1:]:
             problem = same_value(other.node, stated[0].node, what)
-            if (
-                problem
-                and other.span.source.path.endswith(".json")
-                and (_range(package) or other.node.value != other.node.text)
-            ):
-                problem = problem._replace(
-                    help="Make the manifest follow.", edits=[other.node.set(stated[0].node.value)]
-                )
+            if problem and is_sound and not other.constant:
+                hint = f"Make the manifest follow or, if it is right, change `{stated[0].name}`: the docs follow that."
+                problem = problem._replace(help=hint, edits=[other.node.set(stated[0].node.value)])
             yield problem
 
 
@@ -104,19 +106,15 @@ def stale_list(package: Package) -> Verdicts:
     """A sentence names other tested hosts than `TESTED_HOSTS` does.
 
     It counts as a claim when it says "tested on", "checks run on", "the tested releases", "use OpenCode …" in a row
-    about an untested host, and the like. Examples, notes on one release's behaviour, upgrade guides and released
+    about an untested host, and the like. Examples, denials, notes on one release, upgrade guides and released
     changelog sections are left alone. The fix keeps the sentence's own "and" or "or", emphasis and wrapping.
     """
-    tested = _tested(package)
-    for claim in (it for it in claims.sentences(package) if tested and it.kind in ("list", "span")):
+    tested, log = _tested(package), package.changelog
+    for claim in (it for it in sentences(package) if tested and it.kind in ("list", "span")):
         said = [version.value for version in claim.versions]
-        generation = [version for version in tested if claims.key(version)[0] == claims.key(said[0])[0]]
-        if claim.kind == "span":
-            hosts = generation if claims.key(said[0])[0] == claims.key(said[1])[0] and generation else tested
-            wanted, is_true = [hosts[0], hosts[-1]], said == [hosts[0], hosts[-1]]
-        else:
-            wanted, is_true = tested, set(said) == set(tested)
-        if is_true or (claim.is_partial and set(said) <= set(tested)):
+        wanted = _ends(said, tested) if claim.kind == "span" else tested
+        is_news = log and claim.span.source is log.source and said == tested[-len(said) :]
+        if set(said) == set(wanted) or is_news or (claim.is_partial and set(said) <= set(tested)):
             yield AGREES
             continue
         message = f"This says {claim.text.replace('`', '')}, but the plugin is tested on {listed(tested)}"
@@ -129,58 +127,74 @@ def stale_list(package: Package) -> Verdicts:
 def stale_range(package: Package) -> Verdicts:
     """A sentence names another host range, or another floor, than the plugin has.
 
-    A sentence may state the whole range, or one generation of it.
+    A sentence may state the whole range, or one generation of it. The fix leaves a floor that moves to another minor
+    release to you, since words such as "or a later 2.2 release" move with it.
     """
     host_range = _range(package)
     bounds = claims.bounds(host_range)
-    found = [it for it in claims.sentences(package) if host_range and it.kind in ("range", "floor")]
-    current = any(claims.bounds(it.text) == bounds for it in found)
+    found = [it for it in sentences(package) if host_range and it.kind in ("range", "floor")]
+    is_stated = any(claims.bounds(it.text) == bounds for it in found)
     for claim in found:
         said = [version.value for version in claim.versions]
         generation = [pair for pair in bounds if claims.key(pair[0])[0] == claims.key(said[0])[0]]
-        wanted = generation[:1] if len(said) <= 2 and generation else bounds
-        flat = [version for pair in wanted for version in pair][: 1 if claim.kind == "floor" else None]
-        if said == flat or (claim.is_partial and claim.kind == "range" and current):
+        pairs = generation[:1] if len(said) <= 2 and generation else bounds
+        wanted = [pairs[0][0]] if claim.kind == "floor" else [version for pair in pairs for version in pair]
+        is_part = is_stated or all(claims.is_within(version, host_range) for version in said)
+        if said == wanted or (claim.kind == "range" and claim.is_partial and is_part):
             yield AGREES
             continue
-        edits = [
-            version.rewrite(new) for version, new in zip(claim.versions, flat, strict=False) if version.value != new
-        ]
-        if len(said) != len(flat):
-            pipes = "\\|\\|" if claim.span.lines.text.lstrip().startswith("|") else "||"
-            edits = [claim.span.replace(host_range.replace("||", pipes))]
-        related = [(claims.ranges(package)[0].node.span, "the range")]
         message = f"This says `{claim.text}`, but the range is `{host_range}`"
-        is_certain = not claim.is_partial or len(bounds) > 1
-        yield Problem(
-            claim.span, message, "Make the sentence follow the range.", related, edits=edits if is_certain else []
-        )
+        if claim.kind == "floor":
+            message = f"This says from {said[0]}, but the range `{host_range}` starts at {wanted[0]}"
+            is_certain = claim.minor in ("", wanted[0].rpartition(".")[0])
+        else:
+            is_certain = not claim.is_partial or (len(bounds) > 1 and bool(generation))
+        related = [(claims.ranges(package)[0].node.span, "the range")]
+        edits = _rebounded(claim, wanted, host_range) if is_certain else []
+        yield Problem(claim.span, message, "Make the sentence follow the range.", related, edits=edits)
 
 
 @once
 def _tested(package: Package) -> list[str]:
     """In order; nothing where the list is malformed, so that the docs are not held to it."""
     versions = claims.tested(package)
-    is_sound = all(claims.VERSION.fullmatch(version.encode(errors="replace")) for version in versions)
-    return sorted(set(versions), key=claims.key) if is_sound else []
+    return sorted(set(versions), key=claims.key) if all(map(claims.is_release, versions)) else []
 
 
 def _range(package: Package) -> str:
     return next((each.node.text for each in claims.ranges(package)[:1] if claims.bounds(each.node.text)), "")
 
 
+def _ends(said: list[str], tested: list[str]) -> list[str]:
+    """The first and last tested host, of one generation where the span keeps to one."""
+    majors = {claims.key(version)[0] for version in said}
+    hosts = [version for version in tested if {claims.key(version)[0]} == majors] or tested
+    return [hosts[0], hosts[-1]]
+
+
+def _rebounded(claim: Claim, wanted: list[str], host_range: str) -> list[Edit]:
+    if len(wanted) == len(claim.versions):
+        return [old.rewrite(new) for old, new in zip(claim.versions, wanted, strict=True) if old.value != new]
+    is_cell = claim.span.lines.text.lstrip().startswith("|")
+    return [claim.span.replace(host_range.replace("|", "\\|") if is_cell else host_range)]
+
+
 def _relisted(claim: Claim, wanted: list[str]) -> list[Edit]:
     """Puts `wanted` where the claim's versions stand, with what stood between them as far as it goes."""
     first, source = claim.versions[0].span, claim.span.source
     gaps = [source.span(left.span.end, right.span.start).text for left, right in pairwise(claim.versions)]
+    following = source.data[claim.span.end : claim.span.end + 2]
+    if b"]" in following.replace(b'"]', b"") or not all(map(_PLAIN_GAP.fullmatch, gaps)):
+        return []  # each version has a link, or words, of its own
+    prefix = "v" if claim.text.startswith("v") else ""
     if gaps:
-        close, reopen = re.match(r'[`"*_]*', gaps[0]), re.search(r'[`"*_]*$', gaps[0])
+        close, reopen = re.match(r'[`"*_]*', gaps[0]), re.search(r'[`"*_]*v?$', gaps[0])
         comma, last = f"{close and close[0]}, {reopen and reopen[0]}", gaps.pop()
     else:
-        around = source.span(max(0, first.start - 1), first.start).text, source.span(first.end, first.end + 1).text
-        mark = around[0] if around[0] == around[1] and around[0] in '`"' else ""
-        comma = f"{mark}, {mark}"
-        last = comma if mark == '"' else f"{mark} {claim.conjunction} {mark}"
+        mark = following[:1].decode() if re.match(rb'[`"]', following) else ""
+        mark = mark if source.data.endswith(mark.encode(), 0, claim.span.start) else ""
+        comma = f"{mark}, {mark}{prefix}"
+        last = comma if mark == '"' else f"{mark} {claim.conjunction} {mark}{prefix}"
     if len(wanted) == 2:
         last = re.sub(r",(?=\s[\s>]*(and|or)\b)", "", last)
     while len(gaps) > max(len(wanted) - 2, 0):  # line breaks are the last to go

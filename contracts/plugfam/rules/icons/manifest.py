@@ -66,10 +66,11 @@ def unexported(package: Package) -> Verdicts:
         hint = f'Add `"exports": {{".": …, "{icons[0].export}": "./{icons[0].path}", …}}`, with each icon.'
         yield Problem(exports.key_span, "The manifest exports no icons", hint)
         return
-    for icon in icons:
+    present = [icon for icon in icons if package.has(icon.path)]  # an export may work until its file is renamed
+    for icon in present:
         target = exports[icon.export]
         yield _is(target["default"] if target.mapping else target, f"./{icon.path}", icon)
-    if jelly.mapping:
+    if jelly.mapping and icons[0] in present:
         yield _is(jelly["icon"], icons[0].path, icons[0])
 
 

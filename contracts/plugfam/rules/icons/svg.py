@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 
 from plugfam.claims import icons as claims
-from plugfam.model import BOM, Fact
+from plugfam.model import BOM, Fact, Span
 from plugfam.package import once
 from plugfam.readers import schema
-from plugfam.readers.svg import Element
+from plugfam.readers.svg import Element, Svg
 from plugfam.rules import AGREES, Package, Problem, Verdicts
 from plugfam.rules.compare import resolves
 from plugfam.rules.icons.manifest import contract
@@ -46,8 +46,11 @@ def svg_untidy(package: Package) -> Verdicts:
     edges = [source.span(0, len(data) - len(data.lstrip())), source.span(len(data.rstrip()), len(data))]
     litter = [Fact("white space around it", edge) for edge in edges if edge.end > edge.start]
     litter += [Fact(f"this {kind}", span) for kind, span in svg.extras if kind in _STRIPPED]
+    lead_in = _lead_in(svg)
     for what, span in litter:
-        yield Problem(span, f"The SVG has {what}", "Remove it: hosts show the file without.", edits=[span.replace("")])
+        is_all_litter = lead_in.holds(span) and not any(_safety(package))
+        edit = (lead_in if is_all_litter else span).replace("")
+        yield Problem(span, f"The SVG has {what}", "Remove it: hosts show the file without.", edits=[edit])
     yield AGREES
 
 
@@ -107,11 +110,10 @@ def svg_off_tile(package: Package) -> Verdicts:
         return
     side, radius = (f"{package.setting('icons', key).value:g}" for key in ("canvas", "tile-radius"))
     hint = f'Open with `<rect width="{side}" height="{side}" rx="{radius}" fill="#RRGGBB"/>`, or declare `vendor.mark`.'
-    root, tile = svg.elements[0], svg.elements[min(1, len(svg.elements) - 1)]
-    start = max((span.end for _, span in svg.extras if span.end <= tile.span.start), default=0)
+    tile = svg.elements[:2][-1]
     if tile.name != "rect":
         yield Problem(tile.span, "The SVG does not open with the tile", hint)
-    elif tile.span.start != max(start, root.span.end):
+    elif _lead_in(svg).text.isspace():
         yield Problem(tile.span, "There is white space before the tile", "Put the `rect` straight after the root tag.")
     wanted = {"width": side, "height": side, "rx": re.escape(radius), "fill": "#[0-9a-fA-F]{6}"}
     for key, pattern in wanted.items() if tile.name == "rect" else ():
@@ -156,6 +158,12 @@ def _judge(element: Element) -> Iterator[Problem | None]:
         elif (active := _ACTIVE.search(written)) or (key == "xmlns" and value != NAMESPACE):
             message = f"`{key}` may not hold `{active[0] if active else value}`"
             yield Problem(span, message, "Write a plain value; a `url(#name)` names a part of this file.")
+
+
+def _lead_in(svg: Svg) -> Span:
+    """What stands between the root tag and the first element in it."""
+    start = svg.elements[0].span.end
+    return svg.source.span(start, max(start, svg.elements[:2][-1].span.start))
 
 
 def _is_own_drawing(package: Package) -> bool:

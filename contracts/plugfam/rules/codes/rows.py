@@ -4,7 +4,8 @@ import re
 from collections import Counter
 from itertools import pairwise
 
-from plugfam.claims.codes import ADVICE_HEADER, MEANING_HEADER, DocRow, DocTable, Entry
+from plugfam.claims.codes.docs import ADVICE_HEADER, MEANING_HEADER, DocRow, DocTable
+from plugfam.claims.codes.lists import Entry
 from plugfam.model import Edit
 
 
@@ -26,11 +27,8 @@ class NewRows:
         model = previous or next(iter(self._rows.values()))
         line, written = model.row.span.lines, model.row.span.text
         indent = line.text[: line.text.index(written)]
-        name = (
-            model.row.cells[0].span.text.replace(model.codes[0].value, code)
-            if len(model.codes) == 1 and model.is_only_codes
-            else f"`{code}`"
-        )
+        first, other = model.row.cells[0].span.text, model.codes[0].value
+        name = first.replace(other, code) if first.strip("*_`") == other else f"`{code}`"  # a link is its own row's
         gap = "" if re.match(r"\|\S", written) else " "
         row = f"{gap}|{gap}".join([name, *cells])
         row = indent + (f"|{gap}{row}{gap}|" if written.startswith("|") else row)
