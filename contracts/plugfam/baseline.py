@@ -1,6 +1,7 @@
 """--add-ignores: today's findings become narrow ignores."""
 
 import posixpath
+import re
 
 from plugfam import config, registry
 from plugfam.discovery import Family
@@ -16,7 +17,7 @@ def propose(report: Report, family: Family, reason: str, *, after_fixes: bool) -
         finding.edits and not finding.edits[0].path.endswith(config.FILE) for finding in report.findings
     ):
         return report
-    packages = {package.name: package for package in family.packages}
+    packages = {package.label: package for package in family.packages}
     findings = []
     for finding in report.findings:
         can_ignore = finding.rule != registry.UNUSED_IGNORE and not finding.rule.endswith("/crashed")
@@ -30,8 +31,10 @@ def _ignore(finding: Finding, package: Package, reason: str) -> Edit:
     settings = package.config
     keys = {"rule": finding.rule, "path": posixpath.relpath(finding.at.path, settings.folder)}
     if not f"{finding.at.path}/".startswith(f"{package.path}/") and package.path != ".":
-        keys["package"] = package.name
-    keys |= ({"subject": finding.subject} if finding.subject is not None else {}) | {"reason": reason}
+        keys["package"] = posixpath.relpath(package.path, settings.folder) if package.has_namesake else package.name
+    if finding.subject is not None and not re.search("[\ud800-\udfff]", finding.subject):  # TOML cannot hold those
+        keys["subject"] = finding.subject
+    keys["reason"] = reason
     table = "\n[[ignore]]\n" + "".join(f"{key} = {show(value)}\n" for key, value in keys.items())
     table = table.replace("\x7f", "\\u007f")  # JSON's strings are TOML's too, but for this character
     if not (source := settings.source):

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
-from functools import cache
+from functools import cache, cached_property
+from itertools import product
 from typing import Any, NamedTuple, Protocol
 
 from plugfam.files import join
@@ -70,6 +71,26 @@ class Config:
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
         return Config, (self.folder, self.source)
+
+    def silencer(self, finding: Finding, package: Named) -> int | None:
+        """The place in `ignores` of the narrowest one that matches."""
+        path = finding.at.path
+        folders = [path[:cut] for cut, char in enumerate(f"{path}/") if char == "/"]
+        for key in product((finding.subject, None), (*reversed(folders), ".")):
+            for index in self._ignores_by_target.get(key, ()):
+                if self.ignores[index].matches(finding) and self.ignores[index].covers(package):
+                    return index
+        return None
+
+    @cached_property
+    def _ignores_by_target(self) -> dict[tuple[str | None, str], list[int]]:
+        """By subject and path, since a baseline may hold thousands. A glob counts as any path."""
+        found: dict[tuple[str | None, str], list[int]] = {}
+        for index, (node, folder) in enumerate(self.ignores):
+            path = join(folder, node["path"].text)
+            is_exact = node["path"] and not globs.is_glob(path)
+            found.setdefault((node["subject"].value, path if is_exact else "."), []).append(index)
+        return found
 
     def sections(self, name: str, package: Named) -> list[Node]:
         """What stands under `name` at the top of the file and in each table that selects the package."""

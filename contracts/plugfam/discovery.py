@@ -1,6 +1,7 @@
 """Paths in, packages out: npm and pnpm workspaces, packages/*, one package, or checkouts side by side."""
 
 import os
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import takewhile
@@ -9,7 +10,7 @@ from typing import NamedTuple
 
 from plugfam import config
 from plugfam.config import Config
-from plugfam.files import Files, join
+from plugfam.files import MAX_FOLDERS, Files, join
 from plugfam.model import Kind, Refusal, Unreadable
 from plugfam.package import Package
 from plugfam.readers import globs
@@ -137,8 +138,9 @@ def _members(holder: Package) -> list[str]:
                 path for path in members if globs.matcher(f"{folders}/{MANIFESTS[0]}")(f"{path}/{MANIFESTS[0]}")
             }
             continue
-        is_plain = steps[len(fixed) :] in ([], ["*"])  # the usual patterns need no glob library
-        for file in holder.files.walk("/".join(fixed) or ".", 64 if "**" in steps else len(steps) - len(fixed) + 1):
+        is_plain = steps[len(fixed) :] in ([], ["*"])  # the usual patterns need no matching
+        depth = MAX_FOLDERS if "**" in steps else min(MAX_FOLDERS, len(steps) - len(fixed) + 1)
+        for file in holder.files.walk("/".join(fixed) or ".", depth):
             folder, _, name = file.rpartition("/")
             if name in MANIFESTS and (
                 folder.count("/") + 1 == len(steps) if is_plain else globs.matcher(f"{folders}/{name}")(file)
@@ -168,7 +170,9 @@ def _describe(family: list[Package]) -> None:
         with suppress(Unreadable):
             package.name = package.manifest["name"].text or package.name
             used.update((package.workspace, dependency.key) for dependency in package.dependencies)
+    names = Counter(package.name for package in family)
     for package in family:
+        package.has_namesake = names[package.name] > 1
         with suppress(Unreadable):
             package.kind = _kind(package, is_used=(package.workspace, package.name) in used)
 

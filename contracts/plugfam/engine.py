@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from plugfam import registry
 from plugfam.claims import icons
-from plugfam.config import Config, Ignore, bad_config
+from plugfam.config import Config, bad_config
 from plugfam.discovery import Family
 from plugfam.model import Finding, Outcome, PackageResult, Refusal, Report, Severity, Unreadable
 from plugfam.package import Package
@@ -59,7 +59,6 @@ def summarise(family: Family, selection: Selection, judged: list[Judged]) -> Rep
 def judge(package: Package, selection: Selection, load: Callable[[str], Contract] = registry.load) -> Judged:
     outcomes: dict[str, Outcome] = {}
     findings: dict[object, Finding] = {}
-    ignores = _ignores_by_subject(package)
     ignored: list[IgnoreKey] = []
     cut_short = set()
     for name, rule_ids in selection.items():
@@ -68,17 +67,16 @@ def judge(package: Package, selection: Selection, load: Callable[[str], Contract
             is_fault = finding.rule.endswith(("/unreadable", "/crashed"))
             if is_fault:
                 cut_short.add(name)
-            candidates = [*ignores.get(finding.subject, ()), *ignores.get(None, ())]
-            silencer = next((key for key, ignore in candidates if ignore.matches(finding)), None)
-            if silencer and not finding.rule.endswith("/crashed"):
-                ignored.append(silencer)
+            silencer = package.config.silencer(finding, package)
+            if silencer is not None and not finding.rule.endswith("/crashed"):
+                ignored.append((package.config.folder, silencer))
                 continue
             # One cause, one finding: a file that does not parse fails each contract that needs it, and is told once.
             findings.setdefault((is_fault or finding.rule, finding.at, finding.message), finding)
             if finding.severity == "error":
                 outcome = Outcome("fail", outcome.compared)
         outcomes[name] = outcome
-    result = PackageResult(package.name, package.path, package.kind, outcomes)
+    result = PackageResult(package.label, package.path, package.kind, outcomes)
     return Judged(result, list(findings.values()), ignored, cut_short)
 
 
@@ -148,16 +146,8 @@ def _required(contract: Contract, package: Package, reason: str) -> Iterator[Fin
 
 def _finding(rule: str, severity: Severity, package: Package, problem: Problem) -> Finding:
     related = tuple(span.locate(label) for span, label in problem.related)
-    at, edits = problem.at.locate(), tuple(problem.edits)
-    return Finding(rule, severity, package.name, at, problem.message, problem.help, related, problem.subject, edits)
-
-
-def _ignores_by_subject(package: Package) -> dict[str | None, list[tuple[IgnoreKey, Ignore]]]:
-    found: dict[str | None, list[tuple[IgnoreKey, Ignore]]] = {}
-    for index, ignore in enumerate(package.config.ignores):
-        if ignore.covers(package):
-            found.setdefault(ignore.node["subject"].value, []).append(((ignore.folder, index), ignore))
-    return found
+    at, edits = problem.at.locate(), tuple(edit for edit in problem.edits if not edit.is_idle)
+    return Finding(rule, severity, package.label, at, problem.message, problem.help, related, problem.subject, edits)
 
 
 def _unused_ignores(family: Family, selection: Selection, judged: list[Judged]) -> Iterator[Finding]:

@@ -9,6 +9,7 @@ from pathlib import Path
 from plugfam.model import Source, Unreadable
 
 MAX_BYTES = 32 * 2**20
+MAX_FOLDERS = 64  # one inside the other; what lies deeper is not looked at
 NEVER_WALKED = {".git", "node_modules", ".venv", ".nox", "__pycache__"}
 
 
@@ -17,6 +18,7 @@ class Files:
 
     def __init__(self, root: Path, repository: Path, overlay: Mapping[str, bytes]) -> None:
         self.root, self.repository, self._overlay = root, repository, overlay
+        self._top = repository.relative_to(root).as_posix() if repository.is_relative_to(root) else "."
         self._listings: dict[str, dict[str, os.DirEntry[str] | None]] = {}
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
@@ -24,11 +26,11 @@ class Files:
 
     def is_file(self, path: str) -> bool:
         entry = self._entry(path)
-        return path in self._overlay or (entry is not None and not entry.is_dir())
+        return path in self._overlay or (entry is not None and not _is_folder(entry))
 
     def is_folder(self, path: str) -> bool:
         entry = self._entry(path)
-        return path == "." or (entry is not None and entry.is_dir())
+        return path in (".", self._top) or (entry is not None and _is_folder(entry))
 
     def is_link(self, path: str) -> bool:
         entry = self._entry(path)
@@ -41,11 +43,11 @@ class Files:
     def names(self, folder: str) -> list[str]:
         return list(self._listing(folder))
 
-    def walk(self, folder: str, depth: int = 64) -> Iterator[str]:
+    def walk(self, folder: str, depth: int = MAX_FOLDERS) -> Iterator[str]:
         """Every file below, in order. Links to folders are not followed."""
         for name, entry in self._listing(folder).items():
             path = name if folder == "." else f"{folder}/{name}"
-            if entry is None or not entry.is_dir():
+            if entry is None or not _is_folder(entry):
                 yield path
             elif depth > 1 and name not in NEVER_WALKED and not entry.is_symlink():
                 yield from self.walk(path, depth - 1)
@@ -58,6 +60,8 @@ class Files:
             raise _refusal(path, "This file is missing", "Add it.")
         if entry.is_symlink():
             self._keep_inside(path)
+            if not os.path.exists(entry):  # noqa: PTH110 - pathlib raises for a name that is too long
+                raise _refusal(path, "This link leads to nothing", "Mend it, or remove it.")
         try:
             if not entry.is_file():
                 raise _refusal(path, "This is no regular file", "Put the file itself here.")
@@ -75,12 +79,14 @@ class Files:
         except UnicodeDecodeError as error:
             at = source.span(error.start, error.end)
             raise Unreadable(at, "This file is not UTF-8", "Save it as UTF-8.") from None
+        if b"\n" not in source.data and b"\r" in source.data:
+            raise Unreadable(source.span(), "This file ends its lines with CR alone", "Save it with LF or CRLF.")
         return source
 
     def _entry(self, path: str) -> os.DirEntry[str] | None:
         # Through the listing, so that letter case counts on every system.
         folder, _, name = path.rpartition("/")
-        return self._listing(folder or ".").get(name)
+        return None if path == self._top else self._listing(folder or ".").get(name)
 
     def _listing(self, folder: str) -> dict[str, os.DirEntry[str] | None]:
         if folder not in self._listings:
@@ -91,10 +97,11 @@ class Files:
                     if not self._is_plainly_inside(folder):
                         self._keep_inside(folder)
                     entries.update((entry.name, entry) for entry in found)
-            except (FileNotFoundError, NotADirectoryError, ValueError):
+            except ValueError:  # no path can be spelled like this
                 pass
             except OSError as error:
-                raise _refusal(folder, f"This folder cannot be read: {error.strerror}", "Mend it.") from None
+                if os.path.isdir(f"{self.root}/{folder}"):  # noqa: PTH112
+                    raise _refusal(folder, f"This folder cannot be read: {error.strerror}", "Mend it.") from None
             self._listings[folder] = dict(sorted(entries.items()))
         return self._listings[folder]
 
@@ -118,6 +125,13 @@ def is_inside(path: str | Path, repository: Path) -> bool:
 @lru_cache(maxsize=4096)
 def join(folder: str, path: str) -> str:
     return posixpath.normpath(f"{folder}/{path}")
+
+
+def _is_folder(entry: os.DirEntry[str]) -> bool:
+    try:
+        return entry.is_dir()
+    except OSError:  # a loop of links
+        return False
 
 
 def _refusal(path: str, message: str, hint: str) -> Unreadable:

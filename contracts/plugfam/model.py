@@ -44,6 +44,10 @@ class Source:
         return starts if not self.data or self.data.endswith((b"\n", b"\r")) else starts[:-1]
 
     @cached_property
+    def is_ascii(self) -> bool:
+        return self.data.isascii()
+
+    @cached_property
     def newline(self) -> str:
         found = re.search(rb"\r\n?|\n", self.data)
         return found[0].decode() if found else "\n"
@@ -93,7 +97,9 @@ class Span(NamedTuple):
         left, right = max(line.start, self.start - EXCERPT_MARGIN), min(line.end, self.start + EXCERPT_MARGIN)
         lead = data[left : self.start].decode(errors="ignore")
         rest = data[self.start : right].decode(errors="ignore").rstrip("\r\n")
-        column = len(data[line.start : self.start].decode(errors="replace")) + 1
+        column = self.start - line.start + 1
+        if not self.source.is_ascii:
+            column = len(data[line.start : self.start].decode(errors="replace")) + 1
         width = min(len(rest), len(data[self.start : min(self.end, right)].decode(errors="ignore")))
         return Location(self.source.path, self.line, column, width, lead + rest, len(lead), label)
 
@@ -140,6 +146,10 @@ class Edit(NamedTuple):
     @staticmethod
     def create(path: str, data: bytes) -> Edit:
         return Edit(path, 0, 0, data, None)
+
+    @property
+    def is_idle(self) -> bool:
+        return self.original is not None and self.original[self.start : self.end] == self.data
 
 
 class Location(NamedTuple):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import posixpath
 from collections.abc import Callable, Iterator
-from functools import wraps
+from functools import lru_cache, wraps
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
 
 from plugfam.config import Config
@@ -42,6 +42,25 @@ def once(derive: Callable[Concatenate[Package, P], T]) -> Callable[Concatenate[P
     return remembered
 
 
+def once_a_family(derive: Callable[Concatenate[Package, P], T]) -> Callable[Concatenate[Package, P], T]:
+    """Like `once`, but all the packages of a run share the result."""
+
+    @wraps(derive)
+    def remembered(package: Package, /, *args: P.args, **kwargs: P.kwargs) -> T:
+        memory, key = _family_memory(package.family[0]), (derive, *args)
+        if key not in memory:
+            memory[key] = derive(package, *args, **kwargs)
+        known: T = memory[key]
+        return known
+
+    return remembered
+
+
+@lru_cache(maxsize=1)
+def _family_memory(_: Package) -> dict[object, Any]:
+    return {}
+
+
 class Package:
     """Paths given to a package are relative to its folder, and may climb as far as the repository's top."""
 
@@ -49,6 +68,7 @@ class Package:
         self.path, self.files, self.config = path, files, config
         self.folder = (files.root / path).resolve()
         self.name = self.folder.name
+        self.has_namesake = False  # such as a second checkout of it
         self.kind: Kind = "other"
         self.workspace = path  # the folder of the monorepo that it belongs to
         self.family: list[Package] = [self]  # every package that discovery found, checked in this run or not
@@ -56,6 +76,11 @@ class Package:
 
     def __getstate__(self) -> dict[str, Any]:
         return {**self.__dict__, "_memory": {}}
+
+    @property
+    def label(self) -> str:
+        """What a report calls it."""
+        return f"{self.name} ({self.path})" if self.has_namesake else self.name
 
     def forget(self) -> None:
         self._memory.clear()
@@ -74,6 +99,8 @@ class Package:
         found = "."
         for step in path.lower().split("/"):
             names = self.files.names(join(self.path, found))
+            if not names:
+                return None
             found = join(found, next((name for name in names if name.lower() == step), step))
         return found if self.has(found) else None
 

@@ -6,15 +6,17 @@ folder's rules follow those above it. Letter case never counts. Extended globs s
 
 import posixpath
 import re
-from fnmatch import fnmatchcase
 from functools import cache
 from typing import Literal, NamedTuple
 
-from plugfam.files import join
+from plugfam.files import MAX_FOLDERS, join
 from plugfam.package import Package, once
 from plugfam.readers import globs
+from plugfam.readers.data import too_large
+from plugfam.readers.globs import Steps, is_like, reached
 
-Steps = tuple[str, ...]
+MAX_MEBIBYTES = 1  # of an ignore file
+
 Question = Literal["file", "folder", "way"]  # is this file kept, is this whole folder, or may something below it be
 
 _LITTER = re.compile(
@@ -35,35 +37,25 @@ class _Rule(NamedTuple):
     is_for_folders: bool
 
     def matches(self, path: Steps) -> bool:
-        return _is_like(path[-1], self.steps[0]) if self.floats else len(self.steps) in self._reached(path)
+        return is_like(path[-1], self.steps[0]) if self.floats else len(self.steps) in reached(self.steps, path)
 
     def answers(self, path: Steps, question: Question) -> bool:
         if question == "file":
             return not self.is_for_folders and self.matches(path)
         if self.floats:
             return self.matches(path) and (question == "way" or not self.is_for_folders or len(path) == 1)
-        reached, last = self._reached(path), len(self.steps)
-        is_on_the_way = question == "way" and self.keeps and bool(reached)
-        return is_on_the_way or last in reached or (self.steps[-1] == "**" and last - 1 in reached)
-
-    def _reached(self, path: Steps) -> set[int]:
-        """How many of its steps `path` can use up."""
-        steps, reached = self.steps, {0}
-        for name in path:
-            reached |= {at + 1 for at in reached if steps[at : at + 1] == ("**",)}
-            stay = {at for at in reached if steps[at : at + 1] == ("**",)}
-            reached = stay | {at + 1 for at in reached if at < len(steps) and _is_like(name, steps[at])}
-            if not reached:
-                break
-        return reached
+        counts, last = reached(self.steps, path), len(self.steps)
+        is_on_the_way = question == "way" and self.keeps and bool(counts)
+        return is_on_the_way or last in counts or (self.steps[-1] == "**" and last - 1 in counts)
 
 
 def ships(package: Package, path: str) -> bool:
     """Whether a file at `path` is packed, or would be once it is built."""
     path = posixpath.normpath(path)
-    if path.startswith(("../", "/")) or "*" in path or package.files.is_link(join(package.path, path)):
-        return False
     steps = tuple(path.split("/"))
+    is_odd = steps[0] in ("..", "") or "*" in path or len(steps) > MAX_FOLDERS
+    if is_odd or package.files.is_link(join(package.path, path)):
+        return False
     is_reached = all(_is_kept(package, steps[:depth], "way") for depth in range(1, len(steps)))
     return is_reached and _is_kept(package, steps, "file")
 
@@ -77,7 +69,7 @@ def shipped(package: Package) -> list[str]:
 def is_git_ignored(package: Package, path: str) -> bool:
     """Whether a .gitignore, from the repository's top down to the file, leaves it out."""
     above = package.folder.parts[len(package.files.repository.parts) :]
-    steps = (*above, *path.split("/"))
+    steps = (*above, *path.split("/")[:MAX_FOLDERS])
     lower = tuple(step.lower() for step in steps)
     rules: list[tuple[int, _Rule]] = []
     for depth in range(len(steps)):
@@ -106,7 +98,7 @@ def _is_kept(package: Package, path: Steps, question: Question) -> bool:
 @once
 def _rules_in(package: Package, folder: Steps) -> list[_Rule]:
     listed = [re.sub(r"^\./", "/", re.sub(r"/\*$", "/**", node.text)) for node in package.manifest["files"]]
-    named = [entry for entry in listed if package.has(entry.lstrip("!"))]
+    named = dict.fromkeys(entry for entry in listed if package.has(entry.lstrip("!")))
     if folder:  # a file that `files` names outright overrules its own folder's ignores, one folder down
         here = [name for above, name in (posixpath.split(it.lstrip("/")) for it in named) if (above,) == folder]
         return [*_ignores(package, "/".join(folder)), *_parse("/.git", *(f"!{name}" for name in here))]
@@ -135,8 +127,11 @@ def _may_be_folder(package: Package, path: str) -> bool:
 @once
 def _ignores(package: Package, folder: str, only: str = "") -> list[_Rule]:
     paths = [f"{folder}/{name}" for name in ([only] if only else [".npmignore", ".gitignore"])]
-    file = next(filter(package.has, paths), None)
-    return _parse(*package.binary(file).data.decode(errors="replace").splitlines()) if file else []
+    if not (file := next(filter(package.has, paths), None)):
+        return []
+    if len((source := package.binary(file)).data) > MAX_MEBIBYTES << 20:
+        raise too_large(source.span(), MAX_MEBIBYTES)
+    return _parse(*source.data.decode(errors="replace").splitlines())
 
 
 def _parse(*lines: str) -> list[_Rule]:
@@ -145,17 +140,7 @@ def _parse(*lines: str) -> list[_Rule]:
 
 @cache
 def _line(line: str) -> list[_Rule]:
-    pattern, rules = line.lstrip("!"), []
-    for each in globs.alternatives(pattern.replace("[^", "[!")):
-        steps = tuple(
-            re.sub(r"\\(\W)", r"[\1]", it) for it in re.sub(r"(?<![^/])(\*\*/+)+", "**/", each).split("/") if it
-        )
-        if steps:
-            rules.append(
-                _Rule(steps, (len(line) - len(pattern)) % 2 == 1, "/" not in each.rstrip("/"), each[-1] == "/")
-            )
-    return rules
-
-
-def _is_like(name: str, pattern: str) -> bool:
-    return fnmatchcase(name, pattern) if "*" in pattern or "?" in pattern or "[" in pattern else name == pattern
+    pattern = line.lstrip("!")
+    keeps = (len(line) - len(pattern)) % 2 == 1
+    choices = ((each, globs.steps(each)) for each in globs.alternatives(pattern))
+    return [_Rule(steps, keeps, "/" not in each.rstrip("/"), each[-1] == "/") for each, steps in choices if steps]

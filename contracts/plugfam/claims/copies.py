@@ -10,11 +10,11 @@ from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
-from plugfam.claims.family import holder, once_a_family
+from plugfam.claims.family import holder
 from plugfam.config import bad_config
 from plugfam.files import join
 from plugfam.model import Source, Span, Unreadable
-from plugfam.package import Package, once
+from plugfam.package import Package, once, once_a_family
 from plugfam.readers.data import Node
 
 OPENS, CLOSES = ">>> PLUGIN-SPECIFIC >>>", "<<< PLUGIN-SPECIFIC <<<"

@@ -8,10 +8,10 @@ from collections.abc import Iterator
 from itertools import chain, zip_longest
 from typing import Any, NamedTuple
 
-from plugfam.claims.family import first_users, holder, once_a_family
+from plugfam.claims.family import first_users, holder
 from plugfam.config import bad_config
 from plugfam.model import Edit, Source, Span, Unreadable, listed
-from plugfam.package import Package, once
+from plugfam.package import Package, once, once_a_family
 from plugfam.readers import search, typescript
 from plugfam.readers.constants import UNKNOWN
 from plugfam.readers.data import Node, show

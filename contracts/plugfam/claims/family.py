@@ -1,30 +1,10 @@
 """What is worked out once for a whole family, so that comparing across packages takes linear time."""
 
 import posixpath
-from collections.abc import Callable, Hashable
-from functools import lru_cache, wraps
-from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from plugfam.config import Config
 from plugfam.files import join
-from plugfam.package import Package
-
-T = TypeVar("T")
-P = ParamSpec("P")
-
-
-def once_a_family(derive: Callable[Concatenate[Package, P], T]) -> Callable[Concatenate[Package, P], T]:
-    """Like `once`, but all the packages of a run share the result."""
-
-    @wraps(derive)
-    def remembered(package: Package, /, *args: P.args, **kwargs: P.kwargs) -> T:
-        memory, key = _memory(package.family[0]), (derive, *args)
-        if key not in memory:
-            memory[key] = derive(package, *args, **kwargs)
-        known: T = memory[key]
-        return known
-
-    return remembered
+from plugfam.package import Package, once_a_family
 
 
 def holder(package: Package, config: Config, path: str) -> tuple[Package, str]:
@@ -50,8 +30,3 @@ def first_users(package: Package) -> dict[Config, Package]:
 @once_a_family
 def _by_path(package: Package) -> dict[str, Package]:
     return {member.path: member for member in package.family}
-
-
-@lru_cache(maxsize=1)
-def _memory(_: Package) -> dict[Hashable, Any]:
-    return {}

@@ -162,15 +162,15 @@ def _default_of_bundle(source: Source) -> Export | None:
     start = source.data.rfind(b"\nvar %s = {" % name[1]) if name else -1
     if start < 0:
         return None
-    declarator = parts(parts(syntax.parse("typescript", source.data[start:]))[0])[0]
-    node = declarator.child_by_field_name("value")
+    statement = parts(syntax.parse_within_limits("typescript", source.data[start:], source.span()))[0]
+    node = next((it.child_by_field_name("value") for it in parts(statement)), None)
     return node and _export(node, source.span(start + node.start_byte, start + node.end_byte))
 
 
 def _export(node: Syntax, span: Span) -> Export | None:
     members = parts(node) if node.type == "object" else []
     keys = {text_of(it.child_by_field_name("key") or it.child_by_field_name("name") or it) for it in members}
-    found = Export(span, {key.strip("\"'") for key in keys}, not any(key[0] in ".[" for key in keys))
+    found = Export(span, {key.strip("\"'") for key in keys}, not any(key.startswith((".", "[")) for key in keys))
     return found if node.type in ("object", *_FUNCTIONS) else None
 
 

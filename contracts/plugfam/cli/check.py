@@ -11,7 +11,7 @@ from typing import NoReturn
 import click
 
 from plugfam.cli import options
-from plugfam.cli.output import emit, progress, say
+from plugfam.cli.output import emit, log, log_patch, progress
 from plugfam.model import Report, plural
 
 Check = Callable[[Mapping[str, bytes]], Report]
@@ -91,13 +91,13 @@ def _preview(check: Check) -> NoReturn:
     from plugfam.report.terminal import paint, printable
 
     changes, report, count = fix.mend(check)
-    for line in fix.diff(changes):
-        if sys.stdout.isatty():
+    if sys.stdout.isatty():
+        for line in fix.diff(changes):
             style = {b"+": "pass", b"-": "error", b"@": "note"}.get(line[:1])
             text = printable(line.decode(errors="replace").rstrip("\r\n"))
-            say(paint(text, style) if style else text)
-        else:
-            sys.stdout.buffer.write(line)
+            log(f"{paint(text, style) if style else text}\n")
+    else:
+        log_patch(b"".join(fix.diff(changes)))
     left = plural(len(report.findings), "finding")
-    say(f"Would settle {plural(count, 'finding')} in {plural(len(changes), 'file')}, and leave {left}.", err=True)
+    log(f"Would settle {plural(count, 'finding')} in {plural(len(changes), 'file')}, and leave {left}.\n", err=True)
     sys.exit(check({}).exit_status if changes else report.exit_status)

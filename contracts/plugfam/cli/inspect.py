@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from plugfam.cli import options
-from plugfam.cli.output import columns, say
+from plugfam.cli.output import columns, log, say
 
 
 @click.command("list")
@@ -19,7 +19,10 @@ def list_command(paths: tuple[Path, ...], changed: str | None, format_name: str)
     from plugfam import inventory
 
     family = options.family(paths, changed=changed)
-    say(inventory.as_json(family) if format_name == "json" else inventory.as_text(family))
+    if format_name == "json":
+        say(inventory.as_json(family))
+    else:
+        log(f"{inventory.as_text(family)}\n")
 
 
 @click.command("explain")

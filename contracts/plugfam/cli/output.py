@@ -43,6 +43,15 @@ def log(lines: str, *, err: bool = False) -> None:
     say(lines, err=err, nl=False)
 
 
+def log_patch(patch: bytes) -> None:
+    """Like `log`, but byte for byte. `git apply` passes over the lines that silence the runner."""
+    if _is_on_github():
+        from plugfam.report.github import inert
+
+        patch = inert(patch.decode(errors="surrogateescape")).encode(errors="surrogateescape")
+    click.echo(patch, nl=False)
+
+
 def _is_on_github() -> bool:
     return os.environ.get("GITHUB_ACTIONS") == "true"
 

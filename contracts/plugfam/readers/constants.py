@@ -84,7 +84,7 @@ class Evaluator:
             target = self._resolve(module, specifier) if specifier else module
             if isinstance(target, Node):
                 return _from_json(target if exported in ("default", "*") else target[exported])
-            if target and (value := self._lookup(target, exported, is_type)):
+            if target and (value := self._deeper(module.source.span(), self._lookup, target, exported, is_type)):
                 return value
         return None
 
@@ -95,14 +95,16 @@ class Evaluator:
         reader = getattr(self, f"_read_{node.type}", None)
         if node.is_missing or not reader:
             return Value(_KEYWORDS.get(node.type, UNKNOWN), span)
+        return self._deeper(span, reader, module, node, span) or Value(UNKNOWN, span)
+
+    def _deeper(self, at: Span, step: Callable[..., Value | None], *arguments: Any) -> Value | None:
         if self._depth >= MAX_DEPTH:
-            raise too_deep(span)
+            raise too_deep(at)
         self._depth += 1
         try:
-            value: Value | None = reader(module, node, span)
+            return step(*arguments)
         finally:
             self._depth -= 1
-        return value or Value(UNKNOWN, span)
 
     def _read_identifier(self, module: Module, node: Syntax, _: Span) -> Value | None:
         return self._lookup(module, text_of(node), node.type == "type_identifier")

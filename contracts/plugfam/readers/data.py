@@ -9,8 +9,10 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from plugfam.model import Edit, Span, Unreadable
+from plugfam.readers.excerpt import Text
 
 MAX_DEPTH = 100
+MAX_MARKS = 500_000  # a parser's memory goes by a file's punctuation more than by its size
 
 KeyPath = tuple[str | int, ...]
 
@@ -100,17 +102,22 @@ class Node:
         return self.span.replace(quote + value + quote if is_plain else show(value))
 
     def set(self, value: Any) -> Edit:
-        """An edit that gives a JSON node this value, adding the keys on its way, in the style of its neighbours."""
+        """An edit that gives a JSON node this value, adding the keys on its way, in the style of its neighbours.
+
+        It is idle where something other than a container stands on the way: what that was meant to be is not certain.
+        """
         path, place = self._places.nearest(self.path)
         if path == self.path:
             return place.value.replace(_styled(value, place.value, spread="\n" in place.value.text))
         key, *deeper = self.path[len(path) :]
+        if not place.value.text.startswith("{" if isinstance(key, str) else "["):
+            return place.value.before.replace("")
         for step in reversed(deeper):
             value = [value] if isinstance(step, int) else {step: value}
         return _add_member(place.value, key, value)
 
     def append(self, value: Any) -> Edit:
-        return self[len(self.value or ())].set(value)
+        return self[len(self.value) if isinstance(self.value, list) else 0].set(value)
 
 
 def show(value: Any) -> str:
@@ -119,6 +126,15 @@ def show(value: Any) -> str:
 
 def too_deep(span: Span) -> Unreadable:
     return Unreadable(span, f"This file nests more than {MAX_DEPTH} levels deep", "Flatten it.")
+
+
+def too_large(span: Span, mebibytes: int) -> Unreadable:
+    return Unreadable(span, f"This file is over {mebibytes} MiB, the limit for its kind", "Split it.")
+
+
+def hold_marks(text: Text, marks: bytes, what: str) -> None:
+    if len(text.data) > MAX_MARKS and len(text.data) - len(text.data.translate(None, marks)) > MAX_MARKS:
+        raise Unreadable(text.span(0, 0), f"This file has over {MAX_MARKS:,} {what}, the limit", "Split it.")
 
 
 def _indent_of(span: Span) -> str:

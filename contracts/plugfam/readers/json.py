@@ -8,7 +8,7 @@ from typing import Any
 
 from plugfam.model import Unreadable
 from plugfam.readers import syntax
-from plugfam.readers.data import MAX_DEPTH, KeyPath, Node, Place, Places, too_deep
+from plugfam.readers.data import MAX_DEPTH, KeyPath, Node, Place, Places, hold_marks, too_deep
 from plugfam.readers.excerpt import Text
 
 STRING = rb'"(?:[^"\\\n]|\\.)*+"?'
@@ -18,6 +18,7 @@ _NOT_JSON = re.compile(rb"(%s)|%s|,(?=(?:\s|%s)*+[}\]])" % (STRING, _COMMENT, _C
 
 def read(text: Text, *, lenient: bool = False) -> Node:
     """`lenient` takes the comments and trailing commas of JSONC."""
+    hold_marks(text, b",[{", "commas and brackets")
     data = _NOT_JSON.sub(lambda found: found[1] or b" " * len(found[0]), text.data) if lenient else text.data
     try:
         value = json.loads(data.decode(), parse_constant=_refuse)

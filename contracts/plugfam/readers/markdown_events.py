@@ -10,6 +10,7 @@ from typing import Any
 import pyromark
 
 from plugfam.model import Fact, Source, Span
+from plugfam.readers.data import hold_marks
 from plugfam.readers.excerpt import Excerpt
 
 _OPTIONS = pyromark.Options.ENABLE_TABLES | pyromark.Options.ENABLE_STRIKETHROUGH
@@ -112,6 +113,7 @@ class Events:
         return data, start, end
 
     def _text(self) -> str:
+        hold_marks(self.source, b"\n\r>*_-+~|`[<&\\", "lines and marks")
         data = self.source.data
         if front := _FRONT_MATTER.match(data):
             data = b"\n" * front.end() + data[front.end() :]

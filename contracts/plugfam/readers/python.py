@@ -13,7 +13,9 @@ from typing import Any
 
 from plugfam.model import Source, Span, Unreadable
 from plugfam.readers.constants import UNKNOWN, UNKNOWN_KEYS
-from plugfam.readers.data import KeyPath, Node, Place, Places, too_deep
+from plugfam.readers.data import KeyPath, Node, Place, Places, too_deep, too_large
+
+MAX_MEBIBYTES = 1
 
 _COLLECTIONS = ("frozenset", "set", "tuple", "list", "MappingProxyType")
 _STRING = rb"""(?<!\w)(?P<prefix>[A-Za-z]{0,2})(?P<quote>'''|\"\"\"|['"])"""
@@ -24,6 +26,8 @@ class Script:
     def __init__(self, source: Source) -> None:
         """Agent Zero's plugins are written for Python 3.12, so its syntax is read on 3.11 too."""
         self.source, self._parsed = source, source.data
+        if len(source.data) > MAX_MEBIBYTES << 20:
+            raise too_large(source.span(), MAX_MEBIBYTES)
         try:
             try:
                 self.tree = _parse(self._parsed)

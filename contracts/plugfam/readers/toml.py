@@ -9,11 +9,17 @@ from typing import Any
 
 from plugfam.model import Source, Unreadable
 from plugfam.readers import syntax
-from plugfam.readers.data import KeyPath, Node, Place, Places, too_deep
+from plugfam.readers.data import MAX_DEPTH, KeyPath, Node, Place, Places, hold_marks, too_deep
 from plugfam.readers.json import is_too_deep
+
+# tomllib's memory grows with the square of a dotted key's length.
+_DEEP_KEY = re.compile(rb"""(?m)^[ \t[]*+(?:(?:[\w-]++|"[^"\n]*+"|'[^'\n]*+')[ \t]*+\.[ \t]*+){%d}""" % MAX_DEPTH)
 
 
 def read(source: Source) -> Node:
+    hold_marks(source, b"\n,.[{", "lines, commas, dots and brackets")
+    if key := _DEEP_KEY.search(source.data):
+        raise too_deep(source.span(*key.span()))
     try:
         value = tomllib.loads(source.data.decode())
     except RecursionError:

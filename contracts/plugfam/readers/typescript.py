@@ -85,7 +85,8 @@ class Module:
         return self._head if name in head_names or name in self._head.imports else self.names
 
     def _parse(self, data: bytes) -> Syntax:
-        return syntax.parse("tsx" if self.source.path.endswith((".tsx", ".jsx")) else "typescript", data)
+        language = "tsx" if self.source.path.endswith((".tsx", ".jsx")) else "typescript"
+        return syntax.parse_within_limits(language, data, self.source.span())
 
 
 def _names(root: Syntax) -> Names:

@@ -1,5 +1,6 @@
 """YAML, through libyaml."""
 
+import re
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
@@ -9,7 +10,9 @@ import yaml
 from plugfam.model import Source, Span, Unreadable
 from plugfam.readers.data import MAX_DEPTH, KeyPath, Node, Place, Places, too_deep
 
-MAX_VALUES = 200_000  # with every alias written out
+MAX_VALUES = 100_000  # with every alias written out; a long text counts as one for each 50 characters
+
+_NUMBER = re.compile(r"[-+]?(0x[\da-fA-F_]+|0b[01_]+|[\d_:.]+)")
 
 
 def read(source: Source, end: int | None = None) -> Node:
@@ -21,24 +24,31 @@ def read(source: Source, end: int | None = None) -> Node:
     except yaml.MarkedYAMLError as error:
         at = _offset(source, error.problem_mark)
         raise Unreadable(source.span(at, at + 1), f"This is not YAML: {error.problem}", "Mend the syntax.") from None
-    except (yaml.YAMLError, ValueError, LookupError, AttributeError) as error:  # the last three: a wrong date or tag
+    except (yaml.YAMLError, ValueError, LookupError, AttributeError, TypeError) as error:  # also a wrong date or tag
         raise Unreadable(source.span(), f"This is not YAML: {error}", "Mend the value, or quote it.") from None
     return Node(value, Places(partial(_places, source, data)))
 
 
 def _hold_to_limits(source: Source, data: bytes) -> None:
-    sizes: dict[str | None, int] = {}
+    anchors: dict[str | None, tuple[int, int]] = {}  # how many values each holds, and how deep
     opened: list[tuple[str | None, int]] = []
-    total = 0
+    total, heights = 0, [0]  # of what each open collection holds so far
     for event in yaml.parse(data, yaml.CSafeLoader):
-        total += sizes.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else 1
-        if isinstance(event, yaml.CollectionStartEvent):
+        size, height = anchors.get(event.anchor, (1, 0)) if isinstance(event, yaml.AliasEvent) else (1, 0)
+        if isinstance(event, yaml.ScalarEvent):
+            size += len(event.value) // 50
+            anchors[event.anchor] = size, 0
+            if size > 4 and event.implicit[0] and _NUMBER.fullmatch(event.value):
+                raise Unreadable(_span(source, event), "This number is too long to be read", "Quote it.")
+        elif isinstance(event, yaml.CollectionStartEvent):
             opened.append((event.anchor, total))
-            sizes[event.anchor] = MAX_VALUES  # an alias inside its own anchor never ends
+            heights.append(0)
+            anchors[event.anchor] = MAX_VALUES, 0  # an alias inside its own anchor never ends
         elif isinstance(event, yaml.CollectionEndEvent):
-            anchor, before = opened.pop()
-            sizes[anchor] = total - before
-        if len(opened) > MAX_DEPTH:
+            (anchor, before), height = opened.pop(), heights.pop() + 1
+            anchors[anchor] = total - before, height
+        total, heights[-1] = total + size, max(heights[-1], height)
+        if len(opened) + height > MAX_DEPTH:
             raise too_deep(_span(source, event))
         if total > MAX_VALUES:
             message = f"This file holds over {MAX_VALUES:,} values, once its aliases are written out"
