@@ -25,7 +25,7 @@ def table(*rows, header="Key | Default", title="Configuration"):
 OPENCODE = {
     "package.json": json.dumps(MANIFEST),
     "README.md": table('`mode` | `"fast"`', "`limit` | none", "`proxy.url` | none", header="Option | Default"),
-    "src/index.ts": "export const keys = { hidden: 1 }",
+    "src/index.ts": "export const keys = { hidden: 1, proxy: { url: 1 } }",
 }
 
 
@@ -150,6 +150,19 @@ def test_examples_give_this_plugin_options_that_it_takes(tmp_path, spec, options
         "docs/use.md": f"1. Write:\n\n   ```jsonc\n   // opencode.json\n   {json.dumps(config)}\n   ```\n"
     }
     assert found(tmp_path, files) == [("bad-example", key) for key in bad]
+
+
+def test_a_row_is_held_to_the_source(tmp_path):
+    assert found(tmp_path, changed(OPENCODE, "README.md", "proxy.url", "proxy.address")) == [
+        ("unknown", "proxy.address")
+    ]
+
+
+@pytest.mark.parametrize(("example", "status"), [({"plugin": [["acme", {"hidden": 1}]]}, "fail"), ({}, "skip")])
+def test_a_table_that_shares_no_option_with_the_source_does_not_pass(tmp_path, example, status):
+    readme = table("`gone` | 1", header="Option | Default") + f"```json\n{json.dumps(example)}\n```\n"
+    files = OPENCODE | {"package.json": '{"name": "acme", "opencode": {}}', "README.md": readme}
+    assert check(tmp_path, files, "options").packages[0].contracts["options"].status == status
 
 
 def test_a_jelly_default_is_compared_in_the_options_table_alone_and_never_mended(tmp_path):

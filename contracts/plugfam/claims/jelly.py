@@ -61,8 +61,10 @@ def classed_tools(package: Package) -> list[Tool]:
                 found += [*_listed(group["read"], is_read=True), *_listed(group["write"], is_read=False)]
         else:
             found += _listed(constant.node, is_read=constant.name.startswith("READ"))
-    if found:
-        return [tool for tool in found if tool.name not in hidden]
+    return [tool for tool in found if tool.name not in hidden] if found else recorded_tools(package)
+
+
+def recorded_tools(package: Package) -> list[Tool]:
     methods = scripting.recorded(package)["methods"]
     return [Tool(it["name"].text, it["class"].text == "read", it["class"]) for it in methods if it["class"].text]
 

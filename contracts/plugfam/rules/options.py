@@ -6,7 +6,8 @@ from typing import Any
 
 from plugfam.claims import options as claims
 from plugfam.claims.options import DEFAULTS, PAGE
-from plugfam.model import Fact, listed
+from plugfam.model import Fact, Source, listed
+from plugfam.package import once
 from plugfam.readers.data import Node, show
 from plugfam.readers.typescript import SUFFIXES
 from plugfam.rules import AGREES, Contract, Package, Problem, Verdicts
@@ -25,11 +26,13 @@ contract = Contract(
 
 @contract.rule("unknown")
 def unknown(package: Package) -> Verdicts:
-    """A table or the settings page has an option that default_config.yaml lacks.
+    """A table or the settings page has an option that the plugin lacks.
 
-    It was renamed or removed. A key that the file shows in a comment counts, and a list or an empty section may hold
-    any key.
+    It was renamed or removed. In Agent Zero it must be in default_config.yaml, where a key in a comment counts, and a
+    list or an empty section may hold any key. In OpenCode it must be a Jelly setting, or a word of the source.
     """
+    if package.kind == "opencode":
+        yield from _held_to_source(package)
     if package.kind != "agent-zero" or not package.has(DEFAULTS):
         return
     options, among = claims.declared(package), package.text(DEFAULTS).span()
@@ -148,6 +151,16 @@ def bad_example(package: Package) -> Verdicts:
             yield resolves(Fact(given.key, given.key_span), known, message, hint, among=among)
 
 
+def _held_to_source(package: Package) -> Verdicts:
+    """Where no row is in the source and no example gives an option, the tables may be about something else."""
+    keys = [row.key for row in claims.rows(package) if not row.is_label] if _sources(package) else []
+    options = claims.declared(package)
+    strays = [it for it in keys if it.value not in options and not _is_in_source(package, it.value.split(".")[-1])]
+    yield from [AGREES] * (len(keys) - len(strays))
+    for key in strays if len(strays) < len(keys) or claims.examples(package) else ():
+        yield resolves(key, options, f"The source has no option `{key.value}`", "Correct its name, or remove the row.")
+
+
 def _refusals(given: Node, rules: Node) -> Iterator[Problem]:
     def refusal(rule: Node, wanted: str) -> Problem:
         message = f"`{given.key}` cannot be {show(given.value)}"
@@ -170,8 +183,14 @@ def _is_plain(value: Any) -> bool:
 
 
 def _is_in_source(package: Package, key: str) -> bool:
-    """A published package may hold only its bundle."""
+    word = key.encode(errors="replace")
+    whole = rb"%b\b(?<!\w%b)" % ((re.escape(word),) * 2)
+    return any(word in source.data and re.search(whole, source.data) for source in _sources(package))
+
+
+@once
+def _sources(package: Package) -> list[Source]:
+    """The likeliest to hold options first. A published package may hold only its bundle."""
     sources = [module.source for module in package.program.with_siblings]
     sources = sources or [package.binary(path) for path in package.paths("dist") if path.endswith(SUFFIXES)]
-    word = re.escape(key.encode(errors="replace"))
-    return any(re.search(rb"%b\b(?<!\w%b)" % (word, word), source.data) for source in sources)
+    return sorted(sources, key=lambda it: not file_name(it.span()).startswith(("option", "config", "setting")))

@@ -1,6 +1,7 @@
 """The declared tools against their own names, the source and docs/jelly.md."""
 
 import re
+from collections.abc import Collection
 
 from plugfam.claims import jelly as claims
 from plugfam.model import Fact
@@ -36,13 +37,13 @@ def tool_drift(package: Package) -> Verdicts:
     """The declaration and the source disagree on which tools there are, or on which only read.
 
     Jelly lets a `readOnly` tool run at `read-only`, whatever it does. The source's classes are `READ_TOOLS` and
-    `WRITE_TOOLS`, `READ_ACTIONS` and `CHANGING_ACTIONS`, or `KNOWN_TOOLS`; without those, rpc.json's. A declared tool
-    that the source never names is reported where the source names half of them or more.
+    `WRITE_TOOLS`, `READ_ACTIONS` and `CHANGING_ACTIONS`, or `KNOWN_TOOLS`; for a tool in none of those, rpc.json's. A
+    declared tool that the source never names is reported where the source names half of them or more.
     """
     declared, prefix = {tool.name: tool for tool in claims.declared_tools(package)}, claims.prefix(package)
     by_name = {_underscored(tool.node["name"].text): tool for tool in declared.values()}
     unclassed, undeclared = dict(declared), {}
-    for classed in claims.classed_tools(package) if declared else ():
+    for classed in _classed(package, declared) if declared else ():
         name, kind = classed.name, "read" if classed.is_read else "write"
         tool = declared.get(prefix + name) or declared.get(name) or by_name.get(prefix + name)
         if not tool:
@@ -94,6 +95,14 @@ def _underscored(name: str) -> str:
 def _stem(permission: str, prefix: str) -> bytes:
     """Source often puts the namespace on as it runs, and an MCP server may have put it on once before."""
     return permission.removeprefix(prefix).removeprefix(prefix).encode(errors="replace")
+
+
+def _classed(package: Package, declared: Collection[str]) -> list[claims.Tool]:
+    prefix, listed = claims.prefix(package), claims.classed_tools(package)
+    others = {*declared} - {name for tool in listed for name in (tool.name, prefix + tool.name)}
+    return (
+        listed + [tool for tool in claims.recorded_tools(package) if prefix + tool.name in others] if others else listed
+    )
 
 
 def _never_named(package: Package, stems: dict[str, bytes]) -> list[str]:
