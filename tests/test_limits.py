@@ -2,7 +2,7 @@
 
 import pytest
 
-from plugfam.files import MAX_BYTES
+from plugfam.files import MAX_BYTES, MAX_LINES
 from plugfam.model import Source, Unreadable
 from plugfam.readers import python, toml
 from plugfam.readers.data import MAX_MARKS
@@ -14,6 +14,7 @@ DOUBLING = "const a0 = ['x']\n" + "".join(f"const a{n} = [a{n - 1}, a{n - 1}]\n"
 RENAMES = "".join(f"export {{ a{n + 1} as a{n} }}\n" for n in range(2000))
 CASES = {
     "large": ("README.md", b" " * (MAX_BYTES + 1), "over 32 MiB"),
+    "long": ("README.md", b"\n" * (MAX_LINES + 1), "2,000,000 lines"),
     "utf-16": ("README.md", "# Acme".encode("utf-16"), "not UTF-8"),
     "latin-1": ("src/other.ts", "// café".encode("latin-1"), "not UTF-8"),
     "cr": ("README.md", "# Acme\r\rTested on 2.2.3.\r", "CR alone"),
@@ -30,6 +31,7 @@ CASES = {
     "wide json": ("package.json", f"[{'0,' * MAX_MARKS}0]", "500,000 commas"),
     "wide markdown": ("README.md", "Tested on 2.2.3, OpenCode\n" + ">" * MAX_MARKS, "500,000 lines"),
     "large source": ("src/hosts.ts", "const TESTED_HOSTS = []" + " " * 6 * 2**20, "over 6 MiB"),
+    "dense source": ("src/hosts.ts", "const TESTED_HOSTS = " + "[" * 2**21, "1,500,000 lines"),
     "syntax errors": ("src/hosts.ts", "const TESTED_HOSTS = []" + "/[" * 200_000, "too many syntax errors"),
     "re-exports": ("src/hosts.ts", RENAMES + "const TESTED_HOSTS = a0", "100 levels"),
     "date": ("plugin.yaml", "a: 2026-13-45", "not YAML"),
@@ -49,7 +51,7 @@ def test_it_is_refused_by_name(tmp_path, case):
 
 def test_a_large_ignore_file_is_refused(tmp_path):
     (finding,) = check(tmp_path, passing("package") | {".gitignore": "a\n" * 2**20}, "package").findings
-    assert (finding.at.path, "over 1 MiB" in finding.message) == (".gitignore", True)
+    assert (finding.at.path, "20,000 lines" in finding.message) == (".gitignore", True)
 
 
 @pytest.mark.parametrize(

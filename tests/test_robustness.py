@@ -11,8 +11,9 @@ import yaml
 
 from plugfam import engine, examples, fix, registry
 from plugfam.discovery import discover
-from plugfam.model import Refusal
+from plugfam.model import Refusal, Source
 from plugfam.readers import globs
+from plugfam.readers.yaml import read as read_yaml
 from plugfam.testing.rules import check, mend
 from support import changed, fired, passing, plugfam, under
 
@@ -130,3 +131,14 @@ def test_a_package_gives_githubs_runner_no_command(tmp_path, args):
     first, *lines, last = plugfam(*args, cwd=tmp_path, env={"GITHUB_ACTIONS": "true"}).stdout.splitlines()
     assert first == f"::stop-commands::{last.strip(':')}"
     assert any("::error::x" in line for line in lines)
+
+
+def test_a_column_counts_characters():
+    node = read_yaml(Source("a.yaml", "a: [é💥, ü]".encode()))["a"][1]
+    assert (node.span.text, node.span.locate().column) == ("ü", 9)
+
+
+def test_a_forbidden_pattern_neither_backtracks_nor_minds_crlf(tmp_path):
+    bans = "".join(f'[[package.forbidden]]\npattern = "{it}"\nreason = "No."\n' for it in ("(a+)+b", "debugger$"))
+    files = {"package.json": "{}", "plugfam.toml": bans, "src/a.ts": f"// {'a' * 99}\r\ndebugger\r\n"}
+    assert [(it.subject, it.at.line) for it in check(tmp_path, files, "package").findings] == [("debugger$", 2)]

@@ -7,8 +7,10 @@ from functools import lru_cache
 from pathlib import Path
 
 from plugfam.model import Source, Unreadable
+from plugfam.readers.data import hold_marks
 
 MAX_BYTES = 32 * 2**20
+MAX_LINES = 2_000_000
 MAX_FOLDERS = 64  # one inside the other; what lies deeper is not looked at
 NEVER_WALKED = {".git", "node_modules", ".venv", ".nox", "__pycache__"}
 
@@ -68,9 +70,11 @@ class Files:
             if entry.stat().st_size > MAX_BYTES:
                 raise _refusal(path, f"This file is over {MAX_BYTES >> 20} MiB, the limit", "Split it.")
             with open(entry.path, "rb", buffering=0) as file:  # noqa: PTH123 - pathlib doubles the cost of a read
-                return Source(path, file.read())
+                source = Source(path, file.read())
         except OSError as error:
             raise _refusal(path, f"This file cannot be read: {error.strerror}", "Mend its permissions.") from None
+        hold_marks(source, b"\n\r", "lines", MAX_LINES)
+        return source
 
     def read_text(self, path: str) -> Source:
         source = self.read(path)

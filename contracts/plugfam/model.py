@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from functools import cached_property
@@ -43,9 +43,13 @@ class Source:
         starts = [0, *accumulate(map(len, self.data.splitlines(keepends=True)))]
         return starts if not self.data or self.data.endswith((b"\n", b"\r")) else starts[:-1]
 
+    def characters(self, start: int, end: int) -> int:
+        """How many begin between two offsets, in a time that does not depend on the distance."""
+        return end - start - bisect_left(self._continuations, end) + bisect_left(self._continuations, start)
+
     @cached_property
-    def is_ascii(self) -> bool:
-        return self.data.isascii()
+    def _continuations(self) -> list[int]:
+        return [] if self.data.isascii() else [found.start() for found in re.finditer(rb"[\x80-\xbf]", self.data)]
 
     @cached_property
     def newline(self) -> str:
@@ -97,9 +101,7 @@ class Span(NamedTuple):
         left, right = max(line.start, self.start - EXCERPT_MARGIN), min(line.end, self.start + EXCERPT_MARGIN)
         lead = data[left : self.start].decode(errors="ignore")
         rest = data[self.start : right].decode(errors="ignore").rstrip("\r\n")
-        column = self.start - line.start + 1
-        if not self.source.is_ascii:
-            column = len(data[line.start : self.start].decode(errors="replace")) + 1
+        column = self.source.characters(line.start, self.start) + 1
         width = min(len(rest), len(data[self.start : min(self.end, right)].decode(errors="ignore")))
         return Location(self.source.path, self.line, column, width, lead + rest, len(lead), label)
 

@@ -12,10 +12,10 @@ from typing import Literal, NamedTuple
 from plugfam.files import MAX_FOLDERS, join
 from plugfam.package import Package, once
 from plugfam.readers import globs
-from plugfam.readers.data import too_large
+from plugfam.readers.data import hold_marks
 from plugfam.readers.globs import Steps, is_like, reached
 
-MAX_MEBIBYTES = 1  # of an ignore file
+MAX_PATTERNS = 20_000  # in one ignore file
 
 Question = Literal["file", "folder", "way"]  # is this file kept, is this whole folder, or may something below it be
 
@@ -129,9 +129,8 @@ def _ignores(package: Package, folder: str, only: str = "") -> list[_Rule]:
     paths = [f"{folder}/{name}" for name in ([only] if only else [".npmignore", ".gitignore"])]
     if not (file := next(filter(package.has, paths), None)):
         return []
-    if len((source := package.binary(file)).data) > MAX_MEBIBYTES << 20:
-        raise too_large(source.span(), MAX_MEBIBYTES)
-    return _parse(*source.data.decode(errors="replace").splitlines())
+    hold_marks(package.binary(file), b"\n\r,", "lines and commas", MAX_PATTERNS)
+    return _parse(*package.binary(file).data.decode(errors="replace").splitlines())
 
 
 def _parse(*lines: str) -> list[_Rule]:

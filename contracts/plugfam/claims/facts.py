@@ -219,7 +219,9 @@ def _matches(said: Said, spec: Node, *, is_prose: bool) -> Iterator[Said]:
         message = f"This regex matches over {search.MAX_MATCHES:,} times, the limit"
         raise Unreadable(spec["regex"].span, message, "Make it narrower.")
     for groups in found:
-        texts = [re.sub(r"\s*\n[\s>]*", " ", it.text) if is_prose else it.text.replace("\r\n", "\n") for it in groups]
+        texts = [
+            re.sub(r"(?<!\s)\s*\n[\s>]*", " ", it.text) if is_prose else it.text.replace("\r\n", "\n") for it in groups
+        ]
         fixed = spec["template"].text.split("{}") if spec["template"] else ["", *"." * (len(texts) - 1)]
         value = "".join(chain(*zip_longest(fixed, texts, fillvalue="")))
         span = text.source.span(min(it.start for it in groups), max(it.end for it in groups))

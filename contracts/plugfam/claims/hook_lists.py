@@ -129,7 +129,9 @@ def _events(cell: Cell, host: Host, *, is_named: bool) -> Iterator[Fact[str]]:
     """A known event, the first code in an Event column, or code in brackets after a path. The rest may be tools."""
     for code in cell.code or [Fact(cell.text, cell.span)]:
         is_placed = (
-            code in cell.code[:1] if is_named else bool(re.search(rf"/\S+` \(`{re.escape(code.value)}`\)", cell.text))
+            code in cell.code[:1]
+            if is_named
+            else bool(re.search(rf"/[^\s/`]++` \(`{re.escape(code.value)}`\)", cell.text))
         )
         if code.value in host.events or (is_placed and re.fullmatch(r"[\w.]+", code.value)):
             yield code

@@ -22,7 +22,7 @@ _KEY = re.compile(r"[A-Za-z_][\w-]*(\.[\w-]+)*")
 _KEY_COLUMN = r"((config(uration)?|plugin) )?(option|setting|key|name|field|parameter|property)s?( name)?"
 _HAS_DEFAULTS = re.compile(rb"efault(?: [Vv]alue)?[ *`]*(?:\||\r?\n[-| :]{5})")
 _HAS_OPTIONS = re.compile(rb'"(?:options"|plugin"\s*:\s*\[[^]]*\[)')
-_BINDING = re.compile(rb"""<!--(?s:.*?)(?:-->|\Z)|x-model[\w.-]*\s*=\s*["']\s*config\??\.([\w.?]+)\s*["']""")
+_BINDING = re.compile(rb"""<!--(?s:.*?)(?:-->|\Z)|x-model[\w.-]{0,99}+\s*=\s*["']\s*config\??\.([\w.?]+)\s*["']""")
 _SWITCHES = {"true": True, "yes": True, "on": True, "enabled": True}
 _SWITCHES |= {"false": False, "no": False, "off": False, "disabled": False}
 _NO_VALUE = re.compile(r"none|null|empty|unset|blank|auto\w*|required|optional|varies|n/a|default|.*[<…].*|.*\.\.\..*")

@@ -148,7 +148,7 @@ class Evaluator:
                 items += [member for _, member in value.members]
             else:
                 items.append(Value(UNKNOWN, value.span) if is_spread else value)
-            _bounded(len(items), span)
+            _bounded(10 * len(items), span)
         members = tuple(enumerate(items))
         return Value([item.plain for item in items], span, members, size=_size(members, span))
 
@@ -158,7 +158,7 @@ class Evaluator:
         members: list[tuple[str | int, Value]] = []
         for part in parts(node):
             members += self._members(module, part)
-            _bounded(len(members), span)
+            _bounded(10 * len(members), span)
         plain = {key: member.plain for key, member in members}
         return Value(plain, span, tuple(members), size=_size(tuple(members), span))
 

@@ -132,9 +132,9 @@ def too_large(span: Span, mebibytes: int) -> Unreadable:
     return Unreadable(span, f"This file is over {mebibytes} MiB, the limit for its kind", "Split it.")
 
 
-def hold_marks(text: Text, marks: bytes, what: str) -> None:
-    if len(text.data) > MAX_MARKS and len(text.data) - len(text.data.translate(None, marks)) > MAX_MARKS:
-        raise Unreadable(text.span(0, 0), f"This file has over {MAX_MARKS:,} {what}, the limit", "Split it.")
+def hold_marks(text: Text, marks: bytes, what: str, limit: int = MAX_MARKS) -> None:
+    if len(text.data) > limit and len(text.data) - len(text.data.translate(None, marks)) > limit:
+        raise Unreadable(text.span(0, 0), f"This file has over {limit:,} {what}, the limit", "Split it.")
 
 
 def _indent_of(span: Span) -> str:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from plugfam.model import Fact, Source, Unreadable
 
-_BLOCK = re.compile(rb"\s*+(?P<opening>---)[ \t]*\r?\n(?P<fields>(?:.*\n)*?)[ \t]*---[ \t]*(?:\r?\n|\Z)")
+_BLOCK = re.compile(rb"(?m)\s*+(?P<opening>---)[ \t]*\r?\n(?P<fields>(?s:.*?))^[ \t]*---[ \t]*(?:\r?\n|\Z)")
 _FIELD = re.compile(rb"(?m)^([\w.-]+)[ \t]*:[ \t]*([^\r\n]*(?:[\r\n]++[ \t][^\r\n]*)*+)")
 _NEEDS_YAML = re.compile(r"""\A[>|\[{&*!#~]|\A["'].*["'\\].|\Anull\Z|\s#|\n""")
 

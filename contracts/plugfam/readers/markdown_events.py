@@ -113,7 +113,7 @@ class Events:
         return data, start, end
 
     def _text(self) -> str:
-        hold_marks(self.source, b"\n\r>*_-+~|`[<&\\", "lines and marks")
+        hold_marks(self.source, b"\n\r>*_-+~|`[]<&\\!.)", "lines and punctuation marks")
         data = self.source.data
         if front := _FRONT_MATTER.match(data):
             data = b"\n" * front.end() + data[front.end() :]

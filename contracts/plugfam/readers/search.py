@@ -1,7 +1,9 @@
 """Runs a user's regex with RE2, which never backtracks: no file in a stranger's pull request can make it hang."""
 
 import re
+from functools import cache
 from itertools import accumulate, islice
+from typing import Any
 
 from plugfam.model import Span
 from plugfam.readers.excerpt import Excerpt
@@ -17,16 +19,9 @@ def groups(pattern: str, within: Span, *, across_wraps: bool = False) -> list[li
 
     `^` and `$` match at each line, whatever its ending. With `across_wraps`, a space also matches a line break.
     """
-    import re2  # type: ignore[import-untyped]
-
     if across_wraps:
         pattern = _SPACE_OR_OTHER.sub(lambda it: r"(?: *\n[ \t>]*| )" if it[0] == " " else it[0], pattern)
-    options = re2.Options()
-    options.log_errors = False
-    try:
-        regex = re2.compile(f"(?m){pattern}".encode(), options)
-    except re2.error as error:
-        raise ValueError(error.args[0].decode(errors="replace").replace("(?m)", "")) from None
+    regex = _compiled(pattern)
     text, found = _with_plain_line_ends(within), []
     for match in islice(regex.finditer(text.data), MAX_MATCHES + 1):
         ranges = [match.span(index) for index in range(1, regex.groups + 1) if match.start(index) >= 0]
@@ -34,8 +29,28 @@ def groups(pattern: str, within: Span, *, across_wraps: bool = False) -> list[li
     return found
 
 
+def first(pattern: str, within: Span) -> Span | None:
+    """The first match. ValueError for no regex."""
+    text = _with_plain_line_ends(within)
+    match = _compiled(pattern).search(text.data)
+    return text.span(*match.span()) if match else None
+
+
+@cache
+def _compiled(pattern: str) -> Any:
+    import re2  # type: ignore[import-untyped]
+
+    options = re2.Options()
+    options.log_errors = False
+    try:
+        return re2.compile(f"(?m){pattern}".encode(), options)
+    except re2.error as error:
+        raise ValueError(error.args[0].decode(errors="replace").replace("(?m)", "")) from None
+
+
 def _with_plain_line_ends(span: Span) -> Excerpt:
     """Each piece ends at a carriage return, and the next one starts after it."""
-    pieces = re.split(rb"\r(?=\n)", span.source.data[span.start : span.end])
+    data = span.source.data[span.start : span.end]
+    pieces = re.split(rb"\r(?=\n)", data) if b"\r" in data else [data]
     starts = accumulate((len(piece) + 1 for piece in pieces), initial=span.start)
     return Excerpt(span.source, [(it, start, start + len(it)) for it, start in zip(pieces, starts, strict=False)])

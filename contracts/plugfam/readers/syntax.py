@@ -7,13 +7,14 @@ from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from plugfam.model import Span, Unreadable
-from plugfam.readers.data import too_large
+from plugfam.model import Source, Span, Unreadable
+from plugfam.readers.data import hold_marks, too_large
 
 if TYPE_CHECKING:
     from tree_sitter import Node, Parser
 
 MAX_MEBIBYTES = 6
+MAX_MARKS = 1_500_000
 CHUNK = 2**14  # bytes; no text this short is slow to parse
 
 
@@ -36,6 +37,7 @@ def parse_within_limits(language: str, data: bytes, at: Span) -> Node:
         return parse(language, data)
     if len(data) > MAX_MEBIBYTES << 20:
         raise too_large(at, MAX_MEBIBYTES)
+    hold_marks(Source(at.source.path, data), b"\n;,.:([{<+-*|&!~?=`", "lines and operators", MAX_MARKS)
     deadline: float | None = time.process_time() + 1 + len(data) / 2**20  # sound code takes a quarter of that at most
 
     def read(offset: int, _: object) -> bytes:

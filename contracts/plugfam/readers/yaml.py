@@ -57,8 +57,10 @@ def _hold_to_limits(source: Source, data: bytes) -> None:
 
 def _offset(source: Source, mark: Any) -> int:
     start = source.line_starts[min(mark.line, len(source.line_starts) - 1)]
-    lead = source.data[start : start + 4 * mark.column].decode(errors="ignore")[: mark.column]
-    return start + len(lead.encode())
+    at: int = start + mark.column
+    while (short := mark.column + 1 - source.characters(start, at + 1)) > 0:
+        at += short
+    return min(at, len(source.data))
 
 
 def _span(source: Source, marked: Any) -> Span:

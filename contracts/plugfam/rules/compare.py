@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable
 from typing import Any, NamedTuple
 
+from plugfam.config import bad_config
 from plugfam.model import Span, Stated
+from plugfam.readers import search
 from plugfam.readers.data import Node, show
 from plugfam.readers.schema import Schema, Violation
 from plugfam.rules import AGREES, Problem, Verdicts
@@ -83,6 +85,14 @@ def as_verdicts(violations: Iterable[Violation]) -> Verdicts:
     yield from found
     if not found:
         yield AGREES
+
+
+def first_match(setting: Node, within: Span) -> Span | None:
+    """Where a regex from plugfam.toml is found."""
+    try:
+        return search.first(setting.text, within)
+    except ValueError as error:
+        raise bad_config(setting.span, f"This is no regular expression: {error}", search.SYNTAX) from None
 
 
 def quoted(value: Any) -> str:

@@ -4,11 +4,10 @@ import re
 
 from plugfam.claims import skills as claims
 from plugfam.claims.skills import FILE, NAME
-from plugfam.config import bad_config
 from plugfam.files import join
 from plugfam.model import BOM, Edit, Fact, Source, listed
 from plugfam.rules import AGREES, Contract, Package, Problem, Verdicts
-from plugfam.rules.compare import resolves, same_set
+from plugfam.rules.compare import first_match, resolves, same_set
 
 LIMITS = {"name": 64, "description": 1024, "compatibility": 500}  # in characters, from the Agent Skills specification
 
@@ -187,17 +186,13 @@ def opening(package: Package) -> Verdicts:
     """
     if not (setting := package.setting("skills", "opening")).text:
         return
-    try:
-        pattern = re.compile(setting.text)
-    except re.error as error:
-        raise bad_config(setting.span, f"This is no regular expression: {error}", "Mend it.") from None
     for skill in claims.skills(package):
         if skill.front:
             line = re.compile(rb"\s*([^\r\n]*)").match(skill.source.data, skill.front.body)
             at = skill.source.span(*line.span(1)) if line else skill.source.span()
             message, hint = "This skill does not open with the family's line", "Put that line first, above the title."
             related = [(setting.span, "the line")]
-            yield AGREES if pattern.search(at.text) else Problem(at, message, hint, related, skill.folder)
+            yield AGREES if first_match(setting, at) else Problem(at, message, hint, related, skill.folder)
 
 
 def _unseen(package: Package) -> list[str]:

@@ -5,13 +5,13 @@ import re
 from plugfam import shipping
 from plugfam.claims import package_docs
 from plugfam.claims.package import awaits_build
-from plugfam.config import bad_config
 from plugfam.files import join
 from plugfam.model import Source
 from plugfam.readers import globs
 from plugfam.readers.data import Node
 from plugfam.readers.typescript import SUFFIXES
 from plugfam.rules import AGREES, Package, Problem, Verdicts
+from plugfam.rules.compare import first_match
 from plugfam.rules.package.entries import contract
 from plugfam.similar import did_you_mean
 
@@ -79,13 +79,9 @@ def forbidden(package: Package) -> Verdicts:
     scripts in dist/, or its own `paths`, less those in `except`. A file is reported once, at its first match.
     """
     for ban in (ban for section in package.config.sections("package", package) for ban in section["forbidden"]):
-        try:
-            pattern = re.compile(ban["pattern"].text.encode(), re.MULTILINE)
-        except re.error as error:
-            raise bad_config(ban["pattern"].span, f"This is no regular expression: {error}", "Mend it.") from None
         for source in _bound_by(package, ban):
-            if found := pattern.search(source.data):
-                at, related = source.span(*found.span()), [(ban["pattern"].span, "forbidden here")]
+            if at := first_match(ban["pattern"], source.span(0, len(source.data))):
+                related = [(ban["pattern"].span, "forbidden here")]
                 yield Problem(at, f"`{at.text[:60]}` is forbidden", ban["reason"].text, related, ban["pattern"].text)
             else:
                 yield AGREES
