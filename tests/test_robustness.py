@@ -12,7 +12,8 @@ import yaml
 from plugfam import engine, examples, fix, registry
 from plugfam.discovery import discover
 from plugfam.model import Refusal, Source
-from plugfam.readers import globs
+from plugfam.readers import globs, shell
+from plugfam.readers.excerpt import Excerpt
 from plugfam.readers.yaml import read as read_yaml
 from plugfam.testing.rules import check, mend
 from support import changed, fired, passing, plugfam, under
@@ -142,3 +143,14 @@ def test_a_forbidden_pattern_neither_backtracks_nor_minds_crlf(tmp_path):
     bans = "".join(f'[[package.forbidden]]\npattern = "{it}"\nreason = "No."\n' for it in ("(a+)+b", "debugger$"))
     files = {"package.json": "{}", "plugfam.toml": bans, "src/a.ts": f"// {'a' * 99}\r\ndebugger\r\n"}
     assert [(it.subject, it.at.line) for it in check(tmp_path, files, "package").findings] == [("debugger$", 2)]
+
+
+def test_a_rule_with_no_action_is_no_model_for_a_fix(tmp_path):
+    files = changed(passing("access"), "README.md", '"acme_save_widget", "res', '"", "res')
+    assert fired(mend(tmp_path, files, "access")) == []
+
+
+def test_a_programs_name_among_its_arguments_is_no_second_call():
+    source = Source("a.sh", b"sudo opencode run opencode api; opencode api")
+    calls = shell.commands(Excerpt(source, [(source.data, 0, len(source.data))]), b"opencode")
+    assert [len(call.words) for call in calls] == [3, 1]

@@ -7,10 +7,13 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from plugfam.readers import syntax
+from plugfam.readers.data import hold_marks
 from plugfam.readers.excerpt import Excerpt
 
 if TYPE_CHECKING:
     from tree_sitter import Node as Syntax
+
+MAX_BRACKETS = 2000  # each substitution is read again as a word of the command around it
 
 # Docs write `<method>` for "put yours here" and `$ ` for the prompt; a shell would take them for syntax.
 _PLACEHOLDER = re.compile(rb"(?<!<)<[A-Za-z](?:[\w .,/|'-]{0,80}\w)?>")
@@ -27,13 +30,17 @@ def commands(script: Excerpt, program: bytes) -> Iterator[Command]:
     """Every call of `program`, also inside pipelines, loops and substitutions."""
     data = _PLACEHOLDER.sub(lambda found: b"_" * len(found[0]), script.data)
     data = _PROMPT.sub(lambda found: b" " * len(found[0]), data)
-    root = syntax.parse("bash", data)
+    hold_marks(script, b"(", "brackets in one shell example", MAX_BRACKETS)
+    root, done = syntax.parse_within_limits("bash", data, script.span(0, 0)), set()
     for found in re.finditer(rb"\b%s(?=[ \t])" % re.escape(program), data):
         word = root.descendant_for_byte_range(*found.span())
         holder = word and word.type == "word" and word.parent
         if not word or not holder:
             continue
         call = holder.parent if holder.type == "command_name" and holder.parent else holder
+        if call in done and call.type == "command":  # the name again, as one of its own arguments
+            continue
+        done.add(call)
         arguments = [node for node in call.named_children if node.start_byte >= found.end()]
         words = [Excerpt(script, _pieces(script.data, node)) for node in arguments if "redirect" not in node.type]
         follower = call.next_sibling

@@ -5,7 +5,9 @@ from typing import NamedTuple
 from xml.parsers import expat
 
 from plugfam.model import Fact, Source, Span, Unreadable
-from plugfam.readers.data import MAX_DEPTH, too_deep
+from plugfam.readers.data import MAX_DEPTH, hold_marks, too_deep
+
+MAX_MARKS = 50_000
 
 _TAG = re.compile(rb"""<(?:[^>"']|"[^"]*"|'[^']*')*+>""")
 _ATTRIBUTE = re.compile(rb"""\s([^\s=]+)\s*=\s*("[^"]*"|'[^']*')""")
@@ -20,6 +22,7 @@ class Element(NamedTuple):
 
 class Svg:
     def __init__(self, source: Source) -> None:
+        hold_marks(source, b"<=&\n\r", "tags, attributes and lines", MAX_MARKS)
         self.source = source
         self.elements: list[Element] = []
         self.extras: list[Fact[str]] = []  # comments, text and the like, each under the name of its kind

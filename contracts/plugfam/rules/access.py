@@ -162,7 +162,7 @@ def _reprinted(block: Block, true: list[Rule]) -> list[Edit]:
     for rule in true[1:]:  # a new rule goes after the one that it follows in the true block
         rank = ranks[rule] = places.get(rule[:2], rank)
     ordered = sorted(true, key=ranks.__getitem__)
-    model = next((rule for rule in reversed(block.rules) if rule.resource == "*"), None)
+    model = next((rule for rule in reversed(block.rules) if rule.resource == "*" and rule.action and rule.effect), None)
     if not model or claims.compare(ordered, true) or any(it not in texts and it.resource != "*" for it in true):
         return []
     pattern = texts[model].replace(model.action, "\0", 1).replace(model.effect, "\1", 1)

@@ -36,7 +36,9 @@ def rpc_codes(package: Package) -> dict[str, Entry]:
     """What a script may be refused with."""
     named = [each for each in lists(package) if each.constant.name == "RPC_CODES"]
     own = own_table(package)
-    marked = {code: entry for code, entry in own.entries.items() if entry.is_rpc_only} if own else {}
+    bundled = (it.node for sibling in package.siblings_used for it in sibling.program.constants("RPC_CODES"))
+    taken = {it.key if node.mapping else it.text for node in bundled for it in node}
+    marked = {code: it for code, it in own.entries.items() if it.is_rpc_only or code in taken} if own else {}
     return (named[0].entries if named else {}) | marked
 
 
