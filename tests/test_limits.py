@@ -16,6 +16,7 @@ CASES = {
     "large": ("README.md", b" " * (MAX_BYTES + 1), "over 32 MiB"),
     "long": ("README.md", b"\n" * (MAX_LINES + 1), "2,000,000 lines"),
     "utf-16": ("README.md", "# Acme".encode("utf-16"), "not UTF-8"),
+    "unmarked utf-16": ("README.md", "# Acme".encode("utf-16-le"), "not UTF-8"),
     "latin-1": ("src/other.ts", "// café".encode("latin-1"), "not UTF-8"),
     "cr": ("README.md", "# Acme\r\rTested on 2.2.3.\r", "CR alone"),
     "json": ("package.json", "[" * 200 + "]" * 200, "100 levels"),
@@ -47,6 +48,12 @@ def test_it_is_refused_by_name(tmp_path, case):
     (finding,) = check(tmp_path, passing("hosts") | {path: content}, "hosts").findings
     assert (finding.rule, finding.at.path) == ("hosts/unreadable", path)
     assert said in finding.message
+
+
+def test_python_in_utf_16_is_named_and_not_searched(tmp_path):
+    files = passing("options")
+    report = check(tmp_path, files | {"tools/acme.py": files["tools/acme.py"].encode("utf-16")}, "options")
+    assert [(it.at.path, it.message) for it in report.findings] == [("tools/acme.py", "This file is not UTF-8")]
 
 
 def test_a_large_ignore_file_is_refused(tmp_path):

@@ -83,6 +83,8 @@ class Files:
         except UnicodeDecodeError as error:
             at = source.span(error.start, error.end)
             raise Unreadable(at, "This file is not UTF-8", "Save it as UTF-8.") from None
+        if source.is_wide:
+            raise Unreadable(source.span(), "This file is not UTF-8", "Save it as UTF-8.")
         if b"\n" not in source.data and b"\r" in source.data:
             raise Unreadable(source.span(), "This file ends its lines with CR alone", "Save it with LF or CRLF.")
         return source

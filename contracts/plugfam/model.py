@@ -43,6 +43,11 @@ class Source:
         starts = [0, *accumulate(map(len, self.data.splitlines(keepends=True)))]
         return starts if not self.data or self.data.endswith((b"\n", b"\r")) else starts[:-1]
 
+    @property
+    def is_wide(self) -> bool:
+        """UTF-16 or UTF-32. Without a byte order mark, those can pass for UTF-8."""
+        return self.data[:6].count(0) >= 2
+
     def characters(self, start: int, end: int) -> int:
         """How many begin between two offsets, in a time that does not depend on the distance."""
         return end - start - bisect_left(self._continuations, end) + bisect_left(self._continuations, start)

@@ -121,6 +121,10 @@ class Package:
     def text(self, path: str) -> Source:
         return self.files.read_text(join(self.path, path))
 
+    def searchable(self, path: str) -> bytes:
+        """Text in any encoding in which a search for ASCII works."""
+        return (self.text(path) if self.binary(path).is_wide else self.binary(path)).data
+
     @once
     def data(self, path: str) -> Node:
         """A JSON, JSONC, YAML or TOML file, by its suffix."""

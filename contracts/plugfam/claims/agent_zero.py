@@ -23,7 +23,7 @@ def script(package: Package, path: str) -> Script:
 def scripts(package: Package, pattern: bytes) -> Iterator[Script]:
     """The Python that the host may load, where `pattern` is found."""
     for path in package.paths():
-        if path.endswith(".py") and not _NOT_LOADED.search(path) and re.search(pattern, package.binary(path).data):
+        if path.endswith(".py") and not _NOT_LOADED.search(path) and re.search(pattern, package.searchable(path)):
             yield script(package, path)
 
 

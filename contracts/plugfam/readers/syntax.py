@@ -37,7 +37,7 @@ def parse_within_limits(language: str, data: bytes, at: Span) -> Node:
         return parse(language, data)
     if len(data) > MAX_MEBIBYTES << 20:
         raise too_large(at, MAX_MEBIBYTES)
-    hold_marks(Source(at.source.path, data), b"\n;,.:([{<+-*|&!~?=`", "lines and operators", MAX_MARKS)
+    hold_marks(Source(at.source.path, data), b"\n;,.:()[]{}<+-*|&!~?=`", "lines and operators", MAX_MARKS)
     deadline: float | None = time.process_time() + 1 + len(data) / 2**20  # sound code takes a quarter of that at most
 
     def read(offset: int, _: object) -> bytes:

@@ -120,7 +120,7 @@ def unused(package: Package) -> Verdicts:
     if package.kind != "agent-zero":
         return
     paths = [it for it in package.paths() if re.search(r"\.(py|sh|js|html)$|^(skills|prompts)/.*\.md$", it)]
-    readers = [package.binary(path).data for path in paths if path != PAGE and not path.startswith("tests/")]
+    readers = [package.searchable(path) for path in paths if path != PAGE and not path.startswith("tests/")]
     if any(re.search(rb"""\.get\(f["']""", data) for data in readers):
         return  # it puts keys together
     words = {word.lower() for data in readers for word in set(re.findall(rb"\w+", data))}

@@ -7,7 +7,8 @@ from plugfam.claims import hook_lists as lists
 from plugfam.claims import hooks as claims
 from plugfam.claims.hooks import Hook
 from plugfam.files import join
-from plugfam.model import listed
+from plugfam.model import Source, listed
+from plugfam.package import once
 from plugfam.rules import AGREES, Package, Problem, Verdicts
 from plugfam.rules.hooks.registrations import contract
 
@@ -31,8 +32,8 @@ def copy_list(package: Package) -> Verdicts:
         owed = {path: hook for hook in hooks for path in (hook.file, *(it.path for it in hook.scripts))}
         for path, hook in owed.items():
             installed = posixpath.relpath(path, root)
-            elsewhere = rb"""(?m)^(?![ \t]*(#|//|/?\*)).*["'`]%b["'`]""" % re.escape(installed.encode())
-            if any(f"{path}/".startswith(f"{it}/") for it in paths) or re.search(elsewhere, copied.span.source.data):
+            is_listed = any(f"{path}/".startswith(f"{it}/") for it in paths)
+            if is_listed or _is_quoted_in(package, copied.span.source, installed):
                 yield AGREES
             elif package.has(path):
                 message, hint = f"`{installed}` is registered, but never copied", "Add it to this list."
@@ -89,3 +90,10 @@ def _runs(hook: Hook, path: str) -> bool:
 
 def _stem(path: str) -> str:
     return posixpath.splitext(posixpath.basename(path))[0]
+
+
+@once
+def _is_quoted_in(_: Package, source: Source, path: str) -> bool:
+    """Outside comments: an installer may copy one file by itself."""
+    quoted = re.escape(path.encode(errors="replace"))
+    return bool(re.search(rb"""(?m)^(?![ \t]*(#|//|/?\*)).*["'`]%b["'`]""" % quoted, source.data))
