@@ -108,9 +108,23 @@ def test_a_folder_outside_git_with_nothing_to_build_installs_nothing(tmp_path):
     assert set(contents(Builder(tmp_path).tree(tmp_path / "plain"))) == {"package.json", "index.js"}
 
 
-def test_a_failed_build_shows_its_output(build):
-    with pytest.raises(ArtifactError, match=r"(?s)^a: npm run failed.*no 42"):
-        build({"package.json": manifest(scripts={"build": "echo no $((6 * 7)); exit 1"})})
+@pytest.mark.parametrize(
+    ("script", "said"),
+    [
+        ("echo no $((6 * 7)) in $PWD/a.js; exit 1", "no 42 in packages/a/a.js"),
+        ("""node -e 'child_process.execFileSync("sh", ["-c", "echo no; false"], {stdio: "inherit"})'""", "no"),
+    ],
+)
+def test_a_failed_build_shows_its_own_output_alone(build, script, said):
+    with pytest.raises(ArtifactError) as caught:
+        build({"package.json": manifest(scripts={"build": script})})
+    assert str(caught.value) == f"a: `npm run build` failed:\n{said}"
+
+
+def test_a_lock_file_that_is_out_of_step_is_named(repo, build):
+    npm.run("install", "--package-lock-only", cwd=repo)
+    with pytest.raises(ArtifactError, match=r"^a: the lock file is out of step .*a@1.0.0.* run `npm install` and .*$"):
+        build({"package.json": manifest(scripts={"build": "true"})})
 
 
 @pytest.mark.parametrize(

@@ -61,7 +61,8 @@ class Builder:
             else:
                 raise ArtifactError(f"{self._commit or 'git'} has no package.json or plugin.yaml in this folder")
         except (ArtifactError, git.GitError, npm.NpmError, OSError) as error:
-            raise ArtifactError(f"{package.name}: {error}") from error
+            scratch = rf"(file://)?{re.escape(str(self._scratch))}[/\\]copy-\w+[/\\][^/\\\n]+[/\\]"
+            raise ArtifactError(f"{package.name}: {re.sub(scratch, '', str(error))}") from error
         return tree
 
     def copy(self, root: Path) -> Path:
@@ -127,7 +128,7 @@ class Builder:
             try:
                 npm.run(*command, "--prefer-offline", cwd=workspace)
             except npm.NpmError:  # A cached list of versions may be older than the lock file.
-                npm.run(*command, cwd=workspace)
+                _install_anew(command, workspace)
             self._installed.add(workspace)
 
 
@@ -185,6 +186,17 @@ def packed_files(output: str) -> list[str]:
             (package,) = report.values() if isinstance(report, dict) else report
             return [file["path"] for file in package["files"]]
     raise ArtifactError(f"no file list in the output of npm pack: {output[:200]!r}")
+
+
+def _install_anew(command: Iterable[str], workspace: Path) -> None:
+    try:
+        npm.run(*command, cwd=workspace)
+    except npm.NpmError as error:
+        if drift := re.search(r"^(Missing|Invalid): .*", str(error), re.MULTILINE):
+            raise ArtifactError(
+                f"the lock file is out of step with package.json ({drift[0]}): run `npm install` and commit it"
+            ) from error
+        raise
 
 
 def _repository_root(package: Path) -> Path:

@@ -97,7 +97,7 @@ def adopted(root, *versions):
     return mended.report.notes
 
 
-MANIFEST = '{"name": "a", "main": "src/a.ts", "opencode": {"host": ">=2.0.0 <3.0.0"}}'
+MANIFEST = '{"name": "a", "version": "1.0.0", "main": "src/a.ts", "opencode": {"host": ">=2.0.0 <3.0.0"}}'
 
 
 @pytest.mark.parametrize(
@@ -129,6 +129,13 @@ def test_adopt_follows_an_import_and_mends_the_manifest(tmp_path):
     adopted(tmp_path, "2.3.0", "2.2.0")
     assert (tmp_path / "src/hosts.json").read_text() == '["2.1.0", "2.2.0", "2.3.0"]\n'
     assert (tmp_path / "package.json").read_text() == manifest.replace('"2.1.0"', '"2.1.0", "2.2.0", "2.3.0"')
+
+
+def test_a_plugin_with_no_list_or_no_rpc_is_told_so(tmp_path):
+    examples.write(tmp_path, {"package.json": MANIFEST, "src/a.ts": "export default { id: 'a', setup() {} }"})
+    said = " ".join(plugfam("live", "--host", "2.2.5", "--adopt", "--record", cwd=tmp_path).stdout.split())
+    assert 'a does not adopt 2.2.5: it has no list to add it to. Put `export const TESTED_HOSTS = ["2.2.5"]`' in said
+    assert "a has nothing to record: no RPC `a.tools` answers `describe`." in said
 
 
 def test_a_list_that_an_unproved_plugin_shares_is_left_alone(tmp_path):

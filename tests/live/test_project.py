@@ -90,6 +90,15 @@ def test_a_denied_tool_is_an_error(host):
     assert "tool" in result.error
 
 
+def test_a_tool_that_only_code_reaches_says_so(opencode, plugin):
+    tree = plugin()
+    entry = tree / "lib/entry.js"
+    entry.write_text(entry.read_text().replace("codemode: false", ""))
+    project = opencode("2.2.5").project(tree)
+    assert "without `options: { codemode: false }`" in project.call_tool("acme_echo", {"text": "you"}).error
+    assert "codemode" not in project.call_tool("acme_ecko", {}).error
+
+
 def test_each_call_in_a_session_gets_its_own_result(host, acme):
     project = host.project(acme)
     session = project.session()

@@ -27,6 +27,7 @@ FILES = {
     "no-entry": {"index.js": False, "lib/plugin.js": 'export const TESTED_HOSTS = ["1.19.5", "2.2.5"]'},
     "no-code": {"index.js": False},
 }
+WITH_ACCESS = ("sound", "block", "refuses-a-value", "needs-options")  # Each `access` value costs a load.
 CONFIG = """
 [packages.a-hang.live]
 timeout = 8
@@ -47,6 +48,11 @@ CASES = {
     ),
     "outside": ([('["2.2.5"]', '["2.3.0"]')], [("outside-range", r"2\.3\.0: outside the range `>=1\.19\.0 <2\.3\.0`")]),
     "unbuilt": ([('"main": "index.js"', '"main": "dist/index.js"')], [("not-built", "dist/index.js")]),
+    "build-fails": (
+        [('"main": "index.js"', '"scripts": {"build": "echo No.; echo index.js:3:1; echo \'  3 │ code\'; false"}')],
+        [("not-built", r"built: `npm run build` failed: No\. index\.js:3:1$")],
+    ),
+    "bad-syntax": ([("const RANGE", "const x = {;\nconst RANGE")], [("not-activated", "errors building")]),
     "no-host": ([('["2.2.5"]', '["2.2.999"]')], [("no-host", r"cannot get OpenCode 2\.2\.999")]),
     "no-entry": ([('"main": "index.js",', "")], [("not-discovered", r"1\.19\.5 and 2\.2\.5: the plugin is not")]),
     "throws": (
@@ -144,9 +150,12 @@ def report(tmp_path_factory, package):
     root = tmp_path_factory.mktemp("family")
     for name, (changes, _) in CASES.items():
         package(root / "packages" / name, *changes, files=FILES.get(name))
+        if name not in WITH_ACCESS:
+            readme = root / "packages" / name / "README.md"
+            readme.write_text(re.sub(r"(?s)Set `access`.*(?=```sh)", "", readme.read_text("utf-8")), "utf-8")
     (root / "plugfam.toml").write_text(CONFIG)
     build = Builder(tmp_path_factory.mktemp("built")).tree
-    return prove(discover([root]), trees=lambda folder: build(folder) if folder.name == "unbuilt" else folder)
+    return prove(discover([root]), trees=lambda folder: build(folder) if "buil" in folder.name else folder)
 
 
 def outcome(report, name):
@@ -160,6 +169,13 @@ def test_findings(report, name):
     assert [it.rule for it in found] == [f"live/{rule}" for rule, _ in expected], [it.message for it in found]
     for finding, (_, pattern) in zip(found, expected, strict=True):
         assert re.search(pattern, finding.message)
+
+
+@pytest.mark.parametrize(("name", "text"), [("bad-syntax", "const x = {;"), ("build-fails", None)])
+def test_a_fault_in_the_source_is_shown_at_its_line(report, name, text):
+    (at,) = (it.at for it in report.findings if it.package == f"@{name}/opencode-acme")
+    assert at.path == f"packages/{name}/index.js"
+    assert at.excerpt == text if text else at.line == 3
 
 
 def test_every_rule_fires(report):

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 import click
 
 from plugfam.cli import options
-from plugfam.cli.output import emit, say
+from plugfam.cli.output import emit, log
 from plugfam.model import Refusal, Report
 from plugfam.report.terminal import printable
 
@@ -73,7 +73,7 @@ def live_command(
 
     with status_line() as progress:
         seen = run.gather(family, hosts, progress=progress)
-    written = _write(family.root, updates.records(family, seen)) if record else []
+    written = [*_write(family.root, updates.records(family, seen)), *updates.unrecorded(family, seen)] if record else []
     report = run.judge(discover({}) if record else family, seen)
     if adopt:
         changes, left, _ = updates.adoptions(discover, seen, hosts)
@@ -96,7 +96,7 @@ def _write(root: Path, changes: Iterable[Change]) -> list[str]:
 def status_line() -> Iterator[Callable[[str], None]]:
     """Yields a `progress` for `live.run`: one line that is redrawn on a terminal, and a line a step in a log."""
     if not sys.stderr.isatty() or os.environ.get("TERM") == "dumb":
-        yield lambda step: say(printable(step), err=True)
+        yield lambda step: log(f"{printable(step)}\n", err=True)
         return
     try:
         yield lambda step: click.echo(

@@ -49,8 +49,8 @@ def probe(package: Package, tree: Path, host: Host, visit: Visit) -> None:
 
 
 def brief(text: str) -> str:
-    """An error on one line, without its stack or npm's prefixes. A long one keeps both ends."""
-    line = " ".join(re.sub(r"\n(\s+at .*|npm error( A complete log.*)?)", " ", text).split())
+    """An error on one line, without its stack or a compiler's code frame. A long one keeps both ends."""
+    line = " ".join(re.sub(r"\n +(at |\d* *[│╵]).*", " ", text).split())
     return line if len(line) <= MAX_CAUSE else f"{line[: MAX_CAUSE // 2]} … {line[-MAX_CAUSE // 2 :]}"
 
 

@@ -3,8 +3,8 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, field
+from contextlib import AbstractContextManager, suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 from urllib.parse import quote
@@ -68,6 +68,7 @@ class Project(ABC):
         self.spec = spec
         self._server = server
         self._model = model
+        self._headers = {"x-opencode-directory": quote(str(path))}
 
     def get(self, path: str) -> Any:
         """The JSON body of the answer, as the host gives it. An HTTP error raises `ApiError`."""
@@ -76,11 +77,20 @@ class Project(ABC):
     def post(self, path: str, body: object = None) -> Any:
         return self._request("POST", path, body)
 
+    def post_and_leave(self, path: str, body: object = None) -> AbstractContextManager[None]:
+        """For `with`: a caller that reads no answer, and hangs up when the block ends."""
+        return self._server.unanswered(path, body, self._headers)
+
     def call_tool(self, name: str, args: Mapping[str, Any], session: str | None = None) -> ToolResult:
         """Have the model call a tool, in a new session by default, and wait for the turn's end or for an ask."""
         session, call_id = session or self.session(), self._model.script(name, args)
         self._prompt(session, call_id)
-        return self._finish(session, call_id)
+        result = self._finish(session, call_id)
+        if (result.error or "").startswith("No tool named") and (called := self._model.in_code_mode(name)):
+            why = "It was added without `options: { codemode: false }`, so a model reaches it only through `execute`"
+            call = f'call_tool("execute", {{"code": "return await {called}({{...}})"}})'
+            return replace(result, error=f"{result.error} {why}: {call}")
+        return result
 
     def reply(self, pending: ToolResult, decision: Decision) -> ToolResult:
         """Answer a pending ask as the user would, and wait as `call_tool` does."""
@@ -98,7 +108,7 @@ class Project(ABC):
         return self._server.wait("finish the tool call", outcome)
 
     def _request(self, method: str, path: str, body: object) -> Any:
-        response = self._server.send(method, path, body, {"x-opencode-directory": quote(str(self.path))})
+        response = self._server.send(method, path, body, self._headers)
         answer = response.json() if "json" in response.headers.get("content-type", "") else response.text or None
         if response.is_error:
             raise ApiError(f"{method} {path}", response.status_code, answer)

@@ -22,6 +22,8 @@ def unlisted(package: Package, visit: Visit) -> Verdicts:
 
     A command counts if the source adds it or it starts with the plugin's name, as `/acme-status` does. The
     `live.commands` setting names them instead.
+
+    A README that says `/acme-status` fails where the plugin adds `acme-state`, and passes where it adds `acme-status`.
     """
     if visit.skills is None or visit.commands is None:
         return
@@ -41,6 +43,8 @@ def wrong_block(package: Package, visit: Visit) -> Verdicts:
     """The rules that the plugin gives the build agent, at some `access` value, are not those in the docs.
 
     At a value whose block no doc prints, each method that `describe` classes as a change must still not be allowed.
+
+    Where the docs print `deny` for `acme_*` at `read-only`, a plugin that adds `ask` fails. Adding `deny` passes.
     """
     blocks, hint = access.blocks(package), "Change the plugin's default rules or the docs, whichever is wrong."
     for block in (it for it in blocks if it.access in visit.blocks):
@@ -71,6 +75,8 @@ def wrong_status(package: Package, visit: Visit) -> Verdicts:
     """The status RPC gives another version, host range or "tested" than the package states.
 
     Only the fields that it has are compared.
+
+    With 1.3.0 in package.json, the answer `{"version": "1.2.0"}` fails and `{"version": "1.3.0"}` passes.
     """
     status = visit.status if isinstance(visit.status, dict) else {}
     host = status["host"] if isinstance(status.get("host"), dict) else {}
@@ -93,6 +99,8 @@ def no_answer(package: Package, visit: Visit) -> Verdicts:
     """`status` or `describe` fails, or is not served although an example or rpc.json says that it is.
 
     Status may refuse with an error of its own, as where it needs a sign-in: that is `live/unproved`.
+
+    An example that posts to `/api/rpc/acme.kit/status` fails where the RPC's id is `acme`, and passes with `acme.kit`.
     """
     calls = [(it.rpc.value, it.method.value, it.span) for it in scripting.examples(package) if it.rpc and it.method]
     promises = {
@@ -114,6 +122,8 @@ def lax_envelope(package: Package, visit: Visit) -> Verdicts:
 
     OpenCode drops unknown keys unseen, even under `additionalProperties: false`, so a script's misspelt key passes.
     Only `describe` and the methods of class `read` are tried.
+
+    Answering `{"sessionID": "ses_1", "input": {}, "inptu": {}}` fails. Refusing it passes.
     """
     yield from (AGREES for it in visit.envelope_trials if it.outcome == "refused")
     if taken := [it for it in visit.envelope_trials if it.outcome == "taken"]:
@@ -127,6 +137,8 @@ def not_refused(package: Package, visit: Visit) -> Verdicts:
     """A method runs, or waits for a prompt, although the session's rules say `ask` or `deny`.
 
     OpenCode checks no permission for an RPC, and a script has no one to ask. Only methods of class `read` are tried.
+
+    In a session that denies `acme_list`, a `list` that answers fails. One that gives `PERMISSION_DENIED` passes.
     """
     hint = "Resolve the agent's and the session's rules first, and refuse all but `allow` with `PERMISSION_DENIED`."
     yield from (AGREES for it in visit.permission_trials if it.outcome == "refused")
@@ -141,6 +153,8 @@ def wrong_example(package: Package, visit: Visit) -> Verdicts:
     """An example calls a method that `describe` does not list, or passes input that its schema refuses.
 
     No example is run: its input is held to the schema. Placeholders are not.
+
+    Where `describe` says that `text` is a string, the input `{"text": 7}` fails and `{"text": "hi"}` passes.
     """
     if (methods := visit.methods) is None:
         return
@@ -166,6 +180,8 @@ def stale_record(package: Package, visit: Visit) -> Verdicts:
     """rpc.json is not what `describe` gives now.
 
     `check` holds the docs' examples to that file, so a stale one would let wrong examples pass.
+
+    A plugin that has gained a method fails, and passes after `plugfam live --record`.
     """
     if visit.methods is None or not (recorded := scripting.recorded(package)):
         return
@@ -184,6 +200,8 @@ def unproved(package: Package, visit: Visit) -> Verdicts:
     """Something could not be tried without credentials, or without a risk of changing something.
 
     Refusals are tried only on reads, with made-up input. One that fails for another reason first proves nothing.
+
+    A denied read that gives `AUTH_REQUIRED` warns. One that gives `PERMISSION_DENIED` first passes.
     """
     if visit.methods and all(it.outcome == "unclear" for it in visit.permission_trials):
         why = next((f"`{it.method}` fails with {it.answer}" for it in visit.permission_trials), "no method is a `read`")

@@ -1,6 +1,7 @@
 """A model on loopback that makes the tool calls it is told to make, in OpenAI's chat protocol."""
 
 import json
+import re
 import secrets
 import threading
 from collections.abc import Mapping
@@ -35,6 +36,11 @@ class ScriptedModel(ThreadingTCPServer):
         call_id = f"call_{secrets.token_hex(8)}"
         self._scripted[call_id] = {"name": tool, "arguments": json.dumps(arguments)}
         return call_id
+
+    def in_code_mode(self, tool: str) -> str | None:
+        """How code calls the tool, such as `tools.acme.save`, where the last prompt lists it for `execute`."""
+        listed = re.findall(r"- (tools\.[\w.]+)\(", json.dumps(self.requests[-1:]))
+        return next((it for it in listed if it.replace(".", "_") == f"tools_{tool}".replace(".", "_")), None)
 
     def answer(self, request: dict[str, Any]) -> tuple[dict[str, Any], str]:
         """The reply to a chat request, and its finish reason."""

@@ -10,7 +10,8 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
+from http.client import HTTPConnection
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -61,6 +62,15 @@ class Server:
         """The lines of an endless answer, which wait on the server until they are read."""
         with self._explained(f"GET {path}"), self._client.stream("GET", path, timeout=self.timeout) as response:
             yield from response.iter_lines()
+
+    @contextmanager
+    def unanswered(self, path: str, body: object, headers: Mapping[str, str]) -> Iterator[None]:
+        """Posts, and hangs up when the block ends. httpx cannot send without waiting for the answer."""
+        request = self._client.build_request("POST", path, json=body, headers=headers)
+        request = next((self._client.auth or httpx.Auth()).auth_flow(request))
+        with closing(HTTPConnection(request.url.host, request.url.port, self.timeout)) as connection:
+            connection.request("POST", request.url.raw_path.decode(), request.content, dict(request.headers))
+            yield
 
     def wait(self, what: str, probe: Callable[[], T | None]) -> T:
         """Poll until `probe` gives a value. `what` completes "OpenCode did not ..."."""

@@ -31,6 +31,16 @@ def records(family: Family, seen: Seen) -> Iterator[fix.Change]:
             yield fix.Change(join(package.path, RECORD), old.raw if old else None, data)
 
 
+def unrecorded(family: Family, seen: Seen) -> Iterator[str]:
+    """Why a plugin gets no rpc.json."""
+    for package in (it for it in family.packages if it.kind == "opencode"):
+        visits = seen.get(package.path, ())
+        if all(it.methods is None for it in visits):
+            asked = [it.id for it in visits if "describe" in it.rpc_errors]
+            why = f"no RPC `{asked[-1]}.tools` answers `describe`" if asked else "it was not active in an OpenCode 2"
+            yield f"{package.name} has nothing to record: {why}."
+
+
 def adoptions(discover: Callable[[Mapping[str, bytes]], Family], seen: Seen, versions: Sequence[str]) -> fix.Mended:
     """Adds each version to the lists of the packages that passed in it, then has the `hosts` contract mend the rest.
 
@@ -45,7 +55,8 @@ def adoptions(discover: Callable[[Mapping[str, bytes]], Family], seen: Seen, ver
             if why := _obstacle(package, version, passed):
                 notes.append(f"{package.name} does not adopt {version}: {why}.")
             else:
-                notes.append(f"{package.name} is tested on {version}.")
+                does = "already lists" if version in hosts.tested(package) else "adopts"
+                notes.append(f"{package.name} {does} {version}.")
                 due.setdefault(package.path, []).append(version)
 
     def check(overlay: Mapping[str, bytes]) -> Report:
@@ -62,7 +73,7 @@ def _obstacle(package: Package, version: str, passed: set[str]) -> str | None:
     if package.path not in passed:
         return "it did not pass there"
     if not (lists := hosts.tested_lists(package)):
-        return "it has no `TESTED_HOSTS`"
+        return f'it has no list to add it to. Put `export const TESTED_HOSTS = ["{version}"]` in its source'
     if version in hosts.tested(package):
         return None
     node = lists[0].node

@@ -18,10 +18,12 @@ makes a new folder, `project.path`, with its opencode.json. The host installs th
 - `session(agent="build", permissions=None)`: a session id. A rule is `{"action", "resource", "effect"}`.
 - `call_tool(name, args, session=None)`: a real turn. `.status` is "completed" (`.text`, `.metadata`), "error"
   (`.error`) or "pending" (`.ask`); `reply(result, "once" | "always" | "reject")` answers the ask and goes on.
-  The shell tool is `shell` in OpenCode 2 and `bash` in OpenCode 1.
+  The shell tool is `shell` in OpenCode 2 and `bash` in OpenCode 1. OpenCode 2 offers a plugin's tool by its name only
+  with `options: { codemode: false }`; for any other, call `execute` with `{"code": "return await tools.NAME({})"}`.
 - `command(name, text="", session=None)`: the text that the slash command put into the session.
 - `rpc(rpc_id, method, input)`: the output, or `RpcError` with `.type`, `.message` and `.data`. OpenCode 2 only.
 - `get(path)`, `post(path, body)`: the JSON body as the host gives it, or `ApiError` with `.status` and `.body`.
+- `with post_and_leave(path, body):` a caller that hangs up when the block ends, to test that work is cancelled.
 - `close()`: unloads the project, so that the plugin's cleanup runs.
 
 To start OpenCode yourself, as for its terminal UI, run `host.binary` with `host.environment()`.

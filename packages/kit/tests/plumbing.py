@@ -3,10 +3,9 @@
 import json
 import threading
 import time
-from contextlib import closing, contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass, field
 from email.message import Message
-from http.client import HTTPConnection
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from socket import socket
@@ -140,17 +139,10 @@ class Client:
     def refusal(self, method, given, session=None):
         return refusal(self.script, method, given, session)
 
-    @contextmanager
     def impatient_script(self, method, given):
         """A script that calls, and goes away when the block ends."""
-        http = self.project._server._client
-        request = http.build_request("POST", f"/api/rpc/{self.plugin_id}.tools/{method}")
-        headers = {**next(http.auth.auth_flow(request)).headers, "x-opencode-directory": str(self.path)}
-        body = json.dumps({"input": {"sessionID": self.default_session, "input": given}})
-        with closing(HTTPConnection(request.url.host, request.url.port)) as connection:
-            headers |= {"content-type": "application/json", "content-length": len(body)}
-            connection.request("POST", request.url.path, body, headers)
-            yield
+        envelope = {"sessionID": self.default_session, "input": given}
+        return self.project.post_and_leave(f"/api/rpc/{self.plugin_id}.tools/{method}", {"input": envelope})
 
     def model(self, tool, given, session=None):
         code = f"return await tools.{self.namespace}.{tool}({json.dumps(given)})"
