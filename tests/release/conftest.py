@@ -14,6 +14,8 @@ from click.testing import CliRunner
 
 from plugfam import examples, git, npm
 from plugfam.cli import main
+from plugfam.discovery import discover
+from plugfam.release import bump
 
 TOKEN = "a-token-for-the-loopback-github"
 CHANGELOG = """# Changelog
@@ -158,6 +160,19 @@ def _npm_packs_a_folder_once(_npm_answers, monkeypatch):
 def repo(tmp_path):
     """Two npm packages and an Agent Zero plugin, each at 1.0.0 with something unreleased."""
     return Repo.create(tmp_path, family())
+
+
+@pytest.fixture
+def bumped(tmp_path):
+    """`bumped(files)`: the texts that bumping `a` to 1.1.0 changes, in the family with these files. It runs no git."""
+
+    def bumped(files):
+        (tmp_path / ".git").mkdir()
+        examples.write(tmp_path, family() | files)
+        changes = bump.changes(lambda new: discover([tmp_path / "packages/a"], new).packages[0], "1.1.0", "2030-02-03")
+        return {change.path: change.after.decode() for change in changes}
+
+    return bumped
 
 
 @pytest.fixture

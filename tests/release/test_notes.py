@@ -91,5 +91,7 @@ def test_without_a_repository_in_the_manifest_links_lead_to_the_remote(repo):
 
 def test_the_command_needs_no_tag(repo):
     assert repo.run("notes", "a") == "- First.\n\n### Known limits\n\n- Linux only.\n"
+    assert repo.run("notes", "a-v1.0.0") == repo.run("notes", "a", "a-v1.0.0") == repo.run("notes", "a")
     assert f"({HOME}/blob/HEAD/packages/a/docs/guide.md)" in repo.run("notes", "a", "unreleased")
+    assert "Give the package, then the version" in repo.run("notes", "a@1.0.0", status=2)
     assert "says nothing about 9.0.0" in repo.refused("notes", "a", "v9.0.0")

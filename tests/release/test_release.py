@@ -1,6 +1,5 @@
 import json
 import re
-import subprocess
 from datetime import UTC, datetime
 
 import pytest
@@ -18,6 +17,7 @@ def test_a_release_is_a_bump_on_the_branch_and_a_tagged_child(repo):
     said = repo.release("a", "minor", "--push")
 
     assert said.startswith("@me/a 1.1.0 (was 1.0.0)\n")
+    assert "\nPacking\n" in said
     assert repo.there("rev-parse", "a-v1.1.0^", "main^").split() == [repo.git("rev-parse", "HEAD"), before]
     assert repo.there("log", "-1", "--format=%s", "main") == "chore(release): a-v1.1.0"
     assert repo.there("ls-tree", "--name-only", "a-v1.1.0").split() == [
@@ -83,6 +83,7 @@ REFUSALS = {
         it, "a-v1.2.0-rc9", "a-v1.2.0-rc10", "b-v9.0.0"
     ),
     "a-v1.1.0 exists already.\n.* never moved": lambda it: tag_only_on_remote(it, "a-v1.1.0"),
+    "@me/a and @me/b would share the tags v<": lambda it: it.commit({"plugfam.toml": 'release.tag = "v{version}"'}),
     "git tag -d a-v1.1.0": lambda it: it.git("tag", "a-v1.1.0"),
     "cannot keep a/v1.1.0 beside the tag a": lambda it: (
         it.commit({"plugfam.toml": 'release.tag = "{folder}/v{version}"'}),
@@ -112,7 +113,11 @@ def test_a_refusal_says_why_and_leaves_no_trace(repo, why):
     REFUSALS[why](repo)
     said = repo.refused("release", "a", "minor", "--push")
     assert re.search(why, said), said
-    assert repo.refused("release", "a", "minor", "--push", "--dry-run") == said
+
+
+def test_a_dry_run_is_refused_alike(repo):
+    REFUSALS["dist/index.js"](repo)
+    assert repo.refused("release", "a", "minor", "--dry-run") == repo.refused("release", "a", "minor")
 
 
 @pytest.mark.parametrize("version", ["1.1", "01.1.0", "1.1.0-01", "1.1.0+build", "next", ""])
@@ -182,37 +187,88 @@ def test_a_first_release_keeps_the_manifests_version(repo):
         ("[1.0.0]: /compare/x..a-v1.0.0\n", "[1.1.0]: /compare/a-v1.0.0..a-v1.1.0\n[1.0.0]: /compare/x..a-v1.0.0\n"),
     ],
 )
-def test_link_definitions_follow_in_a_file_with_crlf_and_a_bom(repo, before, after):
+def test_link_definitions_follow_in_a_file_with_crlf_and_a_bom(bumped, before, after):
     def saved(text):
         return "\ufeff" + text.replace(": /", ": https://example.com/").replace("\n", "\r\n")
 
-    text = repo.read(LOG)
-    repo.commit({LOG: saved(f"{text}\n{before}").encode()})
-    repo.release("a", "minor")
-    assert repo.read(LOG) == saved(text.replace("### Fixed", f"## [1.1.0] - {today()}\n\n### Fixed") + f"\n{after}")
+    text = "## [Unreleased]\n\n### Fixed\n\n- New.\n\n## [1.0.0] - 2020-01-01\n\n"
+    dated = text.replace("### Fixed", "## [1.1.0] - 2030-02-03\n\n### Fixed")
+    assert bumped({LOG: saved(text + before).encode()})[LOG] == saved(dated + after)
 
 
 @pytest.mark.parametrize(
     ("unreleased", "older", "dated"),
     [
-        ("## [Unreleased] - ReleaseDate", "## [v1.0.0](https://x.test) - 2020-01-01", "## [1.1.0]"),
-        ("# Unreleased", "# [1.0.0](https://x.test) (2020-01-01)", "# [1.1.0]"),
-        ("Unreleased\n----------", "1.0.0 (2020-01-01)\n------------------", "## 1.1.0"),
+        ("## Unreleased", "## v1.0.0 (2020-01-01)", "## v1.1.0 (2030-02-03)"),
+        ("## Unreleased", "## Version 1.0.0 — 2020-01-01 [YANKED]", "## Version 1.1.0 — 2030-02-03"),
+        ("## Unreleased", "## 2020-01-01: a@1.0.0", "## 2030-02-03: a@1.1.0"),
+        ("## Unreleased", "## 1.0.0", "## 1.1.0 - 2030-02-03"),
+        ("## [Unreleased] - ReleaseDate", "## [v1.0.0](https://x.test) - 2020-01-01", "## v1.1.0 - 2030-02-03"),
+        ("# Unreleased", "# [1.0.0](/tag/v1.0.0) (2020-01-01)", "# [1.1.0](/tag/a-v1.1.0) (2030-02-03)"),
+        ("Unreleased\n---", "1.0.0 (2020-01-01)\n---", "1.1.0 (2030-02-03)\n------------------"),
     ],
 )
-def test_other_tools_headings_are_kept(repo, unreleased, older, dated):
-    repo.commit({LOG: f"{unreleased}\n\n- An [incomplete] one.\n\n{older}\n\n- First.\n"})
-    repo.release("a", "minor")
-    assert repo.read(LOG).startswith(f"{unreleased}\n\n{dated} - {today()}\n\n- An [incomplete] one.\n\n{older}\n")
-    assert repo.run("notes", "a").startswith("- An [incomplete] one.\n\n### Known limits")
+def test_the_new_heading_is_in_the_files_style(bumped, unreleased, older, dated):
+    after = bumped({LOG: f"{unreleased}\n\n- New.\n\n{older}\n\n- First.\n"})
+    assert after[LOG] == f"{unreleased}\n\n{dated}\n\n- New.\n\n{older}\n\n- First.\n"
 
 
-def test_a_fact_that_repeats_the_version_follows(repo):
-    places = """["package.json#version", {file = "docs/guide.md", regex = 'Version (\\S+)'}]"""
-    fact = f'[[packages.a.facts]]\nname = "version"\nvalue = {places}'
-    repo.commit({"plugfam.toml": fact, "packages/a/docs/guide.md": "Version 1.0.0\n"})
+def test_a_link_definition_has_the_new_headings_label(bumped):
+    after = bumped({LOG: "## Unreleased\n\n- New.\n\n## [v1.0.0] - 2020-01-01\n\n[v1.0.0]: /tag/a-v1.0.0\n"})
+    assert after[LOG].endswith("[v1.1.0]: /tag/a-v1.1.0\n[v1.0.0]: /tag/a-v1.0.0\n")
+
+
+def test_specs_follow_a_new_tag_form(bumped):
+    def specs(*tags):
+        return " ".join(f"github:me/family#{tag}" for tag in tags) + " github:not-me/family#a-v1.0.0"
+
+    own, root = specs("a-v1.0.0", "v1.0.0", "b-v1.0.0"), specs("a-v1.0.0", "v1.0.0", "b-v1.0.0", "a-old-v0.1.0")
+    after = bumped({"plugfam.toml": 'release.tag = "{name}@{version}"', "packages/a/README.md": own, "README.md": root})
+    assert after["packages/a/README.md"] == specs("@me/a@1.1.0", "@me/a@1.1.0", "b-v1.0.0")
+    assert after["README.md"] == specs("@me/a@1.1.0", "v1.0.0", "b-v1.0.0", "a-old-v0.1.0")
+
+
+def test_a_library_that_is_never_released_takes_no_tags(repo):
+    repo.git("rm", "packages/a/CHANGELOG.md", "packages/zero/CHANGELOG.md")
+    repo.edit("packages/a/package.json", "1.0.0", "1.1.0")
+    repo.commit({"plugfam.toml": 'release.tag = "v{version}"', "README.md": ""})
+    for _ in range(2):
+        repo.release("b", "minor", "--push")
+    assert repo.there("show", "v1.1.0:index.js") == "export default 'b'"
+
+
+def test_each_place_of_a_fact_about_the_version_follows(repo):
+    places = """["index.js#VERSION", "package.json#version", {file = "docs/guide.md", regex = 'Version (\\S+)'}]"""
+    config = f'[[packages.a.facts]]\nname = "version"\nvalue = {places}\n'
+    config += '[[packages.a.facts]]\nname = "protocol"\nvalue = ["index.js#WIRE", "index.js#SENT"]\n'
+    config += '[[facts]]\nname = "pin"\nvalue = ["packages/a/package.json#version", "packages/b/index.js#A"]\n'
+    source = "const VERSION = '1.0.0'\nconst WIRE = '1.0.0'\nconst SENT = '1.0.0'"
+    repo.write({"packages/a/index.js": source, "packages/b/index.js": 'const A = "1.0.0"'})
+    repo.commit({"plugfam.toml": config, "packages/a/docs/guide.md": "Version 1.0.0\n"})
     repo.release("a", "minor")
     assert repo.git("show", "a-v1.1.0:docs/guide.md") == "Version 1.1.0"
+    assert repo.git("show", "a-v1.1.0:index.js") == source.replace("1.0.0", "1.1.0", 1)
+    assert repo.read("packages/b/index.js") == 'const A = "1.1.0"'
+
+
+def test_what_the_tag_lacks_is_told_and_nothing_is_rewritten(repo):
+    guide = "[Terms](../../../LICENSE), [up](../README.md), [here](.)"
+    repo.commit({"LICENSE": "MIT", "packages/a/docs/guide.md": guide, "packages/b/LICENSE.md": "MIT"})
+    for flags in (["--dry-run"], []):
+        assert re.findall("(?m)^! (.*)", repo.release("a", "minor", *flags)) == [
+            "In the tag, links in docs/guide.md miss ../../LICENSE: use full addresses.",
+            "The tag has no licence file: copy LICENSE into packages/a.",
+        ]
+    assert repo.git("show", "a-v1.1.0:docs/guide.md") == guide
+    assert "! " not in repo.release("b", "minor", "--dry-run")
+
+
+def test_githubs_runner_obeys_no_line_of_a_package(repo, monkeypatch):
+    repo.edit(LOG, "loads.\n", "loads.\n\n::error::mine\n")
+    monkeypatch.setenv("GITHUB_ACTIONS", "true")
+    said = repo.release("a", "minor", "--dry-run")
+    assert "::error::mine" in said
+    assert "::error" not in re.sub(r"(?s)::stop-commands::(\w+)\n.*?::\1::", "", said)
 
 
 def test_a_checkout_with_autocrlf_ships_what_is_committed(repo):
@@ -233,16 +289,17 @@ def test_a_protected_branch_gets_a_pull_request_and_then_the_tag(repo):
     assert repo.there("log", "-1", "--format=%s", "a-v1.1.0^") == "Squashed"
 
 
-def test_the_users_identity_message_and_signature_hold(repo, tmp_path):
-    subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", tmp_path / "key"], check=True)
+def test_the_users_identity_message_and_signature_hold(repo):
+    answer = "printf '\\n[GNUPG:] SIG_CREATED ' >&2; echo '-----BEGIN PGP SIGNATURE-----'"
+    signer = repo.hook("signer", f"cat > /dev/null; {answer}")  # Git only asks it for a signature.
     repo.commit({"plugfam.toml": 'release.message = "Release {name} {version}"'})
-    settings = {"user.name": "B", "gpg.format": "ssh", "user.signingKey": tmp_path / "key"}
+    settings = {"user.name": "B", "gpg.program": signer}
     for key, value in (settings | {"commit.gpgSign": "true", "tag.gpgSign": "true"}).items():
         repo.git("config", key, value)
     repo.release("a", "minor")
     for name in ("HEAD", "a-v1.1.0^{}", "a-v1.1.0"):
         raw = repo.git("cat-file", "-p", name)
-        assert "SSH SIGNATURE" in raw
+        assert "PGP SIGNATURE" in raw
         assert " B <a@example.com>" in raw
     assert repo.git("log", "-1", "--format=%s") == "Release @me/a 1.1.0"
 

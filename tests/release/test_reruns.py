@@ -1,6 +1,8 @@
 """Whatever stops a release, the same command finishes it."""
 
+import json
 import os
+import re
 import subprocess
 import sys
 
@@ -92,6 +94,28 @@ def test_a_tag_whose_parent_was_rewritten_is_not_pushed(repo):
     repo.release("a", "minor")
     repo.git("commit", "--amend", "-m", "Reworded")
     assert "git tag -d a-v1.1.0" in repo.refused("release", *COMMAND)
+
+
+def test_a_local_tag_that_lacks_a_fix_to_what_it_bundles_is_made_anew(repo):
+    build = {"build": "cp ../../shared.js bundled.js"}
+    repo.edit("packages/a/package.json", "{", f'{{"scripts": {json.dumps(build)},')
+    repo.git("rm", "package-lock.json")
+    repo.commit({"shared.js": ""})
+    repo.release("a", "minor")
+    repo.commit({"shared.js": "// mended"})
+    drop, again = re.findall("`(.+?)`", repo.refused("release", *COMMAND))
+    repo.git(*drop.split()[1:])
+    repo.run(*again.split()[1:])
+    assert repo.there("show", "a-v1.1.0:bundled.js") == "// mended"
+
+
+def test_a_local_tag_is_refused_after_a_fix_but_not_after_other_work(repo):
+    repo.release("a", "minor")
+    repo.commit({"packages/a/index.js": "// mended"})
+    assert "a-v1.1.0 lacks what has been committed since, in index.js" in repo.refused("release", *COMMAND)
+    repo.commit({"packages/a/index.js": repo.git("show", "a-v1.1.0:index.js") + "\n", "packages/b/index.js": ""})
+    repo.release(*COMMAND)
+    assert repo.there("rev-parse", "a-v1.1.0^") == repo.there("rev-parse", "main~2")
 
 
 def test_a_tag_that_was_pushed_alone_gets_its_branch(repo):

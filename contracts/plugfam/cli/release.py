@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from plugfam.cli.output import columns, fail, say
+from plugfam.cli.live import status_line
+from plugfam.cli.output import columns, fail, log, say
 from plugfam.report.terminal import paint, printable
 
 if TYPE_CHECKING:
@@ -44,7 +45,8 @@ def release_command(
     if bump_only and stage:
         raise click.UsageError("--bump-only makes no tag, so there is nothing to --stage.")
     with _scratch() as scratch:
-        release = cut.Release(package, version, cut.Options(push, not no_live, bump_only, stage), scratch, _tell)
+        options = cut.Options(push, not no_live, bump_only, stage)
+        release = cut.Release(package, version, options, scratch, _tell, status_line)
         if dry_run:
             _preview(release)
             return
@@ -65,12 +67,13 @@ def release_command(
 def notes_command(package: str, version: str | None) -> None:
     """Print a version's release notes.
 
-    VERSION is by default the one in the manifest. `unreleased` gives the notes of the next one.
+    VERSION is by default the one in the manifest. `unreleased` gives the notes of the next one. A tag stands for
+    both PACKAGE and VERSION.
     """
     from plugfam.release import cut, tagged
 
     with _scratch() as scratch:
-        text = tagged.notes_of(cut.one_package(package), version and version.removeprefix("v"), scratch)
+        text = tagged.notes_of(*cut.package_and_version(package, version), scratch)
     if sys.stdout.isatty():
         _tell(text.rstrip())
     else:
@@ -115,7 +118,7 @@ def _scratch() -> Iterator[Path]:
             yield Path(folder).resolve()
     except Refused as refused:
         for finding in refused.report.findings if refused.report else ():
-            say("\n".join(["", *text.finding(finding, columns()), ""]), err=True)
+            log("\n".join(["", *text.finding(finding, columns()), "\n"]), err=True)
         fail(str(refused), refused.report.exit_status if refused.report else 1)
     except Unreadable as error:
         fail(f"{error.span.source.path}:{error.span.line}: {error.message}.\n{error.help}", 1)
@@ -125,7 +128,8 @@ def _scratch() -> Iterator[Path]:
 
 def _tell(text: str) -> None:
     for line in map(printable, text.split("\n")):
-        say(paint("✓", "pass") + line[1:] if line.startswith("✓") else line)
+        style = {"✓": "pass", "!": "warning"}.get(line[:1])
+        log(f"{paint(line[0], style) + line[1:] if style else line}\n")
 
 
 def _preview(release: Release) -> None:
@@ -136,7 +140,7 @@ def _preview(release: Release) -> None:
     for line in fix.diff(release.changes):
         style = {b"+": "pass", b"-": "error", b"@": "note"}.get(line[:1])
         text = "  " + printable(line.decode(errors="replace").rstrip("\r\n"))
-        say(paint(text, style) if style else text)
+        log(f"{paint(text, style) if style else text}\n")
     for title, lines in ((f"The files of {release.tag}", release.files), ("The notes", release.notes.splitlines())):
         say(paint(f"\n{title}", "bold"))
         _tell("\n".join(f"  {line}".rstrip() for line in lines))

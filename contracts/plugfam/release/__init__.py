@@ -1,10 +1,12 @@
 """Cutting a release, writing its notes, and publishing it."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 
 from plugfam.model import Report
 
 Tell = Callable[[str], None]  # takes one line for each step that is done
+Status = Callable[[], AbstractContextManager[Tell]]  # within its block, shows what is under way
 
 
 class Refused(Exception):

@@ -1,17 +1,18 @@
 """What the first of a release's two commits changes. Nothing here writes a file or runs a package's code."""
 
+import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 
 from nodesemver import inc
 
-from plugfam import engine, fix, registry
-from plugfam.claims import versions
-from plugfam.discovery import Family
-from plugfam.model import Edit, Report
+from plugfam import fix
+from plugfam.claims import facts, versions
+from plugfam.model import Edit, Unreadable
 from plugfam.package import DEPENDENCY_KEYS, Package
-from plugfam.readers.changelog import Changelog
+from plugfam.readers.changelog import SEMVER, Changelog
 from plugfam.release.notes import has_entries
 
 STEPS = ("patch", "minor", "major")
@@ -34,50 +35,117 @@ def has_news(package: Package) -> bool:
 def changes(open_package: Callable[[Overlay], Package], version: str, date: str) -> list[fix.Change]:
     """`open_package` gives the package with some files replaced. Empty where it is already bumped."""
     package = open_package({})
-    stated = [versions.version(package), *versions.copies(package), *versions.specs(package)]
+    stated, tag = [versions.version(package), *versions.copies(package)], versions.tag(package, version)
     edits = [place.rewrite(version) for place in stated if place.value != version]
-    edits += [*_in_dependents(package, version), *_dated(package, version, date)]
+    edits += [spec.tag.rewrite(tag) for spec in versions.specs(package) if spec.tag.value != tag]
+    edits += [*_in_former_specs(package, tag), *_in_dependents(package, version), *_dated(package, version, date)]
+    first = _applied(edits)
+    then = _applied(_in_facts(package, open_package({path: it.after for path, it in first.items()})))
+    return [
+        fix.Change(path, (first.get(path) or last).before, last.after) for path, last in sorted((first | then).items())
+    ]
+
+
+def _applied(edits: Iterable[Edit]) -> dict[str, fix.Change]:
     by_path = defaultdict(list)
-    for edit in edits:
+    for edit in (it for it in edits if not it.is_idle):
         by_path[edit.path].append(edit)
-    before = {path: found[0].original for path, found in by_path.items()}
-    after = {path: fix.apply(before[path] or b"", found) for path, found in by_path.items()}
+    return {
+        path: fix.Change(path, it[0].original, fix.apply(it[0].original or b"", it)) for path, it in by_path.items()
+    }
 
-    def stale_facts(overlay: Overlay) -> Report:
-        bumped = open_package({**after, **overlay})
-        report = engine.check(Family(bumped.files.root, [bumped]), registry.select(["facts"]))
-        ours = (it for it in report.findings if all(edit.data == version.encode() for edit in it.edits))
-        return report._replace(findings=tuple(ours))
 
-    for change in fix.mend(stale_facts).changes if package.config.sections("facts", package) else ():
-        before.setdefault(change.path, change.before)
-        after[change.path] = change.after
-    return [fix.Change(path, before[path], after[path]) for path in sorted(after)]
+def _in_facts(package: Package, bumped: Package) -> Iterator[Edit]:
+    """Where the bump has changed one place of a fact, the other places follow."""
+    before = _fact_values(package)
+    for key, places in _fact_values(bumped).items():
+        moved = {old.value: new.value for old, new in zip(before[key], places, strict=False) if old.value != new.value}
+        for said in (it for it in places if it.value in moved):
+            yield said.span.replace(said.span.text.replace(said.value, moved[said.value], 1))
+
+
+def _fact_values(package: Package) -> dict[tuple[str, str], list[facts.Said]]:
+    """What the places of each `value` fact in the family state. A fault in one is the contract's to report."""
+    found: dict[tuple[str, str], list[facts.Said]] = defaultdict(list)
+    for fact in (fact for member in package.family for fact in facts.facts(member) if not fact.is_set):
+        for place in fact.places:
+            with suppress(facts.Unmatched, Unreadable):
+                found[fact.truth.package.path, fact.name] += facts.stated(place, is_set=False)
+    return found
+
+
+def _in_former_specs(package: Package, tag: str) -> Iterator[Edit]:
+    """Specs of the manifest's version in the form that its tags had before `release.tag` was changed."""
+    if not (home := versions.repository(package)):
+        return
+    names = sorted(
+        ((name, it) for it in package.family for name in (it.name, it.folder.name)), key=lambda it: -len(it[0])
+    )
+    spec = re.compile(
+        rb"%b(?:\.git)?#(([\w@/.-]{0,214}?)(%b))(?!\.?\w)" % (re.escape(home.path.encode()), SEMVER), re.IGNORECASE
+    )
+    own = [it.source for it in package.docs] + [it.source for it in package.program.modules]
+    readme = package.doc(posixpath.join(posixpath.relpath(package.workspace, package.path), "README.md"))
+    for source in [*own, readme.source] if readme and package.workspace != package.path else own:
+        for found in spec.finditer(source.data):
+            named = (it for name, it in names if re.search(rf"(?<!\w){re.escape(name)}(?!\w)", found[2].decode()))
+            is_ours = next(named, package if source in own else None) is package
+            is_whole = not re.match(rb"[\w.-]", source.data[: found.start()][-1:])
+            if is_ours and is_whole and found[3].decode() == versions.version(package).text:
+                yield source.span(*found.span(1)).replace(tag)
 
 
 def _dated(package: Package, version: str, date: str) -> Iterator[Edit]:
     """The entries go under a new heading, and Unreleased stays, empty."""
     changelog = package.changelog and Changelog(package.changelog)
-    if changelog and changelog.unreleased and not changelog.release(version):
-        model = next((section for _, section in changelog.releases), changelog.unreleased)
-        name = f"[{version}]" if "[" in model.heading.text else version
-        yield changelog.unreleased.heading.after.replace(f"\n\n{'#' * changelog.unreleased.level} {name} - {date}")
-        yield from _link_definitions(changelog, version, versions.tag(package, version))
+    if changelog and (unreleased := changelog.unreleased) and not changelog.release(version):
+        tag = versions.tag(package, version)
+        name = f"[{version}]" if "[" in unreleased.heading.text else version
+        title = _like_the_newest(changelog, version, date, tag) or f"{name} - {date}"
+        is_underlined = not unreleased.heading.text.lstrip().startswith("#")
+        line = "=-"[unreleased.level > 1] * len(title)
+        heading = f"{title}\n{line}" if is_underlined else f"{'#' * unreleased.level} {title}"
+        yield unreleased.heading.after.replace(f"\n\n{heading}")
+        label = re.search(rf"\[([^\[\]]*{re.escape(version)})\]", title)
+        yield from _link_definitions(changelog, label[1] if label else version, version, tag)
 
 
-def _link_definitions(changelog: Changelog, version: str, tag: str) -> Iterator[Edit]:
+def _like_the_newest(changelog: Changelog, version: str, date: str, tag: str) -> str | None:
+    """The newest release's title with this version, date and link. What else it says, such as YANKED, is its own."""
+    for previous, section in changelog.releases[:1]:
+        title = re.sub(r"^\s*#*\s*|<[^<>]*>", "", section.heading.text.splitlines()[0])
+        lead, _, rest = title.partition(previous.value)
+        marks, link, rest = re.split(r"^([*_`]*[\])]?)(?:(?<=\])\(([^()\s]*)\))?", rest, maxsplit=1)[1:]
+        if link and (address := _next_link(link, previous.value, version, tag)):
+            marks += f"({address})"
+        elif link:
+            lead, marks = "".join(lead.rsplit("[", 1)), marks[:-1]
+        old = section.date.value if section.date else date
+        dated = re.match(rf"[\W_]*{old}[)\]*_`]*", rest)
+        ending = dated[0] if dated else "" if old in lead else f" - {date}"
+        return lead.replace(old, date) + version + marks + ending.replace(old, date)
+    return None
+
+
+def _link_definitions(changelog: Changelog, label: str, version: str, tag: str) -> Iterator[Edit]:
     """The new release is linked as Unreleased was or the one before it is. A changelog with no links gets none."""
-    links = {label.lower(): link for label, link in changelog.definitions.items()}
+    links = {name.lower(): link for name, link in changelog.definitions.items()}
     previous = next((stated.value.lower() for stated, _ in changelog.releases), "")
-    unreleased, newest = links.get("unreleased"), links.get(previous) or links.get(f"v{previous}")
+    unreleased, newest = links.get("unreleased"), links.get(label.replace(version, previous).lower())
     if unreleased and (found := _COMPARISON.fullmatch(unreleased.value)):
         base, old, dots, head = found.groups()
         moved = unreleased.span.text.replace(unreleased.value, f"{base}{tag}{dots}{head}")
-        yield unreleased.span.replace(f"{moved}\n[{version}]: {base}{old}{dots}{tag}")
-    elif newest and (found := _COMPARISON.fullmatch(newest.value)):
-        yield newest.span.before.replace(f"[{version}]: {found[1]}{found[4]}{found[3]}{tag}\n")
-    elif newest and previous in newest.value:
-        yield newest.span.before.replace(f"[{version}]: {version.join(newest.value.rsplit(previous, 1))}\n")
+        yield unreleased.span.replace(f"{moved}\n[{label}]: {base}{old}{dots}{tag}")
+    elif newest and (address := _next_link(newest.value, previous, version, tag)):
+        yield newest.span.before.replace(f"[{label}]: {address}\n")
+
+
+def _next_link(address: str, previous: str, version: str, tag: str) -> str | None:
+    if found := _COMPARISON.fullmatch(address):
+        return f"{found[1]}{found[4]}{found[3]}{tag}"
+    if found := re.match(r".*?/tags?/", address):
+        return found[0] + tag
+    return version.join(address.rsplit(previous, 1)) if previous in address else None
 
 
 def _in_dependents(package: Package, version: str) -> Iterator[Edit]:

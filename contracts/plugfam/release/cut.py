@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import posixpath
+import re
 from collections.abc import Callable, Iterator, Mapping
 from datetime import UTC, datetime
 from pathlib import Path
@@ -13,7 +14,7 @@ from plugfam.claims import versions
 from plugfam.discovery import Family, discover
 from plugfam.model import Refusal, Report, listed, plural
 from plugfam.package import Package
-from plugfam.release import Refused, Tell, bump, gates, notes, stage
+from plugfam.release import Refused, Status, Tell, bump, gates, notes, stage
 from plugfam.release.checkout import BRANCHES, TAGS, Checkout, peeled
 from plugfam.release.tagged import Tagged, some
 
@@ -42,11 +43,23 @@ def one_package(name: str) -> Package:
     return packages[0]
 
 
+def package_and_version(name: str, version: str | None) -> tuple[Package, str | None]:
+    """Either of the two may be given as a tag."""
+    for package in () if version else discover([]).packages[0].family:
+        prefix = versions.tag_prefix(package)
+        if name.startswith(prefix) and versions.is_version(name[len(prefix) :]) and package.changelog:
+            return package, name[len(prefix) :]
+    if not version and re.search(r"\d\.\d+\.\d", name):
+        raise Refusal(f"No package has the tag {name}. Give the package, then the version: `plugfam notes acme 1.2.3`.")
+    package = one_package(name)
+    return package, version and version.removeprefix(versions.tag_prefix(package)).removeprefix("v")
+
+
 class Release:
     """Making one plans it, and changes nothing. `apply` then does whatever the refs show to be missing."""
 
-    def __init__(self, name: str, wanted: str, options: Options, scratch: Path, tell: Tell) -> None:
-        self._options, self._tell = options, tell
+    def __init__(self, name: str, wanted: str, options: Options, scratch: Path, tell: Tell, status: Status) -> None:
+        self._options, self._tell, self._status = options, tell, status
         found = one_package(name)
         self.checkout = checkout = Checkout(found.folder, scratch)
         self._root, self._folder = found.files.root, found.folder
@@ -61,6 +74,7 @@ class Release:
         self.package = self._open({})
         self.changes: list[fix.Change] = []
         try:
+            gates.own_series(checkout, self.package)
             self.version = gates.version(checkout, self.package, wanted)
             self.tag = versions.tag(self.package, self.version)
             current = versions.version(self.package).text
@@ -74,12 +88,16 @@ class Release:
 
         self.tagged = Tagged.find(checkout, self.tag, self._inside)
         if self.tagged:
-            gates.resumable(self.tagged, self._head, self.package)
-            self.tagged.rebuild()
+            with status() as progress:
+                progress(f"Comparing {self.tag} with a new build")
+                gates.resumable(self.tagged, self._head, self.package)
+                self.tagged.rebuild()
             self.files, self.notes = checkout.files(self.tagged.commit), self.tagged.notes
             tell(f"✓ {self.tag} exists, and is what its parent builds")
         else:
             self._prove()
+        for line in gates.left_out(checkout, self.package, self.files):
+            tell(f"! {line}")
 
     @property
     def message(self) -> str:
@@ -120,21 +138,23 @@ class Release:
         package = self._open({self._in_family(path): after for path, _, after in self.changes})
         self._check(package, builder.copy(checkout.root))
 
-        if is_built := bool(package.data_if_any("package.json")["scripts"]["build"]):
-            self._tell("· Installing and building")
-        self._shipped = builder.tree(self._folder)
-        self.files = checkout.files(checkout.tree_of(self._shipped))
-        self.notes = notes.write(package, self.version, set(self.files).__contains__, checkout.home)
-        if is_built:
-            builder.reset()
-            gates.reproducible(checkout, self._shipped, builder.tree(self._folder))
+        is_built = bool(package.data_if_any("package.json")["scripts"]["build"])
+        with self._status() as progress:
+            progress("Installing and building" if is_built else "Packing")
+            self._shipped = builder.tree(self._folder)
+            self.files = checkout.files(checkout.tree_of(self._shipped))
+            self.notes = notes.write(package, self.version, set(self.files).__contains__, checkout.home)
+            if is_built:
+                progress("Building again, to compare")
+                builder.reset()
+                gates.reproducible(checkout, self._shipped, builder.tree(self._folder))
         self._tell(f"✓ {plural(len(self.files), 'file')} to ship{', the same in two builds' if is_built else ''}")
 
         if self._options.live and package.kind == "opencode":
             from plugfam.live.run import prove
 
-            self._tell("· Trying it in its tested hosts")
-            report = prove(Family(self._root, [package]), trees=lambda _: self._shipped)
+            with self._status() as progress:
+                report = prove(Family(self._root, [package]), trees=lambda _: self._shipped, progress=progress)
             _hold(report, "The plugin fails in a tested host.")
             for note in report.notes:
                 self._tell(f"✓ {note.removesuffix('.')}{_warnings(report)}")

@@ -1,12 +1,12 @@
 """What must be true before a release is built. Each gate only reads, and says how to go on."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from plugfam import fix, git
-from plugfam.claims import versions
+from plugfam.claims import package_docs, versions
 from plugfam.model import Source, Unreadable
 from plugfam.package import Package
 from plugfam.readers import json, yaml
@@ -14,6 +14,8 @@ from plugfam.readers.changelog import Changelog, precedence
 from plugfam.release import Refused, bump
 from plugfam.release.checkout import BRANCHES, TAGS, Checkout
 from plugfam.release.tagged import Tagged, some, way_past
+
+_LICENCE = re.compile(r"(?i)(licen[sc]e|copying)([.-][^/]*)?")
 
 
 def is_releasable(version: str) -> bool:
@@ -74,6 +76,15 @@ def version(checkout: Checkout, package: Package, wanted: str) -> str:
     return current if earlier and bump.step(earlier, wanted) == current else bump.step(current, wanted)
 
 
+def own_series(checkout: Checkout, package: Package) -> None:
+    """No other package that could be released from this repository has the same tag form."""
+    prefix = versions.tag_prefix(package)
+    for other in (it for it in package.family if it is not package and it.folder.is_relative_to(checkout.root)):
+        if versions.tag_prefix(other) == prefix and other.changelog:
+            why = f"{package.name} and {other.name} would share the tags {prefix}<version>."
+            raise Refused(why, 'Tell them apart with `release.tag`, such as "{name}@{version}".')
+
+
 def forward(checkout: Checkout, package: Package, version: str) -> None:
     """The version goes forward, its tag is free, and the changelog has something to say about it."""
     prefix, tag, current = versions.tag_prefix(package), versions.tag(package, version), versions.version(package).text
@@ -100,6 +111,27 @@ def resumable(tagged: Tagged, head: str, package: Package) -> None:
     if is_pushed and checkout.changed_paths(tagged.parent, head, tagged.folder.as_posix()):
         hint = "Add the changes under `Unreleased` in the changelog, and name a later version."
         raise Refused(f"{tagged.name} is released already, and {package.name} has changed since.", hint)
+    if not is_pushed and checkout.changed_paths(tagged.parent, head):
+        # Built, since a change outside the package's folder, as to a library that it bundles, may ship too.
+        now = checkout.tree_of(checkout.builder(head).tree(package.folder))
+        if paths := checkout.changed_paths(tagged.commit, now):
+            again = f"plugfam release {package.name} {tagged.version} --push"
+            hint = f"It is not pushed yet. Run `git tag -d {tagged.name}`, then `{again}`."
+            raise Refused(f"{tagged.name} lacks what has been committed since, in {some(paths)}.", hint)
+
+
+def left_out(checkout: Checkout, package: Package, files: Sequence[str]) -> Iterator[str]:
+    """No gate: what a reader of the tag would miss, a line for each kind."""
+    held = {*files, *(folder.as_posix() for file in files for folder in PurePosixPath(file).parents)}
+    links = [it for it in package_docs.links(package) if package.relative(it.span.source) in held]
+    if dead := [it for it in links if it.path not in held]:
+        docs, targets = {package.relative(it.span.source) for it in dead}, {it.path for it in dead}
+        yield f"In the tag, links in {some(sorted(docs))} miss {some(sorted(targets))}: use full addresses."
+    above = (folder for folder in package.folder.parents if folder.is_relative_to(checkout.root))
+    licences = (file for folder in above for file in sorted(folder.iterdir()) if _LICENCE.fullmatch(file.name))
+    if not any(map(_LICENCE.fullmatch, files)) and (licence := next(licences, None)):
+        name, folder = (it.relative_to(checkout.root).as_posix() for it in (licence, package.folder))
+        yield f"The tag has no licence file: copy {name} into {folder}."
 
 
 def reproducible(checkout: Checkout, first: Path, second: Path) -> None:

@@ -30,7 +30,7 @@ class Tagged:
         self._builder = checkout.builder(self.parent)
         self._copy = self._builder.copy(checkout.root)
         start = next(it for it in (self._copy / family, *(self._copy / family).parents) if it.is_dir())
-        members = discover([start]).packages[0].family
+        members = sorted(discover([start]).packages[0].family, key=lambda it: not it.changelog)  # a library last
         owners = [it for it in members if versions.tag(it, versions.version(it).text) == name]
         if not owners:
             raise self.foreign("no package in its parent commit has that version and tag form")
