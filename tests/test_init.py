@@ -116,12 +116,25 @@ def test_the_release_workflow_is_ours_but_for_how_it_installs(tmp_path):
         (f"plugfam[actionlint]@git+{ADDRESS}@v1", f"plugfam[actionlint] @ git+{ADDRESS}@v1", ""),
         ("git+ssh://git@example.com/plugfam", "plugfam @ git+ssh://git@example.com/plugfam", "no tag or commit"),
         ("plugfam==1.0", "plugfam==1.0", "a stranger's"),
-        (str(REPOSITORY), f"plugfam @ {REPOSITORY.resolve().as_uri()}", "this machine only"),
+        (ADDRESS, f"plugfam @ git+{ADDRESS}", "no tag or commit"),
+        (f"{ADDRESS}@v1.0.0", PINNED, ""),
+        (f"{ADDRESS}/tree/v1.0.0", PINNED, ""),
+        (f"{ADDRESS}/archive/v1.tar.gz", f"plugfam @ {ADDRESS}/archive/v1.tar.gz", ""),
     ],
 )
 def test_a_source_becomes_a_requirement(given, requirement, caution):
     assert source.given(given) == requirement
     assert [caution in line for line in source.cautions(requirement)] == ([True] if caution else [])
+
+
+def test_a_clone_is_pinned_at_its_commit_while_it_is_clean(tmp_path, monkeypatch):
+    clone = upstream(tmp_path / "plugfam")
+    copy = SimpleNamespace(read_text=lambda _: json.dumps({"url": clone.as_uri(), "dir_info": {}}))
+    monkeypatch.setattr(source, "distribution", lambda _: copy)
+    pin = f"plugfam @ git+{clone.as_uri()}@{git.run('rev-parse', 'HEAD', cwd=clone)}"
+    assert source.given(str(clone)) == source.installed() == pin
+    (clone / "README.md").write_text("Edited")
+    assert source.given(str(clone)) == source.installed() == f"plugfam @ {clone.as_uri()}"
 
 
 @pytest.mark.parametrize(

@@ -33,5 +33,5 @@ def write(folder: Path, given_source: str | None, *, with_release: bool) -> Iter
         else:
             yield f"Kept  {name}"
     yield from ("", *source.cautions(requirement))
-    yield "Next: `pip install nox`, then `nox -s check`."
+    yield 'Next: `pip install "nox[uv]"`, then `nox -s check`.'
     yield 'To gate at once and mend later: `nox -s check -- --add-ignores "REASON"`.'

@@ -2,10 +2,13 @@
 
 import json
 import re
+from contextlib import suppress
 from importlib.metadata import distribution
 from pathlib import Path
 from urllib.parse import urlsplit
+from urllib.request import url2pathname
 
+from plugfam import git
 from plugfam.model import Refusal
 
 _EXAMPLE = "such as `--source git+https://github.com/plugfam/plugfam@COMMIT`"
@@ -13,6 +16,7 @@ _NAME = r"plugfam(?:\[actionlint\])?"
 # No quote, backslash or line break, so it stands in a TOML string as it is.
 _BY_ADDRESS = re.compile(rf"(?:({_NAME}) *@ *)?([a-z][a-z+]*://[\w.~:/?#@&+,;=%()!-]+)")
 _BY_VERSION = re.compile(rf"{_NAME} *[=~<>]=?[\w.*+!=<>, ]+")
+_ARCHIVE = re.compile(r"\.(whl|zip|tgz|tar(\.\w+)?)($|[?#])|/(tar|zip)ball\b|sha256=")
 
 
 def installed() -> str:
@@ -21,6 +25,8 @@ def installed() -> str:
     if not origin:
         raise Refusal(f"This copy of plugfam does not record where it came from. Name its source, {_EXAMPLE}.")
     url, fragments = origin["url"], []
+    if "dir_info" in origin and (folder := Path(url2pathname(urlsplit(url).path))).is_dir():
+        url = _checkout(folder)
     if vcs := origin.get("vcs_info"):
         url = f"{vcs['vcs']}+{url}@{vcs['commit_id']}"
     if digest := origin.get("archive_info", {}).get("hashes", {}).get("sha256"):
@@ -38,10 +44,16 @@ def given(text: str) -> str:
         address = urlsplit(found[2])
         if address.password or (address.username and "http" in address.scheme):
             raise Refusal("--source holds a credential, which would be committed. Leave that to Git's own config.")
-        return f"{found[1] or 'plugfam'} @ {found[2]}"
+        is_repository = address.scheme in ("https", "http", "ssh") and not _ARCHIVE.search(found[2])
+        url = (
+            "git+" + re.sub(r"(/-)?/(tree|commit|releases/tag)/", "@", found[2], count=1) if is_repository else found[2]
+        )
+        return f"{found[1] or 'plugfam'} @ {url}"
     path = Path(text)
-    if (path.suffix in (".whl", ".gz") and path.is_file()) or (text and (path / "pyproject.toml").is_file()):
+    if path.suffix in (".whl", ".gz") and path.is_file():
         return f"plugfam @ {path.resolve().as_uri()}"
+    if text and (path / "pyproject.toml").is_file():
+        return f"plugfam @ {_checkout(path.resolve())}"
     raise Refusal(f"`{text}` is no source of plugfam. Give an address, a wheel or a checkout, {_EXAMPLE}.")
 
 
@@ -54,3 +66,11 @@ def cautions(requirement: str) -> list[str]:
     if address.scheme.startswith("git+") and "@" not in address.path:
         return [f"`{requirement}` names no tag or commit, so the checks may change under you."]
     return []
+
+
+def _checkout(folder: Path) -> str:
+    """A clean clone is pinned at its commit: that stays as it is, and pip builds a folder anew on every nox run."""
+    with suppress(git.GitError):
+        if (folder / ".git").exists() and not git.run("--no-optional-locks", "status", "--porcelain", cwd=folder):
+            return f"git+{folder.as_uri()}@{git.run('rev-parse', 'HEAD', cwd=folder)}"
+    return folder.as_uri()
