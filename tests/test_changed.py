@@ -72,3 +72,11 @@ def test_a_shallow_clone_is_told_what_to_fetch(repository, tmp_path):
 def test_a_ref_is_never_an_option(repository):
     assert plugfam("check", "--changed=--output=written", cwd=repository).returncode == 2
     assert not (repository / "written").exists()
+
+
+def test_a_link_to_a_changed_file_counts(repository):
+    commit(repository, {"packages/lib/README.md": "[More](../kit2/x.md#options)"})
+    examples.write(repository, {"packages/kit2/y.md": ""})
+    assert touched(repository, "HEAD") == ["kit2"]
+    examples.write(repository, {"packages/kit2/x.md": ""})
+    assert touched(repository, "HEAD") == ["kit2", "lib"]

@@ -39,9 +39,9 @@ def test_the_text_report(stale):
         "\n"
         "               hosts\n"
         "opencode-acme  ✗1\n"
-        "· icons skipped: the manifest declares no icon\n"
+        "· icons skipped: package.json has no `opencode.icons`\n"
         "\n"
-        "1 error: 11 things compared in 1 package. --fix mends 1.\n"
+        "1 error: 11 things compared in 1 package.\n--fix mends 1.\n"
     )
 
 
@@ -120,3 +120,9 @@ def test_explain(tmp_path):
     assert "codes/undocumented" in plugfam("explain", cwd=tmp_path).stdout
     page = plugfam("explain", "codes/undocumented", cwd=tmp_path).stdout
     assert page.index("A doc table lacks a code.") < page.index("has no row in README.md") < page.index("This passes")
+
+
+def test_the_output_files_suffix_picks_the_format(stale):
+    done = plugfam("check", "--select", "hosts", "--output", "out/report.sarif", cwd=stale)
+    assert "error[hosts/stale-list]" in done.stdout
+    assert json.loads((stale / "out/report.sarif").read_text())["version"] == "2.1.0"

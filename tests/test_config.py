@@ -28,6 +28,7 @@ def ignore(**keys):
         (ignore(rule="codes/undocumentd", path="x"), r"toml:3: .*Did you mean `codes/undocumented`\?"),
         (ignore(rule="codes", package="acne"), r"toml:4: No package matches `acne`. Did you mean `acme`\?"),
         ('\n\n[packages."integrations/*"]', r"toml:3: No package matches"),
+        ("[icons]\nrequire = []", r"toml:2: .*goes above the first"),
         ("\nrequire = icons", r"toml:2: This is not TOML"),
         ("# é".encode("utf-16"), r"toml:1: This file is not UTF-8"),
         ("[icons]\ncanvas = 2026-01-01", r"toml:\d: "),
@@ -103,3 +104,13 @@ def test_with_fix_add_ignores_records_only_what_is_left(tmp_path):
     check(tmp_path, FAMILY | {"packages/acme/src/new.ts": 'fail("NEW_ONE")'}, "codes")
     assert plugfam("check", "--select", "codes", "--fix", "--add-ignores", "Later.", cwd=tmp_path).returncode == 0
     assert check(tmp_path, {}, "codes").ignored == 1
+
+
+@pytest.mark.parametrize("option", [["--fix"], ["--add-ignores", "Later."]])
+def test_a_stale_ignore_is_removed(tmp_path, option):
+    kept = "# About icons\n[icons]\ntile = false\n"
+    check(
+        tmp_path, under("packages/acme", CODES) | {"plugfam.toml": f"{ignore(rule='codes', path='x')}\n{kept}"}, "codes"
+    )
+    assert plugfam("check", "--select", "codes", *option, cwd=tmp_path).returncode == 0
+    assert (tmp_path / "plugfam.toml").read_text() == kept

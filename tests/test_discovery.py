@@ -119,6 +119,7 @@ def test_a_broken_package_is_told_once_and_the_others_are_checked(tmp_path):
         ("icons/unreadable", "packages/bad/package.json", True)
     ]
     assert [package.contracts["hosts"].status for package in report.packages] == ["fail", "pass"]
+    assert fired(check(tmp_path / "packages/bad", {})) == ["package/unreadable"]
 
 
 @pytest.mark.parametrize(

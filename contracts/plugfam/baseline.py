@@ -12,7 +12,7 @@ from plugfam.readers.data import show
 
 
 def propose(report: Report, family: Family, reason: str, *, after_fixes: bool) -> Report:
-    """Gives each finding, as its only edit, the ignore that would silence it."""
+    """Gives each finding, as its only edit, the ignore that would silence it. A stale ignore keeps its removal."""
     if after_fixes and any(
         finding.edits and not finding.edits[0].path.endswith(config.FILE) for finding in report.findings
     ):
@@ -20,10 +20,9 @@ def propose(report: Report, family: Family, reason: str, *, after_fixes: bool) -
     packages = {package.label: package for package in family.packages}
     findings = []
     for finding in report.findings:
-        can_ignore = finding.rule != registry.UNUSED_IGNORE and not finding.rule.endswith("/crashed")
-        findings.append(
-            finding._replace(edits=(_ignore(finding, packages[finding.package], reason),) if can_ignore else ())
-        )
+        if finding.rule != registry.UNUSED_IGNORE and not finding.rule.endswith("/crashed"):
+            finding = finding._replace(edits=(_ignore(finding, packages[finding.package], reason),))
+        findings.append(finding)
     return report._replace(findings=tuple(findings))
 
 

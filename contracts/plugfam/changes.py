@@ -1,7 +1,10 @@
 """--changed: the packages that a branch touches."""
 
+import re
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from urllib.parse import unquote
 
 from plugfam import config, git
 from plugfam.discovery import Family
@@ -27,17 +30,25 @@ def touched(family: Family, ref: str) -> Family:
     for repository in {package.files.repository for package in family.packages}:
         top = repository.relative_to(family.root).as_posix()
         paths.update(join(top, path) for path in _changed_files(repository, ref))
-    folders = {path[:cut] for path in paths for cut, char in enumerate(f"{path}/") if char == "/"} | (
-        {"."} if paths else set()
-    )
+    touched = {path[:cut] for path in paths for cut, char in enumerate(f"{path}/") if char == "/"}
 
     def is_touched(package: Package) -> bool:
         shared = (join(folder, name) for folder in (package.workspace, package.config.folder) for name in _SHARED)
-        return any(path in folders for path in (package.path, *shared, *package.config.files_named(package)))
+        named = (package.path, *shared, *package.config.files_named(package))
+        return package.path == "." or not touched.isdisjoint(named)
 
-    return Family(
-        family.root, [package for package in family.packages if any(map(is_touched, _with_dependencies(package)))]
-    )
+    def is_concerned(package: Package) -> bool:
+        return any(map(is_touched, _with_dependencies(package))) or not paths.isdisjoint(_linked_files(package))
+
+    return Family(family.root, [package for package in family.packages if paths and is_concerned(package)])
+
+
+def _linked_files(package: Package) -> Iterator[str]:
+    """What its docs may link to in other folders. A scan is enough, since a needless check does no harm."""
+    with suppress(Unreadable):
+        for source in (document.source for document in package.docs):
+            for target in re.findall(rb"\.\./[^\s)#?>]*", source.data):
+                yield join(f"{source.path}/..", unquote(target.decode()))
 
 
 def _with_dependencies(package: Package) -> list[Package]:
@@ -60,11 +71,7 @@ def _changed_files(repository: Path, ref: str) -> list[str]:
             raise Refusal(f"--changed needs a Git repository, and {repository} is none.") from None
         if git.run("rev-parse", "--is-shallow-repository", cwd=repository) == "true":
             branch = ref.removeprefix("origin/")
-            fetch = (
-                f"git fetch --unshallow origin +{branch}:refs/remotes/origin/{branch}"
-                if branch != ref
-                else "git fetch --unshallow"
-            )
+            fetch = "git fetch --unshallow" + (f" origin +{branch}:refs/remotes/{ref}" if branch != ref else "")
             hint = f"Run `{fetch}`, or give actions/checkout `fetch-depth: 0`."
             raise Refusal(f"This clone is shallow, and has no merge base with `{ref}`. {hint}") from None
         raise Refusal(f"There is no merge base with `{ref}`: {error}") from None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from functools import cache, cached_property
@@ -9,7 +10,7 @@ from itertools import product
 from typing import Any, NamedTuple, Protocol
 
 from plugfam.files import join
-from plugfam.model import Finding, Refusal, Source, Span, Unreadable
+from plugfam.model import Edit, Finding, Refusal, Source, Span, Unreadable
 from plugfam.readers import globs, schema
 from plugfam.readers.data import Node, Place, Places
 from plugfam.readers.schema import Schema
@@ -33,6 +34,15 @@ class Ignore(NamedTuple):
 
     def covers(self, package: Named) -> bool:
         return not self.node["package"] or selects(self.node["package"].text, package, self.folder)
+
+    def removal(self) -> list[Edit]:
+        """Takes out an `[[ignore]]` table, and the blank line after it. An inline one is left to a person."""
+        table = self.node.span
+        if not table.text.startswith("[["):
+            return []
+        end = max(key.span.lines.end for key in self.node)
+        gap = re.match(rb"\r?\n", table.source.data[end : end + 2])
+        return [table.source.span(table.lines.start, end + (gap.end() if gap else 0)).replace("")]
 
     def may_reach(self, package: Named) -> bool:
         """False where its path plainly lies in another package."""

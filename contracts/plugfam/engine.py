@@ -72,7 +72,9 @@ def judge(package: Package, selection: Selection, load: Callable[[str], Contract
                 ignored.append((package.config.folder, silencer))
                 continue
             # One cause, one finding: a file that does not parse fails each contract that needs it, and is told once.
-            findings.setdefault((is_fault or finding.rule, finding.at, finding.message), finding)
+            cause = (is_fault or finding.rule, finding.at, finding.message)
+            if cause not in findings or (name == "package" and finding.at.path == package.span.source.path):
+                findings[cause] = finding
             if finding.severity == "error":
                 outcome = Outcome("fail", outcome.compared)
         outcomes[name] = outcome
@@ -163,7 +165,6 @@ def _unused_ignores(family: Family, selection: Selection, judged: list[Judged]) 
             meant = [it for it in member.family if it.config is config and ignore.covers(it) and ignore.may_reach(it)]
             has_run = all(it.path in by_path and name not in by_path[it.path].cut_short for it in meant)
             if has_run and (is_whole or (rule and ignore.rule in selection[name])):
-                problem = Problem(
-                    ignore.node["rule"].span, f"This ignore of `{ignore.rule}` matches nothing", "Remove it."
-                )
+                message = f"This ignore of `{ignore.rule}` matches nothing"
+                problem = Problem(ignore.node["rule"].span, message, "Remove it.", edits=ignore.removal())
                 yield _finding(registry.UNUSED_IGNORE, "error", meant[0] if meant else member, problem)

@@ -61,6 +61,8 @@ class Program:
         path, _, name = setting.text.partition("#")
         if self._package.has(path) and (constant := self.constant(self.module(path), name)):
             return constant
+        if not self._package.has(path):
+            raise Unreadable(setting.span, f"{self._package.name} has no {path}", "Give the path from the package.")
         message = f"{self._package.name} has no `{name}` in {path}"
         raise Unreadable(setting.span, message, "Point this at a top-level constant or type, as `path#NAME`.")
 

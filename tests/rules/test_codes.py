@@ -280,3 +280,11 @@ def test_source_rows_are_held_to_the_same_rules(tmp_path):
 def test_a_list_that_nothing_raises_or_documents_is_no_table(tmp_path):
     report = check(tmp_path, plugin('export const COUNTRY_CODES = ["DE", "FR"]', "", "# Acme"), "codes")
     assert report.packages[0].contracts["codes"].status == "skip"
+
+
+@pytest.mark.parametrize(
+    "table", ['enum ErrorCode { Ab = "A_B", Slow = "TIMEOUT" }', 'const ErrorCode = { Ab: "A_B", Slow: "TIMEOUT" }']
+)
+def test_a_code_is_used_through_its_enum_member(tmp_path, table):
+    uses = "throw new AcmeError(ErrorCode.Ab)\n// ErrorCode.Slow\nother.Slow"
+    assert found(tmp_path, plugin(table, uses)) == [("unused", "TIMEOUT")]

@@ -277,3 +277,27 @@ def test_a_fix_changes_only_the_claim_and_settles_it(tmp_path_factory, form, old
     assert mended.count(newline) == mended.count("\n") == readme.count("\n")
     mend(folder, {}, "hosts")
     assert (folder / "README.md").read_bytes().decode() == mended
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Windows: tested on 7.1.1.",
+        "The terminal view was tested on 7.1.2 only.",
+        "On OpenCode `>=7.1.2` it is quicker.",
+    ],
+)
+def test_a_qualified_claim_is_not_rewritten(tmp_path, text):
+    assert fired(check(tmp_path, plugin(text), "hosts")) == []
+
+
+@pytest.mark.parametrize("form", ["Requires OpenCode `>={}`.", "It needs OpenCode >= {} <8."])
+def test_a_bare_floor_follows_the_range(tmp_path, form):
+    assert fired(mend(tmp_path, plugin(form.format("7.0.0")), "hosts")) == []
+    assert (tmp_path / "README.md").read_text() == form.format("7.1.0")
+
+
+@pytest.mark.parametrize(("hosts", "expected"), [(HOSTS, []), (HOSTS[:2], ["hosts/incomplete"])])
+def test_a_bullet_list_must_at_least_name_each_host(tmp_path, hosts, expected):
+    readme = "Tested on:\n\n" + "".join(f"- OpenCode {host}\n" for host in hosts)
+    assert fired(check(tmp_path, plugin(readme, **{"SECURITY.md": ""}), "hosts")) == expected

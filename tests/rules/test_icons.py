@@ -190,3 +190,9 @@ def test_a_title_before_the_tile_goes_with_its_white_space(tmp_path):
     assert fired(check(tmp_path, files, "icons")) == ["icons/svg-untidy"]
     assert fired(mend(tmp_path, {}, "icons")) == []
     assert (tmp_path / "assets/icon.svg").read_text() == passing("icons")["assets/icon.svg"]
+
+
+def test_an_ordinary_icon_needs_only_the_tile_switched_off(tmp_path):
+    svg = '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 24 24"><rect width="9" height="9" fill="#fc0"/></svg>'
+    assert fired(mend(tmp_path, FILES | {SVG: svg}, "icons")) == ["icons/svg-off-canvas", "icons/svg-off-tile"]
+    assert fired(check(tmp_path, {"plugfam.toml": "icons.tile = false"}, "icons")) == []

@@ -252,3 +252,17 @@ def test_a_badge_follows_plugin_yaml(tmp_path):
 def test_tags(tmp_path, files, tag):
     check(tmp_path, files, "package")
     assert versions.tag(discover([tmp_path]).packages[0], "2.0.0") == tag
+
+
+@pytest.mark.parametrize(("lead", "expected"), [("On OpenCode 2.0, stay on", "1.0.0"), ("Or in the config,", "1.2.0")])
+def test_a_spec_that_is_old_on_purpose_is_not_rewritten(tmp_path, lead, expected):
+    readme = f"Install `github:me/acme#v1.2.0`.\n\n{lead} `github:me/acme#v{{}}`.\n"
+    mend(tmp_path, npm({"README.md": readme.format("1.0.0")}, repository="me/acme"), "package")
+    assert (tmp_path / "README.md").read_text() == readme.format(expected)
+
+
+@pytest.mark.parametrize(("is_private", "expected"), [(True, ["missing-import"]), (False, [])])
+def test_a_private_sibling_cannot_be_a_plugins_dependency(tmp_path, is_private, expected):
+    plugin = npm({"index.js": f"import 'util2'\n{PLUGIN}"}, main="index.js", dependencies={"util2": "1"}, **V2)
+    files = under("packages/acme", plugin) | under("packages/util2", npm(name="util2", private=is_private))
+    assert found(tmp_path, files) == expected

@@ -19,12 +19,14 @@ _TO = rb'[`"]?(?:\s+(?:to|through)\s+|\s*(?:\xe2\x80\x93|-)\s*)[`"]?v?'
 _AND = rb'[`"]?(?:,\s*(?:(?:and|or)\s+)?|\s+(?:and|or|&|/)\s+)(?:OpenCode )?[`"]?v?'
 _VERSIONS = re.compile(
     rb"(?P<range>%s(?:\s*\|\|\s*%s)*)" % (_BOUNDS, _BOUNDS)
+    + rb"|(?P<floor>>=\s*%s)" % _V
     + rb"|(?<![\w.^~=<>@#/-])v?(?:(?P<span>\d+\.\d+\.\d+%s%s)|%s(?:%s%s)*)" % (_TO, _V, _V, _AND, _V)
 )
 # Every form below holds one of these, and most passages that name a version hold none.
 _TRIGGER = re.compile(rb">=|test|runs?\s+on|stock|later|\.x|is\s+not|use\s+opencode")
 _HISTORY = re.compile(r"(?i)\b(upgrad|migrat)")
 _HOST = r"(the )?(stock |real )?(opencode( releases?| versions?| hosts?)? )?"
+_NEEDS = r"^((it )?(requires|needs) |you need )?opencode "
 
 
 class Form(NamedTuple):
@@ -52,7 +54,7 @@ _SPAN = Form(r"(?<!inside )\bstock opencode (hosts? |releases? )?\(?")
 _ADVICE = Form(r"\b(opencode is not|use opencode) ")
 _FLOORS = (
     Form(r"opencode |` \(", r" or (a|any) later \d| to \d+\.\d+\.x"),
-    Form(r"^(requires |you need )?opencode ", r" or (later|newer)(\.|$)"),
+    Form(_NEEDS, r" or (later|newer)(\.|$)"),
 )
 _NO_LISTS = (
     Form(after=r"\+| (or|and) (an? |any )?(later|newer|higher|above|up)\b"),
@@ -61,6 +63,7 @@ _NO_LISTS = (
 )
 _PARTS = (
     Form(r"\b(also|now|was|were) (is |\w+ly |only )?tested [\w (]{0,40}"),
+    Form(r"^(on |for )?(windows|macos|linux|wsl|arm64|musl)\b[^.]{0,40}tested [\w (]{0,40}"),
     Form(after=r",? (too|as well)\b"),
     Form(after=r" (\([^)]*\)|on \w+)(,| and| or) `?v?\d+\.\d+\.\d"),  # the list goes on, after an aside
 )
@@ -136,6 +139,8 @@ def _claim(package: Package, passage: Excerpt, match: re.Match[bytes]) -> Claim 
         is_aside = words.fit(_VERB) and not _ABOUT_SUPPORT.search(words.before + words.after)
         is_other = words.fit(_PAST_RANGE) or _OTHER_PRODUCT.search(lead)
         return None if is_other else claim._replace(kind="range", is_partial=bool(is_aside))
+    if match["floor"]:
+        return claim._replace(kind="floor") if words.fit(Form(_NEEDS)) else None
     if len(versions) == 1 and words.fit(*_FLOORS):
         minor = re.search(r"(?:later|to) (\d+\.\d+)", words.after)
         return claim._replace(kind="floor", minor=minor[1] if minor else "")

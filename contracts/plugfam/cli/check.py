@@ -11,7 +11,7 @@ from typing import NoReturn
 import click
 
 from plugfam.cli import options
-from plugfam.cli.output import emit, log, log_patch, progress
+from plugfam.cli.output import emit, log, log_diff, log_patch, progress
 from plugfam.model import Report, plural
 
 Check = Callable[[Mapping[str, bytes]], Report]
@@ -88,14 +88,10 @@ def _mend(check: Check) -> Report:
 
 def _preview(check: Check) -> NoReturn:
     from plugfam import fix
-    from plugfam.report.terminal import paint, printable
 
     changes, report, count = fix.mend(check)
     if sys.stdout.isatty():
-        for line in fix.diff(changes):
-            style = {b"+": "pass", b"-": "error", b"@": "note"}.get(line[:1])
-            text = printable(line.decode(errors="replace").rstrip("\r\n"))
-            log(f"{paint(text, style) if style else text}\n")
+        log_diff(fix.diff(changes))
     else:
         log_patch(b"".join(fix.diff(changes)))
     left = plural(len(report.findings), "finding")

@@ -27,7 +27,7 @@ def reporting(command: F) -> F:
     click.option("--output", type=file, metavar="FILE", help="Write the report here, and the text to the screen.")(
         command
     )
-    hint = "Default: text, or github under GitHub Actions."
+    hint = "Default: by the suffix of --output; else text, or github under GitHub Actions."
     return click.option("--format", "format_name", type=click.Choice(FORMATS), help=hint)(command)
 
 

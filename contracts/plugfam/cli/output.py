@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from importlib import import_module
 from pathlib import Path
@@ -16,6 +16,7 @@ import click
 from plugfam.model import Report
 from plugfam.report import terminal
 
+_BY_SUFFIX = {".json": "json", ".sarif": "sarif", ".xml": "junit", ".html": "html"}
 PATIENCE = 1.0  # seconds before a run counts as long
 
 
@@ -41,6 +42,14 @@ def log(lines: str, *, err: bool = False) -> None:
 
         lines = inert(click.unstyle(lines))
     say(lines, err=err, nl=False)
+
+
+def log_diff(lines: Iterable[bytes], indent: str = "") -> None:
+    """A patch, for a person to read."""
+    for line in lines:
+        style = {b"+": "pass", b"-": "error", b"@": "note"}.get(line[:1])
+        text = indent + terminal.printable(line.decode(errors="replace").rstrip("\r\n"))
+        log(f"{terminal.paint(text, style) if style else text}\n")
 
 
 def log_patch(patch: bytes) -> None:
@@ -69,6 +78,7 @@ def emit(report: Report, format_name: str | None, output: Path | None, verbose: 
         options = {"columns": columns(), "verbose": verbose} if name in ("text", "github") else {}
         return str(import_module(f"plugfam.report.{name}").render(report, **options))
 
+    format_name = format_name or _BY_SUFFIX.get(output.suffix.lower() if output else "")
     on_screen = format_name if format_name and not output else "github" if _is_on_github() else "text"
     if output:
         output.parent.mkdir(parents=True, exist_ok=True)

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import click
 
 from plugfam.cli.live import status_line
-from plugfam.cli.output import columns, fail, log, say
+from plugfam.cli.output import columns, fail, log, log_diff, say
 from plugfam.report.terminal import paint, printable
 
 if TYPE_CHECKING:
@@ -137,10 +137,7 @@ def _preview(release: Release) -> None:
 
     if release.changes:
         say(paint("\nThe bump", "bold"))
-    for line in fix.diff(release.changes):
-        style = {b"+": "pass", b"-": "error", b"@": "note"}.get(line[:1])
-        text = "  " + printable(line.decode(errors="replace").rstrip("\r\n"))
-        log(f"{paint(text, style) if style else text}\n")
+    log_diff(fix.diff(release.changes), indent="  ")
     for title, lines in ((f"The files of {release.tag}", release.files), ("The notes", release.notes.splitlines())):
         say(paint(f"\n{title}", "bold"))
         _tell("\n".join(f"  {line}".rstrip() for line in lines))

@@ -55,6 +55,12 @@ class Schema:
             known = list(rules.get("properties", ()))
             for key in details["unexpected"]:
                 hint = did_you_mean(key, known) + (f"The keys here are {listed(known)}." if known else "Remove it.")
+                if (
+                    node.path
+                    and key in _step(self._definition, "properties")
+                    and node.span.source.path.endswith(".toml")
+                ):
+                    hint = "In TOML, a key of the top level goes above the first [table]."
                 yield Violation(node[key], keyword, node[key].key_span, f"Unknown key `{key}`{inside}", hint)
         elif keyword == "required":
             key = details["property"]

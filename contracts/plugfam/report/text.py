@@ -25,7 +25,7 @@ def summary(report: Report) -> str:
     counts += [f"{report.ignored:,} ignored"] if report.ignored else []
     text = f"{', '.join(counts)}: {plural(compared, 'thing')} compared in {plural(len(report.packages), 'package')}."
     fixable = sum(bool(finding.edits) for finding in report.findings)
-    return text + (f" --fix mends {fixable:,}." if fixable else "")
+    return text + (f"\n--fix mends {fixable:,}." if fixable else "")
 
 
 def finding(finding: Finding, columns: int) -> Iterator[str]:

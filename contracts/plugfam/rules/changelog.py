@@ -33,6 +33,21 @@ def unclosed_fence(package: Package) -> Verdicts:
         yield AGREES
 
 
+@contract.rule("merge-conflict")
+def merge_conflict(package: Package) -> Verdicts:
+    """A merge conflict was committed unresolved.
+
+    Every branch adds to the same Unreleased section, so this is where it happens. The markers would reach the notes.
+    """
+    document = _log(package).document
+    for found in re.finditer(rb"\n(<<<<<<< [^\r\n]*)", document.source.data):
+        marker = document.source.span(*found.span(1))
+        if not any(block.span.holds(marker) for block in document.code_blocks):
+            yield Problem(
+                marker, "This merge conflict is unresolved", "Keep both sides' entries, and remove the markers."
+            )
+
+
 @contract.rule("stray-heading")
 def stray_heading(package: Package) -> Verdicts:
     """A heading ranks with the releases, but names none.

@@ -35,10 +35,10 @@ def incomplete(package: Package) -> Verdicts:
     elif not ranges:
         hint = 'Add `"opencode": {"host": ">=A.B.C <D.E.F"}` to package.json, or set `hosts.range`.'
         yield Problem(lists[0].span, "There are tested hosts, but no host range", hint)
-    elif _tested(package) and not sentences(package):
+    elif _tested(package) and not sentences(package) and not _are_all_named(package):
         at = package.readme.source.span() if package.readme else package.span
         hint = f'Write "OpenCode `{ranges[0].node.text}`, tested on {listed(_tested(package))}."'
-        yield Problem(at, "No doc says which hosts this runs on", hint, [(lists[0].span, "the tested hosts")])
+        yield Problem(at, "No doc names each tested host", hint, [(lists[0].span, "the tested hosts")])
     else:
         yield AGREES
 
@@ -159,6 +159,12 @@ def _tested(package: Package) -> list[str]:
     """In order; nothing where the list is malformed, so that the docs are not held to it."""
     versions = claims.tested(package)
     return sorted(set(versions), key=claims.key) if all(map(claims.is_release, versions)) else []
+
+
+def _are_all_named(package: Package) -> bool:
+    """In a table, a bullet list or other words that are no sentence of ours."""
+    named = {found.decode() for doc in package.docs for found in claims.VERSION.findall(doc.source.data)}
+    return named.issuperset(_tested(package))
 
 
 def _range(package: Package) -> str:

@@ -18,6 +18,7 @@ class Entry(NamedTuple):
     code: str
     span: Span
     row: Node  # what the table holds for it; false in a plain list
+    alias: str = ""  # the `Timeout` of `enum { Timeout = "TIMEOUT" }`
 
     @property
     def next_step(self) -> Node:
@@ -62,7 +63,8 @@ def code_list(constant: Constant) -> CodeList | None:
         if code in (UNKNOWN, UNKNOWN_KEYS):
             unknown = span
         elif isinstance(code, str) and CODE.fullmatch(code):
-            written.append(Entry(code, span, member if member.value != code else member[code]))
+            alias = key if isinstance(key, str) and key != code else ""
+            written.append(Entry(code, span, member if member.value != code else member[code], alias))
         else:
             return None
     return CodeList(constant, written, {entry.code: entry for entry in written}, unknown) if written else None

@@ -60,6 +60,10 @@ def unmentioned(package: Package, codes: list[str], table: CodeList | None) -> l
         for found in re.finditer(rb"[A-Z][A-Z0-9_]++", module.source.data) if left else ():
             if found[0] in left and is_use(module, found.start()):
                 left.remove(found[0])
+    aliases = {it.alias: it.code for it in table.written if it.alias and it.code.encode() in left} if table else {}
+    if table and aliases:
+        members = package.program.mentions(rb"%s\.(\w+)" % re.escape(table.constant.name.encode()))
+        left -= {aliases[member.value].encode() for member in members if member.value in aliases}
     return [code for code in codes if code.encode() in left]
 
 

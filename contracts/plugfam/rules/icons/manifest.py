@@ -15,7 +15,7 @@ contract = Contract(
     "icons",
     "One SVG and its PNGs: declared, shipped, safe to inline, and alike.",
     applies=claims.is_adopted,
-    otherwise="the manifest declares no icon",
+    otherwise="package.json has no `opencode.icons`",
     kinds=["opencode"],
 )
 

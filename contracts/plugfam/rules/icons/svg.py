@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from plugfam.claims import icons as claims
-from plugfam.model import BOM, Fact, Span
+from plugfam.model import BOM, Fact, Span, listed
 from plugfam.package import once
 from plugfam.readers import schema
 from plugfam.readers.svg import Element, Svg
@@ -87,8 +87,9 @@ def svg_off_canvas(package: Package) -> Verdicts:
         yield Problem(box.span, "The SVG has no square `viewBox`", "Give it four numbers, the last two equal.")
         return
     side = package.setting("icons", "canvas").value
-    if _is_own_drawing(package) and numbers[2] != side:
-        yield Problem(box.span, f"The canvas is {numbers[2]:g} units a side", f'Draw on `viewBox="0 0 {side} {side}"`.')
+    if _is_on_tile(package) and numbers[2] != side:
+        hint = f'Draw on `viewBox="0 0 {side} {side}"`, or set `icons.canvas`.'
+        yield Problem(box.span, f"The canvas is {numbers[2]:g} units a side", hint)
     elif claims.is_mark(package) and numbers[:2] != [0, 0]:
         yield Problem(box.span, "A mark's `viewBox` must start at `0 0`", "Move the drawing with a `transform`.")
     for drawn, span in (it.attributes[key] for it in svg.elements for key in ("d", "points") if key in it.attributes):
@@ -106,19 +107,21 @@ def svg_off_tile(package: Package) -> Verdicts:
     corners and a fixed colour. `currentColor` would change with the page. A vendor's mark is exempt, and
     `icons.tile = false` exempts all.
     """
-    if not (svg := claims.svg(package)) or not _is_own_drawing(package) or not package.setting("icons", "tile").value:
+    if not (svg := claims.svg(package)) or not _is_on_tile(package):
         return
     side, radius = (f"{package.setting('icons', key).value:g}" for key in ("canvas", "tile-radius"))
-    hint = f'Open with `<rect width="{side}" height="{side}" rx="{radius}" fill="#RRGGBB"/>`, or declare `vendor.mark`.'
+    hint = f'Open with `<rect width="{side}" height="{side}" rx="{radius}" fill="#RRGGBB"/>`. '
+    hint += "For a vendor's logo, declare `vendor.mark`; for a family with no tile, set `icons.tile = false`."
     tile = svg.elements[:2][-1]
     if tile.name != "rect":
         yield Problem(tile.span, "The SVG does not open with the tile", hint)
     elif _lead_in(svg).text.isspace():
         yield Problem(tile.span, "There is white space before the tile", "Put the `rect` straight after the root tag.")
     wanted = {"width": side, "height": side, "rx": re.escape(radius), "fill": "#[0-9a-fA-F]{6}"}
-    for key, pattern in wanted.items() if tile.name == "rect" else ():
-        value, span = tile.attributes.get(key, Fact("missing", tile.span))
-        yield AGREES if re.fullmatch(pattern, value) else Problem(span, f"The tile's `{key}` is {value}", hint)
+    stated = {key: tile.attributes.get(key, Fact("missing", tile.span)) for key in wanted if tile.name == "rect"}
+    wrong = {key: fact for key, fact in stated.items() if not re.fullmatch(wanted[key], fact.value)}
+    message = f"The tile's {listed(f'`{key}` is {fact.value}' for key, fact in wrong.items())}"
+    yield Problem(next(iter(wrong.values())).span, message, hint) if wrong else AGREES
     for value, span in (attribute for element in svg.elements for attribute in element.attributes.values()):
         if "currentColor" in value:
             yield Problem(span, "`currentColor` changes with the page", "Use a fixed colour.")
@@ -164,6 +167,10 @@ def _lead_in(svg: Svg) -> Span:
     """What stands between the root tag and the first element in it."""
     start = svg.elements[0].span.end
     return svg.source.span(start, max(start, svg.elements[:2][-1].span.start))
+
+
+def _is_on_tile(package: Package) -> bool:
+    return _is_own_drawing(package) and bool(package.setting("icons", "tile").value)
 
 
 def _is_own_drawing(package: Package) -> bool:

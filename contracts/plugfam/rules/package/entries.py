@@ -134,6 +134,8 @@ def _why_missing(package: Package, each: Import, loader: Loader) -> tuple[str, s
     if specifier.startswith("."):
         return None if claims.awaits_build(package, each.path) else ("is not there", "Correct the path, or rebuild.")
     name = "/".join(specifier.split("/")[: 2 if specifier.startswith("@") else 1])
+    if loader != "user" and any(it.name == name and it.manifest["private"].value for it in package.siblings_used):
+        return "is private to this workspace", "Bundle it: no install from Git can get it."
     # A user who imports a package brings its optional peers along. A host does not.
     is_left_out = loader not in ("subpath", "user") and manifest["peerDependenciesMeta"][name]["optional"].value is True
     if (
