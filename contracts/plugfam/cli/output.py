@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import sys
 import time
@@ -92,6 +93,7 @@ def emit(report: Report, format_name: str | None, output: Path | None, verbose: 
 
         with Path(summary).open("ab") as file:  # earlier commands of the step share the file, and its limit
             file.write(github.summary(report, github.MAX_SUMMARY - file.tell()).encode())
+    gc.freeze()  # spares the collection that Python makes as it exits
     sys.exit(report.exit_status)
 
 

@@ -12,6 +12,7 @@ from plugfam.readers.data import Node
 CODE = re.compile(r"[A-Z](?:_?[A-Z0-9])++")
 
 _LIST_NAME = r"\w*(CODES|Codes?|ERRORS|Errors|FAILURES|NEXT_STEPS|WARNINGS|REASONS|Reason)"
+_PROTOCOL_WORDS = {"ENOTFOUND", "GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"}
 
 
 class Entry(NamedTuple):
@@ -71,7 +72,7 @@ def code_list(constant: Constant) -> CodeList | None:
 
 
 def is_system_code(code: str) -> bool:
-    return hasattr(errno, code) or code == "ENOTFOUND" or code.startswith(("EAI_", "ERR_", "UND_ERR_"))
+    return hasattr(errno, code) or code in _PROTOCOL_WORDS or code.startswith(("EAI_", "ERR_", "UND_ERR_"))
 
 
 def _is_code_in_value(key: str | int, member: Node) -> bool:
