@@ -1,9 +1,15 @@
 """Each shortcut gives what the plain way would."""
 
+from pathlib import Path
+
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from plugfam.claims.package_docs import anchors
+from plugfam.config import Config
+from plugfam.files import Files
 from plugfam.model import Source
+from plugfam.package import Package
 from plugfam.readers.constants import Evaluator
 from plugfam.readers.typescript import HEAD_MARGIN, Module
 
@@ -36,6 +42,7 @@ def constant(module, name, is_type):
 @settings(max_examples=300)
 @given(source=programs, name=st.sampled_from(NAMES), is_type=st.booleans())
 def test_parsing_the_head_finds_what_parsing_the_file_does(source, name, is_type):
+    source = Source(source.path, source.data + b"\n" * len(source.data))  # so that a head is worth cutting
     whole = Module(source)
     if not whole.root.has_error:
         expected = constant(whole, name, is_type)
@@ -49,3 +56,10 @@ def test_the_scan_for_comments_agrees_with_the_parser(source, data):
     letters = [offset for offset, byte in enumerate(source.data) if chr(byte).isalpha()]
     for offset in data.draw(st.lists(st.sampled_from(letters), max_size=20)) if letters else ():
         assert module.is_comment(offset) == (module.at(offset).type == "comment")
+
+
+@given(lines=st.lists(st.sampled_from(["# A", "## A", "# A-1", "# B {#c}", "<h2>A</h2>", '<a id="d"></a>', "A"])))
+def test_an_anchor_found_without_the_html_is_found_with_it(lines):
+    files = Files(Path.cwd(), Path.cwd(), {"page.md": "\n\n".join(lines).encode()})
+    package = Package(".", files, Config("."))
+    assert anchors(package, "page.md", False) <= anchors(package, "page.md")

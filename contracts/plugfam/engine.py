@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import gc
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
@@ -33,7 +33,8 @@ def check(
 ) -> Report:
     judged = []
     hold_configs(family)
-    for each in spread(partial(_judge_and_forget, selection=selection, with_icons=with_icons), family.packages):
+    work = partial(_judge_and_forget, selection=selection, with_icons=with_icons, is_alone=len(family.packages) == 1)
+    for each in spread(work, family.packages):
         judged.append(each)
         progress()
     return summarise(family, selection, judged)
@@ -82,30 +83,33 @@ def judge(package: Package, selection: Selection, load: Callable[[str], Contract
     return Judged(result, list(findings.values()), ignored, cut_short)
 
 
-def _judge_and_forget(package: Package, selection: Selection, with_icons: bool) -> Judged:
+def _judge_and_forget(package: Package, selection: Selection, with_icons: bool, is_alone: bool = False) -> Judged:
     judged = judge(package, selection)
     if with_icons:
         with suppress(Unreadable):
             judged = judged._replace(result=judged.result._replace(icons=icons.pictures(package)))
     package.forget()
-    gc.collect(0)
+    if not is_alone:  # the first collection goes through all that was imported
+        gc.collect(0)
     return judged
 
 
 def _run(contract: Contract, rule_ids: list[str], package: Package) -> tuple[Outcome, list[Finding]]:
-    findings: list[Finding] = []
-    reason = ""
-    with _faults_into(findings, contract.name, package):
+    try:
         reason = _why_skipped(contract, package)
+    except Exception as error:
+        return Outcome("pass"), [_fault(error, contract.name, package)]
     if reason:
         return Outcome("skip", reason=reason), list(_required(contract, package, reason))
-    compared = 0
-    for rule in [] if findings else [rule for rule in contract.rules if rule.id in rule_ids]:
-        with _faults_into(findings, rule.id, package):
+    compared, findings = 0, []
+    for rule in (rule for rule in contract.rules if rule.id in rule_ids):
+        try:
             for verdict in rule.judge(package):
                 compared += 1
                 if verdict is not None:
                     findings.append(_finding(rule.id, rule.severity, package, verdict))
+        except Exception as error:
+            findings.append(_fault(error, rule.id, package))
     if compared or findings:
         return Outcome("pass", compared), findings
     reason, is_whole = "nothing to compare", len(rule_ids) == len(contract.rules)
@@ -119,20 +123,15 @@ def _why_skipped(contract: Contract, package: Package) -> str:
     return "" if contract.applies(package) else contract.otherwise
 
 
-@contextmanager
-def _faults_into(findings: list[Finding], rule_id: str, package: Package) -> Iterator[None]:
+def _fault(error: Exception, rule_id: str, package: Package) -> Finding:
     contract = rule_id.partition("/")[0]
-    try:
-        yield
-    except Unreadable as error:
-        problem = Problem(error.span, error.message, error.help)
-        findings.append(_finding(f"{contract}/unreadable", "error", package, problem))
-    except Refusal:
-        raise
-    except Exception as error:
-        hint = "This is a fault of the rule, not of your package. Report it; `--ignore` leaves the rule out."
-        problem = Problem(package.span, f"`{rule_id}` crashed: {error!r}", hint)
-        findings.append(_finding(f"{contract}/crashed", "error", package, problem))
+    if isinstance(error, Refusal):
+        raise error
+    if isinstance(error, Unreadable):
+        return _finding(f"{contract}/unreadable", "error", package, Problem(error.span, error.message, error.help))
+    hint = "This is a fault of the rule, not of your package. Report it; `--ignore` leaves the rule out."
+    problem = Problem(package.span, f"`{rule_id}` crashed: {error!r}", hint)
+    return _finding(f"{contract}/crashed", "error", package, problem)
 
 
 def _required(contract: Contract, package: Package, reason: str) -> Iterator[Finding]:

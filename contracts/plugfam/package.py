@@ -21,6 +21,7 @@ T = TypeVar("T")
 P = ParamSpec("P")
 
 DEPENDENCY_KEYS = ("dependencies", "devDependencies", "peerDependencies", "optionalDependencies")
+_HISTORY = ("changelog.md", "changes.md", "history.md")
 
 
 def once(derive: Callable[Concatenate[Package, P], T]) -> Callable[Concatenate[Package, P], T]:
@@ -175,16 +176,13 @@ class Package:
         return self.doc("CHANGELOG.md")
 
     @property
+    @once
     def docs(self) -> list[Markdown]:
         """The Markdown at the top, under docs/ and under skills/; not the changelog, which is history."""
-        return [self.markdown(path) for path in self._doc_paths()]
-
-    @once
-    def _doc_paths(self) -> list[str]:
         top = self.files.names(self.path)
         paths = [*top, *(path for name in top if name.lower() in ("docs", "skills") for path in self.paths(name))]
-        is_history = ("changelog.md", "changes.md", "history.md")
-        return [it for it in paths if it.lower().endswith(".md") and it.lower() not in is_history and self.has(it)]
+        pages = (it for it in paths if it.lower().endswith(".md") and it.lower() not in _HISTORY)
+        return [self.markdown(path) for path in pages if self.has(path)]
 
     @property
     def program(self) -> Program:

@@ -45,11 +45,9 @@ class Program:
 
     def constants(self, pattern: str) -> Iterator[Constant]:
         """The top-level constants, enums and types whose whole, capitalised name matches."""
-        wanted = re.compile(f"\n({pattern})(?=\n)")
-        for module, names in self._likely_names:
-            for found in wanted.finditer(names):
-                if constant := self.constant(module, found[1]):
-                    yield constant
+        for found in re.finditer(rf"\n({pattern}) (?P<module>\d+)", self._likely_names):
+            if constant := self.constant(self.modules[int(found["module"])], found[1]):
+                yield constant
 
     def constant(self, module: Module, name: str) -> Constant | None:
         """The value of that name, else the type."""
@@ -67,8 +65,9 @@ class Program:
         raise Unreadable(setting.span, message, "Point this at a top-level constant or type, as `path#NAME`.")
 
     @cached_property
-    def _likely_names(self) -> list[tuple[Module, str]]:
-        return [(module, "\n".join(["", *module.likely_names, ""])) for module in self.modules]
+    def _likely_names(self) -> str:
+        """A line for each name, with its module's number, so that one search covers them all."""
+        return "".join(f"\n{name} {number}" for number, it in enumerate(self.modules) for name in it.likely_names)
 
     def mentions(self, pattern: bytes) -> Iterator[Fact[str]]:
         return (mention for module in self.with_siblings for mention in module.mentions(pattern))

@@ -13,7 +13,7 @@ from plugfam.readers.data import Node
 from plugfam.readers.markdown import Cell, Markdown, Row, Table
 
 _CONSTANTS = r"Access(Level|Mode|Value)?|ACCESS(_LEVELS|_MODES|_VALUES)?|DEFAULT(S|_OPTIONS|_ACCESS)"
-_ZOD_DEFAULT = rb"""read-only["'],?\s*\]\)\s*\.default\(["']([\w-]+)"""
+_ZOD_DEFAULT = rb"""-only(?<=read-only)["'],?\s*\]\)\s*\.default\(["']([\w-]+)"""
 _CALLED_DEFAULT = re.compile(rb"""\((?:the[\s>]+)?default\)""")
 _VALUE_BEFORE = re.compile(rb"""(?<=[`"])(%b)"?`[\s>]+$""" % "|".join(EFFECTS).encode())
 _IN_EXAMPLE = re.compile(rb'"options"\s*:\s*\{[^{}]{0,2000}?"access"\s*:\s*"([^"<\n]*)"')

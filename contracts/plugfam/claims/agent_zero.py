@@ -11,7 +11,7 @@ from plugfam.readers.python import Script
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 
-_NOT_LOADED = re.compile(r"(^|/)(\.|(tests?|docs|examples|skills|vendor|venv|site-packages)/|test_[^/]*$)")
+_NOT_LOADED = r"(^|/)(\.|(tests?|docs|examples|skills|vendor|venv|site-packages)/|test_[^/]*$)"
 _TAKE_A_NAME = {"get_plugin_config", "save_plugin_config", "get_default_plugin_config", "find_plugin_dir"}
 
 
@@ -23,7 +23,7 @@ def script(package: Package, path: str) -> Script:
 def scripts(package: Package, pattern: bytes) -> Iterator[Script]:
     """The Python that the host may load, where `pattern` is found."""
     for path in package.paths():
-        if path.endswith(".py") and not _NOT_LOADED.search(path) and re.search(pattern, package.searchable(path)):
+        if path.endswith(".py") and not re.search(_NOT_LOADED, path) and re.search(pattern, package.searchable(path)):
             yield script(package, path)
 
 

@@ -19,7 +19,7 @@ from plugfam.readers.data import Node
 
 OPENS, CLOSES = ">>> PLUGIN-SPECIFIC >>>", "<<< PLUGIN-SPECIFIC <<<"
 _WORD = b" PLUGIN-SPECIFIC "
-_MARKER = re.compile(rf"\n[ \t]*+(?://|#|/\*|<!--|--|;)[ \t]*+({OPENS}|{CLOSES})".encode())
+_MARKER = rf"\n[ \t]*+(?://|#|/\*|<!--|--|;)[ \t]*+({OPENS}|{CLOSES})".encode()
 
 
 class Copy:
@@ -29,7 +29,7 @@ class Copy:
 
     @cached_property
     def markers(self) -> list[Span]:
-        found = _MARKER.finditer(b"\n" + self.source.data) if self.is_text else ()
+        found = re.finditer(_MARKER, b"\n" + self.source.data) if self.is_text else ()
         return [self.source.span(it.start(1) - 1, it.end(1) - 1) for it in found]
 
     @property

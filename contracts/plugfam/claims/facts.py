@@ -18,7 +18,7 @@ from plugfam.readers.data import Node, show
 from plugfam.readers.markdown import Cell, Markdown
 from plugfam.similar import did_you_mean
 
-_STEP = re.compile(r"""\[(?:"([^"]*)"|'([^']*)'|(\d{1,9}|\*))\]|([^.\[]+)""")
+_STEP = r"""\[(?:"([^"]*)"|'([^']*)'|(\d{1,9}|\*))\]|([^.\[]+)"""
 _QUOTED = re.compile(r'`"?([^`"]+)"?`|"([^"]+)"')
 
 
@@ -128,7 +128,7 @@ def _target(spec: Node) -> Node:
 
 def _nodes(place: Place) -> list[Node]:
     """Follows `a.b[0]["c.d"].*` into a document, or from a constant."""
-    package, path, steps = place.package, place.path, ["".join(it) for it in _STEP.findall(place.locator)] or [""]
+    package, path, steps = place.package, place.path, ["".join(it) for it in re.findall(_STEP, place.locator)] or [""]
     if path.endswith(typescript.SUFFIXES):
         module, evaluator, name = package.program.module(path), package.program.evaluator, steps.pop(0)
         constant = evaluator.constant(module, name) or evaluator.constant(module, name, is_type=True)

@@ -15,7 +15,7 @@ from plugfam.readers.markdown import Cell, Table
 from plugfam.readers.typescript import SUFFIXES
 
 _AGENT_COLUMN = r"(coding )?(agent|host|tool|editor|harness)s?"
-_AGENT_CELL = re.compile(rb"\|[ *`\[]*(?i:claude|gemini|cursor|open ?code)|\n(?i:claude|gemini|cursor|open ?code).*\|")
+_AGENT_CELL = rb"\|[ *`\[]*(?i:claude|gemini|cursor|open ?code)|\n(?i:claude|gemini|cursor|open ?code).*\|"
 
 
 class Entry(NamedTuple):
@@ -69,7 +69,7 @@ def matrices(package: Package) -> list[Matrix]:
     else:
         templates = [path for root in claims.roots(package) if root != "." for path in package.paths(root)]
         docs = package.docs + [package.markdown(it) for it in templates if it.endswith(".md")]
-    tables = [table for doc in docs if _AGENT_CELL.search(doc.source.data) for table in doc.tables]
+    tables = [table for doc in docs if re.search(_AGENT_CELL, doc.source.data) for table in doc.tables]
     found = [Matrix(list(_entries(table)), table.header.span) for table in tables]
     paths = [path for hook in claims.hooks(package) for it in hook.scripts for path in (it.path, it.installed)]
     near = {part for path in paths for part in posixpath.split(path)} - {""}

@@ -17,7 +17,7 @@ PLUGIN_FILE = "hooks/hooks.json"
 SCRIPT = re.compile(r"[^\s*$]+\.(sh|bash|py|[cm]?[jt]s|rb|ps1)")
 OPENCODE_PLUGIN = re.compile(r"\.opencode/plugins?/[^/]+\.[jt]s")
 
-_RUNNER = re.compile(r"python[\d.]*|node|bun|deno|tsx|(ba|z|da)?sh|ruby|pwsh|uv|npx|run")
+_RUNNER = r"python[\d.]*|node|bun|deno|tsx|(ba|z|da)?sh|ruby|pwsh|uv|npx|run"
 _OPENCODE_2_EVENT = rb"""\.hook\(\s*["']([\w.]+)"""
 _OPENCODE_1_EVENT = (  # a key that holds a function
     rb"""["']((?:tools?|chat|shell|experimental|command\.execute)\.[\w.]+|permission\.ask)["']\s*"""
@@ -142,8 +142,8 @@ def _scripts(entry: Node, host: Host, registration: Registration) -> Iterator[Sc
     for program, *arguments in _commands(entry):
         if program in ("[", "[[", "test", "if") or (program == "cd" and top.sub("", "".join(arguments)).strip("/")):
             return
-        is_direct = not _RUNNER.fullmatch(posixpath.basename(program))
-        operands = (it for it in arguments if not (it.startswith("-") or _RUNNER.fullmatch(it)))
+        is_direct = not re.fullmatch(_RUNNER, posixpath.basename(program))
+        operands = (it for it in arguments if not (it.startswith("-") or re.fullmatch(_RUNNER, it)))
         word = program if is_direct else next(operands, "")
         if not is_direct and ({"-c", "-e", "-m"} & set(arguments) or not SCRIPT.fullmatch(re.sub(r"[ $]", "_", word))):
             continue

@@ -24,6 +24,7 @@ class Icon(NamedTuple):
         return "./" + self.path.rpartition("/")[2]
 
 
+@once
 def holder(package: Package) -> Node:
     """Where `icons` and `vendor` stand: under `capabilities.plugin` in the newest manifests, else `opencode`."""
     newest = package.manifest["capabilities"]["plugin"]

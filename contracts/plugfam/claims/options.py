@@ -22,10 +22,10 @@ _KEY = re.compile(r"[A-Za-z_][\w-]*(\.[\w-]+)*")
 _KEY_COLUMN = r"((config(uration)?|plugin) )?(option|setting|key|name|field|parameter|property)s?( name)?"
 _HAS_DEFAULTS = re.compile(rb"efault(?: [Vv]alue)?[ *`]*(?:\||\r?\n[-| :]{5})")
 _HAS_OPTIONS = re.compile(rb'"(?:options"|plugin"\s*:\s*\[[^]]*\[)')
-_BINDING = re.compile(rb"""<!--(?s:.*?)(?:-->|\Z)|x-model[\w.-]{0,99}+\s*=\s*["']\s*config\??\.([\w.?]+)\s*["']""")
+_BINDING = rb"""<!--(?s:.*?)(?:-->|\Z)|x-model[\w.-]{0,99}+\s*=\s*["']\s*config\??\.([\w.?]+)\s*["']"""
 _SWITCHES = {"true": True, "yes": True, "on": True, "enabled": True}
 _SWITCHES |= {"false": False, "no": False, "off": False, "disabled": False}
-_NO_VALUE = re.compile(r"none|null|empty|unset|blank|auto\w*|required|optional|varies|n/a|default|.*[<…].*|.*\.\.\..*")
+_NO_VALUE = r"none|null|empty|unset|blank|auto\w*|required|optional|varies|n/a|default|.*[<…].*|.*\.\.\..*"
 
 
 class Option(NamedTuple):
@@ -115,7 +115,7 @@ def bindings(package: Package) -> list[Fact[str]]:
     if package.kind != "agent-zero" or not package.has(PAGE):
         return []
     page = package.text(PAGE)
-    found = (it for it in _BINDING.finditer(page.data) if it[1])
+    found = (it for it in re.finditer(_BINDING, page.data) if it[1])
     return [Fact(it[1].decode().replace("?", ""), page.span(*it.span(1))) for it in found]
 
 
@@ -129,7 +129,7 @@ def states(cell: Cell, truth: Any) -> bool | None:
     if value == truth or (is_bare and text.lower() == str(truth).lower()):
         return True
     is_prose = isinstance(value, str) and is_bare and not re.fullmatch(r"[a-z0-9][\w./:,-]*|\".*\"", text)
-    is_vague = value is None or has_unit or is_prose or _NO_VALUE.fullmatch(text.lower())
+    is_vague = value is None or has_unit or is_prose or re.fullmatch(_NO_VALUE, text.lower())
     return None if is_vague or truth in ("", None, [], {}) else False
 
 

@@ -38,12 +38,12 @@ def links(package: Package) -> Iterator[Link]:
 
 
 @once
-def anchors(package: Package, path: str) -> set[str]:
+def anchors(package: Package, path: str, with_html: bool = True) -> set[str]:
     """Those that GitHub gives a Markdown file."""
     document, seen = package.markdown(path), Counter[str]()
     titles, found = [heading.text for heading in document.headings], {"", "top", "readme"}
     found.update(name.decode().lower() for name in _CUSTOM_ANCHOR.findall(document.source.data))
-    for name, title in _HTML_ANCHOR.findall(document.source.data):
+    for name, title in _HTML_ANCHOR.findall(document.source.data) if with_html else ():
         found.add(name.decode(errors="replace").lower())
         titles.append(re.sub(r"<[^<>]*>", "", title.decode(errors="replace")))
     for slug in (re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles):
@@ -55,4 +55,5 @@ def anchors(package: Package, path: str) -> set[str]:
 def has_anchor(package: Package, path: str, anchor: str) -> bool:
     # GitHub keeps an emoji's invisible joiners and selectors in an anchor, and authors copy them or not.
     plain = re.sub(r"[^\w -~]", "", anchor.lower().removeprefix("user-content-"))
-    return plain in anchors(package, path) or re.fullmatch(r"l\d+(-l\d+)?", plain) is not None
+    is_there = plain in anchors(package, path, False) or plain in anchors(package, path)  # most are a heading's
+    return is_there or re.fullmatch(r"l\d+(-l\d+)?", plain) is not None

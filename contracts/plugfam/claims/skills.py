@@ -69,7 +69,7 @@ def skills(package: Package) -> list[Skill]:
 
 def named(readme: Markdown, known: set[str]) -> Iterator[Fact[str]]:
     """The names that the README gives as this package's skills. It is parsed only for a table, or a name in doubt."""
-    if re.search(rb"[Ss]kills?(?: [Nn]ame)?[ *]*\|", readme.source.data):
+    if re.search(rb"kill(?<=[Ss]kill)s?(?: [Nn]ame)?[ *]*\|", readme.source.data):
         for table in readme.tables:
             if (column := table.column("skills?( name)?")) is not None:
                 cells = [row.cells[column] for row in table.rows]

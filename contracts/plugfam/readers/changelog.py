@@ -19,7 +19,7 @@ _RELEASE = re.compile(
     + rb"(?P<version>%s)(?!\.?\w)" % SEMVER
 )
 _LINK_TARGET = re.compile(rb"(?<=\])\([^()\s]*+\)")
-_APPENDIX = re.compile(
+_APPENDIX = (
     r"(?i)\W*((earlier|older|previous|prior|past|legacy|archived?) (release|version|change|entries|history)"
     r"|(archive|(\w+ )?history|links|references|contributing|licen[sc]e|versioning|legend|types of changes)$)"
 )
@@ -78,7 +78,8 @@ class Changelog:
             section = _section(heading, current)
             outranks = current is not None and heading.level <= min(current.level, 2)
             if section or (
-                outranks and (_APPENDIX.match(heading.text) or _is_divider(heading, headings[index + 1 : index + 2]))
+                outranks
+                and (re.match(_APPENDIX, heading.text) or _is_divider(heading, headings[index + 1 : index + 2]))
             ):
                 self._close(current, heading.span.before.lines.start)
                 current = section

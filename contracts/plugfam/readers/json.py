@@ -13,13 +13,13 @@ from plugfam.readers.excerpt import Text
 
 STRING = rb'"(?:[^"\\\n]|\\.)*+"?'
 _COMMENT = rb"//[^\r\n]*+|/\*(?s:.*?)(?:\*/|\Z)"
-_NOT_JSON = re.compile(rb"(%s)|%s|,(?=(?:\s|%s)*+[}\]])" % (STRING, _COMMENT, _COMMENT))
+_NOT_JSON = rb"(%s)|%s|,(?=(?:\s|%s)*+[}\]])" % (STRING, _COMMENT, _COMMENT)
 
 
 def read(text: Text, *, lenient: bool = False) -> Node:
     """`lenient` takes the comments and trailing commas of JSONC."""
     hold_marks(text, b",[{", "commas and brackets")
-    data = _NOT_JSON.sub(lambda found: found[1] or b" " * len(found[0]), text.data) if lenient else text.data
+    data = re.sub(_NOT_JSON, lambda found: found[1] or b" " * len(found[0]), text.data) if lenient else text.data
     try:
         value = json.loads(data.decode(), parse_constant=_refuse)
     except RecursionError:
@@ -37,9 +37,10 @@ def read(text: Text, *, lenient: bool = False) -> Node:
 def is_too_deep(value: Any) -> bool:
     level = [value]
     for _ in range(MAX_DEPTH):
-        inner = (held for each in level for held in (each.values() if isinstance(each, dict) else each))
-        level = [held for held in inner if isinstance(held, dict | list)]
-    return bool(level)
+        inner = (each.values() if isinstance(each, dict) else each for each in level)
+        if not (level := [held for values in inner for held in values if isinstance(held, (dict, list))]):
+            return False
+    return True
 
 
 def _refuse(constant: str) -> None:

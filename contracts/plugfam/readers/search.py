@@ -11,7 +11,7 @@ from plugfam.readers.excerpt import Excerpt
 MAX_MATCHES = 1000
 SYNTAX = "The syntax is RE2's: Python's, without look-around and back-references."
 
-_SPACE_OR_OTHER = re.compile(r"\\.|\[\^?\]?(?:\\.|[^]\\])*+\]| ")
+_SPACE_OR_OTHER = r"\\.|\[\^?\]?(?:\\.|[^]\\])*+\]| "
 
 
 def groups(pattern: str, within: Span, *, across_wraps: bool = False) -> list[list[Span]]:
@@ -20,7 +20,7 @@ def groups(pattern: str, within: Span, *, across_wraps: bool = False) -> list[li
     `^` and `$` match at each line, whatever its ending. With `across_wraps`, a space also matches a line break.
     """
     if across_wraps:
-        pattern = _SPACE_OR_OTHER.sub(lambda it: r"(?: *\n[ \t>]*| )" if it[0] == " " else it[0], pattern)
+        pattern = re.sub(_SPACE_OR_OTHER, lambda it: r"(?: *\n[ \t>]*| )" if it[0] == " " else it[0], pattern)
     regex = _compiled(pattern)
     text, found = _with_plain_line_ends(within), []
     for match in islice(regex.finditer(text.data), MAX_MATCHES + 1):

@@ -76,10 +76,12 @@ class Module:
     def names_with(self, name: str, *, is_type: bool = False) -> Names:
         """Enough of `names` to find `name`. Constants stand near the top, so the file's head is tried first."""
         if self._head is None:
-            declared = re.search(rb"%s\s*[:={]" % re.escape(name.encode()), self.source.data)
-            cut = declared and _NEXT_STATEMENT.search(self.source.data, declared.end() + HEAD_MARGIN)
+            data = self.source.data
+            declared = re.search(rb"%s\s*[:={]" % re.escape(name.encode()), data)
+            # A head that is most of the file would save little, and may have to be parsed again.
+            cut = declared and _NEXT_STATEMENT.search(data, declared.end() + HEAD_MARGIN, len(data) * 3 // 4)
             # A cut inside a comment, a template or a block leaves a syntax error, or `name` unfound.
-            head = self._parse(self.source.data[: cut.end()]) if cut and "root" not in vars(self) else None
+            head = self._parse(data[: cut.end()]) if cut and "root" not in vars(self) else None
             self._head = _names(head) if head and not head.has_error else self.names
         head_names = self._head.types if is_type else self._head.values
         return self._head if name in head_names or name in self._head.imports else self.names

@@ -10,7 +10,7 @@ from plugfam.package import once
 from plugfam.rules import AGREES, Contract, Package, Problem, Verdicts
 from plugfam.rules.compare import same_value
 
-_PLAIN_GAP = re.compile(r'(?:[\s>`"*_,&–-]|and|or|to|through)*v?')
+_PLAIN_GAP = r'(?:[\s>`"*_,&–-]|and|or|to|through)*v?'
 
 contract = Contract(
     "hosts",
@@ -190,7 +190,7 @@ def _relisted(claim: Claim, wanted: list[str]) -> list[Edit]:
     first, source = claim.versions[0].span, claim.span.source
     gaps = [source.span(left.span.end, right.span.start).text for left, right in pairwise(claim.versions)]
     following = source.data[claim.span.end : claim.span.end + 2]
-    if b"]" in following.replace(b'"]', b"") or not all(map(_PLAIN_GAP.fullmatch, gaps)):
+    if b"]" in following.replace(b'"]', b"") or not all(re.fullmatch(_PLAIN_GAP, gap) for gap in gaps):
         return []  # each version has a link, or words, of its own
     prefix = "v" if claim.text.startswith("v") else ""
     if gaps:

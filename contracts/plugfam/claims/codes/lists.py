@@ -36,7 +36,7 @@ class Entry(NamedTuple):
 
     @property
     def is_rpc_only(self) -> bool:
-        return self.row["surface"].text == "rpc"
+        return self.row.mapping.get("surface") == "rpc"
 
 
 class CodeList(NamedTuple):

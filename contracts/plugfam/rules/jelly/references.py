@@ -10,7 +10,7 @@ from plugfam.rules.compare import resolves
 from plugfam.rules.jelly.declaration import contract
 from plugfam.shipping import ships
 
-_COMMENT_OR_UNSAFE = re.compile(
+_COMMENT_OR_UNSAFE = (
     rb"(?s)<!--.*?(?:-->|\Z)|/\*.*?(?:\*/|\Z)|(?<![^\s;>])//[^\n]*"
     rb"|(?P<unsafe><script\b[^<>]*\ssrc\b|\bfetch(?=\()|\blocalStorage\b|\binnerHTML\b)"
 )
@@ -111,7 +111,7 @@ def unsafe_view(package: Package) -> Verdicts:
     """
     pages = dict.fromkeys(view["page"].text for view in claims.declaration(package)["views"])
     for source in (package.text(path) for path in pages if path and ships(package, path) and package.has(path)):
-        uses = [source.span(*it.span()) for it in _COMMENT_OR_UNSAFE.finditer(source.data) if it["unsafe"]]
+        uses = [source.span(*it.span()) for it in re.finditer(_COMMENT_OR_UNSAFE, source.data) if it["unsafe"]]
         for use in uses:
             what = "script src" if use.text.startswith("<") else use.text
             hint = "Inline scripts, get data through the view's grants, and write it with `textContent`."
