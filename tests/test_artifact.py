@@ -1,6 +1,9 @@
 import json
 import os
+import subprocess
+import sys
 
+import psutil
 import pytest
 
 from plugfam import artifact, git, npm
@@ -58,7 +61,7 @@ def test_a_built_workspace_package_installs_from_git_and_the_checkout_is_untouch
     commit(repo)
     before = contents(repo)
 
-    spec = artifact.git_spec(Builder(tmp_path, "HEAD").tree(repo / "packages/a"), tmp_path / "remote", "a-v1.0.0")
+    spec = git.install_spec(Builder(tmp_path, "HEAD").tree(repo / "packages/a"), tmp_path / "remote", "a-v1.0.0")
     write(tmp_path / "user", {"package.json": {}})
     npm.run("install", spec, cwd=tmp_path / "user")
 
@@ -121,6 +124,31 @@ def test_a_failed_build_shows_its_own_output_alone(build, script, said):
     assert str(caught.value) == f"a: `npm run build` failed:\n{said}"
 
 
+def test_no_script_gets_the_token(repo, build, tmp_path, monkeypatch):
+    """npm 10 runs a linked folder's `prepare` as it installs, despite --ignore-scripts."""
+    for name in ("GITHUB_TOKEN", "GH_TOKEN"):
+        monkeypatch.setenv(name, "the-token")
+    report = f'echo "has $GITHUB_TOKEN$GH_TOKEN" >> "{tmp_path}/seen"'
+    write(repo / "tool", {"package.json": manifest("tool", scripts={"prepare": report})})
+    build({"package.json": manifest(scripts={"build": report}, devDependencies={"tool": "file:../../tool"})})
+    assert set((tmp_path / "seen").read_text().splitlines()) == {"has "}
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no SIGTERM to unwind on")
+def test_a_stopped_build_leaves_no_process(repo, tmp_path):
+    started = tmp_path / "started"
+    keys = {"main": "index.js", "opencode": {}, "scripts": {"build": f'sleep 60 & touch "{started}"; wait'}}
+    write(repo / "packages/a", {"package.json": manifest(**keys)})
+    with subprocess.Popen([sys.executable, "-m", "plugfam", "live", "--host", "2.2.5"], cwd=repo) as run:
+        while not started.exists():
+            with pytest.raises(subprocess.TimeoutExpired):
+                run.wait(0.1)
+        children = psutil.Process(run.pid).children(recursive=True)
+        run.terminate()
+        assert run.wait(20) == 130
+    assert psutil.wait_procs(children, 10)[1] == []
+
+
 def test_a_lock_file_that_is_out_of_step_is_named(repo, build):
     npm.run("install", "--package-lock-only", cwd=repo)
     with pytest.raises(ArtifactError, match=r"^a: the lock file is out of step .*a@1.0.0.* run `npm install` and .*$"):
@@ -157,6 +185,12 @@ def test_near_misses_ship(repo, build):
     assert "lib/index.js" in contents(build({"package.json": manifest(**keys), "lib/index.js": ""}))
 
 
+def test_an_export_condition_of_the_authors_own_need_not_ship(build):
+    keys = {"exports": {".": {"source": "./src/a.ts", "default": "./a.js"}}, "files": ["a.js"]}
+    tree = build({"package.json": manifest(**keys), "a.js": "", "src/a.ts": ""})
+    assert set(contents(tree)) == {"package.json", "a.js"}
+
+
 @pytest.mark.parametrize(("files", "message"), [({"x": ""}, "no package.json"), ({"package.json": "{"}, "valid JSON")])
 def test_no_readable_manifest(build, files, message):
     with pytest.raises(ArtifactError, match=message):
@@ -171,6 +205,11 @@ def test_agent_zero_ships_its_files_less_tests_and_export_ignore(repo, build):
     assert set(contents(build({**kept, **dict.fromkeys(left_out, ""), ".gitattributes": attributes}))) == set(kept)
 
 
+def test_an_agent_zero_plugin_with_a_package_json_is_still_one(build):
+    files = {"plugin.yaml": "name: a", "tools/a.py": "", "package.json": manifest(files=["webui"])}
+    assert set(contents(build({**files, "tests/test_a.py": ""}))) == set(files)
+
+
 def test_a_link_ships_only_if_it_stays_inside(repo, build):
     write(repo / "packages/a", {"plugin.yaml": ""})
     (repo / "packages/a/inside").symlink_to("plugin.yaml")
@@ -183,7 +222,7 @@ def test_a_link_ships_only_if_it_stays_inside(repo, build):
 def test_write_tree_stores_every_byte_and_changes_no_index(repo, tmp_path):
     git.run("config", "core.autocrlf", "input", cwd=repo)
     write(tmp_path / "tree", {".gitignore": "dist", "dist/a.js": "a\r\n"})
-    tree = artifact.write_tree(tmp_path / "tree", repo)
+    tree = git.write_tree(tmp_path / "tree", repo)
     assert git.run_bytes("show", f"{tree}:dist/a.js", cwd=repo) == b"a\r\n"
     assert git.paths("ls-files", cwd=repo) == []
 
@@ -201,7 +240,7 @@ def test_write_tree_stores_every_byte_and_changes_no_index(repo, tmp_path):
     ],
 )
 def test_stripping_keeps_the_manifests_style(before, after):
-    assert artifact.strip_manifest(before.encode()) == after.encode()
+    assert npm.strip_manifest(before.encode()) == after.encode()
 
 
 @pytest.mark.parametrize("shape", ["[%s]", '{\n"a": %s}', '[build] done\n{"log": 1}\n[]\n[%s]\nbye'])

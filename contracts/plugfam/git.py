@@ -27,6 +27,9 @@ _REPOSITORY_VARIABLES = frozenset(
         "GIT_WORK_TREE",
     }
 )
+NO_USER_CONFIG = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "XDG_CONFIG_HOME": os.devnull}
+# The same bytes on every machine.
+NO_CONVERSION = ("-c", "core.autocrlf=false", "-c", "core.eol=lf", "-c", f"core.attributesFile={os.devnull}")
 
 
 class GitError(Exception):
@@ -62,3 +65,26 @@ def run(*args: str | Path, cwd: Path, stdin: str = "", env: Mapping[str, str] | 
 def paths(command: str, *args: str | Path, cwd: Path, env: Mapping[str, str] | None = None) -> list[str]:
     """The file names that a listing command such as `ls-files` prints, whatever characters they hold."""
     return run(command, "-z", *args, cwd=cwd, env=env).split("\0")[:-1]
+
+
+def write_tree(tree: Path, repository: Path, git_env: Mapping[str, str] | None = None) -> str:
+    """Store the folder `tree` among the objects of `repository` and return its id. No index or ref changes."""
+    from tempfile import TemporaryDirectory
+
+    git_dir = run("rev-parse", "--absolute-git-dir", cwd=repository)
+    with TemporaryDirectory() as scratch:
+        env = {"GIT_DIR": git_dir, "GIT_WORK_TREE": str(tree.resolve()), "GIT_INDEX_FILE": str(Path(scratch, "index"))}
+        env |= git_env or {}
+        run(*NO_CONVERSION, "-c", "core.fileMode=true", "add", "--all", "--force", "--sparse", cwd=tree, env=env)
+        return run("write-tree", cwd=tree, env=env)
+
+
+def install_spec(tree: Path, repository: Path, tag: str = "release") -> str:
+    """Tag `tree` in a new scratch `repository`, and return the spec with which npm and OpenCode install it."""
+    identity = ("-c", "user.name=plugfam", "-c", "user.email=plugfam@localhost")
+    repository.mkdir(parents=True, exist_ok=True)
+    run("init", "--quiet", "--template=", "--initial-branch=main", cwd=repository, env=NO_USER_CONFIG)
+    commit = run(*identity, "commit-tree", write_tree(tree, repository), "-m", tag, cwd=repository)
+    refs = f"create refs/heads/main {commit}\ncreate refs/tags/{tag} {commit}\n"
+    run("update-ref", "--stdin", cwd=repository, stdin=refs, env=NO_USER_CONFIG)
+    return f"git+{repository.resolve().as_uri()}#{tag}"

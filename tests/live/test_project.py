@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from plugfam import artifact
+from plugfam import git
 from plugfam.testing import ApiError, HostError, RpcError
 
 
@@ -57,7 +57,7 @@ def test_a_plugin_that_opencode_1_skips_without_a_word_is_missing(opencode, plug
 
 
 def test_a_git_spec_is_installed_as_given(host, acme, tmp_path):
-    spec = artifact.git_spec(acme, tmp_path / "remote", "acme-v1.0.0")
+    spec = git.install_spec(acme, tmp_path / "remote", "acme-v1.0.0")
     assert host.project(spec).plugin_state().status == "active"
     with pytest.raises(HostError, match="cannot install the plugin"):
         host.project(spec.replace("v1.0.0", "v2.0.0"))

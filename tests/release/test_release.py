@@ -132,6 +132,11 @@ def test_a_stage_and_a_tools_litter_are_no_changes(repo):
     assert repo.git("tag") == "a-v1.1.0"
 
 
+def test_a_stage_replaces_no_file_of_the_users(repo):
+    repo.commit({"docs/notes.md": "Mine"})
+    assert "holds other files" in repo.refused("release", "a", "minor", "--stage", "docs")
+
+
 def test_checkouts_side_by_side(single):
     repo = single()
     repo.path = repo.path.parent

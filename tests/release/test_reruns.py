@@ -90,6 +90,19 @@ def test_a_branch_that_moves_meanwhile_gets_no_tag_beside_it(repo):
     assert repo.there("show", "a-v1.1.0:index.js") == "theirs"
 
 
+@pytest.mark.parametrize(
+    ("command", "why"), [("rm packages/b/docs/guide.md", "staged since"), ("switch -c topic", "HEAD has moved")]
+)
+def test_work_during_the_checks_stays_out_of_the_release(repo, monkeypatch, command, why):
+    def meanwhile(*_):
+        repo.git(*command.split())
+        return []
+
+    monkeypatch.setattr("plugfam.release.gates.left_out", meanwhile)
+    assert why in repo.release(*COMMAND, status=1)
+    assert (repo.git("tag"), repo.git("rev-list", "--count", "--all")) == ("", "1")
+
+
 def test_a_tag_whose_parent_was_rewritten_is_not_pushed(repo):
     repo.release("a", "minor")
     repo.git("commit", "--amend", "-m", "Reworded")

@@ -2,27 +2,20 @@
 
 from __future__ import annotations
 
-import os
 import re
-import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from shutil import get_terminal_size
 from typing import TYPE_CHECKING
 
 import click
 
 from plugfam.cli import options
-from plugfam.cli.output import emit, log
+from plugfam.cli.output import emit, status_line
 from plugfam.model import Refusal, Report
-from plugfam.report.terminal import printable
 
 if TYPE_CHECKING:
     from plugfam.discovery import Family
     from plugfam.fix import Change
-
-ERASE = "\r\x1b[K"
 
 
 @click.command("live")
@@ -58,12 +51,8 @@ def live_command(
             raise click.BadParameter(f"Name one release, such as 2.2.5, not {version!r}.", param_hint="--host")
     family = options.family(paths, packages, changed)
     if not family.packages:
-        emit(
-            Report(family.root, (), (), notes=(f"No package has changed since {changed}.",)),
-            format_name,
-            output,
-            verbose,
-        )
+        nothing = Report(family.root, (), (), notes=(f"No package has changed since {changed}.",))
+        emit(nothing, format_name, output, verbose)
     chosen = {package.path for package in family.packages}
 
     def discover(overlay: Mapping[str, bytes]) -> Family:
@@ -73,8 +62,11 @@ def live_command(
 
     with status_line() as progress:
         seen = run.gather(family, hosts, progress=progress)
-    written = [*_write(family.root, updates.records(family, seen)), *updates.unrecorded(family, seen)] if record else []
-    report = run.judge(discover({}) if record else family, seen)
+    written = []
+    if record:
+        written = [*_write(family.root, updates.records(family, seen)), *updates.unrecorded(family, seen)]
+        family = discover({})
+    report = run.judge(family, seen)
     if adopt:
         changes, left, _ = updates.adoptions(discover, seen, hosts)
         written += _write(family.root, changes)
@@ -90,17 +82,3 @@ def _write(root: Path, changes: Iterable[Change]) -> list[str]:
     if any(refusals.values()):
         raise Refusal("\n".join(notes))
     return notes
-
-
-@contextmanager
-def status_line() -> Iterator[Callable[[str], None]]:
-    """Yields a `progress` for `live.run`: one line that is redrawn on a terminal, and a line a step in a log."""
-    if not sys.stderr.isatty() or os.environ.get("TERM") == "dumb":
-        yield lambda step: log(f"{printable(step)}\n", err=True)
-        return
-    try:
-        yield lambda step: click.echo(
-            f"{ERASE}{printable(step)[: get_terminal_size().columns - 1]}", err=True, nl=False
-        )
-    finally:
-        click.echo(ERASE, err=True, nl=False)

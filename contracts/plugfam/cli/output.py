@@ -18,6 +18,7 @@ from plugfam.model import Report
 from plugfam.report import terminal
 
 _BY_SUFFIX = {".json": "json", ".sarif": "sarif", ".xml": "junit", ".html": "html"}
+_ERASE = "\r\x1b[K"
 PATIENCE = 1.0  # seconds before a run counts as long
 
 
@@ -113,3 +114,20 @@ def progress(total: int, label: str) -> Iterator[Callable[[], None]]:
                 bar.update(done - bar.pos)
 
         yield step
+
+
+@contextmanager
+def status_line() -> Iterator[Callable[[str], None]]:
+    """Yields a function that shows what is under way: one redrawn line on a terminal, and a line a step in a log."""
+    from shutil import get_terminal_size
+
+    def redraw(step: str) -> None:
+        click.echo(_ERASE + terminal.printable(step)[: get_terminal_size().columns - 1], err=True, nl=False)
+
+    if not sys.stderr.isatty() or os.environ.get("TERM") == "dumb":
+        yield lambda step: log(f"{terminal.printable(step)}\n", err=True)
+        return
+    try:
+        yield redraw
+    finally:
+        redraw("")

@@ -10,8 +10,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from plugfam.cli.live import status_line
-from plugfam.cli.output import columns, fail, log, log_diff, say
+from plugfam.cli.output import columns, fail, log, log_diff, say, status_line
 from plugfam.report.terminal import paint, printable
 
 if TYPE_CHECKING:

@@ -8,10 +8,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from plugfam import artifact, npm
+from plugfam import artifact, git, npm
 from plugfam.live import binaries
 from plugfam.live.binaries import HostError
-from plugfam.live.project import Project, Project1, Project2
+from plugfam.live.project import Project
+from plugfam.live.project1 import Project1
+from plugfam.live.project2 import Project2
 from plugfam.live.scripted_model import ScriptedModel
 from plugfam.live.server import Server, prepare_home, serve
 from plugfam.live.witness import Witness
@@ -64,7 +66,7 @@ class Host:
     def _spec(self, plugin: Path | str) -> str:
         if plugin not in self._specs:
             # Each host silently skips some layouts of a local folder that it loads from Git.
-            spec = plugin if isinstance(plugin, str) else artifact.git_spec(plugin, self._new_folder("repository"))
+            spec = plugin if isinstance(plugin, str) else git.install_spec(plugin, self._new_folder("repository"))
             if isinstance(plugin, str) or artifact.runtime_dependencies(plugin):
                 self._fetch(spec)
             self._specs[plugin] = spec
@@ -72,11 +74,9 @@ class Host:
 
     def _fetch(self, spec: str) -> None:
         """Fill the host's npm cache with the user's settings, so the host installs with no network and no token."""
-        scratch = self._new_folder("install")
+        scratch, cache = self._new_folder("install"), self.home / ".npm"
         try:
-            npm.run(
-                "install", "--ignore-scripts", "--prefix", scratch, "--cache", self.home / ".npm", spec, cwd=scratch
-            )
+            npm.run("install", "--ignore-scripts", "--prefix", scratch, "--cache", cache, spec, cwd=scratch)
             settings = json.loads(npm.run("config", "list", "--json", cwd=scratch))
         except npm.NpmError as error:
             raise InstallError(f"cannot install the plugin: {error}") from error
@@ -108,6 +108,5 @@ def _refuse_config_above(root: Path) -> None:
     """A host reads the config of every folder above a project, with its plugins and keys, and no switch stops that."""
     patterns = ("opencode.json*", ".opencode/opencode.json*", ".opencode/plugin*")
     if stray := [path for folder in root.parents for pattern in patterns for path in folder.glob(pattern)]:
-        raise HostError(
-            f"the host would load {stray[0]}: set TMPDIR to a folder with no OpenCode config in or above it"
-        )
+        hint = "set TMPDIR to a folder with no OpenCode config in or above it"
+        raise HostError(f"the host would load {stray[0]}: {hint}")

@@ -106,9 +106,8 @@ def not_built(package: Package) -> Verdicts:
     """
     for visit in [it for it in visits(package) if it.stop == "not-built"][:1]:
         at, cause = _named_line(package, visit.cause), visit.cause.removeprefix(f"{package.folder.name}: ")
-        yield Problem(
-            at or package.span, f"This cannot be built: {cause}", "Mend that: a release would fail on it too."
-        )
+        hint = "Mend that: a release would fail on it too."
+        yield Problem(at or package.span, f"This cannot be built: {cause}", hint)
 
 
 @contract.rule("no-host")
@@ -151,9 +150,8 @@ def not_activated(package: Package, visit: Visit) -> Verdicts:
     hint = "Mend that cause. If the plugin needs options to load, give them in the `live.options` setting."
     if at := _syntax_error(package, visit.cause):
         hint = "Mend the syntax here."
-    yield from _stopped(
-        visit, "not-activated", at or _entry(package), f"discovered, but not activated: {visit.cause}", hint
-    )
+    message = f"discovered, but not activated: {visit.cause}"
+    yield from _stopped(visit, "not-activated", at or _entry(package), message, hint)
     if not visit.stop:
         yield AGREES
 
@@ -167,7 +165,5 @@ def host_lost(package: Package, visit: Visit) -> Verdicts:
 
     A `setup` that calls `process.exit(1)` fails. One that returns passes.
     """
-    hint = (
-        "Look for an endless loop, a wait on the network or a `process.exit`. If it is only slow, raise `live.timeout`."
-    )
+    hint = "Look for an endless loop, a wait on the network or a `process.exit`. If it is slow, raise `live.timeout`."
     yield from _stopped(visit, "host-lost", _entry(package), f"the host fails with this plugin: {visit.cause}", hint)

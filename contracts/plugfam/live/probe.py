@@ -76,15 +76,17 @@ def _probe_rpcs(package: Package, project: Project, host: Host, visit: Visit) ->
             visit.rpc_errors[method] = error.type, brief(_placeless(thrown or error.message, project, host))
     visit.status = answers.get("status")
     match answers.get("describe"):
-        case {"methods": list(methods)} if all(
-            isinstance(it, dict) and isinstance(it.get("name"), str) for it in methods
-        ):
+        case {"methods": list(methods)} if all(map(_is_named, methods)):
             visit.methods = {method["name"]: method for method in methods}
             reads = dict(_reads(package, visit.methods))
             visit.envelope_trials += trials.envelopes(project, tools, reads)
             visit.permission_trials += trials.permissions(project, tools, reads)
         case _:
             visit.rpc_errors.setdefault("describe", ("no method list", "it needs `methods`, each with a `name`"))
+
+
+def _is_named(method: object) -> bool:
+    return isinstance(method, dict) and isinstance(method.get("name"), str)
 
 
 def _reads(package: Package, methods: trials.Methods) -> Iterator[tuple[str, Mapping[str, Any]]]:
@@ -94,9 +96,8 @@ def _reads(package: Package, methods: trials.Methods) -> Iterator[tuple[str, Map
     for name, method in methods.items():
         declared = (capabilities[name] or capabilities[f"mcp:{name}"])["class"].value
         said = [it for it in (method.get("class"), declared, flags.get(name)) if it is not None]
-        if (
-            said and all(it == "read" or it is True for it in said) and re.fullmatch(r"\w[\w.:-]*", name)
-        ):  # A name becomes part of a path.
+        is_read = said and all(it == "read" or it is True for it in said)
+        if is_read and re.fullmatch(r"\w[\w.:-]*", name):  # A name becomes part of a path.
             yield name, method
 
 
@@ -118,9 +119,8 @@ def _rules_without_plugin(host: Host) -> list[access.Rule]:
 
 
 def _rules(project: Project) -> list[access.Rule]:
-    listed = (
-        rule for agent in project.get("/api/agent")["data"] if agent["id"] == "build" for rule in agent["permissions"]
-    )
+    agents = project.get("/api/agent")["data"]
+    listed = (rule for agent in agents if agent["id"] == "build" for rule in agent["permissions"])
     return [access.Rule(*(rule.get(key, "") for key in access.Rule._fields)) for rule in listed]
 
 

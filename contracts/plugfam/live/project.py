@@ -1,9 +1,8 @@
-"""Drives one folder of a running host over its HTTP API, which differs between the two generations."""
+"""One folder of a running host. Each generation has its own HTTP API, and so its own subclass."""
 
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
@@ -11,8 +10,7 @@ from urllib.parse import quote
 
 from plugfam.live.binaries import HostError
 from plugfam.live.scripted_model import ScriptedModel
-from plugfam.live.server import Server, logged
-from plugfam.live.witness import Witness
+from plugfam.live.server import Server
 
 Json = dict[str, Any]
 Rules = Sequence[Mapping[str, str]]
@@ -152,149 +150,3 @@ class Project(ABC):
     @abstractmethod
     def _result(self, session: str, call_id: str) -> ToolResult | None:
         """The call's result, once the whole turn is over."""
-
-
-class Project2(Project):
-    """OpenCode 2."""
-
-    def config(self, options: Mapping[str, Any] | None, rest: Mapping[str, Any]) -> Json:
-        entry = {"package": self.spec} if options is None else {"package": self.spec, "options": options}
-        return {**rest, "plugins": [*([entry] if self.spec else []), *rest.get("plugins", [])]}
-
-    def plugin_state(self) -> PluginState:
-        with suppress(RpcError):  # The list fills in stages, but any RPC call waits until all plugins are loaded.
-            self.rpc("plugfam.wait", "until-loaded")
-        listed = self.get("/api/plugin")["data"]
-        plugin = next((plugin for plugin in listed if plugin["source"].get("target", "") == self.spec), None)
-        if plugin is None:
-            return PluginState("missing")
-        state = plugin["state"]
-        if state["status"] == "active":
-            return PluginState("active", plugin["id"])
-        cause = (logged(self._server.log(), "cause", ref=state["ref"]) if "ref" in state else None) or state["error"]
-        return PluginState("failed", plugin.get("id"), _without_host_noise(cause))
-
-    def session(self, agent: str = "build", permissions: Rules | None = None) -> str:
-        model, location = {"providerID": "scripted", "id": "model"}, {"directory": str(self.path)}
-        body = {
-            "title": "plugfam",
-            "agent": agent,
-            "model": model,
-            "location": location,
-            "permissions": permissions or [],
-        }
-        return str(self.post("/api/session", body)["data"]["id"])
-
-    def command(self, name: str, text: str = "", session: str | None = None) -> str:
-        session = session or self.session()
-        earlier = self._texts(session)
-        self.post(f"/api/session/{session}/command", {"name": name, "text": text})
-        return "\n".join(text for key, text in sorted(self._texts(session).items()) if key not in earlier)
-
-    def rpc(self, rpc_id: str, method: str, input: object = None) -> Any:
-        try:
-            return self.post(f"/api/rpc/{rpc_id}/{method}", {"input": {} if input is None else input}).get("output")
-        except ApiError as error:
-            if isinstance(error.body, dict) and error.body.get("_tag") in ("RpcError", "RpcInternalError"):
-                raise RpcError(error.body) from None
-            raise
-
-    def close(self) -> None:
-        self._request("DELETE", f"/api/debug/location?location[directory]={quote(str(self.path))}", None)
-
-    def _texts(self, session: str) -> dict[str, str]:
-        """By id. Input waits in the inbox and keeps its id when it becomes a message, so the inbox is read first."""
-        waiting = [{**item["payload"], "id": item["id"]} for item in self.get(f"/api/session/{session}/inbox")["data"]]
-        return {item["id"]: item["text"] for item in (*waiting, *self._messages(session)) if "text" in item}
-
-    def _messages(self, session: str) -> list[Json]:
-        """Newest first."""
-        return list(self.get(f"/api/session/{session}/message")["data"])
-
-    def _prompt(self, session: str, text: str) -> None:
-        self.post(f"/api/session/{session}/prompt", {"text": text})
-
-    def asks(self, session: str) -> list[Json]:
-        return list(self.get(f"/api/session/{session}/permission")["data"])
-
-    def answer(self, session: str, ask_id: str, decision: Decision) -> None:
-        self.post(f"/api/session/{session}/permission/{ask_id}/reply", {"decision": decision})
-
-    def _result(self, session: str, call_id: str) -> ToolResult | None:
-        if session in self.get("/api/session/active")["data"]:
-            return None
-        messages = self._messages(session)
-        parts = (part for message in messages for part in message.get("content", ()))
-        state: Json = next((part["state"] for part in parts if part.get("id") == call_id), {})
-        match state:
-            case {"status": "error", "error": error}:
-                return ToolResult("error", session, call_id, error=error["message"])
-            case {"status": "completed", "content": content}:
-                text = "\n".join(item["text"] for item in content if item["type"] == "text")
-                return ToolResult("completed", session, call_id, text=text, metadata=state.get("metadata", {}))
-        if any(call_id in message.get("text", "") for message in messages) and messages[0]["type"] == "idle":
-            raise HostError(f"the turn ended without the tool call: {messages[:2]}")
-        return None
-
-
-class Project1(Project):
-    """OpenCode 1."""
-
-    def __init__(self, server: Server, model: ScriptedModel, path: Path, spec: str | None, witness: Witness) -> None:
-        super().__init__(server, model, path, spec)
-        self._witness = witness
-
-    def config(self, options: Mapping[str, Any] | None, rest: Mapping[str, Any]) -> Json:
-        entry = self.spec if options is None else [self.spec, options]
-        return {**rest, "plugin": [*([entry] if self.spec else []), *rest.get("plugin", [])]}
-
-    def plugin_state(self) -> PluginState:
-        imported, cause = self._witness.testify(self.path, self.spec or "", later_session=self.session())
-        return PluginState("failed", error=cause) if cause else PluginState("active" if imported else "missing")
-
-    def session(self, agent: str = "build", permissions: Rules | None = None) -> str:
-        rules = [
-            {"permission": r["action"], "pattern": r["resource"], "action": r["effect"]} for r in permissions or ()
-        ]
-        return str(self.post("/session", {"title": "plugfam", "agent": agent, "permission": rules})["id"])
-
-    def command(self, name: str, text: str = "", session: str | None = None) -> str:
-        session = session or self.session()
-        earlier = len(self.get(f"/session/{session}/message"))
-        self.post(f"/session/{session}/command", {"command": name, "arguments": text})
-        added = [m for m in self.get(f"/session/{session}/message")[earlier:] if m["info"]["role"] == "user"]
-        return "\n".join(part["text"] for message in added for part in message["parts"] if part["type"] == "text")
-
-    def rpc(self, rpc_id: str, method: str, input: object = None) -> Any:
-        raise HostError(f"OpenCode {self._server.version} has no plugin RPC, so {rpc_id} cannot be called")
-
-    def close(self) -> None:
-        self.post("/instance/dispose")
-
-    def _prompt(self, session: str, text: str) -> None:
-        agent = self.get(f"/session/{session}")["agent"]
-        self.post(f"/session/{session}/prompt_async", {"agent": agent, "parts": [{"type": "text", "text": text}]})
-
-    def asks(self, session: str) -> list[Json]:
-        return [ask for ask in self.get("/permission") if ask["sessionID"] == session]
-
-    def answer(self, session: str, ask_id: str, decision: Decision) -> None:
-        self.post(f"/permission/{ask_id}/reply", {"reply": decision})
-
-    def _result(self, session: str, call_id: str) -> ToolResult | None:
-        if session in self.get("/session/status"):
-            return None
-        parts = (part for message in self.get(f"/session/{session}/message") for part in message["parts"])
-        match next((part for part in parts if part.get("callID") == call_id), None):
-            # The tool `invalid` stands in for one that is not on offer, and completes.
-            case {"state": {"status": "error", "error": error}} | {"tool": "invalid", "state": {"output": error}}:
-                return ToolResult("error", session, call_id, error=error)
-            case {"state": {"status": "completed", "output": text, "metadata": metadata}}:
-                return ToolResult("completed", session, call_id, text=text, metadata=metadata)
-        return None
-
-
-def _without_host_noise(cause: str) -> str:
-    """Drop the `Cause([Die(...)])` around an error, and the stack frames that are the host's own."""
-    unwrapped = re.sub(r"^Cause\(\[\w+\((.*)\)\]\)$", r"\1", cause, flags=re.DOTALL)
-    return re.sub(r"\n +at .*\$bunfs.*", "", unwrapped)

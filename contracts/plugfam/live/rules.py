@@ -48,12 +48,12 @@ def wrong_block(package: Package, visit: Visit) -> Verdicts:
     """
     blocks, hint = access.blocks(package), "Change the plugin's default rules or the docs, whichever is wrong."
     for block in (it for it in blocks if it.access in visit.blocks):
-        mismatches = access.compare(block.rules, visit.blocks[block.access])
         if not visit.blocks[block.access]:
             yield Problem(block.span, f"at `{block.access}`, the plugin adds no rules", hint, subject=block.access)
-        elif not mismatches:
+            continue
+        if not (mismatches := access.compare(block.rules, visit.blocks[block.access])):
             yield AGREES
-        for printed, true, message in mismatches if visit.blocks[block.access] else ():
+        for printed, true, message in mismatches:
             told = f"at `{block.access}`, {message[0].lower()}{message[1:]}"
             yield Problem(block.span_of(printed), told, hint, subject=(printed or true or block.rules[0]).action)
     changes = [it.get("action") for it in (visit.methods or {}).values() if it.get("class", "read") != "read"]
@@ -109,7 +109,8 @@ def no_answer(package: Package, visit: Visit) -> Verdicts:
     }
     promises["describe"] += [package.text(scripting.RECORD).span()] if package.has(scripting.RECORD) else []
     for method, (kind, message) in visit.rpc_errors.items():
-        if promises[method] if kind in _UNSERVED else method == "describe" or kind.startswith("rpc."):
+        is_refusal = method == "status" and not kind.startswith("rpc.")
+        if promises[method] if kind in _UNSERVED else not is_refusal:
             hint = "Register it with `ctx.rpc.register`." if kind in _UNSERVED else "Have it answer an empty input."
             at = next(iter(promises[method]), _id(package))
             yield Problem(at, f"`{method}` fails with {kind}: {message}", hint, subject=method)

@@ -143,9 +143,8 @@ def serve(
             server = Server(version, process, log, client, timeout)
             address = re.compile(r'(?:listening on |"url":")(http://127\.0\.0\.1:\d+)\D')
             client.base_url = server.wait("start", lambda: address.search(server.log()))[1]
-            running = server.send("GET", "/global/health" if generation(version) == 1 else "/api/info").json()[
-                "version"
-            ]
+            info = "/global/health" if generation(version) == 1 else "/api/info"
+            running = server.send("GET", info).json()["version"]
             if running != version:
                 raise HostError(f"{binary} is OpenCode {running}, not {version}")
             yield server

@@ -90,16 +90,8 @@ def _addition(package: Package, versions: list[str]) -> Iterator[Finding]:
     """One version a pass, since each goes where the one before has left its neighbours."""
     for version in [it for it in versions if it not in hosts.tested(package)][:1]:
         node = hosts.tested_lists(package)[0].node
-        edits = _inserted(node, version)
-        yield Finding(
-            "hosts/stale-list",
-            "error",
-            package.name,
-            node.span.locate(),
-            f"{version} is not listed",
-            "Add it.",
-            edits=edits,
-        )
+        at, edits = node.span.locate(), _inserted(node, version)
+        yield Finding("hosts/stale-list", "error", package.name, at, f"{version} is not listed", "Add it.", edits=edits)
 
 
 def _inserted(array: Node, version: str) -> tuple[Edit, ...]:

@@ -76,10 +76,8 @@ def promised_commands(package: Package) -> list[Fact[str]]:
     if setting := package.setting("live", "commands"):
         return [Fact(it.text, it.span) for it in setting]
     plugin_id = scripting.plugin_id(package)
-    stems = (
-        package.name.rpartition("/")[2].removeprefix("opencode-"),
-        *(plugin_id.value.split(".") if plugin_id else ()),
-    )
+    stems = [package.name.rpartition("/")[2].removeprefix("opencode-")]
+    stems += plugin_id.value.split(".") if plugin_id else []
     registration = rb"""command\.transform\([^;]{0,200}?\bname:\s*["'`][\w:-]+(?=["'`])"""
     added = {re.split("[\"'`]", it.value)[-1] for it in package.program.mentions(registration)}
     views = [it.source.data for it in package.program.modules if re.search(r"\btui\b", package.relative(it.source))]

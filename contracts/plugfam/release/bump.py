@@ -41,18 +41,16 @@ def changes(open_package: Callable[[Overlay], Package], version: str, date: str)
     edits += [*_in_former_specs(package, tag), *_in_dependents(package, version), *_dated(package, version, date)]
     first = _applied(edits)
     then = _applied(_in_facts(package, open_package({path: it.after for path, it in first.items()})))
-    return [
-        fix.Change(path, (first.get(path) or last).before, last.after) for path, last in sorted((first | then).items())
-    ]
+    both = first | {path: it._replace(before=first.get(path, it).before) for path, it in then.items()}
+    return sorted(both.values())
 
 
 def _applied(edits: Iterable[Edit]) -> dict[str, fix.Change]:
     by_path = defaultdict(list)
     for edit in (it for it in edits if not it.is_idle):
         by_path[edit.path].append(edit)
-    return {
-        path: fix.Change(path, it[0].original, fix.apply(it[0].original or b"", it)) for path, it in by_path.items()
-    }
+    originals = {path: group[0].original for path, group in by_path.items()}
+    return {path: fix.Change(path, old, fix.apply(old or b"", by_path[path])) for path, old in originals.items()}
 
 
 def _in_facts(package: Package, bumped: Package) -> Iterator[Edit]:
@@ -78,12 +76,10 @@ def _in_former_specs(package: Package, tag: str) -> Iterator[Edit]:
     """Specs of the manifest's version in the form that its tags had before `release.tag` was changed."""
     if not (home := versions.repository(package)):
         return
-    names = sorted(
-        ((name, it) for it in package.family for name in (it.name, it.folder.name)), key=lambda it: -len(it[0])
-    )
-    spec = re.compile(
-        rb"%b(?:\.git)?#(([\w@/.-]{0,214}?)(%b))(?!\.?\w)" % (re.escape(home.path.encode()), SEMVER), re.IGNORECASE
-    )
+    names = [(name, it) for it in package.family for name in (it.name, it.folder.name)]
+    names.sort(key=lambda it: -len(it[0]))  # `acme-kit-v1.0.0` is not acme's
+    address = re.escape(home.path.encode())
+    spec = re.compile(rb"(?i)%b(?:\.git)?#(([\w@/.-]{0,214}?)(%b))(?!\.?\w)" % (address, SEMVER))
     own = [it.source for it in package.docs] + [it.source for it in package.program.modules]
     readme = package.doc(posixpath.join(posixpath.relpath(package.workspace, package.path), "README.md"))
     for source in [*own, readme.source] if readme and package.workspace != package.path else own:

@@ -8,7 +8,7 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from plugfam import artifact, fix, git
+from plugfam import fix, git
 from plugfam.artifact import Builder
 from plugfam.claims.versions import Repository, parse_repository
 from plugfam.files import NEVER_WALKED
@@ -65,6 +65,9 @@ class Checkout:
         listed = git.paths("status", "--porcelain", "--no-renames", "-unormal", cwd=self.root, env=self._apart)
         return [line[3:] for line in listed if not (line.startswith("??") and is_litter(line[3:]))]
 
+    def staged(self) -> list[str]:
+        return git.paths("diff-index", "--cached", "--name-only", "HEAD", "--", cwd=self.root, env=self._apart)
+
     def committed(self, path: str, commit: str = "HEAD") -> bytes | None:
         """The file as a checkout of the commit would write it here."""
         with suppress(git.GitError):
@@ -87,7 +90,7 @@ class Checkout:
         return Builder(self.scratch, commit, self._apart)
 
     def tree_of(self, folder: Path) -> str:
-        return artifact.write_tree(folder, self.root, self._apart)
+        return git.write_tree(folder, self.root, self._apart)
 
     def files(self, tree: str) -> list[str]:
         return git.paths("ls-tree", "-r", "--name-only", tree, cwd=self.root, env=self._apart)
@@ -162,7 +165,7 @@ class Checkout:
     def tag(self, name: str, folder: Path, parent: str, notes: str) -> None:
         """Tags a new child of `parent` whose tree is `folder`. Git refuses to replace a tag."""
         signed = ["-S"] if self.ask("config", "--type=bool", "commit.gpgSign") == "true" else []
-        tree = artifact.write_tree(folder, self.root)
+        tree = git.write_tree(folder, self.root)
         commit = self.write("commit-tree", *signed, "-p", parent, "-m", f"{name}, as it ships", tree)
         # A message makes the tag annotated; --annotate would override tag.forceSignAnnotated.
         self.write("tag", "--cleanup=verbatim", "--file=-", "--", name, commit, stdin=f"{name}\n\n{notes}")

@@ -65,12 +65,13 @@ class Release:
         self._root, self._folder = found.files.root, found.folder
         self._inside = found.folder.relative_to(checkout.root)
         self._head = gates.branch(checkout, found, any_branch=options.bump_only, needs_remote=options.push)
+        if options.stage:
+            stage.hold_folder(options.stage)
 
         # Planning from what is committed tells the files that a killed run left behind from other edits.
         dirty = checkout.uncommitted(but=options.stage)
-        self._clean = {
-            self._in_family(path): data for path in dirty[:_MOST_BUMPED] if (data := checkout.committed(path))
-        }
+        committed = {self._in_family(path): checkout.committed(path) for path in dirty[:_MOST_BUMPED]}
+        self._clean = {path: data for path, data in committed.items() if data}
         self.package = self._open({})
         self.changes: list[fix.Change] = []
         try:
@@ -84,7 +85,8 @@ class Release:
                 self.changes = [it._replace(path=self._in_repository(it.path)) for it in changes]
         finally:  # An edit that is not committed explains most other refusals.
             gates.clean(checkout, dirty, self.changes)
-        tell(f"{self.package.name} {self.version}{f' (was {current})' if current != self.version else ''}")
+        was = f" (was {current})" if current != self.version else ""
+        tell(f"{self.package.name} {self.version}{was}")
 
         self.tagged = Tagged.find(checkout, self.tag, self._inside)
         if self.tagged:
@@ -92,7 +94,7 @@ class Release:
                 progress(f"Comparing {self.tag} with a new build")
                 gates.resumable(self.tagged, self._head, self.package)
                 self.tagged.rebuild()
-            self.files, self.notes = checkout.files(self.tagged.commit), self.tagged.notes
+            self.files, self.notes = self.tagged.files, self.tagged.notes
             tell(f"✓ {self.tag} exists, and is what its parent builds")
         else:
             self._prove()
@@ -122,7 +124,8 @@ class Release:
         if options.stage:
             yield Step(f"stage it in {options.stage}", f"Staged it in {options.stage}", self._stage)
         if options.push and not self.is_pushed:
-            what = f"{checkout.branch}{'' if options.bump_only else f' and {self.tag}'} to {checkout.remote}"
+            refs = checkout.branch if options.bump_only else f"{checkout.branch} and {self.tag}"
+            what = f"{refs} to {checkout.remote}"
             yield Step(f"push {what}", f"Pushed {what}", self._push)
 
     def apply(self) -> None:
@@ -138,7 +141,7 @@ class Release:
         package = self._open({self._in_family(path): after for path, _, after in self.changes})
         self._check(package, builder.copy(checkout.root))
 
-        is_built = bool(package.data_if_any("package.json")["scripts"]["build"])
+        is_built = bool(package.manifest["scripts"]["build"])
         with self._status() as progress:
             progress("Installing and building" if is_built else "Packing")
             self._shipped = builder.tree(self._folder)
@@ -151,15 +154,18 @@ class Release:
         self._tell(f"✓ {plural(len(self.files), 'file')} to ship{', the same in two builds' if is_built else ''}")
 
         if self._options.live and package.kind == "opencode":
-            from plugfam.live.run import prove
+            self._try_in_hosts(package)
 
-            with self._status() as progress:
-                report = prove(Family(self._root, [package]), trees=lambda _: self._shipped, progress=progress)
-            _hold(report, "The plugin fails in a tested host.")
-            for note in report.notes:
-                self._tell(f"✓ {note.removesuffix('.')}{_warnings(report)}")
-            if not report.notes:
-                self._tell("· It names no tested host, so it was tried in none")
+    def _try_in_hosts(self, package: Package) -> None:
+        from plugfam.live.run import prove
+
+        with self._status() as progress:
+            report = prove(Family(self._root, [package]), trees=lambda _: self._shipped, progress=progress)
+        _hold(report, "The plugin fails in a tested host.")
+        for note in report.notes:
+            self._tell(f"✓ {note.removesuffix('.')}{_warnings(report)}")
+        if not report.notes:
+            self._tell("· It names no tested host, so it was tried in none")
 
     def _check(self, package: Package, copy: Path) -> None:
         """In the copy, where no ignored file can stand in for one that is not committed."""
@@ -175,6 +181,8 @@ class Release:
 
     def _commit(self) -> None:
         self._hold_still()
+        if others := sorted(set(self.checkout.staged()) - {change.path for change in self.changes}):
+            raise Refused(f"Changes were staged since the checks: {some(others)}.", "Commit or stash them first.")
         try:
             self.checkout.commit(self.changes, self.message)
         except git.GitError as error:
@@ -215,7 +223,8 @@ class Release:
             raise Refused(f"{checkout.remote} did not take the push.", str(error), hint) from None
 
     def _hold_still(self) -> None:
-        if self.checkout.read("rev-parse", "HEAD") != self._head:
+        checkout = self.checkout
+        if checkout.resolve("HEAD") != self._head or checkout.read("branch", "--show-current") != checkout.branch:
             raise Refused("HEAD has moved since the release was checked.", "Run this again.")
 
     def _open(self, overlay: Mapping[str, bytes]) -> Package:

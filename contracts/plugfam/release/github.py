@@ -7,9 +7,9 @@ from typing import Any
 
 import httpx
 
-from plugfam.artifact import TOKEN_VARIABLES
 from plugfam.claims.versions import Repository
 from plugfam.model import listed
+from plugfam.npm import TOKEN_VARIABLES
 from plugfam.release import Refused, Tell
 from plugfam.release.assets import digest
 

@@ -12,6 +12,12 @@ from plugfam.release.tagged import Tagged, some
 BUNDLE, NOTES, DIGESTS = "release.bundle", "notes.md", "DIGESTS"
 
 
+def hold_folder(folder: Path) -> None:
+    """Only an earlier stage is written over. Its bundle comes first, so even half of one is known by that."""
+    if folder.is_dir() and any(folder.iterdir()) and not (folder / BUNDLE).is_file():
+        raise Refused(f"{folder} holds other files, which staging could replace.", "Name a new or empty folder.")
+
+
 def write(tagged: Tagged, folder: Path) -> None:
     checkout, ref = tagged.checkout, TAGS + tagged.name
     if checkout.resolve(ref) != tagged.target:  # A bundle needs the ref, and CI may have none or a lightweight copy.

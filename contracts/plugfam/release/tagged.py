@@ -36,9 +36,8 @@ class Tagged:
             raise self.foreign("no package in its parent commit has that version and tag form")
         self.package, self.version = owners[0], versions.version(owners[0]).text
         self.folder = self.package.folder.relative_to(self._copy)
-        self.notes = notes.write(
-            self.package, self.version, set(checkout.files(self.commit)).__contains__, checkout.home
-        )
+        self.files = checkout.files(self.commit)
+        self.notes = notes.write(self.package, self.version, set(self.files).__contains__, checkout.home)
 
     @classmethod
     def find(cls, checkout: Checkout, name: str, family: Path) -> Tagged | None:
