@@ -13,9 +13,8 @@ from plugfam.readers.data import show
 
 def propose(report: Report, family: Family, reason: str, *, after_fixes: bool) -> Report:
     """Gives each finding, as its only edit, the ignore that would silence it. A stale ignore keeps its removal."""
-    if after_fixes and any(
-        finding.edits and not finding.edits[0].path.endswith(config.FILE) for finding in report.findings
-    ):
+    to_mend = (it for it in report.findings if it.edits and not it.edits[0].path.endswith(config.FILE))
+    if after_fixes and any(to_mend):
         return report
     packages = {package.label: package for package in family.packages}
     findings = []

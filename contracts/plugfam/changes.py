@@ -61,10 +61,8 @@ def _with_dependencies(package: Package) -> list[Package]:
 
 def _changed_files(repository: Path, ref: str) -> list[str]:
     try:
-        # Without renames, a file that moves between packages touches both.
-        changed = git.paths(
-            "diff", "--name-only", "--no-renames", "--merge-base", "--end-of-options", ref, "--", cwd=repository
-        )
+        flags = ("--name-only", "--no-renames", "--merge-base")  # So a file that moves between packages touches both.
+        changed = git.paths("diff", *flags, "--end-of-options", ref, "--", cwd=repository)
         return changed + git.paths("ls-files", "--others", "--exclude-standard", cwd=repository)
     except git.GitError as error:
         if not (repository / ".git").exists():

@@ -58,16 +58,11 @@ def _traits(rule: Rule) -> str:
 
 def _overview(contract: Contract, columns: int) -> str:
     room = max((len(rule.id) for rule in contract.rules), default=0) + 4
-    lines = [
-        textwrap.fill(f"{contract.name}: {contract.summary}", columns).replace(
-            contract.name, paint(contract.name, "bold"), 1
-        )
-    ]
+    title = textwrap.fill(f"{contract.name}: {contract.summary}", columns)
+    lines = [paint(contract.name, "bold") + title.removeprefix(contract.name)]
     for rule in contract.rules:
-        summary = rule.doc.partition("\n")[0]
-        lines.append(
-            textwrap.fill(summary, columns, initial_indent=f"  {rule.id}".ljust(room), subsequent_indent=" " * room)
-        )
+        label, summary = f"  {rule.id}".ljust(room), rule.doc.partition("\n")[0]
+        lines.append(textwrap.fill(summary, columns, initial_indent=label, subsequent_indent=" " * room))
     return "\n".join(lines)
 
 
@@ -84,7 +79,5 @@ def _samples(rule: Rule, found: dict[str, examples.Example], columns: int) -> It
         return
     start = content.index(example.passes or content)
     end = (content + "\n").index("\n", start + len((example.passes or content).rstrip("\n")))
-    yield (
-        f"This passes, in {example.file}:",
-        textwrap.dedent(content[content.rfind("\n", 0, start) + 1 : end]).strip("\n"),
-    )
+    lines = content[content.rfind("\n", 0, start) + 1 : end]
+    yield f"This passes, in {example.file}:", textwrap.dedent(lines).strip("\n")

@@ -51,9 +51,7 @@ def mend(check: Callable[[Mapping[str, bytes]], Report]) -> Mended:
             break
         overlay |= mended
         report = check(overlay)
-    changes = [
-        Change(path, originals[path], after) for path, after in sorted(overlay.items()) if after != originals[path]
-    ]
+    changes = [Change(path, originals[path], new) for path, new in sorted(overlay.items()) if new != originals[path]]
     fixable = [sum(bool(finding.edits) for finding in each.findings) for each in (first, report)]
     return Mended(changes, report, max(0, fixable[0] - fixable[1]))
 

@@ -24,23 +24,15 @@ def as_text(family: Family) -> str:
         cells = it["name"], it["version"] or "", it["kind"], it["path"], ", ".join(it["hosts"])
         rows.append([printable(cell) for cell in cells])
     widths = [max(map(width, column)) + 2 for column in zip(*rows, strict=True)]
-    head, *lines = (
-        "".join(cell + " " * (room - width(cell)) for cell, room in zip(row, widths, strict=True)).rstrip()
-        for row in rows
-    )
+    padded = [[cell + " " * (room - width(cell)) for cell, room in zip(row, widths, strict=True)] for row in rows]
+    head, *lines = ("".join(row).rstrip() for row in padded)
     return "\n".join([paint(head, "bold"), *lines]) if lines else "No package has changed."
 
 
 def _entry(package: Package) -> dict[str, Any]:
-    entry: dict[str, Any] = {
-        "name": package.name,
-        "path": package.path,
-        "kind": package.kind,
-        "version": None,
-        "hosts": [],
-    }
+    version, tested = None, []
     with suppress(Unreadable):  # `check` reports it
-        entry["version"] = package.manifest["version"].text or None
-        entry["hosts"] = hosts.tested(package) if package.kind != "agent-zero" else []
+        version = package.manifest["version"].text or None
+        tested = hosts.tested(package) if package.kind != "agent-zero" else []
     package.forget()
-    return entry
+    return {"name": package.name, "path": package.path, "kind": package.kind, "version": version, "hosts": tested}

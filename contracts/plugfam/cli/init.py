@@ -11,9 +11,7 @@ from plugfam.report.terminal import printable
 
 
 @click.command("init")
-@click.option(
-    "--source", metavar="REQUIREMENT", help="Where to install plugfam from. Default: where this copy is from."
-)
+@click.option("--source", metavar="REQUIREMENT", help="Where to install plugfam from. Default: this copy's source.")
 @click.option("--release", is_flag=True, help="Also write a workflow that releases a package.")
 def init_command(source: str | None, release: bool) -> None:
     """Write a config, a noxfile and a workflow that gates pull requests.

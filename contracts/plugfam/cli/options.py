@@ -24,9 +24,8 @@ def reporting(command: F) -> F:
     """--format, --output and --verbose, which `output.emit` takes."""
     click.option("-v", "--verbose", is_flag=True, help="Say why each contract was skipped.")(command)
     file = click.Path(dir_okay=False, path_type=Path)
-    click.option("--output", type=file, metavar="FILE", help="Write the report here, and the text to the screen.")(
-        command
-    )
+    hint = "Write the report here, and the text to the screen."
+    click.option("--output", type=file, metavar="FILE", help=hint)(command)
     hint = "Default: by the suffix of --output; else text, or github under GitHub Actions."
     return click.option("--format", "format_name", type=click.Choice(FORMATS), help=hint)(command)
 

@@ -7,8 +7,9 @@ from click import unstyle
 
 from plugfam.model import Finding, Report, plural
 from plugfam.report import matrix, text
-from plugfam.report.parts import advice, as_html, errors_first, fitting, prose, verdict, where
+from plugfam.report.parts import as_html, errors_first, fitting, prose, verdict, where
 from plugfam.report.terminal import printable
+from plugfam.report.text import advice
 
 MAX_ANNOTATIONS = 10  # of each severity; GitHub drops the rest of a step's
 MAX_SUMMARY = 2**20  # bytes; GitHub drops the whole of a longer one

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from plugfam.model import Finding, Location, Outcome, PackageResult, Report, plural
 from plugfam.report import matrix
-from plugfam.report.parts import advice, as_html, errors_first, prose, verdict, where
+from plugfam.report.parts import as_html, errors_first, prose, verdict, where
+from plugfam.report.text import advice, around_mark
 
 MAX_ICON = 2**20  # bytes
 
@@ -77,12 +78,11 @@ def _finding(finding: Finding, number: int) -> str:
 
 
 def _frame(place: Location) -> str:
-    line, end = place.excerpt, place.indent + place.width
-    lead, marked, rest = map(as_html, (line[: place.indent], line[place.indent : end], line[end:]))
+    lead, marked, rest = map(as_html, around_mark(place))
     cut = "…" if place.indent < place.column - 1 else ""
     code = f'<pre data-line="{place.line}"><span>{cut}{lead}<mark>{marked}</mark>{rest}</span></pre>'
     caption = f"<figcaption>{as_html(where(place))} <em>{prose(place.message)}</em></figcaption>"
-    return f"<figure>{caption}{code if line.strip() else ''}</figure>"
+    return f"<figure>{caption}{code if place.excerpt.strip() else ''}</figure>"
 
 
 def _icons(package: PackageResult) -> str:

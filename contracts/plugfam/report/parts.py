@@ -30,10 +30,6 @@ def verdict(report: Report) -> str:
     return unstyle(text.summary(report))
 
 
-def advice(finding: Finding) -> str:
-    return finding.help + (" (--fix does this.)" if finding.edits else "")
-
-
 def where(place: Location) -> str:
     return f"{place.path}:{place.line}:{place.column}" if place.excerpt else place.path
 

@@ -9,8 +9,9 @@ from importlib.metadata import version
 from urllib.parse import quote
 
 from plugfam.model import Finding, Location, Report, plural
-from plugfam.report.parts import advice, errors_first, fitting
+from plugfam.report.parts import errors_first, fitting
 from plugfam.report.terminal import printable
+from plugfam.report.text import advice
 
 SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 MAX_RESULTS = 25_000

@@ -37,11 +37,19 @@ def finding(finding: Finding, columns: int) -> Iterator[str]:
     yield from _frame(finding.at, "┌─", "^", finding.severity, gutter, columns)
     for place in finding.related:
         yield from _frame(place, "├─", "-", "note", gutter, columns)
-    first, *rest = _wrapped(
-        finding.help + (" (--fix does this.)" if finding.edits else ""), columns, gutter + 9, gutter + 9
-    )
+    first, *rest = _wrapped(advice(finding), columns, gutter + 9, gutter + 9)
     yield f"{' ' * gutter} {paint('= help:', 'note')} {first}"
     yield from (" " * (gutter + 9) + line for line in rest)
+
+
+def advice(finding: Finding) -> str:
+    return finding.help + (" (--fix does this.)" if finding.edits else "")
+
+
+def around_mark(place: Location) -> tuple[str, str, str]:
+    """Its line: before the mark, under it, and after it."""
+    line, end = place.excerpt, place.indent + place.width
+    return line[: place.indent], line[place.indent : end], line[end:]
 
 
 def _wrapped(text: str, columns: int, first_indent: int, indent: int) -> list[str]:
@@ -61,11 +69,8 @@ def _frame(place: Location, corner: str, mark: str, style: str, gutter: int, col
         yield f"{margin} {paint(corner, 'dim')} {path}  {paint(label, style)}".rstrip()
         return
     yield f"{margin} {paint(corner, 'dim')} {path}:{place.line}:{place.column}"
-    room, end = columns - gutter - 3, place.indent + place.width
-    lead, marked, rest = (
-        printable(part)
-        for part in (place.excerpt[: place.indent], place.excerpt[place.indent : end], place.excerpt[end:])
-    )
+    room = columns - gutter - 3
+    lead, marked, rest = map(printable, around_mark(place))
     # The mark and its label must show, however long the line is.
     keep = max(room - min(width(marked), room // 2) - len(label) - 2, 8)
     if width(lead) > keep or place.indent < place.column - 1:

@@ -44,10 +44,9 @@ def given(text: str) -> str:
         address = urlsplit(found[2])
         if address.password or (address.username and "http" in address.scheme):
             raise Refusal("--source holds a credential, which would be committed. Leave that to Git's own config.")
-        is_repository = address.scheme in ("https", "http", "ssh") and not _ARCHIVE.search(found[2])
-        url = (
-            "git+" + re.sub(r"(/-)?/(tree|commit|releases/tag)/", "@", found[2], count=1) if is_repository else found[2]
-        )
+        url = found[2]
+        if address.scheme in ("https", "http", "ssh") and not _ARCHIVE.search(url):
+            url = "git+" + re.sub(r"(/-)?/(tree|commit|releases/tag)/", "@", url, count=1)
         return f"{found[1] or 'plugfam'} @ {url}"
     path = Path(text)
     if path.suffix in (".whl", ".gz") and path.is_file():
