@@ -32,7 +32,8 @@ export function permissionBlock(box: Toolbox): Rule[] {
   ]
 }
 
-const same = (a: Rule, b?: Rule) => a.action === b?.action && a.resource === b.resource && a.effect === b.effect
+const FIELDS = ["action", "resource", "effect"] as const
+const same = (rule: Rule, other?: Rule) => FIELDS.every((field) => rule[field] === other?.[field])
 
 export function hasBlock(rules: readonly Rule[], block: Rule[]): boolean {
   return rules.some((_, start) => block.every((rule, offset) => same(rule, rules[start + offset])))
@@ -46,15 +47,14 @@ export function withBlock(rules: readonly Rule[], block: Rule[]): Rule[] {
 
 /** OpenCode's wildcards: `*` is any run, `?` one character, and a final ` *` may match nothing. */
 function matches(pattern: string, text: string): boolean {
-  const source = pattern
-    .replaceAll("\\", "/")
-    .replace(/[.+^${}()|[\]]/g, "\\$&")
-    .replaceAll("?", ".")
-    .replaceAll("*", ".*")
-    .replace(/ \.\*$/, "( .*)?")
-  return new RegExp(`^${source}$`, process.platform === "win32" ? "is" : "s").test(text.replaceAll("\\", "/"))
+  if (pattern.endsWith(" *") && matches(pattern.slice(0, -2), text)) return true
+  const slashed = (path: string) => path.split("\\").join("/")
+  const source = slashed(pattern).replace(/[^\w/]/g, (mark) => ({ "*": ".*", "?": "." })[mark] ?? `\\${mark}`)
+  return new RegExp(`^${source}$`, process.platform === "win32" ? "is" : "s").test(slashed(text))
 }
 
+/** As in OpenCode: the last rule that fits has the say, and with none the user is asked. */
 export function decide(rules: Rule[], action: string, resource: string): Rule["effect"] {
-  return rules.findLast((rule) => matches(rule.action, action) && matches(rule.resource, resource))?.effect ?? "ask"
+  const fitting = rules.filter((rule) => matches(rule.action, action) && matches(rule.resource, resource))
+  return fitting.at(-1)?.effect ?? "ask"
 }
