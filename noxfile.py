@@ -39,7 +39,7 @@ def tests(session: nox.Session) -> None:
     use(session, "tests")
     try:
         programs = list(actionlint_programs(session))
-        if not session.posargs or any(argument.startswith("packages") for argument in session.posargs):
+        if {it.split("/")[0] for it in session.posargs} & {"tests", "packages"} != {"tests"}:  # the plugins' tests run
             programs += [program(session, "gh", conda="gh"), program(session, "tmux", conda="tmux")]
     except MissingProgram as error:
         session.error(str(error))

@@ -26,7 +26,9 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         from plugfam.cli.output import fail
 
-        signal.signal(signal.SIGTERM, signal.default_int_handler)  # unwind, so that no host or scratch folder stays
+        for ending in (getattr(signal, name, signal.SIGTERM) for name in ("SIGTERM", "SIGHUP")):
+            if signal.getsignal(ending) != signal.SIG_IGN:  # unwind, so that no host or scratch folder stays
+                signal.signal(ending, signal.default_int_handler)
         try:
             return super().invoke(ctx)
         except Refusal as error:
@@ -46,6 +48,5 @@ class _Commands(click.Group):
 def main() -> None:
     """Hold a family of agent plugins to shared contracts, and release them.
 
-    Exits with 0 if there is no error, 1 on errors or a refused release, and 2 on bad usage, bad config, nothing to
-    check, or a fault of the tool.
+    The exit status is 0 when clean, 1 for errors or a refused release, and 2 when the run could not be made.
     """

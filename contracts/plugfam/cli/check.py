@@ -42,8 +42,7 @@ def check_command(
 ) -> None:
     """Hold each package to the contracts that it has adopted.
 
-    PATH is a monorepo, one package, or a folder of checkouts side by side. This runs none of a package's code and uses
-    no network.
+    PATH may hold one package, a workspace, or several checkouts. No package's code is run, and no network is used.
     """
     gc.disable()  # a check makes many objects and few cycles; the engine collects between packages
     from plugfam import engine, registry

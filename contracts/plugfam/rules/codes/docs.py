@@ -25,9 +25,9 @@ _SOURCE_CODES |= {"INPUT_INVALID", "TOO_LARGE", "RATE_LIMITED", "UNAVAILABLE"}
 def undocumented(package: Package) -> Verdicts:
     """A doc table lacks a code.
 
-    A table in docs/configuration.md or docs/errors.md is complete. So is the README's, unless it holds under half of
-    the codes and another table is complete. The table in docs/scripting.md holds every entry of `RPC_CODES`. The fix
-    adds the row where the source gives its text.
+    Every code needs a row in the reference (docs/configuration.md or docs/errors.md) and in the README. A README may
+    instead show a selection, fewer than half, beside a full reference. docs/scripting.md owes a row to each of
+    `RPC_CODES`. The fix adds the row where the source gives its text.
     """
     for doc in doc_tables(package):
         owed, found = _owed(package, doc), _difference(package, doc.document)
