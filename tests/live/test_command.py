@@ -1,7 +1,9 @@
 import json
 import os
+import signal
 import subprocess
 import sys
+from functools import partial
 
 import psutil
 import pytest
@@ -68,7 +70,8 @@ def test_bad_usage(tmp_path, package, arguments):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows has no SIGTERM to unwind on")
-def test_a_stopped_run_leaves_nothing(tmp_path, package):
+@pytest.mark.parametrize("ending", ["SIGTERM", "SIGHUP"])
+def test_a_stopped_run_leaves_nothing(tmp_path, package, ending):
     folder, temp = tmp_path / "acme", tmp_path / "temp"
     temp.mkdir()
     package(
@@ -77,12 +80,14 @@ def test_a_stopped_run_leaves_nothing(tmp_path, package):
         ("const session =", "appendFileSync(`${ctx.location.directory}/hung`, '')\nconst session ="),
     )
     command, env = [sys.executable, "-m", "plugfam", "live"], os.environ | {"TMPDIR": str(temp)}
-    with subprocess.Popen(command, cwd=folder, env=env) as run:
+    number = getattr(signal, ending)
+    heeded = partial(signal.signal, number, signal.SIG_DFL)  # under nohup, the tests hand on an ignored SIGHUP
+    with subprocess.Popen(command, cwd=folder, env=env, preexec_fn=heeded) as run:
         while not any(temp.glob("plugfam-*/project-*/hung")):
             with pytest.raises(subprocess.TimeoutExpired):
                 run.wait(0.1)
         children = psutil.Process(run.pid).children(recursive=True)
-        run.terminate()
+        run.send_signal(number)
         assert run.wait(20) == 130
     assert children
     assert psutil.wait_procs(children, 20)[1] == []

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from plugfam.artifact import git_spec
+from plugfam.git import install_spec
 
 THEIRS = {
     "model": "naïve",
@@ -74,7 +74,7 @@ def test_bad_usage_writes_nothing(tmp_path, install, arguments):
 
 def test_npx_installs_every_agent_from_the_release_tree(tmp_path, built_plugin):
     (tmp_path / "repository").mkdir()
-    spec = git_spec(built_plugin(Path(__file__).parents[1]), tmp_path / "repository")
+    spec = install_spec(built_plugin(Path(__file__).parents[1]), tmp_path / "repository")
     npx = ["npx", "--yes", "--offline", "--cache", tmp_path / "cache", spec, "claude", "gemini", "cursor", "opencode"]
     done = subprocess.run(npx, cwd=tmp_path, capture_output=True, text=True)
     assert done.stdout.count("wrote") == 5, done.stderr
