@@ -205,6 +205,11 @@ def test_the_page_stands_alone_and_shows_the_icons_and_both_sides(family):
     assert "export const TESTED_HOSTS" in page.text
 
 
+def test_a_page_chosen_by_its_suffix_shows_the_icons_too(family, tmp_path):
+    plugfam("check", "--select", "icons", "--output", tmp_path / "report.html", cwd=family)
+    assert "data:image/png;base64," in (tmp_path / "report.html").read_text("utf-8")
+
+
 def test_a_huge_icon_is_named_and_left_out_of_the_page():
     page = Page(html.render(report(pictures=(("a.png", b"a" * (html.MAX_ICON + 1)),))))
     assert (page.values("src"), "Too large to show" in page.text) == ([], True)

@@ -11,7 +11,7 @@ from typing import NoReturn
 import click
 
 from plugfam.cli import options
-from plugfam.cli.output import emit, log, log_diff, log_patch, progress
+from plugfam.cli.output import chosen_format, emit, log, log_diff, log_patch, progress
 from plugfam.model import Report, plural
 
 Check = Callable[[Mapping[str, bytes]], Report]
@@ -56,7 +56,7 @@ def check_command(
     def check(overlay: Mapping[str, bytes]) -> Report:
         family = options.family(paths, packages, changed, overlay)
         with progress(len(family.packages), "Checking") as step:
-            report = engine.check(family, selection, step, with_icons=format_name == "html")
+            report = engine.check(family, selection, step, with_icons=chosen_format(format_name, output) == "html")
         if reason:
             from plugfam import baseline
 

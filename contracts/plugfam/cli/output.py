@@ -73,6 +73,11 @@ def columns() -> int:
     return max(60, min(shutil.get_terminal_size((80, 24)).columns, 120))
 
 
+def chosen_format(format_name: str | None, output: Path | None) -> str | None:
+    """The one that --format names, else the one that the suffix of --output does."""
+    return format_name or _BY_SUFFIX.get(output.suffix.lower() if output else "")
+
+
 def emit(report: Report, format_name: str | None, output: Path | None, verbose: bool) -> NoReturn:
     """Prints or writes the report, and exits with its status."""
 
@@ -80,7 +85,7 @@ def emit(report: Report, format_name: str | None, output: Path | None, verbose: 
         options = {"columns": columns(), "verbose": verbose} if name in ("text", "github") else {}
         return str(import_module(f"plugfam.report.{name}").render(report, **options))
 
-    format_name = format_name or _BY_SUFFIX.get(output.suffix.lower() if output else "")
+    format_name = chosen_format(format_name, output)
     on_screen = format_name if format_name and not output else "github" if _is_on_github() else "text"
     if output:
         output.parent.mkdir(parents=True, exist_ok=True)
