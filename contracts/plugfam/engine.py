@@ -57,13 +57,13 @@ def summarise(family: Family, selection: Selection, judged: list[Judged]) -> Rep
     return Report(family.root, tuple(each.result for each in judged), tuple(findings), ignored)
 
 
-def judge(package: Package, selection: Selection, load: Callable[[str], Contract] = registry.load) -> Judged:
+def judge(package: Package, selection: Selection) -> Judged:
     outcomes: dict[str, Outcome] = {}
     findings: dict[object, Finding] = {}
     ignored: list[IgnoreKey] = []
     cut_short = set()
     for name, rule_ids in selection.items():
-        outcome, found = _run(load(name), rule_ids, package)
+        outcome, found = _run(registry.load(name), rule_ids, package)
         for finding in found:
             is_fault = finding.rule.endswith(("/unreadable", "/crashed"))
             if is_fault:

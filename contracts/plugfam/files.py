@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from pathlib import Path
 
+from plugfam.boundary import is_inside
 from plugfam.model import Source, Unreadable
 from plugfam.readers.data import hold_marks
 
@@ -120,12 +121,6 @@ class Files:
     def _keep_inside(self, path: str) -> None:
         if not is_inside(f"{self.root}/{path}", self.repository):
             raise _refusal(path, "This leads outside the repository, so it is not read", "Put the file itself here.")
-
-
-def is_inside(path: str | Path, repository: Path) -> bool:
-    """Git's own folder counts as outside: in CI it may hold a token."""
-    real, top = os.path.realpath(path) + os.sep, str(repository).rstrip(os.sep) + os.sep
-    return real.startswith(top) and ".git" not in real[len(top) :].lower().split(os.sep)  # noqa: PTH206
 
 
 @lru_cache(maxsize=4096)

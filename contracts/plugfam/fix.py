@@ -4,10 +4,10 @@ import os
 import stat
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from plugfam.boundary import is_inside
 from plugfam.model import Edit, Report
 
 MAX_PASSES = 20
@@ -22,7 +22,12 @@ class Change(NamedTuple):
 class Mended(NamedTuple):
     changes: list[Change]
     report: Report  # what is left once the changes are made
-    settled: int  # findings
+    first: Report  # what there is without them
+
+    @property
+    def settled(self) -> int:
+        before, after = (sum(bool(finding.edits) for finding in it.findings) for it in (self.first, self.report))
+        return max(0, before - after)
 
 
 def apply(data: bytes, edits: Iterable[Edit]) -> bytes:
@@ -35,25 +40,35 @@ def apply(data: bytes, edits: Iterable[Edit]) -> bytes:
     return b"".join([*pieces, data[done:]])
 
 
+def changes(edits: Iterable[Edit]) -> dict[str, Change]:
+    """What one pass of edits makes of each file, by path."""
+    by_path = defaultdict(list)
+    for edit in edits:
+        by_path[edit.path].append(edit)
+    originals = {path: group[0].original for path, group in by_path.items()}
+    return {path: Change(path, old, apply(old or b"", by_path[path])) for path, old in originals.items()}
+
+
+def combined(earlier: dict[str, Change], later: dict[str, Change]) -> dict[str, Change]:
+    """`later` was worked out over the files as `earlier` leaves them."""
+    return earlier | {path: it._replace(before=earlier.get(path, it).before) for path, it in later.items()}
+
+
+def overlay(made: dict[str, Change]) -> dict[str, bytes]:
+    return {path: change.after for path, change in made.items()}
+
+
 def mend(check: Callable[[Mapping[str, bytes]], Report]) -> Mended:
     """`check` judges the family with some files replaced, by path. Nothing is written."""
-    overlay: dict[str, bytes] = {}
-    originals: dict[str, bytes | None] = {}
-    report = first = check(overlay)
+    made: dict[str, Change] = {}
+    report = first = check({})
     for _ in range(MAX_PASSES):
-        edits = defaultdict(list)
-        for edit in (edit for finding in report.findings for edit in finding.edits):
-            edits[edit.path].append(edit)
-        for path in edits.keys() - originals.keys():
-            originals[path] = edits[path][0].original
-        mended = {path: apply(overlay.get(path, originals[path] or b""), edits[path]) for path in edits}
-        if mended.items() <= overlay.items():
+        more = combined(made, changes(edit for finding in report.findings for edit in finding.edits))
+        if more == made:
             break
-        overlay |= mended
-        report = check(overlay)
-    changes = [Change(path, originals[path], new) for path, new in sorted(overlay.items()) if new != originals[path]]
-    fixable = [sum(bool(finding.edits) for finding in each.findings) for each in (first, report)]
-    return Mended(changes, report, max(0, fixable[0] - fixable[1]))
+        made = more
+        report = check(overlay(made))
+    return Mended([change for _, change in sorted(made.items()) if change.after != change.before], report, first)
 
 
 def write(root: Path, change: Change) -> str | None:
@@ -61,7 +76,7 @@ def write(root: Path, change: Change) -> str | None:
     import tempfile
 
     target = (root / change.path).resolve()
-    if not target.is_relative_to(root) or ".git" in map(str.lower, target.relative_to(root).parts):
+    if not is_inside(target, root):
         return f"{change.path} lies outside the repository, and was left alone."
     try:
         current = target.read_bytes() if target.exists() else None
@@ -78,19 +93,18 @@ def write(root: Path, change: Change) -> str | None:
             Path(name).chmod(mode)
             Path(name).replace(target)
         finally:
-            with suppress(FileNotFoundError):
-                Path(name).unlink()
+            Path(name).unlink(missing_ok=True)
     except OSError as error:
         return f"{change.path} cannot be written: {error.strerror}."
     return None
 
 
-def diff(changes: Iterable[Change]) -> Iterator[bytes]:
+def diff(made: Iterable[Change]) -> Iterator[bytes]:
     """The lines of a patch that `git apply` takes, but for images, which it only names."""
     import difflib
     import io
 
-    for path, before, after in changes:
+    for path, before, after in made:
         old, new = os.fsencode("/dev/null" if before is None else f"a/{path}"), os.fsencode(f"b/{path}")
         if b"\0" in after or b"\0" in (before or b""):
             yield b"Binary files %s and %s differ\n" % (old, new)

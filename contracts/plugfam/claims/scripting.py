@@ -136,6 +136,11 @@ def recorded(package: Package) -> Node:
     return record
 
 
+def method_name(tool: Node) -> str:
+    """Of an entry of `jelly.tools`, whose name is `<namespace>.<method>`."""
+    return tool["name"].text.split(".", 1)[-1]
+
+
 @once
 def methods(package: Package) -> dict[str, Method]:
     """The methods of the tools RPC that a JSON file names. A name may hold `*`."""
@@ -143,7 +148,7 @@ def methods(package: Package) -> dict[str, Method]:
     for entry in manifest["capabilities"]["methods"]:
         found[entry.key.removeprefix("mcp:")] = Method(entry)
     for tool in manifest["jelly"]["tools"]:
-        found[tool["name"].text.split(".", 1)[-1]] = Method(tool["name"])
+        found[method_name(tool)] = Method(tool["name"])
     for tool in package.data_if_any(package.setting("scripting", "tools").text)["tools"]:
         found[tool["name"].text] = Method(tool["name"], tool["inputSchema"] or None)
     for method in recorded(package)["methods"]:

@@ -109,18 +109,23 @@ def specs(package: Package) -> list[Spec]:
     """
     if not (own := repository(package)):
         return []
-    sources = [document.source for document in package.docs] + [module.source for module in package.program.modules]
-    if package.workspace != package.path and (readme := package.doc(_in_workspace(package, "README.md"))):
-        sources.append(readme.source)
     prefix = tag_prefix(package)
     pattern = re.compile(rb"#((%s|v)(%s))(?!\.?\w)" % (re.escape(prefix.encode()), SEMVER))
     return [
         Spec(found[3].decode(), source.span(*found.span(3)), Fact(found[1].decode(), source.span(*found.span(1))))
-        for source in sources
+        for source in spec_sources(package)
         for found in pattern.finditer(source.data)
         if _same(_repository_before(source, found.start()), own)
         and (found[2].decode() == prefix or not _shares_repository(package))
     ]
+
+
+def spec_sources(package: Package) -> list[Source]:
+    """Where an install spec may stand: the package's docs and source, and the workspace's README."""
+    sources = [document.source for document in package.docs] + [module.source for module in package.program.modules]
+    if package.workspace != package.path and (readme := package.doc(_in_workspace(package, "README.md"))):
+        sources.append(readme.source)
+    return sources
 
 
 @once

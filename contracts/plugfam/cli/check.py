@@ -75,24 +75,23 @@ def _ids(lists: tuple[str, ...]) -> list[str]:
 def _mend(check: Check) -> Report:
     from plugfam import fix
 
-    changes, report, count = fix.mend(check)
-    refusals = {change.path: why for change in changes if (why := fix.write(report.root, change))}
-    written = [f"Wrote {change.path}" for change in changes if change.path not in refusals]
-    report = check({}) if refusals else report
-    total = (
-        [f"Settled {plural(count, 'finding')} in {plural(len(written), 'file')}."] if written and not refusals else []
-    )
+    mended = fix.mend(check)
+    refusals = {change.path: why for change in mended.changes if (why := fix.write(mended.report.root, change))}
+    written = [f"Wrote {change.path}" for change in mended.changes if change.path not in refusals]
+    report = check({}) if refusals else mended.report
+    settled = f"Settled {plural(mended.settled, 'finding')} in {plural(len(written), 'file')}."
+    total = [settled] if written and not refusals else []
     return report._replace(notes=(*report.notes, *written, *refusals.values(), *total))
 
 
 def _preview(check: Check) -> NoReturn:
     from plugfam import fix
 
-    changes, report, count = fix.mend(check)
+    mended = fix.mend(check)
     if sys.stdout.isatty():
-        log_diff(fix.diff(changes))
+        log_diff(fix.diff(mended.changes))
     else:
-        log_patch(b"".join(fix.diff(changes)))
-    left = plural(len(report.findings), "finding")
-    log(f"Would settle {plural(count, 'finding')} in {plural(len(changes), 'file')}, and leave {left}.\n", err=True)
-    sys.exit(check({}).exit_status if changes else report.exit_status)
+        log_patch(b"".join(fix.diff(mended.changes)))
+    settled, left = plural(mended.settled, "finding"), plural(len(mended.report.findings), "finding")
+    log(f"Would settle {settled} in {plural(len(mended.changes), 'file')}, and leave {left}.\n", err=True)
+    sys.exit(mended.first.exit_status)

@@ -91,7 +91,7 @@ def _is_named(method: object) -> bool:
 
 def _reads(package: Package, methods: trials.Methods) -> Iterator[tuple[str, Mapping[str, Any]]]:
     """The methods that something calls a read, and nothing calls a change."""
-    flags = {it["name"].text.split(".", 1)[-1]: it["readOnly"].value for it in package.manifest["jelly"]["tools"]}
+    flags = {scripting.method_name(it): it["readOnly"].value for it in package.manifest["jelly"]["tools"]}
     capabilities = package.manifest["capabilities"]["methods"]
     for name, method in methods.items():
         declared = (capabilities[name] or capabilities[f"mcp:{name}"])["class"].value

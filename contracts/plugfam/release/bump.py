@@ -1,9 +1,8 @@
 """What the first of a release's two commits changes. Nothing here writes a file or runs a package's code."""
 
-import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 
 from nodesemver import inc
@@ -39,18 +38,9 @@ def changes(open_package: Callable[[Overlay], Package], version: str, date: str)
     edits = [place.rewrite(version) for place in stated if place.value != version]
     edits += [spec.tag.rewrite(tag) for spec in versions.specs(package) if spec.tag.value != tag]
     edits += [*_in_former_specs(package, tag), *_in_dependents(package, version), *_dated(package, version, date)]
-    first = _applied(edits)
-    then = _applied(_in_facts(package, open_package({path: it.after for path, it in first.items()})))
-    both = first | {path: it._replace(before=first.get(path, it).before) for path, it in then.items()}
-    return sorted(both.values())
-
-
-def _applied(edits: Iterable[Edit]) -> dict[str, fix.Change]:
-    by_path = defaultdict(list)
-    for edit in (it for it in edits if not it.is_idle):
-        by_path[edit.path].append(edit)
-    originals = {path: group[0].original for path, group in by_path.items()}
-    return {path: fix.Change(path, old, fix.apply(old or b"", by_path[path])) for path, old in originals.items()}
+    first = fix.changes(edit for edit in edits if not edit.is_idle)
+    following = _in_facts(package, open_package(fix.overlay(first)))
+    return sorted(fix.combined(first, fix.changes(edit for edit in following if not edit.is_idle)).values())
 
 
 def _in_facts(package: Package, bumped: Package) -> Iterator[Edit]:
@@ -80,12 +70,11 @@ def _in_former_specs(package: Package, tag: str) -> Iterator[Edit]:
     names.sort(key=lambda it: -len(it[0]))  # `acme-kit-v1.0.0` is not acme's
     address = re.escape(home.path.encode())
     spec = re.compile(rb"(?i)%b(?:\.git)?#(([\w@/.-]{0,214}?)(%b))(?!\.?\w)" % (address, SEMVER))
-    own = [it.source for it in package.docs] + [it.source for it in package.program.modules]
-    readme = package.doc(posixpath.join(posixpath.relpath(package.workspace, package.path), "README.md"))
-    for source in [*own, readme.source] if readme and package.workspace != package.path else own:
+    for source in versions.spec_sources(package):
+        is_own = package.path == "." or source.path.startswith(f"{package.path}/")
         for found in spec.finditer(source.data):
             named = (it for name, it in names if re.search(rf"(?<!\w){re.escape(name)}(?!\w)", found[2].decode()))
-            is_ours = next(named, package if source in own else None) is package
+            is_ours = next(named, package if is_own else None) is package
             is_whole = not re.match(rb"[\w.-]", source.data[: found.start()][-1:])
             if is_ours and is_whole and found[3].decode() == versions.version(package).text:
                 yield source.span(*found.span(1)).replace(tag)
