@@ -7,7 +7,8 @@ import pytest
 from plugfam.check import engine, registry
 from plugfam.model import Refusal
 from plugfam.rules import examples
-from plugfam.testing.rules import check
+from plugfam.testing.rules import check, commit
+from plugfam.workspace import git
 from plugfam.workspace.discovery import discover
 from support import fired, passing, under
 
@@ -150,3 +151,19 @@ def test_many_packages_give_the_same_report_in_workers_as_in_one_process(tmp_pat
     alone = [finding for package in spawned.packages for finding in engine.judge(package, selection).findings]
     assert list(engine.check(family, selection).findings) == alone
     assert len(alone) == 12
+
+
+@pytest.mark.parametrize("index_option", ["--index-version=2", "--index-version=4", "--split-index"])
+@pytest.mark.parametrize("pattern", ["plugins/", "*.json"])
+@pytest.mark.parametrize("manifest", [".claude-plugin/plugin.json", "package.json"])
+def test_a_plugin_that_gitignore_matches_is_found_only_if_git_tracks_it(tmp_path, manifest, pattern, index_option):
+    commit(tmp_path, {f"plugins/{name}/{manifest}": PLUGIN for name in ("kept", "kept-too")})
+    git.run("update-index", index_option, cwd=tmp_path)
+    later_files = {".gitignore": pattern, f"plugins/scratch/{manifest}": PLUGIN}
+    assert paths(tmp_path, later_files) == ["plugins/kept", "plugins/kept-too"]
+
+
+def test_an_ignored_folder_that_git_does_not_track_starts_no_program(tmp_path, monkeypatch):
+    commit(tmp_path, {".gitignore": "dist/", "dist.txt": "", ".claude-plugin/plugin.json": "{}"})
+    monkeypatch.delattr(git, "run")
+    assert paths(tmp_path, {"dist/.claude-plugin/plugin.json": "{}"}) == ["."]

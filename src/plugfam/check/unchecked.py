@@ -8,8 +8,8 @@ from typing import NamedTuple
 from plugfam import hosts, packagers
 from plugfam.model import Source, Span, Unreadable
 from plugfam.workspace import manifests, plugin_search
+from plugfam.workspace.clone import is_in_clone
 from plugfam.workspace.files import Files, join
-from plugfam.workspace.ignore_files import is_git_ignored
 from plugfam.workspace.manifests import ManifestFile
 from plugfam.workspace.package import Package
 
@@ -58,8 +58,8 @@ class _PluginSearch:
             for unchecked in self._unchecked_in(join(folder, name), files):
                 self._add(unchecked, files)
         for subfolder in subfolders:
-            # If Git would ignore a file of any name in the subfolder, it is build output and not worth the walk.
-            is_skipped = ".gitignore" in names and self._is_ignored(f"{subfolder}/any-file", files)
+            # A folder that Git ignores, and tracks nothing of, is build output and not worth the walk.
+            is_skipped = ".gitignore" in names and self._is_ignored(subfolder, files)
             if not is_skipped:
                 self.visit(subfolder, files)
 
@@ -118,7 +118,7 @@ class _PluginSearch:
         if files not in self._tops:
             self._tops[files] = Package(files.top, files, self._start.config)
         try:
-            return is_git_ignored(self._tops[files], posixpath.relpath(path, files.top))
+            return not is_in_clone(self._tops[files], posixpath.relpath(path, files.top))
         except Unreadable:
             return False
 

@@ -1,6 +1,7 @@
 """What a clone of the repository has of a file: whether it is there, its mode, and its line ends."""
 
 import os
+import posixpath
 from pathlib import Path
 from typing import Literal
 
@@ -10,6 +11,7 @@ from plugfam.workspace.files import join
 from plugfam.workspace.package import Package, once, once_a_family
 
 _EXECUTABLE_MODE = "100755"
+_PLAIN_INDEX_HEADERS = (b"DIRC\0\0\0\2", b"DIRC\0\0\0\3")  # version 4 abbreviates its paths
 # The first lines of .git/config: "[core]", "repositoryformatversion = 0" and "filemode = true"
 _KEEPS_MODES = Regex(rb"\[core\]\n(?:\t\w+ = \w+\n)*\tfilemode = true\n")
 
@@ -26,7 +28,9 @@ def is_in_clone(package: Package, path: str) -> bool:
     """Whether a file or folder of the checkout is tracked, or will be. Git is asked only about what is ignored."""
     # Git tracks no folders, so ask about a made-up file inside it.
     file_path = f"{path}/file" if package.has_folder(path) else path
-    return not ignore_files.is_git_ignored(package, file_path) or bool(_index_entries(package, path))
+    if not ignore_files.is_git_ignored(package, file_path):
+        return True
+    return _index_may_list(package, path) and bool(_index_entries(package, path))
 
 
 @once
@@ -64,6 +68,29 @@ def _config_plainly_keeps_modes(repository: Path) -> bool:
         return False
     may_be_overridden = config.count(b"filemode") > 1 or b"include" in config or b"worktreeconfig" in config
     return bool(_KEEPS_MODES.match(config)) and not may_be_overridden
+
+
+def _index_may_list(package: Package, path: str) -> bool:
+    """False where Git's index surely has nothing at that path. This spares running Git for each ignored folder."""
+    index = _plain_index(package, package.files.repository)
+    from_top = posixpath.relpath(join(package.path, path), package.files.top)
+    if index is None or not from_top.isascii():  # the disk may compose an accent in another way than Git
+        return True
+    ending = "/" if package.has_folder(path) else "\0"
+    return f"{from_top}{ending}".encode() in index
+
+
+@once_a_family
+def _plain_index(package: Package, repository: Path) -> bytes | None:
+    """Returns the bytes of Git's index, or None where they do not have every tracked path written out."""
+    try:
+        index = (repository / ".git/index").read_bytes()
+    except FileNotFoundError:  # no Git, or nothing was added yet
+        return b""
+    except OSError:  # a linked worktree
+        return None
+    is_split = any((repository / ".git").glob("sharedindex.*"))
+    return index if index.startswith(_PLAIN_INDEX_HEADERS) and not is_split else None
 
 
 def _index_entries(package: Package, path: str, form: str = "--stage") -> str:

@@ -11,6 +11,7 @@ from plugfam import hosts, packagers
 from plugfam.model import Refusal, Unreadable, listed
 from plugfam.workspace import config, manifests, marketplaces, members, plugin_search
 from plugfam.workspace.boundary import is_repository, repository_root
+from plugfam.workspace.clone import is_in_clone
 from plugfam.workspace.config import Config
 from plugfam.workspace.files import Files, join
 from plugfam.workspace.package import Listing, Package
@@ -318,11 +319,9 @@ def _is_package_without_manifest(folder: Package) -> bool:
 
 
 def _is_tracked_plugin(package: Package) -> bool:
-    from plugfam.workspace.ignore_files import is_git_ignored
-
     try:
         is_plugin = bool(manifests.hosts_of(package, is_used=False))
-        return is_plugin and not is_git_ignored(package, package.manifest_path)
+        return is_plugin and is_in_clone(package, package.manifest_path)
     except Unreadable:
         return False  # the search for unchecked plugins names it
 

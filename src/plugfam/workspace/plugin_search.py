@@ -7,8 +7,8 @@ from contextlib import suppress
 from plugfam import hosts
 from plugfam.model import Unreadable
 from plugfam.readers.regex import Regex
+from plugfam.workspace.clone import is_in_clone
 from plugfam.workspace.files import BUILD_FOLDERS, join
-from plugfam.workspace.ignore_files import is_git_ignored
 from plugfam.workspace.package import Package
 
 # `tests`, `__fixtures__`, `test-data`, `e2e`, `examples`, `test-fixtures`
@@ -40,8 +40,8 @@ def marked_folders(top: Package, packages: Container[str]) -> Iterator[str]:
                 if any(not _is_ignored(top, join(folder, marker)) for marker in present):
                     yield folder
             for subfolder in top.files.subfolders(folder):
-                # If Git would ignore a file of any name in the subfolder, it is build output and not worth the walk.
-                is_skipped = ".gitignore" in names and _is_ignored(top, f"{subfolder}/any-file")
+                # A folder that Git ignores, and tracks nothing of, is build output and not worth the walk.
+                is_skipped = ".gitignore" in names and _is_ignored(top, subfolder)
                 if not is_skipped:
                     pending.append(subfolder)
 
@@ -62,4 +62,4 @@ def excuse(folder: str, top: str, packages: Container[str]) -> str:
 
 
 def _is_ignored(top: Package, path: str) -> bool:
-    return is_git_ignored(top, posixpath.relpath(path, top.path))
+    return not is_in_clone(top, posixpath.relpath(path, top.path))
