@@ -55,10 +55,45 @@ def upstream_drift(package: Package) -> Verdicts:
             yield Problem(statement.span, message, "Class it, or hide it.", subject=statement.name)
     for statements in by_tool.values():
         by_origin = {statement.origin: statement for statement in statements}
-        if CLASS_LIST in by_origin and UPSTREAM not in by_origin and SOURCE not in by_origin:
-            classed = by_origin[CLASS_LIST]
+        if CLASS_LIST not in by_origin or UPSTREAM in by_origin:
+            continue
+        classed = by_origin[CLASS_LIST]
+        # `READ_TOOLS.map(forward)` defines tools too, but takes their names from the list: they are still upstream's.
+        is_own_tool = SOURCE in by_origin and by_origin[SOURCE].span != classed.span
+        if not is_own_tool:
             message = f"The recorded upstream list has no tool `{classed.name}`"
             yield Problem(classed.span, message, "Remove it, or record the list again.", subject=classed.name)
+
+
+@rules.rule("operation-drift")
+def operation_drift(package: Package) -> Verdicts:
+    """The table of operations lacks one that upstream has, has one that upstream lacks, or classes a change as a read.
+
+    It is for a plugin whose few tools run many upstream operations. The `scripting.operations` setting names the
+    table, and `scripting.tools` the recorded upstream list.
+    """
+    if not package.setting("scripting", "operations"):
+        return
+    classed = {statement.name: statement for statement in manifests.classed_operations(package)}
+    upstream = {statement.name: statement for statement in manifests.upstream_list(package)}
+    if not upstream:
+        setting = package.setting("scripting", "operations")
+        yield Unread(setting.span, "the operations", "no upstream list is recorded", "Name one in `scripting.tools`.")
+        return
+    for name, recorded in upstream.items():
+        if name not in classed:
+            message = f"Upstream has the operation `{name}`, and the plugin gives it no class"
+            yield Problem(recorded.span, message, "Class it.", subject=name)
+        elif classed[name].tool_class == "read" and recorded.tool_class == "write":
+            message = f"`{name}` is classed as a read, but is {_class_in(recorded)}"
+            related = [(recorded.class_span, _class_in(recorded))]
+            yield Problem(classed[name].class_span, message, "Change the one that is wrong.", related, name)
+        else:
+            yield AGREES
+    for name, statement in classed.items():
+        if name not in upstream:
+            message = f"The recorded upstream list has no operation `{name}`"
+            yield Problem(statement.span, message, "Remove it, or record the list again.", subject=name)
 
 
 @once

@@ -1,6 +1,8 @@
 """What the plugins' tests share: a loopback server for the remote service, and a client of the plugin."""
 
 import json
+import shutil
+import subprocess
 import threading
 import time
 from contextlib import suppress
@@ -13,6 +15,9 @@ from socket import socket
 import pytest
 
 from plugfam.testing import RpcError
+from plugfam.testing.rules import check
+
+REPOSITORY = Path(__file__).parents[3]
 
 
 @dataclass
@@ -101,6 +106,35 @@ class Loopback(ThreadingHTTPServer):
     def answer(self, request):
         self.requests.append(request)
         return self.routes.get(request.line, (404, {}, {"message": "Not Found"}))
+
+
+@pytest.fixture(scope="session")
+def installed(tmp_path_factory):
+    """A node_modules with the workspace's libraries, at the versions of its lock file."""
+    folder = tmp_path_factory.mktemp("installed")
+    for manifest in (*REPOSITORY.glob("package*.json"), *REPOSITORY.glob("packages/*/package.json")):
+        copy = folder / manifest.relative_to(REPOSITORY)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(manifest, copy)
+    subprocess.run(["npm", "ci", "--ignore-scripts", "--prefer-offline"], cwd=folder, check=True, capture_output=True)
+    return folder / "node_modules"
+
+
+def upstream_findings(folder, recording, tools):
+    """What the `tools` contract finds in a copy of the plugins, once the file `recording` lists these tools."""
+    unneeded = shutil.ignore_patterns("node_modules", "dist", "tests", "__pycache__")
+    shutil.copytree(REPOSITORY / "packages", folder / "packages", ignore=unneeded)
+    for name in ("plugfam.toml", "package.json"):
+        shutil.copy(REPOSITORY / name, folder)
+    changed = {recording.relative_to(REPOSITORY).as_posix(): json.dumps({"tools": tools})}
+    return {(finding.rule, finding.subject) for finding in check(folder, changed, "tools").findings}
+
+
+def recorded_tools(recording, without=(), **hints):
+    """The tools of a recording, less those in `without`, and with these read-only hints added or changed."""
+    tools = json.loads(recording.read_bytes())["tools"]
+    kept = [tool for tool in tools if tool["name"] not in (*without, *hints)]
+    return kept + [{"name": name, "annotations": {"readOnlyHint": hint}} for name, hint in hints.items()]
 
 
 def until(condition):

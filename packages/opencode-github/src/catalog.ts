@@ -1,5 +1,5 @@
-// GitHub's hosted tools, from the README of github/github-mcp-server v1.10.1, classed by each one's `readOnlyHint`.
-// The four that only the hosted server has publish no hint there, and are classed by what they do.
+// GitHub's hosted tools, by toolset and by class. `plugfam check` compares the classes with upstream/tools.json.
+// The four tools that have no `readOnlyHint` there are classed by what they do.
 
 export const TOOLSETS = [
   "actions",

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from ...kit.tests.plumbing import Client, Loopback, assert_never_shown, stage, stage_project  # noqa: F401
+from ...kit.tests.plumbing import Client, Loopback, assert_never_shown, installed, stage, stage_project  # noqa: F401
 
 TOKEN = "a-token-for-the-loopback-github"
 KNOWN_TOOLS = [

@@ -1,6 +1,7 @@
 """Write the catalog from the discovery documents that Google ships in its Python client.
 
-Run `python catalog/generate.py`, after changing `REQUIREMENT` to move to a newer release.
+Run `python catalog/generate.py`, after changing `REQUIREMENT` to move to a newer release. Then
+`plugfam check` says where classes.json, which is kept by hand, differs from the new upstream.json.
 """
 
 import json
@@ -19,32 +20,14 @@ REQUIREMENT = "google-api-python-client==2.204.1"
 SHA256 = "26012074fbe9191b93f910d57083be17dfa9ba9a7da6382466058a3e175873a1"
 SERVICES = ["drive.v3", "sheets.v4", "docs.v1", "slides.v1", "calendar.v3", "gmail.v1", "tasks.v1"]
 
-# The class of an operation that is no GET: the first pattern to match the end of its name decides.
-CLASSES = [
-    # calendar.freebusy.query, a POST that only asks
-    ("read", r"freebusy\.query|[gG]etByDataFilter|developerMetadata\.search|files\.download"),
-    # drive.files.delete, which skips the trash
-    ("destructive", r"\.(delete|batchDelete|emptyTrash|obliterate)|calendars\.clear"),
-    # gmail.users.drafts.send
-    ("send", r"\.send|sendAs\.verify|approvals\.\w+"),
-    # drive.permissions.create
-    ("share", r"\.(permissions|acl|accessproposals)\.\w+|\.transferOwnership|(drives|revisions)\.update"),
-    # gmail.users.settings.filters.create can forward mail, and a watch reports to any address
-    ("share", r"gmail\.users\.settings\..+|\.watch"),
-    # tasks.tasks.insert
-    ("write", r"\.(create|insert|import|quickAdd|copy|copyTo|append|update|patch|move|modify|modifyLabels|stop)"),
-    # sheets.spreadsheets.values.batchClear
-    ("write", r"\.(clear|trash|untrash|hide|unhide|batchModify|(batchUpdate|batchClear)(ByDataFilter)?)"),
-]
+# The POSTs that only ask, such as calendar.freebusy.query. Discovery does not mark them.
+ASKS_BY_POST = re.compile(r"(freebusy\.query|[gG]etByDataFilter|developerMetadata\.search|files\.download)$")
 
 
-def class_of(method: Json) -> str:
-    if method["httpMethod"] == "GET":
-        return "read"
-    for name, pattern in CLASSES:
-        if re.search(f"({pattern})$", method["id"]):
-            return name
-    raise SystemExit(f"{method['id']} has no class. Add it to CLASSES.")
+def upstream_tool(method: Json) -> Json:
+    """Return the method as an entry of an MCP server's tool list, which is the form that plugfam reads."""
+    only_reads = method["httpMethod"] == "GET" or bool(ASKS_BY_POST.search(method["id"]))
+    return {"name": method["id"], "annotations": {"readOnlyHint": only_reads}}
 
 
 def methods_of(resource: Json) -> Iterator[Json]:
@@ -103,7 +86,6 @@ def paged_list(method: Json, document: Json) -> str | None:
 def operation_of(method: Json, document: Json) -> Json:
     parameters = dict(sorted(method.get("parameters", {}).items()))
     operation = {
-        "class": class_of(method),
         "method": method["httpMethod"],
         "url": document["baseUrl"] + method["path"].replace("{+", "{"),
         "summary": first_sentence(method["description"]),
@@ -123,22 +105,28 @@ def download_wheel(folder: Path) -> Path:
     return next(folder.glob("*.whl"))
 
 
-def write_table(path: Path, table: Json) -> None:
-    """One entry a line, so that a diff shows which ones changed."""
-    lines = [f"{json.dumps(name)}:{json.dumps(entry, separators=(',', ':'))}" for name, entry in sorted(table.items())]
-    path.write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8", newline="\n")
+def compact(value: Any) -> str:
+    return json.dumps(value, separators=(",", ":"))
+
+
+def write_lines(path: Path, opening: str, lines: list[str], closing: str) -> None:
+    """Write one entry a line, so that a diff shows which ones changed."""
+    entries = ",\n".join(sorted(lines))
+    path.write_text(f"{opening}\n{entries}\n{closing}\n", encoding="utf-8", newline="\n")
 
 
 def generate(wheel: ZipFile, folder: Path) -> None:
-    operations, schemas = {}, {}
+    operations, schemas, tools = [], [], []
     for service in SERVICES:
         document = json.loads(wheel.read(f"googleapiclient/discovery_cache/documents/{service}.json"))
         for method in methods_of(document):
-            operations[method["id"]] = operation_of(method, document)
+            operations.append(f'"{method["id"]}":{compact(operation_of(method, document))}')
+            tools.append(compact(upstream_tool(method)))
         for name, schema in document["schemas"].items():
-            schemas[f"{document['name']}.{name}"] = json_schema(schema)
-    write_table(folder / "operations.json", operations)
-    write_table(folder / "schemas.json", schemas)
+            schemas.append(f'"{document["name"]}.{name}":{compact(json_schema(schema))}')
+    write_lines(folder / "operations.json", "{", operations, "}")
+    write_lines(folder / "schemas.json", "{", schemas, "}")
+    write_lines(folder / "upstream.json", f'{{"source":"{REQUIREMENT}","tools":[', tools, "]}")
 
     license_name = next(name for name in wheel.namelist() if name.endswith("/LICENSE"))
     notice = f"The catalog in dist/index.js is derived from the discovery documents in {REQUIREMENT}.\n\n"

@@ -1,5 +1,6 @@
 // Google's operations, as catalog/generate.py wrote them down, with the plugin's own defaults and checks laid over them.
 import * as z from "zod"
+import classes from "../catalog/classes.json"
 import operations from "../catalog/operations.json"
 import schemas from "../catalog/schemas.json"
 
@@ -19,15 +20,17 @@ export interface Operation {
   list?: string
 }
 
-const CATALOG = operations as unknown as Record<string, Operation>
+const CATALOG = operations as unknown as Record<string, Omit<Operation, "class">>
+const CLASSES: Record<string, string> = classes
 const SCHEMAS = schemas as unknown as Record<string, JsonSchema>
 
-export const OPERATIONS = Object.keys(CATALOG)
+/** An operation that Google adds is not offered until it has a class. */
+export const OPERATIONS = Object.keys(CATALOG).filter((name) => name in CLASSES)
 export const serviceOf = (operation: string) => operation.split(".")[0] as string
 export const SERVICES = [...new Set(OPERATIONS.map(serviceOf))]
 
 /** `name` is one of `OPERATIONS`. */
-export const operationOf = (name: string) => CATALOG[name] as Operation
+export const operationOf = (name: string) => ({ ...CATALOG[name], class: CLASSES[name] }) as Operation
 
 /** The one operation whose answer is a file's text, not JSON. */
 export const EXPORT = "drive.files.export"

@@ -11,6 +11,8 @@ from pathlib import Path
 
 import pytest
 
+from ...kit.tests.plumbing import recorded_tools, upstream_findings
+
 PACKAGE = Path(__file__).parents[1]
 OPERATIONS = json.loads((PACKAGE / "catalog/operations.json").read_bytes())
 EVENTS = "www.googleapis.com/calendar/v3/calendars/primary/events"
@@ -27,15 +29,32 @@ def planned(client, operation, params=None, body=None):
 @pytest.mark.live  # It downloads the documents.
 def test_the_catalog_is_what_the_pinned_documents_generate(tmp_path):
     subprocess.run([sys.executable, shutil.copy(PACKAGE / "catalog/generate.py", tmp_path)], check=True)
-    for name in ("operations.json", "schemas.json", "NOTICE.txt"):
+    for name in ("operations.json", "schemas.json", "upstream.json", "NOTICE.txt"):
         assert (tmp_path / name).read_text("utf-8") == (PACKAGE / "catalog" / name).read_text("utf-8"), name
+
+
+@pytest.mark.parametrize(
+    ("gone", "hints", "reported"),
+    [
+        ([], {}, []),
+        (["docs.documents.get"], {"docs.documents.fetch": True}, ["docs.documents.get", "docs.documents.fetch"]),
+        ([], {"docs.documents.purge": False}, ["docs.documents.purge"]),
+        ([], {"docs.documents.get": False}, ["docs.documents.get"]),
+        ([], {"docs.documents.create": True}, []),
+    ],
+    ids=["unchanged", "renamed", "added", "now writes", "classed more strictly"],
+)
+def test_check_finds_drift_from_googles_methods(tmp_path, gone, hints, reported):
+    recording = PACKAGE / "catalog/upstream.json"
+    found = upstream_findings(tmp_path, recording, recorded_tools(recording, gone, **hints))
+    assert found == {("tools/operation-drift", name) for name in reported}
 
 
 def test_the_docs_count_the_operations():
     page = (PACKAGE / "docs/configuration.md").read_text("utf-8")
     # "| `read` | 89 |"
     printed = {name: int(count) for name, count in re.findall(r"^\| `(\w+)` \| (\d+) \|", page, re.MULTILINE)}
-    assert printed == Counter(operation["class"] for operation in OPERATIONS.values())
+    assert printed == Counter(json.loads((PACKAGE / "catalog/classes.json").read_bytes()).values())
 
 
 def test_a_service_lists_its_operations(client):

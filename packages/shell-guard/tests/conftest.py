@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from ...kit.tests.plumbing import installed  # noqa: F401
+
 
 @pytest.fixture(scope="session")
 def plugin(built_plugin):

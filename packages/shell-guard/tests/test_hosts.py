@@ -144,19 +144,6 @@ def test_a_host_outside_the_range_is_reported_and_the_guard_stays_on(opencode, p
     assert "HOST_UNSUPPORTED: This is OpenCode 1.18.28" in error
 
 
-@pytest.fixture(scope="module")
-def installed(tmp_path_factory):
-    """A node_modules with tsc and both peers, at the versions of the repository's lock file."""
-    repository, folder = PACKAGE.parents[1], tmp_path_factory.mktemp("installed")
-    manifests = [*repository.glob("package*.json"), *repository.glob("packages/*/package.json")]
-    for manifest in manifests:
-        copy = folder / manifest.relative_to(repository)
-        copy.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copy(manifest, copy)
-    subprocess.run(["npm", "ci", "--ignore-scripts", "--prefer-offline"], cwd=folder, check=True, capture_output=True)
-    return folder / "node_modules"
-
-
 @pytest.mark.parametrize(
     ("entry", "peer", "own", "other"),
     [("", "@opencode-ai/plugin", "server", "setup"), ("/v2", "@opencode/plugin", "setup", "server")],

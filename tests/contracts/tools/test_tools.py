@@ -135,6 +135,13 @@ def test_a_class_may_be_stricter_than_upstream_but_no_looser(tmp_path, own, upst
     assert fired(tmp_path, files) == [("sources-disagree", "get")] * count
 
 
+def test_operations_with_no_recorded_list_are_not_passed_in_silence(tmp_path):
+    config = 'require = ["tools"]\n[scripting]\noperations = "classes.json"\n'
+    files = plugin(TABLE) | {"plugfam.toml": config, "classes.json": '{"files.get": "read"}'}
+    (finding,) = check(tmp_path, files, "tools").findings
+    assert "no upstream list is recorded" in finding.message
+
+
 def test_an_agent_zero_tool_against_its_prompt(tmp_path):
     code = "class Watch(Tool):\n    async def execute(self, repo='', **kwargs):\n        self.args.get('mode')\n"
     prompt = '## repo_watch\nargs:\n- `repo`: a\n- `mode`: b\n~~~json\n{"tool_name": "repo_watch", "tool_args": {"repo": 1}}\n~~~'

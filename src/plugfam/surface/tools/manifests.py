@@ -1,7 +1,7 @@
 """The tools that JSON files list: the `jelly` and `capabilities` declarations, rpc.json, and an upstream tool list."""
 
 from plugfam.surface import jelly, scripting
-from plugfam.surface.tools.statements import CAPABILITIES, JELLY, RECORD, UPSTREAM, Statement
+from plugfam.surface.tools.statements import CAPABILITIES, CLASS_LIST, JELLY, RECORD, UPSTREAM, Statement
 from plugfam.workspace.package import Package, once
 
 MCP_MARK = "mcp:"  # before a method that an MCP server serves
@@ -36,8 +36,21 @@ def in_record(package: Package) -> list[Statement]:
     return statements
 
 
-@once
 def in_upstream(package: Package) -> list[Statement]:
+    """Returns the tools of the recorded upstream list. It has none where its entries are operations."""
+    if package.setting("scripting", "operations"):
+        return []
+    return upstream_list(package)
+
+
+def classed_operations(package: Package) -> list[Statement]:
+    """Returns the entries of the file that `scripting.operations` names, such as `"files.get": "read"`."""
+    table = package.data(package.setting("scripting", "operations").text)
+    return [Statement(entry.key, CLASS_LIST, entry.key_span, entry.text, entry) for entry in table]
+
+
+@once
+def upstream_list(package: Package) -> list[Statement]:
     """An MCP server's answer to `tools/list`, from the file that the `scripting.tools` setting names."""
     statements = []
     for tool in package.data_if_any(package.setting("scripting", "tools").text)["tools"]:
