@@ -227,6 +227,7 @@ class Finding(NamedTuple):
     subject: str | None = None
     edits: tuple[Edit, ...] = ()
     fingerprint: str = ""  # tells it from any other finding of its rule in its file, wherever its line moves
+    covered_lines: range = range(0)  # of its file: other findings about those lines have the same cause
 
     @property
     def contract(self) -> str:

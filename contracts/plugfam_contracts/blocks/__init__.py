@@ -1,5 +1,28 @@
-"""The blocks contract: what stands between `<!-- plugfam:PART -->` comments is rendered from the surface."""
+"""The blocks contract: each generated block in the docs shows what the plugin offers today."""
 
-from plugfam_contracts.blocks.rules import contract
+from plugfam.readers import generated
+from plugfam.rules import Contract, Package, RuleSet
+from plugfam.surface.plugin_list import workspace_readme
 
-__all__ = ["contract"]
+
+def _has_blocks(package: Package) -> bool:
+    if workspace_readme(package) or any(generated.markers(page) for page in package.docs):
+        return True
+    return bool(package.manifest["capabilities"]) and any(
+        b"<!-- generated:" in page.source.data for page in package.docs
+    )
+
+
+def _import_rules() -> list[RuleSet]:
+    from plugfam_contracts.blocks import capabilities, own
+
+    return [own.rules, capabilities.rules]
+
+
+contract = Contract(
+    "blocks",
+    "Each generated block in the docs shows what the plugin offers today.",
+    applies=_has_blocks,
+    otherwise="no doc has a generated block",
+)
+contract.include_later(_import_rules)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from plugfam.readers import generated
 from plugfam.readers.regex import Regex
 from plugfam.rules import (
     AGREES,
@@ -220,7 +221,9 @@ def undocumented(package: Package) -> Verdicts:
             section = key.partition(".")[0] if listed_claims else ""
             missing_by_section.setdefault(section, []).append(key)
 
-    related = [(listed_claims[-1].key.span, "the others")] if listed_claims else []
+    # A generated table is where the option belongs first, and its being stale is then the one finding.
+    generated_rows = [claim for claim in listed_claims if generated.is_in_block(claim.key.span)]
+    related = [(claim.key.span, "the others") for claim in (generated_rows or listed_claims)[-1:]]
     for section, keys in missing_by_section.items():
         names = listed([f"`{key}`" for key in keys], "or")
         yield Problem(options[keys[0]].span, f"No doc describes {names}", ADD_ROWS_HINT, related, section or keys[0])

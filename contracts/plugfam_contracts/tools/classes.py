@@ -2,6 +2,7 @@
 
 import re
 
+from plugfam.readers.markdown import Markdown
 from plugfam.readers.regex import Regex
 from plugfam.rules import AGREES, Fact, Package, Problem, RuleSet, Verdicts, tense
 from plugfam.surface.model import ToolItem
@@ -16,8 +17,13 @@ rules = RuleSet()
 _CLASS_COLUMN = r"class|kind|type|access|effect|mode|(reads?|r)\W*(or )?(writes?|w)"  # "Class", "Read/write"
 _READ_ONLY_COLUMN = r"read.?only\??"  # "Read-only?"
 _CLASS_BY_ANSWER = {"yes": "read", "true": "read", "✓": "read", "✅": "read", "no": "write", "false": "write"}
+_EXACT_CLASSES = ("write", "send", "share", "export", "admin", "delete", "destructive")  # as `capabilities` has them
 _CLASS_HEADING = Regex(r"(read-only|write|destructive) (?:tools|methods)")  # "Write tools"
 _CLASS_AFTER_NAME = Regex(r"[`*]* \((read|read-only|write|destructive)\)")  # the rest of "`get` (read)"
+# "`post` is `send`" or "`get` is class `read`"
+_NAME_AND_CLASS = Regex(
+    rb"`(?P<name>[\w.-]++)`\s+is\s+(?:class\s+)?`(?P<class>read|%s)`" % "|".join(_EXACT_CLASSES).encode()
+)
 
 
 @rules.rule("wrong-class")
@@ -25,7 +31,7 @@ def wrong_class(package: Package) -> Verdicts:
     """A doc gives a tool another class than it has.
 
     People choose what to allow by it. The class is read from a column such as "Class" or "Read-only", from "(read)"
-    after the name, or from a heading such as "Write tools".
+    after the name, from a heading such as "Write tools", or from a sentence such as "`post` is `send`".
     """
     for names in tool_lists(package):
         for entry in names.entries:
@@ -35,6 +41,19 @@ def wrong_class(package: Package) -> Verdicts:
             stated = _stated_class(names, entry)
             if stated and not tense.is_history(package, stated.span, names.doc):
                 yield _check_class(package, tool, stated)
+    for doc in known.manuals(package):
+        yield from _check_sentences(package, doc)
+
+
+def _check_sentences(package: Package, doc: Markdown) -> Verdicts:
+    """Checks each class that a sentence gives a tool, as in "`post` is `send`"."""
+    for match in _NAME_AND_CLASS.finditer(doc.source.data):
+        tool = known.tools_by_spelling(package).get(match["name"].decode())
+        if not tool or not tool.tool_class or tool.name in disputed_tools(package):
+            continue
+        stated = Fact(match["class"].decode(), doc.source.span(*match.span("class")))
+        if tense.is_about_today(package, stated.span, doc):
+            yield _check_class(package, tool, stated)
 
 
 def _stated_class(names: NameList, entry: ListEntry) -> Fact[str] | None:
@@ -64,7 +83,7 @@ def _check_class(package: Package, tool: ToolItem, stated: Fact[str]) -> Problem
     statements = merged.statements_of(package, tool)
     truth = next(statement for statement in statements if statement.class_word)
     agrees = (CLASS_BY_WORD[stated.value] == "read") == (truth.tool_class == "read")
-    if truth.origin == CAPABILITIES and stated.value in ("write", "send", "share", "export", "delete", "destructive"):
+    if truth.origin == CAPABILITIES and stated.value in _EXACT_CLASSES:
         are_both_destructive = CLASS_BY_WORD[stated.value] == truth.tool_class == "destructive"
         agrees = stated.value == truth.class_word or are_both_destructive
     if agrees:

@@ -44,8 +44,19 @@ def other_names(package: Package) -> set[str]:
     names.update(statement.name for statement in manifests.in_upstream(package))
     prefix = merged.namespace(package)
     names |= {prefix + name for name in names}
+    names |= _ids_in_capabilities(package)
     for host in package.hosts:
         names.update(host.built_in_tools)
+    return names
+
+
+def _ids_in_capabilities(package: Package) -> set[str]:
+    """Returns the sources, the actions and the provider's operations, which are spelt as tools are: `acme.inbox`."""
+    manifest = package.manifest["capabilities"]
+    names = set()
+    for item in (*manifest["sources"], *manifest["actions"], *manifest["methods"]):
+        names.add(item["id"].text)
+        names.update(operation.text for operation in item["operations"])
     return names
 
 

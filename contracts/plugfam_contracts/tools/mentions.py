@@ -202,11 +202,13 @@ def _with_prefix(package: Package, doc: Markdown) -> Iterator[_Candidate]:
             if "*" in word and any(fnmatchcase(spelling, word) for spelling in tools):
                 continue
             _, start, end = name.span
+            is_member_of_tools = data.endswith(b"tools.", 0, start)  # as a script calls it: tools.acme.get
             before = data[max(0, start - _CUE_REACH) : start].removesuffix(b"tools.")
             if _WORD_BEFORE.match(before[-1:]) or _NOT_A_NAME_AFTER.match(data, end):
                 continue
-            is_dotted_call = merged.namespace(package) and data.startswith(b"(", end)  # acme.get(
-            if word.startswith(prefix) or is_dotted_call:
+            # A dotted word may be a host name or a file, so its place must show that it is a tool.
+            is_used_as_tool = is_member_of_tools or data.startswith(b"(", end) or _is_in_rule(name)
+            if word.startswith(prefix) or (merged.namespace(package) and is_used_as_tool):
                 yield _Candidate(doc, name, _certainty_by_prefix(package, name))
 
 
@@ -219,7 +221,7 @@ def _certainty_by_prefix(package: Package, name: Fact[str]) -> Certainty:
     if is_in_code:
         return "possible"
     data = name.span.source.data
-    is_code = data.endswith(b"`", 0, name.span.start)
+    is_code = data.endswith((b"`", b"`tools."), 0, name.span.start)
     if namespace and is_code:
         return "certain"
     is_called = data.startswith(b"(", name.span.end)

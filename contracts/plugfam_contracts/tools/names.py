@@ -1,7 +1,5 @@
 """The names in the docs against the tools, in both directions."""
 
-from collections import defaultdict
-from collections.abc import Iterator
 
 from plugfam.readers.markdown import Markdown
 from plugfam.rules import AGREES, Package, Problem, RuleSet, Span, Unread, Verdicts, closest, once, tense
@@ -66,8 +64,7 @@ def _meant(package: Package, name: str) -> ToolItem | None:
 def undocumented(package: Package) -> Verdicts:
     """The docs list the plugin's tools, and no doc names this one.
 
-    That takes a page whose lists have three quarters of the tools, or all but one. A generated table must have every
-    tool.
+    That takes a page whose lists have three quarters of the tools, or all but one.
     """
     index = _fullest_page(package)
     for tool in _to_document(package):
@@ -75,15 +72,7 @@ def undocumented(package: Package) -> Verdicts:
             message = f"No doc names the tool `{tool.name}`"
             yield Problem(index.entries[0].name.span, message, "Add it to this list.", _defined(tool), tool.name)
         elif tool.name not in unmentioned_tools(package):
-            yield from _missing_from_generated(package, tool)
             yield AGREES
-
-
-def _missing_from_generated(package: Package, tool: ToolItem) -> Iterator[Problem]:
-    for block, names in _generated_lists(package).items():
-        if names.isdisjoint(tool.spellings):
-            message = f"This generated block lacks `{tool.name}`"
-            yield Problem(block.before.lines, message, "Generate it again.", _defined(tool), tool.name)
 
 
 @rules.rule("unlisted", severity="warning")
@@ -97,8 +86,7 @@ def unlisted(package: Package) -> Verdicts:
     if index and index.doc not in known.prompts(package):  # each prompt is about some of the tools
         on_page = {entry.name.value for entry in index.entries}
         for tool in tools:
-            is_reported = tool.name in unmentioned_tools(package) or any(_missing_from_generated(package, tool))
-            if on_page.isdisjoint(tool.spellings) and not is_reported:
+            if on_page.isdisjoint(tool.spellings) and tool.name not in unmentioned_tools(package):
                 message = f"The lists of tools in {index.doc.name} lack `{tool.name}`"
                 yield Problem(index.entries[0].name.span, message, "Add it.", _defined(tool), tool.name)
     if index or not known.manuals(package):
@@ -140,17 +128,6 @@ def _fullest_page(package: Package) -> NameList | None:
     enough = max(2, min(total - 1, total * _MOST))
     full_pages = [page for page in pages.values() if count(page) >= enough]
     return max(full_pages, key=lambda page: (page.doc is package.readme, count(page)), default=None)
-
-
-@once
-def _generated_lists(package: Package) -> dict[Span, set[str]]:
-    """The names that each `generated:capabilities` block lists."""
-    found: dict[Span, set[str]] = defaultdict(set)
-    for names in tool_lists(package):
-        block = names.doc.generated("capabilities")
-        if block and names.table and block.holds(names.table.span) and names.table.column("class") is not None:
-            found[block].update(entry.name.value for entry in names.entries)
-    return found
 
 
 def _defined(tool: ToolItem) -> list[tuple[Span, str]]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from plugfam.rules import AGREES, Package, Problem, RuleSet, Unread, Verdicts, once
-from plugfam.rules.compare import difference
+from plugfam.rules.compare import difference, resolves
 from plugfam.surface import tool_drift
 from plugfam.surface.model import ToolItem
 from plugfam.surface.tools import manifests, merged, source
@@ -36,6 +36,7 @@ def sources_disagree(package: Package) -> Verdicts:
         yield from _check_classes(package, tool)
         yield from _check_parameters(package, tool)
     yield from _check_handlers(package)
+    yield from _check_method_references(package)
 
 
 @rules.rule("upstream-drift", severity="warning")
@@ -145,6 +146,22 @@ def _check_parameters(package: Package, tool: ToolItem) -> Iterator[Problem | No
             yield Problem(parameter.places[0].span, message, hint, [(record.span, "recorded here")], tool.name)
 
 
+def _check_method_references(package: Package) -> Verdicts:
+    """Checks that each method which a source, an action or another method of `capabilities` names is declared."""
+    manifest = package.manifest["capabilities"]
+    methods = manifest["methods"]
+    references = [method["commits"] for method in methods]
+    for action in manifest["actions"]:
+        references += [action["preview"], action["commit"]]
+    for data_source in manifest["sources"]:
+        references += [data_source["method"], data_source["scope"]["suggest"]["method"]]
+        references += [detail["method"] for detail in data_source["details"]]
+    for reference in references:
+        if reference.text:
+            message = f"`capabilities` declares no method `{reference.text}`"
+            yield resolves(reference, methods.mapping, message, "Declare it, or fix the name.", among=methods.key_span)
+
+
 def _check_handlers(package: Package) -> Verdicts:
     """The declared tools against the source's. `jelly/tool-drift` does this for `jelly`."""
     methods = package.manifest["capabilities"]["methods"]
@@ -152,7 +169,7 @@ def _check_handlers(package: Package) -> Verdicts:
         return
     reading = merged.in_code(package)
     if not reading.statements:
-        hint = "Give them to `register` as `handlers: { name: … }`."
+        hint = "Give them to `register` as an object, with each method's name as a key."
         yield Unread(methods.key_span, "the declared methods", "no table of their handlers was found", hint)
         return
     declared = {merged.short_name_of(package, statement): statement for statement in merged.declared(package)}

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from plugfam.model import Finding, Severity
+from plugfam.model import Finding, Severity, Span
 from plugfam.rules import Problem, evidence
 from plugfam.workspace.package import Package
 
@@ -23,7 +23,12 @@ def from_problem(rule: str, severity: Severity, package: str, problem: Problem) 
         subject=problem.subject,
         edits=tuple(edit for edit in problem.edits if not edit.is_idle),
         fingerprint=fingerprint(problem),
+        covered_lines=_lines_of(problem.covers) if problem.covers else range(0),
     )
+
+
+def _lines_of(span: Span) -> range:
+    return range(span.line, span.line + span.text.count("\n") + 1)
 
 
 def with_safe_edits(finding: Finding, package: Package) -> Finding:

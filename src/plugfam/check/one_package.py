@@ -84,12 +84,25 @@ def _describe(unread: Unread) -> str:
 
 
 def _one_for_each_cause(findings: list[Finding], package: Package) -> list[Finding]:
-    """Returns the findings without repeats across contracts: a file that does not parse is reported once."""
+    """Returns the findings without repeats across contracts.
+
+    A file that does not parse is reported once. So is a stale generated block, whatever else is wrong inside it.
+    """
+    covering = [finding for finding in findings if finding.covered_lines]
     by_cause: dict[object, Finding] = {}
     for finding in findings:
+        if any(_covers(other, finding) for other in covering):
+            continue
         rule = "any rule" if is_failure_to_run(finding) else finding.rule
         cause = (rule, finding.at, finding.message)
         is_preferred = finding.contract == _MANIFEST_CONTRACT and finding.at.path == package.span.source.path
         if cause not in by_cause or is_preferred:
             by_cause[cause] = finding
     return list(by_cause.values())
+
+
+def _covers(covering: Finding, finding: Finding) -> bool:
+    """Whether one of the finding's places is in the lines that `covering` says must be written anew."""
+    if finding.covered_lines or is_failure_to_run(finding):
+        return False
+    return any(place.path == covering.at.path and place.line in covering.covered_lines for place in finding.places)

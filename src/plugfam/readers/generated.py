@@ -38,6 +38,14 @@ def markers(document: Markdown) -> list[Marker]:
     return found
 
 
+def is_in_block(span: Span) -> bool:
+    """Whether the text stands in a generated block, of plugfam or of another program."""
+    data = span.source.data
+    markers_above = list(_OWN_MARKER.finditer(data, 0, span.start))
+    is_in_own_block = bool(markers_above) and not markers_above[-1]["slash"]
+    return is_in_own_block or is_of_another_generator(data, span.start, span.end)
+
+
 def is_of_another_generator(data: bytes, start: int, end: int) -> bool:
     """Whether those bytes touch a block such as `<!-- generated:tools -->` … `<!-- /generated:tools -->`."""
     block_start = None

@@ -21,6 +21,7 @@ class Problem(NamedTuple):
     subject: str | None = None  # the one code, key or name that an ignore can point at
     edits: Sequence[Edit] = ()  # only where the fix is certain
     details: str | bytes = ""  # values that are not marked, but whose change makes it a new finding for an ignore
+    covers: Span | None = None  # text that must be written anew, so that other findings about it are left out
 
 
 class Unread(NamedTuple):

@@ -24,6 +24,10 @@ LAYOUTS = [
     "<ul>\n<li><code>get_note</code></li>\n<li><code>list_notes</code></li>\n<li><code>save_note</code></li>\n</ul>\n",
 ]
 HANDLERS = "const table = () => ({ get: a(), send: b() })\nregister(ctx, { handlers: table() })\n"
+REGISTERED = """const get = { input: { type: "object", properties: { id: {} } }, run() {} }
+await register(ctx, manifest, { get, send: b() }, { bus: true })
+"""
+CALL = '`tools.acme.get({ id: 1, account: "work" })`'
 GENERATED = (
     "<!-- generated:capabilities -->\n| Method | Class |\n|---|---|\n| `get` | read |\n| `send` | send |\n"
     "<!-- /generated:capabilities -->\n\nCall `send` last.\n"
@@ -119,7 +123,20 @@ def with_capabilities(source=HANDLERS, readme=GENERATED, **changed):
         (with_capabilities(HANDLERS.replace("send:", "sends:")), [("sources-disagree", "send")]),
         (with_capabilities(HANDLERS.replace(", send: b()", "")), [("sources-disagree", "send")]),
         (with_capabilities(HANDLERS.replace("b()", "b(), purge: c()")), [("sources-disagree", "purge")]),
-        (with_capabilities(readme=GENERATED.replace("| `send` | send |\n", "")), [("undocumented", "acme_send")]),
+        (with_capabilities(send={"class": "admin"}), [("wrong-class", "acme_send")]),
+        (with_capabilities(readme=GENERATED.replace("| send |", "| admin |")), [("wrong-class", "acme_send")]),
+        (with_capabilities(readme=GENERATED + "`send` is `send`, and `get` is `fast`."), []),
+        (with_capabilities(readme=GENERATED + "`send` is\n`write`."), [("wrong-class", "acme_send")]),
+        (with_capabilities(readme=GENERATED + "Run `tools.acme.get`, at `acme.com`."), []),
+        (with_capabilities(readme=GENERATED + "Run `tools.acme.fetch`."), [("unknown", "acme.fetch")]),
+        (with_capabilities(readme=GENERATED + '`{ "action": "acme.fetch" }`'), [("unknown", "acme.fetch")]),
+        (with_capabilities(readme=GENERATED + "`acme_up`", get={"class": "read", "operations": ["acme_up"]}), []),
+        (with_capabilities(send={"class": "send", "commits": "get"}), []),
+        (with_capabilities(send={"class": "send", "commits": "plan"}), [("sources-disagree", "plan")]),
+        (with_capabilities(REGISTERED), []),
+        (with_capabilities(REGISTERED.replace("send:", "sends:")), [("sources-disagree", "send")]),
+        (with_capabilities(REGISTERED, GENERATED + CALL, get={"class": "read", "accounts": "optional"}), []),
+        (with_capabilities(REGISTERED, GENERATED + CALL), [("unknown-parameter", "acme_get.account")]),
         (with_capabilities(readme=GENERATED + '`{ "action": "acme_s*", "effect": "deny" }`'), []),
         (with_capabilities(readme=GENERATED + '`{ "action": "acme_x*", "effect": "deny" }`'), [("unknown", "acme_x*")]),
     ],

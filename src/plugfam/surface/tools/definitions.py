@@ -79,13 +79,14 @@ def read_list(package: Package, module: Module, name: str, origin: str, class_wo
 
 
 def read_handlers(package: Package, sites: Sequence[tuple[Module, int]]) -> Iterator[Reading]:
-    """The keys of each object that is given as `handlers`."""
+    """Yields the members of each object that is given as `handlers`, or as the third argument of `register`."""
     tracer = tracer_of(package)
     for module, offset in sites:
-        table = _value_under(Expression(module, module.at(offset)))
-        entries = tracer.entries(table) if table else []
-        statements = [Statement(entry.key, SOURCE, entry.key_at.span) for entry in entries if entry.key]
-        yield Reading(statements, [_gap(entry.key_at) for entry in entries if not entry.key])
+        word = Expression(module, module.at(offset))
+        call_arguments = word.at(word.node.parent).arguments
+        table = call_arguments[2] if len(call_arguments) > 2 else _value_under(word)
+        if table:
+            yield _read_entries(tracer, tracer.entries(table))
 
 
 def describe(tracer: Tracer, name: str, name_at: Expression, tool: Expression) -> Statement:
@@ -133,6 +134,11 @@ def _read_map(tracer: Tracer, tool_map: Expression) -> Reading:
             entries += tracer.entries(run)
     if not any(_is_tool(tracer, entry) for entry in entries):
         return Reading()
+    return _read_entries(tracer, entries)
+
+
+def _read_entries(tracer: Tracer, entries: Sequence[Entry]) -> Reading:
+    """Reads the members of an object that has a tool under each name."""
     statements = [describe(tracer, entry.key, entry.key_at, entry.value) for entry in entries if entry.key]
     return Reading(statements, [_gap(entry.key_at) for entry in entries if not entry.key])
 

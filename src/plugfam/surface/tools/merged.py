@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from plugfam.surface import jelly, scripting
 from plugfam.surface.model import Gap, Parameter, Part, Place, ToolItem
 from plugfam.surface.tools import manifests, source
-from plugfam.surface.tools.statements import CLASS_LIST, JELLY, Reading, Statement, parameters_of_schema
+from plugfam.surface.tools.statements import CAPABILITIES, CLASS_LIST, JELLY, Reading, Statement, parameters_of_schema
 from plugfam.workspace.package import Package, once
 
 
@@ -33,7 +33,22 @@ def in_code(package: Package) -> Reading:
     """Returns the tools in the source. With `capabilities`, the keys of its table of handlers count too."""
     reading = source.in_source(package)
     methods = {statement.name for statement in manifests.in_capabilities(package)}
-    return reading.plus(source.handler_table(package, methods)) if methods else reading
+    if not methods:
+        return reading
+    handlers = source.handler_table(package, methods)
+    statements = [_with_added_parameters(package, statement) for statement in handlers.statements]
+    return reading.plus(handlers._replace(statements=statements))
+
+
+def _with_added_parameters(package: Package, handler: Statement) -> Statement:
+    """Returns the handler with the parameters that callers see, which the `capabilities` library may change."""
+    method = package.manifest["capabilities"]["methods"][handler.name]
+    if handler.parameters is None or method["commits"]:  # a commit takes the id of a plan, whatever its handler says
+        return handler._replace(parameters=None)
+    if method["accounts"].text != "optional":
+        return handler
+    account = Parameter("account", [Place(CAPABILITIES, method["accounts"])], is_required=False)
+    return handler._replace(parameters=Part([*handler.parameters, account], handler.parameters.gaps))
 
 
 @once

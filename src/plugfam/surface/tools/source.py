@@ -24,7 +24,7 @@ _SITE = Regex(
     rb"(?<=\btool)(?:[\"']?:\s*+(?![\"'`]|string\b)|,?[ \t]*+[\r\n}]|\s=\s|[(<]|\s*+\.transform\b)"  # tool: {, tool(
     rb"|(?:(?<=registerTool)|(?<=defineTool)|(?<=createTool)|(?<=addTool))[(<])"  # registerTool(
 )
-_HANDLERS = Regex(rb"handlers(?=\s*[:,}])")  # handlers: handlersFor(runtime)
+_HANDLERS = Regex(rb"handlers(?=\s*[:,}])|register(?=\()")  # `handlers: {…}` or `register(context, manifest, {…})`
 
 
 @once
@@ -50,7 +50,9 @@ def hidden_names(package: Package) -> set[str]:
 
 
 def handler_table(package: Package, declared: set[str]) -> Reading:
-    """The object under `handlers` of whose keys at least half are declared methods."""
+    """Returns the table that maps each method to its code: the first object that is given as `handlers`, or to
+    `register`, and of whose keys at least half are declared methods.
+    """
     from plugfam.surface.tools.definitions import read_handlers
 
     for table in read_handlers(package, _sites(package, _HANDLERS)):

@@ -26,6 +26,7 @@ CLASS_BY_WORD: dict[str, ToolClass] = {
     "send": "write",
     "share": "write",
     "export": "write",
+    "admin": "write",
     "delete": "destructive",
     "destructive": "destructive",
 }

@@ -1,4 +1,4 @@
-"""Finds the generated blocks, and compares each with what would be rendered today."""
+"""Finds plugfam's own generated blocks, and compares each with what would be rendered today."""
 
 import json
 from typing import NamedTuple
@@ -6,10 +6,11 @@ from typing import NamedTuple
 from plugfam.readers import generated
 from plugfam.readers.markdown import Cell, Markdown
 from plugfam.readers.regex import Regex
-from plugfam.rules import AGREES, Contract, Package, Problem, Span, Unread, Verdicts, did_you_mean, listed, once
+from plugfam.rules import AGREES, Package, Problem, RuleSet, Span, Unread, Verdicts, did_you_mean, listed, once
 from plugfam.surface.access.permissions import PermissionRule, Permissions
 from plugfam.surface.plugin_list import workspace_readme
 from plugfam_contracts.blocks import markup
+from plugfam_contracts.blocks.changes import changes, out_of_date, rows_of
 from plugfam_contracts.blocks.parts import RENDERERS, CannotRender, Table, default_rules
 
 _HOSTS_SENTENCE = Regex(r"OpenCode `[^`]*`, tested on ([\d., ]|and)*")  # "OpenCode `…`, tested on 2.2.4."
@@ -29,15 +30,10 @@ def _pages(package: Package) -> list[Markdown]:
     return [*pages, readme] if readme else pages
 
 
-contract = Contract(
-    "blocks",
-    "Each generated block in the docs shows what the plugin offers today.",
-    applies=_pages,
-    otherwise="no doc has a `plugfam:` block",
-)
+rules = RuleSet()
 
 
-@contract.rule("malformed")
+@rules.rule("malformed")
 def malformed(package: Package) -> Verdicts:
     """A `plugfam:` comment has no partner, or names no part.
 
@@ -58,7 +54,7 @@ def malformed(package: Package) -> Verdicts:
                 yield Problem(block.opening.span, f"This page can have no `{part}` block", hint, subject=part)
 
 
-@contract.rule("stale", fixable=True)
+@rules.rule("stale", fixable=True)
 def stale(package: Package) -> Verdicts:
     """A generated block is not what the plugin's source and manifest give today.
 
@@ -101,13 +97,25 @@ def _check_block(package: Package, block: Block) -> Problem | Unread | None:
     if _without_layout(expected) == _without_layout(block.content.text):
         return AGREES
 
-    problem = Problem(block.opening.span, f"The `{part}` block is out of date", "", subject=part, details=expected)
+    message = out_of_date(part, _changed_rows(block, rendered))
+    problem = Problem(block.opening.span, message, "", subject=part, details=expected, covers=block.content)
     if _has_own_text(block, rendered):
         return problem._replace(help="Move your own text out of the block, and --fix renews it.")
     if part == "rules" and not _can_renew_rules(package, block):
         hint = "That would drop a rule for some resources, or make one less strict. If so meant, empty the block."
         return problem._replace(help=hint)
     return problem._replace(help="Renew it.", edits=[block.content.replace(f"\n\n{expected}\n\n")])
+
+
+def _changed_rows(block: Block, rendered: Table | str) -> list[str]:
+    """Returns a clause for each row that differs, or none if the block or its new content is no table."""
+    tables = [table for table in block.page.tables if block.content.holds(table.span)]
+    if not tables or not isinstance(rendered, Table):
+        return []
+    expected = {}
+    for name, *cells in rendered.rows:
+        expected[name.strip("` ")] = dict(zip(rendered.titles[1:], cells, strict=True))
+    return changes(rows_of(tables[0]), expected)
 
 
 def _without_layout(markdown: str) -> list[str]:
