@@ -1,8 +1,11 @@
 import asyncio
 import shutil
+from pathlib import Path
 from unittest.mock import AsyncMock
 
 import pytest
+
+PACKAGE = Path(__file__).parents[1]
 
 TELEGRAM = "/bot1:bot-token/sendMessage"
 QUIET = "No new activity."
@@ -349,23 +352,42 @@ OLD_SETTINGS = (
 OLD_CURSORS = '{"o/r": {"issues": {"since": "2026-01-01T00:00:10Z", "seen": [1]}, "commits": {"head": "a"}}}'
 
 
-@pytest.mark.parametrize("route", ["unpacked over it", "the changelog's command"])
-def test_what_version_0_1_0_stored_carries_over(host, server, route):
+def unpack_over_it(host):
+    """The changelog's command and a restart, after which Agent Zero calls no install hook."""
+    root = host.kept.parents[1]
+    shutil.make_archive(root / "NEW", "zip", PACKAGE)
+    command = (PACKAGE / "CHANGELOG.md").read_text().split("```")[1].removeprefix("sh")
+    host.shell(command.replace("/a0/", "./"), cwd=root, check=True)
+    host.restart()
+    host.tick()
+
+
+def update_from_git(host):
+    """Agent Zero pulls, which leaves the ignored files alone, and then calls the install hook."""
+    host.hook("install")
+
+
+def uninstall_after_copying(host):
+    host.kept.mkdir()
+    for name in ("config.json", "data/watch.json"):
+        shutil.copy(host.folder / name, host.kept)
+    shutil.rmtree(host.folder)  # That version's uninstall keeps nothing.
+    host.unpack()
+    host.hook("install")
+
+
+@pytest.mark.parametrize("upgrade", [unpack_over_it, update_from_git, uninstall_after_copying])
+def test_what_version_0_1_0_stored_carries_over(host, server, upgrade):
     repo = Repo(server, "o/r")
     repo.touch(1, 10)
     repo.touch(2, 11)
     repo.touch(3, 12, pull_request={})
     repo.push("a")
     repo.push("b")
-    (host.folder / "data").mkdir()
+    host.core("install").download("latest", upgrade=True)
     (host.folder / "data/watch.json").write_text(OLD_CURSORS)
     (host.folder / "config.json").write_text(OLD_SETTINGS)
-    if route == "the changelog's command":
-        command = (host.folder / "CHANGELOG.md").read_text().split("```")[1].removeprefix("sh")
-        host.shell(command.replace("/a0/", "./"), cwd=host.kept.parents[1], check=True)
-        shutil.rmtree(host.folder)  # That version's uninstall keeps nothing.
-        host.unpack()
-    host.hook("install")
+    upgrade(host)
     assert (host.folder / "config.json").read_text() == OLD_SETTINGS
     assert headings(host.tool())[1:] == [
         "o/r: PR #3 opened: Title",
