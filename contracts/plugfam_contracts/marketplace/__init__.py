@@ -9,9 +9,10 @@ def _applies(package: Package) -> bool:
 
 
 def _import_rules() -> list[RuleSet]:
-    from plugfam_contracts.marketplace import counts, entries, manifests, mentions, skill_files, sources
+    from plugfam_contracts.marketplace import commands, counts, entries, manifests, mentions, skill_files, sources
 
-    return [manifests.rules, sources.rules, entries.rules, mentions.rules, skill_files.rules, counts.rules]
+    modules = [manifests, sources, entries, mentions, commands, skill_files, counts]
+    return [module.rules for module in modules]
 
 
 contract = Contract(

@@ -1,11 +1,11 @@
 """How many plugins, skills, agents and commands a README claims, and which ones its tables have."""
 
-from plugfam.readers.markdown import Markdown, Table
+from plugfam.readers.markdown import Markdown
 from plugfam.readers.regex import Regex
 from plugfam.rules import AGREES, Fact, Package, Problem, RuleSet, Verdicts, tense
 from plugfam.rules.compare import resolves
 from plugfam.surface import listings
-from plugfam_contracts.marketplace.mentions import callable_names
+from plugfam_contracts.marketplace.commands import callable_names, command_verdicts, is_under_heading_of_other_host
 
 rules = RuleSet()
 
@@ -53,7 +53,8 @@ def wrong_count(package: Package) -> Verdicts:
 def stale_table(package: Package) -> Verdicts:
     """A table in the README has a plugin, agent or command that is not there, or lacks one plugin among many.
 
-    A table counts if its column is titled Plugin, Agent or Command, and most of its rows name real ones.
+    A table counts if its column is titled Plugin, Agent or Command, and most of its rows name real ones. One under
+    a heading that names another host, such as "Pi commands", does not.
     """
     readme = package.readme
     if not readme:
@@ -62,16 +63,24 @@ def stale_table(package: Package) -> Verdicts:
         if not title.search(readme.source.data):
             continue
         known = _names(package, kind) if kind == "plugins" else callable_names(package)
-        rows = _rows_about(readme, kind, known)
+        rows = _rows_about(package, readme, kind, known)
         for name in rows:
-            yield resolves(name, known, f"`{name.value}` is none of the {kind}", "Correct the row, or remove it.")
+            if name.value in known or not _is_reported_as_command(package, name):
+                yield resolves(name, known, f"`{name.value}` is none of the {kind}", "Correct the row, or remove it.")
         missing = known - {name.value for name in rows}
         if kind == "plugins" and rows and len(missing) <= (1 - _NEARLY_ALL) * len(known):
             for plugin in sorted(missing):
                 yield Problem(rows[0].span, f"No table has the plugin `{plugin}`", "Add a row.", subject=plugin)
 
 
+def _is_reported_as_command(package: Package, name: Fact[str]) -> bool:
+    """Whether `unknown-command` has a finding in this cell already."""
+    places = [problem.at for problem in command_verdicts(package) if problem]
+    return any(place.source is name.span.source and name.span.holds(place) for place in places)
+
+
 def _names(package: Package, kind: str) -> set[str]:
+    """Returns the names of the package's "skills", "agents" or "commands", or of its marketplaces' "plugins"."""
     if kind != "plugins":
         return set(getattr(package.surface, kind).items) if package.hosts else set()
     names: set[str] = set()
@@ -93,25 +102,15 @@ def _right_counts(package: Package, kind: str) -> list[int]:
     return counts
 
 
-def _rows_about(readme: Markdown, kind: str, known: set[str]) -> list[Fact[str]]:
-    """The names in each table that is mostly about `known`."""
+def _rows_about(package: Package, readme: Markdown, kind: str, known: set[str]) -> list[Fact[str]]:
+    """Returns the names in each table of that kind in which most rows name one of `known`."""
     names = []
     for table in readme.tables:
-        rows = _names_in(table, kind.removesuffix("s"))
+        cells = table.cells_under(kind.removesuffix("s"))
+        matches = [(_NAME_IN_CELL.fullmatch(cell.text), cell.span) for cell in cells]
+        rows = [Fact(match["name"], span) for match, span in matches if match]
         known_count = sum(name.value in known for name in rows)
-        if known_count >= _MIN_KNOWN_ROWS and known_count > len(table.rows) / 2:
+        is_mostly_known = known_count >= _MIN_KNOWN_ROWS and known_count > len(cells) / 2
+        if is_mostly_known and (kind == "plugins" or not is_under_heading_of_other_host(package, readme, table.span)):
             names += rows
-    return names
-
-
-def _names_in(table: Table, title: str) -> list[Fact[str]]:
-    column = table.column(title)
-    if column is None:
-        return []
-    names = []
-    for row in table.rows:
-        cell = row.cells[column]
-        match = _NAME_IN_CELL.fullmatch(cell.text)
-        if match:
-            names.append(Fact(match["name"], cell.span))
     return names

@@ -1,11 +1,10 @@
-"""The plugins, commands and settings that the docs name."""
+"""The plugins and settings that the docs name."""
 
 import re
-from collections.abc import Iterator
 
 from plugfam.readers.markdown import Markdown
 from plugfam.readers.regex import Regex
-from plugfam.rules import AGREES, Fact, Package, Problem, RuleSet, Source, Span, Verdicts, closest, join, once, tense
+from plugfam.rules import AGREES, Fact, Package, Problem, RuleSet, Source, Span, Verdicts, closest, once, tense
 from plugfam.rules.compare import resolves
 from plugfam.surface import listings
 from plugfam.surface.listings import Marketplace
@@ -18,10 +17,6 @@ _PLACEHOLDER = Regex(
     r"[A-Z_-]+|(.*[-_])?(name|foo|xxx)|.*[-_]"  # `COMMAND`, `plugin-name`, `foo`, or the `notes-` of `notes-…`
     r"|(my|your|some)[-_].*"  # `my-notes`
     r"|((new|example|sample|other|another)[-_])?(plugin|command|skill)"  # `plugin` or `new-skill`
-)
-_COMMAND = Regex(
-    rb"/(?<![\w/.:}>-]/)(?P<plugin>[\w.-]++):"  # `/notes:`, but not in `ghcr.io/notes:latest`
-    rb"(?P<name>[a-z][\w-]*+(?::[\w-]++)*+)(?![*<{])"  # `sync` or `git:status`, but not `sync-*`
 )
 _ANY_SETTING = ("KEY", "NAME")
 _MIN_SIMILARITY = 85  # of 100. A name that is less alike is some other marketplace's
@@ -41,7 +36,7 @@ def unknown_plugin(package: Package) -> Verdicts:
             names.update(marketplace.plugin_names)
         if plugin.value in names:
             yield AGREES
-        elif named and _is_claim(package, page, plugin):
+        elif named and is_claim(package, page, plugin):
             yield resolves(plugin, names, f"`{market.value}` has no plugin `{plugin.value}`", "Name one that it lists.")
 
 
@@ -57,25 +52,9 @@ def unknown_marketplace(package: Package) -> Verdicts:
             yield AGREES
             continue
         meant = closest(market.value, names, _MIN_SIMILARITY)
-        if meant and _is_claim(package, page, market):
+        if meant and is_claim(package, page, market):
             message = f"The marketplace is named `{meant}`, not `{market.value}`"
             yield Problem(market.span, message, f"Write `{plugin.value}@{meant}`.", subject=market.value)
-
-
-@rules.rule("unknown-command", severity="warning")
-def unknown_command(package: Package) -> Verdicts:
-    """The docs name a `/plugin:command` that the plugin does not have.
-
-    Commands, skills and agents all count. A plugin's README, docs and skills are read for its own commands.
-    """
-    for plugin_name in _plugin_names(package):
-        for page in package.docs:
-            for command in _commands_in(page.source, plugin_name):
-                if _has_command(package, command):
-                    yield AGREES
-                elif _is_claim(package, page, command) and package.surface.commands.is_complete:
-                    message = f"`{plugin_name}` has no command `{command.value}`"
-                    yield resolves(command, callable_names(package), message, "Name one that it has, or drop this.")
 
 
 @rules.rule("unknown-setting", severity="warning")
@@ -104,7 +83,7 @@ def unknown_setting(package: Package) -> Verdicts:
 
 
 def _is_in_refused_command(package: Package, at: Span) -> bool:
-    """No setting works there, declared or not, and `parts/cannot-run` says so."""
+    """Whether the place is in a hook's shell command. No setting works there, and `parts/cannot-run` says so."""
     from plugfam.surface.parts.launches import launches
     from plugfam.surface.parts.loaders import loaders
 
@@ -115,22 +94,13 @@ def _is_in_refused_command(package: Package, at: Span) -> bool:
     return False
 
 
-def _has_command(package: Package, command: Fact[str]) -> bool:
-    if command.value in _file_names(package) or command.value in callable_names(package):
-        return True
-    # A name may go on with a sign at which a word ends, as in `/notes:plan+` or `/notes:café`.
-    longer_names = [name for name in callable_names(package) if len(name) > len(command.value)]
-    written = command.span.source.data
-    return any(written.startswith(name.encode(errors="replace"), command.span.start) for name in longer_names)
-
-
 @once
 def _install_lines(package: Package) -> list[tuple[Markdown, Fact[str], Fact[str]]]:
     """Returns the page, the plugin and the marketplace of each `plugin install NAME@MARKET` in the docs."""
     lines = []
     for page in package.docs:
         for match in _INSTALL.finditer(page.source.data):
-            lines.append((page, _group(page.source, match, "plugin"), _group(page.source, match, "market")))
+            lines.append((page, group_of(page.source, match, "plugin"), group_of(page.source, match, "market")))
     return lines
 
 
@@ -141,51 +111,15 @@ def _marketplaces(package: Package) -> list[Marketplace]:
     return held + [entry.marketplace for entry in listings.entries_of(package)]
 
 
-@once
-def _plugin_names(package: Package) -> set[str]:
-    """What may stand before the colon. A folder from which a marketplace makes several plugins has no one name."""
-    names = {manifest.root["name"].text for manifest in listings.manifests(package)}
-    names.update(entry.name for entry in listings.own_entries(package))
-    return names - {""}
-
-
-@once
-def callable_names(package: Package) -> set[str]:
-    """Returns all that may follow `/plugin:`. File names count too, since a host may have parts that we do not read."""
-    surface = package.surface
-    names = set(_file_names(package))
-    for item in [*surface.commands, *surface.skills, *surface.agents]:
-        names.add(item.name)
-        # Gemini CLI's commands have no prefix, so an extension keeps them in a folder of its own name.
-        names.update(item.name.removeprefix(f"{plugin_name}:") for plugin_name in _plugin_names(package))
-    return names
-
-
-@once
-def _file_names(package: Package) -> set[str]:
-    names: set[str] = set()
-    for folder in ("commands", "skills", "agents", "workflows"):
-        names.update(name.partition(".")[0] for name in package.files.names(join(package.path, folder)))
-    return names
-
-
-def _commands_in(source: Source, plugin_name: str) -> Iterator[Fact[str]]:
-    prefix = plugin_name.encode(errors="replace")
-    if b"/" + prefix + b":" not in source.data:
-        return
-    for match in _COMMAND.finditer(source.data):
-        if match["plugin"] == prefix:
-            yield _group(source, match, "name")
-
-
 def _found(source: Source, pattern: bytes) -> list[Fact[str]]:
-    return [_group(source, match, "name") for match in re.finditer(pattern, source.data)]
+    return [group_of(source, match, "name") for match in re.finditer(pattern, source.data)]
 
 
-def _group(source: Source, match: re.Match[bytes], group: str) -> Fact[str]:
+def group_of(source: Source, match: re.Match[bytes], group: str) -> Fact[str]:
     span = source.span(*match.span(group))
     return Fact(span.text, span)
 
 
-def _is_claim(package: Package, page: Markdown, name: Fact[str]) -> bool:
+def is_claim(package: Package, page: Markdown, name: Fact[str]) -> bool:
+    """Whether the page says that this name works today, and it is no placeholder such as `my-plugin`."""
     return not _PLACEHOLDER.fullmatch(name.value) and tense.is_about_today(package, name.span, page)

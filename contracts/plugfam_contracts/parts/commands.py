@@ -11,8 +11,8 @@ from plugfam_contracts.parts.scripts import ROOT_BEFORE_SPACE, check_script, is_
 from plugfam_contracts.parts.trace import Trace
 
 _AUTHORS_MACHINE = Regex(r"/(?:home|Users)/[^/]+/")  # /home/ada/
-# `bash ${CLAUDE_PLUGIN_ROOT}/a.sh --quiet`: nothing but plain words, so quotes can be added safely
-_PLAIN_COMMAND = Regex(r"[\w ${}/.=:+@-]+")
+# `cd ${CLAUDE_PLUGIN_ROOT} && bash a.sh --quiet`: nothing but plain words and ` && `, so quotes can be added safely
+_PLAIN_COMMAND = Regex(r"(?: && |[\w ${}/.=:+@-])+")
 _WORD_WITH_ROOT = Regex(r"(?<![^ ])\$[^ ]*(?:PLUGIN_ROOT|extensionPath)[^ ]*")  # `${CLAUDE_PLUGIN_ROOT}/a.sh`
 
 

@@ -8,6 +8,7 @@ from plugfam.rules import AGREES, Package, Problem, RuleSet, Verdicts, join
 from plugfam.surface.parts import files, tables
 from plugfam_contracts.parts.each_host import for_each_host
 from plugfam_contracts.parts.installed import first_link, why_absent
+from plugfam_contracts.parts.named_files import check_named_files
 from plugfam_contracts.parts.start_rules import faults_of
 from plugfam_contracts.parts.strays import strays
 
@@ -52,6 +53,16 @@ def left_out(package: Package) -> Verdicts:
 
 def _check_none_left_out(loader: Loader) -> Verdicts:
     yield from (problem for problem, is_slip in strays(loader.package, loader) if not is_slip)
+
+
+@rules.rule("missing-file", severity="warning")
+def missing_file(package: Package) -> Verdicts:
+    """A skill, command or agent names a file of the plugin that is not there.
+
+    A path counts if it starts with the host's variable for the plugin's folder, such as `${CLAUDE_PLUGIN_ROOT}`. An
+    example, a file that the line says to create, and a name that Git ignores are left alone.
+    """
+    yield from for_each_host(package, check_named_files)
 
 
 @rules.rule("not-installed")

@@ -48,16 +48,9 @@ def named_skills(readme: Markdown, known: set[str]) -> Iterator[Fact[str]]:
 
 
 def _names_in_table(table: Table) -> list[Fact[str]]:
-    column = table.column(_SKILL_COLUMN)
-    if column is None:
-        return []
-    names = []
-    for row in table.rows:
-        cell = row.cells[column]
-        name = cell.code[0] if cell.code else Fact(cell.text, cell.span)
-        if NAME.fullmatch(name.value):
-            names.append(name)
-    return names
+    cells = table.cells_under(_SKILL_COLUMN)
+    names = [cell.code[0] if cell.code else Fact(cell.text, cell.span) for cell in cells]
+    return [name for name in names if NAME.fullmatch(name.value)]
 
 
 def _names_in_lists(source: Source, known: set[str]) -> Iterator[Fact[str]]:

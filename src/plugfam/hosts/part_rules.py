@@ -76,6 +76,7 @@ class PartRules(NamedTuple):
     server_start: StartRules
     commands: FileRules | None = None
     agents: FileRules | None = None
+    built_in_commands: Sequence[str] = ()  # its own, if a plugin's commands have no prefix to tell them from these
     context_file: str = ""  # the default file of instructions for the model
     context_key: str = ""  # the manifest's key that names others
     paths_need_dot: bool = False  # it skips a manifest's path that does not start with `./`

@@ -89,6 +89,13 @@ class Table:
                 return index
         return None
 
+    def cells_under(self, pattern: str) -> list[Cell]:
+        """Returns the cells of that `column`, or none if the table has no such column."""
+        column = self.column(pattern)
+        if column is None:
+            return []
+        return [row.cells[column] for row in self.rows]
+
     def _header_and_rows(self) -> Iterator[Row]:
         """A row's events are its start, then each cell's start, content and end, then its own end."""
         events = self._events

@@ -118,12 +118,14 @@ class Script:
         words = self._words(command)
         if not words:
             return
-        if words[0] in ("cd", "pushd"):
-            self._folder = UNKNOWN if is_optional else resolved(self._folder, words[-1])
-        elif words[0] == "test":
+        if words[0] == "test":
             self.tested.update(words)
-        else:
-            self.calls.append(Call(words, self._folder, is_optional, *command.byte_range))
+            return
+        self.calls.append(Call(words, self._folder, is_optional, *command.byte_range))
+        if words[0] in ("cd", "pushd"):
+            # A path that fell apart at a space is put together again, so that later calls are read as they were meant.
+            path = " ".join(word for word in words[1:] if word not in ("-P", "-L", "--"))
+            self._folder = UNKNOWN if is_optional or not path else resolved(self._folder, path)
 
     def _assign(self, assignment: Syntax, *, is_optional: bool) -> None:
         name = text_of(assignment.child_by_field_name("name"))

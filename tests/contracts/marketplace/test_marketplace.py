@@ -251,3 +251,49 @@ def test_a_package_json_as_npm_init_left_it_is_tooling(tmp_path, entry_file, exp
 def test_a_changelog_may_be_that_of_the_program_beside_the_plugin(tmp_path, path, table, version, expected):
     files = {CLAUDE: manifest(), "CHANGELOG.md": "## 0.7.0\n\n- A\n", path: f'[{table}]\r\nversion = "{version}"\r\n'}
     assert fired(check(tmp_path, files, "changelog")) == expected
+
+
+@pytest.mark.parametrize("path", ["commands/undo.md", "agents/planner.md", "rules/git/style.mdc"])
+@pytest.mark.parametrize(("written", "expected"), [("tidy", []), ("setup", ["marketplace/unknown-command"])])
+def test_a_command_that_a_prompt_names(tmp_path, path, written, expected):
+    files = SOUND | {f"plugins/notes/{path}": f"Tell the user to run `/notes:{written}`."}
+    assert fired(check(tmp_path, files, "marketplace")) == expected
+
+
+@pytest.mark.parametrize("path", ["README.md", "GEMINI.md"])
+@pytest.mark.parametrize(
+    ("text", "has_server", "is_stale"),
+    [
+        ("It adds the `/audit` command.", False, True),
+        ("Type this:\r\n/audit\r\n", False, True),
+        ("Run `/code-review main`.", True, True),
+        ("It adds the `/review` command.", False, False),
+        ("It adds the `/audit` command.", True, False),  # which may be a prompt of the server
+        ("Run `/review`, or `/code-review` elsewhere.", True, False),
+        ("The `/stats` command shows the cost.", False, False),
+        ("It writes to `/tmp`.\nThis command reads `/etc/hosts`.", False, False),
+        ("## In Claude Code\n\nIt adds the `/audit` command.", False, False),
+        ("We removed the `/audit` command.", False, False),
+    ],
+)
+def test_an_extensions_command_has_no_prefix(tmp_path, path, text, has_server, is_stale):
+    servers = {"notes": {"command": "notes-server"}} if has_server else {}
+    files = {"gemini-extension.json": manifest(mcpServers=servers), "commands/review.toml": 'prompt = "Review."'}
+    report = check(tmp_path, files | {path: text}, "marketplace")
+    assert fired(report) == (["marketplace/unknown-command"] if is_stale else [])
+
+
+@pytest.mark.parametrize(
+    ("heading", "prefix", "expected"),
+    [
+        ("Commands", "", ["marketplace/stale-table"]),
+        ("Commands", "notes:", ["marketplace/unknown-command"]),
+        ("In Claude Code and Pi", "", ["marketplace/stale-table"]),
+        ("Pi extension commands", "", []),
+    ],
+)
+def test_a_table_of_commands(tmp_path, heading, prefix, expected):
+    rows = "".join(f"| `/{prefix}{name}` | Does it |\n" for name in ("tidy", "sync", "push"))
+    readme = f"# Notes for Pi\n\n## {heading}\n\n| Command | Does |\n|---|---|\n{rows}"
+    files = SOUND | {"plugins/notes/commands/sync.md": "", "plugins/notes/README.md": readme}
+    assert fired(check(tmp_path, files, "marketplace")) == expected

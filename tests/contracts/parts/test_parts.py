@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from plugfam.testing.rules import check, commit
+from plugfam.testing.rules import check, commit, mend
 from plugfam.workspace import git
 from plugfam.workspace.discovery import discover
 
@@ -33,6 +33,9 @@ def rules(folder, files):
     [
         (f'cd "{ROOT}" && bash a.sh', []),
         (f'cd "{ROOT}" && bash gone.sh', ["parts/cannot-run"]),
+        (f"cd {ROOT} && bash a.sh", ["parts/unquoted-root"]),
+        (f"cd -P {ROOT} && bash gone.sh", ["parts/unquoted-root", "parts/cannot-run"]),
+        (f"cd {ROOT}/server; npm start", ["parts/unquoted-root"]),
         (f'R="{ROOT}"; bash "$R/a.sh"', []),
         (f'R="{ROOT}"; bash $R/a.sh', ["parts/unquoted-root"]),
         (f"bash {ROOT}/gone.sh", ["parts/unquoted-root", "parts/cannot-run"]),
@@ -194,3 +197,33 @@ def test_a_dropped_link_gives_one_finding_for_all_the_skills_behind_it(tmp_path)
     (tmp_path / "skills").symlink_to("shared")
     skills = {f"shared/{name}/SKILL.md": SKILL.replace("greet", name) for name in ("tidy", "sync")}
     assert rules(tmp_path, skills | {".codex-plugin/plugin.json": MANIFEST}) == ["parts/not-installed"]
+
+
+def test_the_fix_quotes_the_folder_of_a_cd(tmp_path):
+    commit(tmp_path, CLAUDE | hook(f"cd {ROOT} && npm start"))
+    assert not mend(tmp_path, {}, "parts").findings
+    assert (tmp_path / "hooks/hooks.json").read_text() == hook(f'cd "{ROOT}" && npm start')["hooks/hooks.json"]
+
+
+@pytest.mark.parametrize("path", ["commands/sync.md", "agents/sync.md", "skills/greet/SKILL.md"])
+@pytest.mark.parametrize(
+    ("text", "is_missing"),
+    [
+        (f"Read {ROOT}/rules/gone.md.", True),
+        (f"Read `{ROOT}/rules/Style.md`", True),
+        (f'```sh\r\nnode "{ROOT}"/server/create.js --quiet\r\n```', True),
+        ("!`bash $CLAUDE_PLUGIN_ROOT/gone.sh`", True),
+        (f"Read {ROOT}/../shared/style.md", True),
+        (f"Read {ROOT}/rules/style.md.", False),
+        (f"Read {ROOT}/rules/*.md, {ROOT}/rules/a.<language>.md and {ROOT}/rules/$NAME.md", False),
+        (f"Create {ROOT}/rules/backup.md", False),
+        (f"Read {ROOT}/local.env", False),
+        ("Read ${CLAUDE_PLUGIN_DATA}/state.json", False),
+        (f'```json\n{{\n  "command": "{ROOT}/format.sh"\n}}\n```', False),
+        (f"Put this into my-plugin/commands/a.md: Read {ROOT}/a.md", False),
+        (f"Use `{ROOT}` in hooks:\n\n    bash {ROOT}/format.sh", False),
+    ],
+)
+def test_a_file_that_a_prompt_names(tmp_path, path, text, is_missing):
+    files = CLAUDE | {path: SKILL + text, "rules/style.md": "", ".gitignore": "*.env"}
+    assert rules(tmp_path, files) == (["parts/missing-file"] if is_missing else [])

@@ -8,6 +8,11 @@ _TOOLS = """
     grep_search invoke_agent list_background_processes list_directory list_mcp_resources read_background_output
     read_file read_many_files read_mcp_resource replace run_shell_command update_topic web_fetch write_file write_todos
 """
+_COMMANDS = """
+    about agents auth bug chat clear commands compress copy dir directory docs editor exit extensions help hooks ide
+    init mcp memory model permissions plan policies privacy quit restore resume rewind settings setup-github shells
+    shortcuts skills stats terminal-setup theme tools vim
+"""
 _OTHER_AGENT_KEYS = ["kind", "display_name", "mcp_servers", "model", "temperature", "max_turns", "timeout_mins"]
 
 _LOCAL_AGENT = {
@@ -38,6 +43,7 @@ _START = StartRules(
 PARTS = PartRules(
     manifests=["gemini-extension.json"],
     installs_releases=True,
+    built_in_commands=_COMMANDS.split(),
     context_file="GEMINI.md",
     context_key="contextFileName",
     skills=FileRules(

@@ -1,0 +1,182 @@
+"""The slash commands that a plugin's docs and prompts name."""
+
+from collections.abc import Iterator
+
+from plugfam.readers.markdown import Markdown
+from plugfam.readers.regex import Regex
+from plugfam.rules import AGREES, Fact, Package, Problem, RuleSet, Source, Span, Verdicts, closest, join, once
+from plugfam.rules.compare import resolves
+from plugfam.surface import listings
+from plugfam.surface.parts.loaders import Loader, loaders, one_or_many
+from plugfam_contracts.marketplace.mentions import group_of, is_claim
+
+rules = RuleSet()
+
+_NAME = rb"(?P<name>[a-z][\w-]*+(?::[\w-]++)*+)"  # `sync` or `git:status`
+_PREFIXED_COMMAND = Regex(
+    rb"/(?<![\w/.:}>-]/)(?P<plugin>[\w.-]++):"  # `/notes:`, but not in `ghcr.io/notes:latest`
+    + _NAME
+    + rb"(?![*<{])"  # not `sync-*`
+)
+_BARE_COMMAND = Regex(rb"/(?<![^`\n]/)" + _NAME + rb"(?![^`\s])")  # `/sync` in backticks, or at a line's start
+_WORD_COMMAND = Regex(r"(?i)\bcommands?\b")
+_PROMPT_FOLDERS = ("commands", "agents", "rules")  # `package.docs` has skills/
+# Programs that load plugins, by the first word of their names: the "Pi" of "Pi extension commands"
+_AGENT_NAME = Regex(
+    r"\b(?:Amp|Antigravity|Claude|Cline|Codex|Copilot|Cursor|Droid|Gemini|Hermes|Kimi|Kiro|OpenClaw|OpenCode|Pi|Qwen"
+    r"|Windsurf)\b"
+)
+
+
+@rules.rule("unknown-command", severity="warning")
+def unknown_command(package: Package) -> Verdicts:
+    """The docs or a prompt name a slash command that the plugin does not have.
+
+    Commands, skills and agents all count. `/plugin:command` is read in the README, docs/, skills/, commands/, agents/
+    and rules/. Gemini CLI's commands have no prefix, so a plain `/command` is read in an extension's README and
+    context file.
+    """
+    yield from command_verdicts(package)
+
+
+@once
+def command_verdicts(package: Package) -> list[Problem | None]:
+    verdicts = list(_check_prefixed_commands(package))
+    for loader in loaders(package):
+        if loader.rules.built_in_commands:
+            verdicts += _check_bare_commands(loader)
+    return verdicts
+
+
+@once
+def callable_names(package: Package) -> set[str]:
+    """Returns all that may follow `/plugin:`. File names count too, since a host may have parts that we do not read."""
+    surface = package.surface
+    names = set(_file_names(package))
+    for item in [*surface.commands, *surface.skills, *surface.agents]:
+        names.add(item.name)
+        # Gemini CLI's commands have no prefix, so an extension keeps them in a folder of its own name.
+        names.update(item.name.removeprefix(f"{plugin_name}:") for plugin_name in _plugin_names(package))
+    return names
+
+
+def is_under_heading_of_other_host(package: Package, page: Markdown, at: Span) -> bool:
+    """Whether the section is for a host whose commands we do not read, as "Pi extension commands" is."""
+    named: set[str] = set()
+    for heading in page.headings_over(at):
+        if heading.level > 1:  # the title may name any host
+            named.update(_AGENT_NAME.findall(heading.text))
+    own = {loader.host.title.split()[0] for loader in loaders(package) if loader.rules.commands}
+    others = [name for name in named if name.lower() not in package.name.lower()]  # a plugin may be about one
+    return bool(others) and named.isdisjoint(own)
+
+
+def _check_prefixed_commands(package: Package) -> Iterator[Problem | None]:
+    for plugin_name in sorted(_plugin_names(package)):
+        prefix = plugin_name.encode(errors="replace")
+        for page in _pages_with(package, b"/" + prefix + b":"):
+            for command in _commands_in(page.source, prefix):
+                if _has_command(package, command):
+                    yield AGREES
+                elif _is_meant_as_own(package, page, command):
+                    yield _report(package, plugin_name, command)
+
+
+def _pages_with(package: Package, text: bytes) -> list[Markdown]:
+    """Returns those of the plugin's docs and Markdown prompts that have the text."""
+    pages = [page for page in package.docs if text in page.source.data]
+    for folder in _PROMPT_FOLDERS:
+        for path in package.paths(folder):
+            if path.lower().endswith((".md", ".mdc")) and text in package.binary(path).data:
+                pages.append(package.markdown(path))
+    return pages
+
+
+def _commands_in(source: Source, prefix: bytes) -> Iterator[Fact[str]]:
+    for match in _PREFIXED_COMMAND.finditer(source.data):
+        if match["plugin"] == prefix:
+            yield group_of(source, match, "name")
+
+
+def _check_bare_commands(loader: Loader) -> Iterator[Problem | None]:
+    """Checks each `/name`. It may as well be a path or the host's own command, so it takes more to report one."""
+    package = loader.package
+    mentions = _bare_mentions(loader)
+    if not mentions or not package.surface.commands.items:
+        return
+    unmentioned = package.surface.commands.items.keys() - {command.value for _page, command in mentions}
+    for page, command in mentions:
+        prefix, colon, _name = command.value.partition(":")
+        is_checked_with_prefix = colon and prefix in _plugin_names(package)
+        if is_checked_with_prefix or command.value in loader.rules.built_in_commands:
+            continue
+        if command.value in callable_names(package):
+            yield AGREES
+            continue
+        # A server's prompts are slash commands too, and only running it would tell their names.
+        must_be_a_file = not package.surface.servers.items and _is_shown_as_command(command)
+        is_stale = must_be_a_file or any(_may_be_renamed(command.value, name) for name in unmentioned)
+        if is_stale and _is_meant_as_own(package, page, command):
+            yield _report(package, package.name, command)
+
+
+def _bare_mentions(loader: Loader) -> list[tuple[Markdown, Fact[str]]]:
+    """Returns each `/name` in the README and the context files."""
+    package = loader.package
+    context_paths = [loader.path_in(value) for value in one_or_many(loader.manifest[loader.rules.context_key])]
+    paths = ["README.md", *(context_paths or [loader.rules.context_file])]
+    pages = [package.doc(path) for path in dict.fromkeys(paths) if path]
+    mentions = []
+    for page in filter(None, pages):
+        for match in _BARE_COMMAND.finditer(page.source.data):
+            mentions.append((page, group_of(page.source, match, "name")))
+    return mentions
+
+
+def _is_shown_as_command(command: Fact[str]) -> bool:
+    """Whether it opens its line, as when it is typed, or the line calls it a command."""
+    line = command.span.lines.text
+    return line.startswith(f"/{command.value}") or bool(_WORD_COMMAND.search(line))
+
+
+def _may_be_renamed(old_name: str, new_name: str) -> bool:
+    """Whether one name is a part of the other or nearly the same, as `review` and `code-review` are."""
+    old_word = old_name.rpartition(":")[2]  # the commands of one folder all start alike
+    new_word = new_name.rpartition(":")[2]
+    return old_word in new_word or new_word in old_word or closest(old_word, [new_word]) is not None
+
+
+def _is_meant_as_own(package: Package, page: Markdown, command: Fact[str]) -> bool:
+    if not package.surface.commands.is_complete or not is_claim(package, page, command):
+        return False
+    return not is_under_heading_of_other_host(package, page, command.span)
+
+
+def _report(package: Package, plugin_name: str, command: Fact[str]) -> Problem | None:
+    message = f"`{plugin_name}` has no command `{command.value}`"
+    return resolves(command, callable_names(package), message, "Name one that it has, or drop this.")
+
+
+def _has_command(package: Package, command: Fact[str]) -> bool:
+    if command.value in _file_names(package) or command.value in callable_names(package):
+        return True
+    # A name may go on with a sign at which a word ends, as in `/notes:plan+` or `/notes:café`.
+    longer_names = [name for name in callable_names(package) if len(name) > len(command.value)]
+    written = command.span.source.data
+    return any(written.startswith(name.encode(errors="replace"), command.span.start) for name in longer_names)
+
+
+@once
+def _plugin_names(package: Package) -> set[str]:
+    """What may stand before the colon. A folder from which a marketplace makes several plugins has no one name."""
+    names = {manifest.root["name"].text for manifest in listings.manifests(package)}
+    names.update(entry.name for entry in listings.own_entries(package))
+    return names - {""}
+
+
+@once
+def _file_names(package: Package) -> set[str]:
+    names: set[str] = set()
+    for folder in ("commands", "skills", "agents", "workflows"):
+        names.update(name.partition(".")[0] for name in package.files.names(join(package.path, folder)))
+    return names
