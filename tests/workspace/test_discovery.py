@@ -167,3 +167,19 @@ def test_an_ignored_folder_that_git_does_not_track_starts_no_program(tmp_path, m
     commit(tmp_path, {".gitignore": "dist/", "dist.txt": "", ".claude-plugin/plugin.json": "{}"})
     monkeypatch.delattr(git, "run")
     assert paths(tmp_path, {"dist/.claude-plugin/plugin.json": "{}"}) == ["."]
+
+
+@pytest.mark.parametrize(
+    ("fields", "readme", "kind"),
+    [
+        ({"bin": "cli.js", "main": "cli.js"}, "Run `npx acme`.", "other"),
+        ({"bin": "cli.js", "main": "index.js"}, '{ "plugin": ["acme"] }', "opencode"),
+        ({"bin": "cli.js", "main": "dist/plugin.js"}, "", "opencode"),
+        ({"bin": "cli.js", "keywords": ["opencode-plugin"]}, "", "opencode"),
+        ({"main": "index.js"}, "", "opencode"),
+    ],
+)
+def test_the_keyword_opencode_does_not_make_a_plugin_of_a_program(tmp_path, fields, readme, kind):
+    manifest = json.dumps({"name": "acme", "keywords": ["opencode"]} | fields)
+    examples.write(tmp_path, {"package.json": manifest, "README.md": readme})
+    assert [package.kind for package in discover([tmp_path]).packages] == [kind]

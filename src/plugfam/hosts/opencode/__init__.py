@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from plugfam.hosts import DENO_MANIFESTS, Host
 from plugfam.hosts.opencode.hook_facts import HOOK_FACTS
+from plugfam.readers.regex import Regex
 
 if TYPE_CHECKING:
     from plugfam.hosts.starter import NewPlugin, Starter
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
     from plugfam.workspace.package import Package
 
 _SDKS = {"@opencode/plugin", "@opencode-ai/plugin"}
-_KEYWORDS = {"opencode", "opencode-plugin"}
+_PLUGIN_LIST = Regex(rb'"plugins?"\s*:\s*\[')  # the `"plugin": [` of an opencode.json
 _DEFAULT_ENTRIES = ("index.js", "index.ts", "src/index.js", "src/index.ts")
 
 
@@ -93,9 +94,20 @@ def _declares_plugin(package: Package) -> bool:
 
 def _mentions_opencode(package: Package) -> bool:
     """Whether the manifest has OpenCode's keyword or SDK. A library or a monorepo's root may too, and be no plugin."""
-    has_keyword = any(word.text.lower() in _KEYWORDS for word in package.manifest["keywords"])
-    has_sdk = any(dependency.key in _SDKS for dependency in package.dependencies)
-    return has_keyword or has_sdk
+    keywords = {word.text.lower() for word in package.manifest["keywords"]}
+    if "opencode-plugin" in keywords or any(dependency.key in _SDKS for dependency in package.dependencies):
+        return True
+    return "opencode" in keywords and not _is_only_a_program(package)
+
+
+def _is_only_a_program(package: Package) -> bool:
+    """Whether it is a command-line program with no sign of a plugin. Such a tool has the keyword `opencode` too."""
+    manifest = package.manifest
+    if not manifest["bin"] or manifest["exports"]["./server"] or "plugin" in manifest["main"].text:
+        return False
+    readme = package.find("README.md")
+    is_in_config_example = readme and _PLUGIN_LIST.search(package.searchable(readme))
+    return not is_in_config_example and not _entry_imports_sdk(package)
 
 
 def _entry_imports_sdk(package: Package) -> bool:
