@@ -11,8 +11,8 @@ Size = Literal["major", "minor", "patch"]
 # Finds what looks like a version in a text: `1.2.3`, `1.2.3-rc.1+build.5`, and also `01.2.3`. `is_version` makes sure.
 PATTERN = (
     r"\d{1,16}\.\d{1,16}\.\d{1,16}"
-    r"(?:-[0-9A-Za-z-]++(?:\.[0-9A-Za-z-]++)*+)?+"  # -rc.1
-    r"(?:\+[0-9A-Za-z-]++(?:\.\w++)*+)?+"  # +build.5
+    r"(?>(?:-[0-9A-Za-z-]++(?>(?:\.[0-9A-Za-z-]++)*))?)"  # -rc.1
+    r"(?>(?:\+[0-9A-Za-z-]++(?>(?:\.\w++)*))?)"  # +build.5
 )
 BYTES_PATTERN = PATTERN.encode()
 

@@ -3,6 +3,7 @@
 import pkgutil
 import re
 from importlib import import_module
+from pathlib import Path
 
 import pytest
 
@@ -11,6 +12,7 @@ import plugfam_contracts
 from plugfam.readers.regex import Regex
 
 TEXT = "a1 B22 c333"
+POSSESSIVE_GROUP = re.compile(r"(?<!\\)\)([*+?]|\{[\d,]*\})\+")
 
 
 def test_it_answers_as_a_compiled_pattern_does():
@@ -42,3 +44,12 @@ def test_every_regex_of_a_module_compiles(package):
     assert regexes
     for regex in regexes:
         assert regex.compiled.pattern == regex.pattern
+
+
+@pytest.mark.parametrize("package", [plugfam, plugfam_contracts])
+def test_no_pattern_repeats_a_group_possessively(package):
+    """Python before 3.11.5, which Debian 12 has, matches `(?:ab+)*+` wrongly. `(?>(?:ab+)*)` means the same."""
+    assert POSSESSIVE_GROUP.search("(?:ab+)*+")
+    assert not POSSESSIVE_GROUP.search(r"(?>(?:ab+)*) a*+ \)++")
+    for file in Path(package.__path__[0]).rglob("*.py"):
+        assert not POSSESSIVE_GROUP.search(file.read_text(encoding="utf-8")), file

@@ -12,7 +12,7 @@ from plugfam_contracts.marketplace.mentions import group_of, is_claim
 
 rules = RuleSet()
 
-_NAME = rb"(?P<name>[a-z][\w-]*+(?::[\w-]++)*+)"  # `sync` or `git:status`
+_NAME = rb"(?P<name>[a-z][\w-]*+(?>(?::[\w-]++)*))"  # `sync` or `git:status`
 _PREFIXED_COMMAND = Regex(
     rb"/(?<![\w/.:}>-]/)(?P<plugin>[\w.-]++):"  # `/notes:`, but not in `ghcr.io/notes:latest`
     + _NAME

@@ -14,7 +14,7 @@ _SKILL_COLUMN = "skills?( name)?"  # "Skill" or "Skill name"
 _QUOTED_NAME = rb"`(?P<name>[a-z0-9][a-z0-9-]*+)`"  # "`acme-search`"
 _BULLET_LIST = Regex(
     rb"\n[-*+] .*"  # "- the first item"
-    rb"(?:\s*?\n(?:[-*+] |[ \t]+\S).*)*+"  # further items, and their indented lines
+    rb"(?>(?:\s*?\n(?:[-*+] |[ \t]+\S).*)*)"  # further items, and their indented lines
 )
 # "- `acme-search`", "- **`acme-search`**", "- [`acme-search`](…)" or "- **Search** (`acme-search`)"
 _NAME_OPENING_ITEM = Regex(rb"\n[-*+] (?:\*\*[^*`\n]*\*\* \(|\*\*|\[)?" + _QUOTED_NAME)
@@ -22,11 +22,11 @@ _NAME_OPENING_ITEM = Regex(rb"\n[-*+] (?:\*\*[^*`\n]*\*\* \(|\*\*|\[)?" + _QUOTE
 _NAME_IN_PROSE = Regex(_QUOTED_NAME + rb"(?:(?=\s+skill\b)|(?=\]\((?:\./)?skills/))")
 # "skills: `acme-search` (for `grep`), `acme-send` and `acme-undo`"
 _SERIES = Regex(
-    rb"kills?:?\s+`(?:"
+    rb"kills?:?\s+`(?>(?:"
     rb"[a-z0-9-]++`"  # a name
     rb"(?:\s+\([^()]*\))?"  # an aside
     rb"(?:,?\s+(?:and\s+)?`(?=[a-z0-9]))?"  # what leads to the next name
-    rb")++"
+    rb")+)"
 )
 _NAME_OUTSIDE_ASIDES = Regex(rb"\([^()]*\)|" + _QUOTED_NAME)  # skips "(for `grep`)", and finds "`acme-send`"
 

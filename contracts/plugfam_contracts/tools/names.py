@@ -1,6 +1,5 @@
 """The names in the docs against the tools, in both directions."""
 
-
 from plugfam.readers.markdown import Markdown
 from plugfam.rules import AGREES, Package, Problem, RuleSet, Span, Unread, Verdicts, closest, once, tense
 from plugfam.surface.model import ToolItem

@@ -19,14 +19,14 @@ _IN_PARENTHESES = Regex(rb"\([^()\n]*\)")  # a remark, such as the "(`a` or `b`)
 _WORD = Regex(rb"[A-Za-z_]\w*")
 _CODE_WORD = Regex(rb"`([a-z]\w*)(?=[`?=:])")  # `force`, `limit?`, `cleanup=true`
 _ARGUMENT = Regex(rb"`([a-z][a-z0-9]*+[A-Z_]\w*+)(?:: |=)")  # `dryRun: true` or `dry_run=true`
-_RUN_OF_WORDS = Regex(rb"(?<!\w)(?:`?\w++\??`?, ){1,40}+`?\w++\??`?(?=[ ]?[)|.\r\n])")  # command, args, `env`
+_RUN_OF_WORDS = Regex(rb"(?<!\w)(?>(?:`?\w++\??`?, ){1,40})`?\w++\??`?(?=[ ]?[)|.\r\n])")  # command, args, `env`
 # From just after a tool's name to its first argument: `(`, `({`, `: ` before `a=`, or `", "tool_args": {`
 _CALL_OPENS = Regex(rb"""\(\s*\{?|:? +(?=\w+=)|",\s*"(?:tool_args|args|arguments|input)"\s*:\s*\{""")
 _CALL_REACH = 2000  # bytes of a call that are read
 # In a call: a key with its `:` or `=`, a string, a comment, a bracket, or a line's end
 _CALL_TOKEN = Regex(
     rb"""(?P<quote>["']?)(?P<key>\b[A-Za-z_]\w*+)(?P=quote)\??\s*[:=](?![=/])"""
-    rb"""|"(?:[^"\\]|\\.)*+"|'[^'\n]*+'|(?<=\s)(?://|#).*"""
+    rb"""|"(?>(?:[^"\\]|\\.)*)"|'[^'\n]*+'|(?<=\s)(?://|#).*"""
     rb"|(?P<open>[(\[{])|(?P<close>[)\]}])|(?P<end>[\n`])"
 )
 

@@ -12,7 +12,7 @@ from plugfam.readers.regex import Regex
 # "---\nname: review\n---\n", perhaps after blank lines.
 _BLOCK = Regex(rb"(?m)\s*+(?P<opening>---)[ \t]*\r?\n(?P<fields>(?s:.*?))^[ \t]*---[ \t]*(?:\r?\n|\Z)")
 # `name: review`. The value goes on over the indented lines below it.
-_FIELD = Regex(rb"(?m)^(?P<key>[\w.-]+)[ \t]*:[ \t]*(?P<value>[^\r\n]*(?:[\r\n]++[ \t][^\r\n]*)*+)")
+_FIELD = Regex(rb"(?m)^(?P<key>[\w.-]+)[ \t]*:[ \t]*(?P<value>[^\r\n]*(?>(?:[\r\n]++[ \t][^\r\n]*)*))")
 # A value that YAML may read as something other than its own text.
 _NEEDS_YAML = Regex(
     r"\A[>|\[{&*!#~]"  # it starts with YAML's syntax: `>-`, `[a, b]`, `&anchor`

@@ -13,9 +13,9 @@ from plugfam.readers.data import KeyPath, Node, Position, Positions
 from plugfam.readers.excerpt import Text, as_spaces
 from plugfam.readers.limits import MAX_DEPTH, is_too_deep, refuse_too_many, too_deep
 
-STRING = rb'"(?:[^"\\\n]|\\.)*+"?'  # `"a \"b\""`, or an unclosed one to the end of its line
+STRING = rb'"(?>(?:[^"\\\n]++|\\.)*)"?'  # `"a \"b\""`, or an unclosed one to the end of its line
 _COMMENT = rb"//[^\r\n]*+|/\*(?s:.*?)(?:\*/|\Z)"  # `// note` or `/* note */`
-_TRAILING_COMMA = rb",(?=(?:\s|%s)*+[}\]])" % _COMMENT  # the last comma of `[1, 2, ]`
+_TRAILING_COMMA = rb",(?=(?>(?:\s++|%s)*)[}\]])" % _COMMENT  # the last comma of `[1, 2, ]`
 # Strings are matched too, so that the `//` in "https://example.com" is not taken for a comment.
 _STRING_OR_JSONC = rb"(?P<string>%s)|%s|%s" % (STRING, _COMMENT, _TRAILING_COMMA)
 
@@ -25,6 +25,7 @@ def read(text: Text, *, lenient: bool = False) -> Node:
     refuse_too_many(text, b",[{", "commas and brackets")
     data = text.data
     if lenient:
+        refuse_too_many(text, b"\\/", "slashes and backslashes")  # the pattern needs memory for each
         data = re.sub(_STRING_OR_JSONC, _blank_unless_string, data)
     try:
         value = json.loads(data.decode(), parse_constant=_refuse_constant)

@@ -15,7 +15,7 @@ _MULTILINE = "(?m)"
 # Escapes and classes are matched too, so that a space inside one is left alone.
 _ESCAPE_CLASS_OR_SPACE = (
     r"\\."  # `\d`, or an escaped space
-    r"|\[\^?\]?(?:\\.|[^]\\])*+\]"  # `[a-z ]`
+    r"|\[\^?\]?(?>(?:\\.|[^]\\])*)\]"  # `[a-z ]`
     r"| "
 )
 _SPACE_OR_WRAP = r"(?: *\n[ \t>]*| )"  # a space, or a line break with the next line's indentation and `>` marks

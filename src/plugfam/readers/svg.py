@@ -9,7 +9,7 @@ from plugfam.readers.regex import Regex
 
 MAX_MARKS = 50_000
 
-_TAG = Regex(rb"""<(?:[^>"']|"[^"]*"|'[^']*')*+>""")  # `<path d="M0 0"/>`, with any `>` inside quotes
+_TAG = Regex(rb"""<(?>(?:[^>"']++|"[^"]*"|'[^']*')*)>""")  # `<path d="M0 0"/>`, with any `>` inside quotes
 _ATTRIBUTE = Regex(rb"""\s(?P<name>[^\s=]+)\s*=\s*(?:"[^"]*"|'[^']*')""")  # ` fill="none"`
 _DOCTYPE = b"<!DOCTYPE"
 _CLOSING_MARKS = {

@@ -20,7 +20,7 @@ Rows = Node | list[Row]  # a JSON list, or a table's rows
 
 _JSON_LANGUAGES = ("json", "jsonc", "json5", "")
 _ELLIPSIS = Regex(r"\.\.\.|…")
-_OPENS_A_LIST = Regex(rb"(?:\s|//.*)*+\[")  # "[", perhaps after "// a comment"
+_OPENS_A_LIST = Regex(rb"(?>(?:\s++|//.*)*)\[")  # "[", perhaps after "// a comment"
 _TRAILING_COMMA = Regex(rb",\s*+[]}]")  # the end of "[1, 2, ]"
 
 

@@ -26,8 +26,8 @@ _TWO_CAPITALS = Regex(rb"[A-Z][A-Z0-9_]")  # the "TI" of "TIMEOUT"
 
 # "### `TIMEOUT`", "- **`TIMEOUT`**: wait", or "`TIMEOUT`" above a line that opens with a colon
 _OPENS_WITH_CODE = Regex(
-    rb"\n[ \t]*+(?P<mark>#++ |[-*+] |<dt>|<summary>)?(?:[*` ]|<code>)*+"
-    rb"(?P<code>[A-Z](?:_?[A-Z0-9])++)(?P<rest>.*+(?:\n:)?)"
+    rb"\n[ \t]*+(?P<mark>#++ |[-*+] |<dt>|<summary>)?(?>(?:[*` ]|<code>)*)"
+    rb"(?P<code>[A-Z](?>(?:_?[A-Z0-9])+))(?P<rest>.*+(?:\n:)?)"
 )
 _ENDS_TERM = Regex(rb"[*`]*+(</code>)?\s*+($|[:(<-]|\xe2\x80[\x93\x94])")  # "`: wait" or "` — wait"
 _ERRORS_PAGE = Regex(r"(?i)error|troubleshoot|codes")  # docs/troubleshooting.md

@@ -9,7 +9,7 @@ from plugfam.readers.data import UNKNOWN, UNKNOWN_KEYS, Node
 from plugfam.readers.regex import Regex
 from plugfam.workspace.package import Package, once
 
-CODE = Regex(r"[A-Z](?:_?[A-Z0-9])++")  # `RATE_LIMITED` or `E2`
+CODE = Regex(r"[A-Z](?>(?:_?[A-Z0-9])+)")  # `RATE_LIMITED` or `E2`
 
 # `PLUGIN_CODES`, `ErrorCode` or `WARNINGS`
 _LIST_NAME = r"\w*(CODES|Codes?|ERRORS|Errors|FAILURES|NEXT_STEPS|WARNINGS|REASONS|Reason)"
