@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from plugfam.release.verify import VerifiedPlan
 
 _STYLE_BY_MARK = {"✓": "pass", "!": "warning"}
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000  # A release keeps most of what it parses, so collecting often finds nothing.
 
 FOLDER = click.Path(file_okay=False, path_type=Path)
 dry_run_option = click.option("--dry-run", is_flag=True, help="Check everything, show the plan, and change nothing.")
@@ -75,6 +76,7 @@ def release_command(
     dependents. VERSION is one such as 1.2.3 or 2.0.0-rc.1, or patch, minor or major. Without it, the bump is the least
     that fits what has changed. After a failure, the same command finishes what is missing.
     """
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     from plugfam.readers import globs
     from plugfam.release import Output, lookup, run
     from plugfam.release.plan import Options, Request

@@ -38,15 +38,18 @@ class Builder:
     def build(self, package: Path, *, tags_repository: bool = False) -> Built:
         """Builds the package in that folder, and returns it as it ships."""
         package = package.resolve()
+        name = package.name  # the folder's, until the package has been read
         try:
             root = _root_of(package)
             snapshot = self._snapshot(root)
-            return self._build(snapshot, snapshot.folder / package.relative_to(root), tags_repository=tags_repository)
+            opened = self._open_existing(snapshot.folder / package.relative_to(root))
+            name = opened.name
+            return self._build(snapshot, opened, tags_repository=tags_repository)
         except Unreadable as error:
-            raise ArtifactError(f"{package.name}: {error.span.source.path}: {error.message}") from error
+            raise ArtifactError(f"{name}: {error.span.source.path}: {error.message}") from error
         except (ArtifactError, Refusal, git.GitError, OSError) as error:
             message = credentials.masked(self._without_scratch_paths(str(error)))
-            raise ArtifactError(f"{package.name}: {message}") from error
+            raise ArtifactError(f"{name}: {message}") from error
 
     def tree(self, package: Path) -> Path:
         """A new folder that holds the package as it ships."""
@@ -91,11 +94,15 @@ class Builder:
     def _new_folder(self, purpose: str) -> Path:
         return Path(tempfile.mkdtemp(prefix=f"{purpose}-", dir=self._scratch))
 
-    def _build(self, snapshot: Snapshot, source: Path, *, tags_repository: bool) -> Built:
+    def _open_existing(self, source: Path) -> Package:
+        """Like `open`, but refuses a folder that holds no package, as when it is not committed yet."""
         folder_alone = open_alone(source)
         if not folder_alone.has(folder_alone.manifest_path) and not _is_listed(source):
             raise ArtifactError(f"{self._commit or 'git'} has no package.json or plugin.yaml in this folder")
-        package = self.open(source)
+        return self.open(source)
+
+    def _build(self, snapshot: Snapshot, package: Package, *, tags_repository: bool) -> Built:
+        source = package.folder
         tracked = snapshot.files_in(source)
         job = BuildJob(
             package,

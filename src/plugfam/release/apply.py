@@ -44,8 +44,9 @@ def apply(checkout: Checkout, verified: VerifiedPlan, output: Output) -> None:
         verified = _verify_again_if_changed(checkout, verified, head, output)
         output.tell(f"✓ {_commit_step(plan).done}")
 
-    for release in _to_tag(plan):
+    if _to_tag(plan):
         _require_unmoved_head(checkout, plan, head)
+    for release in _to_tag(plan):
         _tag(checkout, release, verified.contents[release.tag], head)
         output.tell(f"✓ {_tag_step(release).done}")
 

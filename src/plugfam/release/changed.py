@@ -144,7 +144,7 @@ def runtime_names(package: Package) -> set[str]:
     """The dependencies that an install fetches or expects, and that a build therefore leaves out."""
     names: set[str] = set()
     for table in RUNTIME_TABLES:
-        names.update(str(dependency.key) for dependency in package.data_if_any("package.json")[table])
+        names.update(str(dependency.key) for dependency in package.manifest[table])
     return names
 
 
@@ -156,7 +156,7 @@ def _imports_of(package: Package) -> Iterator[imports.Import]:
 def _is_built(package: Package) -> bool:
     configured = package.setting("release", "build").value
     names = configured if isinstance(configured, list) else BUILD_SCRIPTS
-    scripts = package.data_if_any("package.json")["scripts"]
+    scripts = package.manifest["scripts"]
     return any(scripts[name] for name in names)
 
 

@@ -15,6 +15,7 @@ from plugfam.model import Refusal
 from plugfam.packagers import earlier
 from plugfam.packagers.builder import Builder
 from plugfam.packagers.model import Built
+from plugfam.packagers.snapshot import write_files
 from plugfam.release import ReleaseError
 from plugfam.surface.version import Repository, parse_repository
 from plugfam.workspace import git
@@ -54,6 +55,7 @@ class Checkout:
         self.lock_file = (folder / git_folder / "plugfam-release.lock").resolve()
         self._builders: dict[str, Builder] = {}
         self._ancestors: dict[str, set[str]] = {}
+        self._subjects: dict[str, str] = {}  # by commit id
         # An object store that reads the repository's objects, and keeps new ones to itself.
         (scratch / "objects/info").mkdir(parents=True)
         (scratch / "objects/info/alternates").write_bytes(os.fsencode((folder / objects).resolve().as_posix()))
@@ -134,20 +136,27 @@ class Checkout:
         return self.committed(path, commit="")  # To Git, `:path` is the staged file.
 
     def tree_with(self, commit: str, changes: Sequence[fix.Change]) -> str:
-        """The tree that committing `changes` would give."""
-        env = {**self._scratch_env, "GIT_INDEX_FILE": str(self.scratch / "index")}
-        git.run("read-tree", commit, cwd=self.root, env=env)
-        modes = {}
-        for line in git.paths("ls-files", "--stage", cwd=self.root, env=env):
-            details, _, path = line.partition("\t")  # "100644 4d7a… 0\tsrc/a.ts"
-            modes[path] = details.partition(" ")[0]
+        """Returns the id of the tree that committing `changes` on top of `commit` would give.
 
-        entries = ""
-        for change in changes:
-            blob = self.read_bytes("hash-object", "-w", "--stdin", f"--path={change.path}", stdin=change.after)
-            entries += f"{_mode_after(change, modes)} {blob.decode().strip()}\t{change.path}\0"
-        git.run("update-index", "-z", "--index-info", cwd=self.root, stdin=entries, env=env)
-        return git.run("write-tree", cwd=self.root, env=env)
+        The changed files are written to a scratch folder and staged from there, so that one Git process converts and
+        stores them all, as `git add` would.
+        """
+        with TemporaryDirectory(dir=self.scratch) as folder:
+            work_tree = Path(folder, "files")
+            work_tree.mkdir()
+            env = {**self._scratch_env, "GIT_INDEX_FILE": str(Path(folder, "index"))}
+            git.run(*git.PLAIN_INDEX, "read-tree", commit, cwd=self.root, env=env)
+            _require_plain_files(changes, git.paths("ls-files", "--stage", cwd=self.root, env=env))
+
+            # A change to no bytes is not written, and `--remove` then takes its file out.
+            new_files = {change.path: git.File(git.REGULAR, change.after) for change in changes if change.after}
+            write_files(new_files, work_tree)
+            paths = "".join(f"{change.path}\0" for change in changes)
+            keep_modes = ("-c", "core.fileMode=false")
+            stage = ("update-index", "--add", "--remove", "-z", "--stdin")
+            staging_env = {**env, "GIT_WORK_TREE": str(work_tree)}
+            git.run(*git.PLAIN_INDEX, *keep_modes, *stage, cwd=self.root, stdin=paths, env=staging_env)
+            return git.run(*git.PLAIN_INDEX, "write-tree", cwd=self.root, env=env)
 
     def builder(self, commit: str) -> Builder:
         """One copy and one install serve all builds of a commit. What the last build made is gone from it."""
@@ -255,17 +264,22 @@ class Checkout:
 
     def side_commit(self, name: str, built: Built, parent: str) -> str:
         """Makes a child of `parent` whose tree is `built`, for the tag of that name."""
-        # Unlike `commit`, `commit-tree` does not read this setting.
-        should_sign = self.ask("config", "--type=bool", "commit.gpgSign") == "true"
-        sign_option = ["-S"] if should_sign else []
+        sign_option = ["-S"] if self._signs_commits else []  # Unlike `commit`, `commit-tree` does not ask the config.
         tree = git.write_tree(built.files, self.root)
         return self.write("commit-tree", *sign_option, "-p", parent, "-m", name + _SIDE_COMMIT_ENDING, tree)
 
-    def is_side_commit(self, commit: str) -> bool:
-        return self.read("log", "-1", "--no-show-signature", "--format=%s", commit, "--").endswith(_SIDE_COMMIT_ENDING)
+    @cached_property
+    def _signs_commits(self) -> bool:
+        return self.ask("config", "--type=bool", "commit.gpgSign") == "true"
+
+    def is_side_commit(self, commit_id: str) -> bool:
+        """Whether `side_commit` made it, so that it holds a built package and not the repository."""
+        if commit_id not in self._subjects:
+            self._subjects[commit_id] = self.read("log", "-1", "--no-show-signature", "--format=%s", commit_id, "--")
+        return self._subjects[commit_id].endswith(_SIDE_COMMIT_ENDING)
 
     def tag(self, name: str, commit: str, notes: str) -> None:
-        """Git refuses to replace a tag."""
+        """Makes an annotated tag with the notes as its message. Git refuses to replace one."""
         # A message makes the tag annotated; --annotate would override tag.forceSignAnnotated.
         self.write("tag", "--cleanup=verbatim", "--file=-", "--", name, commit, stdin=f"{name}\n\n{notes}")
 
@@ -293,17 +307,18 @@ def commit_behind(refs: Mapping[str, str], tag: str) -> str | None:
     return refs.get(TAGS + tag + _PEELED) or refs.get(TAGS + tag)
 
 
-def _mode_after(change: fix.Change, modes: Mapping[str, str]) -> str:
-    """`modes` has that of each committed file."""
-    if not change.after:
-        return "0"  # which removes the file
-    if not change.before:
-        return _FILE_MODES[0]
-    mode = modes.get(change.path, "")
-    if mode not in _FILE_MODES:
-        why = "is a link" if mode else "is not committed"
-        raise ReleaseError(f"{change.path} states the version, but {why}.", "Commit the file itself, or remove it.")
-    return mode
+def _require_plain_files(changes: Sequence[fix.Change], index_lines: Sequence[str]) -> None:
+    """Refuses an edit to a file that the commit lacks, or has as a link."""
+    modes = {}
+    for line in index_lines:
+        details, _, path = line.partition("\t")  # "100644 4d7a… 0\tsrc/a.ts"
+        modes[path] = details.partition(" ")[0]
+    for change in changes:
+        mode = modes.get(change.path, "")
+        if change.before and change.after and mode not in _FILE_MODES:
+            why = "is a link" if mode else "is not committed"
+            hint = "Commit the file itself, or remove it."
+            raise ReleaseError(f"{change.path} states the version, but {why}.", hint)
 
 
 def _parse_refs(listing: str) -> dict[str, str]:

@@ -21,6 +21,7 @@ NAME_A_LATER_VERSION = "Add the changes under `Unreleased` in the changelog, and
 
 # `WIP: parser`, `[wip] parser`, `fixup! Add a parser`
 _UNFINISHED = re.compile(r"(?i)\W*wip\b|(fixup|squash|amend)! ")
+_PLAIN_TAG = re.compile(r"(@?\w[\w@-]*/)?\w[\w@-]*\.\d+\.\d+")  # `acme-v1.2.3`, `@me/acme@1.2.3`
 
 
 def require_commit(checkout: Checkout) -> str:
@@ -121,6 +122,8 @@ def require_valid_tag(checkout: Checkout, tag: str) -> None:
         # Refs are files, so `kettle` and `kettle/v1.0.0` cannot both exist.
         if tag.startswith(f"{other}/") or other.startswith(f"{tag}/"):
             raise ReleaseError(f"Git cannot keep {tag} beside the tag {other}.", hint)
+    if _PLAIN_TAG.fullmatch(tag):  # Git takes any such name, which saves asking it for each package.
+        return
     if tag.startswith("-") or checkout.ask("check-ref-format", TAGS + tag) is None:
         raise ReleaseError(f"Git cannot keep {tag} under that name.", hint)
 

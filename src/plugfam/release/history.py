@@ -74,6 +74,9 @@ def releases(checkout: Checkout, package: Package, folder: Path) -> dict[str, st
 def commit_of(checkout: Checkout, tag: str) -> str:
     """The commit of the remote's tag, else of the local one."""
     ref = TAGS + tag
+    local_commit = commit_behind(checkout.local_refs, tag)
+    if local_commit and commit_behind(checkout.remote_refs, tag) in (None, local_commit):
+        return local_commit
     target = checkout.fetch(ref) if ref in checkout.remote_refs else ref
     return checkout.read("rev-parse", f"{target}^{{commit}}")
 

@@ -34,9 +34,11 @@ def tree_of(checkout: Checkout, package: Package, version: str) -> str:
     commit = history.commit_of(checkout, prefix + newest)
     if checkout.is_side_commit(commit):
         return PACKAGE
+    if history.version_at(checkout, package, _folder(package), commit):
+        return REPOSITORY
+    # Another tool may have split the package off, as `git subtree split` does.
     has_package_at_root = history.version_at(checkout, package, Path(), commit) == newest
-    is_in_its_folder = history.version_at(checkout, package, _folder(package), commit) is not None
-    return PACKAGE if has_package_at_root and not is_in_its_folder else REPOSITORY
+    return PACKAGE if has_package_at_root else REPOSITORY
 
 
 def _prefix(checkout: Checkout, package: Package, version: str) -> str:

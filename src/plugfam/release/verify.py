@@ -131,7 +131,7 @@ def _build(checkout: Checkout, release: PlannedRelease, builder: Builder, output
         progress(f"Building {release.package.name}")
         build = partial(builder.build, folder, tags_repository=release.tags_repository)
         built = build()
-        files = checkout.files(checkout.tree_of(built))
+        files = sorted(built.files)
         # As Git stores it, so that no decrypted text gets into the tag's message.
         stored = builder.open(builder.copy(checkout.root) / checkout.place_of(release.package))
         commits = partial(dependents.unwritten_notes, checkout, stored, release.version, "HEAD")
