@@ -1,32 +1,40 @@
 """Everything that the entry points import is there after an install, in a form that the host can load."""
 
 from collections import defaultdict
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-from plugfam.hosts import DENO_MANIFESTS
+from plugfam.hosts.module_rules import ModuleRules
 from plugfam.packagers import brought_by, ships
 from plugfam.readers.regex import Regex
 from plugfam.rules import AGREES, Package, Problem, Span, Verdicts, once
-from plugfam.surface import generations, imports
+from plugfam.surface import imports
 from plugfam.surface.entries import awaits_build, entries
-from plugfam.surface.generations import SDKS
 from plugfam.surface.imports import Import
 from plugfam_contracts.package.declaration import contract
 from plugfam_contracts.package.entries import entries_to_check
 
-# Who starts a file: a host, a host's terminal view, a host's config that names a subpath, or a user's own program.
-Loader = Literal["OpenCode 1", "OpenCode 2", "view", "subpath", "user"]
-
-_SUPPLIED_LIBRARIES = {
-    "OpenCode 2": (SDKS[2], "effect"),
-    "subpath": (SDKS[2], "effect"),  # such as `./v2`, which a config may name
-    "view": (*SDKS.values(), "solid-js"),
-}
 # `from"zod"` and `import"zod"`, but not `"from"` or `a.from"`. The keyword comes first since that makes a search fast.
 _MINIFIED_IMPORTS = (
     Regex(rb"""from(?<!["'`\w$.]from)["']"""),
     Regex(rb"""import(?<!["'`\w$.]import)["']"""),
 )
+
+
+class _Importer(NamedTuple):
+    """Who starts one of the package's files: a host, or a user's own program."""
+
+    title: str
+    is_host: bool = True
+    supplied_libraries: tuple[str, ...] = ()  # one that ends in `/` stands for a whole scope
+    lacking_sdks: tuple[str, ...] = ()  # those that an author may wrongly expect of it
+    brings_optional_peers: bool = False
+
+    def supplies(self, library: str) -> bool:
+        scope = library.partition("/")[0] + "/"
+        return library in self.supplied_libraries or scope in self.supplied_libraries
+
+
+_USER = _Importer("a user's program", is_host=False, brings_optional_peers=True)
 
 
 class _Fault(NamedTuple):
@@ -61,13 +69,13 @@ def indirect_import(package: Package) -> Verdicts:
 def _import_faults(package: Package) -> list[tuple[Import, _Fault | None]]:
     """Returns each import that an entry point reaches, with its fault if it has one."""
     found = []
-    for loader, starts in _starts_by_loader(package).items():
+    for importer, starts in _starts_by_importer(package).items():
         shipped_starts = [path for path in starts if ships(package, path)]
         for imported in imports.reachable_from(package, *shipped_starts):
             if imported.is_relative:
                 found.append((imported, _file_fault(package, imported)))
             else:
-                found.append((imported, _library_fault(package, imported, loader)))
+                found.append((imported, _library_fault(package, imported, importer)))
     return found
 
 
@@ -90,15 +98,16 @@ def minified_view(package: Package) -> Verdicts:
     OpenCode redirects a view's imports to its own modules with a pattern that needs the space in `from "…"`. Without
     it the view does not load. Other bundles may be minified.
     """
-    if package.kind != "opencode":
+    host_rules = package.host.module_rules(package)
+    if not host_rules:
         return
     views = {entry.path for entry in entries(package) if entry.role == "view"}
-    views.add("dist/tui.js")
+    views.add(host_rules.default_view)
     for path in sorted(filter(package.has, views)):
         minified = _first_minified_import(package, path)
         if minified:
             hint = "Build this entry without minifying."
-            yield Problem(minified, f"{path} is minified, so OpenCode cannot load it", hint)
+            yield Problem(minified, f"{path} is minified, so {package.host.title} cannot load it", hint)
         else:
             yield AGREES
 
@@ -113,39 +122,38 @@ def _first_minified_import(package: Package, path: str) -> Span | None:
     return None
 
 
-def _starts_by_loader(package: Package) -> dict[Loader, list[str]]:
-    """The files at which running starts. A host also takes an index file that the manifest does not name."""
-    # Deno finds its libraries in ways of its own.
-    is_plugin = package.kind == "opencode" and package.manifest_path not in DENO_MANIFESTS
-    host_entries = _host_entries(package) if is_plugin else {}
-    starts: defaultdict[Loader, list[str]] = defaultdict(list)
-    for loader, path in host_entries.items():
-        starts[loader].append(path)
-    for entry in entries_to_check(package):
-        if entry.role == "types" or entry.path in host_entries.values():
-            continue
-        if entry.role == "bin" or not is_plugin:
-            starts["user"].append(entry.path)
-        elif entry.role == "view":
-            starts["view"].append(entry.path)
-        else:
-            starts["subpath"].append(entry.path)
+def _starts_by_importer(package: Package) -> dict[_Importer, list[str]]:
+    """Returns the files at which running starts, by who starts them."""
+    own_entries = [entry for entry in entries_to_check(package) if entry.role != "types"]
+    host_rules = package.host.module_rules(package)
+    if not host_rules or not host_rules.is_installed_by_npm:
+        return {_USER: [entry.path for entry in own_entries]}
+
+    host_entries = _host_entries(host_rules)  # these may be index files, which the manifest need not name
+    starts = defaultdict(list, {importer: [path] for importer, path in host_entries.items()})
+    view = _Importer("a view", supplied_libraries=tuple(host_rules.view_libraries))
+    # A user's config may name a subpath such as `./v2`, for the newest generation.
+    newest = host_rules.generations[-1]
+    subpath = _Importer(newest.title, supplied_libraries=tuple(newest.supplied_libraries), brings_optional_peers=True)
+    importer_by_role = {"bin": _USER, "view": view}
+    for entry in own_entries:
+        if entry.path not in host_entries.values():
+            starts[importer_by_role.get(entry.role, subpath)].append(entry.path)
     return starts
 
 
-def _host_entries(package: Package) -> dict[Loader, str]:
-    """Returns the file that each generation of OpenCode loads. One with no entry is given the other's, as the
-    author meant.
-    """
-    for_first = generations.entry_for(package, 1)
-    for_second = generations.entry_for(package, 2)
-    served = generations.generations(package) or {2}
-    paths: dict[Loader, str | None] = {}
-    if 1 in served:
-        paths["OpenCode 1"] = for_first or for_second
-    if 2 in served:
-        paths["OpenCode 2"] = for_second or for_first
-    return {loader: path for loader, path in paths.items() if path}
+def _host_entries(host_rules: ModuleRules) -> dict[_Importer, str]:
+    """Returns the file that each of the plugin's generations loads. One that finds none is given another's."""
+    found = [generation.entry for generation in host_rules.generations if generation.entry]
+    if not found:
+        return {}
+    paths = {}
+    for generation in host_rules.served or host_rules.generations[-1:]:  # a plugin that says nothing is for the newest
+        supplied = tuple(generation.supplied_libraries)
+        lacking = () if generation.sdk in supplied else tuple(host_rules.sdks)
+        importer = _Importer(generation.title, supplied_libraries=supplied, lacking_sdks=lacking)
+        paths[importer] = generation.entry or found[0]
+    return paths
 
 
 def _file_fault(package: Package, imported: Import) -> _Fault | None:
@@ -156,26 +164,27 @@ def _file_fault(package: Package, imported: Import) -> _Fault | None:
     return None
 
 
-def _library_fault(package: Package, imported: Import, loader: Loader) -> _Fault | None:
+def _library_fault(package: Package, imported: Import, importer: _Importer) -> _Fault | None:
     library = imported.library
-    if loader != "user" and _is_private_sibling(package, library):
+    if importer.is_host and _is_private_sibling(package, library):
         return _Fault("is private to this workspace", "Bundle it: no install from Git can get it.")
     if imports.BUILT_IN.match(imported.specifier.value) or library == package.name:
         return None
-    if _is_supplied(library, loader) or _is_installed(package, library, loader):
+    if importer.supplies(library) or _is_installed(package, library, importer):
         return None
-    if library in SDKS.values() and loader == "OpenCode 1":
-        return _Fault("is not there in OpenCode 1", "Import it with `import type`, or bundle it.")
-    if _comes_along(package, library, loader):
+    if library in importer.lacking_sdks:
+        return _Fault(f"is not there in {importer.title}", "Import it with `import type`, or bundle it.")
+    if _comes_along(package, library, importer):
         return _Fault(
             "is installed only by way of a dependency", f"List {library} in `dependencies`.", is_indirect=True
         )
     return _Fault("will not be installed", f"Bundle it, or list {library} in `dependencies`.")
 
 
-def _comes_along(package: Package, library: str, loader: Loader) -> bool:
+def _comes_along(package: Package, library: str, importer: _Importer) -> bool:
+    """Whether the lock file shows that one of the installed dependencies needs the library."""
     stated = [*package.manifest["dependencies"], *package.manifest["peerDependencies"]]
-    installed = [node.key for node in stated if _is_installed(package, node.key, loader)]
+    installed = [node.key for node in stated if _is_installed(package, node.key, importer)]
     return library in brought_by(package, installed)
 
 
@@ -183,13 +192,7 @@ def _is_private_sibling(package: Package, library: str) -> bool:
     return any(sibling.name == library and sibling.manifest["private"].value for sibling in package.siblings_used)
 
 
-def _is_supplied(library: str, loader: Loader) -> bool:
-    if loader == "view" and library.startswith("@opentui/"):
-        return True
-    return library in _SUPPLIED_LIBRARIES.get(loader, ())
-
-
-def _is_installed(package: Package, library: str, loader: Loader) -> bool:
+def _is_installed(package: Package, library: str, importer: _Importer) -> bool:
     manifest = package.manifest
     if manifest["dependencies"][library] or manifest["optionalDependencies"][library]:
         return True
@@ -197,4 +200,4 @@ def _is_installed(package: Package, library: str, loader: Loader) -> bool:
         return False
     # A user who imports a package brings its optional peers along. A host does not.
     is_optional = manifest["peerDependenciesMeta"][library]["optional"].value is True
-    return not is_optional or loader in ("subpath", "user")
+    return not is_optional or importer.brings_optional_peers

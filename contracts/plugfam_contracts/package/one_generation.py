@@ -1,22 +1,24 @@
 """A plugin for one generation of OpenCode: its entry, its install example and its SDK fit that generation."""
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from plugfam import versions
+from plugfam.hosts.module_rules import Generation
 from plugfam.readers import json
 from plugfam.readers.data import Node
 from plugfam.readers.regex import Regex
-from plugfam.rules import AGREES, Package, Problem, Unreadable, Verdicts, closest, once, tense
-from plugfam.surface import hosts
+from plugfam.rules import AGREES, Package, Problem, Unreadable, Verdicts, closest, listed, once, tense
+from plugfam.surface import hosts, imports
+from plugfam.surface.entries import awaits_build
 from plugfam.surface.exports import default_export, exported_values
-from plugfam.surface.generations import SDKS, generations, readable_entry
 from plugfam.surface.version import repository
 from plugfam_contracts.package.declaration import contract
+from plugfam_contracts.package.generations import missing_keys
 
 _PLUGIN_LIST = Regex(rb'"plugins?"\s*:\s*\[')  # `"plugin": [`
 _NPM_SPEC = Regex(r"(?P<name>(@[\w.-]+/)?\w[\w.-]*)(@[^/:]*)?")  # `@me/acme@latest`, but not `./acme`
-_NAMES_OPENCODE_2 = Regex(rb"(?i)opencode ?v?2|\bv2\b")  # "OpenCode 2", "opencode2" or "V2"
 
 
 class ConfigEntry(NamedTuple):
@@ -36,38 +38,51 @@ def refused_export(package: Package) -> Verdicts:
     entry is not built yet, the file of the same name in src/ is read.
     """
     generation = _only_generation(package)
-    path = readable_entry(package, generation) if generation else None
+    if not generation or not generation.entry:
+        return
+    path = _file_to_read(package, generation.entry)
     if not path or not _calls_itself_a_plugin(package):
         return
-    if generation == 1:
-        yield from _check_exports_for_1(package, path)
+    if generation.calls_every_export:
+        yield from _check_all_are_functions(package, generation, path)
     else:
-        yield from _check_export_for_2(package, path)
+        yield from _check_default_export(package, generation, path)
 
 
-def _check_exports_for_1(package: Package, path: str) -> Verdicts:
+def _file_to_read(package: Package, entry: str) -> str | None:
+    """Returns the entry or, where that is not built yet, its likely source: src/index.ts for dist/index.js."""
+    if package.has(entry):
+        return entry
+    if not awaits_build(package, entry):
+        return None
+    inside_build_folder = entry.partition("/")[2].removeprefix("src/")
+    return imports.file_for(package, f"src/{inside_build_folder}")
+
+
+def _check_all_are_functions(package: Package, generation: Generation, path: str) -> Verdicts:
     export = default_export(package, path)
     may_be_object = export is None or export.keys or not export.is_whole
-    if may_be_object:
+    if may_be_object:  # the host then looks at no other export
         return
     values = exported_values(package, path)
     if not values:
         yield AGREES
     for value in values:
-        message = f"`{value.value}` is no function, so OpenCode 1 refuses the whole entry"
-        hint = "Export it from another file, or write `export default { id, server }`."
+        message = f"`{value.value}` is no function, so {generation.title} refuses the whole entry"
+        hint = f"Export it from another file, or write `export default {{ id, {generation.start_keys[0]} }}`."
         yield Problem(value.span, message, hint, subject=value.value)
 
 
-def _check_export_for_2(package: Package, path: str) -> Verdicts:
+def _check_default_export(package: Package, generation: Generation, path: str) -> Verdicts:
     export = default_export(package, path)
     if export is None:
         return
-    if "id" in export.keys and export.keys & {"setup", "effect"}:
+    if not missing_keys(export, [generation]):
         yield AGREES
     elif export.is_whole:
-        message = "OpenCode 2 needs a default export with an `id`, and a `setup` or an `effect`"
-        yield Problem(export.span, message, "Write `export default { id, setup }`.")
+        functions = listed((f"`{key}`" for key in generation.start_keys), "or")
+        message = f"{generation.title} needs a default export with an `id`, and with {functions}"
+        yield Problem(export.span, message, f"Write `export default {{ id, {generation.start_keys[0]} }}`.")
 
 
 @contract.rule("config-key")
@@ -76,16 +91,24 @@ def config_key(package: Package) -> Verdicts:
 
     OpenCode 1 reads `plugin`. OpenCode 2 reads both.
     """
-    if not package.readme or _only_generation(package) != 1:
+    generation = _only_generation(package)
+    host_rules = package.host.module_rules(package)
+    if not generation or not host_rules or not package.readme:
         return
+    if all(set(other.config_keys) <= set(generation.config_keys) for other in host_rules.generations):
+        return  # it reads every list, so none can be wrong
     for entry in _config_entries(package):
         if entry.name != package.name:
             continue
-        if entry.plugin_list.key == "plugin":
+        key = entry.plugin_list.key
+        readers = [other for other in host_rules.generations if key in other.config_keys]
+        if generation in readers:
             yield AGREES
-        elif not _NAMES_OPENCODE_2.search(package.readme.source.data):
-            message = "OpenCode 1 reads `plugin`, not `plugins`"
-            yield Problem(entry.plugin_list.key_span, message, 'Write `"plugin"`.')
+        elif not any(re.search(reader.name_pattern, package.readme.source.data) for reader in readers):
+            # Where the README names a generation that reads this list, the example may be meant for that one.
+            right_key = generation.config_keys[0]
+            message = f"{generation.title} reads `{right_key}`, not `{key}`"
+            yield Problem(entry.plugin_list.key_span, message, f'Write `"{right_key}"`.')
 
 
 @contract.rule("config-name")
@@ -95,7 +118,7 @@ def config_name(package: Package) -> Verdicts:
     After a rename or a fork, users then get the old package, or a stranger's. It is reported where no example has the
     right name, and one has a name that is close to it, or is the repository's or the README's title.
     """
-    if package.kind != "opencode" or package.manifest["private"].value is True:
+    if not package.host.module_rules(package) or package.manifest["private"].value is True:
         return
     entries = _config_entries(package)
     if any(entry.name == package.name for entry in entries):
@@ -116,14 +139,12 @@ def sdk_outside_range(package: Package) -> Verdicts:
     SDK and host have the same versions, so the plugin is built against an API that none of its hosts has. The hosts are
     those of the host range, else of `engines.opencode`.
     """
-    if package.kind != "opencode":
+    host_rules = package.host.module_rules(package)
+    if not host_rules or not hosts.floors_in("", host_rules.host_range):
         return
-    host_range = package.manifest["opencode"]["host"] or package.manifest["engines"]["opencode"]
-    host_range = package.manifest["capabilities"]["plugin"]["host"]["opencode"] or host_range
-    if not hosts.floors_in("", host_range):
-        return
+    host_range = host_rules.host_range
     for dependency in package.dependencies:
-        if dependency.key not in SDKS.values() or not hosts.floors_in("", dependency):
+        if dependency.key not in host_rules.sdks or not hosts.floors_in("", dependency):
             continue
         if _starts_inside(dependency, host_range) or _starts_inside(host_range, dependency):
             yield AGREES
@@ -144,20 +165,25 @@ def _starts_inside(one_range: Node, other_range: Node) -> bool:
     return False
 
 
-def _only_generation(package: Package) -> int | None:
-    found = generations(package) if package.kind == "opencode" else set()
-    return min(found) if len(found) == 1 else None
+def _only_generation(package: Package) -> Generation | None:
+    """Returns the generation of its host that the package is for, or None if it is for several or says nothing."""
+    host_rules = package.host.module_rules(package)
+    if host_rules is None or len(host_rules.served) != 1:
+        return None
+    return host_rules.served[0]
 
 
 def _calls_itself_a_plugin(package: Package) -> bool:
     """Whether its keywords, a host range or its README say that it is a plugin. A library may depend on the SDK too."""
-    has_keyword = any(word.text.lower() == "opencode-plugin" for word in package.manifest["keywords"])
-    if has_keyword or hosts.ranges(package):
+    host_rules = package.host.module_rules(package)
+    keywords = [word.text.lower() for word in package.manifest["keywords"]]
+    if (host_rules and host_rules.keyword in keywords) or hosts.ranges(package):
         return True
     return any(entry.name == package.name for entry in _config_entries(package))
 
 
 def _means_this_package(package: Package, name: str) -> bool:
+    """Whether the npm name is close to the package's own, to its repository's, or to its README's title."""
     own_names = [package.name]
     own_repository = repository(package)
     if own_repository:
@@ -174,6 +200,7 @@ def _distinctive_part(name: str) -> str:
 
 @once
 def _config_entries(package: Package) -> list[ConfigEntry]:
+    """Returns each plugin that a config example in the README installs today."""
     readme = package.readme
     if not readme or not _PLUGIN_LIST.search(readme.source.data):
         return []
@@ -192,7 +219,9 @@ def _config_entries(package: Package) -> list[ConfigEntry]:
 def _entries_of(config: Node) -> Iterator[ConfigEntry]:
     for plugin_list in (config["plugin"], config["plugins"]):
         for item in plugin_list:
-            spec = item if item.text else item["package"] or item[0]
+            spec = item
+            if not item.text:  # `{"package": "acme"}` or `["acme", {…}]`
+                spec = item["package"] or item[0]
             npm_spec = _NPM_SPEC.fullmatch(spec.text)
             if spec:
                 yield ConfigEntry(plugin_list, spec, npm_spec["name"] if npm_spec else "")

@@ -3,6 +3,7 @@
 import posixpath
 from typing import NamedTuple
 
+from plugfam.packagers import node_scripts
 from plugfam.readers.regex import Regex
 from plugfam.readers.typescript import SUFFIXES, Module
 from plugfam.rules import Fact, Package, Span, is_in_clone, join, once
@@ -37,6 +38,7 @@ class _Step(NamedTuple):
 
 
 def follow(trace: Trace, path: str, runner: str) -> None:
+    """Adds to the trace each import that would fail when `runner`, such as "node", starts the script."""
     pending: list[tuple[str, list[_Step]]] = [(path, [])]  # each file, with the imports that lead to it
     while pending:
         importer, route = pending.pop()
@@ -53,6 +55,7 @@ def follow(trace: Trace, path: str, runner: str) -> None:
 
 @once
 def _steps_in(package: Package, path: str) -> list[_Step]:
+    """Returns all that looks like an import or a `require` in the file. `_always_runs` makes sure of one."""
     module = Module(package.binary(path))
     steps = []
     for match in _IMPORT.finditer(module.source.data):
@@ -101,25 +104,20 @@ def _fault_of(trace: Trace, importer: str, step: _Step, runner: str) -> tuple[Ca
 
 @once
 def _has_no_require(package: Package, path: str) -> bool:
-    is_module = path.endswith(".mjs")
-    if path.endswith(".js"):
-        manifests = [join(folder, "package.json") for folder in _folders_above(path)]
-        nearest = next(filter(package.has, manifests), None)
-        is_module = nearest is not None and package.data(nearest)["type"].text == "module"
-    return is_module and b"createRequire" not in package.binary(path).data
+    return node_scripts.is_es_module(package, path) and b"createRequire" not in package.binary(path).data
 
 
 def _package_fault(trace: Trace, importer: str, imported: Import) -> tuple[Cause, str, str] | None:
+    """Does what `_fault_of` does, for the import of an npm package."""
     package = trace.package
     library = imported.library
-    if BUILT_IN.match(imported.specifier.value) and library not in ("ws", "undici"):
+    if BUILT_IN.match(imported.specifier.value) and library not in ("ws", "undici"):  # only Bun has those two
         return None
-    for folder in _folders_above(importer):
+    for folder in node_scripts.folders_above(importer):
         committed = join(folder, f"node_modules/{library}")
         if package.has_folder(committed) and is_in_clone(package, committed):
             return None
-    manifest = package.data_if_any("package.json")
-    if library == manifest["name"].text or _is_installed_by_host(trace, library) or trace.sets_itself_up():
+    if library == node_scripts.own_name(package) or _is_installed_by_host(trace, library) or trace.sets_itself_up():
         return None
     hint = "Bundle it into the script."
     if trace.loader.rules.installs_with:
@@ -128,24 +126,7 @@ def _package_fault(trace: Trace, importer: str, imported: Import) -> tuple[Cause
 
 
 def _is_installed_by_host(trace: Trace, library: str) -> bool:
-    """Whether the host installs the library. It installs nothing if the lock file lacks any package of package.json."""
+    """Whether the host installs the library, which it does only from a lock file that Git has."""
     package = trace.package
     locks = [path for path in trace.loader.rules.installs_with if package.has(path) and is_in_clone(package, path)]
-    if not locks:
-        return False
-    manifest = package.data_if_any("package.json")
-    listed = {**manifest["dependencies"].mapping, **manifest["devDependencies"].mapping}
-    if any(str(version).startswith("file:") for version in listed.values()):
-        return False
-    lock = package.binary(locks[0]).data
-    # "node_modules/zod": { in npm's lock file, and "zod": [ in Bun's
-    is_locked = [
-        f'node_modules/{name}"'.encode() in lock or f'"{name}": ['.encode() in lock for name in [library, *listed]
-    ]
-    return bool(listed) and all(is_locked)
-
-
-def _folders_above(path: str) -> list[str]:
-    """Returns the folders around a file, the nearest first: `a/b`, `a` and `.` for `a/b/c.js`."""
-    steps = path.split("/")[:-1]
-    return ["/".join(steps[:length]) or "." for length in range(len(steps), -1, -1)]
+    return bool(locks) and node_scripts.is_installed_from(package, locks[0], library)

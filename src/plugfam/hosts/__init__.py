@@ -15,6 +15,7 @@ from plugfam.model import Refusal
 
 if TYPE_CHECKING:
     from plugfam.hosts.manifest_rules import ManifestRules
+    from plugfam.hosts.module_rules import ModuleRules
     from plugfam.hosts.part_rules import MatcherRules, PartRules
     from plugfam.hosts.starter import NewPlugin, Starter
     from plugfam.live.runner import Runner
@@ -112,6 +113,11 @@ class Host(Protocol):
     # Running them.
     npm_package: str = ""  # the one whose `latest` is the host's newest release
 
+    @property
+    def takes_npm_packages(self) -> bool:
+        """Whether each of its plugins is an npm package."""
+        return self.manifest == DEFAULT_MANIFEST
+
     def is_plugin(self, package: Package, *, is_used: bool) -> bool:
         """Whether the package is a plugin of this host. `is_used` says that another package depends on it."""
         is_listed = any(listing.kind == self.kind for listing in package.listings)
@@ -123,6 +129,10 @@ class Host(Protocol):
 
     def part_rules(self, package: Package) -> PartRules | None:
         """Where it looks for this plugin's skills, commands, agents, hooks and servers. None if it takes code."""
+        return None
+
+    def module_rules(self, package: Package) -> ModuleRules | None:
+        """How it loads this plugin as a JavaScript module, for the `package` contract. None if it does not."""
         return None
 
     def matcher_rules(self) -> MatcherRules | None:
@@ -210,7 +220,7 @@ NO_HOST: Host = _NoHost()
 def installed() -> list[Host]:
     """Every host, by name. Those whose manifest claims a whole folder come first, and those that share one last."""
     hosts = [_load(name) for name in sorted(extensions.registered(extensions.HOSTS))]
-    return sorted(hosts, key=lambda host: (host.shares_folder, host.manifest == DEFAULT_MANIFEST))
+    return sorted(hosts, key=lambda host: (host.shares_folder, host.takes_npm_packages))
 
 
 @cache

@@ -27,8 +27,8 @@ def family_files(root: Package, family: Sequence[Package], plugin: NewPlugin, st
             elif path not in files:  # another host's file, which gets the form of entry that all hosts take
                 entry = {"name": plugin.name, "source": f"./{plugin.folder}", "description": plugin.description}
                 files[path] = _with_entry(root, path, entry, {})
-        if hosts.DEFAULT_MANIFEST in starter.files:
-            manifest = json.loads(starter.files[hosts.DEFAULT_MANIFEST])
+        if host.takes_npm_packages:
+            manifest = json.loads(starter.files[host.manifest])
             files.update(joining.workspace_files(root, family, plugin.folder, manifest))
     settings = _settings(root, plugin, starters)
     if settings:

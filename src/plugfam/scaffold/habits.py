@@ -21,7 +21,7 @@ _NOT_IN_A_NAME = re.compile(r"[^a-z0-9]+")  # the space in "my plugins"
 
 def parent_folder(root: Package, family: Sequence[Package], new_hosts: Sequence[hosts.Host]) -> str:
     """Beside the plugins of the same host; else where the workspace looks; else in packages/ or plugins/."""
-    is_npm_package = any(host.manifest == hosts.DEFAULT_MANIFEST for host in new_hosts)
+    is_npm_package = any(host.takes_npm_packages for host in new_hosts)
     siblings = [package for package in family if package.path != root.path and new_hosts[0] in package.hosts]
     if siblings:
         return _commonest(posixpath.dirname(package.path) or "." for package in siblings)

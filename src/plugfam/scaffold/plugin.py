@@ -52,7 +52,7 @@ def write(folder: Path, name: str, kinds: Sequence[str]) -> Iterator[str]:
 
     yield from _list_changes([*changes, *generated])
     yield ""
-    if hosts.DEFAULT_MANIFEST in own_files:
+    if any(host.takes_npm_packages for host in new_hosts):
         yield from joining.advice(root)
     if findings:
         yield f"This family asks for more than the plugin has yet: `plugfam check` shows {plural(findings, 'finding')}."
@@ -67,7 +67,7 @@ def _hosts_named(kinds: Sequence[str]) -> list[hosts.Host]:
             raise Refusal(f"No host is named `{kind}`. {did_you_mean(kind, known)}There are {listed(known)}.")
     chosen = [host for host in hosts.installed() if host.kind in kinds]
     for host in chosen:
-        claims_folder = not host.shares_folder and host.manifest != hosts.DEFAULT_MANIFEST
+        claims_folder = not host.shares_folder and not host.takes_npm_packages
         if claims_folder and len(chosen) > 1:
             raise Refusal(f"A plugin for {host.title} serves no other host. Run `plugfam new` for it alone.")
     return chosen
@@ -101,7 +101,7 @@ def _describe(name: str, new_hosts: list[hosts.Host], root: Package, family: lis
 
     future = Package(path, root.files, root.config)
     scope = habits.npm_scope(family)
-    if any(host.manifest == hosts.DEFAULT_MANIFEST for host in new_hosts):
+    if any(host.takes_npm_packages for host in new_hosts):
         future.name = scope + name
     repository = habits.repository(root, family)
     return NewPlugin(

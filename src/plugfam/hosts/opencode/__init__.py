@@ -9,6 +9,7 @@ from plugfam.hosts.opencode.hook_facts import HOOK_FACTS
 from plugfam.readers.regex import Regex
 
 if TYPE_CHECKING:
+    from plugfam.hosts.module_rules import ModuleRules
     from plugfam.hosts.starter import NewPlugin, Starter
     from plugfam.live.runner import Runner
     from plugfam.readers.data import Node
@@ -46,6 +47,11 @@ class OpenCode(Host):
         if _declares_plugin(root):
             return True
         return _mentions_opencode(root) and _has_entry(root)
+
+    def module_rules(self, package: Package) -> ModuleRules:
+        from plugfam.hosts.opencode.generations import module_rules
+
+        return module_rules(package)
 
     def option_examples(self, package: Package) -> list[Node]:
         from plugfam.hosts.opencode.option_examples import example_options

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from plugfam import versions
 from plugfam.hosts.opencode import binaries
+from plugfam.hosts.opencode.generations import entry_for, generations
 from plugfam.hosts.opencode.probe import Probe
 from plugfam.hosts.opencode.running import RunningOpenCode, start
 from plugfam.live.errors import InstallError, one_line
@@ -13,7 +14,6 @@ from plugfam.live.runner import BuiltPlugin, Runner, RunningHost
 from plugfam.surface import hosts
 from plugfam.surface.entry import has_entry
 from plugfam.surface.exports import default_export
-from plugfam.surface.generations import entry_for, generations
 from plugfam.workspace.package import Package
 
 _OWN_VERSIONS = {2: "2.2.5", 1: "1.19.5"}  # those that plugfam's own tests use, by generation

@@ -1,0 +1,42 @@
+"""What a package.json and its lock file mean for a script that Node.js runs from a plugin's folder."""
+
+from plugfam.hosts import DEFAULT_MANIFEST
+from plugfam.workspace.files import join
+from plugfam.workspace.package import Package
+
+
+def own_name(package: Package) -> str:
+    """Returns the name under which a script may import its own package, or "" if there is no package.json."""
+    return package.data_if_any(DEFAULT_MANIFEST)["name"].text
+
+
+def is_es_module(package: Package, path: str) -> bool:
+    """Whether Node.js runs the file as an ES module: by its suffix, or by `type` in the nearest package.json."""
+    if not path.endswith(".js"):
+        return path.endswith(".mjs")
+    for folder in folders_above(path):
+        manifest = join(folder, DEFAULT_MANIFEST)
+        if package.has(manifest):
+            return package.data(manifest)["type"].text == "module"
+    return False
+
+
+def is_installed_from(package: Package, lock_path: str, library: str) -> bool:
+    """Whether an install from the lock file brings the library. It brings nothing if it lacks any listed package."""
+    manifest = package.data_if_any(DEFAULT_MANIFEST)
+    ranges = manifest["dependencies"].mapping | manifest["devDependencies"].mapping
+    if not ranges or any(str(wanted).startswith("file:") for wanted in ranges.values()):
+        return False
+    lock = package.binary(lock_path).data
+    return all(_is_locked(name, lock) for name in [library, *ranges])
+
+
+def folders_above(path: str) -> list[str]:
+    """Returns the folders around a file, the nearest first: `a/b`, `a` and `.` for `a/b/c.js`."""
+    steps = path.split("/")[:-1]
+    return ["/".join(steps[:length]) or "." for length in range(len(steps), -1, -1)]
+
+
+def _is_locked(name: str, lock: bytes) -> bool:
+    # "node_modules/zod": { in npm's lock file, and "zod": [ in Bun's
+    return f'node_modules/{name}"'.encode() in lock or f'"{name}": ['.encode() in lock
