@@ -8,7 +8,7 @@ from contextlib import suppress
 from functools import partial
 
 from plugfam.check import registry
-from plugfam.check.one_package import PackageRun, judge
+from plugfam.check.one_package import PackageRun, joined, judge
 from plugfam.check.parallel import spread
 from plugfam.check.registry import Selection
 from plugfam.check.unchecked_findings import with_unchecked_plugins
@@ -22,23 +22,34 @@ from plugfam.workspace.package import Package
 
 __all__ = ["check", "check_configs", "judge", "require_comparison", "summarise"]
 
+# How much work pays for a forked process. What a fork imports and compiles is lost to this process, so it takes more
+# where another check may follow.
+_PACKAGES_PER_FORK = 4
+_CONTRACTS_PER_FORK = 6
+
 
 def check(
-    family: Family, selection: Selection, progress: Callable[[], None] = lambda: None, *, with_pictures: bool = False
+    family: Family,
+    selection: Selection,
+    progress: Callable[[], None] = lambda: None,
+    *,
+    with_pictures: bool = False,
+    is_only_check: bool = False,
 ) -> Report:
-    """Runs the selected rules on each package, and returns the report. `progress` is called after each package."""
+    """Runs the selected rules on each package, and returns the report. `progress` is called after each package.
+
+    `is_only_check` says that the process will check nothing else, so that even a little work is worth sharing.
+    """
     family = family.with_marketplaces()
     check_configs(family)
-    work = partial(
-        _judge_and_free_memory,
-        selection=selection,
-        with_pictures=with_pictures,
-        is_only_package=len(family.packages) == 1,
-    )
-    runs = []
-    for run in spread(work, family.packages):
-        runs.append(run)
-        progress()
+    if len(family.packages) == 1 and is_only_check:
+        runs = [_judge_contracts_side_by_side(family.packages[0], selection)]
+    else:
+        work = partial(_judge_and_free_memory, selection=selection, is_only_package=len(family.packages) == 1)
+        packages_per_fork = 1 if is_only_check else _PACKAGES_PER_FORK
+        runs = spread(work, family.packages, items_per_fork=packages_per_fork, progress=progress)
+    if with_pictures:
+        runs = [_with_pictures(run, package, selection) for run, package in zip(runs, family.packages, strict=True)]
     return with_unchecked_plugins(summarise(family, selection, runs), family)
 
 
@@ -78,22 +89,24 @@ def _contracts_and_rules_named(config: Config) -> list[Node]:
     return nodes
 
 
-def _judge_and_free_memory(
-    package: Package, *, selection: Selection, with_pictures: bool, is_only_package: bool
-) -> PackageRun:
+def _judge_contracts_side_by_side(package: Package, selection: Selection) -> PackageRun:
+    """Most of one package's time goes to importing the rules and their libraries, which each contract does apart."""
+    single_contracts = [{name: rule_ids} for name, rule_ids in selection.items()]
+    runs = spread(partial(judge, package), single_contracts, items_per_fork=_CONTRACTS_PER_FORK)
+    return joined(package, runs)
+
+
+def _judge_and_free_memory(package: Package, *, selection: Selection, is_only_package: bool) -> PackageRun:
     run = judge(package, selection)
-    if with_pictures:
-        result = run.result._replace(pictures=_pictures(package, selection))
-        run = run._replace(result=result)
     package.forget()
     if not is_only_package:  # the first collection is slow, since it goes through all that was imported
         gc.collect(generation=0)
     return run
 
 
-def _pictures(package: Package, selection: Selection) -> tuple[Picture, ...]:
+def _with_pictures(run: PackageRun, package: Package, selection: Selection) -> PackageRun:
     pictures: list[Picture] = []
     for name in selection:
         with suppress(Unreadable):  # the contract's rules report that file
             pictures += registry.load(name).pictures(package)
-    return tuple(pictures)
+    return run._replace(result=run.result._replace(pictures=tuple(pictures)))

@@ -25,26 +25,43 @@ class PackageRun(NamedTuple):
 
 
 def judge(package: Package, selection: Selection) -> PackageRun:
+    """Runs the selected contracts on the package, one after another."""
+    runs = [_judge_by_contract(package, name, rule_ids) for name, rule_ids in selection.items()]
+    return joined(package, runs)
+
+
+def joined(package: Package, runs: list[PackageRun]) -> PackageRun:
+    """Makes one run of several that each ran other contracts on the package."""
     outcomes: dict[str, Outcome] = {}
     findings: list[Finding] = []
     ignores_used: list[IgnoreKey] = []
     cut_short: set[str] = set()
-    for name, rule_ids in selection.items():
-        contract = registry.load(name)
-        run = run_contract(contract, rule_ids, package)
-        reported = remove_ignored(run.findings, package, ignores_used)
-        if any(is_failure_to_run(finding) for finding in run.findings):
-            cut_short.add(name)
-        if not _has_error(reported):
-            missing_parts = required.parts_not_compared(contract, package, run.unread)
-            reported += remove_ignored(distinct(missing_parts), package, ignores_used)
-        elif run.unread:  # the error is the likely cause of the unread parts, and the contract fails anyway
-            cut_short.add(name)
-        outcomes[name] = _outcome(run, reported)
-        findings += reported
+    for run in runs:
+        outcomes.update(run.result.contracts)
+        findings += run.findings
+        ignores_used += run.ignores_used
+        cut_short |= run.cut_short
+    return PackageRun(_result(package, outcomes), _one_for_each_cause(findings, package), ignores_used, cut_short)
+
+
+def _judge_by_contract(package: Package, name: str, rule_ids: list[str] | None) -> PackageRun:
+    contract = registry.load(name)
+    run = run_contract(contract, rule_ids, package)
+    ignores_used: list[IgnoreKey] = []
+    reported = remove_ignored(run.findings, package, ignores_used)
+    is_cut_short = any(is_failure_to_run(finding) for finding in run.findings)
+    if run.unread and _has_error(reported):
+        is_cut_short = True  # the error is the likely cause of the unread parts, and the contract fails anyway
+    elif run.unread:
+        missing_parts = required.parts_not_compared(contract, package, run.unread)
+        reported += remove_ignored(distinct(missing_parts), package, ignores_used)
+    result = _result(package, {name: _outcome(run, reported)})
+    return PackageRun(result, reported, ignores_used, cut_short={name} if is_cut_short else set())
+
+
+def _result(package: Package, outcomes: dict[str, Outcome]) -> PackageResult:
     hosts = tuple(host.kind for host in package.hosts)
-    result = PackageResult(package.label, package.path, package.kind, outcomes, hosts=hosts)
-    return PackageRun(result, _one_for_each_cause(findings, package), ignores_used, cut_short)
+    return PackageResult(package.label, package.path, package.kind, outcomes, hosts=hosts)
 
 
 def remove_ignored(findings: list[Finding], package: Package, ignores_used: list[IgnoreKey]) -> list[Finding]:

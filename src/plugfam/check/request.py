@@ -35,7 +35,7 @@ class CheckRequest(NamedTuple):
         """Checks, and with --fix or --add-ignores also writes."""
         if self.fix or self.ignore_reason:
             return self._write(self.preview())
-        return self._check({})
+        return self._check({}, is_only_check=True)
 
     def preview(self) -> Fixed:
         """What --fix or --add-ignores would change. Nothing is written."""
@@ -43,13 +43,15 @@ class CheckRequest(NamedTuple):
 
         return fix.in_memory(self._check)
 
-    def _check(self, overlay: Mapping[str, bytes]) -> Report:
+    def _check(self, overlay: Mapping[str, bytes], *, is_only_check: bool = False) -> Report:
         selection = registry.select(self.select, self.ignore)
         family = find_family(self.paths, self.packages, self.changed, overlay)
         if self.select:
             family = family.without_search()
         with self.progress(len(family.packages) + len(family.marketplaces)) as step:
-            report = engine.check(family, selection, step, with_pictures=self.with_pictures)
+            report = engine.check(
+                family, selection, step, with_pictures=self.with_pictures, is_only_check=is_only_check
+            )
         if family.packages:
             report = _require_comparison(report, family, selection)
         else:

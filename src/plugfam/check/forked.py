@@ -1,0 +1,106 @@
+"""Shares work with forked copies of this process.
+
+A `ProcessPoolExecutor` takes 20 ms to import, start and stop, which is a seventh of a short run. A fork takes 2 ms.
+"""
+
+import gc
+import os
+import pickle
+import signal
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, suppress
+from typing import BinaryIO, Generic, NoReturn, TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_MAX_BATCHES = 256  # so that one byte can name a batch
+
+
+def share(
+    work: Callable[[Item], Result], items: Sequence[Item], processes: int, progress: Callable[[], None]
+) -> list[Result]:
+    """Returns `work(item)` for each item, in order. This process is one of the `processes` that work on them."""
+    with ExitStack() as on_exit:
+        queue = _Queue(work, items, on_exit)
+        answers = [_start_worker(queue, on_exit) for _ in range(processes - 1)]
+        results: dict[int, Result] = {}
+        steps_shown = 0
+        for index, result in queue.results():
+            results[index] = result
+            while steps_shown <= index:  # each earlier item is done, or another process is at it
+                progress()
+                steps_shown += 1
+        for answer in answers:
+            with suppress(EOFError, pickle.UnpicklingError):  # the worker was killed
+                results.update(pickle.load(answer))
+
+    # What has no result is done again here, so that the first exception is raised as in a run without workers.
+    for index, item in enumerate(items):
+        if index not in results:
+            results[index] = work(item)
+    return [results[index] for index in range(len(items))]
+
+
+class _Queue(Generic[Item, Result]):
+    """The items that no process has taken yet. It is a pipe with a byte for each batch, which only one can read."""
+
+    def __init__(self, work: Callable[[Item], Result], items: Sequence[Item], on_exit: ExitStack) -> None:
+        self._work = work
+        self._items = items
+        batch_size = len(items) // _MAX_BATCHES + 1
+        indexes = range(len(items))
+        self._batches = [indexes[start : start + batch_size] for start in indexes[::batch_size]]
+
+        self._read_end, write_end = os.pipe()
+        on_exit.callback(os.close, self._read_end)
+        os.write(write_end, bytes(range(len(self._batches))))
+        os.close(write_end)
+
+    def results(self) -> Iterator[tuple[int, Result]]:
+        """Works on batches until none is left, and yields each item's index and result. One that raises has none."""
+        for byte in iter(self._take_byte, b""):
+            for index in self._batches[ord(byte)]:
+                with suppress(Exception):
+                    yield index, self._work(self._items[index])
+
+    def _take_byte(self) -> bytes:
+        return os.read(self._read_end, 1)
+
+
+def _start_worker(queue: _Queue[Item, Result], on_exit: ExitStack) -> BinaryIO:
+    """Forks a process that works on the queue. Returns the pipe to which it will write its results."""
+    _flush_output()  # or both processes would print what is waiting
+    read_end, write_end = os.pipe()
+    process_id = os.fork()
+    if process_id == 0:
+        os.close(read_end)
+        _work_and_exit(queue, write_end)
+    os.close(write_end)
+    on_exit.callback(_stop_worker, process_id)
+    return on_exit.enter_context(os.fdopen(read_end, "rb"))
+
+
+def _work_and_exit(queue: _Queue[Item, Result], write_end: int) -> NoReturn:
+    try:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
+        gc.freeze()  # no collection need go through what the worker inherited
+        results = dict(queue.results())
+        _flush_output()
+        with os.fdopen(write_end, "wb") as answer:
+            pickle.dump(results, answer)
+    finally:
+        os._exit(0)  # it must never return into the parent's code
+
+
+def _stop_worker(process_id: int) -> None:
+    os.kill(process_id, signal.SIGKILL)  # it has answered already, unless the run was interrupted
+    os.waitpid(process_id, 0)
+
+
+def _flush_output() -> None:
+    """Writes out what a rule has printed."""
+    for stream in (sys.stdout, sys.stderr):
+        if stream:
+            stream.flush()
