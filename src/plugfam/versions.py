@@ -4,6 +4,7 @@ node-semver takes some 15 ms to import, so a plain `1.2.3`, which is nearly all 
 """
 
 import re
+from functools import lru_cache
 from typing import Literal
 
 Size = Literal["major", "minor", "patch"]
@@ -47,6 +48,7 @@ def prerelease(version: str) -> str:
     return without_build(version).partition("-")[2]
 
 
+@lru_cache(maxsize=1024)
 def numbers(text: str) -> tuple[int, ...]:
     """Major, minor and patch, or as many of them as there are: (1, 2, 3) for `v1.2.3-rc.1`, and (2, 1) for `2.1.x`."""
     found = re.findall(r"\d{1,16}", text)

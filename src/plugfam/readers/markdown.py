@@ -37,7 +37,8 @@ class Cell:
     def __init__(self, events: Events, start_index: int) -> None:
         self._events = events
         self._start_index = start_index
-        self.text, self.end_index = events.inline_text(start_index + 1)
+        self.end_index = events.end_of_cell(start_index)
+        self.text = events.inline_text(start_index + 1)
 
     @property
     def code(self) -> list[Fact[str]]:
@@ -127,7 +128,7 @@ class Markdown:
         section_ends = dict.fromkeys(range(1, _DEEPEST_LEVEL + 1), len(self.source.data))
         for index in reversed(events.elements("Heading")):
             level = int(events.attributes(index)["level"].removeprefix("H"))
-            text, _ = events.inline_text(index + 1)
+            text = events.inline_text(index + 1)
             span = events.trimmed_span(index)
             section = Span(self.source, span.start, section_ends[level])
             headings.append(Heading(level, text, span, section))

@@ -4,7 +4,8 @@ An event is a dict with one key or, where it has no content, a string. `# Hi` an
 
     {"Start": {"Heading": {"level": "H1", ...}}}, {"Text": "Hi"}, {"End": {"Heading": "H1"}}, "Rule"
 
-The tag under "Start" or "End" is likewise a dict with one key or a string, such as "Paragraph".
+The tag under "Start" or "End" is likewise a dict with one key or a string, such as "Paragraph". A test such as
+`"Text" in event` serves both forms, since no event that is a string has another's name in it.
 """
 
 import re
@@ -23,16 +24,16 @@ from plugfam.readers.regex import Regex
 
 _OPTIONS = pyromark.Options.ENABLE_TABLES | pyromark.Options.ENABLE_STRIKETHROUGH
 _INLINE_TAGS = {"Emphasis", "Strong", "Strikethrough", "Link", "Image"}
+_END_OF_CELL = {"End": "TableCell"}
 _LINE_ENDS_AND_PUNCTUATION = b"\n\r>*_-+~|`[]<&\\!.)"
 _FRONT_MATTER = Regex(rb"---[ \t]*\r?\n[\w-]+:(?s:.*?)\n---[ \t]*\r?\n")  # "---\nname: review\n---\n"
 _LINE_BREAK = rb"[\r\n][\s>]*> |[\r\n]"  # "\n", or "\n> " inside a quote
 
 
 class _Columns(NamedTuple):
-    """A file's events, as lists of the same length. `{"Text": "Hi"}` has the name "Text" and the content "Hi"."""
+    """A file's events and their places, as lists of the same length."""
 
-    names: list[str]
-    contents: list[Any]
+    events: list[Any]
     starts: list[int]  # in bytes
     ends: list[int]
     elements: dict[str, list[int]]  # by kind, the index at which each element with attributes starts
@@ -46,19 +47,14 @@ class Events:
 
     @cached_property
     def _columns(self) -> _Columns:
-        """The parser's two dicts for each event are dropped as they come: to keep them takes several times as long."""
-        columns = _Columns(names=[], contents=[], starts=[], ends=[], elements=defaultdict(list))
-        names, contents, starts, ends, elements = columns
+        columns = _Columns(events=[], starts=[], ends=[], elements=defaultdict(list))
+        events, starts, ends, elements = columns
+        event: Any
         for event, byte_range in pyromark.events_with_range(self._text_to_parse(), options=_OPTIONS):
-            if isinstance(event, str):
-                name: str = event
-                content = None
-            else:
-                [(name, content)] = event.items()
-                if name == "Start" and type(content) is dict:
-                    elements[_kind(content)].append(len(names))
-            names.append(name)
-            contents.append(content)
+            if "Start" in event and type(event["Start"]) is dict:
+                [kind] = event["Start"]
+                elements[kind].append(len(events))
+            events.append(event)
             starts.append(byte_range["start"])
             ends.append(byte_range["end"])
         return columns
@@ -84,11 +80,15 @@ class Events:
                 yield index
 
     def is_start(self, index: int) -> bool:
-        return self._columns.names[index] == "Start"
+        return "Start" in self._columns.events[index]
+
+    def end_of_cell(self, start_index: int) -> int:
+        """The index of the event that ends the table cell which starts here."""
+        return self._columns.events.index(_END_OF_CELL, start_index)
 
     def is_html(self, index: int) -> bool:
         """Whether the event is a line of a block of HTML."""
-        return self._columns.names[index] == "Html"
+        return "Html" in self._columns.events[index]
 
     def html_block_around(self, index: int) -> Span:
         while self.kind_started(index) != "HtmlBlock":
@@ -97,12 +97,12 @@ class Events:
 
     def kind_started(self, index: int) -> str | None:
         """The kind of element that starts here, if one does."""
-        return _kind(self._columns.contents[index]) if self.is_start(index) else None
+        return _kind(self._columns.events[index]["Start"]) if self.is_start(index) else None
 
     def attributes(self, index: int) -> Any:
         """The attributes of the element that starts here, such as a heading's level."""
-        tag = self._columns.contents[index]
-        return tag[_kind(tag)]
+        [attributes] = self._columns.events[index]["Start"].values()
+        return attributes
 
     def span(self, index: int) -> Span:
         return Span(self.source, self._columns.starts[index], self._columns.ends[index])
@@ -116,43 +116,49 @@ class Events:
 
     def code(self, index: int) -> Fact[str] | None:
         """The code span here, if there is one, without its backticks."""
-        columns = self._columns
-        if columns.names[index] != "Code":
+        events, starts, ends, _ = self._columns
+        if "Code" not in events[index]:
             return None
-        start = columns.starts[index]
-        end = columns.ends[index]
+        start = starts[index]
+        end = ends[index]
         written = self.source.data[start:end]
         backticks = len(written) - len(written.lstrip(b"`"))
-        return Fact(columns.contents[index], Span(self.source, start + backticks, end - backticks))
+        return Fact(events[index]["Code"], Span(self.source, start + backticks, end - backticks))
 
     def is_inline(self, index: int) -> bool:
         """Whether the event is part of running text, rather than the start or the end of a block."""
-        name = self._columns.names[index]
-        if name in ("Start", "End"):
-            return _kind(self._columns.contents[index]) in _INLINE_TAGS
-        return name not in ("Rule", "Html")  # those are blocks; a tag in running text is "InlineHtml"
+        event = self._columns.events[index]
+        if "Start" in event:
+            return _kind(event["Start"]) in _INLINE_TAGS
+        if "End" in event:
+            return _kind(event["End"]) in _INLINE_TAGS
+        return event != "Rule" and "Html" not in event  # those are blocks; a tag in running text is "InlineHtml"
 
     def inline_pieces(self, index: int) -> tuple[list[Piece], int]:
         """The pieces of the run of inline events that starts at `index`, and the index after it."""
-        names, contents, starts, ends, _ = self._columns
+        events, starts, ends, _ = self._columns
         pieces = []
         while True:
-            name = names[index]
-            if name == "Text":
-                pieces.append((contents[index].encode(), starts[index], ends[index]))
-            elif name == "Code":
+            event = events[index]
+            if "Text" in event:
+                pieces.append((event["Text"].encode(), starts[index], ends[index]))
+            elif "Code" in event:
                 pieces.append(self.on_one_line(starts[index], ends[index]))
             elif not self.is_inline(index):
                 return pieces, index
-            elif _is_line_break(name, contents[index]):
+            elif _is_line_break(event):
                 pieces.append((b" ", starts[index], ends[index]))
             index += 1
 
-    def inline_text(self, index: int) -> tuple[str, int]:
-        """The text of the run of inline events that starts at `index`, and the index after it."""
-        pieces, index_after = self.inline_pieces(index)
+    def inline_text(self, index: int) -> str:
+        """The text of the run of inline events that starts at `index`."""
+        events = self._columns.events
+        if "Text" in events[index] and "End" in events[index + 1]:  # most headings and cells have no markup
+            text: str = events[index]["Text"]
+            return text.strip()
+        pieces, _ = self.inline_pieces(index)
         joined = b"".join([data for data, _start, _end in pieces])
-        return joined.decode().strip(), index_after
+        return joined.decode().strip()
 
     def inline_excerpt(self, index: int) -> Excerpt:
         """The run of inline events that starts at `index`, as text that knows its place."""
@@ -168,8 +174,8 @@ class Events:
 
     def _offset_of(self, index: int) -> int:
         """An offset that rises from event to event, which its start does not: an end event spans its whole element."""
-        columns = self._columns
-        return columns.ends[index] if columns.names[index] == "End" else columns.starts[index]
+        events, starts, ends, _ = self._columns
+        return ends[index] if "End" in events[index] else starts[index]
 
     def _text_to_parse(self) -> str:
         """The source with empty lines in place of its front matter, which would read as a heading."""
@@ -188,8 +194,8 @@ def _kind(tag: Any) -> str:
     return kind
 
 
-def _is_line_break(name: str, content: Any) -> bool:
-    if name == "InlineHtml":
-        html: str = content
+def _is_line_break(event: Any) -> bool:
+    if "InlineHtml" in event:
+        html: str = event["InlineHtml"]
         return html.lower().startswith("<br")
-    return name in ("SoftBreak", "HardBreak")
+    return event in ("SoftBreak", "HardBreak")

@@ -63,8 +63,13 @@ class Module:
         may_be_comment = self._follows_open_block_comment(offset) or self._follows_slashes_on_its_line(offset)
         return may_be_comment and self.at(offset).type == "comment"
 
-    def mentions(self, pattern: bytes) -> Iterator[Fact[str]]:
-        """Each match of `pattern` outside comments: the group that matched, if it has one."""
+    def mentions(self, pattern: bytes, *, with_text: bytes = b"") -> Iterator[Fact[str]]:
+        """Each match of `pattern` outside comments: the group that matched, if it has one.
+
+        `with_text` is some text that every match has. A file without it is then not searched.
+        """
+        if with_text and not self.source.has(with_text):
+            return
         for match in re.finditer(pattern, self.source.data):
             if not self.is_comment(match.start()):
                 group = match.lastindex or 0
@@ -74,12 +79,11 @@ class Module:
     @cached_property
     def likely_names(self) -> dict[str, bool]:
         """A superset of the capitalised top-level names, and whether each is only a type. Far cheaper than a parse."""
-        data = self.source.data
         is_only_type = {}
         for keyword, declaration in _DECLARATIONS.items():  # `type` is first, so a value of the same name wins
-            if keyword in data:
-                for name in declaration.findall(data):
-                    is_only_type[name.decode()] = keyword == b"type"
+            if self.source.has(keyword):
+                names = map(bytes.decode, declaration.findall(self.source.data))
+                is_only_type.update(dict.fromkeys(names, keyword == b"type"))
         return is_only_type
 
     @cached_property

@@ -85,10 +85,10 @@ class Program:
             raise Unreadable(setting.span, message, "Point this at a top-level constant or type, as `path#NAME`.")
         return constant
 
-    def mentions(self, pattern: bytes) -> Iterator[Fact[str]]:
+    def mentions(self, pattern: bytes, *, with_text: bytes = b"") -> Iterator[Fact[str]]:
         """Each match outside comments, in its own source and in that of the siblings that it bundles."""
         for module in self.with_siblings:
-            yield from module.mentions(pattern)
+            yield from module.mentions(pattern, with_text=with_text)
 
     @cached_property
     def _name_index(self) -> str:
