@@ -26,7 +26,7 @@ class HostClaim(NamedTuple):
     versions: list[Fact[str]]
     is_sure: bool = True  # False where the words leave open what is meant: it can then be a warning at most
     is_partial: bool = False  # it may mean only some of the hosts, so it is never rewritten
-    is_sentence: bool = True  # False for a badge, or for bullets or rows with a version each: those are not rewritten
+    is_sentence: bool = True  # False for a badge, code, or bullets or rows with a version each: none is rewritten
     says_tested: bool = False  # in that very word, so that adding a tested host to it cannot make it wrong
     conjunction: str = "and"  # for a list that has none yet
     series: str = ""  # for a floor, the "2.2" of "or a later 2.2 release"
@@ -73,9 +73,10 @@ def _claims_in_document(package: Package, document: Markdown, within: Span | Non
         claim = _as_claim(package, document, mention)
         if not claim or not _is_about_today(package, document, claim):
             continue
-        if mention.passage.is_badge:
+        stands_alone = mention.passage.is_badge or mention.passage.is_code
+        if stands_alone:
             claim = claim._replace(is_sentence=False)
-        if claim.kind == "list" and not claim.is_sentence and not mention.passage.is_badge:
+        if claim.kind == "list" and not claim.is_sentence and not stands_alone:
             headings = document.headings_over(claim.span)
             section_start = headings[-1].span.start if headings else 0
             items_by_list[section_start, mention.labels.lead_in].append(claim)

@@ -85,7 +85,8 @@ def _as_mention(package: Package, document: Markdown, passage: Passage, match: r
     if match[0] in _tested_hosts(package) and _is_in_passing(before, after):
         return None  # it cannot be wrong, and most mentions are such
     is_other_generation = major(match[0].decode()) not in _host_majors(package)
-    if is_other_generation and before.strip() and not words.HOST_NAME.search(before):
+    is_sdk_floor = bool(match["floor"] and words.SDK_NAME.search(before))
+    if is_other_generation and before.strip() and not is_sdk_floor and not words.HOST_NAME.search(before):
         return None  # most other versions end here, which spares looking for their labels
 
     span = passage.text.span(start, end)
@@ -94,7 +95,8 @@ def _as_mention(package: Package, document: Markdown, passage: Passage, match: r
         named.append(Fact(number[0].decode(), passage.text.span(*number.span())))
     around = Labels("") if passage.is_badge else labels(document, span)
     mention = Mention(_shape(match), _one_line(match[0]), span, named, before, after, around, passage)
-    if not _is_of_host(package, mention, text_before) or _names_older_release(package, mention):
+    is_of_host = is_sdk_floor or _is_of_host(package, mention, text_before)
+    if not is_of_host or _names_older_release(package, mention):
         return None
     return mention
 

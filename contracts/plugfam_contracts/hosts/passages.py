@@ -12,6 +12,14 @@ from plugfam.rules import Span, tense
 
 _INSIDE_VERSION = rb"\.(?<=\d\.)\d"  # the ".2" of "2.2"; a dot is faster to find than a digit
 _BADGE = Regex(rb"shields\.io/badge/(?P<text>[^\s\"'?]{1,300})-[^\s\"'?)-]")  # …/badge/tested%20on-2.2.4-green
+# `# Requires OpenCode 2.2.4`, `"tested": ["2.2.4"]` or `"host": ">=2.2.0 <2.3.0"`
+_CLAIM_IN_CODE = Regex(
+    rb"[#/] ((?i:tested|verified|requires|needs) .*OpenCode .*)"
+    rb'|"(tested": \[[^\]]*+)\]|"((?:host|opencode)": ">=[\d.]++ <[^"\n]*+)"'
+)
+_WITHOUT_JSON_MARKS = bytes.maketrans(b'"[', b"  ")
+_END_OF_HTML_LINE = Regex(r"</(?:p|h\d|li|summary)>|<br ?/?>|(?=<li\b)")  # `</p>`, or the place before `<li>`
+_HTML_TAG = Regex(r"</?[a-z][^<>]*>")  # `<ul>`
 _BADGE_ESCAPE = Regex(rb"(?:%[0-9A-Fa-f]{2})+|--|[-_]")  # "%3E%3D", "--" for a dash, "-" or "_" for a space
 _LIST_OR_TABLE_LINE = Regex(r"[ \t>]*([-*+] |\d+[.)] |\||$)|  ")  # "- item", "| cell", a blank or indented line
 _YES = Regex(r"(yes|pass\w*|✅|✔\W?|✓)$")  # a whole cell: "yes"
@@ -24,6 +32,7 @@ _MAX_STATUS_WORDS = 5  # a longer cell is a remark of its own
 class Passage(NamedTuple):
     text: Excerpt
     is_badge: bool = False
+    is_code: bool = False
 
 
 class Labels(NamedTuple):
@@ -36,18 +45,29 @@ class Labels(NamedTuple):
 
 
 def passages(document: Markdown, within: Span | None) -> Iterator[Passage]:
-    """Yields each passage that has a version. Code blocks and comments are left out, since they hold examples."""
+    """Yields each passage that has a version. Most of a code block is left out, since it is an example."""
     for text in document.passages(_INSIDE_VERSION, within):
         yield Passage(text)
     if within:
         return
     for text in document.html_passages(_INSIDE_VERSION):
         yield Passage(text)
+    yield from _in_code_blocks(document)
     for badge in _BADGE.finditer(document.source.data):
         start, end = badge.span("text")
         if not document.is_in_code_block(document.source.span(start, end)):
             shown = _BADGE_ESCAPE.sub(_unescape, badge["text"])
             yield Passage(Excerpt(document.source, [(shown, start, end)]), is_badge=True)
+
+
+def _in_code_blocks(document: Markdown) -> Iterator[Passage]:
+    """Yields each comment in a code block on what is required or tested, and each copy of the manifest's hosts."""
+    source = document.source
+    for match in _CLAIM_IN_CODE.finditer(source.data):
+        start, end = match.span(match.lastindex or 0)
+        if document.is_in_code_block(source.span(start, end)):
+            text = match[match.lastindex or 0].translate(_WITHOUT_JSON_MARKS)
+            yield Passage(Excerpt(source, [(text, start, end)]), is_code=True)
 
 
 def _unescape(escape: re.Match[bytes]) -> bytes:
@@ -69,9 +89,11 @@ def labels(document: Markdown, span: Span) -> Labels:
 
 def _lead_in(span: Span) -> str:
     """The "Tested on:" or "## Tested hosts" above the list, table or paragraph at `span`."""
-    line_start = span.lines.start
-    above = span.source.data[max(0, line_start - _MAX_LEAD_IN) : line_start].decode(errors="ignore")
-    for line in reversed(above.splitlines()):
+    above = span.source.data[max(0, span.start - _MAX_LEAD_IN) : span.start].decode(errors="ignore")
+    if "<li" in above:  # an HTML list is read as the Markdown list that it looks like
+        above = _HTML_TAG.sub("", _END_OF_HTML_LINE.sub("\n", above).replace("<li>", "- "))
+    *lines_above, _own_line = above.replace("\r", "").split("\n")
+    for line in reversed(lines_above):
         words = line.lower().replace("*", "").strip()
         if words.endswith(":") or not _LIST_OR_TABLE_LINE.match(line):
             return "" if words.endswith(".") else words.rpartition(". ")[2]

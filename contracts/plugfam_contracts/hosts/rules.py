@@ -152,9 +152,9 @@ def stale_list(package: Package) -> Verdicts:
     """A doc names other tested hosts than `TESTED_HOSTS` does.
 
     Versions are a claim where a word such as "tested" or "verified" belongs to them: in their sentence or badge, in
-    their row or column, or above their list. To call a tested host untested is one too. Examples, denials, warnings and
-    history are left alone. The fix rewrites a sentence that Git shows was once right, or that says "tested" and only
-    lacks hosts. It keeps the sentence's own "and" or "or", emphasis and wrapping.
+    their row or column, above their list, or in a code block's comment. To call a tested host untested is one too.
+    Examples, denials, warnings and history are left alone. The fix rewrites a sentence that Git shows was once right,
+    or that says "tested" and only lacks hosts. It keeps the sentence's own "and" or "or", emphasis and wrapping.
     """
     if not valid_tested(package):
         return

@@ -8,6 +8,7 @@ _KIND_OF_VERSION = r"( (cli|hosts?|releases?|versions?|v?\d))*"  # " cli version
 # Whose version it is
 
 HOST_NAME = Regex(rf"(?<![\w@/.-])opencode{_KIND_OF_VERSION}( is| are| at least)?{_MARKS}$")  # "opencode (`"
+SDK_NAME = Regex(rf"@opencode(-ai)?/plugin{_MARKS}$")  # "`@opencode-ai/plugin ", which has the host's versions
 NOTHING_BUT_HOST = Regex(rf"\W*(stock )?(opencode{_KIND_OF_VERSION})?\W*")  # all of "✅ opencode "
 OTHER_PRODUCT = Regex(r"\b(bun|node|deno|npm|python|git|claude|codex|gemini|cursor|typescript)\b")  # "on bun"
 OF_OTHER_PRODUCT = Regex(r"`? of (?!opencode|the host)")  # " of the sdk"

@@ -15,9 +15,9 @@ def _has_options(package: Package) -> bool:
 
 
 def _import_rules() -> list[RuleSet]:
-    from plugfam_contracts.options import choices, defaults, earlier_defaults, names
+    from plugfam_contracts.options import choices, defaults, earlier_choices, earlier_defaults, names
 
-    return [names.rules, defaults.rules, earlier_defaults.rules, choices.rules]
+    return [names.rules, defaults.rules, earlier_defaults.rules, choices.rules, earlier_choices.rules]
 
 
 contract = Contract(

@@ -1,15 +1,33 @@
 """The choices that the docs list, and the values that their examples give, are ones that the plugin takes."""
 
+from collections.abc import Iterator
+from typing import NamedTuple
+
 from plugfam.readers.data import Node, show
-from plugfam.rules import AGREES, Fact, Package, Problem, RuleSet, Verdicts, closest, listed, tense
+from plugfam.readers.regex import Regex
+from plugfam.readers.markdown import Markdown
+from plugfam.rules import AGREES, Fact, Package, Problem, RuleSet, Span, Verdicts, closest, evidence, listed, tense
 from plugfam.rules.compare import file_name, resolves
-from plugfam.surface.options import Option, declared
-from plugfam.surface.options.claims import Claim, claims
-from plugfam.surface.options.statements import runs_of_choices
+from plugfam.surface.choices import outdated_choices, runs_of_choices
+from plugfam.surface.options import Option, declared, user_docs
+from plugfam.surface.options.claims import claims
+from plugfam.surface.options.statements import sentences_on_options, with_comment_above
 from plugfam_contracts.options import mentions
 from plugfam_contracts.options.values import check_choice, check_inner_keys, check_value
 
+_COMMENT = Regex(rb"(?<!\S)(?://|#) .*")  # // "fast" or "safe"
+_MAX_VERSIONS = 15  # of the source that are read for former choices
+
 rules = RuleSet()
+
+
+class _Passage(NamedTuple):
+    """A row, a list item, a comment or a sentence about one option."""
+
+    key: str
+    text: Span
+    document: Markdown
+    values_cell: Span | None = None  # a list in it is meant to be whole
 
 
 @rules.rule("stale-choice")
@@ -17,15 +35,42 @@ def stale_choice(package: Package) -> Verdicts:
     """A doc or a manifest lists other choices than the option has.
 
     A run such as "`fast`, `safe` or `off`" counts where at least half of it is the option's choices. It may leave out
-    a choice that the docs name elsewhere, unless it stands in a Values or Type column.
+    a choice that the docs name elsewhere, unless it stands in a Values or Type column. Any other wording counts where
+    it names all the choices that Git shows the option had.
     """
     options = declared(package)
     for key in options:
         yield from _compare_declarations(key, options[key])
+    for passage in _passages(package):
+        option = options[passage.key]
+        verdicts = list(_check_run(package, passage, option))
+        if not any(verdicts):
+            verdicts += _check_against_history(package, passage, option)
+        yield from verdicts
+
+
+def _passages(package: Package) -> list[_Passage]:
+    """Returns each passage about an option that has choices."""
+    keys = {key for key, option in declared(package).items() if option.choices}
+    found = []
     for claim in claims(package):
-        option = options.get(claim.key.value)
-        if option and option.choices and claim.entry.sample is None and not claim.is_ambiguous:
-            yield from _compare_with_docs(package, claim, option)
+        entry = claim.entry
+        if claim.key.value in keys and not claim.is_ambiguous:
+            texts = [entry.text] if entry.sample is None else _comments_on(entry.text)
+            values_cell = entry.values.span if entry.values else None
+            found += [_Passage(claim.key.value, text, claim.listing.document, values_cell) for text in texts]
+    for document in user_docs(package) if keys else []:
+        for key, sentence in sentences_on_options(package, document):
+            if key in keys and not any(other.key == key and other.text.holds(sentence.before) for other in found):
+                found.append(_Passage(key, sentence, document))
+    return found
+
+
+def _comments_on(line: Span) -> list[Span]:
+    """Returns the text of the comment above a sample's line, and of the one at its end."""
+    lines = with_comment_above(line)
+    comments = _COMMENT.finditer(lines.source.data, lines.start, lines.end)
+    return [lines.source.span(*comment.span()) for comment in comments]
 
 
 def _compare_declarations(key: str, option: Option) -> Verdicts:
@@ -45,29 +90,57 @@ def _compare_declarations(key: str, option: Option) -> Verdicts:
         yield Problem(other.place.key_span, message, "Change the one that is wrong.", [(place, "declared here")], key)
 
 
-def _compare_with_docs(package: Package, claim: Claim, option: Option) -> Verdicts:
-    key = claim.key.value
+def _check_run(package: Package, passage: _Passage, option: Option) -> Verdicts:
+    """Checks the passage's run of values that has most of the option's choices, if that is at least half of it."""
     real = _as_words(option.choices)
-    runs = runs_of_choices(claim.entry.text)
+    runs = runs_of_choices(passage.text)
     run = max(runs, key=lambda run: sum(choice.value in real for choice in run), default=[])
     words = {choice.value for choice in run}
     if not run or len(words & real) * 2 < len(words):
         return
-    wrong = [choice for choice in run if choice.value not in real and choice.value not in ("null", "undefined")]
-    is_whole_list = claim.entry.values is not None and claim.entry.values.span.holds(run[0].span)
+    allowed = {*real, *declared(package), "null", "undefined"}
+    wrong = [choice for choice in run if choice.value not in allowed]
+    is_whole_list = passage.values_cell is not None and passage.values_cell.holds(run[0].span)
     missing = real - words
     if not is_whole_list:
         missing = {word for word in missing if not mentions.is_in_docs(package, word)}
-    if not (wrong or missing) or tense.is_past(package, run[0].span, claim.listing.document):
+    if not (wrong or missing) or tense.is_past(package, run[0].span, passage.document):
         yield AGREES
-        return
-    related = [(option.choices[0].span, "declared here")]
-    if wrong:
-        message = f"`{key}` has no choice `{wrong[0].value}`"
-        yield Problem(wrong[0].span, message, f"It takes {_as_list(real)}.", related, subject=key)
+    elif wrong:
+        yield _no_such_choice(passage.key, option, wrong[0])
     else:
-        message = f"The choices of `{key}` here lack {_as_list(missing)}"
-        yield Problem(run[0].span, message, "List every choice.", related, subject=key)
+        yield _missing_choices(passage.key, option, missing, run[0].span)
+
+
+def _check_against_history(package: Package, passage: _Passage, option: Option) -> Iterator[Problem]:
+    """Yields a problem if the passage names all the choices that the option once had, and not today's."""
+    earlier_lists = _earlier_choices(package, passage.key)
+    outdated = outdated_choices(passage.text, sorted(_as_words(option.choices)), earlier_lists)
+    if not outdated or tense.is_past(package, passage.text, passage.document):
+        return
+    if outdated.gone:
+        yield _no_such_choice(passage.key, option, Fact(outdated.gone[0], passage.text))
+    else:
+        yield _missing_choices(passage.key, option, set(outdated.new), passage.text)
+
+
+def _earlier_choices(package: Package, key: str) -> Iterator[set[str]]:
+    places = [choice.span for choice in declared(package)[key].choices]
+    for earlier in evidence.earlier_versions(package, places, _MAX_VERSIONS):
+        option = earlier.surface.options.items.get(key)
+        if option:
+            yield _as_words(declared(earlier)[key].choices)
+
+
+def _no_such_choice(key: str, option: Option, choice: Fact[str]) -> Problem:
+    hint = f"It takes {_as_list(_as_words(option.choices))}."
+    related = [(option.choices[0].span, "declared here")]
+    return Problem(choice.span, f"`{key}` has no choice `{choice.value}`", hint, related, subject=key)
+
+
+def _missing_choices(key: str, option: Option, missing: set[str], place: Span) -> Problem:
+    message = f"The choices of `{key}` here lack {_as_list(missing)}"
+    return Problem(place, message, "List every choice.", [(option.choices[0].span, "declared here")], subject=key)
 
 
 def _as_words(choices: tuple[Node, ...]) -> set[str]:

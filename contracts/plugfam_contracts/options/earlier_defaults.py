@@ -10,7 +10,7 @@ from plugfam.rules import AGREES, Package, Problem, RuleSet, Source, Span, Verdi
 from plugfam.rules.compare import file_name, quoted
 from plugfam.surface.options import declared, states
 from plugfam.surface.options.claims import Claim, claims
-from plugfam.surface.options.model import last_step
+from plugfam.surface.options.model import is_known, last_step
 from plugfam.surface.options.statements import StatedDefault, other_stated_defaults, stated_defaults
 from plugfam_contracts.options import mentions
 from plugfam_contracts.options.defaults import option_named
@@ -48,8 +48,19 @@ def maybe_stale_default(package: Package) -> Verdicts:
         option = option_named(package, stated.key)
         if option and option.default and stated in stated_defaults(package):
             yield from _check_vague_word(package, stated, option.default)
-        else:
+        elif not _is_default_of_parameter(package, stated):  # which `tools/stale-default` compares
             yield from _check_against_given_values(package, stated)
+
+
+def _is_default_of_parameter(package: Package, stated: StatedDefault) -> bool:
+    """Whether the statement stands in the section of a tool that has a known default for a parameter of that name."""
+    headings = " ".join(heading.text for heading in stated.document.headings_over(stated.value.span))
+    tools = package.surface.tools
+    for tool in tools:
+        parameter = tool.parameters.items.get(stated.key) if tool.parameters else None
+        if parameter and is_known(parameter.default) and (tool.name in headings or len(tools) == 1):
+            return True
+    return False
 
 
 def _check_vague_word(package: Package, stated: StatedDefault, default: Node) -> Iterator[Problem]:

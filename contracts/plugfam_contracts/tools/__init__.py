@@ -13,9 +13,9 @@ def _offers_tools(package: Package) -> bool:
 
 
 def _import_rules() -> list[RuleSet]:
-    from plugfam_contracts.tools import choices, classes, names, parameters, sources
+    from plugfam_contracts.tools import choices, classes, defaults, names, parameters, sources
 
-    return [sources.rules, names.rules, classes.rules, parameters.rules, choices.rules]
+    return [sources.rules, names.rules, classes.rules, parameters.rules, defaults.rules, choices.rules]
 
 
 contract = Contract(

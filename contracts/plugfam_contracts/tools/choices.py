@@ -2,15 +2,15 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from plugfam.readers.markdown import Markdown
-from plugfam.rules import AGREES, Fact, Package, Problem, RuleSet, Verdicts, listed, once, tense
+from plugfam.rules import AGREES, Fact, Package, Problem, RuleSet, Span, Verdicts, listed, once, tense
+from plugfam.surface.choices import OutdatedChoices, outdated_choices, runs_of_choices
 from plugfam.surface.model import Parameter
-from plugfam.surface.options.statements import runs_of_choices
 from plugfam_contracts.tools import known
-from plugfam_contracts.tools.lists import lists_in, names_in_cell
+from plugfam_contracts.tools.lists import lists_in, names_in_cell, tool_lists
 from plugfam_contracts.tools.mentions import whole_words
 
 _FEWEST_WITHOUT_NAME = 3
@@ -31,18 +31,24 @@ def stale_choice(package: Package) -> Verdicts:
 
     A column that has the parameter's name as its title counts. So does a list, or a run such as "`open`, `closed` or
     `all`", if its first line names the parameter or it has three of the choices. At least half of it must be the
-    parameter's choices. The other word must be nowhere in the code, unless Git shows that it was a choice.
+    parameter's choices. The other word must be nowhere in the code, unless Git shows that it was a choice. A tool's row
+    or section counts in any wording, where it names all the choices that Git shows the parameter had.
     """
     for doc, words, parameter, real in _lists_of_choices(package):
-        name = parameter.name
-        stale = [word for word in words if word.value not in real and _is_stale(package, doc, name, word)]
+        stale = [word for word in words if word.value not in real and _is_stale(package, doc, parameter.name, word)]
         if not stale:
             yield AGREES
         for word in stale:
-            hint = f"It takes {listed([f'`{choice}`' for choice in real], 'or')}."
-            related = [(parameter.places[0].span, "the parameter")]
-            message = f"The parameter `{name}` has no choice `{word.value}`"
-            yield Problem(word.span, message, hint, related, f"{name}.{word.value}")
+            yield _no_such_choice(parameter, real, word)
+    for text, parameter, outdated in _outdated_passages(package):
+        yield from (_no_such_choice(parameter, parameter.choices, Fact(word, text)) for word in outdated.gone)
+
+
+def _no_such_choice(parameter: Parameter, real: Sequence[str], word: Fact[str]) -> Problem:
+    hint = f"It takes {listed([f'`{choice}`' for choice in real], 'or')}."
+    related = [(parameter.places[0].span, "the parameter")]
+    message = f"The parameter `{parameter.name}` has no choice `{word.value}`"
+    return Problem(word.span, message, hint, related, f"{parameter.name}.{word.value}")
 
 
 @rules.rule("undocumented-choice", severity="warning")
@@ -56,9 +62,40 @@ def undocumented_choice(package: Package) -> Verdicts:
         if any(any(whole_words(doc, choice)) for doc in known.manuals(package)):
             yield AGREES
         else:
-            message = f"The choices of `{parameter.name}` here lack `{choice}`"
-            related = [(parameter.places[0].span, "the parameter")]
-            yield Problem(words[0].span, message, "Add it.", related, f"{parameter.name}.{choice}")
+            yield _missing_choice(parameter, choice, words[0].span)
+    for text, parameter, outdated in _outdated_passages(package):
+        if not outdated.gone:
+            yield from (_missing_choice(parameter, choice, text) for choice in outdated.new)
+
+
+def _missing_choice(parameter: Parameter, choice: str, place: Span) -> Problem:
+    message = f"The choices of `{parameter.name}` here lack `{choice}`"
+    related = [(parameter.places[0].span, "the parameter")]
+    return Problem(place, message, "Add it.", related, f"{parameter.name}.{choice}")
+
+
+@once
+def _outdated_passages(package: Package) -> list[tuple[Span, Parameter, OutdatedChoices]]:
+    """Returns each row or section of a tool that names a parameter's former choices outside a list of them."""
+    if not _parameters_with_choices(package):
+        return []
+    found = []
+    for names in tool_lists(package):
+        for entry in names.entries:
+            tool = known.tools_by_spelling(package).get(entry.name.value)
+            for parameter in (tool.parameters if tool else None) or ():
+                if not tool or not parameter.choices or _has_list_of_choices(package, entry.about, parameter):
+                    continue
+                earlier_lists = known.former_lists_of_choices(package, tool, parameter.name)
+                outdated = outdated_choices(entry.about, parameter.choices, earlier_lists)
+                if outdated and not tense.is_history(package, entry.name.span, names.doc):
+                    found.append((entry.about, parameter, outdated))
+    return found
+
+
+def _has_list_of_choices(package: Package, text: Span, parameter: Parameter) -> bool:
+    lists = [found for found in _lists_of_choices(package) if found.parameter.name == parameter.name]
+    return any(text.holds(found.words[0].span) for found in lists)
 
 
 @once

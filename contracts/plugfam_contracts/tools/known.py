@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from plugfam.readers.markdown import Markdown
 from plugfam.readers.regex import Regex
@@ -87,6 +87,10 @@ def is_in_code(package: Package, pattern: str) -> bool:
     return any(python.matching(package, in_bytes.pattern))
 
 
+def is_in_docs(package: Package, text: str) -> bool:
+    return any(text.encode(errors="replace") in doc.source.data for doc in manuals(package))
+
+
 def is_word_in_code(package: Package, word: str) -> bool:
     return is_in_code(package, rf"\b{re.escape(word)}\b")
 
@@ -110,6 +114,14 @@ def former_parameters(package: Package, tool: ToolItem) -> Iterator[str]:
         earlier = tools.items.get(tool.name)
         if earlier and earlier.parameters:
             yield from earlier.parameters.items
+
+
+def former_lists_of_choices(package: Package, tool: ToolItem, parameter_name: str) -> Iterator[Sequence[str]]:
+    """Yields the choices that the tool's parameter had in each earlier version."""
+    for tools in _earlier_tools(package):
+        earlier = tools.items.get(tool.name)
+        if earlier and earlier.parameters and parameter_name in earlier.parameters:
+            yield earlier.parameters.items[parameter_name].choices
 
 
 def former_choices(package: Package, parameter_name: str) -> Iterator[str]:

@@ -66,14 +66,19 @@ def names_in_cell(cell: Cell) -> list[Fact[str]]:
 
 
 def lists_in(doc: Markdown, within: Span) -> list[NameList]:
-    """The lists and the runs of headings. Only a name in code markup or with an underscore counts."""
+    """Returns the lists and the runs of headings whose items open with a name.
+
+    A plain word is a name only where it is in code markup, in bold, or all of a heading.
+    """
     groups: dict[tuple[bytes, int], list[ListEntry]] = defaultdict(list)
     list_start = 0
     last_end = 0
     for match in _LEAD.finditer(doc.source.data, within.start, within.end):
         name = Fact(match["name"].decode(), doc.source.span(*match.span("name")))
         is_code = b"`" in match["markup"] or b"<code>" in match["markup"]
-        if not (is_code or "_" in name.value or match["markup"] == b"**") or doc.is_in_code_block(name.span):
+        is_whole_heading = b"#" in match["marker"] and name.span.lines.text.rstrip().endswith(name.value)
+        is_marked = is_code or is_whole_heading or match["markup"] == b"**"
+        if not (is_marked or "_" in name.value) or doc.is_in_code_block(name.span):
             continue
         if not is_code and not name.value[0].islower():
             continue
@@ -99,8 +104,14 @@ def _lists_with_tools(package: Package, doc: Markdown) -> list[NameList]:
 
 
 def _first_heading(package: Package, doc: Markdown) -> list[NameList]:
-    """Returns a prompt's first heading as a list of one name. It opens the file, so `_LEAD` cannot find it."""
-    if doc not in known.prompts(package) or not doc.headings:
+    """Returns the title of a page that may be about one tool, as a list of one name.
+
+    It opens the file, so `_LEAD` cannot find it. A README's or a skill's title names more than a tool of that name.
+    """
+    first_word = _FIRST_WORD_OF_ROW.match("\n" + doc.source.span(0, 0).lines.text)
+    may_be_tool = first_word and first_word[1] in known.tools_by_spelling(package)
+    is_page_of_tool = may_be_tool and doc.name.lower() not in ("readme.md", "skill.md")
+    if not (is_page_of_tool or doc in known.prompts(package)) or not doc.headings:
         return []
     heading = doc.headings[0]
     name = heading.text.strip("`: ")

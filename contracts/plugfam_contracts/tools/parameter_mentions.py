@@ -22,6 +22,8 @@ _ARGUMENT = Regex(rb"`([a-z][a-z0-9]*+[A-Z_]\w*+)(?:: |=)")  # `dryRun: true` or
 _RUN_OF_WORDS = Regex(rb"(?<!\w)(?>(?:`?\w++\??`?, ){1,40})`?\w++\??`?(?=[ ]?[)|.\r\n])")  # command, args, `env`
 # From just after a tool's name to its first argument: `(`, `({`, `: ` before `a=`, or `", "tool_args": {`
 _CALL_OPENS = Regex(rb"""\(\s*\{?|:? +(?=\w+=)|",\s*"(?:tool_args|args|arguments|input)"\s*:\s*\{""")
+_INDENTED_KEYS = Regex(rb"(?:[ \t]++(?:- )?\w++ ?[:=].*+\n)+")  # "  - path: src" and the like lines below it
+_KEY_OF_LINE = Regex(rb"(?m)^[ \t-]*+(\w+)")  # the `path` of "  - path: src"
 _CALL_REACH = 2000  # bytes of a call that are read
 # In a call: a key with its `:` or `=`, a string, a comment, a bracket, or a line's end
 _CALL_TOKEN = Regex(
@@ -60,7 +62,7 @@ def all_mentions(package: Package) -> list[ParameterMentions]:
         found += _after_names(package, doc)
         if len(package.surface.tools) == 1:
             (tool,) = package.surface.tools
-            found += _tables(doc, doc.source.span(0, len(doc.source.data)), tool, needs_match=True)
+            found += _anywhere_on_page(doc, tool)
     return [mentions for mentions in found if mentions.names]
 
 
@@ -74,6 +76,16 @@ def arguments_in_passing(doc: Markdown) -> list[Fact[str]]:
 
 def _has_known_parameters(tool: ToolItem) -> bool:
     return tool.parameters is not None and tool.parameters.is_complete
+
+
+def _anywhere_on_page(doc: Markdown, only_tool: ToolItem) -> Iterator[ParameterMentions]:
+    """Yields the tables and lists that are mostly parameters. A plugin with one tool need not name it above them."""
+    page = doc.source.span(0, len(doc.source.data))
+    yield from _tables(doc, page, only_tool, needs_match=True)
+    for names in lists_in(doc, page):
+        words = [entry.name for entry in names.entries]
+        if _are_mostly_parameters(words, only_tool):
+            yield ParameterMentions(doc, only_tool, words, "list")
 
 
 def _about_tool(names: NameList, entry: ListEntry, tool: ToolItem) -> Iterator[ParameterMentions]:
@@ -149,10 +161,19 @@ def _after_names(package: Package, doc: Markdown) -> Iterator[ParameterMentions]
             yield ParameterMentions(doc, tool, keys, "call")
         if data.startswith(b"`", name.span.end):
             tools_by_line[name.span.lines][tool.name] = tool
+        keys = [] if opening else _keys_below(doc, name.span)
+        if _are_mostly_parameters(keys, tool):
+            yield ParameterMentions(doc, tool, keys, "call")
     for line, named in tools_by_line.items():
         if len(named) == 1:
             (tool,) = named.values()
             yield ParameterMentions(doc, tool, _matches(_CODE_WORD, line), "prose")
+
+
+def _keys_below(doc: Markdown, tool_name: Span) -> list[Fact[str]]:
+    """Returns the keys of the indented `key: value` lines that follow the line with a tool's name."""
+    lines = _INDENTED_KEYS.match(doc.source.data, tool_name.lines.end)
+    return _matches(_KEY_OF_LINE, doc.source.span(*lines.span())) if lines else []
 
 
 def _keys_of_call(doc: Markdown, start: int, *, is_one_line: bool) -> list[Fact[str]]:

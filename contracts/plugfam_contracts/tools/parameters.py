@@ -62,7 +62,8 @@ def undocumented_parameter(package: Package) -> Verdicts:
         if mentions.kind == "list" and not tense.is_history(package, mentions.names[0].span, mentions.doc):
             lists.setdefault(mentions.tool.name, mentions)
     for found in _unknown_parameters(package):  # a renamed parameter is one finding
-        mentioned[found.tool.name].add(closest(found.name.value, _taken_by(found.tool)) or "")
+        unmentioned = [name for name in _taken_by(found.tool) if name not in mentioned[found.tool.name]]
+        mentioned[found.tool.name].add(closest(found.name.value, unmentioned, cutoff=0) or "")
     for tool_name, mentions in lists.items():
         for parameter in mentions.tool.parameters or ():
             if parameter.name in mentioned[tool_name]:
@@ -85,7 +86,7 @@ def _unknown_parameters(package: Package) -> list[_UnknownParameter]:
                 continue
             if tool.name in disputed_tools(package) or tense.is_past(package, name.span, mentions.doc):
                 continue
-            if mentions.kind == "prose" and not _may_be_stale(package, outermost):
+            if mentions.kind == "prose" and not _may_be_stale(package, tool, outermost):
                 continue
             was_taken = outermost in known.former_parameters(package, tool)
             if mentions.kind == "prose" and not was_taken:
@@ -114,12 +115,15 @@ def _former_parameters(package: Package) -> Iterator[_UnknownParameter]:
                 yield _UnknownParameter(takers[0], name, is_certain=True)
 
 
-def _may_be_stale(package: Package, word: str) -> bool:
-    """Whether a word in prose is worth asking Git about. A string in the code is one of a parameter's choices."""
+def _may_be_stale(package: Package, tool: ToolItem, word: str) -> bool:
+    """Whether a word in prose about the tool is worth asking Git about, as one of its former parameters."""
     if word in known.other_names(package) or word in ("true", "false", "null"):
         return False
     is_read_from_arguments = known.is_in_code(package, rf"args\.{re.escape(word)}\b")
     if is_read_from_arguments or word in known.parameter_names(package):
+        return True
+    # After a rename, inner functions may well keep the old name. The new one is then in no doc.
+    if not all(known.is_in_docs(package, name) for name in _taken_by(tool)):
         return True
     return not known.is_string_in_code(package, word) and not _is_key_in_code(package, word)
 

@@ -30,6 +30,7 @@ _HISTORY_HEADING = (
     r"|known (issue|bug|problem|bad)|^\W*((version |release |v)\d+\.\d|\d+\.(\d+\.[\dx]|x\b|\d+\W*$))"
     r"|\b(in|before|from) v?\d+\.\d|\b20\d\d-\d\d"
 )
+_NAME_FROM_CODE = r"\b[a-z]+(_[a-z]+)+\b"  # `notes_rollback` in a heading names a tool, and says nothing of the past
 # "Upgrading", but not "Installing and upgrading"
 _UPGRADE_HEADING = r"^(?!.*\binstall).*\b(upgrad|migrat)"
 
@@ -135,7 +136,8 @@ def is_history(package: Package, span: Span, document: Markdown) -> bool:
         return True
     for heading in document.headings_over(span):
         is_package_name = heading.level == 1 and document.name.lower() in ("readme.md", "skill.md")
-        if not is_package_name and re.search(f"{_HISTORY_HEADING}|{_UPGRADE_HEADING}", heading.text.lower()):
+        title = re.sub(_NAME_FROM_CODE, "", heading.text.lower())
+        if not is_package_name and re.search(f"{_HISTORY_HEADING}|{_UPGRADE_HEADING}", title):
             return True
     if re.search(_HISTORY_HEADING, _summary_over(span)):
         return True

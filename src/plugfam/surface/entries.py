@@ -15,6 +15,7 @@ Role = Literal["code", "view", "bin", "types"]
 
 # In the order in which they run. The last three are what `npm publish` runs.
 BUILD_SCRIPTS = ("build", "bundle", "prepublishOnly", "prepack", "prepare")
+_TASK_FILES = ("Makefile", "justfile", "mise.toml", "Taskfile.yml")  # which may build a package that has no script
 
 _ENTRY_FIELDS = ("main", "types", "typings", "bin", "exports")
 _EXACT_FIELDS = ("bin", "exports")  # These name the very file. The others are resolved like an import.
@@ -55,14 +56,14 @@ def entries(package: Package) -> list[EntryPoint]:
 
 
 def awaits_build(package: Package, path: str) -> bool:
-    """Whether `path` lies in a build's output, which is not there yet, and a script would make it."""
+    """Whether `path` lies in a build's output, which is not there yet, and a script or a task would make it."""
     scripts = package.setting("release", "build").value or BUILD_SCRIPTS
-    if not any(package.manifest["scripts"][name] for name in scripts):
-        return False
     top = path.partition("/")[0]
     if top == ".." or package.has_folder(top) or package.has(top):
         return False
-    return top in POSSIBLE_BUILD_FOLDERS or is_git_ignored(package, path)
+    if any(package.manifest["scripts"][name] for name in scripts):
+        return top in POSSIBLE_BUILD_FOLDERS or is_git_ignored(package, path)
+    return any(package.has(file) for file in _TASK_FILES) and is_git_ignored(package, path)
 
 
 def _entry_point(package: Package, node: Node) -> EntryPoint:

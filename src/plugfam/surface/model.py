@@ -82,6 +82,7 @@ class Parameter(NamedTuple):
     places: Sequence[Place]
     is_required: bool | None = None  # None where that is not known
     choices: Sequence[str] = ()  # empty where it takes any value, or they cannot all be read
+    default: Any = ...  # `...` where it has none, or none that can be read
 
 
 class ToolItem(NamedTuple):

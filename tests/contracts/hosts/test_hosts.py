@@ -311,3 +311,33 @@ def test_a_bare_floor_follows_the_range(tmp_path, form):
 def test_a_bullet_list_must_name_each_host(tmp_path, hosts, expected):
     readme = "Tested on:\n\n" + "".join(f"- OpenCode {host}\n" for host in hosts)
     assert fired(check(tmp_path, plugin(readme, **{"BUILDS.md": ""}), "hosts")) == expected
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "<p>Tested on:</p>\n<ul>\n<li>7.1.0</li>\n<li>7.1.1</li>\n<li><b>7.1.2</b></li>\n</ul>\n",
+        "<p>Tested on:</p><ul><li>7.1.0</li><li>7.1.1</li><li>7.1.2</li></ul>\n",
+        "```sh\nacme start  # Tested on OpenCode 7.1.0, 7.1.1 and 7.1.2\n```\n",
+        '```json\n{ "tested": [\n  "7.1.0",\n  "7.1.1", "7.1.2"\n] }\n```\n',
+    ],
+)
+def test_a_list_in_html_or_in_code_is_compared_and_not_rewritten(tmp_path, form):
+    commit(tmp_path, plugin(form))
+    assert fired(check(tmp_path, {}, "hosts")) == []
+    findings = check(tmp_path, plugin(form, [*HOSTS, "7.1.3"]), "hosts").findings
+    assert [(finding.rule, finding.edits) for finding in findings] == [("hosts/stale-list", ())]
+
+
+@pytest.mark.parametrize(
+    ("text", "is_stale"),
+    [
+        ('```json\n{ "opencode": { "host": ">=7.0.0 <7.1.0" } }\n```', True),
+        ("```sh\n# Requires OpenCode 7.0.0 or later\n```", True),
+        ("It needs `@opencode/plugin >=7.0.0`.", True),
+        ('```json\n{ "effect": ">=7.0.0 <7.1.0" }\n```', False),
+        ("It needs `@opencode/plugin >=7.1.0`.", False),
+    ],
+)
+def test_a_range_in_code_or_of_the_sdk_is_compared(tmp_path, text, is_stale):
+    assert bool(check(tmp_path, plugin(text), "hosts").findings) == is_stale

@@ -319,3 +319,46 @@ def test_a_name_that_is_put_together_must_fit_its_template(tmp_path, name, expec
 def test_a_new_variable_may_be_longer_than_the_listed_ones(tmp_path):
     files = {"src/index.ts": "listen(env.ACME_PORT, env.ACME_HOST, env.ACME_KEY_FILE, env.ACMES_KEY)"}
     assert found(tmp_path, plugin(files, readme=VARIABLES)) == [("undocumented", "ACME_KEY_FILE")]
+
+
+MODE_ROW = (
+    "## Options\n\n| Option | Default | Does |\n|-|-|-|\n| `workers` | `4` | |\n| `cache` | | |\n| `mode` | | %s |\n"
+)
+
+
+@pytest.mark.parametrize(
+    "readme",
+    [
+        MODE_ROW % "`fast` skips checks; with `safe` they run",
+        MODE_ROW % "fast / safe",
+        MODE_ROW % "" + "\nThe option `mode` is `fast` (the default) or `safe`.",
+        '## Options\n```jsonc\n{\n  "workers": 4, "cache": {},\n  // "fast" (no checks) or "safe"\n  "mode": "fast"\n}\n```',
+    ],
+)
+@pytest.mark.parametrize("choices", ['"fast", "careful"', '"fast", "safe", "off"'])
+def test_choices_in_any_wording_follow_the_declaration(tmp_path, readme, choices):
+    files = plugin(SOURCES["zod"], readme=readme)
+    commit(tmp_path, files)
+    assert ("stale-choice", "mode") not in found(tmp_path, files)
+    assert ("stale-choice", "mode") in found(tmp_path, plugin(SOURCES["zod"], '"fast", "safe"', choices, readme))
+
+
+def test_a_row_that_never_named_every_choice_is_left_alone(tmp_path):
+    readme = MODE_ROW % "`fast` skips checks"
+    commit(tmp_path, plugin(SOURCES["zod"], readme=readme))
+    assert found(tmp_path, plugin(SOURCES["zod"], '"safe"', '"careful"', readme)) == []
+
+
+@pytest.mark.parametrize(
+    ("uses", "expected"), [("port ?? 81", [("stale-default", "ACME_PORT")]), ("port ?? 1, port ?? 2", [])]
+)
+def test_a_variables_fallback_is_followed_through_a_constant(tmp_path, uses, expected):
+    readme = "| Variable | Default |\n|-|-|\n| `ACME_PORT` | `80` |\n"
+    source = {"src/index.ts": f"const port = process.env.ACME_PORT\nlisten({uses})"}
+    assert found(tmp_path, plugin(source, readme=readme)) == expected
+
+
+def test_an_arrow_function_may_give_the_defaults(tmp_path):
+    source = {"src/config.js": 'const defaultConfig = () => ({ workers: 4, mode: "fast", cache: { enabled: true } })'}
+    assert found(tmp_path, plugin(source)) == []
+    assert found(tmp_path, plugin(source, "4", "8")) == [("stale-default", "workers")]

@@ -1,7 +1,10 @@
 """A plugin's tools: Agent Zero loads `tools/NAME.py` for the tool NAME, and calls its `execute` with the arguments."""
 
 import ast
+from collections import defaultdict
+from typing import Any
 
+from plugfam.readers.data import UNKNOWN
 from plugfam.readers.python import PythonFile
 from plugfam.readers.regex import Regex
 from plugfam.surface import python
@@ -32,9 +35,8 @@ def _parameters(file: PythonFile) -> Part[Parameter] | None:
     if not methods:
         return None
     signature = methods[0].args
-    parameters = []
-    for argument in (*signature.args[1:], *signature.kwonlyargs):
-        parameters.append(Parameter(argument.arg, [Place(SOURCE, file.span(argument))]))
+    defaults = _signature_defaults(signature)
+    places = {argument.arg: file.span(argument) for argument in (*signature.args[1:], *signature.kwonlyargs)}
 
     holders = [node for node in nodes if isinstance(node, ast.Name | ast.Attribute)]
     holders = [node for node in holders if ast.unparse(node) in _ARGUMENT_HOLDERS]
@@ -42,9 +44,44 @@ def _parameters(file: PythonFile) -> Part[Parameter] | None:
         holder, key = _key_read(node)
         if holder in holders and isinstance(key, ast.Constant) and isinstance(key.value, str):
             holders.remove(holder)
-            parameters.append(Parameter(key.value, [Place(SOURCE, file.span(key))]))
+            places.setdefault(key.value, file.span(key))
+            if isinstance(node, ast.Call):
+                defaults[key.value] += node.args[1:]
+
+    parameters = []
+    for name, span in places.items():
+        choices = _compared_strings(nodes, name)
+        parameters.append(Parameter(name, [Place(SOURCE, span)], None, choices, _one_value(defaults[name])))
     gaps = [Gap(file.span(holder), "the arguments are handed on as a whole") for holder in holders]
     return Part(parameters, gaps[:1])
+
+
+def _signature_defaults(signature: ast.arguments) -> defaultdict[str, list[ast.expr]]:
+    defaults = defaultdict(list)
+    positional = zip(reversed(signature.args), reversed(signature.defaults), strict=False)
+    for argument, default in (*positional, *zip(signature.kwonlyargs, signature.kw_defaults, strict=True)):
+        if default:
+            defaults[argument.arg].append(default)
+    return defaults
+
+
+def _one_value(expressions: list[ast.expr]) -> Any:
+    """Returns the literal that all the expressions are, or else `UNKNOWN`."""
+    values = {node.value if isinstance(node, ast.Constant) else UNKNOWN for node in expressions}
+    return values.pop() if len(values) == 1 else UNKNOWN
+
+
+def _compared_strings(nodes: list[ast.AST], variable: str) -> list[str]:
+    """Returns a parameter's choices: the strings of each `action == "read"` and `action in ("a", "b")`, if several."""
+    compared: list[ast.expr] = []
+    for node in nodes:
+        if isinstance(node, ast.Compare) and isinstance(node.left, ast.Name) and node.left.id == variable:
+            other = node.comparators[0]
+            compared += other.elts if isinstance(other, ast.Tuple | ast.List | ast.Set) else [other]
+    strings = [node.value for node in compared if isinstance(node, ast.Constant) and isinstance(node.value, str)]
+    choices = list(dict.fromkeys(filter(None, strings)))
+    is_switch = "true" in choices or "false" in choices
+    return choices if len(choices) > 1 and not is_switch else []
 
 
 def _key_read(node: ast.AST) -> tuple[ast.expr | None, ast.expr | None]:

@@ -6,6 +6,7 @@ import ast
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from plugfam.readers import scopes
 from plugfam.readers.data import Node, Positions
 from plugfam.readers.regex import Regex
 from plugfam.readers.syntax import parts, text_of
@@ -47,9 +48,24 @@ def _in_typescript(package: Package) -> Iterator[tuple[str, Declaration]]:
             if read.type == "string" and read.parent and read.parent.type != "arguments":
                 read = read.parent
             place = place_at(module.source.span(*match.span("name")))
-            default = fallback_of(package.program, module, read)
-            default = default or _default_of_switch(module, read) or _other_of_two(package, module, read)
+            default = _fallback(package, module, read) or _default_of_switch(module, read)
+            default = default or _fallback_through_constant(package, module, read)
             yield match["name"].decode(), Declaration("fallback", place, default)
+
+
+def _fallback(package: Package, module: Module, read: Syntax) -> Node | None:
+    return fallback_of(package.program, module, read) or _other_of_two(package, module, read)
+
+
+def _fallback_through_constant(package: Package, module: Module, read: Syntax) -> Node | None:
+    """Returns the 80 of `const port = env.ACME_PORT` and then `port ?? 80`, unless the code has other fallbacks too."""
+    variable = read.parent
+    if not variable or variable.type != "variable_declarator" or not variable.parent or not variable.parent.parent:
+        return None
+    name = text_of(variable.child_by_field_name("name"))
+    uses = scopes.uses(module, name, variable.parent.parent, followed_by=rb"\s*(?:\?\?|\|\||===)")
+    fallbacks = list(filter(None, (_fallback(package, module, use) for use in uses)))
+    return fallbacks[0] if len(fallbacks) == 1 else None
 
 
 def _default_of_switch(module: Module, read: Syntax) -> Node | None:

@@ -20,7 +20,7 @@ _KEY_COLUMN = (
     r"((config(uration)?|plugin|json|yaml) )?(option|setting|key|name|field|parameter|propert(y|ie)|config)s?( name)?"
 )
 _VARIABLE_COLUMN = r"(env(ironment)?\.? ?)?(var(iable)?s?)?( name| override)?(?<=.)"
-_DEFAULT_COLUMN = r"defaults?( value)?"  # "Default" or "Default value"
+DEFAULT_COLUMN = r"defaults?( value)?"  # "Default" or "Default value"
 _VALUES_COLUMN = r"((allowed|accepted|possible|valid) )?(values?|choices|options|allowed)|type( ?/ ?values)?"
 ABOUT_OPTIONS = Regex(r"(?i)option(?!al)|setting|config|environment|customi[sz]")
 _OPTION_COLUMNS = Regex(r"(?i)option|setting|config|default|variable")  # in a table's header
@@ -126,7 +126,7 @@ def _may_be_table_of_options(document: Markdown, table: Table) -> bool:
 
 
 def _table(document: Markdown, table: Table, key_column: int) -> Listing:
-    default_column = table.column(_DEFAULT_COLUMN)
+    default_column = table.column(DEFAULT_COLUMN)
     values_column = table.column(_VALUES_COLUMN)
     entries = []
     for row in table.rows:

@@ -218,10 +218,13 @@ class ShapeReader:
 
 
 def _given_value(declaration: Syntax) -> Syntax | None:
-    """A constant's value, or what a function returns if it does nothing else."""
-    body = declaration.child_by_field_name("body")
-    if not body:
-        return declaration.child_by_field_name("value")
+    """Returns a constant's value, or what a function returns if it does nothing else."""
+    value = declaration.child_by_field_name("value")
+    if value and value.type != "arrow_function":
+        return value
+    body = (value or declaration).child_by_field_name("body")
+    if not body or body.type != "statement_block":
+        return body
     statements = parts(body)
     if len(statements) == 1 and statements[0].type == "return_statement" and parts(statements[0]):
         return parts(statements[0])[0]

@@ -1,4 +1,4 @@
-"""The defaults and the choices that the docs state for an option, in a cell, a sentence or a sample."""
+"""The defaults that the docs state for an option, in a cell, a sentence or a sample."""
 
 import re
 from collections.abc import Iterator
@@ -35,10 +35,6 @@ _SHOWS_DEFAULTS = Regex(
 )
 _FEWEST_DEFAULTS_SHOWN = 3  # "Turn it on with the default settings:" stands above a sample of one switch
 _CHANGES_DEFAULTS = Regex(rb"(?i)enabl|overrid|chang|customi[sz]|instead|example|differ|replace")
-_QUOTED = Regex(rb'`[^`\n]+`|"[^"`\n]*"')  # `fast` or "fast"
-# What stands between the choices of "`a`, `b` (the default) or `c`", and of "`a` \| `b`"
-_BETWEEN_CHOICES = Regex(rb"(\s*\([^()]*\))?\s*(,\s*or|,|or|\\\||/)\s*")
-_CHOICE = Regex(rb"""[^\s`"'|\\]+""")  # each word of `"a" | "b"`
 
 
 class StatedDefault(NamedTuple):
@@ -76,24 +72,6 @@ def other_stated_defaults(package: Package) -> list[StatedDefault]:
     return found
 
 
-def runs_of_choices(text: Span) -> Iterator[list[Fact[str]]]:
-    """Each run of values in the text, without their quotes."""
-    source = text.source
-    run: list[Fact[str]] = []
-    previous_end = text.start
-    for quoted in _QUOTED.finditer(source.data, text.start, text.end):
-        if not _BETWEEN_CHOICES.fullmatch(source.data, previous_end, quoted.start()):
-            if len(run) > 1:
-                yield run
-            run = []
-        words = list(_CHOICE.finditer(source.data, quoted.start(), quoted.end()))
-        if len(words) == 1 or b"|" in quoted[0]:
-            run += [Fact(word[0].decode(errors="replace"), source.span(*word.span())) for word in words]
-        previous_end = quoted.end()
-    if len(run) > 1:
-        yield run
-
-
 def _defaults_of(claim: Claim) -> Iterator[StatedDefault]:
     entry = claim.entry
     document = claim.listing.document
@@ -103,15 +81,16 @@ def _defaults_of(claim: Claim) -> Iterator[StatedDefault]:
     sample = entry.sample
     if sample is not None and sample.mapping:
         return
-    text = entry.text if sample is None else _with_comment_above(entry.text)
-    values = _default_values(text)
+    text = entry.text if sample is None else with_comment_above(entry.text)
+    values = default_values(text)
     if len(values) == 1:  # of several, some are about other things
         yield StatedDefault(claim.key.value, values[0], document)
     if sample is not None and _shows_defaults(claim.listing):
         yield StatedDefault(claim.key.value, Fact(f"`{show(sample.value)}`", sample.span), document)
 
 
-def _default_values(text: Span) -> list[Fact[str]]:
+def default_values(text: Span) -> list[Fact[str]]:
+    """Returns each value that the text calls a default, or none if one depends on something, as in "5 on Linux"."""
     data = text.source.data
     found = []
     for match in _DEFAULT_THEN_VALUE.finditer(data, text.start, text.end):
@@ -125,22 +104,29 @@ def _default_values(text: Span) -> list[Fact[str]]:
 
 def _defaults_in_prose(package: Package, document: Markdown) -> Iterator[StatedDefault]:
     """Yields the defaults in sentences. Each belongs to the option that its sentence names last before it."""
-    options = declared(package)
-    data = document.source.data
-    for code in _CODE_SPAN.finditer(data):
-        key = code[1].decode(errors="replace")
-        is_known = key in options or VARIABLE.fullmatch(key)
-        if not is_known or _is_plain_word(key, document, code):
-            continue
-        sentence_end = _SENTENCE_END.search(data, code.end())
-        rest = document.source.span(code.end(), sentence_end.start() if sentence_end else len(data))
-        values = _default_values(rest)
+    for key, rest in sentences_on_options(package, document):
+        values = default_values(rest)
         if not values:
             continue
         value = values[0]
-        has_other_name_between = b"`" in data[code.end() : value.span.start]
+        has_other_name_between = "`" in rest._replace(end=value.span.start).text
         if not has_other_name_between and not document.is_in_code_block(value.span):
             yield StatedDefault(key, value, document)
+
+
+@once
+def sentences_on_options(package: Package, document: Markdown) -> list[tuple[str, Span]]:
+    """Returns each option or variable that the page names in backticks, with the rest of that sentence."""
+    options = declared(package)
+    data = document.source.data
+    found = []
+    for code in _CODE_SPAN.finditer(data):
+        key = code[1].decode(errors="replace")
+        is_known = key in options or VARIABLE.fullmatch(key)
+        if is_known and not _is_plain_word(key, document, code):
+            sentence_end = _SENTENCE_END.search(data, code.end())
+            found.append((key, document.source.span(code.end(), sentence_end.start() if sentence_end else len(data))))
+    return found
 
 
 def _is_plain_word(key: str, document: Markdown, code: re.Match[bytes]) -> bool:
@@ -151,11 +137,11 @@ def _is_plain_word(key: str, document: Markdown, code: re.Match[bytes]) -> bool:
         return False
     span = document.source.span(*code.span())
     headings = document.headings_over(span)
-    context = span.lines.text + (headings[-1].text if headings else "")
-    return not re.search(r"(?i)option(?!al)|setting|config", context)
+    heading = headings[-1].text.lower() if headings else ""
+    return heading != key and not re.search(r"(?i)option(?!al)|setting|config", span.lines.text + heading)
 
 
-def _with_comment_above(line: Span) -> Span:
+def with_comment_above(line: Span) -> Span:
     """Returns a sample's line, with the line above it if that is a comment and not an option commented out."""
     data = line.source.data
     start = data.rfind(b"\n", 0, max(0, line.start - 1)) + 1

@@ -11,7 +11,8 @@ from plugfam.readers.scopes import field, method_called
 from plugfam.readers.syntax import text_of
 from plugfam.readers.tracing import Entry, Expression, Tracer
 from plugfam.readers.typescript import SUFFIXES, Module
-from plugfam.surface.model import Gap, Parameter, Part, Place
+from plugfam.surface.model import Gap
+from plugfam.surface.tools.parameters import gap_at, read_parameters
 from plugfam.surface.tools.statements import CLASS_BY_WORD, SOURCE, Reading, Statement
 from plugfam.workspace.imports import resolve_import
 from plugfam.workspace.package import Package, once
@@ -19,12 +20,9 @@ from plugfam.workspace.package import Package, once
 _INPUT_KEYS = ("args", "input", "inputSchema", "parameters", "schema")
 _CLASS_KEYS = ("class", "effect", "kind", "access")
 _READ_FLAGS = ("readOnly", "readOnlyHint", "reads")
-_SAME_FIELDS = ("strict", "describe", "refine", "superRefine", "meta")  # zod methods that keep an object's fields
-_OPTIONAL = ("optional", "default", "nullish", "catch", "prefault")
 _TOOL_NAME = Regex(r"[A-Za-z][\w.-]*")  # `pty_spawn` or `acme.get-widget`
 _SRC_ALIAS = Regex(r"^(@|~|#|src)/")  # the `@/` of `@/tools`, which tsconfig.json usually maps to src/
 _MAX_HANDOVERS = 3  # of the tool editor from one function to the next
-_SHOWN_LENGTH = 40  # characters of an expression that a message quotes
 
 
 @once
@@ -70,7 +68,7 @@ def read_list(package: Package, module: Module, name: str, origin: str, class_wo
         name_at = tracer.member(item, "name") or item
         tool_name = tracer.text(name_at)
         if not tool_name:
-            gaps.append(_gap(item))
+            gaps.append(gap_at(item))
         elif class_word:
             statements.append(Statement(tool_name, origin, _place_of_text(tracer, name_at).span, class_word))
         elif name_at is not item:
@@ -97,7 +95,8 @@ def describe(tracer: Tracer, name: str, name_at: Expression, tool: Expression) -
         return Statement(name, SOURCE, span)
     class_word, class_at = _class_of(tracer, definition)
     schema = tracer.member(definition, *_INPUT_KEYS)
-    parameters = _parameters(tracer, schema) if schema else None
+    handler = tracer.member(definition, "execute", "run")
+    parameters = read_parameters(tracer, schema, handler) if schema else None
     return Statement(name, SOURCE, span, class_word, class_at.span if class_at else None, parameters)
 
 
@@ -140,7 +139,7 @@ def _read_map(tracer: Tracer, tool_map: Expression) -> Reading:
 def _read_entries(tracer: Tracer, entries: Sequence[Entry]) -> Reading:
     """Reads the members of an object that has a tool under each name."""
     statements = [describe(tracer, entry.key, entry.key_at, entry.value) for entry in entries if entry.key]
-    return Reading(statements, [_gap(entry.key_at) for entry in entries if not entry.key])
+    return Reading(statements, [gap_at(entry.key_at) for entry in entries if not entry.key])
 
 
 def _is_tool(tracer: Tracer, entry: Entry) -> bool:
@@ -203,7 +202,7 @@ def _read_registration(tracer: Tracer, call: Expression) -> Reading:
         if statement:
             statements.append(statement)
         else:
-            gaps = [_gap(call.arguments[0])]
+            gaps = [gap_at(call.arguments[0])]
     return Reading(statements, gaps)
 
 
@@ -236,7 +235,7 @@ def _registered(tracer: Tracer, call: Expression) -> Statement | None:
     if method_called(call.node) != "tool":
         return describe(tracer, name, name_at, others[0]) if others else None
     objects = [argument for argument in others if definition_of(tracer, argument)]
-    parameters = _parameters(tracer, objects[0]) if objects else None
+    parameters = read_parameters(tracer, objects[0]) if objects else None
     return Statement(name, SOURCE, _place_of_text(tracer, name_at).span, parameters=parameters)
 
 
@@ -257,81 +256,7 @@ def _class_of(tracer: Tracer, definition: Expression) -> tuple[str, Expression |
     return "", None
 
 
-def _parameters(tracer: Tracer, schema: Expression) -> Part[Parameter]:
-    """Reads a tool's parameters from a map of zod fields, a `z.object(…)` or the like, or a JSON Schema."""
-    required = None
-    properties = tracer.member(schema, "properties")
-    if properties and tracer.text(tracer.member(schema, "type")) == "object":
-        names = tracer.member(schema, "required")
-        required = [tracer.text(name) for name in tracer.items(names)] if names else []
-        schema = properties
-    parameters = []
-    gaps = []
-    for entry in _fields(tracer, schema):
-        if entry.key is None:
-            gaps.append(_gap(entry.key_at))
-            continue
-        is_required = _is_required(entry.value) if required is None else entry.key in required
-        places = [Place(SOURCE, entry.key_at.span)]
-        parameters.append(Parameter(entry.key, places, is_required, _choices(tracer, entry.value)))
-    if tracer.text(tracer.member(schema, "type")) == "object":  # a JSON Schema that names no properties
-        return Part(gaps=[_gap(schema)])
-    return Part(parameters, gaps)
-
-
-def _fields(tracer: Tracer, schema: Expression) -> list[Entry]:
-    found = []
-    pending = [schema]
-    seen = set()
-    while pending:
-        for entry in tracer.entries(pending.pop()):
-            value = entry.value
-            method = method_called(value.node)
-            if entry.key is not None or value.node.id in seen:
-                found.append(entry)
-            elif method in ("object", "strictObject", "Object", "Struct"):
-                pending += value.arguments[:1]
-            elif method == "extend":
-                pending += [*value.arguments, value.child("function").child("object")]
-            elif method in _SAME_FIELDS:
-                pending.append(value.child("function").child("object"))
-            elif text_of(field(value.node, "property")) == "shape":
-                pending.append(value.child("object"))
-            else:
-                found.append(entry)
-            seen.add(value.node.id)
-    return found
-
-
-def _is_required(zod_field: Expression) -> bool | None:
-    """Whether a field such as `z.string().optional()` is required, or None where it does not start from zod."""
-    link = zod_field
-    while method_called(link.node):
-        if method_called(link.node) in _OPTIONAL:
-            return False
-        link = link.child("function").child("object")
-    return True if text_of(link.node) in ("z", "tool.schema") else None
-
-
-def _choices(tracer: Tracer, schema: Expression) -> list[str]:
-    """Those of `z.enum([…]).optional()`, or of `{ enum: […] }`."""
-    link = schema
-    while method_called(link.node) in (*_OPTIONAL, *_SAME_FIELDS):
-        link = link.child("function").child("object")
-    listed = tracer.member(link, "enum") if link.node.type == "object" else None
-    if method_called(link.node) == "enum" and link.arguments:
-        listed = link.arguments[0]
-    choices = [tracer.text(item) or "" for item in tracer.items(listed)] if listed else []
-    return choices if all(choices) else []
-
-
 def _place_of_text(tracer: Tracer, expression: Expression) -> Expression:
     """Where a string is written out, if the expression only names it."""
     strings = [value for value in tracer.values(expression) if value.node.type == "string"]
     return strings[0] if strings else expression
-
-
-def _gap(expression: Expression) -> Gap:
-    written = " ".join(text_of(expression.node).split())
-    shown = written if len(written) <= _SHOWN_LENGTH else f"{written[:_SHOWN_LENGTH]}…"
-    return Gap(expression.span, f"`{shown}` cannot be worked out without running it")

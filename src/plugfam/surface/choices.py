@@ -1,0 +1,79 @@
+"""Reads where a doc lists the choices of an option or a parameter, such as "`fast`, `safe` or `off`"."""
+
+import re
+from collections.abc import Collection, Iterable, Iterator
+from typing import NamedTuple
+
+from plugfam.model import Fact, Span
+from plugfam.readers.regex import Regex
+
+_QUOTED = Regex(rb'`[^`\n]+`|"[^"`\n]*"')  # `fast` or "fast"
+# What stands between the choices of "`a`, `b` (the default) or `c`", and of "`a` \| `b`"
+_BETWEEN_CHOICES = Regex(rb"(\s*\([^()]*\))?\s*(,\s*or|,|or|\\\||/)\s*")
+_CHOICE = Regex(rb"""[^\s`"'|\\]+""")  # each word of `"a" | "b"`
+_WORD = Regex(r"[\w-]+")  # `read-only`
+_BARE_RUN = Regex(r"(?<![\w-])[\w-]++(?:(?:,? or |, | ?/ ?| ?\\?\| ?)[\w-]++)++")  # "list / count / clear"
+
+
+class OutdatedChoices(NamedTuple):
+    gone: list[str]  # the text names these, and they are choices no more
+    new: list[str]  # these are choices now, and the text lacks them
+
+
+def runs_of_choices(text: Span) -> Iterator[list[Fact[str]]]:
+    """Yields each run of two or more quoted values in the text, without their quotes."""
+    source = text.source
+    run: list[Fact[str]] = []
+    previous_end = text.start
+    for quoted in _QUOTED.finditer(source.data, text.start, text.end):
+        if not _BETWEEN_CHOICES.fullmatch(source.data, previous_end, quoted.start()):
+            if len(run) > 1:
+                yield run
+            run = []
+        words = list(_CHOICE.finditer(source.data, quoted.start(), quoted.end()))
+        if len(words) == 1 or b"|" in quoted[0]:
+            run += [Fact(word[0].decode(errors="replace"), source.span(*word.span())) for word in words]
+        previous_end = quoted.end()
+    if len(run) > 1:
+        yield run
+
+
+def outdated_choices(
+    text: Span, choices: Collection[str], earlier_lists: Iterable[Collection[str]]
+) -> OutdatedChoices | None:
+    """Returns what has changed, if the text names all of an earlier list of choices and not today's, in any wording.
+
+    `earlier_lists` comes from Git. It is read only if the text gives cause, so pass a generator.
+    """
+    written = text.text
+    named = [choice for choice in choices if _has_word(written, choice)]
+    if len(named) * 2 < len(choices):
+        return None
+    page = text.source.data.decode(errors="replace")
+    new = [choice for choice in choices if choice not in named and not _has_word(page, choice)]
+    neighbours = _words_beside(written, choices)
+    if not new and not neighbours:
+        return None
+    for earlier in earlier_lists:
+        if len(earlier) < 2 or not all(_has_word(written, choice) for choice in earlier):
+            continue
+        # Unless another has taken its place, a word such as "list" counts only where it stands among the choices.
+        gone = [choice for choice in earlier if choice not in choices and (new or choice in neighbours)]
+        added = [choice for choice in new if choice not in earlier]
+        if gone or added:
+            return OutdatedChoices(gone, added)
+    return None
+
+
+def _words_beside(text: str, choices: Collection[str]) -> set[str]:
+    """Returns the other words of each run that is half choices: `clear` for "list / count / clear"."""
+    others: set[str] = set()
+    for run in _BARE_RUN.findall(text.replace("`", "").replace('"', "")):
+        words = set(_WORD.findall(run)) - {"or"}
+        if len(words.intersection(choices)) * 2 >= len(words):
+            others |= words.difference(choices)
+    return others
+
+
+def _has_word(text: str, word: str) -> bool:
+    return word in text and re.search(rf"(?<![\w-]){re.escape(word)}(?![\w-])", text) is not None

@@ -1,0 +1,168 @@
+"""Reads a tool's parameters from TypeScript: their names, choices and defaults."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from contextlib import suppress
+from typing import Any
+
+from plugfam.readers import scopes
+from plugfam.readers.data import UNKNOWN
+from plugfam.readers.regex import Regex
+from plugfam.readers.scopes import field, method_called
+from plugfam.readers.syntax import text_of
+from plugfam.readers.tracing import Entry, Expression, Tracer
+from plugfam.surface.model import Gap, Parameter, Part, Place
+from plugfam.surface.tools.statements import SOURCE
+
+_SAME_FIELDS = ("strict", "describe", "refine", "superRefine", "meta")  # zod methods that keep an object's fields
+_OPTIONAL = ("optional", "default", "nullish", "catch", "prefault")
+_BEFORE_FALLBACK = Regex(
+    rb"\w\s*(?:\?\?|\|\||=(?![=>]))"
+)  # the "t ??" of `args.limit ?? 10`, the "t =" of `limit = 10`
+_SHOWN_LENGTH = 40  # characters of an expression that a message quotes
+
+
+def read_parameters(tracer: Tracer, schema: Expression, handler: Expression | None = None) -> Part[Parameter]:
+    """Reads a map of zod fields, a `z.object(…)` or the like, or a JSON Schema. `handler` is the tool's function."""
+    required = None
+    if tracer.text(tracer.member(schema, "type")) == "object":
+        properties = tracer.member(schema, "properties")
+        if not properties:
+            return Part(gaps=[gap_at(schema)])
+        names = tracer.member(schema, "required")
+        required = [tracer.text(name) for name in tracer.items(names)] if names else []
+        schema = properties
+
+    fallbacks = _fallbacks(tracer, handler) if handler else {}
+    parameters = []
+    gaps = []
+    for entry in _fields(tracer, schema):
+        if entry.key is None:
+            gaps.append(gap_at(entry.key_at))
+            continue
+        is_required = _is_required(entry.value) if required is None else entry.key in required
+        stated_default = _default_in_schema(tracer, entry.value)
+        defaults = [stated_default] if stated_default else fallbacks.get(entry.key, [])
+        places = [Place(SOURCE, entry.key_at.span)]
+        choices = _choices(tracer, entry.value)
+        parameters.append(Parameter(entry.key, places, is_required, choices, _one_value(tracer, defaults)))
+    return Part(parameters, gaps)
+
+
+def gap_at(expression: Expression) -> Gap:
+    """Returns the gap that says that the expression cannot be read."""
+    written = " ".join(text_of(expression.node).split())
+    shown = written if len(written) <= _SHOWN_LENGTH else f"{written[:_SHOWN_LENGTH]}…"
+    return Gap(expression.span, f"`{shown}` cannot be worked out without running it")
+
+
+def _fields(tracer: Tracer, schema: Expression) -> list[Entry]:
+    """Returns the fields of an object schema, with those of the schemas that it extends."""
+    found = []
+    pending = [schema]
+    seen = set()
+    while pending:
+        for entry in tracer.entries(pending.pop()):
+            value = entry.value
+            method = method_called(value.node)
+            if entry.key is not None or value.node.id in seen:
+                found.append(entry)
+            elif method in ("object", "strictObject", "Object", "Struct"):
+                pending += value.arguments[:1]
+            elif method == "extend":
+                pending += [*value.arguments, _receiver(value)]
+            elif method in _SAME_FIELDS:
+                pending.append(_receiver(value))
+            elif text_of(field(value.node, "property")) == "shape":
+                pending.append(value.child("object"))
+            else:
+                found.append(entry)
+            seen.add(value.node.id)
+    return found
+
+
+def _receiver(call: Expression) -> Expression:
+    """Returns the `z.string()` of `z.string().optional()`."""
+    return call.child("function").child("object")
+
+
+def _is_required(zod_field: Expression) -> bool | None:
+    """Whether a field such as `z.string().optional()` is required, or None where it does not start from zod."""
+    link = zod_field
+    while method_called(link.node):
+        if method_called(link.node) in _OPTIONAL:
+            return False
+        link = _receiver(link)
+    return True if text_of(link.node) in ("z", "tool.schema") else None
+
+
+def _choices(tracer: Tracer, schema: Expression) -> list[str]:
+    """Returns the choices of `z.enum([…]).optional()` or of `{ enum: […] }`, or none unless all can be read."""
+    link = schema
+    while method_called(link.node) in (*_OPTIONAL, *_SAME_FIELDS):
+        link = _receiver(link)
+    listed = tracer.member(link, "enum") if link.node.type == "object" else None
+    if method_called(link.node) == "enum" and link.arguments:
+        listed = link.arguments[0]
+    choices = [tracer.text(item) or "" for item in tracer.items(listed)] if listed else []
+    return choices if all(choices) else []
+
+
+def _default_in_schema(tracer: Tracer, schema: Expression) -> Expression | None:
+    """Returns the 10 of `z.number().default(10)` or of `{ default: 10 }`."""
+    link = schema
+    while method_called(link.node):
+        if method_called(link.node) == "default" and link.arguments:
+            return link.arguments[0]
+        link = _receiver(link)
+    return tracer.member(link, "default") if link.node.type == "object" else None
+
+
+def _fallbacks(tracer: Tracer, handler: Expression) -> dict[str, list[Expression]]:
+    """Returns, by parameter, what the tool's function uses in its absence: `args.limit ?? 10` or `{ limit = 10 }`."""
+    found = defaultdict(list)
+    for function in tracer.values(handler):
+        declared = scopes.declared_in(function.node)
+        holders = [name for name, declaration in declared.items() if declaration.steps == (0,)]  # the `args`
+        for match in _BEFORE_FALLBACK.finditer(function.module.source.data, *function.node.byte_range):
+            name = function.at(function.module.at(match.start()))
+            fallback = _fallback_after(name, holders)
+            if fallback:
+                found[text_of(name.node)].append(fallback)
+    return found
+
+
+def _fallback_after(name: Expression, holders: list[str]) -> Expression | None:
+    """Returns the fallback that follows a parameter's name, if that is read from one of the variables `holders`."""
+    parent = name.at(name.node.parent)
+    outer = name.at(parent.node.parent)
+    if parent.node.type == "object_assignment_pattern":
+        owner = name.at(outer.node.parent)
+        is_of_arguments = owner.node.type == "required_parameter" or text_of(field(owner.node, "value")) in holders
+        return parent.child("right") if is_of_arguments else None
+    is_read_of_arguments = text_of(field(parent.node, "object")) in holders
+    is_alone_in_expression = outer.node.parent is not None and outer.node.parent.type in (
+        "variable_declarator",
+        "pair",
+        "arguments",
+    )
+    has_fallback = text_of(field(outer.node, "operator")) in ("??", "||")
+    return outer.child("right") if is_read_of_arguments and has_fallback and is_alone_in_expression else None
+
+
+def _one_value(tracer: Tracer, expressions: list[Expression]) -> Any:
+    """Returns the string, number or boolean that all the expressions have, or else `UNKNOWN`."""
+    texts = {tracer.text(expression) for expression in expressions}
+    text = texts.pop() if len(texts) == 1 else None
+    if text is None:
+        return UNKNOWN
+    kind = tracer.values(expressions[0])[0].node.type
+    if kind in ("true", "false"):
+        return kind == "true"
+    if kind in ("string", "template_string"):
+        return text
+    with suppress(ValueError):
+        if kind == "number":
+            return float(text) if "." in text else int(text, 0)
+    return UNKNOWN

@@ -1,0 +1,99 @@
+"""A parameter's default and choices in the docs, against the tool's own."""
+
+import json
+
+import pytest
+
+from plugfam.testing.rules import check, commit
+
+TOOL = "export const Acme = async () => ({ tool: { 'find-notes': tool({ args: { %s }, %s }), other_tool: tool({ execute() {} }) } })"
+TABLE = "### find-notes\n\n| Parameter | Default |\n|-|-|\n| `query` | |\n| `limit` | `10` |\n\n### other_tool\n"
+PLAIN_FIELDS = "query: z.string(), limit: z.number().optional()"
+
+
+def plugin(readme, fields, execute="execute() {}"):
+    manifest = json.dumps({"name": "acme", "keywords": ["opencode-plugin"]})
+    return {"package.json": manifest, "src/index.ts": TOOL % (fields, execute), "README.md": f"# Acme\n\n{readme}"}
+
+
+def fired(folder, files):
+    return [(finding.rule, finding.subject) for finding in check(folder, files, "tools", "options").findings]
+
+
+@pytest.mark.parametrize(
+    "readme",
+    [
+        TABLE,
+        "### `find-notes`\n\nArguments:\n- `query` (default: `x`)\n- `limit`: at most (default: 10)\n\n### other_tool\n",
+        "| Tool | Does |\n|-|-|\n| `find-notes` | `query`; `limit` defaults to 10 |\n| `other_tool` | |\n",
+    ],
+)
+@pytest.mark.parametrize(
+    ("fields", "execute"),
+    [
+        ("query: z.string(), limit: z.number().default(10).describe('a')", "execute() {}"),
+        (PLAIN_FIELDS, "execute(args, context) { find(args.limit ?? 10, context.limit ?? 3) }"),
+        (PLAIN_FIELDS, "execute: async ({ query, limit = 10 }) => {}"),
+        (PLAIN_FIELDS, "execute(input) { const { limit = 10 } = input }"),
+    ],
+)
+def test_a_parameters_default_is_compared(tmp_path, readme, fields, execute):
+    files = plugin(readme, fields, execute)
+    commit(tmp_path, files)
+    assert fired(tmp_path, files) == []
+    files["src/index.ts"] = files["src/index.ts"].replace("10", "20")
+    assert fired(tmp_path, files) == [("tools/stale-default", "find-notes.limit")]
+
+
+@pytest.mark.parametrize(
+    "code", ["a(args.limit ?? 1); b(args.limit ?? 2)", "log(`${args.limit ?? 0}`)", "a(args.limit ?? most())"]
+)
+def test_a_fallback_that_is_not_surely_the_default_is_left_alone(tmp_path, code):
+    assert fired(tmp_path, plugin(TABLE, PLAIN_FIELDS, f"execute(args) {{ {code} }}")) == []
+
+
+@pytest.mark.parametrize(
+    ("choices", "expected"),
+    [
+        ('"list", "count", "clear"', []),
+        ('"list", "count", "wipe"', [("tools/stale-choice", "action.clear")]),
+        ('"list", "count"', [("tools/stale-choice", "action.clear")]),
+        ('"list", "count", "clear", "peek"', [("tools/undocumented-choice", "action.peek")]),
+    ],
+)
+def test_git_shows_that_plain_words_were_the_choices(tmp_path, choices, expected):
+    readme = "| Tool | Does |\n|-|-|\n| `find-notes` | An inbox: list / count / clear |\n| `other_tool` | |\n"
+    commit(tmp_path, plugin(readme, 'action: z.enum(["list", "count", "clear"])'))
+    assert fired(tmp_path, plugin(readme, f"action: z.enum([{choices}])")) == expected
+
+
+def test_a_renamed_parameter_is_one_finding_in_an_indented_example(tmp_path):
+    readme = (
+        TABLE.replace("| `limit` | `10` |\n", "")
+        + "\n```\nRun find-notes\n  - query: a\n  - lang: b\n  - paths: c\n```\n"
+    )
+    files = plugin(readme, "query: z.string(), lang: z.string(), dirs: z.string()")
+    assert fired(tmp_path, files) == [("tools/unknown-parameter", "find-notes.paths")]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "expected"),
+    [
+        ("", "", []),
+        ('"50"', '"20"', [("tools/stale-default", "acme_read.limit")]),
+        ('"chats"', '"rooms"', [("tools/stale-choice", "action.chats")]),
+    ],
+)
+def test_an_agent_zero_tools_defaults_and_choices_are_read(tmp_path, old, new, expected):
+    code = """class Read(Tool):
+    async def execute(self, action="messages", **kwargs):
+        if action == "messages" or action in ("chats", "info"):
+            return self.args.get("limit", "50")
+"""
+    prompt = "## acme_read\n\nArguments:\n- **action**: `messages`, `chats` or `info`\n- **limit** (default: 50)\n"
+    files = {
+        "plugin.yaml": "name: acme\n",
+        "tools/acme_read.py": code.replace(old, new),
+        "prompts/agent.system.tool.acme_read.md": prompt,
+    }
+    assert fired(tmp_path, files) == expected
