@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from plugfam.hosts import PLUGIN_HOOKS_FILE, HookFacts, HookModules, all_hook_facts
+from plugfam.hosts import installed as installed_hosts
 from plugfam.readers import json
 from plugfam.readers.data import Node
 from plugfam.rules import Fact, Package, Span, Unreadable, join, once
@@ -157,11 +158,16 @@ def _loaded_with_plugin(package: Package) -> list[Registration]:
 
 
 def _readers_by_file(package: Package, root: str) -> dict[str, list[HookFacts]]:
-    """The hosts that read each file. A plugin's file is for the hosts whose manifest is there, else for all."""
-    readers = {host.file: [host] for host in all_hook_facts() if host.file}
-    with_files = [host for host in all_hook_facts() if host.file]
-    with_manifest = [host for host in with_files if host.plugin_marker and package.has(join(root, host.plugin_marker))]
-    readers[PLUGIN_HOOKS_FILE] = with_manifest or with_files
+    """Returns the hosts that read each file. A plugin's file is for the hosts whose manifest is there, else for all."""
+    readers = {}
+    with_manifest = []
+    for host in installed_hosts():
+        facts = host.hook_facts
+        if facts and facts.file:
+            readers[facts.file] = [facts]
+            if package.has(join(root, host.manifest)):
+                with_manifest.append(facts)
+    readers[PLUGIN_HOOKS_FILE] = with_manifest or [facts for facts in all_hook_facts() if facts.file]
     return readers
 
 

@@ -55,8 +55,8 @@ class HookFacts(NamedTuple):
     """How a host runs hooks."""
 
     id: str  # as in its settings folder: "claude" for `.claude/`
-    title: str
     name_pattern: str  # a regex for the start of its name in a table, in any letter case
+    title: str = ""  # the host's own, which is filled in when the host is loaded
 
     # Its events, by what becomes of context that a hook prints for the model.
     takes_context: Sequence[str] = ()
@@ -69,7 +69,6 @@ class HookFacts(NamedTuple):
     file_version: int | None = None  # the `version` that this file must state
     takes_comments: bool = False
     not_events: Sequence[str] = ()  # other keys that may stand among the events
-    plugin_marker: str | None = None  # the manifest that makes a `PLUGIN_HOOKS_FILE` this host's
     modules: HookModules | None = None
 
     # How a command is run.
@@ -261,4 +260,6 @@ def _load(name: str) -> Host:
         raise Refusal(f"The entry point `{name}` must point at {wanted}, and {entry.value} is none.")
     if host.packager and host.packager not in extensions.registered(extensions.PACKAGERS):
         raise Refusal(f"The host `{name}` takes the packager `{host.packager}`, which is not installed.")
+    if host.hook_facts:
+        host.hook_facts = host.hook_facts._replace(title=host.title)
     return host

@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any, ClassVar, NamedTuple, Self
 
+from plugfam.hosts import Host
 from plugfam.live import process, sandbox
 from plugfam.live.errors import HostError, InstallError
 from plugfam.live.scripted_model import ScriptedModel
@@ -88,7 +89,7 @@ class MixedUpError(Exception):
 class CommandHost(ABC):
     """One version of the host, with a new home and a scripted model. Get one from `start`."""
 
-    title: ClassVar[str]
+    host: ClassVar[Host]
     default_version: ClassVar[str]  # the one that plugfam's own tests use
     config_above: ClassVar[Sequence[str]] = ()  # what it would load from the folders above a project
     shares_server_names: ClassVar[bool] = True  # two plugins' servers of one name replace each other
@@ -143,16 +144,16 @@ class CommandHost(ABC):
         program = program or cls.fetch(version, lambda: None)
         with tempfile.TemporaryDirectory(prefix="plugfam-") as name, ScriptedModel() as model:
             root = Path(name).resolve()
-            sandbox.refuse_config_above(root, cls.config_above, cls.title)
+            sandbox.refuse_config_above(root, cls.config_above, cls.host.title)
             # The space shows a command that lacks quotes, as many a user's home would.
-            host = cls(version, program, sandbox.create(root, model.url, home_name="new home"), model)
-            host._prepare_folders()
-            host.configure({})
-            yield host
+            started = cls(version, program, sandbox.create(root, model.url, home_name="new home"), model)
+            started._prepare_folders()
+            started.configure({})
+            yield started
 
     @property
     def label(self) -> str:
-        return f"{self.title} {self.version}"
+        return f"{self.host.title} {self.version}"
 
     def install(self, tree: Path, name: str) -> None:
         """Install one plugin from a clone of `tree`. Raises InstallError where the host refuses it."""

@@ -31,7 +31,6 @@ class _Guest(NamedTuple):
 
 @dataclass(unsafe_hash=True)  # Plugins share a host where their runners are equal.
 class CommandRunner(Runner):
-    host: Host
     host_class: type[CommandHost]
     plugins_at_once: int = 50
 
@@ -50,19 +49,18 @@ class CommandRunner(Runner):
             stated = host.manage("--version")
             if version not in stated.stdout.split():
                 raise HostError(f"{program} is not {host.label}: it says {stated.output!r}")
-        yield _Surveyor(self.host, self.host_class, version, program)
+        yield _Surveyor(self.host_class, version, program)
 
 
 class _Surveyor(RunningHost):
-    def __init__(self, host: Host, host_class: type[CommandHost], version: str, program: Path) -> None:
-        self._host = host
+    def __init__(self, host_class: type[CommandHost], version: str, program: Path) -> None:
         self._host_class = host_class
         self._version = version
         self._program = program
         self._current: CommandHost | None = None
 
     def ask(self, plugins: Sequence[BuiltPlugin]) -> None:
-        guests = [_guest(self._host, plugin) for plugin in plugins]
+        guests = [_guest(self._host_class.host, plugin) for plugin in plugins]
         for group in _without_clashes(guests, self._host_class):
             self._ask_together(group)
 

@@ -17,18 +17,18 @@ class _Marketplace(NamedTuple):
 
 
 def install(
-    host: CommandHost, plugins: Sequence[Plugin], *, file: str, install_one: Callable[[Plugin, str], Finished]
+    host: CommandHost, plugins: Sequence[Plugin], *, install_one: Callable[[Plugin, str], Finished]
 ) -> dict[str, str]:
-    """The host's reason for each name that it refused.
+    """Installs the plugins, and returns the host's reason for each name that it refused.
 
-    `file` is where the host looks for a marketplace. `install_one` is given a plugin and its `NAME@MARKET`.
+    `install_one` is given a plugin and its `NAME@MARKET`.
     """
     refusals: dict[str, str] = {}
     for marketplace in _marketplaces(plugins):
-        added = host.manage("plugin", "marketplace", "add", host.publish(_files(marketplace, file)))
+        added = host.manage("plugin", "marketplace", "add", host.publish(_files(marketplace, host.host.marketplace)))
         if added.status and len(marketplace.sources) > 1:  # One bad entry may have spoilt it for all.
             for plugin, _folder in marketplace.sources:
-                refusals |= install(host, [plugin], file=file, install_one=install_one)
+                refusals |= install(host, [plugin], install_one=install_one)
             continue
         for plugin, _folder in marketplace.sources:
             finished = added if added.status else install_one(plugin, f"{plugin.name}@{marketplace.name}")

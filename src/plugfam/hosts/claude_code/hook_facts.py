@@ -4,10 +4,8 @@ from plugfam.hosts import HookFacts
 
 HOOK_FACTS = HookFacts(
     id="claude",
-    title="Claude Code",
     name_pattern="claude",
     file=".claude/settings.json",
-    plugin_marker=".claude-plugin/plugin.json",
     project_variables=("CLAUDE_PROJECT_DIR",),
     plugin_variables=("CLAUDE_PLUGIN_ROOT",),
     context_field="additionalContext",

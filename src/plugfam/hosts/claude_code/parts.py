@@ -1,13 +1,14 @@
 """What Claude Code loads from a plugin."""
 
 from plugfam.hosts import PLUGIN_HOOKS_FILE
+from plugfam.hosts.claude_code import HOST
 from plugfam.hosts.part_rules import SERVER_SCHEMA, FileRules, MatcherRules, PartRules, StartRules, TableRules
 
 _ROOT = "CLAUDE_PLUGIN_ROOT"
 _SERVER_TYPES = ["stdio", "http", "streamable-http", "sse", "ws"]
 
 PARTS = PartRules(
-    manifests=[".claude-plugin/plugin.json"],
+    manifests=[HOST.manifest],
     paths_need_dot=True,
     entry_adds_files=True,
     installs_with=["package-lock.json", "npm-shrinkwrap.json", "bun.lock"],

@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from plugfam.hosts.claude_code import HOST
 from plugfam.live import download, marketplace
 from plugfam.live.command_host import Call, CommandHost, Failed, Finished, Launch, MixedUpError, Plugin, Seen, read_log
 from plugfam.live.errors import HostError
@@ -30,18 +31,18 @@ _VARIABLE = Regex(r"\$\{(?P<name>\w+)(?::-(?P<default>[^}]*))?\}")  # ${NAME} or
 
 
 class RunningClaudeCode(CommandHost):
-    title = "Claude Code"
+    host = HOST
     default_version = "2.1.358"
     config_above = (".mcp.json",)
     shares_server_names = False
 
     @classmethod
     def fetch(cls, version: str, on_download: Callable[[], None]) -> Path:
-        package = f"@anthropic-ai/claude-code-{sys.platform}-{download.architecture()}"
+        package = f"{HOST.npm_package}-{sys.platform}-{download.architecture()}"
         if download.uses_musl():
             package += "-musl"
         keep = f"node_modules/{package}"
-        folder = download.from_npm(package, version, keep=keep, title=cls.title, on_download=on_download)
+        folder = download.from_npm(package, version, keep=keep, title=HOST.title, on_download=on_download)
         return folder / ("claude.exe" if os.name == "nt" else "claude")
 
     def configure(self, settings: Mapping[str, Any]) -> None:
@@ -57,7 +58,7 @@ class RunningClaudeCode(CommandHost):
         return "Bash", {"command": command}
 
     def install_all(self, plugins: Sequence[Plugin]) -> dict[str, str]:
-        return marketplace.install(self, plugins, file=".claude-plugin/marketplace.json", install_one=self._install)
+        return marketplace.install(self, plugins, install_one=self._install)
 
     def _install(self, plugin: Plugin, plugin_id: str) -> Finished:
         options = []
@@ -223,3 +224,6 @@ def _unquoted(log_line: str) -> str:
         return str(json.loads(message))
     except ValueError:
         return message
+
+
+COMMAND_HOST = RunningClaudeCode

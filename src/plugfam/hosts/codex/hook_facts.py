@@ -4,9 +4,7 @@ from plugfam.hosts import HookFacts
 
 HOOK_FACTS = HookFacts(
     id="codex",
-    title="Codex",
     name_pattern="codex",
-    plugin_marker=".codex-plugin/plugin.json",
     plugin_variables=("PLUGIN_ROOT", "CLAUDE_PLUGIN_ROOT"),
     other_events=(
         "Interrupt",

@@ -1,6 +1,7 @@
 """What Codex takes in a manifest and in a marketplace."""
 
 from plugfam.hosts import PLUGIN_HOOKS_FILE
+from plugfam.hosts.codex import BORROWED_MANIFESTS
 from plugfam.hosts.manifest_rules import ManifestRules, marketplace_of, text
 
 _NAME = text("Write a name with no spaces, such as `release-notes`.", r"^[^ ]+$")
@@ -40,5 +41,5 @@ MANIFEST_RULES = ManifestRules(
     source_needs_dot=True,
     needs_same_name=True,
     needs_manifest_or_fields=True,
-    other_manifests=[".claude-plugin/plugin.json", ".cursor-plugin/plugin.json", "plugin.json"],
+    other_manifests=[*BORROWED_MANIFESTS, "plugin.json"],
 )

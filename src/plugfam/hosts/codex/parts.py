@@ -1,12 +1,13 @@
 """What Codex loads from a plugin."""
 
 from plugfam.hosts import PLUGIN_HOOKS_FILE
+from plugfam.hosts.codex import BORROWED_MANIFESTS, HOST
 from plugfam.hosts.part_rules import SERVER_SCHEMA, FileRules, MatcherRules, PartRules, StartRules, TableRules
 
 _ROOTS = ["PLUGIN_ROOT", "CLAUDE_PLUGIN_ROOT"]
 
 PARTS = PartRules(
-    manifests=[".codex-plugin/plugin.json", ".claude-plugin/plugin.json", ".cursor-plugin/plugin.json"],
+    manifests=[HOST.manifest, *BORROWED_MANIFESTS],
     paths_need_dot=True,
     follows_links=False,
     skills=FileRules(

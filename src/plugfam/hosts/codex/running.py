@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from plugfam.hosts.codex import server_environment
+from plugfam.hosts.codex import HOST, server_environment
 from plugfam.hosts.codex.app_server import AppServer, Json, serve
 from plugfam.live import download, marketplace
 from plugfam.live.command_host import Call, CommandHost, Failed, Finished, Launch, Plugin, Seen
@@ -22,15 +22,15 @@ _MAX_HOOK_RUNS = 30  # of one hook. A `Stop` hook that always fails would never 
 
 
 class RunningCodex(CommandHost):
-    title = "Codex"
+    host = HOST
     default_version = "0.177.4"
 
     @classmethod
     def fetch(cls, version: str, on_download: Callable[[], None]) -> Path:
-        package = "@openai/codex"
+        package = HOST.npm_package
         build = f"{version}-{sys.platform}-{download.architecture()}"  # Each platform has a version of its own.
         keep = f"node_modules/{package}"
-        folder = download.from_npm(package, build, keep=keep, title=cls.title, on_download=on_download)
+        folder = download.from_npm(package, build, keep=keep, title=HOST.title, on_download=on_download)
         name = "codex.exe" if os.name == "nt" else "codex"
         for path in folder.glob(f"vendor/*/*/{name}"):
             return path
@@ -61,7 +61,7 @@ class RunningCodex(CommandHost):
 
     def install_all(self, plugins: Sequence[Plugin]) -> dict[str, str]:
         proxied = [self._with_proxy(plugin) for plugin in plugins]
-        return marketplace.install(self, proxied, file=".agents/plugins/marketplace.json", install_one=self._install)
+        return marketplace.install(self, proxied, install_one=self._install)
 
     def _with_proxy(self, plugin: Plugin) -> Plugin:
         """A copy whose servers are given the proxy, which Codex does not hand on to them."""
@@ -182,3 +182,6 @@ def _event(hook: Json) -> str:
     """As a hooks file spells it: `PostToolUse` for `postToolUse`."""
     name: str = hook["eventName"]
     return name[0].upper() + name[1:]
+
+
+COMMAND_HOST = RunningCodex

@@ -5,14 +5,13 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-_MANIFESTS = (".codex-plugin/plugin.json", ".claude-plugin/plugin.json", ".cursor-plugin/plugin.json")
-_DEFAULT_FILES = (".mcp.json", "mcp.json")
+from plugfam.hosts.codex.parts import AGENT_PLUGINS_PARTS, PARTS
 
 
 def add(root: Path, variables: Mapping[str, str]) -> None:
     """Give the variables to each server of the plugin in `root`. What Codex could not read stays as it is."""
-    server_files = [root / name for name in _DEFAULT_FILES]
-    for name in _MANIFESTS:
+    server_files = [root / PARTS.servers.file, root / AGENT_PLUGINS_PARTS.servers.file]
+    for name in PARTS.manifests:
         manifest = _read(root / name)
         servers = manifest.get("mcpServers")
         if isinstance(servers, str):

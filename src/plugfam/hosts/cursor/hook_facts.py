@@ -4,11 +4,9 @@ from plugfam.hosts import HookFacts
 
 HOOK_FACTS = HookFacts(
     id="cursor",
-    title="Cursor",
     name_pattern="cursor",
     file=".cursor/hooks.json",
     file_version=1,
-    plugin_marker=".cursor-plugin/plugin.json",
     project_variables=("CURSOR_PROJECT_DIR", "CLAUDE_PROJECT_DIR"),
     plugin_variables=("CURSOR_PLUGIN_ROOT", "CLAUDE_PLUGIN_ROOT"),
     context_field="additional_context",

@@ -1,13 +1,14 @@
 """What Cursor loads from a plugin. This comes from its docs and its own plugins, so it takes whatever is in doubt."""
 
 from plugfam.hosts import PLUGIN_HOOKS_FILE
+from plugfam.hosts.cursor import HOST
 from plugfam.hosts.part_rules import SERVER_SCHEMA, FileRules, PartRules, StartRules, TableRules
 
 _ROOTS = ["CURSOR_PLUGIN_ROOT", "CLAUDE_PLUGIN_ROOT"]
 _START = StartRules("${CURSOR_PLUGIN_ROOT}", exported=_ROOTS, starts_in_plugin=True, is_observed=False)
 
 PARTS = PartRules(
-    manifests=[".cursor-plugin/plugin.json"],
+    manifests=[HOST.manifest],
     skills=FileRules(
         "skills",
         pattern=r"(.+/)?SKILL\.md",  # greet/SKILL.md

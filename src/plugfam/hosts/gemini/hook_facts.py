@@ -4,10 +4,8 @@ from plugfam.hosts import HookFacts
 
 HOOK_FACTS = HookFacts(
     id="gemini",
-    title="Gemini CLI",
     name_pattern="gemini",
     file=".gemini/settings.json",
-    plugin_marker="gemini-extension.json",
     takes_comments=True,
     not_events=("enabled", "disabled", "notifications"),
     counts_milliseconds=True,

@@ -1,6 +1,7 @@
 """What Gemini CLI loads from an extension."""
 
 from plugfam.hosts import PLUGIN_HOOKS_FILE
+from plugfam.hosts.gemini import HOST
 from plugfam.hosts.part_rules import SERVER_SCHEMA, TEXT, FileRules, MatcherRules, PartRules, StartRules, TableRules
 
 _TOOLS = """
@@ -41,7 +42,7 @@ _START = StartRules(
 )
 
 PARTS = PartRules(
-    manifests=["gemini-extension.json"],
+    manifests=[HOST.manifest],
     installs_releases=True,
     built_in_commands=_COMMANDS.split(),
     context_file="GEMINI.md",

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from plugfam.hosts.gemini import HOST
 from plugfam.live import download
 from plugfam.live.command_host import Call, CommandHost, Failed, Finished, Launch, MixedUpError, Plugin, Seen
 from plugfam.live.errors import HostError
@@ -25,13 +26,13 @@ _CONNECTED_SERVER = Regex(r"^\S+ (?P<name>.+?) \(from (?P<extension>[\w-]+)\): .
 
 
 class RunningGemini(CommandHost):
-    title = "Gemini CLI"
+    host = HOST
     default_version = "0.72.0"
 
     @classmethod
     def fetch(cls, version: str, on_download: Callable[[], None]) -> Path:
-        package = "@google/gemini-cli"
-        folder = download.from_npm(package, version, keep="node_modules", title=cls.title, on_download=on_download)
+        package = HOST.npm_package
+        folder = download.from_npm(package, version, keep="node_modules", title=HOST.title, on_download=on_download)
         return folder / ".bin" / ("gemini.cmd" if os.name == "nt" else "gemini")
 
     def configure(self, settings: Mapping[str, Any]) -> None:
@@ -147,3 +148,6 @@ def _objects_in(value: object) -> list[Json]:
     if not isinstance(value, list):
         return []
     return [item for item in value if isinstance(item, dict)]
+
+
+COMMAND_HOST = RunningGemini

@@ -52,7 +52,6 @@ _EVERY_EVENT_HANDLER = rb"\bevent\s*(?:\(|:\s*(?:async\b|\())"
 
 HOOK_FACTS = HookFacts(
     id="opencode",
-    title="OpenCode",
     name_pattern="open ?code",
     other_events=(*_GENERATION_1_EVENTS, *_GENERATION_2_EVENTS),
     modules=HookModules(
