@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
@@ -46,6 +46,22 @@ class Source:
             if stringzilla.contains(self.data, text):
                 return True
         return False
+
+    def places_of(self, text: bytes) -> Iterator[Span]:
+        """Yields each place at which the text stands."""
+        start = stringzilla.find(self.data, text) if text else -1
+        while start >= 0:
+            end = start + len(text)
+            yield Span(self, start, end)
+            start = stringzilla.find(self.data, text, end)
+
+    def words(self, word: str) -> Iterator[Span]:
+        """Yields each place at which it stands as a whole word: `max` in `max = 1`, but not in `max_size`."""
+        for span in self.places_of(word.encode(errors="replace")):
+            before = self.data[max(0, span.start - 1) : span.start]
+            after = self.data[span.end : span.end + 1]
+            if not re.search(rb"\w", before + after):
+                yield span
 
     def overwrite(self, raw: bytes) -> Edit:
         """An edit that replaces the whole file."""

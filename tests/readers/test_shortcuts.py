@@ -1,5 +1,6 @@
 """Each shortcut gives what the plain way would."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -94,3 +95,15 @@ def test_reading_the_config_for_file_modes_agrees_with_git(tmp_path, monkeypatch
         config.write(added)
     assert (git.run("config", "--type=bool", "core.fileMode", cwd=tmp_path) == "true") == keeps_modes
     assert clone._config_plainly_keeps_modes(tmp_path) == keeps_modes
+
+
+@given(st.text("ab_ -é", max_size=200), st.text("ab_", min_size=1, max_size=3))
+def test_the_quick_searches_of_a_file_find_what_a_regex_does(text, word):
+    source = Source("a.md", text.encode())
+    assert source.has(word.encode()) == (word in text)
+    assert [span[1:] for span in source.places_of(word.encode())] == spans_of(word, source)
+    assert [span[1:] for span in source.words(word)] == spans_of(rf"\b{word}\b", source)
+
+
+def spans_of(pattern, source):
+    return [match.span() for match in re.finditer(pattern.encode(), source.data)]

@@ -114,7 +114,7 @@ def _prefix(package: Package, block: DefaultBlock) -> str:
 def _actions_in_source(package: Package) -> set[str]:
     """Returns the action of each permission rule in the source, or nothing if any of them is computed."""
     actions = set()
-    for mention in package.program.mentions(_ACTION_IN_SOURCE):
+    for mention in package.program.mentions(_ACTION_IN_SOURCE, with_text=b"action"):
         string = _PLAIN_STRING.fullmatch(mention.value)
         if not string:
             return set()

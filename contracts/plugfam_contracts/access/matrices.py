@@ -20,7 +20,7 @@ def matrices(package: Package) -> list[AccessMatrix]:
     """Returns the docs' tables that have a column for each `access` value, less those about the past."""
     found = []
     for doc in package.docs:
-        if b"ask-changes" not in doc.source.data:
+        if not doc.source.has(b"ask-changes"):
             continue
         for table in doc.tables:
             columns = _value_columns(table)

@@ -14,8 +14,8 @@ from plugfam.surface.options.claims import claims
 
 # Access, AccessLevel, ACCESS_VALUES, DEFAULTS, DEFAULT_ACCESS
 _CONSTANT_NAMES = r"Access(Level|Mode|Value)?|ACCESS(_LEVELS|_MODES|_VALUES)?|DEFAULT(S|_OPTIONS|_ACCESS)"
-# The last `all` of `z.enum(["all", "read-only"]).default("all")`. A search for "-only" is faster than for "read-only".
-_ZOD_DEFAULT = rb"""-only(?<=read-only)["'],?\s*\]\)\s*\.default\(["']([\w-]+)"""
+# The last `all` of `z.enum(["all", "read-only"]).default("all")`.
+_ZOD_DEFAULT = rb"""read-only["'],?\s*\]\)\s*\.default\(["']([\w-]+)"""
 _DEFAULT_NOTE = Regex(rb"""\((?:the[\s>]+)?default\)""")  # "(default)", "(the default)"
 # The value that stands just before such a note: "`all` ", or '`"read-only"` '.
 _VALUE_BEFORE_NOTE = Regex(rb"""(?<=[`"])(?P<value>%b)"?`[\s>]+$""" % "|".join(EFFECTS).encode())
@@ -88,7 +88,7 @@ def defaults(package: Package) -> Iterator[Stated[str]]:
         node = constant.node["access"] or constant.node
         if constant.name.startswith("DEFAULT") and node.text in EFFECTS:
             yield node
-    yield from package.program.mentions(_ZOD_DEFAULT)
+    yield from package.program.mentions(_ZOD_DEFAULT, with_text=b"read-only")
     declared = setting(package)["default"]
     if declared:
         yield declared
@@ -165,7 +165,7 @@ def _constants(package: Package) -> list[Constant]:
 @once
 def _docs(package: Package) -> list[Markdown]:
     """The docs that name one of the option's values."""
-    return [doc for doc in package.docs if b"read-only" in doc.source.data or b"ask-changes" in doc.source.data]
+    return [doc for doc in package.docs if doc.source.has(b"read-only", b"ask-changes")]
 
 
 @once

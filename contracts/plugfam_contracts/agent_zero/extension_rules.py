@@ -46,7 +46,7 @@ def misplaced_extension(package: Package) -> Verdicts:
         source = package.binary(path)
         # A plugin may keep a second copy in the old place, for older hosts.
         has_copy_in_place = package.has(path.replace("extensions/", "extensions/python/", 1))
-        if b"def execute" in source.data and not has_copy_in_place:
+        if source.has(b"def execute") and not has_copy_in_place:
             yield Problem(source.span(), "The host does not look for an extension here", _where_to_move(path))
 
 

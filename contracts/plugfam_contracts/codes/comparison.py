@@ -49,7 +49,7 @@ def required_codes(package: Package, doc: DocTable) -> dict[str, CodeEntry]:
 
 
 def _is_in_docs(package: Package, code: str) -> bool:
-    return any(f"`{code}`".encode() in document.source.data for document in package.docs)
+    return any(document.source.has(f"`{code}`".encode()) for document in package.docs)
 
 
 @once

@@ -17,11 +17,11 @@ _MARKER = rf"(?m)^[ \t]*+(?://|#|/\*|<!--|--|;)[ \t]*+(?P<marker>{OPENS}|{CLOSES
 class Copy:
     def __init__(self, source: Source) -> None:
         self.source = source
-        self.is_text = b"\0" not in source.data
+        self.is_text = not source.has(b"\0")
 
     @cached_property
     def markers(self) -> list[Span]:
-        if not self.is_text or MARKER_WORD not in self.source.data:
+        if not self.is_text or not self.source.has(MARKER_WORD):
             return []
         return [self.source.span(*match.span("marker")) for match in re.finditer(_MARKER, self.source.data)]
 

@@ -48,7 +48,7 @@ def shared_files(package: Package) -> list[SharedFile]:
                 raise bad_config(entry["path"].span, f"No package has {path}", hint)
 
     for module in package.program.modules:
-        if MARKER_WORD in module.source.data:
+        if module.source.has(MARKER_WORD):
             path = package.relative(module.source)
             if own_copy(package, path).markers:
                 found.setdefault(path, SharedFile(path, entry=None))

@@ -53,6 +53,11 @@ def passages(document: Markdown, within: Span | None) -> Iterator[Passage]:
     for text in document.html_passages(_INSIDE_VERSION):
         yield Passage(text)
     yield from _in_code_blocks(document)
+    if document.source.has(b"shields.io"):
+        yield from _badges(document)
+
+
+def _badges(document: Markdown) -> Iterator[Passage]:
     for badge in _BADGE.finditer(document.source.data):
         start, end = badge.span("text")
         if not document.is_in_code_block(document.source.span(start, end)):

@@ -93,7 +93,7 @@ def stale_count(package: Package) -> Verdicts:
     """
     for doc in package.docs:
         source = doc.source
-        if b"read-only)" not in source.data:  # much faster than the pattern
+        if not source.has(b"read-only)"):  # much faster than the pattern
             continue
         for match in _COUNT_SENTENCE.finditer(source.data):
             sentence = source.span(match.start(), match.end())

@@ -61,6 +61,6 @@ def _registered_names(package: Package) -> set[str]:
 
 def _is_in_terminal_view(package: Package, name: str) -> bool:
     for module in package.program.modules:
-        if _TERMINAL_VIEW_PATH.search(package.relative(module.source)) and name.encode() in module.source.data:
+        if _TERMINAL_VIEW_PATH.search(package.relative(module.source)) and module.source.has(name.encode()):
             return True
     return False

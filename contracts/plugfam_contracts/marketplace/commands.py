@@ -84,7 +84,7 @@ def _check_prefixed_commands(package: Package) -> Iterator[Problem | None]:
 
 def _pages_with(package: Package, text: bytes) -> list[Markdown]:
     """Returns those of the plugin's docs and Markdown prompts that have the text."""
-    pages = [page for page in package.docs if text in page.source.data]
+    pages = [page for page in package.docs if page.source.has(text)]
     for folder in _PROMPT_FOLDERS:
         for path in package.paths(folder):
             if path.lower().endswith((".md", ".mdc")) and text in package.binary(path).data:

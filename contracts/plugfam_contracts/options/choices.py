@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from plugfam.readers.data import Node, show
-from plugfam.readers.regex import Regex
 from plugfam.readers.markdown import Markdown
+from plugfam.readers.regex import Regex
 from plugfam.rules import AGREES, Fact, Package, Problem, RuleSet, Span, Verdicts, closest, evidence, listed, tense
 from plugfam.rules.compare import file_name, resolves
 from plugfam.surface.choices import outdated_choices, runs_of_choices

@@ -85,9 +85,7 @@ def sources(package: Package) -> list[Source]:
 
 def _offsets(source: Source, word: str) -> Iterator[int]:
     """Where each whole `word` ends."""
-    escaped = re.escape(word.encode(errors="replace"))
-    whole_word = escaped + rb"\b(?<!\w" + escaped + rb")"  # like \bword\b, but its fixed start is found much faster
-    return (match.end() for match in re.finditer(whole_word, source.data))
+    return (span.end for span in source.words(word))
 
 
 def _is_code(package: Package, source: Source, end: int, key: str) -> bool:

@@ -70,7 +70,7 @@ def stale_bundle(package: Package) -> Verdicts:
     bundles = committed_bundles(package)
     if not truth or not bundles:
         return
-    placeholder = next(package.program.mentions(_FILLED_IN_BY_THE_BUILD), None)
+    placeholder = next(package.program.mentions(_FILLED_IN_BY_THE_BUILD, with_text=b"VERSION__"), None)
     if not placeholder:
         return
     if any(copy.span.source in bundles for copy in copies(package)):

@@ -35,7 +35,7 @@ def check_named_files(loader: Loader) -> Verdicts:
 
 def _paths_after(variables: list[str], source: Source) -> Iterator[Span]:
     """Yields each file's path that follows one of the variables: the `a/b.sh` of `${PLUGIN_ROOT}/a/b.sh`."""
-    if not any(variable.encode() in source.data for variable in variables):
+    if not any(source.has(variable.encode()) for variable in variables):
         return
     for match in _FILE_AFTER_VARIABLE.finditer(source.data):
         if match["variable"].decode() in variables:

@@ -80,7 +80,7 @@ def _check_direct_start(trace: Trace, path: str, source: Source, at: Place) -> s
 def _runner_without_shebang(trace: Trace, path: str, source: Source, at: Place) -> str | None:
     """Returns the shell that runs a file with no `#!` line, or None. It adds a fault where no shell can run it."""
     suffix = posixpath.splitext(path)[1]
-    if b"\0" in source.data or suffix not in ("", ".sh", ".bash", *_RUNNER_BY_SUFFIX):
+    if source.has(b"\0") or suffix not in ("", ".sh", ".bash", *_RUNNER_BY_SUFFIX):
         return None
     if suffix in _RUNNER_BY_SUFFIX or trace.launch.shell is None:
         hint = f"Start it with `#!/usr/bin/env {_RUNNER_BY_SUFFIX.get(suffix, 'bash')}`."
@@ -90,7 +90,7 @@ def _runner_without_shebang(trace: Trace, path: str, source: Source, at: Place) 
 
 
 def _line_end_hint(source: Source) -> str:
-    if b"\r" in source.data or source.raw != source.data:
+    if source.has(b"\r") or source.raw != source.data:
         return "Save it with LF line ends and no mark."
     return "`.gitattributes` gives it CRLF in every clone. Set `eol=lf` for it."
 

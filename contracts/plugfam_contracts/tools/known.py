@@ -79,24 +79,21 @@ def prefixes(package: Package) -> list[str]:
 
 
 @once
-def is_in_code(package: Package, pattern: str) -> bool:
-    """Whether the plugin's code has a match."""
-    in_bytes = re.compile(pattern.encode())
-    if any(in_bytes.search(module.source.data) for module in package.program.with_siblings):
-        return True
-    return any(python.matching(package, in_bytes.pattern))
-
-
-def is_in_docs(package: Package, text: str) -> bool:
-    return any(text.encode(errors="replace") in doc.source.data for doc in manuals(package))
+def is_in_code(package: Package, word: str, before: str, after: str) -> bool:
+    """Whether the plugin's code has the word between two patterns, such as `args\\.` and `\\b`."""
+    pattern = f"{before}{re.escape(word)}{after}".encode()
+    for module in package.program.with_siblings:
+        if module.source.has(word.encode()) and re.search(pattern, module.source.data):
+            return True
+    return any(python.matching(package, pattern))
 
 
 def is_word_in_code(package: Package, word: str) -> bool:
-    return is_in_code(package, rf"\b{re.escape(word)}\b")
+    return is_in_code(package, word, r"\b", r"\b")
 
 
 def is_string_in_code(package: Package, word: str) -> bool:
-    return is_in_code(package, rf"""["']{re.escape(word)}["']""")
+    return is_in_code(package, word, "[\"']", "[\"']")
 
 
 @once

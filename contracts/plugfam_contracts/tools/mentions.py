@@ -108,16 +108,12 @@ def full_names(package: Package, doc: Markdown) -> list[Fact[str]]:
 @once
 def _words_starting(_: Package, doc: Markdown, stem: str) -> list[Fact[str]]:
     """`acme_get`, `acme_*` and `acme.get` for the stem `acme`. A plain search spares compiling a pattern for each."""
-    data = doc.source.data
-    encoded = stem.encode(errors="replace")
     words = []
-    start = data.find(encoded) if stem else -1
-    while start >= 0:
-        rest = _AFTER_STEM.match(data, start + len(encoded))
+    for place in doc.source.places_of(stem.encode(errors="replace")):
+        rest = _AFTER_STEM.match(doc.source.data, place.end)
         if rest:
-            span = doc.source.span(start, rest.end())
+            span = doc.source.span(place.start, rest.end())
             words.append(Fact(span.text, span))
-        start = data.find(encoded, start + len(encoded))
     return words
 
 
@@ -128,16 +124,12 @@ def _is_mentioned(package: Package, name: str) -> bool:
 def whole_words(doc: Markdown, name: str) -> Iterator[Fact[str]]:
     """Where a name stands as a word of its own. A plain word, such as `search`, must be in code markup or quotes."""
     data = doc.source.data
-    word = name.encode(errors="replace")
-    start = data.find(word) if word else -1
-    while start >= 0:
-        end = start + len(word)
+    for _, start, end in doc.source.places_of(name.encode(errors="replace")):
         before = data[max(0, start - 1) : start]
         is_whole = not re.match(rb"[\w-]", before) and not re.match(rb"\w|-\w", data[end : end + 2])
         is_marked = before in (b"`", b'"', b">", b"/", b"*", b".") or _TOOL_AFTER.match(data, end)
         if is_whole and (is_marked or not name.isalpha()):
             yield Fact(name, doc.source.span(start, end))
-        start = data.find(word, end)
 
 
 def _is_a_claim(package: Package, candidate: _Candidate) -> bool:

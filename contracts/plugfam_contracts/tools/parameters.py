@@ -1,6 +1,5 @@
 """The parameters in the docs against each tool's own."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -119,7 +118,7 @@ def _may_be_stale(package: Package, tool: ToolItem, word: str) -> bool:
     """Whether a word in prose about the tool is worth asking Git about, as one of its former parameters."""
     if word in known.other_names(package) or word in ("true", "false", "null"):
         return False
-    is_read_from_arguments = known.is_in_code(package, rf"args\.{re.escape(word)}\b")
+    is_read_from_arguments = known.is_in_code(package, word, r"args\.", r"\b")
     if is_read_from_arguments or word in known.parameter_names(package):
         return True
     # After a rename, inner functions may well keep the old name. The new one is then in no doc.
@@ -129,7 +128,7 @@ def _may_be_stale(package: Package, tool: ToolItem, word: str) -> bool:
 
 
 def _is_key_in_code(package: Package, word: str) -> bool:
-    return known.is_in_code(package, rf"""\b{re.escape(word)}["']?\??:""")
+    return known.is_in_code(package, word, r"\b", r"""["']?\??:""")
 
 
 def _taken_by(tool: ToolItem) -> list[str]:

@@ -88,7 +88,7 @@ class Changelog:
     def unclosed_fence(self) -> Span | None:
         """The opening line of a code fence that swallows the rest of the file."""
         data = self.document.source.data
-        may_have_fence = b"```" in data or b"~~~" in data  # quicker than building the code blocks
+        may_have_fence = self.document.source.has(b"```", b"~~~")  # quicker than building the code blocks
         if not may_have_fence or not self.document.code_blocks:
             return None
         last_block = self.document.code_blocks[-1].span

@@ -23,7 +23,7 @@ class Marker(NamedTuple):
 
 
 def may_have_markers(source: Source) -> bool:
-    return b"<!--" in source.data and _OWN_MARKER.search(source.data) is not None
+    return source.has(b"<!--") and _OWN_MARKER.search(source.data) is not None
 
 
 def markers(document: Markdown) -> list[Marker]:

@@ -323,7 +323,7 @@ class Tracer:
         if not name:
             return
         for module in self._modules:
-            if name.encode() not in module.source.data:
+            if not module.source.has(name.encode()):
                 continue
             for use in scopes.uses(module, name, module.root, rb"\s*[(<]"):
                 callee = Expression(module, use, function.bound)
@@ -379,7 +379,7 @@ class Tracer:
             target = assignment.child("left")
             key = target.at(field(target.node, "property") or field(target.node, "index"))
             yield Entry(self.text(key, depth), key, assignment.child("right"))
-        if b"Object.assign" not in variable.module.source.data:
+        if not variable.module.source.has(b"Object.assign"):
             return
         for call in self._changes(variable, rb"\s*,", "call_expression", depth):
             target, *sources = call.arguments

@@ -117,7 +117,7 @@ def _spec(source: Source, match: re.Match[bytes]) -> InstallSpec:
 def _sources(package: Package) -> list[Source]:
     """Where an install spec may stand: the package's docs and source, and the workspace's README."""
     sources = [document.source for document in package.docs]
-    sources += [module.source for module in package.program.modules]
+    sources += [module.source for module in package.program.modules if module.source.has(b"#")]
     if package.workspace != package.path:
         workspace_readme = package.doc(in_workspace(package, "README.md"))
         if workspace_readme:

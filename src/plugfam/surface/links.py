@@ -63,7 +63,8 @@ def links(package: Package) -> Iterator[Link]:
         if _DATED_PAGE.match(document.name):  # a plan or a record, which speaks of the files of its day
             continue
         data = document.source.data
-        if not _MAY_HAVE_RELATIVE_LINK.search(data) and not (b"github" in data and FULL_ADDRESS.search(data)):
+        has_full_address = document.source.has(b"github") and FULL_ADDRESS.search(data)
+        if not has_full_address and not _MAY_HAVE_RELATIVE_LINK.search(data):
             continue
         for written, span in document.links:
             if _NOT_RELATIVE.match(written):

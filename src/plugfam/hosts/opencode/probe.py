@@ -177,7 +177,7 @@ def _is_read(package: Package, name: str, described: Mapping[str, Any]) -> bool:
 def _access_values(package: Package) -> list[str]:
     """Returns the values of `access` to load the plugin with, the default first. Empty if it has no such option."""
     values = [block.access for block in default_blocks(package)]
-    if access.setting(package) or any(b"ask-changes" in doc.source.data for doc in package.docs):
+    if access.setting(package) or any(doc.source.has(b"ask-changes") for doc in package.docs):
         values += access.EFFECTS
     if not values:
         return []

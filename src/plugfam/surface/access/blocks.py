@@ -46,7 +46,7 @@ def default_blocks(package: Package) -> list[DefaultBlock]:
     blocks = []
     for doc in package.docs:
         # "effect", "Effect" or "EFFECT". A doc without the word is not worth parsing.
-        if b"ffect" not in doc.source.data and b"EFFECT" not in doc.source.data:
+        if not doc.source.has(b"ffect", b"EFFECT"):
             continue
         printed = _blocks_in(doc, access.default(package))
         blocks += [block for block in printed if not tense.is_past(package, block.span, doc)]

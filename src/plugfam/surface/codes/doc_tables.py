@@ -145,15 +145,12 @@ def codes_in(rows: list[CodeRow]) -> list[str]:
 
 
 def _is_page_of_errors(document: Markdown) -> bool:
-    return bool(_ERRORS_PAGE.search(document.name)) or b"generated:errors" in document.source.data
+    return bool(_ERRORS_PAGE.search(document.name)) or document.source.has(b"generated:errors")
 
 
 def _may_name_codes(package: Package, document: Markdown) -> bool:
     """Whether the page is worth parsing: it is about errors, or its bytes hold a code of the source."""
-    data = document.source.data
-    if _is_page_of_errors(document):
-        return True
-    return any(code.encode() in data for code in _codes_in_source(package))
+    return _is_page_of_errors(document) or document.source.has(*map(str.encode, _codes_in_source(package)))
 
 
 @once

@@ -94,10 +94,9 @@ def listed_names(package: Package) -> set[str]:
 
 def _may_list_options(document: Markdown) -> bool:
     """Whether the page is worth parsing. Each word is sought without its first letter, which may be a capital."""
-    data = document.source.data
-    if b"efault" in data or b"DEFAULT" in data or ABOUT_OPTIONS.search(document.name):
+    if ABOUT_OPTIONS.search(document.name):
         return True
-    return any(word in data for word in (b"Option", b"Setting", b"onfig", b"ariable", b"nvironment"))
+    return document.source.has(b"efault", b"DEFAULT", b"Option", b"Setting", b"onfig", b"ariable", b"nvironment")
 
 
 def _is_under_options(document: Markdown, span: Span) -> bool:

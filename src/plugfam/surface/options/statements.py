@@ -53,7 +53,7 @@ def stated_defaults(package: Package) -> list[StatedDefault]:
         if not claim.is_ambiguous and claim.listing.form != "passing":
             statements += _defaults_of(claim)
     for document in user_docs(package):
-        if b"efault" in document.source.data:
+        if document.source.has(b"efault"):
             statements += _defaults_in_prose(package, document)
     for statement in statements:
         found.setdefault((statement.value.span.source.path, statement.value.span.start), statement)

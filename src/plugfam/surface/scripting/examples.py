@@ -87,7 +87,7 @@ def _example(path: Excerpt, command: ApiCommand | None) -> RpcExample | None:
 
 @once
 def _docs_with_routes(package: Package) -> list[Markdown]:
-    return [doc for doc in package.docs if b"/api/" in doc.source.data]
+    return [doc for doc in package.docs if doc.source.has(b"/api/")]
 
 
 def _commands_in(script: Excerpt, *, is_inline: bool) -> Iterator[ApiCommand]:

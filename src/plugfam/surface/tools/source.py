@@ -55,7 +55,7 @@ def handler_table(package: Package, declared: set[str]) -> Reading:
     """
     from plugfam.surface.tools.definitions import read_handlers
 
-    for table in read_handlers(package, _sites(package, _HANDLERS)):
+    for table in read_handlers(package, _sites(package, _HANDLERS, b"handlers", b"register")):
         known = [statement for statement in table.statements if statement.name in declared]
         if known and len(known) >= len(table.statements) / 2:
             return table
@@ -72,15 +72,17 @@ def _modules(package: Package) -> list[Module]:
     return list(dict.fromkeys(modules))
 
 
-def _sites(package: Package, pattern: Regex[bytes]) -> list[tuple[Module, int]]:
+def _sites(package: Package, pattern: Regex[bytes], *words: bytes) -> list[tuple[Module, int]]:
+    """Returns the module and the offset of each match. Every match has one of the `words`."""
     sites = []
     for module in _modules(package):
-        sites += [(module, match.start()) for match in pattern.finditer(module.source.data)]
+        if module.source.has(*words):
+            sites += [(module, match.start()) for match in pattern.finditer(module.source.data)]
     return sites
 
 
 def _definitions(package: Package) -> Reading:
-    sites = _sites(package, _SITE)
+    sites = _sites(package, _SITE, b"ool")
     if not sites:
         return Reading()
     from plugfam.surface.tools.definitions import read_sites
