@@ -88,6 +88,10 @@ def is_in_code(package: Package, word: str, before: str, after: str) -> bool:
     return any(python.matching(package, pattern))
 
 
+def is_in_docs(package: Package, text: str) -> bool:
+    return any(doc.source.has(text.encode(errors="replace")) for doc in manuals(package))
+
+
 def is_word_in_code(package: Package, word: str) -> bool:
     return is_in_code(package, word, r"\b", r"\b")
 

@@ -101,9 +101,9 @@ class _PluginSearch:
             if is_workspace and not manifests.is_package_itself(package):
                 return False
             return bool(manifests.hosts_of(package, is_used=self._is_used(package)))
-        except Unreadable:  # a broken manifest counts if it names a host that would read it
+        except Unreadable as error:  # a broken manifest counts if it names a host that would read it
             readers = [host for host in hosts.installed() if host.manifest == hosts.DEFAULT_MANIFEST]
-            return any(host.error.span.source.has(kind.encode()) for host in readers)
+            return any(error.span.source.has(host.kind.encode()) for host in readers)
 
     def _is_used(self, package: Package) -> bool:
         """Whether a package of the family depends on it."""

@@ -135,7 +135,7 @@ def test_one_package_is_compared_with_those_that_are_not_checked(tmp_path):
 @pytest.mark.parametrize("config", [None, NAMED, f'{NAMED}source = "packages/p0"'])
 def test_each_copy_is_read_a_fixed_number_of_times(tmp_path, monkeypatch, config):
     reads, read = [], Files.read
-    monkeypatch.setattr("plugfam.check.engine.spread", map)
+    monkeypatch.setattr("plugfam.check.parallel._cores", lambda: 1)
     monkeypatch.setattr(Files, "read", lambda files, path: reads.append(path) or read(files, path))
     assert fired(check(tmp_path, family(config, **{f"p{index}": marked() for index in range(40)}), "copies")) == []
     assert 40 <= sum(path.endswith(PATH) for path in reads) <= 3 * 40
