@@ -15,9 +15,9 @@ def _is_adopted(package: Package) -> bool:
 
 
 def _import_rules() -> list[RuleSet]:
-    from plugfam_contracts.codes import docs, source
+    from plugfam_contracts.codes import docs, likely, source
 
-    return [source.rules, docs.rules]
+    return [source.rules, docs.rules, likely.rules]
 
 
 contract = Contract(

@@ -2,13 +2,18 @@
 
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 
-from plugfam.rules import Fact, Package, Span, evidence, once
+from plugfam.readers.data import Node
+from plugfam.rules import Fact, Package, Span, Unreadable, evidence, once, tense
 from plugfam.surface.options.claims import Claim, claims, variable_claims
 from plugfam.surface.options.listings import listings
+from plugfam.surface.options.model import last_step
+from plugfam.surface.strays import strays
 from plugfam_contracts.options import mentions
 
 MAX_FILES_IN_HISTORY = 3
+MAX_VERSIONS = 15  # of a file that are read for what it once had
 
 _NAME_OF_SEVERAL_WORDS = re.compile(r"[a-z][a-z0-9]*([A-Z]|_[a-z])\w*")  # `maxRetries` or `max_retries`
 
@@ -67,3 +72,28 @@ def once_had(package: Package, name: Fact[str], paths: list[str], has_it: Callab
 
     files: list[Span] = [package.binary(path).span() for path in paths]
     return evidence.was_in_step(package, name.span, files, had_it)
+
+
+def gone_from_manifest(package: Package) -> Iterator[Fact[str]]:
+    """Yields each name in the docs' backticks that `capabilities.options` once had as a key, and nothing has today."""
+    schema = package.manifest["capabilities"]["options"]
+    candidates = [stray for stray in strays(package) if not stray.name.value.isupper()] if schema else []
+    if not candidates:  # so that a clean run does not start Git
+        return
+    former_keys: set[str] = set()
+    for earlier in evidence.earlier_versions(package, [package.span], MAX_VERSIONS):
+        with suppress(Unreadable):  # it may have been broken for a commit or two
+            former_keys.update(_keys_in_schema(earlier.manifest["capabilities"]["options"]))
+    for doc, name in candidates:
+        if last_step(name.value) in former_keys and tense.is_about_today(package, name.span, doc):
+            yield name
+
+
+def _keys_in_schema(schema: Node) -> Iterator[str]:
+    """Yields the keys that a JSON Schema declares at any depth, also for the items of a list or a map."""
+    for member in schema["properties"]:
+        yield member.key
+        yield from _keys_in_schema(member)
+    for inner in (schema["items"], schema["additionalProperties"]):
+        if inner.mapping:
+            yield from _keys_in_schema(inner)

@@ -10,6 +10,7 @@ from plugfam.rules import (
     Package,
     Problem,
     RuleSet,
+    Span,
     Unread,
     Verdicts,
     closest,
@@ -43,7 +44,8 @@ def unknown(package: Package) -> Verdicts:
     A name that is not declared passes while the code still uses it, unless a schema lists the options or Git shows
     that its declaration went. A name in a comment or a message is no use of it. In Agent Zero's default_config.yaml, a
     key in a comment counts, and a list or an empty section may have any key. An environment variable counts wherever a
-    doc sets it or calls it one, if Git shows that the source read it. So does a key in any other table of settings.
+    doc sets it or calls it one, if Git shows that the source read it. So does a key in any other table of settings,
+    and a name in any sentence that `capabilities.options` once had.
     """
     if not package.hosts:  # a library's table may be about the plugins that use it
         return
@@ -73,6 +75,12 @@ def unknown(package: Package) -> Verdicts:
             yield resolves(key, options, f"The source has no option `{key.value}`", "Correct its name, or remove it.")
     yield from _check_variables(package)
     yield from _check_other_keys(package)
+    reported = {key.span.lines for key in keys}
+    for name in former_names.gone_from_manifest(package):
+        if name.span.lines not in reported:
+            yield resolves(
+                name, options, f"The manifest no longer has `{name.value}`", "Correct its name, or remove it."
+            )
 
 
 def _named_claims(package: Package) -> list[Claim]:
@@ -228,6 +236,26 @@ def undocumented(package: Package) -> Verdicts:
         names = listed([f"`{key}`" for key in keys], "or")
         yield Problem(options[keys[0]].span, f"No doc describes {names}", ADD_ROWS_HINT, related, section or keys[0])
     yield from _undocumented_variables(package)
+    if generated_rows:
+        yield from _check_tables_beside_generated(package, listed_claims, generated_rows)
+
+
+def _check_tables_beside_generated(
+    package: Package, listed_claims: list[Claim], generated_rows: list[Claim]
+) -> Verdicts:
+    """Checks that a table written by hand, which has all but one of the generated table's options, has that one too."""
+    in_generated = {claim.key.value for claim in generated_rows} & declared(package).keys()
+    by_table: dict[Span, set[str]] = {}
+    for claim in listed_claims:
+        if claim.listing.form == "table" and claim not in generated_rows:
+            by_table.setdefault(claim.listing.span, set()).add(claim.key.value.partition(".")[0])
+    unknown_keys = _unknown_claims(package)  # `unknown` reports a rename
+    for table, keys in by_table.items():
+        missing = in_generated - keys
+        if len(missing) == 1 and len(in_generated) > 2 and not unknown_keys:
+            key = missing.pop()
+            related = [(declared(package)[key].span, "declared here")]
+            yield Problem(table.before.lines, f"This table lacks `{key}`", "Add a row.", related, subject=key)
 
 
 def _is_documented(package: Package, key: str, documented: set[str], sections: set[str]) -> bool:

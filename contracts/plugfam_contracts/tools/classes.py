@@ -20,10 +20,9 @@ _CLASS_BY_ANSWER = {"yes": "read", "true": "read", "✓": "read", "✅": "read",
 _EXACT_CLASSES = ("write", "send", "share", "export", "admin", "delete", "destructive")  # as `capabilities` has them
 _CLASS_HEADING = Regex(r"(read-only|write|destructive) (?:tools|methods)")  # "Write tools"
 _CLASS_AFTER_NAME = Regex(r"[`*]* \((read|read-only|write|destructive)\)")  # the rest of "`get` (read)"
-# "`post` is `send`" or "`get` is class `read`"
-_NAME_AND_CLASS = Regex(
-    rb"`(?P<name>[\w.-]++)`\s+is\s+(?:class\s+)?`(?P<class>read|%s)`" % "|".join(_EXACT_CLASSES).encode()
-)
+_CLASS = rb"(?P<class>read|%s)" % "|".join(_EXACT_CLASSES).encode()
+_NAME_AND_CLASS = Regex(rb"(?P<names>`[\w.-]++`)\s+is\s+(?:class\s+)?`%s`" % _CLASS)  # "`post` is `send`"
+_CLASS_AND_NAMES = Regex(rb"\*\*%s:\*\*(?P<names>(?:(?:,|\s+and)?\s+`[\w.-]++`)+)" % _CLASS)  # "**send:** `a`, `b`"
 
 
 @rules.rule("wrong-class")
@@ -46,14 +45,16 @@ def wrong_class(package: Package) -> Verdicts:
 
 
 def _check_sentences(package: Package, doc: Markdown) -> Verdicts:
-    """Checks each class that a sentence gives a tool, as in "`post` is `send`"."""
-    for match in _NAME_AND_CLASS.finditer(doc.source.data):
-        tool = known.tools_by_spelling(package).get(match["name"].decode())
-        if not tool or not tool.tool_class or tool.name in disputed_tools(package):
-            continue
+    """Checks each class that a sentence gives some tools, as in "`post` is `send`" or "**send:** `post`"."""
+    data = doc.source.data
+    for match in (*_NAME_AND_CLASS.finditer(data), *_CLASS_AND_NAMES.finditer(data)):
         stated = Fact(match["class"].decode(), doc.source.span(*match.span("class")))
-        if tense.is_about_today(package, stated.span, doc):
-            yield _check_class(package, tool, stated)
+        for name in match["names"].decode().split("`")[1::2]:  # what stands between backticks
+            tool = known.tools_by_spelling(package).get(name)
+            if tool and tool.tool_class and tool.name not in disputed_tools(package):
+                problem = _check_class(package, tool, stated)
+                if not problem or not tense.is_past(package, stated.span, doc):
+                    yield problem
 
 
 def _stated_class(names: NameList, entry: ListEntry) -> Fact[str] | None:

@@ -9,6 +9,7 @@ from plugfam.readers.markdown import Markdown
 from plugfam.readers.regex import Regex
 from plugfam.rules import Fact, Package, closest, once, tense
 from plugfam.surface.access.blocks import default_blocks
+from plugfam.surface.strays import one_word_apart, strays
 from plugfam.surface.tools import merged
 from plugfam_contracts.tools import known
 from plugfam_contracts.tools.lists import NAME, ListEntry, NameList, tool_lists
@@ -56,6 +57,8 @@ def unknown_names(package: Package) -> list[UnknownName]:
     for doc in known.manuals(package):
         candidates += _with_prefix(package, doc)
         candidates += _called_a_tool(package, doc)
+    if package.manifest["capabilities"]["methods"]:
+        candidates += _short_names(package)
     candidates = [candidate for candidate in candidates if _is_a_claim(package, candidate)]
     if not candidates and not unmentioned_tools(package):  # so that a clean run does not start Git
         return []
@@ -238,6 +241,21 @@ def _called_a_tool(package: Package, doc: Markdown) -> Iterator[_Candidate]:
             yield _Candidate(
                 doc, Fact(title, doc.headings[0].span), "certain" if unmentioned_tools(package) else "likely"
             )
+
+
+def _short_names(package: Package) -> Iterator[_Candidate]:
+    """Yields what may be a method of `capabilities`, whose docs leave out the namespace: `mark_read`."""
+    tools = known.tools_by_spelling(package)
+    for doc, name in strays(package):
+        is_plain_word = name.value.isalpha() and name.value.islower()
+        if name.value not in tools and not is_plain_word:
+            is_like_a_method = "." not in name.value and one_word_apart(name.value, package.surface.methods.items)
+            yield _Candidate(doc, name, "likely" if is_like_a_method else "possible")
+    rpc_path = rb"/rpc/%s/(\w+)" % re.escape(merged.namespace(package)[:-1].encode(errors="replace"))
+    for doc in known.manuals(package):
+        for match in re.finditer(rpc_path, doc.source.data):
+            if match[1].decode() not in tools:
+                yield _Candidate(doc, Fact(match[1].decode(), doc.source.span(*match.span(1))), "certain")
 
 
 def _former_names(package: Package, former: set[str]) -> Iterator[_Candidate]:

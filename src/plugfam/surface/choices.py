@@ -12,7 +12,7 @@ _QUOTED = Regex(rb'`[^`\n]+`|"[^"`\n]*"')  # `fast` or "fast"
 _BETWEEN_CHOICES = Regex(rb"(\s*\([^()]*\))?\s*(,\s*or|,|or|\\\||/)\s*")
 _CHOICE = Regex(rb"""[^\s`"'|\\]+""")  # each word of `"a" | "b"`
 _WORD = Regex(r"[\w-]+")  # `read-only`
-_BARE_RUN = Regex(r"(?<![\w-])[\w-]++(?:(?:,? or |, | ?/ ?| ?\\?\| ?)[\w-]++)++")  # "list / count / clear"
+_BARE_RUN = Regex(r"(?<![\w-])[\w-]++(?:(?:,? or |, | ?/ ?| ?\\?\| ?)[\w-]++)+")  # "list / count / clear"
 
 
 class OutdatedChoices(NamedTuple):

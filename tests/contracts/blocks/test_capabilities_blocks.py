@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from plugfam.testing.rules import check
+from plugfam.testing.rules import check, commit
 
 PROFILE = {"properties": {"site": {"type": "string"}}, "required": ["site"]}
 MANIFEST = {
@@ -117,3 +117,35 @@ def test_a_stale_block_of_plugfams_own_is_one_finding_too(tmp_path):
     (finding,) = findings(tmp_path, readme=readme, contracts=["blocks", "tools"])
     assert finding.rule == "blocks/stale"
     assert "`acme_old` is gone" in finding.message
+
+
+@pytest.mark.parametrize(
+    ("text", "old", "new", "rule"),
+    [
+        ("Set `site` for each account.", "site", "region", "options/unknown"),
+        ("Call `acme.plan` first.", "plan", "draft", "tools/unknown"),
+        ("POST /api/rpc/acme/plan", "plan", "draft", "tools/unknown"),
+        ("- **admin:** `wipe` empties it.", "admin", "delete", "tools/wrong-class"),
+        ("The option `mode` is `safe`, or `fast` (the default).", '"fast"`', '"safe"`', "options/stale-default"),
+        ("| Option | Default |\n|-|-|\n| `mode` | |\n| `labels` | |\n| `accounts` | |", "", "", "options/undocumented"),
+    ],
+)
+def test_text_by_hand_is_checked_after_the_blocks_are_generated_again(tmp_path, text, old, new, rule):
+    commit(tmp_path, {"package.json": json.dumps(MANIFEST), "README.md": f"{README}\n{text}\n"})
+    assert findings(tmp_path, readme=f"{README}\n{text}\n") == ()
+    readme = README.replace(old, new)
+    if rule == "options/stale-default":
+        old, new = '"default": "fast"', '"default": "safe"'
+    if rule == "options/undocumented":
+        old, new = '"labels"', '"limit": {}, "labels"'
+        readme = README.replace("| `labels`", "| `limit` | value | — |\n| `labels`")
+    found = findings(tmp_path, old, new, f"{readme}\n{text}\n")
+    assert [finding.rule for finding in found] == [rule]
+
+
+@pytest.mark.parametrize(("library", "count"), [("@acme/plugin-contract", 19), ("@acme/other", 0)])
+def test_the_errors_block_has_the_codes_of_plugin_contract(tmp_path, library, count):
+    readme = "<!-- generated:errors -->\n| Code | Meaning |\n|-|-|\n| `TOO_LARGE` | a |\n<!-- /generated:errors -->\n"
+    dependency = f'"devDependencies": {{"{library}": "1"}}, "capabilities"'
+    found = findings(tmp_path, '"capabilities"', dependency, readme, contracts=["codes"])
+    assert [finding.rule for finding in found] == ["codes/library-drift"] * count

@@ -109,7 +109,10 @@ def _defaults_in_prose(package: Package, document: Markdown) -> Iterator[StatedD
         if not values:
             continue
         value = values[0]
-        has_other_name_between = "`" in rest._replace(end=value.span.start).text
+        between = rest._replace(end=value.span.start).text
+        option = declared(package).get(key)
+        choices = {choice.text for choice in option.choices} if option else set()
+        has_other_name_between = not choices.issuperset(between.split("`")[1::2])  # what stands between backticks
         if not has_other_name_between and not document.is_in_code_block(value.span):
             yield StatedDefault(key, value, document)
 

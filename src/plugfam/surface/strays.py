@@ -1,0 +1,44 @@
+"""Finds strays: names that a doc has in backticks, and that the plugin's manifest and code have nowhere."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from plugfam.model import Fact
+from plugfam.readers.markdown import Markdown
+from plugfam.readers.regex import Regex
+from plugfam.surface.plans import is_plan
+from plugfam.workspace.package import Package, once
+
+_NAME_IN_BACKTICKS = Regex(rb"`([A-Za-z]\w*+(?:\.\w++)*)`")  # `mark_read` or `oauth.scopes`
+_WORD = Regex(rb"\w+")
+_WORD_BORDER = Regex(r"[_.]|(?<=[a-z])(?=[A-Z])")  # of `mark_read`, `acme.get` and `getIssue`
+
+
+class Stray(NamedTuple):
+    doc: Markdown
+    name: Fact[str]
+
+
+@once
+def strays(package: Package) -> list[Stray]:
+    """Returns the first mention of each stray in each doc. Of a dotted name, the last step must be unknown."""
+    known_words = set(_WORD.findall(package.manifest.span.source.data))
+    for module in package.program.with_siblings:
+        known_words.update(_WORD.findall(module.source.data))
+    found: dict[tuple[Markdown, bytes], Stray] = {}
+    for doc in package.docs:
+        for match in _NAME_IN_BACKTICKS.finditer(doc.source.data):
+            if match[1].rpartition(b".")[2] not in known_words and not is_plan(package, doc):
+                name = Fact(match[1].decode(), doc.source.span(*match.span(1)))
+                found.setdefault((doc, match[1]), Stray(doc, name))
+    return list(found.values())
+
+
+def one_word_apart(name: str, known: Iterable[str]) -> str | None:
+    """Returns a known name of several words that differs in just one, such as `mark_read` for `mark_seen`."""
+    words = _WORD_BORDER.split(name)
+    for other in known:
+        other_words = _WORD_BORDER.split(other)
+        if len(words) == len(other_words) > 1 and sum(map(str.__ne__, words, other_words)) == 1:
+            return other
+    return None
