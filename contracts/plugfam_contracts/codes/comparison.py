@@ -26,11 +26,17 @@ _SOURCE_CONTRACT_CODES = {
 }
 
 
+@once
+def codes_for_the_model(package: Package) -> dict[str, CodeEntry]:
+    """The declared codes, less those that only a script can get."""
+    return {code: entry for code, entry in declared_codes(package).items() if not entry.is_rpc_only}
+
+
 def required_codes(package: Package, doc: DocTable) -> dict[str, CodeEntry]:
     """The codes that need a row in this document."""
     if doc.role == "scripting":
         return rpc_codes(package)
-    codes = {code: entry for code, entry in declared_codes(package).items() if not entry.is_rpc_only}
+    codes = codes_for_the_model(package)
     library = library_codes(package)
     # A library's generator writes this list, and knows only the library's codes. The plugin's own may be on any page.
     if library and doc.codes <= library:

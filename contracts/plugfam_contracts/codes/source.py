@@ -5,6 +5,7 @@ from plugfam.rules.compare import difference, resolves
 from plugfam.surface.codes.doc_tables import library_codes
 from plugfam.surface.codes.table import own_table, shared_codes, undeclared_raises
 from plugfam.surface.codes.uses import unmentioned
+from plugfam_contracts.codes.comparison import codes_for_the_model
 
 rules = RuleSet()
 
@@ -41,7 +42,7 @@ def unused(package: Package) -> Verdicts:
     if not table:
         return
     shared = shared_codes(package)
-    own_codes = [code for code, entry in table.entries.items() if not entry.is_rpc_only and code not in shared]
+    own_codes = [code for code in codes_for_the_model(package) if code not in shared]
     unraised = unmentioned(package, own_codes, table)
     yield from [AGREES] * (len(own_codes) - len(unraised))
 

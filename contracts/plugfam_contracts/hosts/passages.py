@@ -52,7 +52,8 @@ def passages(document: Markdown, within: Span | None) -> Iterator[Passage]:
         return
     for text in document.html_passages(_INSIDE_VERSION):
         yield Passage(text)
-    yield from _in_code_blocks(document)
+    if document.source.has(b"OpenCode ", b'"tested"', b'": ">='):
+        yield from _in_code_blocks(document)
     if document.source.has(b"shields.io"):
         yield from _badges(document)
 
@@ -68,11 +69,11 @@ def _badges(document: Markdown) -> Iterator[Passage]:
 def _in_code_blocks(document: Markdown) -> Iterator[Passage]:
     """Yields each comment in a code block on what is required or tested, and each copy of the manifest's hosts."""
     source = document.source
-    for match in _CLAIM_IN_CODE.finditer(source.data):
-        start, end = match.span(match.lastindex or 0)
-        if document.is_in_code_block(source.span(start, end)):
-            text = match[match.lastindex or 0].translate(_WITHOUT_JSON_MARKS)
-            yield Passage(Excerpt(source, [(text, start, end)]), is_code=True)
+    for block in document.code_blocks:
+        for match in _CLAIM_IN_CODE.finditer(source.data, block.span.start, block.span.end):
+            claim_group = match.lastindex or 0
+            text = match[claim_group].translate(_WITHOUT_JSON_MARKS)
+            yield Passage(Excerpt(source, [(text, *match.span(claim_group))]), is_code=True)
 
 
 def _unescape(escape: re.Match[bytes]) -> bytes:

@@ -238,7 +238,7 @@ class Evaluator:
         value = self._evaluate(module, entry.child_by_field_name("value") or entry)
         if not isinstance(name, str):
             return _unknown_member(module, entry)
-        return name, value._replace(key=module.span(key))
+        return name, Value(value.plain, value.span, value.members, module.span(key), value.size)
 
     def _read_property(self, module: Module, node: Syntax, _span: Span) -> Value | None:
         """Reads `owner.name`, where the owner is an object or an imported namespace."""

@@ -52,7 +52,7 @@ class Module:
         return self._parse(self.source.data)
 
     def span(self, node: Syntax) -> Span:
-        return self.source.span(*node.byte_range)
+        return Span(self.source, node.start_byte, node.end_byte)
 
     def at(self, offset: int) -> Syntax:
         """The smallest node that has this byte."""

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_right
+from functools import lru_cache
 from typing import NamedTuple
 
 from plugfam.model import Span
@@ -15,6 +16,7 @@ from plugfam.readers.markdown import Markdown, Table
 from plugfam.workspace.package import Package
 
 _REACH = 600  # bytes read on each side of a claim
+_REMEMBERED = 1024  # verdicts on sentences and headings, since pages repeat them and several rules ask
 _FOLD_REACH = 20_000  # bytes searched above it for a <summary>
 
 # docs/upgrading.md, docs/releases/0.9.0.md, docs/v1/setup.md, docs/2026-03-outage.md
@@ -136,13 +138,19 @@ def is_history(package: Package, span: Span, document: Markdown) -> bool:
         return True
     for heading in document.headings_over(span):
         is_package_name = heading.level == 1 and document.name.lower() in ("readme.md", "skill.md")
-        title = re.sub(_NAME_FROM_CODE, "", heading.text.lower())
-        if not is_package_name and re.search(f"{_HISTORY_HEADING}|{_UPGRADE_HEADING}", title):
+        if not is_package_name and _is_heading_of_history(heading.text):
             return True
-    if re.search(_HISTORY_HEADING, _summary_over(span)):
+    summary = _summary_over(span)
+    if summary and re.search(_HISTORY_HEADING, summary):
         return True
     table = table_around(span, document)
     return table is not None and _is_row_of_record(package, span, table)
+
+
+@lru_cache(maxsize=_REMEMBERED)
+def _is_heading_of_history(text: str) -> bool:
+    title = re.sub(_NAME_FROM_CODE, "", text.lower())
+    return bool(re.search(_HISTORY_HEADING, title) or re.search(_UPGRADE_HEADING, title))
 
 
 def context(span: Span, document: Markdown | None) -> Context:
@@ -190,11 +198,13 @@ def table_around(span: Span, document: Markdown) -> Table | None:
     return None
 
 
+@lru_cache(maxsize=_REMEMBERED)
 def _is_past(words: Context) -> bool:
     is_struck_out = words.before.count("~~") % 2 == 1
     return is_struck_out or any(re.search(_PAST, text) for text in words)
 
 
+@lru_cache(maxsize=_REMEMBERED)
 def _is_denied(words: Context) -> bool:
     if re.search(_AFFIRMS, words.before):
         return False
