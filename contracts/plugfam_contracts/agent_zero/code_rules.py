@@ -75,6 +75,7 @@ def broken_hook(package: Package) -> Verdicts:
 
 
 def _check_arguments(script: PythonFile, hook: Function) -> Verdicts:
+    """Checks that the host passes each parameter of the hook that has no default."""
     if hook.decorator_list:  # a decorator may supply any argument
         return
     passed = HOOK_ARGUMENTS[hook.name]
@@ -98,7 +99,10 @@ def _required_parameters(signature: ast.arguments) -> list[ast.arg]:
 
 
 def _misspelt_hook(package: Package, name: str, defined: Collection[str]) -> str | None:
-    """The missing hook that a function was likely meant to be. None for a private one, or one that the plugin uses."""
+    """Returns the missing hook that a function was likely meant to be.
+
+    None for a private one, or one that the plugin uses.
+    """
     if name.startswith("_"):
         return None
     meant = closest(name, HOOK_ARGUMENTS, _HOOK_NAME_SIMILARITY)

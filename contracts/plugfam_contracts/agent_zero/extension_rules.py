@@ -25,7 +25,7 @@ def _extension_files(package: Package) -> list[str]:
 
 
 def _point_of(path: str) -> str | None:
-    """The extension point that runs this file. None where the host does not search."""
+    """Returns the extension point that runs this file. None where the host does not search."""
     if _AT_FUNCTION.fullmatch(path):
         return _FUNCTIONS
     found = _AT_POINT.fullmatch(path)
@@ -96,6 +96,7 @@ def broken_extension(package: Package) -> Verdicts:
 
 
 def _check_extension(script: PythonFile, point: str) -> Problem | None:
+    """Checks that the file has one `Extension` subclass, with an `execute` that the extension point can call."""
     classes = [node for node in script.tree.body if isinstance(node, ast.ClassDef)]
     methods = _execute_methods(classes)
     if not any(definition.bases for definition in classes):

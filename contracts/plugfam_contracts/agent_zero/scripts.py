@@ -33,7 +33,7 @@ def functions(parent: ast.Module | ast.ClassDef) -> dict[str, Function]:
 
 
 def name_span(script: PythonFile, definition: Function | ast.ClassDef) -> Span:
-    """The name in `def name` or `class Name`, for which `ast` keeps no place."""
+    """Returns the name in `def name` or `class Name`, for which `ast` keeps no place."""
     whole = script.span(definition)
     name = definition.name.encode()
     space_before = whole.source.data.find(b" " + name, whole.start, whole.end)
@@ -57,7 +57,7 @@ def imports(script: PythonFile) -> Iterator[Fact[str]]:
 
 
 def plugin_names(package: Package) -> Iterator[PluginName]:
-    """Each plugin that the code imports, or asks the host about."""
+    """Yields each plugin that the code imports, or asks the host about."""
     for script in python.matching(package, _MAY_NAME_A_PLUGIN):
         for module, span in imports(script):
             if module.startswith(_PLUGINS_PACKAGE):

@@ -25,7 +25,10 @@ class Script(NamedTuple):
 def scripts_run_by(
     package: Package, entry: Node, root: str, root_variables: Sequence[str], *, in_plugin: bool
 ) -> Iterator[Script]:
-    """`root_variables` are those that the host sets to `root`, which is the project's folder or the plugin's."""
+    """Yields each script of the package that a hook's entry always runs.
+
+    `root_variables` are those that the host sets to `root`, which is the project's folder or the plugin's.
+    """
     folder = shell_script.UNKNOWN if in_plugin else _ROOT
     for call in _calls(package, entry, root_variables, folder):
         target = shell_script.target_of(call)

@@ -12,7 +12,7 @@ from plugfam_contracts.hooks import registered
 
 @once
 def copy_lists(package: Package) -> list[Node]:
-    """The list that config names, else each array in the source that holds a registration and a script of it."""
+    """Returns the list that config names, else each array in the source that has a registration and its script."""
     setting = package.setting("hooks", "copy-list")
     if setting:
         return [_list_in_setting(package, setting)]
@@ -31,7 +31,7 @@ def _has_a_pair(array: Node, pairs: set[tuple[str, str]]) -> bool:
 
 
 def _registrations_and_scripts(package: Package) -> set[tuple[str, str]]:
-    """Each registration among the templates, paired with each script that it runs, as paths in a project."""
+    """Returns each registration among the templates, paired with each script that it runs, as paths in a project."""
     root = registered.template_root(package)
     pairs: set[tuple[str, str]] = set()
     if root == ".":  # there are no templates, so nothing is copied
@@ -44,7 +44,7 @@ def _registrations_and_scripts(package: Package) -> set[tuple[str, str]]:
 
 
 def _arrays_that_mention(package: Package, module: Module, pattern: bytes) -> Iterator[Node]:
-    """The value of each array that has a matching string as an item."""
+    """Yields the value of each array that has a matching string as an item."""
     seen_offsets = set()
     for mention in module.mentions(pattern):
         string = module.at(mention.span.start).parent
@@ -64,7 +64,7 @@ def _list_in_setting(package: Package, setting: Node) -> Node:
 
 
 def _variable(package: Package, path: str, name: str) -> Node | None:
-    """The value of a Python constant, or of a JavaScript variable, which may stand inside a function."""
+    """Returns the value of a Python constant, or of a JavaScript variable, which may stand inside a function."""
     if path.endswith(".py"):
         from plugfam.readers import python
 

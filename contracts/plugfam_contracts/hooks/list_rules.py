@@ -4,7 +4,20 @@ import posixpath
 import re
 
 from plugfam.readers.data import Node
-from plugfam.rules import AGREES, Package, Problem, RuleSet, Source, Unread, Verdicts, join, listed, once
+from plugfam.rules import (
+    AGREES,
+    Package,
+    Problem,
+    RuleSet,
+    Source,
+    Unread,
+    Verdicts,
+    ends_with_path,
+    is_under,
+    join,
+    listed,
+    once,
+)
 from plugfam_contracts.hooks import registered
 from plugfam_contracts.hooks.copy_list import copy_lists
 from plugfam_contracts.hooks.matrix import AgentRow, EnforcementMatrix, all_hooks, matrices
@@ -37,13 +50,14 @@ def copy_list(package: Package) -> Verdicts:
 
 
 def _check_all_are_copied(package: Package, copied: Node, copied_paths: list[str], root: str) -> Verdicts:
+    """Checks that the installer copies each registration and script under the template folder `root`."""
     required: dict[str, Hook] = {}
     for hook in registered.hooks(package):
         if hook.root == root:
             required.update(dict.fromkeys(hook.files, hook))
     for path, hook in required.items():
         installed = posixpath.relpath(path, root)
-        is_listed = any(f"{path}/".startswith(f"{file_or_folder}/") for file_or_folder in copied_paths)
+        is_listed = any(is_under(path, file_or_folder) for file_or_folder in copied_paths)
         if is_listed or _is_quoted_in(package, copied.span.source, installed):
             yield AGREES
         elif package.has(path):
@@ -74,6 +88,7 @@ def matrix(package: Package) -> Verdicts:
 
 
 def _check_row(row: AgentRow, agent_hooks: list[Hook]) -> Verdicts:
+    """Checks the scripts, events and settings files in one agent's row against that agent's hooks."""
     described = [] if row.scripts else agent_hooks  # a row that names no script speaks of all the agent's hooks
     for path, span in row.scripts:
         running = [hook for hook in agent_hooks if _runs(hook, path)]
@@ -117,7 +132,7 @@ def _check_row_files(row: AgentRow, hooks: list[Hook]) -> Verdicts:
 
 
 def _check_no_agent_is_missing(table: EnforcementMatrix, hooks: list[Hook]) -> Verdicts:
-    """Each agent that runs one of the table's scripts, in whatever language, has a row that says so."""
+    """Checks that each agent that runs one of the table's scripts, in whatever language, has a row that says so."""
     stems = {_stem(path) for path in table.scripts}
     hook_by_agent: dict[str, Hook] = {}
     for hook in hooks:
@@ -138,10 +153,7 @@ def _runs(hook: Hook, path: str) -> bool:
     """Whether the hook runs a script, which the docs may name by the last steps of its path."""
     if hook.entry and not hook.scripts:  # a command that we could not work out
         return path in hook.entry["command"].text
-    for script in hook.scripts:
-        if f"/{script.path}".endswith(f"/{path}") or f"/{script.installed}".endswith(f"/{path}"):
-            return True
-    return False
+    return any(ends_with_path(script.path, path) or ends_with_path(script.installed, path) for script in hook.scripts)
 
 
 def _stem(path: str) -> str:

@@ -59,7 +59,7 @@ def doubtful_matcher(package: Package) -> Verdicts:
 
 @once
 def _doubts(package: Package) -> list[Doubt | None]:
-    """None for each matcher that is sound."""
+    """Returns what speaks against each matcher of the package, or None in the place of a sound one."""
     host_by_id = {host.hook_facts.id: host for host in installed() if host.hook_facts}
     by_place: dict[object, list[Doubt | None]] = {}
     for registration in registered.registrations(package):
@@ -74,7 +74,7 @@ def _doubts(package: Package) -> list[Doubt | None]:
 
 
 def _for_all_hosts(doubts: list[Doubt | None]) -> Doubt | None:
-    """Of several hosts that read one matcher, the first to fail is named. It is certain only if all fail."""
+    """Merges what several hosts make of one matcher into the first failure, which is certain only if all fail."""
     failures = [doubt for doubt in doubts if doubt]
     if not failures:
         return None
@@ -85,6 +85,7 @@ def _for_all_hosts(doubts: list[Doubt | None]) -> Doubt | None:
 def _check_event(
     package: Package, host: Host, matching: MatcherRules, event: Node
 ) -> Iterator[tuple[Node, Doubt | None]]:
+    """Yields each matcher or `if` under one event, such as `PreToolUse`, with what speaks against it."""
     is_tool_event = event.key in matching.tool_events
     for group in event:
         for handler in group["hooks"]:
@@ -93,7 +94,7 @@ def _check_event(
                 problem = Problem(handler["if"].key_span, message, "Take `if` out. It is for tools.")
                 yield handler, Doubt(problem, is_certain=True)
         matcher = group["matcher"]
-        if matcher.text in ("", "*"):
+        if matcher.text in ("", "*"):  # these match everything
             continue
         if is_tool_event:
             yield matcher, _check_tool_matcher(package, host, matching, matcher)
@@ -102,6 +103,7 @@ def _check_event(
 
 
 def _check_word_matcher(host: Host, matching: MatcherRules, matcher: Node, words: Sequence[str]) -> Doubt | None:
+    """Returns why a matcher matches none of `words`, such as `startup` and `resume`, or None if it matches one."""
     choices = listed((f"`{word}`" for word in words), "or")
     if matching.takes_regex_on_any_event:
         if _matches_any(matching, matcher.text, words):
@@ -111,10 +113,12 @@ def _check_word_matcher(host: Host, matching: MatcherRules, matcher: Node, words
 
 
 def _check_tool_matcher(package: Package, host: Host, matching: MatcherRules, matcher: Node) -> Doubt | None:
+    """Returns why a matcher such as `Edit|Write` matches none of the host's tools, or None if it matches one."""
     text = matcher.text
     if _PERMISSION_RULE.fullmatch(text):
         return _never(host, matcher, "That is a permission rule. A matcher takes only the tool's name.")
-    if text.count("|") and _PLAIN_WORDS.fullmatch(text) and " " in text and not _is_word_list(matching, text):
+    is_list_with_spaces = "|" in text and " " in text and _PLAIN_WORDS.fullmatch(text)  # `Edit | Write`
+    if is_list_with_spaces and not _is_word_list(matching, text):
         return _never(host, matcher, "Take out the spaces: they count as a part of each name.")
     if not _is_word_list(matching, text) and not _is_regex(matching, text):
         return _never(host, matcher, f"It is no regular expression that {host.title} takes.")
@@ -130,6 +134,7 @@ def _check_tool_matcher(package: Package, host: Host, matching: MatcherRules, ma
 
 
 def _explain_miss(host: Host, matching: MatcherRules, matcher: Node) -> Doubt:
+    """Returns why a matcher may match no tool: a wrong separator, another host's name, or a new tool."""
     words = re.split(r"\s*[|,]\s*", matcher.text)
     if any(word in matching.tools for word in words):
         return _never(host, matcher, "Put `|` between the names, with no spaces.")
@@ -145,7 +150,7 @@ def _explain_miss(host: Host, matching: MatcherRules, matcher: Node) -> Doubt:
 
 
 def _check_server_matcher(package: Package, host: Host, matching: MatcherRules, matcher: Node) -> Doubt | None:
-    """Another's server may have any tool, so only the plugin's own are compared."""
+    """Checks the spelling of a matcher for the plugin's own MCP server. Any other server may have any tool."""
     text = matcher.text
     if "{plugin}" not in matching.server_tool or not host.part_rules(package) or host not in package.hosts:
         return None
@@ -179,7 +184,7 @@ def _is_regex(matching: MatcherRules, text: str) -> bool:
 
 
 def _matches_any(matching: MatcherRules, text: str, names: Sequence[str]) -> bool:
-    """True also for a pattern that we cannot run."""
+    """Whether the host would match one of the names. A pattern that we cannot run counts as a match."""
     if _is_word_list(matching, text):
         return any(word in names for word in re.split(matching.separator, text.strip()))
     one_a_line = Source("", "\n".join(names).encode())

@@ -45,7 +45,7 @@ class EnforcementMatrix(NamedTuple):
 
 @once
 def matrices(package: Package) -> list[EnforcementMatrix]:
-    """The tables in the doc that config names, else any that names a script like a registered one."""
+    """Returns the tables in the doc that config names, else any that names a script like a registered one."""
     setting = package.setting("hooks", "matrix")
     if not setting:
         found = _matrices_in(_docs_and_templates(package))
@@ -60,7 +60,7 @@ def matrices(package: Package) -> list[EnforcementMatrix]:
 
 @once
 def all_hooks(package: Package) -> list[Hook]:
-    """The registered hooks, and those of a module that a matrix names but that the package keeps under src/."""
+    """Returns the registered hooks, and those of a module that a matrix names but that the package keeps under src/."""
     hooks = list(registered.hooks(package))
     root = registered.template_root(package)
     for host in all_hook_facts():
@@ -98,7 +98,7 @@ def _registered_folders_and_names(package: Package) -> set[str]:
 
 
 def _folders_and_names(paths: list[str]) -> set[str]:
-    """`.hooks/nudge.sh` gives `.hooks` and `nudge.sh`. After a rename or a move, one of the two still matches."""
+    """Returns `.hooks` and `nudge.sh` for `.hooks/nudge.sh`. After a rename or a move, one of the two still matches."""
     parts: set[str] = set()
     for path in paths:
         parts.update(posixpath.split(path))
@@ -114,7 +114,7 @@ def _docs_and_templates(package: Package) -> list[Markdown]:
 
 
 def _matrices_in(docs: list[Markdown]) -> list[EnforcementMatrix]:
-    """The tables in which an agent's row names a script."""
+    """Returns the tables in which an agent's row names a script."""
     found = []
     for doc in docs:
         if _agent_in_table().search(doc.source.data):  # spares parsing the tables of most docs
@@ -132,6 +132,7 @@ def _agent_in_table() -> re.Pattern[bytes]:
 
 
 def _agent_rows(table: Table) -> Iterator[AgentRow]:
+    """Yields what each row says of a known agent, if the table has a column of agents and one of hooks."""
     agent_column = table.column(_AGENT_HEADER)
     event_column = table.column(_EVENT_HEADER)
     hook_columns = [column for column, cell in enumerate(table.header.cells) if _HOOK_HEADER.search(cell.text)]
@@ -162,7 +163,7 @@ def _read_row(row: Row, host: HookFacts, hook_columns: list[int], event_column: 
 
 
 def _events_in(cell: Cell, host: HookFacts, *, is_event_column: bool) -> Iterator[Fact[str]]:
-    """A known event, the first code in an Event column, or code in brackets after a path. The rest may be tools."""
+    """Yields each known event in a cell, and each name that stands where only an event would. The rest may be tools."""
     for word in cell.code or [Fact(cell.text, cell.span)]:
         if is_event_column:
             is_in_event_place = bool(cell.code) and word == cell.code[0]

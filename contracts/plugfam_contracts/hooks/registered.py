@@ -29,14 +29,18 @@ class Registration(NamedTuple):
     is_loaded: bool = False  # each of `hosts` is known to load it with the plugin, so `parts` checks its commands
 
     def events(self) -> Iterator[tuple[HookFacts, Node]]:
-        """Each key under `hooks`, with each host that it is for."""
+        """Yields each key under `hooks`, with each host that it is for."""
         if not self.table.mapping:
             return
         for event in self.table:
             owners = [host for host in self.hosts if event.key in host.events]
-            if not owners or not self.is_loaded:
-                owners = (owners or self.hosts)[:1]
-            yield from ((host, event) for host in owners if event.key not in host.not_events)
+            if not owners:  # an unknown event is reported once, for the first host
+                owners = self.hosts[:1]
+            elif not self.is_loaded:  # any of them may be meant, so one is enough
+                owners = owners[:1]
+            for host in owners:
+                if event.key not in host.not_events:
+                    yield host, event
 
 
 class Hook(NamedTuple):
@@ -70,7 +74,7 @@ class Hook(NamedTuple):
 
 @once
 def roots(package: Package) -> list[str]:
-    """The folders that stand for a project: the `hooks.root` setting, else the package's own and its templates."""
+    """Returns the folders that stand for a project: the `hooks.root` setting, else `.` and the templates."""
     setting = package.setting("hooks", "root")
     if not setting:
         return [".", *filter(package.has_folder, _TEMPLATE_FOLDERS)]
@@ -82,7 +86,7 @@ def roots(package: Package) -> list[str]:
 
 
 def template_root(package: Package) -> str:
-    """The folder that an installer copies from."""
+    """Returns the folder that an installer copies from."""
     for hook in hooks(package):
         if hook.root != ".":
             return hook.root
@@ -110,7 +114,7 @@ def hooks(package: Package) -> list[Hook]:
 
 
 def module_hooks(package: Package, host: HookFacts, modules: HookModules, root: str, script: Script) -> list[Hook]:
-    """A hook for each event that a module takes."""
+    """Returns a hook for each event that a module takes."""
     module = package.program.module(script.path)
     events: list[Fact[str]] = []
     for pattern in modules.event_patterns:
@@ -121,7 +125,7 @@ def module_hooks(package: Package, host: HookFacts, modules: HookModules, root: 
 
 
 def _modules_under(package: Package, root: str) -> Iterator[tuple[HookFacts, HookModules, str]]:
-    """Each module that a host loads by its folder, with its path from `root`."""
+    """Yields each module that a host loads by its folder, with its path from `root`."""
     for host in all_hook_facts():
         if not host.modules:
             continue
@@ -132,6 +136,7 @@ def _modules_under(package: Package, root: str) -> Iterator[tuple[HookFacts, Hoo
 
 
 def _registrations_under(package: Package, root: str) -> Iterator[Registration]:
+    """Yields each JSON file that registers hooks under `root`, such as .claude/settings.json or hooks/hooks.json."""
     readers_by_file = _readers_by_file(package, root)
     if root == "." and loaders(package):
         del readers_by_file[PLUGIN_HOOKS_FILE]
@@ -147,7 +152,7 @@ def _registrations_under(package: Package, root: str) -> Iterator[Registration]:
 
 
 def _loaded_with_plugin(package: Package) -> list[Registration]:
-    """Each file or inline object that a host of the plugin takes hooks from, with all the hosts that do."""
+    """Returns each file or inline object that a host of the plugin takes hooks from, with all the hosts that do."""
     by_place: dict[object, Registration] = {}
     for loader in loaders(package):
         for table in tables.find(package, loader, "hooks").tables:
@@ -172,6 +177,7 @@ def _readers_by_file(package: Package, root: str) -> dict[str, list[HookFacts]]:
 
 
 def _hooks_in(package: Package, registration: Registration) -> Iterator[Hook]:
+    """Yields a hook for each command in the registration, and for each host that runs it."""
     in_plugin = registration.is_loaded or registration.path.endswith(PLUGIN_HOOKS_FILE)
     for host, event in registration.events():
         variables = host.plugin_variables if in_plugin else host.project_variables

@@ -39,7 +39,7 @@ def shape(package: Package) -> Verdicts:
 
 @cache
 def _event_schema(host_id: str) -> Schema | None:
-    """None for a host from another distribution, whose shape we do not know."""
+    """Returns the schema of what stands under an event, or None for a host from another distribution."""
     shapes = schema.load("hooks")
     if host_id not in shapes["properties"]:
         return None
@@ -47,6 +47,7 @@ def _event_schema(host_id: str) -> Schema | None:
 
 
 def _check_file_version(registration: Registration) -> Verdicts:
+    """Checks the `"version": 1` that a host such as Cursor needs at the top of a project's file."""
     host = registration.hosts[0]
     is_project_file = host.file and registration.path.endswith(host.file)
     if host.file_version is None or not is_project_file:
@@ -76,7 +77,7 @@ def wrong_event(package: Package) -> Verdicts:
 
 
 def _fix_letter_case(host: HookFacts, event: str, span: Span) -> list[Edit]:
-    """No edit where the file already has the right name, since a key would then stand twice."""
+    """Returns the edit that respells the event, or none if the file has that key too: it would stand twice."""
     for known in host.events:
         if known.lower() == event.lower() and f'"{known}"'.encode() not in span.source.data:
             return [span.replace(span.text.replace(event, known))]
@@ -96,7 +97,10 @@ def unknown_event(package: Package) -> Verdicts:
 
 
 def _named_events(package: Package) -> Iterator[tuple[HookFacts, str, Span | None]]:
-    """Each event that a registration or a module names. Only an unknown one has its place, as that costs a parse."""
+    """Yields each event that a registration or a module names.
+
+    Only an unknown one has its place, as that costs a parse.
+    """
     for registration in registered.registrations(package):
         for host, event in registration.events():
             yield host, event.key, None if event.key in host.events else event.key_span
@@ -106,7 +110,7 @@ def _named_events(package: Package) -> Iterator[tuple[HookFacts, str, Span | Non
 
 
 def _hint_for_mistake(host: HookFacts, event: str) -> str | None:
-    """What to do about an event that is plainly wrong. None for one that may be new."""
+    """Returns what to do about an event that is plainly wrong, or None for one that may be new."""
     meant = closest(event, host.events, _TYPO_SIMILARITY)
     # A known name and one more word may be a new event, as `PostToolUseFailure` once was.
     if meant and not re.fullmatch(rf"{re.escape(meant)}[A-Z.]\w+", event):

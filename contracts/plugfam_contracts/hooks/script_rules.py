@@ -27,13 +27,7 @@ rules = RuleSet()
 # `#!/bin/sh` after a byte order mark, or with a carriage return at its end
 _BROKEN_SHEBANG = Regex(rb"\xef\xbb\xbf#!|#![^\n]*\r")
 # `"a \"b\""` or `'a'`
-_QUOTED = Regex(
-    r"""
-    "(?:\\.|[^"\\])*"
-    | '[^']*'
-""",
-    re.VERBOSE,
-)
+_QUOTED = Regex(r'"(?:\\.|[^"\\])*"' + r"|'[^']*'")
 _LONGEST_TIMEOUT_IN_SECONDS = 120  # a larger number was likely meant as milliseconds
 
 
@@ -64,6 +58,7 @@ def _is_build_output(package: Package, path: str) -> bool:
 
 
 def _check_starts(package: Package, script: Script, hook: Hook) -> Problem | None:
+    """Checks that a script which is run by its own `#!` line is executable, and that this line is intact."""
     if not script.is_direct:
         return AGREES
     path = script.path
@@ -124,6 +119,7 @@ def fragile_command(package: Package) -> Verdicts:
 
 
 def _check_quoting(hook: Hook, command: str) -> Problem | None:
+    """Checks that a variable such as `$CLAUDE_PROJECT_DIR` has quotes, or has none where the host adds its own."""
     host = hook.host
     if not host.project_variables:
         return AGREES
@@ -167,7 +163,10 @@ def ignored_output(package: Package) -> Verdicts:
 
 
 def _check_context_arrives(package: Package, path: str, hooks: list[Hook]) -> Verdicts:
-    """`hooks` are all those with which one agent runs the script."""
+    """Checks that a script which sends context is on an event that takes it.
+
+    `hooks` are one agent's, for that script.
+    """
     first = hooks[0]
     host = first.host
     if not host.context_field or not package.has(path):
@@ -184,7 +183,7 @@ def _check_context_arrives(package: Package, path: str, hooks: list[Hook]) -> Ve
 
 
 def _find_key(script: Source, key: str) -> Span | None:
-    """The first place outside a comment where a script writes that key of a JSON object."""
+    """Returns the first place outside a comment where a script writes that key of a JSON object."""
     no_comment_line = rb"(?m)^(?![ \t]*(?:#|//|\*))"  # not `# …`, `// …` or ` * …`
     key_and_colon = rb"""\b(?P<key>%b)\\?["']?\s*:""" % key.encode()  # `key:`, `"key":` or `\"key\":`
     found = re.search(no_comment_line + rb".*?" + key_and_colon, script.data)

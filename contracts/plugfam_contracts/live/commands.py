@@ -13,7 +13,7 @@ _TERMINAL_VIEW_PATH = re.compile(r"\btui\b")  # src/tui.ts, tui/index.ts
 
 
 def promised_commands(package: Package) -> list[Fact[str]]:
-    """Those of the setting, else the docs' `/name` that the source adds or that starts with the plugin's own name.
+    """Returns the setting's commands, else each `/name` in the docs that the source adds or that has the plugin's name.
 
     Docs also name OpenCode's commands, other plugins' and paths; and the server does not list a terminal view's.
     """
@@ -31,7 +31,7 @@ def promised_commands(package: Package) -> list[Fact[str]]:
 
 
 def _commands_in_docs(package: Package) -> list[Fact[str]]:
-    """The first mention of each."""
+    """Returns the first mention of each `/name` in the docs."""
     by_name: dict[str, Fact[str]] = {}
     for doc in package.docs:
         for code in doc.code_spans(rb"`/\w"):
@@ -42,7 +42,7 @@ def _commands_in_docs(package: Package) -> list[Fact[str]]:
 
 
 def _own_prefixes(package: Package) -> tuple[str, ...]:
-    """`acme-` for the package `@me/opencode-acme`, and one for each part of the plugin's id."""
+    """Returns how the plugin's commands may start: `acme-` for `@me/opencode-acme`, and one for each part of its id."""
     _, _, unscoped_name = package.name.rpartition("/")
     stems = [unscoped_name.removeprefix("opencode-")]
     plugin_id = scripting.plugin_id(package)

@@ -12,7 +12,9 @@ from plugfam.surface import scripting
 
 
 def _applies(package: Package) -> bool:
-    for host in package.hosts:  # What cannot be read here kept the package from its hosts, and is reported from here.
+    """Whether the package was taken to a host."""
+    # These two raise Unreadable again for a list or range that kept it from its hosts, so that the report has that.
+    for host in package.hosts:
         host.version_range(package)
         host.tested_versions(package)
     return bool(visits_of(package))

@@ -44,7 +44,7 @@ def not_built(package: Package) -> Verdicts:
 
 
 def _line_named_in(package: Package, output: str) -> Span | None:
-    """The first line of the package's files that a compiler's output names."""
+    """Returns the first line of the package's files that a compiler's output names."""
     for found in _PATH_AND_LINE.finditer(output):
         path = join(".", found["path"].removeprefix(f"{package.path}/"))
         if not package.has(path):
@@ -74,7 +74,7 @@ def no_host(package: Package, visit: Visit) -> Verdicts:
 
 
 def _tested_version_span(package: Package, visit: Visit) -> Span:
-    """Where the package lists the version; its manifest, for one that only `--host` names."""
+    """Returns where the package lists the version, or its manifest for a version that only `--host` names."""
     for tested_list in host_of(package, visit).tested_lists(package):
         for item in tested_list:
             if item.text == visit.version:

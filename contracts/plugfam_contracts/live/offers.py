@@ -30,6 +30,7 @@ def wrong_block(package: Package, visit: Visit) -> Verdicts:
 
 
 def _check_printed_block(block: DefaultBlock, added_rules: list[PermissionRule]) -> Verdicts:
+    """Checks the permission rules that the docs print for one `access` value against those that the plugin added."""
     hint = "Change the plugin's default rules or the docs, whichever is wrong."
     if not added_rules:
         yield Problem(block.span, f"at `{block.access}`, the plugin adds no rules", hint, subject=block.access)
@@ -44,6 +45,7 @@ def _check_printed_block(block: DefaultBlock, added_rules: list[PermissionRule])
 
 
 def _check_changes_are_restricted(package: Package, visit: Visit, value: str) -> Verdicts:
+    """Checks that, at an `access` value such as "read-only", the added rules allow no method that changes something."""
     blocks = default_blocks(package)
     actions = _actions_that_write(visit)
     wildcard = _namespace_wildcard(blocks)

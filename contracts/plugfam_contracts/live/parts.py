@@ -33,6 +33,7 @@ def _part(package: Package, kind: PartKind) -> Part[Item]:
 
 
 def _stated_parts(package: Package, visit: Visit) -> Iterator[_Stated]:
+    """Yields each skill, command, agent, hook and server that the visited host should list for the package."""
     host = host_of(package, visit)
     if host.part_rules(package) is None:
         yield from _added_by_code(package)
@@ -138,6 +139,7 @@ def misread(package: Package, visit: Visit) -> Verdicts:
 
 
 def _check_tools_are_listed(package: Package, visit: Visit) -> Verdicts:
+    """Checks that the host lists each tool that plugfam read from the package."""
     offline = [name for name, method in (visit.methods or {}).items() if method.get("available") is False]
     missing = []
     unavailable = []
@@ -162,6 +164,7 @@ def _check_tools_are_listed(package: Package, visit: Visit) -> Verdicts:
 
 
 def _check_all_were_read(package: Package, kind: PartKind, names: list[str]) -> Verdicts:
+    """Checks that plugfam read each of the `names` that the host lists as the package's parts of that kind."""
     part = _part(package, kind)
     if not part.is_complete:  # `check` says so already.
         return
@@ -210,7 +213,7 @@ def not_started(package: Package, visit: Visit) -> Verdicts:
 
 
 def unproved_parts(package: Package, visit: Visit) -> Verdicts:
-    """The part of `live/unproved` that is about hooks and servers."""
+    """Yields the problems of `live/unproved` that are about hooks and servers."""
     hint = "Prove it in the plugin's own tests, where you can give it that."
     if visit.stop_reason == "unproved":
         yield Problem(package.span, f"the plugin was not loaded: {visit.cause}", hint, subject=visit.version)
@@ -228,7 +231,10 @@ def _verb(failure: Failure) -> str:
 
 
 def _span_of(package: Package, visit: Visit, failure: Failure) -> Span:
-    """Where it is registered. Of several hooks of one event, the failed one is that with the most words in common."""
+    """Returns where the failed part is registered.
+
+    Of an event's hooks, it picks the one most like the failed command.
+    """
     item = _part(package, failure.kind).items.get(failure.name)
     if item is None:
         return package.span

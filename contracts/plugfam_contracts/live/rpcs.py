@@ -44,7 +44,7 @@ def wrong_status(package: Package, visit: Visit) -> Verdicts:
 
 
 def _status_fields(package: Package, visit: Visit) -> Iterator[_StatusField]:
-    """The fields whose value the package states."""
+    """Yields the fields whose value the package states."""
     status = visit.status if isinstance(visit.status, dict) else {}
     host = status["host"] if isinstance(status.get("host"), dict) else {}
     version = package.manifest["version"]
@@ -85,7 +85,7 @@ def no_answer(package: Package, visit: Visit) -> Verdicts:
 
 
 def _promise_of(package: Package, visit: Visit, method: str) -> Span | None:
-    """The first place which says that the plugin serves `status`, or `describe`."""
+    """Returns the first place which says that the plugin serves `status`, or `describe`."""
     for example in rpc_examples(package):
         if method == "status" and example.rpc.value == visit.id and example.method.value == "status":
             return example.span
@@ -163,6 +163,7 @@ def wrong_example(package: Package, visit: Visit) -> Verdicts:
 
 
 def _check_input(method: str, given: Node, input_schema: Any) -> Verdicts:
+    """Checks an example's input against the schema that the running plugin gave for the method."""
     try:
         schema = Schema(input_schema)
     except ValueError as error:
@@ -207,7 +208,7 @@ def stale_record(package: Package, visit: Visit) -> Verdicts:
 
 
 def _method_changes(old_record: dict[str, Any], new_record: dict[str, Any]) -> dict[str, str]:
-    """What has become of each method that differs, by name."""
+    """Returns "is new", "is gone" or "has changed" for each method that differs, by name."""
     old = {method["name"]: method for method in old_record["methods"]}
     new = {method["name"]: method for method in new_record["methods"]}
     changes = {}

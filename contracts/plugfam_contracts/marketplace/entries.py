@@ -115,7 +115,7 @@ def misplaced(package: Package) -> Verdicts:
 
 
 def _with_manifests(package: Package, entries: list[Entry]) -> Iterator[tuple[Entry, Manifest]]:
-    """Each entry, with the manifest that its host reads."""
+    """Yields each entry, with the manifest that its host reads."""
     for manifest in listings.manifests(package):
         for entry in entries:
             if entry.marketplace.host.kind == manifest.host.kind:
@@ -137,7 +137,7 @@ def _has_parts(package: Package, entry: Entry, manifest: Manifest) -> bool:
 
 
 def _local_dependencies(manifest: Node) -> Iterator[Node]:
-    """The names of those that the plugin's own marketplace must have: "other", or {"name": "other"}."""
+    """Yields each dependency that the plugin's own marketplace must have: "other", or {"name": "other"}."""
     for dependency in manifest["dependencies"]:
         name = dependency["name"] or dependency
         is_in_list = isinstance(dependency.path[-1], int)

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from functools import cache
 
-from plugfam.hosts import Host, installed
+from plugfam.hosts import Host, of_kind
 from plugfam.readers import globs
 from plugfam.readers.data import Node
 from plugfam.readers.schema import Schema
-from plugfam.rules import AGREES, BOM, Edit, Package, Problem, RuleSet, Verdicts, join
-from plugfam.rules.compare import fits
+from plugfam.rules import AGREES, Package, Problem, RuleSet, Verdicts, is_under, join
+from plugfam.rules.compare import fits, has_no_bom
 from plugfam.surface import listings
 from plugfam.surface.listings import ManifestRules
 
@@ -43,15 +43,8 @@ def byte_order_mark(package: Package) -> Verdicts:
     ]
     files += [(manifest.host, manifest.rules, manifest.path) for manifest in listings.manifests(package)]
     for host, host_rules, path in files:
-        if host_rules.takes_bom or not package.has(path):
-            continue
-        source = package.text(path)
-        if not source.raw.startswith(BOM):
-            yield AGREES
-            continue
-        message = f"{host.title} refuses this file, which starts with a byte order mark"
-        removal = Edit(source.path, start=0, end=len(BOM), data=b"", original=source.raw)
-        yield Problem(source.span(), message, "Save it as UTF-8 without one.", edits=[removal])
+        if not host_rules.takes_bom and package.has(path):
+            yield has_no_bom(package.text(path), f"{host.title} refuses this file, which starts with a byte order mark")
 
 
 @rules.rule("missing-path", fixable=True)
@@ -101,8 +94,8 @@ def _check_shape(root: Node, host: Host, kind_of_file: str) -> Verdicts:
 
 @cache
 def _schema(host_kind: str, kind_of_file: str) -> Schema:
-    host = next(host for host in installed() if host.kind == host_kind)
-    return Schema(getattr(host.manifest_rules(), kind_of_file))
+    """Compiles the host's schema of a "manifest" or a "marketplace"."""
+    return Schema(getattr(of_kind(host_kind).manifest_rules(), kind_of_file))
 
 
 def _paths_in(value: Node) -> Iterator[Node]:
@@ -114,6 +107,7 @@ def _paths_in(value: Node) -> Iterator[Node]:
 
 
 def _check_path(package: Package, written: Node, host_rules: ManifestRules) -> Problem | None:
+    """Checks that a path from a manifest, such as `./skills`, leads to a file or folder inside the plugin."""
     path = join(".", written.text)
     if path.partition("/")[0] == "..":
         message = f"`{written.text}` leaves the plugin's folder, so an install does not have it"
@@ -147,7 +141,6 @@ def _check_kind_of_path(package: Package, written: Node, key: str, host_rules: M
 
 
 def _in_any_case(package: Package, path: str) -> str | None:
-    """The one file or folder whose path differs only in letter case."""
-    prefix = f"{path.lower()}/"
-    spellings = {file[: len(path)] for file in package.paths() if f"{file.lower()}/".startswith(prefix)}
+    """Returns the one file or folder whose path differs only in letter case."""
+    spellings = {file[: len(path)] for file in package.paths() if is_under(file.lower(), path.lower())}
     return spellings.pop() if len(spellings) == 1 else None

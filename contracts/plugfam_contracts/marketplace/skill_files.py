@@ -6,6 +6,7 @@ from urllib.parse import unquote
 
 from plugfam.readers.regex import Regex
 from plugfam.rules import AGREES, Package, Problem, RuleSet, Span, Verdicts, join
+from plugfam.rules.compare import hint_for_missing
 from plugfam.surface.skills import Skill, skills
 
 rules = RuleSet()
@@ -39,6 +40,7 @@ def missing_skill_file(package: Package) -> Verdicts:
 
 
 def _check(package: Package, skill: Skill, span: Span, *, is_link: bool) -> Iterator[Problem | None]:
+    """Checks that a path in a SKILL.md leads to a file. It yields nothing for one that may be the user's project's."""
     written = unquote(span.text)
     folder = posixpath.dirname(skill.path)
     first_step = written.removeprefix("./").partition("/")[0]
@@ -52,6 +54,5 @@ def _check(package: Package, skill: Skill, span: Span, *, is_link: bool) -> Iter
     if package.has(join(folder, written)) or package.has(written):
         yield AGREES
     elif not _EXAMPLE.search(span.lines.text) and not package.markdown(skill.path).is_in_code_block(span):
-        on_disk = package.find(join(folder, written))
-        hint = f"The file is spelled `{on_disk}`." if on_disk else "Add the file, or correct the path."
+        hint = hint_for_missing(package, join(folder, written))
         yield Problem(span, f"The skill `{skill.folder}` has no {written}", hint, subject=written)

@@ -3,7 +3,7 @@
 import posixpath
 
 from plugfam.readers.data import Node
-from plugfam.rules import AGREES, Package, Problem, RuleSet, Unread, Verdicts, did_you_mean, join
+from plugfam.rules import AGREES, Package, Problem, RuleSet, Unread, Verdicts, did_you_mean, is_under, join
 from plugfam.surface import listings
 from plugfam.surface.listings import Entry, ManifestRules, Marketplace
 
@@ -92,12 +92,12 @@ def _could_be_listed(member: Package, marketplace: Marketplace) -> bool:
     """Whether the marketplace should list this plugin. A manifest right beside it may only describe the collection."""
     if member.path == marketplace.folder and marketplace.root["plugins"][0]:
         return False
-    is_below = marketplace.folder == "." or f"{member.path}/".startswith(f"{marketplace.folder}/")
+    is_below = is_under(member.path, marketplace.folder)
     return is_below and marketplace.host in member.hosts and member.has(marketplace.host.manifest)
 
 
 def _unlisted_without_manifest(package: Package) -> list[str]:
-    """The folders in plugins/ that have parts, and that nothing else marks as a plugin."""
+    """Returns the folders in plugins/ that have parts, and that nothing else marks as a plugin."""
     if not listings.files_in(package) or not package.has_folder("plugins"):
         return []
     found = {member.path for member in package.family}
@@ -112,6 +112,7 @@ def _unlisted_without_manifest(package: Package) -> list[str]:
 
 
 def _check_source(package: Package, entry: Entry, source: Node, host_rules: ManifestRules) -> Problem | None:
+    """Checks that an entry's `source` leads to a folder, and that this host finds that folder as it is written."""
     marketplace = entry.marketplace
     meant = entry.folder(package) or _folder_in_any_case(package, entry)
     if meant is None:

@@ -1,6 +1,19 @@
 """The package contract: what is installed loads, says one version, and holds nothing that it should not."""
 
-from plugfam_contracts.package import contents, entries, generations, imports, one_generation, versions
-from plugfam_contracts.package.declaration import contract
+from plugfam.rules import Contract, RuleSet
 
-__all__ = ["contents", "contract", "entries", "generations", "imports", "one_generation", "versions"]
+
+def _import_rules() -> list[RuleSet]:
+    from plugfam_contracts.package import contents, entries, generations, imports, one_generation, versions
+
+    modules = [entries, contents, generations, imports, one_generation, versions]
+    return [module.rules for module in modules]
+
+
+contract = Contract(
+    "package",
+    "What is installed loads, states one version everywhere, and holds nothing that it should not.",
+    applies=lambda package: package.manifest,
+    otherwise="there is no manifest",
+)
+contract.include_later(_import_rules)

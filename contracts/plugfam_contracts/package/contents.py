@@ -4,17 +4,17 @@ from plugfam import packagers
 from plugfam.readers import globs, secret_files
 from plugfam.readers.data import Node
 from plugfam.readers.typescript import SUFFIXES
-from plugfam.rules import AGREES, Package, Problem, Source, Verdicts, did_you_mean, join
-from plugfam.rules.compare import first_match
+from plugfam.rules import AGREES, Package, Problem, RuleSet, Source, Verdicts, did_you_mean, join
+from plugfam.rules.compare import first_match, hint_for_missing
 from plugfam.surface import links
 from plugfam.surface.entries import awaits_build
-from plugfam_contracts.package.declaration import contract
-from plugfam_contracts.package.entries import spelling_hint
+
+rules = RuleSet()
 
 _LONGEST_QUOTE = 60  # characters of a forbidden text that a message shows
 
 
-@contract.rule("secret-file")
+@rules.rule("secret-file")
 def secret_file(package: Package) -> Verdicts:
     """A file that looks like a secret would ship.
 
@@ -30,7 +30,7 @@ def secret_file(package: Package) -> Verdicts:
         yield Problem(whole_file, f"{path} looks like a secret, and would ship", hint, subject=path)
 
 
-@contract.rule("broken-link")
+@rules.rule("broken-link")
 def broken_link(package: Package) -> Verdicts:
     """A link in the docs leads to no file of the repository, or to no heading in it.
 
@@ -47,11 +47,11 @@ def broken_link(package: Package) -> Verdicts:
         elif package.has(page) or package.has_folder(path):
             yield AGREES
         elif not awaits_build(package, path) and not _was_left_behind(package, path):
-            hint = spelling_hint(package, path) or "Correct the link, or remove it."
+            hint = hint_for_missing(package, path, "Correct the link, or remove it.")
             yield Problem(span, f"This links to {join(package.path, path)}, which is not there", hint, subject=written)
 
 
-@contract.rule("forbidden")
+@rules.rule("forbidden")
 def forbidden(package: Package) -> Verdicts:
     """A file holds a pattern that the family forbids.
 
@@ -71,11 +71,9 @@ def _is_released_secret(package: Package, path: str) -> bool:
 
 
 def _was_left_behind(package: Package, path: str) -> bool:
-    """Whether this is an unpacked tarball, and the file is one that does not ship. npm links to those in the
-    repository.
-    """
-    is_checkout = package.files.is_checkout or not package.manifest["devDependencies"]
-    if is_checkout or packagers.ships(package, path):
+    """Whether this is an unpacked tarball that lacks the file. On npm, such a link leads to the repository."""
+    may_be_tarball = not package.files.is_checkout and bool(package.manifest["devDependencies"])
+    if not may_be_tarball or packagers.ships(package, path):
         return False
     return all(packagers.ships(package, present) for present in package.paths())
 
@@ -90,7 +88,7 @@ def _check_ban(ban: Node, source: Source) -> Problem | None:
 
 
 def _files_under(package: Package, ban: Node) -> list[Source]:
-    """The files to which a `[[package.forbidden]]` table applies."""
+    """Returns the files to which a `[[package.forbidden]]` table applies."""
     if ban["paths"]:
         paths = [path for path in package.paths() if _matches_any(ban["paths"], path)]
     else:

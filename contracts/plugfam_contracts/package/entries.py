@@ -1,13 +1,15 @@
 """The entry points are there, and ship."""
 
 from plugfam.packagers import ships
-from plugfam.rules import AGREES, Package, Problem, Verdicts, must_ship, once
+from plugfam.rules import AGREES, Package, Problem, RuleSet, Verdicts, must_ship, once
+from plugfam.rules.compare import hint_for_missing
 from plugfam.surface import icons
 from plugfam.surface.entries import EntryPoint, awaits_build, entries
-from plugfam_contracts.package.declaration import contract
+
+rules = RuleSet()
 
 
-@contract.rule("missing-entry")
+@rules.rule("missing-entry")
 def missing_entry(package: Package) -> Verdicts:
     """`main`, `types`, `bin` or `exports` names a file that is not there.
 
@@ -18,11 +20,11 @@ def missing_entry(package: Package) -> Verdicts:
             yield AGREES
         elif not awaits_build(package, entry.path):
             message = f"`{entry.node.name}` names {entry.path}, which is not there"
-            hint = spelling_hint(package, entry.path) or "Correct the path, or build it."
+            hint = hint_for_missing(package, entry.path, "Correct the path, or build it.")
             yield Problem(entry.node.span, message, hint, subject=entry.path)
 
 
-@contract.rule("unshipped-entry", fixable=True)
+@rules.rule("unshipped-entry", fixable=True)
 def unshipped_entry(package: Package) -> Verdicts:
     """An entry point is left out of what npm packs.
 
@@ -30,7 +32,8 @@ def unshipped_entry(package: Package) -> Verdicts:
     """
     for entry in entries_to_check(package):
         is_there = package.has(entry.path)
-        if not (ships(package, entry.path) or is_there or awaits_build(package, entry.path)):
+        is_missing = not is_there and not awaits_build(package, entry.path)
+        if is_missing and not ships(package, entry.path):
             continue  # `missing-entry` reports it.
         yield from must_ship(
             package,
@@ -44,9 +47,7 @@ def unshipped_entry(package: Package) -> Verdicts:
 
 @once
 def entries_to_check(package: Package) -> list[EntryPoint]:
-    """Returns the first entry point for each file, less the icons, which have their own contract. A private library
-    has none.
-    """
+    """Returns the first entry point for each file, less the icons, which have their own contract."""
     if package.kind == "other" and package.manifest["private"].value is True:
         return []
     icon_paths = icons.paths(package) if icons.is_adopted(package) else []
@@ -55,9 +56,3 @@ def entries_to_check(package: Package) -> list[EntryPoint]:
         if entry.path not in icon_paths:
             by_path.setdefault(entry.path, entry)
     return list(by_path.values())
-
-
-def spelling_hint(package: Package, path: str) -> str | None:
-    """Returns a hint if the missing file is there in another letter case, else None."""
-    on_disk = package.find(path)
-    return f"The file is spelled `{on_disk}`." if on_disk else None

@@ -3,14 +3,15 @@
 from collections import defaultdict
 
 from plugfam.hosts.module_rules import Generation
-from plugfam.rules import AGREES, Package, Problem, Span, Verdicts, listed
+from plugfam.rules import AGREES, Package, Problem, RuleSet, Span, Verdicts, listed
 from plugfam.surface import imports
 from plugfam.surface.entries import entries
 from plugfam.surface.exports import Export, default_export
-from plugfam_contracts.package.declaration import contract
+
+rules = RuleSet()
 
 
-@contract.rule("hidden-entry")
+@rules.rule("hidden-entry")
 def hidden_entry(package: Package) -> Verdicts:
     """A plugin for OpenCode 1 and 2 has no entry where one of them looks.
 
@@ -28,7 +29,7 @@ def hidden_entry(package: Package) -> Verdicts:
             yield Problem(stated.key_span, message, hint, subject=str(generation.number))
 
 
-@contract.rule("wrong-export")
+@rules.rule("wrong-export")
 def wrong_export(package: Package) -> Verdicts:
     """A plugin for OpenCode 1 and 2 has a default export that one of them refuses.
 
@@ -50,7 +51,7 @@ def wrong_export(package: Package) -> Verdicts:
             yield Problem(export.span, f"The default export has no {listed(quoted, 'or')}", hint)
 
 
-@contract.rule("required-peer", fixable=True)
+@rules.rule("required-peer", fixable=True)
 def required_peer(package: Package) -> Verdicts:
     """A plugin for OpenCode 1 and 2 requires an SDK as a peer.
 
@@ -69,7 +70,7 @@ def required_peer(package: Package) -> Verdicts:
             yield Problem(peer.key_span, f"{sdk} is a required peer", hint, subject=sdk, edits=[optional.set(True)])
 
 
-@contract.rule("mixed-types")
+@rules.rule("mixed-types")
 def mixed_types(package: Package) -> Verdicts:
     """A declaration file imports the SDKs of both generations.
 

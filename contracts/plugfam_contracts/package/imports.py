@@ -6,12 +6,13 @@ from typing import NamedTuple
 from plugfam.hosts.module_rules import ModuleRules
 from plugfam.packagers import brought_by, ships
 from plugfam.readers.regex import Regex
-from plugfam.rules import AGREES, Package, Problem, Span, Verdicts, once
+from plugfam.rules import AGREES, Package, Problem, RuleSet, Span, Verdicts, once
 from plugfam.surface import imports
 from plugfam.surface.entries import awaits_build, entries
 from plugfam.surface.imports import Import
-from plugfam_contracts.package.declaration import contract
 from plugfam_contracts.package.entries import entries_to_check
+
+rules = RuleSet()
 
 # `from"zod"` and `import"zod"`, but not `"from"` or `a.from"`. The keyword comes first since that makes a search fast.
 _MINIFIED_IMPORTS = (
@@ -43,7 +44,7 @@ class _Fault(NamedTuple):
     is_indirect: bool = False  # It is installed, but only as a dependency's dependency.
 
 
-@contract.rule("missing-import")
+@rules.rule("missing-import")
 def missing_import(package: Package) -> Verdicts:
     """Shipped code imports something that an install will not have.
 
@@ -55,7 +56,7 @@ def missing_import(package: Package) -> Verdicts:
     yield from _import_verdicts(package, indirect=False)
 
 
-@contract.rule("indirect-import", severity="warning")
+@rules.rule("indirect-import", severity="warning")
 def indirect_import(package: Package) -> Verdicts:
     """Shipped code imports a library that is installed only because a dependency needs it.
 
@@ -80,6 +81,10 @@ def _import_faults(package: Package) -> list[tuple[Import, _Fault | None]]:
 
 
 def _import_verdicts(package: Package, *, indirect: bool) -> Verdicts:
+    """Yields a verdict for each import.
+
+    `indirect` picks the libraries that only a dependency brings, or all other faults.
+    """
     reported = set()
     for imported, fault in _import_faults(package):
         specifier = imported.specifier
@@ -91,7 +96,7 @@ def _import_verdicts(package: Package, *, indirect: bool) -> Verdicts:
             yield Problem(specifier.span, f"`{specifier.value}` {fault.what}", fault.hint, subject=specifier.value)
 
 
-@contract.rule("minified-view")
+@rules.rule("minified-view")
 def minified_view(package: Package) -> Verdicts:
     """The terminal view's bundle is minified.
 
@@ -165,6 +170,7 @@ def _file_fault(package: Package, imported: Import) -> _Fault | None:
 
 
 def _library_fault(package: Package, imported: Import, importer: _Importer) -> _Fault | None:
+    """Returns why the importer will not find an npm library after an install, or None if it will."""
     library = imported.library
     if importer.is_host and _is_private_sibling(package, library):
         return _Fault("is private to this workspace", "Bundle it: no install from Git can get it.")

@@ -9,13 +9,14 @@ from plugfam.hosts.module_rules import Generation
 from plugfam.readers import json
 from plugfam.readers.data import Node
 from plugfam.readers.regex import Regex
-from plugfam.rules import AGREES, Package, Problem, Unreadable, Verdicts, closest, listed, once, tense
+from plugfam.rules import AGREES, Package, Problem, RuleSet, Unreadable, Verdicts, closest, listed, once, tense
 from plugfam.surface import hosts, imports
 from plugfam.surface.entries import awaits_build
 from plugfam.surface.exports import default_export, exported_values
 from plugfam.surface.version import repository
-from plugfam_contracts.package.declaration import contract
 from plugfam_contracts.package.generations import missing_keys
+
+rules = RuleSet()
 
 _PLUGIN_LIST = Regex(rb'"plugins?"\s*:\s*\[')  # `"plugin": [`
 _NPM_SPEC = Regex(r"(?P<name>(@[\w.-]+/)?\w[\w.-]*)(@[^/:]*)?")  # `@me/acme@latest`, but not `./acme`
@@ -29,7 +30,7 @@ class ConfigEntry(NamedTuple):
     name: str  # on npm; empty for a path or a Git spec
 
 
-@contract.rule("refused-export")
+@rules.rule("refused-export")
 def refused_export(package: Package) -> Verdicts:
     """The entry of a plugin for one generation of OpenCode exports what that generation refuses.
 
@@ -85,7 +86,7 @@ def _check_default_export(package: Package, generation: Generation, path: str) -
         yield Problem(export.span, message, f"Write `export default {{ id, {generation.start_keys[0]} }}`.")
 
 
-@contract.rule("config-key")
+@rules.rule("config-key")
 def config_key(package: Package) -> Verdicts:
     """The README lists a plugin for OpenCode 1 under `plugins`.
 
@@ -111,7 +112,7 @@ def config_key(package: Package) -> Verdicts:
             yield Problem(entry.plugin_list.key_span, message, f'Write `"{right_key}"`.')
 
 
-@contract.rule("config-name")
+@rules.rule("config-name")
 def config_name(package: Package) -> Verdicts:
     """The README's `opencode.json` installs another package than this one.
 
@@ -132,7 +133,7 @@ def config_name(package: Package) -> Verdicts:
             yield Problem(entry.spec.span, message, "Change the one that is wrong.", related, subject=entry.name)
 
 
-@contract.rule("sdk-outside-range", severity="warning")
+@rules.rule("sdk-outside-range", severity="warning")
 def sdk_outside_range(package: Package) -> Verdicts:
     """The SDK that the plugin depends on belongs to no host that it supports.
 
@@ -194,7 +195,7 @@ def _means_this_package(package: Package, name: str) -> bool:
 
 
 def _distinctive_part(name: str) -> str:
-    """The `acme` of `@me/opencode-acme`."""
+    """Returns the `acme` of `@me/opencode-acme`."""
     return name.lower().rpartition("/")[2].replace("opencode", "").replace("plugin", "").strip("-`")
 
 

@@ -3,17 +3,18 @@
 import re
 
 from plugfam.readers.data import Node, show
-from plugfam.rules import AGREES, Package, Problem, Stated, Verdicts
+from plugfam.rules import AGREES, Package, Problem, RuleSet, Stated, Verdicts
 from plugfam.rules.compare import same_value
 from plugfam.surface import install_specs
 from plugfam.surface.version import badges, committed_bundles, copies, has_fallen_behind, requires_semver, version
 from plugfam.versions import is_version
-from plugfam_contracts.package.declaration import contract
+
+rules = RuleSet()
 
 _FILLED_IN_BY_THE_BUILD = rb"__(?:PKG_|PACKAGE_|PLUGIN_)?VERSION__"  # __VERSION__, __PKG_VERSION__
 
 
-@contract.rule("bad-version")
+@rules.rule("bad-version")
 def bad_version(package: Package) -> Verdicts:
     """The version in package.json is no semantic version.
 
@@ -28,7 +29,7 @@ def bad_version(package: Package) -> Verdicts:
         yield Problem(stated.span, f"{show(stated.value)} is no version", 'Write it as "1.2.3" or "1.2.3-rc.1".')
 
 
-@contract.rule("version-drift", fixable=True)
+@rules.rule("version-drift", fixable=True)
 def version_drift(package: Package) -> Verdicts:
     """Another file states another version than the manifest.
 
@@ -45,7 +46,7 @@ def version_drift(package: Package) -> Verdicts:
             yield _same_version(package, badge, "The version")
 
 
-@contract.rule("stale-spec", fixable=True)
+@rules.rule("stale-spec", fixable=True)
 def stale_spec(package: Package) -> Verdicts:
     """A Git install spec names another version than the manifest.
 
@@ -59,7 +60,7 @@ def stale_spec(package: Package) -> Verdicts:
             yield _same_version(package, spec, "The version to install")
 
 
-@contract.rule("stale-bundle", severity="warning")
+@rules.rule("stale-bundle", severity="warning")
 def stale_bundle(package: Package) -> Verdicts:
     """The committed bundle seems to be from another version.
 

@@ -4,10 +4,10 @@ import posixpath
 
 from plugfam.readers.regex import Regex
 from plugfam.readers.shell_script import UNKNOWN, Call, Target, target_of
-from plugfam.rules import Edit, Package, Problem, Span, Unread, once
-from plugfam.surface.parts.launches import PROJECT, ROOT, ROOT_VARIABLE, launches, path_in_plugin
+from plugfam.rules import Package, Span, Unread, once
+from plugfam.surface.parts.launches import PROJECT, ROOT, ROOT_VARIABLE, Launch, launches, path_in_plugin
 from plugfam.surface.parts.loaders import Loader
-from plugfam_contracts.parts.scripts import ROOT_BEFORE_SPACE, check_script, is_cut_at_space
+from plugfam_contracts.parts.scripts import ROOT_BEFORE_SPACE, check_script, is_cut_at_space, unquoted_root
 from plugfam_contracts.parts.trace import Trace
 
 _AUTHORS_MACHINE = Regex(r"/(?:home|Users)/[^/]+/")  # /home/ada/
@@ -40,7 +40,7 @@ def _trace_all(loader: Loader, earlier: list[Trace]) -> list[Trace]:
 
 
 def _command_span(trace: Trace) -> Span:
-    """The argument that names the script, if there is one, else the command."""
+    """Returns the argument that names the script, if there is one, else the command."""
     entry = trace.launch.entry
     for argument in entry["args"]:
         if "/" in argument.text and trace.launch.shell is None:
@@ -95,6 +95,7 @@ def _check_program_form(trace: Trace) -> bool:
 
 
 def _check_call(trace: Trace, call: Call) -> None:
+    """Checks one program that the command starts: that its path has quotes, leads into the plugin, and can run."""
     if is_cut_at_space(call):
         _add_unquoted(trace)
         call = _as_if_quoted(call)  # quotes will not bring back a script that is missing too
@@ -145,17 +146,15 @@ def _is_meant_for_plugin(trace: Trace, call: Call, target: Target) -> bool:
 
 
 def _add_wrong_root(trace: Trace, target: Target) -> None:
+    """Adds the fault for a path that was meant to lead into the plugin, and says why it does not."""
     launch = trace.launch
     title = trace.loader.host.title
-    variable = ROOT_VARIABLE.search(launch.text + " " + launch.entry["cwd"].text)
-    advice = launch.rules.advice
-    hint = f"Start the path with `{advice}`." if advice else 'Set `"cwd": "."`, and write the path from there.'
-    if launch.shell:
-        hint = f"Start the path with `{advice}`, in double quotes."
+    variable = ROOT_VARIABLE.search(launch.text)
+    hint = _how_to_name_root(launch)
     if ROOT in target.word:
         message = "No shell reads this, so the quotes become a part of the path"
         hint = "Take them out."
-    elif variable and ROOT_VARIABLE.search(launch.text):
+    elif variable:
         message = f"{title} does not fill in `{variable['name']}` as it is written here"
     elif _AUTHORS_MACHINE.match(target.path):
         message = f"{target.word} is only on its author's machine"
@@ -165,16 +164,22 @@ def _add_wrong_root(trace: Trace, target: Target) -> None:
     trace.add("wrong-root", _command_span(trace), message, hint, subject=posixpath.basename(target.word))
 
 
+def _how_to_name_root(launch: Launch) -> str:
+    if launch.shell:
+        return f"Start the path with `{launch.rules.advice}`, in double quotes."
+    if launch.rules.advice:
+        return f"Start the path with `{launch.rules.advice}`."
+    return 'Set `"cwd": "."`, and write the path from there.'
+
+
 def _add_unquoted(trace: Trace) -> None:
+    """Adds the fault for a plugin's path that lacks quotes, with a fix where the command is simple enough."""
+    problem = unquoted_root(_command_span(trace))
+    if not trace.launch.rules.is_observed:  # a host that we cannot run may add quotes of its own
+        trace.faults.append(("may-not-start", problem._replace(message=problem.message.replace("breaks", "may break"))))
+        return
     command = trace.launch.entry["command"]
-    edits: list[Edit] = []
     if trace.launch.shell and _PLAIN_COMMAND.fullmatch(command.text):
-        edits.append(command.rewrite(_WORD_WITH_ROOT.sub(r'"\g<0>"', command.text)))
-    message = "This breaks where the plugin's folder has a space in its path"
-    problem = Problem(_command_span(trace), message, "Put the path in double quotes.", subject="root", edits=edits)
-    if trace.launch.rules.is_observed:
-        trace.faults.append(("unquoted-root", problem))
-    else:  # the host may put the path in with quotes of its own
-        trace.faults.append(
-            ("may-not-start", problem._replace(message=message.replace("breaks", "may break"), edits=()))
-        )
+        with_quotes = _WORD_WITH_ROOT.sub(r'"\g<0>"', command.text)
+        problem = problem._replace(edits=[command.rewrite(with_quotes)])
+    trace.faults.append(("unquoted-root", problem))

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 from plugfam.readers import front_matter
 from plugfam.readers.schema import Schema
-from plugfam.rules import AGREES, BOM, Edit, Package, Problem, RuleSet, Source, Span, Unreadable, Verdicts, listed
-from plugfam.rules.compare import fits
+from plugfam.rules import AGREES, Package, Problem, RuleSet, Source, Span, Unreadable, Verdicts, listed
+from plugfam.rules.compare import fits, has_no_bom
 from plugfam.surface.parts import files, tables
 from plugfam_contracts.parts.each_host import for_each_host
 from plugfam_contracts.parts.installed import first_link
@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from plugfam.surface.parts.loaders import Loader
 
 rules = RuleSet()
+
+_YAML_HINT = "Indent each further line of a value, and put quotes around one that has `: ` in it."
 
 
 @rules.rule("front-matter")
@@ -40,21 +42,21 @@ def _check_front_matters(loader: Loader) -> Verdicts:
             fields = files.fields_of(loader.package, file_rules, file.path)
         except Unreadable as error:
             message = f"{loader.host.title} cannot read the keys of {file.path}. {error.message}"
-            hint = "Indent each further line of a value, and put quotes around one that has `: ` in it."
-            yield Problem(error.span, message, error.help if file_rules.suffix == ".toml" else hint, subject=file.path)
+            hint = error.help if file_rules.suffix == ".toml" else _YAML_HINT
+            yield Problem(error.span, message, hint, subject=file.path)
             continue
-        if fields is None and not file_rules.required:
-            yield AGREES
-        elif fields is None:
-            if not file.path.lower().endswith("/readme.md"):
-                message = f"{file.path} does not open with front matter, so {loader.host.title} does not offer it"
-                keys = listed(f"`{key}:`" for key in file_rules.required)
-                yield Problem(source.span(), message, f"Start with `---`, then {keys}, then `---`.", subject=file.path)
-        else:
+        if fields is not None:
             yield _check_keys(loader, file_rules, source, fields)
+        elif not file_rules.required:
+            yield AGREES
+        elif not file.path.lower().endswith("/readme.md"):  # which was never meant as a part
+            message = f"{file.path} does not open with front matter, so {loader.host.title} does not offer it"
+            keys = listed(f"`{key}:`" for key in file_rules.required)
+            yield Problem(source.span(), message, f"Start with `---`, then {keys}, then `---`.", subject=file.path)
 
 
 def _check_keys(loader: Loader, file_rules: FileRules, source: Source, fields: dict[str, Any]) -> Problem | None:
+    """Returns the first reason for which the host drops a skill, command or agent with these front matter keys."""
     title = loader.host.title
     path = loader.package.relative(source)
     missing = [f"`{key}`" for key in file_rules.required if not _has_text(file_rules, fields.get(key))]
@@ -68,10 +70,10 @@ def _check_keys(loader: Loader, file_rules: FileRules, source: Source, fields: d
         message = f"The name has over {file_rules.max_name} characters, so {title} drops {path}"
         return Problem(_place_of_name(source), message, "Shorten it.", subject=path)
     if file_rules.schema:
-        for violation in _schema(json.dumps(file_rules.schema)).violations(front_matter.as_yaml(source)):
-            return Problem(
-                violation.span, f"{violation.message}, so {title} drops {path}", violation.help, subject=path
-            )
+        violations = list(_schema(json.dumps(file_rules.schema)).violations(front_matter.as_yaml(source)))
+        if violations:
+            first = violations[0]
+            return Problem(first.span, f"{first.message}, so {title} drops {path}", first.help, subject=path)
     return AGREES
 
 
@@ -106,10 +108,12 @@ def same_name(package: Package) -> Verdicts:
 
 
 def _check_names(loader: Loader) -> Verdicts:
+    """Checks that no two different files give the host a part of the same name."""
     package = loader.package
     first_paths: dict[tuple[str, str], str] = {}
     for file_rules, file, fields in _readable_files(loader):
         name = files.name_of(package, file_rules, file, fields)
+        # Where both are named by their files, as in Claude Code, a command and a skill compete for one name.
         is_with_skills = file_rules.is_named_by_file and loader.rules.skills.is_named_by_file
         group = "skills" if is_with_skills else file_rules.folder
         first_path = first_paths.setdefault((group, name), file.path)
@@ -136,13 +140,8 @@ def _check_marks(loader: Loader) -> Verdicts:
     for kind in tables.KINDS:
         paths += [table.path for table in tables.find(loader.package, loader, kind).tables if table.document]
     for path in paths:
-        source = loader.package.binary(path)
-        if not source.raw.startswith(BOM):
-            yield AGREES
-            continue
         message = f"{loader.host.title} drops {path}, since it starts with a byte order mark"
-        removal = Edit(source.path, start=0, end=len(BOM), data=b"", original=source.raw)
-        yield Problem(source.span(), message, "Save it as UTF-8 without one.", subject=path, edits=[removal])
+        yield has_no_bom(loader.package.binary(path), message, subject=path)
 
 
 @rules.rule("shape")
@@ -179,7 +178,7 @@ def _check_shapes(loader: Loader) -> Verdicts:
 
 
 def _part_files(loader: Loader) -> Iterator[tuple[FileRules, files.PartFile]]:
-    """Less those behind a link that the host drops, which `parts/not-installed` reports."""
+    """Yields each skill, command and agent file, but none behind a dropped link: `parts/not-installed` has those."""
     for kind, file_rules in files.kinds_of(loader).items():
         for file in files.find(loader.package, loader, kind).files:
             if loader.rules.follows_links or not first_link(loader.package, file.path):

@@ -9,6 +9,7 @@ from plugfam.surface.parts.loaders import Loader, loaders
 
 
 def for_each_host(package: Package, compare: Callable[[Loader], Iterable[Problem | Unread | None]]) -> Verdicts:
+    """Runs `compare` for each host. Problems at one place and subject become one, whose help names the other hosts."""
     problems: dict[object, Problem] = {}
     titles: dict[object, list[str]] = {}
     for loader in loaders(package):

@@ -21,7 +21,7 @@ def why_absent(loader: Loader, path: str) -> tuple[str, str] | None:
 
 @once
 def first_link(package: Package, path: str) -> str | None:
-    """The symbolic link on the way to a file, which may be the file itself."""
+    """Returns the symbolic link on the way to a file, which may be the file itself."""
     folder = posixpath.dirname(path)
     link_above = first_link(package, folder) if folder else None
     if link_above:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from plugfam.readers.regex import Regex
 from plugfam.rules import AGREES, Package, Problem, Source, Span, Verdicts, is_in_clone, join
+from plugfam.rules.compare import hint_for_missing
 from plugfam.surface.parts import files
 from plugfam.surface.parts.loaders import Loader
 
@@ -53,9 +54,8 @@ def _check_path(package: Package, written: Span) -> Verdicts:
     elif not is_in_clone(package, path):
         return  # Git ignores that name, so the plugin or its user makes the file later
     else:
-        spelling = package.find(path)
         message = f"The plugin has no {path}"
-        hint = f"The file is spelled `{spelling}`." if spelling else "Add the file, or correct the path."
+        hint = hint_for_missing(package, path)
     if not _is_only_an_example(written):
         yield Problem(written, message, hint, subject=path)
 

@@ -76,6 +76,7 @@ def not_installed(package: Package) -> Verdicts:
 
 
 def _check_installed(loader: Loader) -> Verdicts:
+    """Checks that an install has each file that the host would load, and each that a command needs."""
     package = loader.package
     dropped_links: set[str] = set()  # each is one fault, however many parts lie behind it
     for kind, file_rules in files.kinds_of(loader).items():

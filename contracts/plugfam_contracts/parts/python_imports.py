@@ -7,7 +7,7 @@ from functools import partial
 
 from plugfam.readers import python
 from plugfam.readers.regex import Regex
-from plugfam.rules import Package, Unreadable, join
+from plugfam.rules import Package, Unreadable, ends_with_path, join
 from plugfam_contracts.parts.trace import Place, Trace
 
 # `sys.path.insert(…)`, `site.addsitedir(…)` or `PYTHONPATH`: modules may then come from any folder
@@ -16,9 +16,7 @@ _NEWER_MODULES = ("annotationlib", "compression")  # in the standard library aft
 
 
 def follow(trace: Trace, path: str, *, brings_packages: bool) -> None:
-    """Follows a script's imports. `brings_packages` says that the runner installs what it declares, as `uv run`
-    does.
-    """
+    """Adds the faults of a script's imports to the trace. `brings_packages` is for a runner such as `uv run`."""
     _Walk(trace, path, brings_packages=brings_packages).visit(path)
 
 
@@ -31,6 +29,7 @@ class _Walk:
         self._is_path_extended = "PYTHONPATH" in trace.launch.variables or "PYTHONPATH" in trace.launch.text
 
     def visit(self, path: str) -> None:
+        """Follows each import at the top level of one file."""
         source = self._package.binary(path)
         try:
             file = python.read(source)
@@ -70,6 +69,7 @@ class _Walk:
             self._enter(_module_file(self._package, folder, statement.module), statement.module, at)
 
     def _import(self, module: str, at: Place) -> None:
+        """Follows `import module` as Python would: to the standard library, the script's folder, or an added folder."""
         top_name = module.partition(".")[0]
         if top_name in sys.stdlib_module_names or top_name in _NEWER_MODULES:
             return
@@ -80,18 +80,26 @@ class _Walk:
         elsewhere = _anywhere(self._package, module)
         if elsewhere and self._is_path_extended:
             self._enter(elsewhere, module, at)
-        elif self._brings_packages or self._trace.sets_itself_up():
-            return
-        elif elsewhere:
+        elif not self._brings_packages and not self._trace.sets_itself_up():
+            self._add_not_found(module, elsewhere, at)
+
+    def _add_not_found(self, module: str, elsewhere: str | None, at: Place) -> None:
+        """Adds the fault for a module that Python will not find. `elsewhere` is its file, if the plugin has one."""
+        top_name = module.partition(".")[0]
+        if elsewhere:
             message = f"Python does not look for `{module}` in {posixpath.dirname(elsewhere) or 'the top folder'}"
             hint = "It searches the script's own folder. Move the module there, or add its folder to `sys.path`."
             self._trace.add("may-not-start", at(), message, hint, subject=module)
-        elif not (self._is_path_extended and top_name == self._package.folder.name):
-            message = f"`{top_name}` is not in the plugin, and no host installs Python packages"
-            hint = "Add the module. For a package, run the script with `uv run`, or catch the ImportError."
-            self._trace.add("may-not-start", at(), message, hint, subject=top_name)
+            return
+        # With the folder above it on `sys.path`, the plugin's own folder can be imported by its name.
+        if self._is_path_extended and top_name == self._package.folder.name:
+            return
+        message = f"`{top_name}` is not in the plugin, and no host installs Python packages"
+        hint = "Add the module. For a package, run the script with `uv run`, or catch the ImportError."
+        self._trace.add("may-not-start", at(), message, hint, subject=top_name)
 
     def _enter(self, path: str | None, module: str, at: Place) -> None:
+        """Goes on to the imported module's file, or adds the fault if `path` is None."""
         if path is None:
             self._trace.add(
                 "missing-import", at(), f"There is no module `{module}`", "Add it, or fix the name.", module
@@ -101,7 +109,7 @@ class _Walk:
 
 
 def _module_file(package: Package, folder: str, module: str) -> str | None:
-    """The module's file, or its folder if that has no `__init__.py`."""
+    """Returns the module's file, or its folder if that has no `__init__.py`."""
     stem = join(folder, module.replace(".", "/"))
     for path in (f"{stem}/__init__.py", f"{stem}.py"):
         if package.has(path):
@@ -110,10 +118,11 @@ def _module_file(package: Package, folder: str, module: str) -> str | None:
 
 
 def _anywhere(package: Package, module: str) -> str | None:
-    """The file of a module of that name, in any of the plugin's folders."""
+    """Returns the file of a module of that name, in any of the plugin's folders."""
     stem = module.replace(".", "/")
     for path in package.paths():
-        if f"/{path}".endswith((f"/{stem}.py", f"/{stem}/__init__.py")):
+        if ends_with_path(path, f"{stem}.py") or ends_with_path(path, f"{stem}/__init__.py"):
             return path
-    has_folder = [path for path in package.paths() if f"/{stem}/" in f"/{path}" and path.endswith(".py")]
-    return posixpath.dirname(has_folder[0]) if has_folder else None
+    # A folder of Python files is a package too, even with no `__init__.py`.
+    inside = [path for path in package.paths() if f"/{stem}/" in f"/{path}" and path.endswith(".py")]
+    return posixpath.dirname(inside[0]) if inside else None

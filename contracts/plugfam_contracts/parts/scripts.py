@@ -5,7 +5,8 @@ from functools import partial
 
 from plugfam.readers.regex import Regex
 from plugfam.readers.shell_script import SHELLS, Call, Script, Target, target_of
-from plugfam.rules import Source, Span, is_executable_in_clone, join, line_ends_in_clone
+from plugfam.rules import Problem, Source, Span, is_executable_in_clone, join, line_ends_in_clone
+from plugfam.rules.compare import hint_for_missing
 from plugfam.surface.parts.launches import ROOT, ROOT_VARIABLE, path_in_plugin
 from plugfam_contracts.parts import javascript_imports, python_imports
 from plugfam_contracts.parts.installed import why_absent
@@ -27,19 +28,21 @@ def is_cut_at_space(call: Call) -> bool:
     return call.words[0] not in ("echo", "printf") and any(word.endswith(ROOT_BEFORE_SPACE) for word in call.words)
 
 
+def unquoted_root(at: Span) -> Problem:
+    message = "This breaks where the plugin's folder has a space in its path"
+    return Problem(at, message, "Put the path in double quotes.", subject="root")
+
+
 def check_script(trace: Trace, path: str, target: Target, call: Call, at: Place, *, is_optional: bool) -> None:
-    """Checks that a script can start, and follows it. `path` is from the plugin's folder, and `at` is where it is
-    named.
-    """
+    """Checks that the script at `path` in the plugin can start, and follows it. `at` is where it is named."""
     package = trace.package
     if not package.has(path):
-        if not is_optional and not package.has_folder(path) and "*" not in path and not trace.may_be_built(path):
-            spelt = package.find(path)
-            hint = f"The file is {spelt}, and letter case counts." if spelt else "Add it, or fix the path."
-            trace.add_absent("cannot-run", at(), f"{path} is missing", hint, path)
+        is_no_single_file = package.has_folder(path) or "*" in path
+        if not is_optional and not is_no_single_file and not trace.may_be_built(path):
+            trace.add_absent("cannot-run", at(), f"{path} is missing", hint_for_missing(package, path), path)
         return
     if is_optional and why_absent(trace.loader, path):
-        return
+        return  # the command does without it
     if not trace.is_installed(path, at):
         return
     source = package.binary(path)
@@ -55,7 +58,10 @@ def check_script(trace: Trace, path: str, target: Target, call: Call, at: Place,
 
 
 def _check_direct_start(trace: Trace, path: str, source: Source, at: Place) -> str | None:
-    """The program that runs a file which is started directly. None if that fails, or the file is a program itself."""
+    """Checks a file that is run with no interpreter.
+
+    Returns the program that runs it, or None for a fault or a binary.
+    """
     if not is_executable_in_clone(trace.package, path):
         hint = f"Run `chmod +x` and `git add --chmod=+x` on {path}, or name an interpreter in the command."
         trace.add("cannot-run", at(), f"{path} is not executable", hint, subject=path)
@@ -96,6 +102,7 @@ def _line_end_hint(source: Source) -> str:
 
 
 def _check_shell_script(trace: Trace, path: str, runner: str, started_by: Call, at: Place) -> None:
+    """Checks a shell script's line ends and syntax, and then each program that it starts."""
     source = trace.package.binary(path)
     if line_ends_in_clone(trace.package, path) == "crlf":
         message = f"{path} has CRLF line ends, which a shell takes for a part of each line"
@@ -122,10 +129,10 @@ def _variables_in(trace: Trace, path: str, runner: str) -> dict[str, str]:
 
 
 def _check_call_in_script(trace: Trace, source: Source, script: Script, call: Call) -> None:
+    """Checks one program that a shell script starts, and follows it if it is another script of the plugin."""
     at = partial(source.span, call.start, call.end)
     if is_cut_at_space(call):
-        message = "This breaks where the plugin's folder has a space in its path"
-        trace.add("unquoted-root", at(), message, "Put the path in double quotes.", subject="root")
+        trace.faults.append(("unquoted-root", unquoted_root(at())))
         return
     target = target_of(call)
     if target is None:

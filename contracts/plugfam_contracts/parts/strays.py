@@ -1,4 +1,4 @@
-"""Files that look like a part, but lie where a host does not look for one."""
+"""Finds strays: files that look like a skill, command, agent, hook or server, but lie where the host does not look."""
 
 import posixpath
 from collections.abc import Iterator
@@ -14,6 +14,10 @@ from plugfam.surface.parts.loaders import Loader, loaders, one_or_many
 from plugfam.surface.skills import FILE as SKILL_FILE
 
 _PART_SUFFIXES = (".md", ".markdown", ".mdx", ".txt", ".toml")
+_USUAL_NAMES = {
+    "hooks": ["hooks.json", "hooks/hooks.json", "hook/hooks.json", "hooks/hook.json"],
+    "servers": [".mcp.json", "mcp.json"],
+}
 
 
 class Stray(NamedTuple):
@@ -44,37 +48,54 @@ def read_by_any_host(package: Package) -> set[str]:
 
 
 def _stray_files(loader: Loader, kind: str) -> Iterator[Stray]:
+    """Yields a stray for each file that looks like one of the "skills", "commands" or "agents", and does not load."""
     package = loader.package
     rules = files.kinds_of(loader)[kind]
     found = files.find(package, loader, kind)
     loaded = {file.path for file in found.files}
-    candidates = [path for path in _candidates(loader, rules, found) if path not in loaded]
-    missed = [path for path in candidates if _looks_like_part(package, rules, path, loaded)]
-    for path in missed:
-        is_in_other_format = path.endswith(".toml") != (rules.suffix == ".toml")
-        is_searched = any(path.startswith(f"{folder}/") for folder in found.folders)
-        if path in read_by_any_host(package) and (is_in_other_format or not is_searched):
+    for path in _candidates(loader, rules, found):
+        if path in loaded or not _looks_like_part(package, rules, path, loaded):
+            continue
+        is_out_of_reach = _is_in_other_format(rules, path) or not _is_searched(found, path)
+        if is_out_of_reach and path in read_by_any_host(package):
             continue  # it is meant for another host
         if any(package.binary(path).raw == package.binary(other).raw for other in loaded):
             continue  # a link to it loads, or a copy
-        at = package.binary(path).span()
-        message = f"{loader.host.title} does not find the {kind.removesuffix('s')} in {path}"
-        if found.replaced_by and not is_searched and path.startswith(f"{rules.folder}/"):
-            if found.replaced_by.value and not found.files and not found.folders:
-                continue  # the list's own paths are wrong, which the `marketplace` contract reports
-            hint = f"`{rules.folder}` takes the place of the default folder, so list this there too."
-            problem = Problem(at, message, hint, [(found.replaced_by.key_span, "the list")], subject=path)
-            yield Stray(problem, is_slip=False)
-        elif join(rules.folder, SKILL_FILE) in loaded and rules.top_file_hides_others:
-            top_file = join(rules.folder, SKILL_FILE)
-            message = f"{top_file} hides everything else in {rules.folder}/ from {loader.host.title}"
-            problem = Problem(package.binary(top_file).span(), message, "Give it a folder of its own.", subject=kind)
-            yield Stray(problem, is_slip=True)
-        else:
-            is_set_aside = "/." in path or "/_" in path or path == SKILL_FILE
-            may_be_meant = is_set_aside or is_in_other_format or _lists_some(loader, rules)
-            problem = Problem(at, message, f"It takes {rules.layout}, in that letter case.", subject=path)
-            yield Stray(problem, is_slip=not may_be_meant)
+        yield from _explain_stray(loader, rules, found, path)
+
+
+def _explain_stray(loader: Loader, rules: FileRules, found: files.Found, path: str) -> Iterator[Stray]:
+    """Yields the stray with the reason why the host misses the file, unless another contract reports that."""
+    package = loader.package
+    at = package.binary(path).span()
+    message = f"{loader.host.title} does not find the {rules.folder.removesuffix('s')} in {path}"
+    top_file = join(rules.folder, SKILL_FILE)
+    if found.replaced_by and path.startswith(f"{rules.folder}/") and not _is_searched(found, path):
+        if found.replaced_by.value and not found.files and not found.folders:
+            return  # the list's own paths are wrong, which the `marketplace` contract reports
+        hint = f"`{rules.folder}` takes the place of the default folder, so list this there too."
+        problem = Problem(at, message, hint, [(found.replaced_by.key_span, "the list")], subject=path)
+        yield Stray(problem, is_slip=False)
+    elif rules.top_file_hides_others and any(file.path == top_file for file in found.files):
+        message = f"{top_file} hides everything else in {rules.folder}/ from {loader.host.title}"
+        problem = Problem(
+            package.binary(top_file).span(), message, "Give it a folder of its own.", subject=rules.folder
+        )
+        yield Stray(problem, is_slip=True)
+    else:
+        is_set_aside = "/." in path or "/_" in path or path == SKILL_FILE  # as in skills/_draft/SKILL.md
+        may_be_meant = is_set_aside or _is_in_other_format(rules, path) or _lists_some(loader, rules)
+        problem = Problem(at, message, f"It takes {rules.layout}, in that letter case.", subject=path)
+        yield Stray(problem, is_slip=not may_be_meant)
+
+
+def _is_in_other_format(rules: FileRules, path: str) -> bool:
+    """Whether the file is TOML and the host takes Markdown, or the other way round."""
+    return path.endswith(".toml") != (rules.suffix == ".toml")
+
+
+def _is_searched(found: files.Found, path: str) -> bool:
+    return any(path.startswith(f"{folder}/") for folder in found.folders)
 
 
 def _lists_some(loader: Loader, rules: FileRules) -> bool:
@@ -83,7 +104,7 @@ def _lists_some(loader: Loader, rules: FileRules) -> bool:
 
 
 def _candidates(loader: Loader, rules: FileRules, found: files.Found) -> list[str]:
-    """The files in the folders that the host searches and, where it finds nothing, in those of a similar name."""
+    """Returns the files in the folders that the host searches and, if it finds none, in those of a similar name."""
     package = loader.package
     folders = [rules.folder, *(folder for folder in found.folders if folder != ".")]
     if not found.files and not loader.manifest[rules.folder]:
@@ -100,23 +121,28 @@ def _candidates(loader: Loader, rules: FileRules, found: files.Found) -> list[st
 
 
 def _looks_like_part(package: Package, rules: FileRules, path: str, loaded: set[str]) -> bool:
-    folder, name = posixpath.split(path)
+    """Whether a file that does not load was likely meant to, going by its name and its front matter."""
     stem, suffix = posixpath.splitext(path)
-    if suffix.lower() not in _PART_SUFFIXES or stem + rules.suffix in loaded:
+    has_twin_that_loads = stem + rules.suffix in loaded  # commands/sync.md beside commands/sync.toml
+    if suffix.lower() not in _PART_SUFFIXES or has_twin_that_loads:
         return False
-    is_readme = name.lower() == "readme.md"
-    if is_readme and (rules.folder != "skills" or folder == "skills"):
-        return False
-    if suffix == ".md" and rules.suffix != ".md":
-        return True  # as Markdown, a command needs no front matter
     if rules.folder == "skills":
-        if _is_inside_a_skill(folder, loaded):
-            return False
-        if name.lower() == SKILL_FILE.lower():
-            return True
-        if folder.count("/") > 1 or package.find(f"{folder}/{SKILL_FILE}"):
-            return False
-    return _has_description(package, path)
+        return _looks_like_skill(package, path, loaded)
+    if posixpath.basename(path).lower() == "readme.md":
+        return False
+    is_markdown_for_toml = suffix == ".md" and rules.suffix != ".md"  # as Markdown, a command needs no front matter
+    return is_markdown_for_toml or _has_description(package, path)
+
+
+def _looks_like_skill(package: Package, path: str, loaded: set[str]) -> bool:
+    """Whether the file is named SKILL.md in some letter case, or stands in for one under another name."""
+    folder, name = posixpath.split(path)
+    if (folder, name.lower()) == ("skills", "readme.md") or _is_inside_a_skill(folder, loaded):
+        return False
+    if name.lower() == SKILL_FILE.lower():
+        return True
+    is_supporting_file = folder.count("/") > 1 or package.find(f"{folder}/{SKILL_FILE}")  # deep, or beside a SKILL.md
+    return not is_supporting_file and _has_description(package, path)
 
 
 def _is_inside_a_skill(folder: str, loaded: set[str]) -> bool:
@@ -137,11 +163,12 @@ def _has_description(package: Package, path: str) -> bool:
 
 
 def _stray_tables(loader: Loader, kind: str) -> Iterator[Stray]:
+    """Yields a stray for each JSON file of "hooks" or "servers" that no host of the plugin reads."""
     package = loader.package
     rules: TableRules = getattr(loader.rules, kind)
     found = tables.find(package, loader, kind)
     if found.skipped:
-        return  # another rule reports that
+        return  # `parts/unseen` says why the host skips them
     if found.replaced_by:
         if found.tables and package.has(rules.file) and rules.file not in read_by_any_host(package):
             message = f"{loader.host.title} does not read {rules.file}"
@@ -163,16 +190,15 @@ def _stray_tables(loader: Loader, kind: str) -> Iterator[Stray]:
 
 
 def _similar_files(loader: Loader, kind: str) -> list[str]:
-    names = {
-        "hooks": ["hooks.json", "hooks/hooks.json", "hook/hooks.json", "hooks/hook.json"],
-        "servers": [".mcp.json", "mcp.json"],
-    }[kind]
+    """Returns the files that are there under a name that authors give to their "hooks" or "servers"."""
     manifest_folder = posixpath.dirname(loader.manifest_path) or "."
-    paths = [*names, *(join(manifest_folder, name) for name in names)]
-    return [found for found in dict.fromkeys(map(loader.package.find, paths)) if found]
+    beside_manifest = [join(manifest_folder, name) for name in _USUAL_NAMES[kind]]
+    spellings = [loader.package.find(path) for path in [*_USUAL_NAMES[kind], *beside_manifest]]
+    return [path for path in dict.fromkeys(spellings) if path]
 
 
 def _stray_context(loader: Loader) -> Iterator[Stray]:
+    """Yields a stray for each context file, such as GEMINI.md, that the host does not find or does not read."""
     package = loader.package
     default = loader.rules.context_file
     if not default:
@@ -184,13 +210,13 @@ def _stray_context(loader: Loader) -> Iterator[Stray]:
             message = f"{loader.host.title} finds no context file `{value.text}` in the plugin"
             problem = Problem(value.span, message, "Add the file, or fix the name.", subject=value.text)
             yield Stray(problem, is_slip=True)
-    spelt = package.find(default)
-    if named and spelt and all(package.has(value.text) and join(".", value.text) != spelt for value in named):
-        message = f"{loader.host.title} does not read {spelt}"
-        hint = f"`{loader.rules.context_key}` takes the place of that file, so name it there too."
-        problem = Problem(named[0].span, message, hint, subject=spelt)
-        yield Stray(problem, is_slip=False)
-    if not named and spelt and spelt != default:
-        message = f"{loader.host.title} does not read {spelt}"
-        problem = Problem(package.binary(spelt).span(), message, f"Name it {default}.", subject=spelt)
+    on_disk = package.find(default)
+    if not on_disk:
+        return
+    message = f"{loader.host.title} does not read {on_disk}"
+    if not named and on_disk != default:  # its letter case is wrong
+        problem = Problem(package.binary(on_disk).span(), message, f"Name it {default}.", subject=on_disk)
         yield Stray(problem, is_slip=True)
+    elif named and all(package.has(value.text) and join(".", value.text) != on_disk for value in named):
+        hint = f"`{loader.rules.context_key}` takes the place of that file, so name it there too."
+        yield Stray(Problem(named[0].span, message, hint, subject=on_disk), is_slip=False)

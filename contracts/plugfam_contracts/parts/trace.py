@@ -34,8 +34,9 @@ class Trace:
         self.faults.append((cause, Problem(at, message, hint, subject=subject)))
 
     def add_absent(self, cause: Cause, at: Span, message: str, hint: str, path: str) -> None:
-        """Adds the fault for a file that a clone lacks. It is only a warning where users may get a release with it
-        built.
+        """Adds the fault for a file that a clone lacks.
+
+        It is only a warning if a release may have the file built in.
         """
         is_built = _has_folder_of(path, _BUILD_FOLDERS) or "." not in posixpath.basename(path)
         has_build = bool(self.package.manifest["scripts"]["build"]) and not self.loader.entries

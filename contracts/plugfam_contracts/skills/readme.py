@@ -36,7 +36,7 @@ _MIN_SIMILARITY = 80  # of 100. Above the usual cutoff, since a name that is les
 
 
 def named_skills(readme: Markdown, known: set[str]) -> Iterator[Fact[str]]:
-    """`known` are the names of the real skills. The README is parsed only for a table, or for a name in doubt."""
+    """Yields each name that the README gives as a skill. `known` are the names of the real ones."""
     if _SKILL_COLUMN_IN_TEXT.search(readme.source.data):
         for table in readme.tables:
             names = _names_in_table(table)
@@ -54,7 +54,7 @@ def _names_in_table(table: Table) -> list[Fact[str]]:
 
 
 def _names_in_lists(source: Source, known: set[str]) -> Iterator[Fact[str]]:
-    """The items of each list that is introduced as one of skills, or of which at least half are real skills."""
+    """Yields the items of each list that is introduced as one of skills, or of which at least half are real skills."""
     for bullet_list in _BULLET_LIST.finditer(source.data):
         items = _find_names(_NAME_OPENING_ITEM, source.span(*bullet_list.span()))
         known_count = sum(item.value in known for item in items)
@@ -80,7 +80,7 @@ def _find_names(pattern: Regex[bytes], within: Span) -> list[Fact[str]]:
 
 
 def _line_before(source: Source, offset: int) -> bytes:
-    """The last line before `offset` that is not blank."""
+    """Returns the last line before `offset` that is not blank."""
     text = source.data[max(0, offset - _MAX_INTRODUCTION) : offset]
     return text.rstrip().rpartition(b"\n")[2]
 

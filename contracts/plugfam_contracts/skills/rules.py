@@ -7,9 +7,7 @@ from plugfam.readers.markdown import Markdown
 from plugfam.readers.regex import Regex
 from plugfam.rules import (
     AGREES,
-    BOM,
     Contract,
-    Edit,
     Fact,
     Package,
     Problem,
@@ -20,7 +18,7 @@ from plugfam.rules import (
     listed,
     must_ship,
 )
-from plugfam.rules.compare import first_match, resolves, same_set
+from plugfam.rules.compare import first_match, has_no_bom, resolves, same_set
 from plugfam.surface.skills import FILE, NAME, Skill, declared, paths, skills
 from plugfam_contracts.skills.readme import named_skills
 
@@ -90,15 +88,7 @@ def byte_order_mark(package: Package) -> Verdicts:
     Some editors put one before the first `---`, where it cannot be seen. Skill loaders then find no front matter.
     """
     for skill in _judged(package):
-        source = skill.source
-        if source.raw.startswith(BOM):
-            message = "This skill starts with a byte order mark"
-            removal = Edit(source.path, start=0, end=len(BOM), data=b"", original=source.raw)
-            yield Problem(
-                source.span(), message, "Save it as UTF-8 without one.", subject=skill.folder, edits=[removal]
-            )
-        else:
-            yield AGREES
+        yield has_no_bom(skill.source, "This skill starts with a byte order mark", subject=skill.folder)
 
 
 @contract.rule("name", fixable=True)
@@ -175,7 +165,7 @@ def unseen(package: Package) -> Verdicts:
 
 
 def _misplaced_skills(package: Package) -> list[str]:
-    """A SKILL.md at the top that the host ignores, and each one whose name is in another letter case."""
+    """Returns a SKILL.md at the top that the host ignores, and each one whose name is in another letter case."""
     if package.host.part_rules(package):
         return []
     misplaced = []
@@ -262,7 +252,7 @@ def unknown(package: Package) -> Verdicts:
 
 
 def _may_be_no_skill_of_its_own(package: Package, readme: Markdown, name: Fact[str]) -> bool:
-    """In a marketplace, a README also points at other plugins' skills, and calls commands and agents skills."""
+    """Whether a marketplace plugin's README may mean a command, an agent or another plugin's skill by the name."""
     if not package.host.shares_folder:
         return False
     if name.value in package.surface.commands or name.value in package.surface.agents:

@@ -143,31 +143,34 @@ class Host(Protocol):
         return None
 
     def option_examples(self, package: Package) -> list[Node]:
-        """Each option that the plugin's examples of this host's config give to it."""
+        """Returns each option that the plugin's examples of this host's config give to it."""
         return []
 
     def option_bindings(self, package: Package) -> list[Fact[str]]:
-        """The dotted path of each option that the plugin's settings page sets."""
+        """Returns the dotted path of each option that the plugin's settings page sets."""
         return []
 
     def option_fallbacks(self, package: Package) -> list[tuple[str, Node]]:
-        """Each default that the plugin's code repeats, with its option's dotted path."""
+        """Returns each default that the plugin's code repeats, with its option's dotted path."""
         return []
 
     def option_readers(self, package: Package) -> list[str]:
-        """The files that may read an option of the `defaults_file`."""
+        """Returns the files that may read an option of the `defaults_file`."""
         return [path for path in package.paths() if path != self.defaults_file]
 
     def tools(self, package: Package) -> Reading | None:
-        """The tools that this host loads from the plugin's files by their names."""
+        """Returns the tools that this host loads from the plugin's files by their names."""
         return None
 
     def tool_prompts(self, package: Package) -> list[str]:
-        """The Markdown files that describe the plugin's tools to the model."""
+        """Returns the Markdown files that describe the plugin's tools to the model."""
         return []
 
     def tested_lists(self, package: Package) -> list[Node]:
-        """Each list of the versions of this host that the plugin was tested on. `live --adopt` adds to the first."""
+        """Returns each list of the versions of this host that the plugin was tested on.
+
+        `live --adopt` adds to the first.
+        """
         stated = [section["tested"][self.kind] for section in package.config.sections("live", package)]
         return [versions for versions in stated if versions][-1:]
 
@@ -176,12 +179,12 @@ class Host(Protocol):
         return f'`tested.{self.kind} = ["{version}"]` under `[live]` in plugfam.toml'
 
     def tested_versions(self, package: Package) -> list[str]:
-        """The versions of this host that the plugin says it was tested on."""
+        """Returns the versions of this host that the plugin says it was tested on."""
         lists = self.tested_lists(package)
         return list(lists[0].value) if lists else []
 
     def version_range(self, package: Package) -> str:
-        """The versions of this host that the plugin supports, as an npm range. Empty where it states none."""
+        """Returns the versions of this host that the plugin supports, as an npm range. Empty where it states none."""
         return ""
 
     def runner(self) -> Runner | None:
@@ -217,14 +220,22 @@ NO_HOST: Host = _NoHost()
 
 @cache
 def installed() -> list[Host]:
-    """Every host, by name. Those whose manifest claims a whole folder come first, and those that share one last."""
+    """Returns every host, by name.
+
+    Those whose manifest claims a whole folder come first, and those that share one last.
+    """
     hosts = [_load(name) for name in sorted(extensions.registered(extensions.HOSTS))]
     return sorted(hosts, key=lambda host: (host.shares_folder, host.takes_npm_packages))
 
 
+def of_kind(kind: str) -> Host:
+    """Returns the installed host of that kind, such as "codex". There must be one."""
+    return next(host for host in installed() if host.kind == kind)
+
+
 @cache
 def manifest_names() -> list[str]:
-    """The files that make a folder a package. Where a folder has several, the first is its manifest."""
+    """Returns the files that make a folder a package. Where a folder has several, the first is its manifest."""
     names = [host.manifest for host in installed() if not host.shares_folder]
     names.append(DEFAULT_MANIFEST)
     names += [host.manifest for host in sharing_hosts()]
@@ -233,13 +244,13 @@ def manifest_names() -> list[str]:
 
 
 def sharing_hosts() -> list[Host]:
-    """The hosts whose plugins can be one and the same folder."""
+    """Returns the hosts whose plugins can be one and the same folder."""
     return [host for host in installed() if host.shares_folder]
 
 
 @cache
 def project_folders() -> list[str]:
-    """Each host's `project_folder`, such as `.opencode`."""
+    """Returns each host's `project_folder`, such as `.opencode`."""
     return [host.project_folder for host in installed() if host.project_folder]
 
 

@@ -34,7 +34,7 @@ class ManifestRules(NamedTuple):
 
 
 def text(description: str, pattern: str = "") -> JsonSchema:
-    """The schema of a string. `description` is the help for one that does not fit."""
+    """Returns the schema of a string. `description` is the help for one that does not fit."""
     return {"type": "string", "pattern": pattern, "description": description}
 
 
@@ -43,7 +43,7 @@ def one_or_list(item: JsonSchema) -> JsonSchema:
 
 
 def marketplace_of(entry: JsonSchema, name: JsonSchema, **more_required: JsonSchema) -> JsonSchema:
-    """The schema of a marketplace whose entries fit `entry`."""
+    """Returns the schema of a marketplace whose entries fit `entry`."""
     whole_entry = {"type": "object", "required": ["name", "source"], **entry}
     plugins = {"type": "array", "items": whole_entry, "description": "It lists the plugins."}
     properties = {"name": name, "plugins": plugins, **more_required}

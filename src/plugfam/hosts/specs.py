@@ -23,7 +23,7 @@ def parse(text: str) -> HostSpec:
 
 
 def to_try(package: Package, *, only_tested: bool = False) -> list[HostSpec]:
-    """For each of its hosts that can run it, the tested versions, or else the one that plugfam's own tests use."""
+    """Returns the tested versions of each host that can run the package, else the one that plugfam's tests use."""
     specs = []
     for host in package.hosts:
         runner = host.runner()

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from plugfam import versions
 from plugfam.check import engine, fix, registry
-from plugfam.hosts import Host, installed, specs
+from plugfam.hosts import Host, of_kind, specs
 from plugfam.live.run import Visits, judge
 from plugfam.model import Edit, Finding, Report, Span, Unreadable
 from plugfam.readers.data import Node
@@ -32,7 +32,7 @@ def adoptions(discover: Discover, visits: Visits, new_hosts: Sequence[str]) -> f
     to_adopt = defaultdict(list)  # by package path
     for label in new_hosts:
         kind, version = specs.parse(label)
-        host = next(host for host in installed() if host.kind == kind)
+        host = of_kind(kind)
         visits_there = _visits_to(visits, host, version)
         passed = _paths_that_passed(family, visits_there)
         for package in family.packages:
@@ -60,9 +60,7 @@ def _visits_to(visits: Visits, host: Host, version: str) -> Visits:
 
 
 def _paths_that_passed(family: Family, visits_there: Visits) -> set[str]:
-    """Returns the paths of the packages whose visits all ran to their end, and in which the `live` rules find no
-    error.
-    """
+    """Returns the paths of the packages whose visits all ran to their end, with no error from the `live` rules."""
     passed = set()
     for path, own_visits in visits_there.items():
         if not any(visit.stop_reason for visit in own_visits):
@@ -74,7 +72,7 @@ def _paths_that_passed(family: Family, visits_there: Visits) -> set[str]:
 
 
 def _obstacle(package: Package, host: Host, version: str, passed: set[str]) -> str | None:
-    """Why the package cannot adopt the version, if it cannot."""
+    """Returns why the version cannot be added to the package's list of tested hosts, or None if it can."""
     if package.path not in passed:
         return "it did not pass there"
     tested_lists = host.tested_lists(package)
@@ -103,7 +101,7 @@ def _has_list(package: Package, host: Host, array: Node) -> bool:
 
 
 def _next_fixes(family: Family, to_adopt: Mapping[str, list[tuple[Host, str]]]) -> Report:
-    """One pass of the fix: the lists that still lack a version, and once there are none, what follows from them."""
+    """Returns one pass of fixes: first for the lists that still lack a version, then for the docs that repeat them."""
     adopters = [package for package in family.packages if package.path in to_adopt]
     additions = []
     for package in adopters:
@@ -117,7 +115,7 @@ def _next_fixes(family: Family, to_adopt: Mapping[str, list[tuple[Host, str]]]) 
 
 
 def _addition(package: Package, host: Host, version: str) -> Finding:
-    """A finding whose fix adds the version to the package's list."""
+    """Returns a finding whose fix adds the version to the package's list."""
     array = host.tested_lists(package)[0]
     message = f"{version} is not listed"
     edits = _insertion(array, version)
@@ -149,7 +147,10 @@ def _insertion(array: Node, version: str) -> tuple[Edit, ...]:
 
 
 def _predecessor(items: list[Node], version: str) -> Node | None:
-    """The item that the version goes after, in a list that may run from newest to oldest. None where it goes first."""
+    """Returns the item that the version goes after, in a list that may run from newest to oldest.
+
+    None where it goes first.
+    """
     numbers = [versions.numbers(item.text) for item in items]
     is_descending = numbers != sorted(numbers) and numbers == sorted(numbers, reverse=True)
     for item in reversed(items):
@@ -161,6 +162,6 @@ def _predecessor(items: list[Node], version: str) -> Node | None:
 
 
 def _own_line(item: Span) -> re.Match[str] | None:
-    """The item's line, if it has it to itself: `  "2.1.0", // the floor`."""
+    """Returns the item's line, if it has it to itself: `  "2.1.0", // the floor`."""
     pattern = rf"(?P<indent>[ \t]*){re.escape(item.text)}(?P<comma>,?)[ \t]*((//|#).*)?[\r\n]+"
     return re.fullmatch(pattern, item.lines.text)

@@ -21,7 +21,8 @@ def validate_hosts(hosts: Sequence[str], *, should_adopt: bool) -> None:
     for text in hosts:
         kind, version = specs.parse(text)
         if kind not in runnable:
-            why = "is checked only statically" if kind in [host.kind for host in installed()] else "is no host"
+            is_known = any(host.kind == kind for host in installed())
+            why = "is checked only statically" if is_known else "is no host"
             raise Refusal(f"{kind!r} {why}. --host takes {listed(runnable, 'or')}.")
         is_usable = versions.is_release(version) if should_adopt else versions.is_version(version)
         if not is_usable:
@@ -38,14 +39,17 @@ def prove_and_update(
     should_adopt: bool,
     progress: Progress,
 ) -> Report:
-    """The report on `family`, with notes on what was written. `discover_all` reads every package anew."""
+    """Runs the packages in their hosts, writes what was asked, and returns the report.
+
+    `discover_all` reads them anew.
+    """
     if not family.packages:
         return Report(family.root, packages=(), findings=(), notes=(f"No package has changed since {changed_since}.",))
     hosts = list(dict.fromkeys(str(specs.parse(text)) for text in hosts))  # each once, in order
     chosen_paths = {package.path for package in family.packages}
 
     def discover_chosen(overlay: Mapping[str, bytes]) -> Family:
-        """The same packages, read anew: what is written may change what --changed picks."""
+        """Returns the same packages, read anew: what is written may change what --changed picks."""
         found = discover_all(overlay)
         return found._replace(packages=[package for package in found.packages if package.path in chosen_paths])
 
@@ -75,7 +79,7 @@ def _notes_on_static_hosts(family: Family) -> list[str]:
 
 
 def _write(root: Path, changes: Iterable[fix.Change]) -> list[str]:
-    """A note for each file. If any cannot be written, the others still are, and the notes become a refusal."""
+    """Writes the changes, and returns a note for each. If any fails, the rest are still written before it refuses."""
     notes = []
     has_failed = False
     for change in changes:

@@ -25,6 +25,8 @@ Call = tuple[str, Mapping[str, Any]]  # a tool's name and its input
 _REMOTE = "https://plugfam.invalid/"
 _POLL_SECONDS = 0.02
 
+MAX_TURNS = 30  # of the model. A hook that always fails at a turn's end would never let it end.
+
 
 class Plugin(NamedTuple):
     """What a host installs."""
@@ -112,7 +114,7 @@ class CommandHost(ABC):
     @classmethod
     @abstractmethod
     def fetch(cls, version: str, on_download: Callable[[], None]) -> Path:
-        """The program of that version, from npm."""
+        """Returns the program of that version, from npm."""
 
     @abstractmethod
     def configure(self, settings: Mapping[str, Any]) -> None:
@@ -120,7 +122,7 @@ class CommandHost(ABC):
 
     @abstractmethod
     def shell_call(self, command: str) -> Call:
-        """The call with which the model runs a shell command."""
+        """Returns the call with which the model runs a shell command."""
 
     @abstractmethod
     def install_all(self, plugins: Sequence[Plugin]) -> dict[str, str]:
@@ -139,7 +141,7 @@ class CommandHost(ABC):
     @classmethod
     @contextmanager
     def start(cls, version: str | None = None, program: Path | None = None) -> Iterator[Self]:
-        """The host gets PATH and nothing else of the caller's environment. No process or folder outlives the block."""
+        """Yields the host in a new home, with only PATH of the caller's environment. Nothing outlives the block."""
         version = version or cls.default_version
         program = program or cls.fetch(version, lambda: None)
         with tempfile.TemporaryDirectory(prefix="plugfam-") as name, ScriptedModel() as model:
@@ -169,7 +171,7 @@ class CommandHost(ABC):
         return Turn(self.model.tool_results, json.dumps(self.model.requests))
 
     def script(self, calls: Sequence[Call]) -> str:
-        """The prompt for a new conversation with these calls."""
+        """Tells the model to make these calls in a new conversation, and returns the prompt that starts it."""
         self.model.requests.clear()
         self.model.tool_results = []
         call_ids = [self.model.script(tool, arguments) for tool, arguments in calls]
@@ -229,7 +231,7 @@ class CommandHost(ABC):
             time.sleep(_POLL_SECONDS)
 
     def parse(self, text: str, finished: Finished) -> Any:
-        """The JSON that a command printed."""
+        """Returns the JSON that a command printed."""
         try:
             return json.loads(text)
         except ValueError as error:

@@ -69,7 +69,7 @@ class _Surveyor(RunningHost):
             self._current.stop()
 
     def _ask_together(self, guests: list[_Guest]) -> None:
-        """Where one plugin keeps the others from being seen, each half is tried in a new home."""
+        """Runs the guests in one home. If one keeps the others from being seen, each half is tried in a new home."""
         try:
             with self._host_class.start(self._version, self._program) as host:
                 self._current = host
@@ -83,6 +83,7 @@ class _Surveyor(RunningHost):
 
 
 def _guest(host: Host, built: BuiltPlugin) -> _Guest:
+    """Returns what the host installs for a package: a plugin for each marketplace entry, or one under its own name."""
     package = built.package
     options = package.setting("live", "options").mapping
     plugins = {}
@@ -101,9 +102,7 @@ def _guest(host: Host, built: BuiltPlugin) -> _Guest:
 
 
 def _without_clashes(guests: list[_Guest], host_class: type[CommandHost]) -> list[list[_Guest]]:
-    """Splits the guests into groups in which no two plugins share a name, nor two servers that would replace each
-    other.
-    """
+    """Splits the guests into groups in which no plugin or server would replace another of the same name."""
     groups: list[tuple[set[tuple[str, str]], list[_Guest]]] = []
     for guest in guests:
         names = {("plugin", plugin.name) for plugin in guest.plugins}
@@ -152,6 +151,7 @@ def _fill_visits(host: CommandHost, guests: list[_Guest]) -> None:
 
 
 def _note(host: CommandHost, plugin: Plugin, seen: Seen, visit: Visit) -> None:
+    """Copies what the host showed of one plugin into its visit, with a diagnosis of each failure."""
     if seen.lacks:
         visit.stop_reason = "unproved"
         visit.cause = one_line(host.without_scratch_paths(seen.lacks))

@@ -28,7 +28,7 @@ def uses_musl() -> bool:
 
 
 def from_npm(package: str, version: str, *, keep: str, title: str, on_download: Callable[[], None]) -> Path:
-    """The cached folder of that release, downloaded if the cache lacks it.
+    """Returns the cached folder of that release, downloaded if the cache lacks it.
 
     `keep` is the folder of the install that is cached: `node_modules/PACKAGE/bin` for a single binary, or
     `node_modules` for a program with dependencies. `title` is the host's name, for errors.
@@ -54,7 +54,7 @@ def _cache_folder() -> Path:
 
 
 def _download(spec: str, keep: str, folder: Path) -> None:
-    """npm checks the tarball against the registry's digest. `folder` appears whole or not at all."""
+    """Installs the package with npm, which checks its digest, and moves `keep` to `folder` in one step."""
     with tempfile.TemporaryDirectory(dir=folder.parent) as name:
         scratch = Path(name)
         npm.install("install", spec, "--no-save", "--prefix", scratch, cwd=scratch)

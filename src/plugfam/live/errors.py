@@ -17,7 +17,7 @@ class InstallError(HostError):
 
 
 def one_line(error: str) -> str:
-    """An error on one line, without its stack or a compiler's code frame. A long one keeps both ends."""
+    """Returns an error on one line, without its stack or a compiler's code frame. A long one keeps both ends."""
     words = _STACK_OR_FRAME_LINE.sub(" ", error).split()
     line = " ".join(words)
     if len(line) <= MAX_CAUSE_LENGTH:

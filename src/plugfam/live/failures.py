@@ -70,7 +70,7 @@ def _need_of_unstarted(failed: Failed) -> str:
 
 
 def need_shown_in(output: str) -> str:
-    """What a command's output says that it needs. Empty where it is just broken."""
+    """Returns what a command's output says that it needs, such as "the network", or "" if it is just broken."""
     if _NEEDS_NETWORK.search(output):
         return "the network"
     program = _MISSING_PROGRAM.search(output)
@@ -82,9 +82,7 @@ def need_shown_in(output: str) -> str:
 
 
 def _rerun(host: CommandHost, failed: Failed, launch: Launch) -> Finished:
-    """Runs the failed command alone. A hook gets a made-up event. A server gets no input, so one that starts ends
-    at once.
-    """
+    """Runs the failed command alone. A hook gets a made-up event, and a server no input, so that it ends at once."""
     stdin = ""
     if failed.kind == "hook":
         tool, arguments = host.shell_call("echo")
@@ -107,9 +105,7 @@ def _rerun(host: CommandHost, failed: Failed, launch: Launch) -> Finished:
 
 
 def _missing_program(host: CommandHost, launch: Launch) -> str:
-    """Names the program if it is one that the user would install, such as `docker`. A bad path is the plugin's
-    fault.
-    """
+    """Returns "the program `docker`" for a program that the user would install. A bad path gives ""."""
     program = launch.command[0]
     is_name = re.fullmatch(r"[\w-]+", program)
     if is_name and not shutil.which(program, path=host.environment.get("PATH")):
@@ -118,7 +114,7 @@ def _missing_program(host: CommandHost, launch: Launch) -> str:
 
 
 def _unset_variable(launch: Launch, output: str) -> str:
-    """A server's setting that the user would give, unless the server fails for a reason that no setting cures."""
+    """Returns "a value for `NAME`" if the command has a `${NAME}` for the user to set, which may be the cause."""
     for text in (*launch.command, *launch.environment.values()):
         for variable in _UNSET_VARIABLE.finditer(text):
             is_the_cause = variable[0] in output or not _CANNOT_START.search(output)

@@ -57,12 +57,13 @@ def _marketplaces(plugins: Sequence[Plugin]) -> Iterator[_Marketplace]:
 
 
 def _name_for(plugin: Plugin) -> str:
-    """A name that no other marketplace in the home has, and that is the same in every run."""
+    """Returns a name that no other marketplace in the home has, and that is the same in every run."""
     checksum = zlib.crc32(plugin.name.encode(errors="replace"))
     return f"{_SHARED_NAME}-{checksum:08x}"
 
 
 def _files(marketplace: _Marketplace, file: str) -> dict[str, git.File]:
+    """Returns the files of the marketplace's repository: each plugin's, and the listing at `file`."""
     files = {}
     entries = []
     for plugin, folder in marketplace.sources:

@@ -21,7 +21,7 @@ class ModelApi(NamedTuple):
 
 
 def by_path(path: str) -> ModelApi | None:
-    """The API that a request is for, if any."""
+    """Returns the API that a request is for, if any."""
     route, _, _query = path.partition("?")
     if route == "/v1/chat/completions":
         return ModelApi(_chat_reply, _chat_results)

@@ -14,7 +14,7 @@ from plugfam.workspace.package import Package
 
 
 def changes(family: Family, visits: Visits) -> Iterator[fix.Change]:
-    """Each rpc.json, from the newest host that described the plugin. One that is right keeps its formatting."""
+    """Yields the change to each stale rpc.json, from the newest host that described the plugin."""
     for package in family.packages:
         described = [visit for visit in visits.get(package.path, ()) if visit.methods is not None]
         if not described:
@@ -43,7 +43,7 @@ def _change(package: Package, record: dict[str, Any]) -> fix.Change:
 
 
 def notes_on_unrecorded(family: Family, visits: Visits) -> Iterator[str]:
-    """Why a plugin gets no rpc.json."""
+    """Yields a note on why, for each plugin that gets no rpc.json."""
     for package in family.packages:
         own_visits = visits.get(package.path, ())
         may_serve_rpcs = package.host.runner() is not None and not package.host.shares_folder

@@ -32,7 +32,7 @@ def prove(
     progress: Progress = lambda _: None,
     only_tested: bool = False,
 ) -> Report:
-    """The `live` contract's report on the family's packages, in `hosts` or else in each one's tested hosts.
+    """Returns the `live` contract's report on the family's packages, in `hosts` or else in each one's tested hosts.
 
     A host is written as for `--host`. Where a plugin names no tested version of a host, it is tried in the one that
     plugfam's own tests use, unless `only_tested` is set.
@@ -78,7 +78,7 @@ def judge(family: Family, visits: Visits) -> Report:
 
 
 def _hosts_of(package: Package, asked: Sequence[str], *, only_tested: bool) -> Iterator[tuple[Host, HostVersion]]:
-    """The versions that were asked for, else the package's own, of each of its hosts that can be run."""
+    """Yields each version to start for the package: those that were asked for, else its own tested ones."""
     wanted = [specs.parse(text) for text in asked] or specs.to_try(package, only_tested=only_tested)
     for host in package.hosts:
         runner = host.runner()
@@ -90,7 +90,7 @@ def _hosts_of(package: Package, asked: Sequence[str], *, only_tested: bool) -> I
 
 
 def _configured_program(package: Package, spec: specs.HostSpec) -> Path | None:
-    """The program that the `live.binaries` setting names for that version."""
+    """Returns the program that the `live.binaries` setting names for that version."""
     for path in package.setting("live", "binaries"):
         if specs.parse(path.key) == spec:
             return package.files.root / package.config.folder / Path(path.text).expanduser()
@@ -104,7 +104,7 @@ def _excludes(host_range: str, version: str) -> bool:
 def _make_visits(
     planned: Mapping[HostVersion, list[Package]], builds: Builds, progress: Progress
 ) -> list[tuple[str, Visit]]:
-    """Each visit with its package's path. One host runs at a time, the oldest version first."""
+    """Runs the planned hosts one at a time, the oldest version first. Returns each visit with its package's path."""
     total = sum(len(packages) for packages in planned.values())
     made: list[tuple[str, Visit]] = []
     for host in sorted(planned, key=lambda host: (host.title, versions.numbers(host.version))):
@@ -126,7 +126,7 @@ def _report_step(progress: Progress, label: str, step: str) -> None:
 
 
 def _notes_on_active(packages: Sequence[VisitedPackage]) -> list[str]:
-    """A note for each plugin and host, or one for all where many have the same."""
+    """Returns a note for each plugin and host, or one for all where many have the same."""
     names_by_place = defaultdict(list)
     for package in packages:
         for place in _where_active(package):
@@ -141,7 +141,7 @@ def _notes_on_active(packages: Sequence[VisitedPackage]) -> list[str]:
 
 
 def _where_active(package: VisitedPackage) -> list[str]:
-    """Each host that the plugin loaded in, with its versions."""
+    """Returns each host that the plugin loaded in, with its versions."""
     versions_by_host = defaultdict(list)
     for visit in package.visits:
         if not visit.stop_reason:

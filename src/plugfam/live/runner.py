@@ -40,10 +40,10 @@ class Runner(Protocol):
         """Whether the plugin has anything for the host to load."""
 
     def default_version(self, package: Package) -> str:
-        """The version in which to try a plugin that names no tested one."""
+        """Returns the version in which to try a plugin that names no tested one."""
 
     def fetch(self, version: str, on_download: Callable[[], None]) -> Path:
-        """The program of that version. `on_download` is called first if the cache lacks it."""
+        """Returns the program of that version. `on_download` is called first if the cache lacks it."""
 
     def start(self, version: str, program: Path) -> AbstractContextManager[RunningHost]:
         """Get the program ready to be asked. No process or folder outlives the block."""

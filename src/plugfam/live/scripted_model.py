@@ -42,13 +42,13 @@ class ScriptedModel(ThreadingTCPServer):
         self.server_close()
 
     def script(self, tool: str, arguments: Mapping[str, Any]) -> str:
-        """The prompt to which the model answers, once, with this call. It is the call's id too."""
+        """Returns the prompt to which the model answers, once, with this call. It is the call's id too."""
         call_id = f"call_{secrets.token_hex(8)}"
         self._scripted[call_id] = ToolCall(call_id, tool, dict(arguments))
         return call_id
 
     def answer(self, api: ModelApi, request: dict[str, Any]) -> str:
-        """The reply to a request. A prompt that holds several ids gets their calls one by one, in order."""
+        """Returns the reply to a request. A prompt that holds several ids gets their calls one by one, in order."""
         self.requests.append(request)
         if not request.get("tools"):  # It is the host's own, as for the session's title.
             return api.reply(None)

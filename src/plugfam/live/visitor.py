@@ -60,9 +60,7 @@ class Builds:
 
 
 class Visitor:
-    """Takes packages to one host, which it starts on demand and keeps until `close`. A failed start is not tried
-    again.
-    """
+    """Takes packages to one host, which it starts on demand and keeps until `close`. It retries no failed start."""
 
     def __init__(self, host: HostVersion, builds: Builds) -> None:
         self._host = host
@@ -76,7 +74,7 @@ class Visitor:
         self._cleanup.close()
 
     def visit(self, packages: Sequence[Package], upcoming: Sequence[Package], progress: Progress) -> dict[str, Visit]:
-        """Each package's visit, by path. The `upcoming` packages are built while the host is busy."""
+        """Returns each package's visit, by path. The `upcoming` packages are built while the host is busy."""
         if self._builds.unbuilt(packages):
             progress("building")
         visits: dict[str, Visit] = {}
@@ -94,6 +92,7 @@ class Visitor:
     def _visit_built(
         self, plugins: Sequence[BuiltPlugin], upcoming: Sequence[Package], progress: Progress
     ) -> dict[str, Visit]:
+        """Starts the host if need be, asks it about the built plugins, and returns each visit by its package's path."""
         is_shared = self._running is not None or len(plugins) > 1
         try:
             running = self._start(progress)
@@ -113,16 +112,14 @@ class Visitor:
     def _visit_each_again(
         self, plugins: Sequence[BuiltPlugin], upcoming: Sequence[Package], progress: Progress
     ) -> dict[str, Visit]:
-        """Visits each plugin once more, by itself. A plugin is blamed for a lost host only if it had that host to
-        itself.
-        """
+        """Visits each plugin once more, alone: one is blamed for a lost host only if it had that host to itself."""
         visits: dict[str, Visit] = {}
         for plugin in plugins:
             visits |= self.visit([plugin.package], upcoming, progress)
         return visits
 
     def _start(self, progress: Progress) -> RunningHost:
-        """The running host. Raises HostError where there can be none."""
+        """Returns the running host. Raises HostError where there can be none."""
         if self._start_error:
             raise self._start_error
         if self._running is None:

@@ -7,7 +7,7 @@ from plugfam.similar import closest, did_you_mean
 from plugfam.workspace.clone import is_executable_in_clone, is_in_clone, line_ends_in_clone
 from plugfam.workspace.config import bad_config
 from plugfam.workspace.family import first_package_by_config, package_and_path
-from plugfam.workspace.files import POSSIBLE_BUILD_FOLDERS, join
+from plugfam.workspace.files import POSSIBLE_BUILD_FOLDERS, ends_with_path, is_under, join
 from plugfam.workspace.package import Package, once, once_a_family
 
 __all__ = [
@@ -31,9 +31,11 @@ __all__ = [
     "bad_config",
     "closest",
     "did_you_mean",
+    "ends_with_path",
     "first_package_by_config",
     "is_executable_in_clone",
     "is_in_clone",
+    "is_under",
     "join",
     "line_ends_in_clone",
     "listed",

@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Iterator
 from typing import Any, NamedTuple
 
-from plugfam.model import Span, Stated
+from plugfam.model import BOM, Edit, Source, Span, Stated
 from plugfam.readers import search
 from plugfam.readers.data import Node, show
 from plugfam.readers.schema import Schema, Violation
 from plugfam.rules import AGREES, Problem
 from plugfam.similar import closest, did_you_mean
 from plugfam.workspace.config import bad_config
+from plugfam.workspace.package import Package
 
 MAX_RENAMES = 200  # past this many names on both sides, it is no handful of renames
 
@@ -55,6 +56,7 @@ class Difference(NamedTuple):
 
 
 def difference(claimed: Iterable[str], true: Iterable[str]) -> Difference:
+    """Compares two sets of names. An extra name that is nearly a missing one counts as a rename."""
     claims = dict.fromkeys(claimed)  # a set that keeps its order
     truths = dict.fromkeys(true)
     missing = [name for name in truths if name not in claims]
@@ -110,12 +112,26 @@ def same_set(
         yield Problem(claimed[name].span, f"{what} `{name}` is not in {file_name(among)}", hint, related, subject=name)
 
 
+def has_no_bom(source: Source, message: str, subject: str | None = None) -> Problem | None:
+    """Agrees if the file has no byte order mark. Otherwise it returns a problem whose fix takes the mark away."""
+    if not source.raw.startswith(BOM):
+        return AGREES
+    removal = Edit(source.path, start=0, end=len(BOM), data=b"", original=source.raw)
+    return Problem(source.span(), message, "Save it as UTF-8 without one.", subject=subject, edits=[removal])
+
+
+def hint_for_missing(package: Package, path: str, otherwise: str = "Add the file, or correct the path.") -> str:
+    """Returns the help for a file that is not there. It names the file if only the letter case differs."""
+    on_disk = package.find(path)
+    return f"The file is spelled `{on_disk}`." if on_disk else otherwise
+
+
 def fits(node: Node, schema: Schema) -> Iterator[Problem | None]:
     return as_verdicts(schema.violations(node))
 
 
 def as_verdicts(violations: Iterable[Violation]) -> Iterator[Problem | None]:
-    """A problem for each violation, or one agreement where there is none."""
+    """Yields a problem for each violation, or one agreement where there is none."""
     all_violations = list(violations)
     for violation in all_violations:
         yield Problem(violation.span, violation.message, violation.help, subject=violation.node.name)

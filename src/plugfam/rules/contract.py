@@ -64,7 +64,7 @@ class RuleSet:
     def rule(
         self, name: str, *, severity: Severity = "error", fixable: bool = False
     ) -> Callable[[RuleFunction], RuleFunction]:
-        """A decorator that makes a function the rule `name`."""
+        """Returns a decorator that makes a function the rule `name`."""
 
         def register(function: RuleFunction) -> RuleFunction:
             self._add(Rule(name, severity, fixable, function))

@@ -50,7 +50,7 @@ def was_in_step(
 
 
 def earlier_versions(package: Package, places: Iterable[Span], limit: int) -> list[Package]:
-    """The package with the files of `places` as they once were, newest first, and at most `limit` times."""
+    """Returns the package with the files of `places` as they once were, newest first, and at most `limit` times."""
     root = package.files.root
     paths = sorted({span.source.path for span in places})
     if not paths:
@@ -63,7 +63,7 @@ def earlier_versions(package: Package, places: Iterable[Span], limit: int) -> li
 
 
 def files_that_had(package: Package, sources: Iterable[Source], words: list[str]) -> dict[str, list[str]]:
-    """By word, the sources in which Git shows it. Each is given by its path from the package's folder."""
+    """Returns, for each word, the paths from the package's folder of the sources in which Git shows it."""
     path_by_file = {package.files.root / source.path: package.relative(source) for source in sources}
     if not path_by_file or not words:
         return {}
@@ -141,7 +141,7 @@ def _unwrapped_content(_: Package, blob: Blob) -> bytes:
 
 @once
 def _as_it_was(package: Package, files: tuple[tuple[str, Blob], ...]) -> Package:
-    """The package with earlier versions of some files, given by path."""
+    """Returns the package with earlier versions of some files, given by path."""
     earlier = copy.copy(package)  # a copy remembers nothing that was read
     earlier.files = package.files.replaced({path: blob.read() for path, blob in files})
     return earlier

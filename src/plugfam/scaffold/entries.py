@@ -17,7 +17,7 @@ Starters = Mapping[hosts.Host, Starter]
 
 
 def family_files(root: Package, family: Sequence[Package], plugin: NewPlugin, starters: Starters) -> dict[str, bytes]:
-    """The new bytes of each file, by its path."""
+    """Returns the new bytes of each file, by its path."""
     files = {}
     for host, starter in starters.items():
         if starter.entry:
@@ -37,13 +37,14 @@ def family_files(root: Package, family: Sequence[Package], plugin: NewPlugin, st
 
 
 def _marketplace_file(root: Package, host: hosts.Host) -> str:
-    """The host's own, unless it reads another host's today: a new file would then hide the plugins listed there."""
+    """Returns the host's own marketplace, unless it reads another's today, whose plugins a new file would hide."""
     if root.has(host.marketplace):
         return host.marketplace
     return next(filter(root.has, host.other_marketplaces), host.marketplace)
 
 
 def _with_entry(root: Package, path: str, entry: Mapping[str, Any], new_marketplace: Mapping[str, Any]) -> bytes:
+    """Returns the marketplace file with the entry added. Where there is none, it is made from `new_marketplace`."""
     if not root.has(path):
         marketplace = {**new_marketplace, "plugins": [entry]}
         return json.dumps(marketplace, indent=2, ensure_ascii=False).encode() + b"\n"
@@ -57,7 +58,7 @@ def _with_entry(root: Package, path: str, entry: Mapping[str, Any], new_marketpl
 
 
 def _settings(root: Package, plugin: NewPlugin, starters: Starters) -> list[str]:
-    """The lines of the plugin's table in plugfam.toml. What the family has set for it already stands."""
+    """Returns the lines of the plugin's table in plugfam.toml. What the family has set for it already stands."""
     future = Package(plugin.folder, root.files, root.config)
     lines = []
     for host, starter in starters.items():
@@ -75,11 +76,14 @@ def _settings(root: Package, plugin: NewPlugin, starters: Starters) -> list[str]
 
 
 def _with_table(root: Package, lines: list[str]) -> bytes:
+    """Returns plugfam.toml with these lines at its end, in the file's own line ends."""
     before = root.binary(config.FILE).raw if root.has(config.FILE) else b""
     line_end = "\r\n" if b"\r\n" in before else "\n"
     table = line_end.join(lines) + line_end
     if before:
-        table = line_end + table if before.endswith(b"\n") else line_end * 2 + table
+        table = line_end + table  # a blank line
+    if before and not before.endswith(b"\n"):
+        table = line_end + table
     after = before + table.encode()
     try:
         tomllib.loads(after.decode("utf-8-sig"))

@@ -20,7 +20,7 @@ _NOT_IN_A_NAME = re.compile(r"[^a-z0-9]+")  # the space in "my plugins"
 
 
 def parent_folder(root: Package, family: Sequence[Package], new_hosts: Sequence[hosts.Host]) -> str:
-    """Beside the plugins of the same host; else where the workspace looks; else in packages/ or plugins/."""
+    """Returns where a new plugin goes: beside its host's others, else in the workspace, else packages/ or plugins/."""
     is_npm_package = any(host.takes_npm_packages for host in new_hosts)
     siblings = [package for package in family if package.path != root.path and new_hosts[0] in package.hosts]
     if siblings:
@@ -42,7 +42,7 @@ def license_id(root: Package, family: Sequence[Package]) -> str:
 
 
 def license_files(root: Package, family: Sequence[Package]) -> dict[str, bytes]:
-    """The repository's licence, else that of a plugin with the family's licence id."""
+    """Returns the repository's licence, else that of a plugin with the family's licence id."""
     wanted = license_id(root, family)
     alike = [package for package in family if package.manifest["license"].text == wanted]
     for package in [root, *alike]:
@@ -60,7 +60,7 @@ def npm_scope(family: Sequence[Package]) -> str:
 
 
 def repository(root: Package, family: Sequence[Package]) -> version.Repository | None:
-    """As a manifest states it, else as `origin` has it."""
+    """Returns the repository's address as a manifest states it, else as the remote `origin` has it."""
     stated = [version.repository(package) for package in [root, *family]]
     with suppress(git.GitError):
         stated.append(version.parse_repository(git.run("config", "remote.origin.url", cwd=root.folder)))
@@ -71,7 +71,7 @@ def repository(root: Package, family: Sequence[Package]) -> version.Repository |
 
 
 def marketplace_name(root: Package, host: hosts.Host) -> str:
-    """That of the host's own marketplace, else of another host's, else the folder's."""
+    """Returns the name of the host's own marketplace, else of another host's, else one made from the folder's."""
     files = marketplaces.files_in(root)
     if host.marketplace in files:
         return root.data(host.marketplace)["name"].text

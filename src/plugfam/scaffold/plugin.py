@@ -61,6 +61,7 @@ def write(folder: Path, name: str, kinds: Sequence[str]) -> Iterator[str]:
 
 
 def _hosts_named(kinds: Sequence[str]) -> list[hosts.Host]:
+    """Returns the hosts of those kinds. It refuses an unknown one, and hosts that cannot share a folder."""
     known = [host.kind for host in hosts.installed()]
     for kind in kinds:
         if kind not in known:
@@ -74,7 +75,7 @@ def _hosts_named(kinds: Sequence[str]) -> list[hosts.Host]:
 
 
 def _open_family(folder: Path) -> tuple[Package, list[Package]]:
-    """The family's root as a package, and the packages that it has so far."""
+    """Returns the family's root as a package, and the packages that it has so far."""
     top = repository_root(folder)
     if top and top != folder:
         raise Refusal(f"Run `plugfam new` in {top}, the repository's root.")
@@ -91,6 +92,7 @@ def _open_family(folder: Path) -> tuple[Package, list[Package]]:
 
 
 def _describe(name: str, new_hosts: list[hosts.Host], root: Package, family: list[Package]) -> NewPlugin:
+    """Returns the new plugin's place, tag, licence and address. It refuses a name that is taken."""
     path = join(habits.parent_folder(root, family, new_hosts), name)
     if os.path.lexists(root.folder / path):
         raise Refusal(f"{path} is there already. Choose another name.")
@@ -126,7 +128,7 @@ def _starter(host: hosts.Host, plugin: NewPlugin, root: Package) -> Starter:
 
 
 def _own_files(plugin: NewPlugin, starters: Mapping[hosts.Host, Starter]) -> dict[str, bytes]:
-    """The files in the plugin's folder."""
+    """Returns the files in the plugin's folder."""
     files = {".gitignore": "__pycache__/\n", "CHANGELOG.md": plugin.render(__package__, "CHANGELOG.md")}
     readme = [f"# {plugin.name}\n", f"{plugin.description}\n", "## Install\n"]
     for host, starter in starters.items():
@@ -153,7 +155,7 @@ def _license_notice(plugin: NewPlugin, starters: Mapping[hosts.Host, Starter]) -
 
 
 def _generate(folder: Path, plugin: NewPlugin) -> tuple[list[fix.Change], int]:
-    """What `check --fix` makes for the plugin, such as its blocks and PNG icons, and how many findings are left."""
+    """Returns what `check --fix` makes for the plugin, such as blocks and PNG icons, and how many findings are left."""
 
     def check_plugin(overlay: Mapping[str, bytes]) -> Report:
         return engine.check(find_family([folder], [plugin.folder], overlay=overlay), registry.select())

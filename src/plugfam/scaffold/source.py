@@ -24,7 +24,7 @@ _PAGE_OF_A_REF = re.compile(r"(/-)?/(tree|commit|releases/tag)/")  # in …/plug
 
 
 def installed() -> str:
-    """The very commit, archive or folder that the running copy came from."""
+    """Returns the requirement for the very commit, archive or folder that the running copy came from."""
     origin = json.loads(distribution("plugfam").read_text("direct_url.json") or "null")
     if not origin:
         raise Refusal(f"This copy of plugfam does not record where it came from. Name its source, {_EXAMPLE}.")
@@ -48,7 +48,7 @@ def installed() -> str:
 
 
 def given(text: str) -> str:
-    """From a requirement, a bare address, or the path of a wheel or checkout."""
+    """Turns `--source` into a requirement. It may be one, or a bare address, or the path of a wheel or checkout."""
     if _BY_VERSION.fullmatch(text):
         return text
     found = _BY_ADDRESS.fullmatch(text)
@@ -64,7 +64,7 @@ def given(text: str) -> str:
 
 
 def cautions(requirement: str) -> list[str]:
-    """What the user should know before committing the requirement."""
+    """Returns what the user should know before committing the requirement."""
     address = urlsplit(requirement.partition(" @ ")[2])
     if not address.scheme:
         return [f"`{requirement}` needs an index of your own. On a public one, that name may be a stranger's."]
@@ -76,7 +76,10 @@ def cautions(requirement: str) -> list[str]:
 
 
 def _checkout(folder: Path) -> str:
-    """A clean clone is pinned at its commit: that stays as it is, and pip builds a folder anew on every nox run."""
+    """Returns a folder's address.
+
+    A clean clone is pinned at its commit, since pip builds a folder anew on every run.
+    """
     with suppress(git.GitError):
         if is_repository(folder) and not git.run("--no-optional-locks", "status", "--porcelain", cwd=folder):
             return f"git+{folder.as_uri()}@{git.run('rev-parse', 'HEAD', cwd=folder)}"
@@ -84,7 +87,7 @@ def _checkout(folder: Path) -> str:
 
 
 def _installable(url: str) -> str:
-    """An address as pip takes it. One that is no archive is a Git repository, perhaps as a browser shows it."""
+    """Returns an address as pip takes it. One that is no archive is a Git repository, perhaps as a browser shows it."""
     address = urlsplit(url)
     if address.password or (address.username and "http" in address.scheme):  # over SSH, `git@` is no secret
         raise Refusal("--source holds a credential, which would be committed. Leave that to Git's own config.")

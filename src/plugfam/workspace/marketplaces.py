@@ -104,7 +104,7 @@ def entries_of(package: Package) -> list[Entry]:
     """The entries that list the package, in the marketplaces of all hosts."""
     entries = []
     for listing in package.listings:
-        host = next(host for host in hosts.installed() if host.kind == listing.kind)
+        host = hosts.of_kind(listing.kind)
         root = _parsed(package, join(listing.folder, listing.file))
         marketplace = Marketplace(host, listing.folder, listing.file, root)
         entries.append(Entry(marketplace, root["plugins"][listing.position]))

@@ -18,7 +18,7 @@ _CONFIG_LOADER = Regex(r"_*((get|load|read)_(\w+_)?(cfg|config)|(plugin_)?(cfg|c
 
 
 def fallbacks(script: PythonFile, plugin_name: str) -> Iterator[tuple[str, Node]]:
-    """Each option's dotted path, and the literal that stands in for it."""
+    """Yields each option's dotted path, and the literal that stands in for it."""
     finder = _FallbackFinder(script, plugin_name)
     for path, fallback in finder.in_scope(script.tree, outer_variables={}):
         yield ".".join(path), script.literal(fallback)
@@ -32,7 +32,7 @@ class _FallbackFinder:
         self._plugin_name = plugin_name
 
     def in_scope(self, scope: ast.AST, outer_variables: Variables) -> Iterator[tuple[ConfigPath, ast.expr]]:
-        """The fallbacks in a module or a function."""
+        """Yields the fallbacks in a module or a function."""
         variables = dict(outer_variables)
         stack = _children_last_first(scope)
         while stack:  # in the order written, so that a variable is bound before it is read
@@ -47,7 +47,7 @@ class _FallbackFinder:
             stack += _children_last_first(node)
 
     def _as_fallback(self, node: ast.AST, variables: Variables) -> tuple[ConfigPath, ast.expr] | None:
-        """The option that this node reads and what it falls back on, if it does both."""
+        """Returns the option that this node reads and what it falls back on, if it does both."""
         match node:
             case ast.Call(func=ast.Attribute(attr="get"), args=[_, fallback]):  # config.get("port", 80)
                 reads: list[ast.expr] = [node]
@@ -65,6 +65,7 @@ class _FallbackFinder:
         return None
 
     def _note_binding(self, node: ast.AST, variables: Variables) -> None:
+        """Updates `variables` if the node gives a variable a value."""
         match node:
             case ast.arg(arg=name):  # a parameter hides the outer variable, and is judged by its name
                 variables.pop(name, None)
@@ -78,7 +79,7 @@ class _FallbackFinder:
                         variables[part.id] = None
 
     def _config_path(self, node: ast.expr, variables: Variables) -> ConfigPath | None:
-        """The part of the plugin's config that an expression reads. None where it reads something else."""
+        """Returns the part of the plugin's config that an expression reads. None where it reads something else."""
         match node:
             case ast.Name(id=name) if name in variables:
                 return variables[name]
@@ -107,7 +108,7 @@ class _FallbackFinder:
         return None if path is None else (*path, key)
 
     def _loads_own_config(self, function_name: str, arguments: list[ast.expr]) -> bool:
-        """False where the first argument names another plugin."""
+        """Whether the call loads a plugin's config, and its first argument names no other plugin."""
         if not _CONFIG_LOADER.fullmatch(function_name):
             return False
         named_plugin = self._script.literal(arguments[0]).text if arguments else ""

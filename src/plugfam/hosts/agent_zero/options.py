@@ -14,7 +14,7 @@ _CODE_OR_PROMPT = r"\.(py|sh|js|html)$|^(skills|prompts)/.*\.md$"  # tools/searc
 
 
 def bindings(package: Package) -> list[Fact[str]]:
-    """The dotted path of each option that a field of the settings page is bound to."""
+    """Returns the dotted path of each option that a field of the settings page is bound to."""
     if not package.has(_SETTINGS_PAGE):
         return []
     page = package.text(_SETTINGS_PAGE)
@@ -29,6 +29,6 @@ def bindings(package: Package) -> list[Fact[str]]:
 
 
 def readers(package: Package) -> list[str]:
-    """The files that may read an option. The settings page only sets them."""
+    """Returns the files that may read an option. The settings page only sets them."""
     paths = [path for path in package.paths() if re.search(_CODE_OR_PROMPT, path)]
     return [path for path in paths if path != _SETTINGS_PAGE and not path.startswith("tests/")]

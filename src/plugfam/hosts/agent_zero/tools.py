@@ -29,7 +29,7 @@ def read_tools(package: Package) -> Reading:
 
 
 def _parameters(file: PythonFile) -> Part[Parameter] | None:
-    """Those of `execute`, and the keys that the file reads from `self.args` or `kwargs`."""
+    """Returns the parameters of `execute`, and the keys that the file reads from `self.args` or `kwargs`."""
     nodes = list(ast.walk(file.tree))
     methods = [node for node in nodes if isinstance(node, ast.AsyncFunctionDef) and node.name == "execute"]
     if not methods:
@@ -85,7 +85,7 @@ def _compared_strings(nodes: list[ast.AST], variable: str) -> list[str]:
 
 
 def _key_read(node: ast.AST) -> tuple[ast.expr | None, ast.expr | None]:
-    """The `a` and the `b` of `a[b]` and `a.get(b)`."""
+    """Returns the `a` and the `b` of `a[b]` and `a.get(b)`."""
     if isinstance(node, ast.Subscript):
         return node.value, node.slice
     if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and node.args:

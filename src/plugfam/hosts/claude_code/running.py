@@ -10,14 +10,24 @@ from typing import Any
 
 from plugfam.hosts.claude_code import HOST
 from plugfam.live import download, marketplace
-from plugfam.live.command_host import Call, CommandHost, Failed, Finished, Launch, MixedUpError, Plugin, Seen, read_log
+from plugfam.live.command_host import (
+    MAX_TURNS,
+    Call,
+    CommandHost,
+    Failed,
+    Finished,
+    Launch,
+    MixedUpError,
+    Plugin,
+    Seen,
+    read_log,
+)
 from plugfam.live.errors import HostError
 from plugfam.readers.regex import Regex
 
 Json = dict[str, Any]
 
 _TOOLS = "Bash,Read,Write,Edit,Grep"  # those that the scripted model may call
-_MAX_TURNS = 30  # A `Stop` hook that always fails would never let the turn end.
 _ROOT = "CLAUDE_PLUGIN_ROOT"
 
 # Hooks: PostToolUse:Bash [python3 audit.py] (plugin notes@yard) finished with status 1 (42ms)
@@ -74,12 +84,12 @@ class RunningClaudeCode(CommandHost):
         return self._print(prompt).output
 
     def _print(self, prompt: str, *options: str) -> Finished:
-        """Input and output are streams of JSON, in which it also answers the request for its hooks."""
+        """Runs one turn with `--print`. On the same stream of JSON, it asks the host for its hooks."""
         messages = [
             {"type": "control_request", "request_id": "hooks", "request": {"subtype": "get_hooks_listing"}},
             {"type": "user", "message": {"role": "user", "content": prompt}},
         ]
-        command = [str(self.program), "--print", "--max-turns", str(_MAX_TURNS), *options]
+        command = [str(self.program), "--print", "--max-turns", str(MAX_TURNS), *options]
         command += ["--input-format", "stream-json", "--output-format", "stream-json", "--verbose"]
         command += ["--permission-mode", "default", "--allowedTools", _TOOLS]
         stdin = "".join(json.dumps(message) + "\n" for message in messages)
@@ -103,7 +113,7 @@ class RunningClaudeCode(CommandHost):
         return seen
 
     def _enable_all(self) -> dict[str, Json]:
-        """Each plugin as `plugin list` has it, by name. One that is off by default is switched on, as a user would."""
+        """Switches on each plugin that is off by default, as a user would, and returns `plugin list` by name."""
         installed = self._list()
         disabled = [plugin["id"] for plugin in installed.values() if not plugin["enabled"]]
         for plugin_id in disabled:
@@ -115,6 +125,7 @@ class RunningClaudeCode(CommandHost):
         return {marketplace.plugin_name(plugin["id"]): plugin for plugin in self.parse(finished.stdout, finished)}
 
     def _observe(self, plugin: Json, init: Json) -> Seen:
+        """Returns what the host showed of one plugin, from its item in `plugin list` and the session's `init` event."""
         errors = plugin.get("errors", [])
         if any(detail["type"].startswith("dependency") for detail in plugin.get("errorDetails", [])):
             return Seen(lacks=" ".join(errors))
@@ -140,7 +151,7 @@ class RunningClaudeCode(CommandHost):
         return seen
 
     def _skills_for_model_only(self, plugin: Json, commands: list[str]) -> list[str]:
-        """`init` leaves them out. Listing them starts the host, so that is done only where there may be one."""
+        """Returns the skills with `user-invocable: false`, which the `init` event leaves out."""
         skill_files = Path(plugin["installPath"]).rglob("SKILL.md")
         if not any(b"user-invocable" in path.read_bytes() for path in skill_files if path.is_file()):
             return []
@@ -155,6 +166,7 @@ class RunningClaudeCode(CommandHost):
         return {_ROOT: plugin["installPath"], "CLAUDE_PLUGIN_DATA": str(data), "CLAUDE_PROJECT_DIR": str(self.project)}
 
     def _server_launch(self, plugin: Json, server: Json) -> Launch | None:
+        """Returns how the host starts a server, with the variables filled in. A server with a URL gives None."""
         if "command" not in server:
             return None
         variables = self._variables(plugin)
@@ -171,7 +183,7 @@ class RunningClaudeCode(CommandHost):
     def _note_failed_hooks(
         self, seen: dict[str, Seen], installed: dict[str, Json], events: list[Json], log: str
     ) -> None:
-        """The stream has each hook's output, and only the debug log says whose hook it is."""
+        """Adds each failed hook to its plugin. The events have its output, and only the debug log says whose it is."""
         responses = [event for event in events if event.get("subtype") == "hook_response"]
         failed_responses = [response for response in responses if response.get("outcome") != "success"]
         attributed = 0
@@ -200,7 +212,7 @@ class RunningClaudeCode(CommandHost):
 
 
 def _note_listed_hooks(seen: dict[str, Seen], events: list[Json]) -> None:
-    """A version that refuses the request leaves the hooks uncompared."""
+    """Adds each plugin's hooks to its listing. A version that refuses to list them leaves them uncompared."""
     answers = [event["response"] for event in events if event.get("type") == "control_response"]
     if not answers or answers[0]["subtype"] != "success":
         return
@@ -216,7 +228,7 @@ def _with_prefix(names: list[str], prefix: str) -> list[str]:
 
 
 def _unquoted(log_line: str) -> str:
-    """A message of several lines is logged as a JSON string."""
+    """Returns the message of a log line. One of several lines is logged as a JSON string."""
     _head, _, message = log_line.partition("] ")
     if not message.startswith('"'):
         return message

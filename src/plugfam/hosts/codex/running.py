@@ -12,13 +12,12 @@ from typing import Any
 from plugfam.hosts.codex import HOST, server_environment
 from plugfam.hosts.codex.app_server import AppServer, Json, serve
 from plugfam.live import download, marketplace
-from plugfam.live.command_host import Call, CommandHost, Failed, Finished, Launch, Plugin, Seen
+from plugfam.live.command_host import MAX_TURNS, Call, CommandHost, Failed, Finished, Launch, Plugin, Seen
 from plugfam.live.errors import HostError
 from plugfam.readers.regex import Regex
 
 _HOME_WARNING = Regex(r"WARNING: .*PATH aliases.*")  # which it prints for any home in a temporary folder
 _COMMAND_PREFIX = "source-command-"  # commands/sync.md becomes the skill `source-command-sync`
-_MAX_HOOK_RUNS = 30  # of one hook. A `Stop` hook that always fails would never let the turn end.
 
 
 class RunningCodex(CommandHost):
@@ -37,7 +36,7 @@ class RunningCodex(CommandHost):
         raise HostError(f"{package}@{build} has no program {name}")
 
     def configure(self, settings: Mapping[str, Any]) -> None:
-        """A key of `settings` may be dotted, and its value is no table."""
+        """Writes config.toml. A key of `settings` may be dotted, and its value is no table."""
         own_settings = {
             "model": "scripted",
             "model_provider": "scripted",
@@ -64,7 +63,7 @@ class RunningCodex(CommandHost):
         return marketplace.install(self, proxied, install_one=self._install)
 
     def _with_proxy(self, plugin: Plugin) -> Plugin:
-        """A copy whose servers are given the proxy, which Codex does not hand on to them."""
+        """Returns a copy whose servers are given the proxy, which Codex does not hand on to them."""
         copy = Path(tempfile.mkdtemp(dir=self.home.parent))
         shutil.copytree(plugin.tree, copy, symlinks=True, dirs_exist_ok=True)
         proxies = {name: value for name, value in self.environment.items() if name.upper().endswith("_PROXY")}
@@ -112,7 +111,7 @@ class RunningCodex(CommandHost):
         return dict(in_project)
 
     def _servers(self, server: AppServer) -> list[Json]:
-        """Listing them starts them."""
+        """Returns the status of each MCP server. Listing them starts them."""
         page = server.call("mcpServerStatus/list", {})
         statuses = list(page["data"])
         while page.get("nextCursor"):
@@ -121,7 +120,7 @@ class RunningCodex(CommandHost):
         return statuses
 
     def _trust(self, server: AppServer, hooks: list[Json]) -> None:
-        """No hook runs until the user has said that it may."""
+        """Marks the hooks as trusted, since none runs until the user has done that."""
         state = {hook["key"]: {"trusted_hash": hook["currentHash"]} for hook in hooks}
         edit = {"keyPath": "hooks.state", "mergeStrategy": "upsert", "value": state}
         server.call("config/batchWrite", {"edits": [edit], "reloadUserConfig": True})
@@ -130,11 +129,11 @@ class RunningCodex(CommandHost):
         thread = server.call("thread/start", {"cwd": str(self.project)})["thread"]
         server.call("turn/start", {"threadId": thread["id"], "input": [{"type": "text", "text": prompt}]})
         server.wait_for(
-            lambda message: message.get("method") == "turn/completed" or len(self.model.requests) > _MAX_HOOK_RUNS
+            lambda message: message.get("method") == "turn/completed" or len(self.model.requests) > MAX_TURNS
         )
 
     def _root(self, plugin: Plugin) -> Path:
-        """Where it is installed: cache/MARKET/NAME/VERSION."""
+        """Returns the folder in which the plugin is installed: cache/MARKET/NAME/VERSION."""
         cache = self.home / ".codex/plugins/cache"
         for folder in cache.glob("*/*/*"):
             if folder.parent.name == plugin.name:
@@ -142,6 +141,7 @@ class RunningCodex(CommandHost):
         raise HostError(f"{self.label} has no copy of {plugin.name} in {cache}")
 
     def _failed_hooks(self, hooks: list[Json], runs: list[Json], root: Path) -> list[Failed]:
+        """Returns the runs of these hooks that failed or blocked, each with the way to start it again."""
         variables = {}
         for prefix in ("", "CLAUDE_"):
             variables[f"{prefix}PLUGIN_ROOT"] = str(root)
@@ -158,6 +158,7 @@ class RunningCodex(CommandHost):
         return failed
 
     def _failed_servers(self, statuses: list[Json]) -> list[Failed]:
+        """Returns the servers that did not connect, each with the way to start it again."""
         unconnected = [status for status in statuses if not status.get("serverInfo")]
         if not unconnected:
             return []

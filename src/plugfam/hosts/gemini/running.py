@@ -9,14 +9,13 @@ from typing import Any
 
 from plugfam.hosts.gemini import HOST
 from plugfam.live import download
-from plugfam.live.command_host import Call, CommandHost, Failed, Finished, Launch, MixedUpError, Plugin, Seen
+from plugfam.live.command_host import MAX_TURNS, Call, CommandHost, Failed, Finished, Launch, MixedUpError, Plugin, Seen
 from plugfam.live.errors import HostError
 from plugfam.readers.regex import Regex
 from plugfam.workspace import git
 
 Json = dict[str, Any]
 
-_MAX_TURNS = 30  # An `AfterAgent` hook that always fails would never let the turn end.
 # Hook(s) [python3 audit.py, lint] failed for event AfterTool
 _FAILED_HOOKS = Regex(r"Hook\(s\) \[(?P<labels>.*?)\] failed for event (?P<event>\w+)", re.DOTALL)
 # The break before a line that names an extension's file: "Failed to load agent from ~/.gemini/extensions/acme/…"
@@ -40,7 +39,7 @@ class RunningGemini(CommandHost):
             "security": {"auth": {"selectedType": "gemini-api-key"}},
             "privacy": {"usageStatisticsEnabled": False},
             "general": {"enableAutoUpdate": False},
-            "model": {"name": "gemini-2.5-flash", "maxSessionTurns": _MAX_TURNS},
+            "model": {"name": "gemini-2.5-flash", "maxSessionTurns": MAX_TURNS},
         }
         self.write_in_home(".gemini/settings.json", json.dumps({**own_settings, **settings}))
         # It takes variables from the first .env at or above the project, which must not be the user's.
@@ -57,7 +56,7 @@ class RunningGemini(CommandHost):
         return "run_shell_command", {"command": command}
 
     def install_all(self, plugins: Sequence[Plugin]) -> dict[str, str]:
-        """It has no marketplace: an extension is the root of a repository."""
+        """Installs each from a repository of its own, as there is no marketplace. Returns the refusals by name."""
         refusals = {}
         for plugin in plugins:
             address = self.publish(git.files_on_disk(plugin.tree))
@@ -106,7 +105,7 @@ class RunningGemini(CommandHost):
         return seen
 
     def _connected_servers(self, extensions: dict[str, Json]) -> set[tuple[str, str]]:
-        """Each with its extension's name."""
+        """Returns the extension's name and the server's name for each server that connects."""
         if not any(extension.get("mcpServers") for extension in extensions.values()):
             return set()
         listed = self.run("mcp", "list").output
@@ -120,7 +119,7 @@ class RunningGemini(CommandHost):
         return Launch(command, environment, self.project / server.get("cwd", "."))
 
     def _note_failed_hooks(self, seen: dict[str, Seen], extensions: dict[str, Json], log: str) -> None:
-        """The log calls a hook by its `name`, else by its command, and two extensions may have the same."""
+        """Adds each failed hook to its extension. The log calls it by its `name` or command, which two may share."""
         variables = dict.fromkeys(["GEMINI_PROJECT_DIR", "GEMINI_CWD", "CLAUDE_PROJECT_DIR"], str(self.project))
         for failure in _FAILED_HOOKS.finditer(log):
             owners_by_label: dict[str, str] = {}
@@ -136,7 +135,7 @@ class RunningGemini(CommandHost):
 
 
 def _hooks(extension: Json) -> Iterator[tuple[str, Json]]:
-    """Each hook that has a command, with its event. The list repeats hooks.json, whatever shape that has."""
+    """Yields each hook that has a command, with its event. The list repeats hooks.json, whatever shape that has."""
     for event, groups in (extension.get("hooks") or {}).items():
         for group in _objects_in(groups):
             for hook in _objects_in(group.get("hooks")):
