@@ -87,7 +87,7 @@ def _pages_with(package: Package, text: bytes) -> list[Markdown]:
     pages = [page for page in package.docs if page.source.has(text)]
     for folder in _PROMPT_FOLDERS:
         for path in package.paths(folder):
-            if path.lower().endswith((".md", ".mdc")) and text in package.binary(path).data:
+            if path.lower().endswith((".md", ".mdc")) and package.binary(path).has(text):
                 pages.append(package.markdown(path))
     return pages
 

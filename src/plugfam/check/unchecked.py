@@ -80,7 +80,7 @@ class _PluginSearch:
 
     def _is_plugin(self, manifest: ManifestFile, files: Files) -> bool:
         package = Package(manifest.folder, files, self._start.config)
-        if manifest.name in (hosts.DEFAULT_MANIFEST, *hosts.DENO_MANIFESTS):
+        if hosts.is_package_managers_manifest(manifest.name):
             return self._is_plugin_by_content(package)
         # In a folder such as `.acme-plugin/`, a host's manifest is one more manifest of the package above.
         is_hidden = package.folder.name.startswith(".")
@@ -102,7 +102,7 @@ class _PluginSearch:
                 return False
             return bool(manifests.hosts_of(package, is_used=self._is_used(package)))
         except Unreadable as error:  # a broken manifest counts if it names a host that would read it
-            readers = [host for host in hosts.installed() if host.manifest == hosts.DEFAULT_MANIFEST]
+            readers = [host for host in hosts.installed() if host.takes_npm_packages]
             return any(error.span.source.has(host.kind.encode()) for host in readers)
 
     def _is_used(self, package: Package) -> bool:

@@ -243,6 +243,16 @@ def manifest_names() -> list[str]:
     return list(dict.fromkeys(names))
 
 
+def is_package_managers_manifest(name: str) -> bool:
+    """Whether libraries have a manifest of that name too, so that only its content can show a plugin."""
+    return name == DEFAULT_MANIFEST or name in DENO_MANIFESTS
+
+
+def is_npm_package(package: Package) -> bool:
+    """Whether the package's manifest is a package.json, and is there."""
+    return package.manifest_path == DEFAULT_MANIFEST and package.has(DEFAULT_MANIFEST)
+
+
 def sharing_hosts() -> list[Host]:
     """Returns the hosts whose plugins can be one and the same folder."""
     return [host for host in installed() if host.shares_folder]

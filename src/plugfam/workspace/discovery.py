@@ -343,8 +343,7 @@ def _listed_name(package: Package) -> str:
 def _set_manifests(family: list[Package]) -> None:
     for package in family:
         with suppress(Unreadable):
-            manifest = package.manifest_path
-            package.is_npm_package = manifest == hosts.DEFAULT_MANIFEST and package.has(manifest)
+            package.is_npm_package = hosts.is_npm_package(package)
             if package.is_npm_package and manifests.describes_only_tooling(package):
                 _as_plugin(package)
 
