@@ -60,7 +60,7 @@ jobs:
           python-version: "3.13"
       - uses: actions/setup-node@820762786026740c76f36085b0efc47a31fe5020 # v7.0.0
         with:
-          node-version: 20
+          node-version: 22
           package-manager-cache: false
       - name: Install nox and actionlint
         run: python -m pip install nox ".[actionlint]"

@@ -291,3 +291,8 @@ def test_a_package_that_the_bump_changes_is_checked_too(repo):
     repo.commit({"packages/b/docs/guide.md": "[More](missing.md)"})
     assert "The contracts fail on the bumped tree" in repo.refused("release", "a", "minor")
     repo.release("zero", "minor")
+
+
+def test_a_failed_build_names_the_package(single):
+    repo = single(scripts={"build": "exit 1"})
+    assert "@me/one: `npm run build` failed" in repo.refused("release", "@me/one", "minor")

@@ -1,7 +1,5 @@
 """Releases that another tool made count too."""
 
-from pathlib import Path
-
 import pytest
 
 from plugfam.release import history
@@ -26,7 +24,7 @@ def test_a_packages_tags_are_known_in_every_usual_form(repo, tmp_path):
     for tag in own + others:
         repo.there("tag", tag, "main")
     package = discover([repo.path / "packages/a"]).packages[0]
-    found = history.releases(Checkout(repo.path, tmp_path / "scratch"), package, Path("packages/a"))
+    found = history.releases(Checkout(repo.path, tmp_path / "scratch"), package)
     assert sorted(found) == sorted(own)
     assert found["A_v1.1.0-rc.1"] == "1.1.0-rc.1"
 

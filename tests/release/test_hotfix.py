@@ -52,13 +52,31 @@ def test_the_line_in_a_branch_name(branch, line):
 
 def test_a_hotfix_stays_in_its_line_and_is_not_latest(old_line, github):
     main = old_line.there("rev-parse", "main")
-    assert "is the branch of 1.x, and 3.0.0 is outside" in old_line.refused("release", "@me/one", "3.0.0")
+    assert "is a branch of 1.x, and 3.0.0 is outside" in old_line.refused("release", "@me/one", "3.0.0")
     assert "Pushed release/1.x and v1.0.2" in old_line.release("--all", "--push")
     assert old_line.there("rev-parse", "main") == main
     old_line.git("switch", "main")
     old_line.run("publish", "v2.0.0", "v1.0.2")
     assert [release["make_latest"] for release in github.releases] == ["false", "true"]
     assert "Nothing to release" in old_line.run("status")
+
+
+def test_a_hotfix_goes_through_a_pull_request(old_line):
+    old_line.git("switch", "-c", "bump")
+    assert "cut from release/1.x, and this is bump" in old_line.refused("release", "@me/one")
+    said = old_line.release("@me/one", "--bump-only", "--push")
+    assert "1.0.2 (was 1.0.1)" in said
+    assert "other commit" not in said
+    old_line.git("switch", "release/1.x")
+    old_line.git("merge", "bump")
+    assert "Tagged v1.0.2" in old_line.release("@me/one", "1.0.2", "--push")
+
+
+def test_a_branch_that_is_only_behind_main_is_no_hotfix(old_line):
+    old_line.git("switch", "-c", "stale", "release/1.x~1")
+    add_note(old_line)
+    old_line.git("commit", "--amend", "-m", "Another change")
+    assert "behind origin/main" in old_line.refused("release", "@me/one", "--bump-only")
 
 
 def test_a_staged_hotfix_goes_only_to_its_own_branch(old_line, github, tmp_path):
@@ -71,7 +89,7 @@ def test_a_staged_hotfix_goes_only_to_its_own_branch(old_line, github, tmp_path)
 
 def test_only_the_branch_of_an_older_line_may_release(old_line):
     old_line.git("switch", "-c", "some-fix")
-    assert "Releases are cut from main" in old_line.refused("release", "@me/one", "patch")
+    assert "Releases are cut from release/1.x" in old_line.refused("release", "@me/one", "patch")
     old_line.git("switch", "-c", "release/2.x", "main")
     add_note(old_line)
     assert "Releases are cut from main" in old_line.refused("release", "@me/one", "patch")

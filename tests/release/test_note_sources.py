@@ -143,3 +143,35 @@ def test_a_final_version_gathers_its_prereleases(repo, new):
     assert notes.count("### Fixed") == 1
     assert ("Third" in notes) == bool(new)
     assert "Old" not in notes
+
+
+def test_reverted_work_is_left_out_of_the_notes(repo):
+    without_changelog(repo, {})
+    change(repo, "feat: coffee")
+    repo.git("tag", "a-v1.0.0")
+    repo.git("revert", "--no-edit", "HEAD")
+    change(repo, "feat!: juice")
+    repo.git("revert", "--no-edit", "HEAD")
+    change(repo, "fix: tea")
+    repo.git("revert", "--no-edit", "HEAD")
+    repo.git("revert", "--no-edit", "HEAD")
+    change(repo, "feat: milk (#3)")
+    change(repo, 'Revert "feat: milk" (#4)')
+    assert "1.0.1 (was 1.0.0)" in repo.release("a")
+    notes = '### Bug Fixes\n\n- tea\n\n### Other Changes\n\n- Revert "feat: coffee"\n\n### Known limits'
+    assert notes in tag_message(repo, "a-v1.0.1")
+
+
+@pytest.mark.parametrize("has_changelog", [False, True])
+def test_notes_from_commits_tell_of_a_breaking_change_of_the_surface(repo, github, tmp_path, has_changelog):
+    skill = "---\nname: {}\ndescription: Does it.\n---\n\nDo it.\n"
+    skills = {f"packages/a/skills/{name}/SKILL.md": skill.format(name) for name in ("brew", "pour")}
+    without_changelog(repo, skills | ({LOG: BY_RELEASE_PLEASE} if has_changelog else {}))
+    repo.git("tag", "a-v1.0.0")
+    repo.git("rm", "-r", "packages/a/skills/pour")
+    change(repo, "fix: tidy up")
+    repo.git("push", "--tags", "origin", "main")
+    repo.release("a", "--stage", tmp_path / "stage")
+    repo.clone("job").run("publish", "--from", tmp_path / "stage")
+    heading, _, first_note = github.releases[0]["body"].splitlines()[:3]
+    assert (heading, first_note[2:]) == ("### ⚠ BREAKING CHANGES", "The skill `pour` is gone.")

@@ -9,6 +9,8 @@ import pytest
 
 from plugfam.packagers.npm import command as npm
 
+from .test_other_tools import versions_in, with_changesets
+
 pytestmark = pytest.mark.live
 
 # The npm package of each program, and its file there.
@@ -242,3 +244,14 @@ def test_changesets_and_plugfam_take_turns(repo, use):
     commit = repo.git("log", "-1", "--format=%h", "--diff-filter=A", "--", ".changeset/two.md")
     assert written.replace(f"{commit}: ", "") == f"# @me/a\n{expected}"
     assert "First." in repo.read("packages/b/CHANGELOG.md")
+
+
+@pytest.mark.parametrize("kind", ["fixed", "linked"])
+def test_a_group_gets_the_versions_that_changesets_gives_it(use, tmp_path, kind):
+    config = {kind: [["@me/*", "!@me/c"]], "ignore": ["@me/c"]}
+    repo = with_changesets(tmp_path, config, {"a": "minor"})
+    use("changeset")(repo, "version")
+    expected = versions_in(repo)
+    repo.git("checkout", ".")
+    repo.release("--all")
+    assert versions_in(repo) == expected

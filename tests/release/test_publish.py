@@ -1,6 +1,7 @@
 import hashlib
 import io
 import json
+import subprocess
 import tarfile
 import zipfile
 from functools import partial
@@ -193,6 +194,24 @@ def test_a_queued_run_is_not_cancelled_and_starts_from_the_branchs_tip(path):
     assert workflow["jobs"]["stage"]["needs"] == "queue"
     for job in ("stage", "publish"):
         assert workflow["jobs"][job]["steps"][0]["with"]["ref"] == "${{ github.ref }}"
+
+
+@pytest.mark.parametrize(
+    ("lock_file", "expected"),
+    [
+        ("pnpm-lock.yaml", "npm install --global pnpm@10\n"),
+        ("packages/a/bun.lock", "npm install --global bun@1\n"),
+        ("yarn.lock", "corepack enable yarn\n"),
+        ("not-a-yarn.lock", ""),
+    ],
+)
+def test_the_written_workflow_installs_the_package_manager(repo, lock_file, expected):
+    workflow = yaml.load((REPOSITORY / "src/plugfam/scaffold/release.yml.template").read_bytes(), yaml.BaseLoader)
+    (step,) = [step for step in workflow["jobs"]["stage"]["steps"] if "pnpm" in step.get("name", "")]
+    repo.commit({lock_file: ""})
+    recorders = 'npm() { echo npm "$@" >&2; }; corepack() { echo corepack "$@" >&2; }\n'
+    done = subprocess.run(["bash", "-ec", recorders + step["run"]], cwd=repo.path, capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, expected)
 
 
 def test_a_new_run_stages_a_tag_that_is_pushed_already(released, github, tmp_path):

@@ -207,7 +207,7 @@ def test_link_definitions_follow_in_a_file_with_crlf_and_a_bom(bumped, before, a
         ("## Unreleased", "## v1.0.0 (2020-01-01)", "## v1.1.0 (2030-02-03)"),
         ("## Unreleased", "## Version 1.0.0 — 2020-01-01 [YANKED]", "## Version 1.1.0 — 2030-02-03"),
         ("## Unreleased", "## 2020-01-01: a@1.0.0", "## 2030-02-03: a@1.1.0"),
-        ("## Unreleased", "## 1.0.0", "## 1.1.0 - 2030-02-03"),
+        ("## Unreleased", "## 1.0.0", "## 1.1.0"),
         ("## [Unreleased] - ReleaseDate", "## [v1.0.0](https://x.test) - 2020-01-01", "## v1.1.0 - 2030-02-03"),
         ("# Unreleased", "# [1.0.0](/tag/v1.0.0) (2020-01-01)", "# [1.1.0](/tag/a-v1.1.0) (2030-02-03)"),
         ("Unreleased\n---", "1.0.0 (2020-01-01)\n---", "1.1.0 (2030-02-03)\n------------------"),

@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from plugfam.release import workflows
+
 MARKETPLACE = ".claude-plugin/marketplace.json"
 PLUGIN = "plugins/tea/.claude-plugin/plugin.json"
 
@@ -117,10 +119,51 @@ def test_committed_output_must_be_what_the_build_makes(single):
     assert is_on_the_branch(repo, "v1.1.0")
 
 
+BUILT = {"main": "dist/index.js", "files": ["dist"], "scripts": {"build": "mkdir -p dist && cp index.js dist"}}
+
+
 def test_output_that_an_ordinary_tag_lacks_is_named(single):
-    repo = single(main="dist/index.js", files=["dist"], scripts={"build": "mkdir dist && cp index.js dist"})
+    repo = single(**BUILT)
     repo.git("tag", "v1.0.0")
-    assert "v1.1.0 lacks dist/index.js" in repo.release("@me/one", "minor")
+    said = repo.release("@me/one", "minor")
+    assert "files to publish from v1.1.0" in said
+    assert "v1.1.0 lacks dist/index.js" in said
+    assert "run `npm run build && npm publish` here" in said
+
+
+@pytest.mark.parametrize(
+    ("events", "step", "expected"),
+    [
+        ("{push: {tags: [v*]}}", "{run: pnpm -r publish}", "the tag is pushed"),
+        ("{release: {types: [published]}}", "{run: npm publish --provenance}", "the tag has its GitHub Release"),
+        ("{push: {branches: [main]}}", "{uses: changesets/action@v1, with: {publish: x}}", "main is pushed"),
+        ("{push: {branches: [main]}}", "{uses: changesets/action@v1}", None),
+        ("{push: {branches: [main]}}", "{run: npx semantic-release}", None),
+        ("{push: {tags: [kit-v*]}}", "{run: npm publish}", None),
+        ("{push: {tags: [v*]}}", "{run: npm publish --dry-run}", None),
+        ("{push: {tags: [v*]}}", "{run: '# npm publish'}", None),
+    ],
+)
+def test_the_workflow_that_publishes_a_tag(tmp_path, events, step, expected):
+    (tmp_path / ".github/workflows").mkdir(parents=True)
+    (tmp_path / ".github/workflows/npm.yml").write_text(f"on: {events}\njobs:\n  one:\n    steps: [{step}]\n")
+    found = workflows.publishing(tmp_path, "v1.1.0", "main")
+    assert found.startswith(f"npm.yml publishes it once {expected}") if expected else found is None
+
+
+def test_a_marketplace_plugin_must_have_its_server_committed(single):
+    repo = single(**BUILT)
+    server = {"command": "node", "args": ["${CLAUDE_PLUGIN_ROOT}/dist/index.js"]}
+    marketplace = {"name": "yard", "owner": {"name": "Me"}, "plugins": [{"name": "one", "source": "./"}]}
+    files = {
+        ".claude-plugin/plugin.json": json.dumps({"name": "one", "version": "1.0.0"}),
+        ".claude-plugin/marketplace.json": json.dumps(marketplace),
+        ".mcp.json": json.dumps({"mcpServers": {"one": server}}),
+    }
+    repo.commit(files)
+    assert "dist/index.js is missing" in repo.refused("release", "@me/one", "minor", "--no-live")
+    repo.commit({".gitignore": "", "dist/index.js": repo.read("index.js")})
+    assert "Tagged v1.1.0" in repo.release("@me/one", "minor", "--no-live")
 
 
 def address_for(host, repo):

@@ -12,7 +12,7 @@ from plugfam_contracts.changelog.order import check_order, day_of, name_of
 
 contract = Contract(
     "changelog",
-    "The changelog has one dated section a release, newest first, and its newest is the manifest's version.",
+    "The changelog has one section a release, newest first, and its newest is the manifest's version.",
     applies=lambda package: package.changelog,
     otherwise="there is no CHANGELOG.md",
 )
@@ -84,24 +84,39 @@ def stray_heading(package: Package) -> Verdicts:
 
 @contract.rule("bad-date")
 def bad_date(package: Package) -> Verdicts:
-    """A release's date is no real day, or is missing.
+    """A release's date is no real day.
 
-    Some tools write no dates. So every release needs one only where the file says that it follows Keep a
-    Changelog, and otherwise the newest does, where the one before it has a date. A section that
-    changesets wrote needs none.
+    Readers and tools cannot tell which day was meant. Most often, the month and the day have changed places.
     """
     if _has_pasted_notes(package):
         return
-    changelog = _changelog(package)
-    hint = f"Write it as {_FORM}."
-    for version, section in changelog.releases:
-        after_version = section.heading._replace(start=version.span.end).text
-        if section.date and not day_of(section):
-            yield Problem(section.date.span, f"{section.date.value} is no real day", hint, subject=version.value)
-        elif section.date or _YEAR.search(after_version):
+    for version, section in _changelog(package).releases:
+        if day_of(section):
             yield AGREES
-        elif _needs_date(changelog, section) and not _is_by_changesets(section):
-            yield Problem(section.heading, f"{version.value} has no date", hint, subject=version.value)
+        elif section.date:
+            message = f"{section.date.value} is no real day"
+            yield Problem(section.date.span, message, f"Write it as {_FORM}.", subject=version.value)
+
+
+@contract.rule("no-date", severity="warning")
+def no_date(package: Package) -> Verdicts:
+    """A release has no date, although others have one.
+
+    A changelog with no dates at all is no fault, and a section that changesets wrote needs none. Older releases are
+    asked for one only where the file says that it follows Keep a Changelog.
+    """
+    changelog = _changelog(package)
+    if _has_pasted_notes(package) or not any(_has_date(section) for _, section in changelog.releases):
+        return
+    undated = [section for section in _sections_that_need_dates(changelog) if not _has_date(section)]
+    if not undated:
+        yield AGREES
+        return
+    newest = name_of(undated[0])
+    message = f"{newest} has no date"
+    if len(undated) > 1:
+        message = f"{len(undated)} releases have no date, of which {newest} is the first"
+    yield Problem(undated[0].heading, message, f"Write a release as {_FORM}.", subject=newest)
 
 
 @contract.rule("duplicate")
@@ -234,18 +249,22 @@ def _is_appendix(changelog: Changelog, heading: Heading) -> bool:
     return heading.span.start > oldest.heading.start
 
 
-def _is_by_changesets(section: Section) -> bool:
-    return _CHANGESETS_HEADING.match(section.body.text) is not None
-
-
-def _needs_date(changelog: Changelog, section: Section) -> bool:
-    """Whether the release must have a date: the file follows Keep a Changelog, or only its newest release lacks one."""
-    if _KEEP_A_CHANGELOG.search(changelog.document.source.data[:_INTRODUCTION_LENGTH]):
+def _has_date(section: Section) -> bool:
+    """Whether the heading has a date in any form, such as `2026-01-31` or `31 January 2026`."""
+    if section.date:
         return True
-    if len(changelog.releases) < 2:
-        return False
-    (_, newest), (_, previous) = changelog.releases[:2]
-    return section is newest and bool(previous.date)
+    assert section.version
+    after_version = section.heading._replace(start=section.version.span.end)
+    return _YEAR.search(after_version.text) is not None
+
+
+def _sections_that_need_dates(changelog: Changelog) -> list[Section]:
+    """Returns all releases under Keep a Changelog, else only the newest, if the one before it has a date."""
+    sections = [section for _, section in changelog.releases]
+    if not _KEEP_A_CHANGELOG.search(changelog.document.source.data[:_INTRODUCTION_LENGTH]):
+        follows_a_dated_one = len(sections) > 1 and _has_date(sections[1])
+        sections = sections[:1] if follows_a_dated_one else []
+    return [section for section in sections if not _CHANGESETS_HEADING.match(section.body.text)]
 
 
 def _is_pending(changelog: Changelog, version: str) -> bool:

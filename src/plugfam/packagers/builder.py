@@ -124,7 +124,7 @@ class Builder:
         folder = self._new_folder("tree")
         write_files(contents.files, folder)
         warnings = contents.warnings + _filtered_file_warnings(snapshot, source, contents.files)
-        return Built(contents.files, folder, contents.scripts, warnings)
+        return Built(contents.files, folder, contents.scripts, warnings, contents.publish_command)
 
 
 def _is_listed(folder: Path) -> bool:

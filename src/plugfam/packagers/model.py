@@ -29,6 +29,7 @@ class Contents(NamedTuple):
     files: dict[str, git.File]
     scripts: list[str]  # the package's scripts that ran
     warnings: list[str]
+    publish_command: str = ""  # what puts these files in a registry, from a checkout; empty where none would take them
 
 
 class Built(NamedTuple):
@@ -38,6 +39,7 @@ class Built(NamedTuple):
     folder: Path  # The same files on disk, for a host to install.
     scripts: list[str]
     warnings: list[str]
+    publish_command: str
 
 
 def open_package(folder: Path, overlay: Mapping[str, bytes] | None = None) -> Package:

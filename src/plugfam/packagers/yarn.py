@@ -55,6 +55,9 @@ class Yarn(OtherManager):
             return ["yarn", "info", name, "versions", "--json"]
         return ["yarn", "npm", "info", name, "--fields=versions", "--json"]
 
+    def publish_command(self, package: Package) -> str:
+        return "yarn publish" if _is_yarn_1(workspace_root(package)) else "yarn npm publish"
+
     def catalogs(self, root: Package) -> Node:
         return root.data_if_any(".yarnrc.yml")
 

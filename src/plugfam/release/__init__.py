@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from plugfam.model import Report, listed
 
+UNSHALLOW = "Run `git fetch --unshallow`, or give actions/checkout `fetch-depth: 0`."
+
 _MOST_NAMED = 3
 
 Tell = Callable[[str], None]  # takes one line for the user

@@ -4,20 +4,22 @@ import re
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 
-from plugfam.release import first_few, marketplace_entries, workflows
+from plugfam.packagers.model import Built
+from plugfam.release import first_few, marketplace_entries, release_please, workflows
 from plugfam.release.checkout import Checkout
-from plugfam.release.plan import PlannedRelease
+from plugfam.release.plan import Plan, PlannedRelease
 from plugfam.surface import version as package_version
 from plugfam.surface.links import links
+from plugfam.workspace.files import join
 from plugfam.workspace.package import Package
 
 _LICENCE = re.compile(r"(?i)(licen[sc]e|copying)([.-][^/]*)?")  # `LICENSE`, `licence.md`, `COPYING-MIT`
 
 
-def warnings(checkout: Checkout, release: PlannedRelease, files: Sequence[str]) -> list[str]:
-    """A line for each kind of surprise in a tag that holds these files."""
+def warnings(checkout: Checkout, plan: Plan, release: PlannedRelease, files: Sequence[str]) -> list[str]:
+    """Returns a line for each kind of surprise in a tag that holds these files."""
     package = release.package
-    found = [_entry_pinned_to_a_commit(package)]
+    found = [_entry_pinned_to_a_commit(package), _unmoved_extra_files(plan, package)]
     if not release.tags_repository:
         found.append(_dead_links(package, files))
         found.append(_missing_licence(checkout, package, files))
@@ -34,7 +36,17 @@ def _entry_pinned_to_a_commit(package: Package) -> str | None:
     return None
 
 
+def _unmoved_extra_files(plan: Plan, package: Package) -> str | None:
+    """Warns of release-please's `extra-files` in which plugfam cannot find the version."""
+    paths = [file.path for file in release_please.extra_files(package) if not file.is_understood]
+    paths = [path for path in paths if join(package.path, path) not in plan.bumped_files]
+    if not paths or not plan.changes:
+        return None
+    return f"The bump leaves {first_few(paths)} of `extra-files`: it reads no XPath or filter. Add a `facts` value."
+
+
 def _dead_links(package: Package, files: Sequence[str]) -> str | None:
+    """Warns of links in the shipped docs that lead to a file which the tag lacks."""
     shipped = set(files)
     for file in files:
         shipped.update(folder.as_posix() for folder in PurePosixPath(file).parents)
@@ -70,3 +82,21 @@ def _idle_workflows(checkout: Checkout, tag: str) -> str | None:
         return None
     how = 'use `workflow_dispatch`, or set `release.tree = "repository"`'
     return f"{tag} will not start {first_few(names)}, since the tag holds no workflow: {how}."
+
+
+def how_users_get_the_build(
+    checkout: Checkout, plan: Plan, release: PlannedRelease, built: Built, only_built: Sequence[str]
+) -> list[str]:
+    """Returns the lines that say how files which an ordinary tag lacks, such as dist/, still reach its users."""
+    lack = f"{release.tag} lacks {first_few(only_built)}, which the build makes."
+    other_tree = 'For tags that install from Git, set `release.tree = "package"`.'
+    if not built.publish_command:
+        return [f"{lack} A private package cannot be published either.", other_tree]
+    # A stage is pushed with the workflow's own token, and GitHub starts no workflow for such a push.
+    workflow = None if plan.options.stage else workflows.publishing(checkout.root, release.tag, plan.branch)
+    if workflow:
+        return [lack, f"Users get the build from npm: {workflow}."]
+    folder = checkout.place_of(release.package)
+    where = f"in {folder.as_posix()}" if folder.parts else "here"
+    by_hand = f"No workflow that this release starts seems to publish it to npm: run `{built.publish_command}` {where}."
+    return [lack, by_hand, other_tree]

@@ -7,7 +7,14 @@ from plugfam import versions
 from plugfam.check import fix, registry
 from plugfam.model import Edit, Span
 from plugfam.readers.changelog import Changelog
-from plugfam.release import changelog_edits, marketplace_entries, other_tools, ranges, shared_version
+from plugfam.release import (
+    changelog_edits,
+    marketplace_entries,
+    ranges,
+    release_please,
+    shared_version,
+    used_changesets,
+)
 from plugfam.release.changelog_edits import NewRelease
 from plugfam.release.pending import Note, changeset_notes
 from plugfam.surface import install_specs
@@ -64,8 +71,8 @@ def changes(
         notes = [*changeset_notes(package), *notes]
         edits += marketplace_entries.edits(package, old_version, version, tag)
         edits += shared_version.edits(package, old_version, version, tag)
-        edits += other_tools.use_up_changesets(package)
-        edits += other_tools.set_release_please_version(package, version)
+        edits += used_changesets.edits(package)
+        edits += release_please.edits(package, old_version, version)
     edits += changelog_edits.add_release(package, NewRelease(version, date, tag), notes, legacy=legacy)
     own_changes = _as_changes(edits)
 

@@ -53,24 +53,13 @@ def add_release(package: Package, new: NewRelease, notes: Sequence[Note], *, leg
     groups = note_style.merged([gathered, note_style.grouped(changelog, notes)])
     unreleased = changelog.unreleased
     if unreleased:
-        title = _title(changelog, unreleased, new)
+        title = _title(package, changelog, new, always_dated=legacy)
         yield from _release_unreleased(changelog, unreleased, title, keep_empty=legacy)
         yield from _add_to_unreleased(changelog, unreleased, groups)
     else:
-        title = _title_without_unreleased(package, changelog, new)
+        title = _title(package, changelog, new, always_dated=False)
         yield _insert_section(changelog, title, groups)
     yield from _link_definitions(changelog, _link_label(title, version), new)
-
-
-def _title_without_unreleased(package: Package, changelog: Changelog, new: NewRelease) -> str:
-    """It has a date unless the changelog goes without, as changesets does."""
-    if not changelog.releases:
-        return new.version if changesets.are_used(package) else f"{new.version} - {new.date}"
-    previous_version, previous = changelog.releases[0]
-    title = _title_like(previous, previous_version.value, new)
-    if _YEAR.search(previous.heading.text):
-        return title
-    return title.removesuffix(f" - {new.date}")
 
 
 def _insert_section(changelog: Changelog, title: str, groups: Groups) -> Edit:
@@ -126,19 +115,31 @@ def _release_unreleased(changelog: Changelog, unreleased: Section, title: str, *
         yield part.replace("")
 
 
-def _heading_like(unreleased: Section, title: str) -> str:
-    if unreleased.heading.text.lstrip().startswith("#"):
-        return f"{'#' * unreleased.level} {title}"
-    underline = "=" if unreleased.level == 1 else "-"
+def _heading_like(model: Section, title: str) -> str:
+    """Returns a heading of the model's level, with `#` marks or an underline as the model has."""
+    if model.heading.text.lstrip().startswith("#"):
+        return f"{'#' * model.level} {title}"
+    underline = "=" if model.level == 1 else "-"
     return f"{title}\n{underline * len(title)}"
 
 
-def _title(changelog: Changelog, unreleased: Section, new: NewRelease) -> str:
-    if changelog.releases:
-        previous_version, previous_section = changelog.releases[0]
-        return _title_like(previous_section, previous_version.value, new)
-    if "[" in unreleased.heading.text:
+def _title(package: Package, changelog: Changelog, new: NewRelease, *, always_dated: bool) -> str:
+    """Returns the new heading's text, such as `[1.2.0] - 2026-01-31`. It has a date unless the changelog has none."""
+    if not changelog.releases:
+        return _first_title(package, changelog, new)
+    previous_version, previous = changelog.releases[0]
+    title = _title_like(previous, previous_version.value, new)
+    if always_dated or _YEAR.search(previous.heading.text):
+        return title
+    return title.removesuffix(f" - {new.date}")
+
+
+def _first_title(package: Package, changelog: Changelog, new: NewRelease) -> str:
+    unreleased = changelog.unreleased
+    if unreleased and "[" in unreleased.heading.text:
         return f"[{new.version}] - {new.date}"
+    if not unreleased and changesets.are_used(package):  # Changesets writes no dates.
+        return new.version
     return f"{new.version} - {new.date}"
 
 

@@ -1,16 +1,19 @@
-"""`release --all` and a glob: which packages go out, at which versions, and in what order."""
+"""Which packages go out in one release, at which versions, and in what order."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
+from plugfam import versions
 from plugfam.model import listed
-from plugfam.release import ReleaseError, bump, dependents
+from plugfam.release import UNSHALLOW, ReleaseError, bump, changesets_config, dependents
 from plugfam.release.checkout import TAGS, Checkout
 from plugfam.release.committed import Committed
-from plugfam.release.plan import Options, Request
+from plugfam.release.plan import Options, Request, next_version
 from plugfam.release.status import Status
-from plugfam.release.tagged import UNSHALLOW
 from plugfam.workspace.package import Package
+
+Requests = dict[Package, Request]  # Each has a version such as 1.2.3, and no longer a step such as `minor`.
 
 
 class Choice(NamedTuple):
@@ -18,54 +21,156 @@ class Choice(NamedTuple):
     left_out: list[str]  # a line for each package that has changed, and is not released
 
 
-def choose(
-    checkout: Checkout, committed: Committed, candidates: Sequence[Package], wanted: str | None, options: Options
-) -> Choice:
-    """Those candidates that have something to release, and whatever depends on them.
+class Chooser:
+    """Chooses among the packages as they are committed."""
 
-    `wanted` is the version or step for the candidates. Without it, each takes the least bump that fits.
-    """
-    if checkout.is_shallow():
-        raise ReleaseError("This clone is too shallow to tell which packages have changed.", UNSHALLOW)
-    candidate_folders = {package.folder for package in candidates}
-    requests: dict[Package, Request] = {}
-    left_out = []
-    for package in dependents.in_order(committed.packages):
-        status = committed.status(package)
-        is_candidate = package.folder in candidate_folders
-        chosen_siblings = [requests[sibling] for sibling in package.siblings_used if sibling in requests]
-        if not (is_candidate or chosen_siblings) or not status.is_releasable:
-            continue
+    def __init__(self, checkout: Checkout, committed: Committed, options: Options) -> None:
+        self._checkout = checkout
+        self._committed = committed
+        self._options = options
 
-        own_wish = wanted if is_candidate else None
-        needs = [request.package.name for request in chosen_siblings if _is_affected(status, request)]
-        if _is_unfinished(checkout, status, options):
-            requests[package] = Request(package, status.version)
-        elif is_candidate and status.has_changes and status.pending.notes:
-            requests[package] = Request(package, _version(status, own_wish))
-        elif needs:
-            requests[package] = Request(package, _version(status, own_wish), why=f"it depends on {listed(needs)}")
-        elif is_candidate and status.shipped.bundled:
+    def changed(self, candidates: Sequence[Package], wanted: str | None) -> Choice:
+        """Returns the candidates that have something to release, and whatever has to go out with them.
+
+        `wanted` is the version or step for the candidates. Without it, each takes the least bump that fits.
+        """
+        if self._checkout.is_shallow():
+            raise ReleaseError("This clone is too shallow to tell which packages have changed.", UNSHALLOW)
+        statuses = [self._committed.status(package) for package in candidates]
+        statuses = [status for status in statuses if status.is_releasable]
+        not_ignored = [status for status in statuses if not changesets_config.is_ignored(status.package)]
+        changed = self._with_changes(not_ignored, wanted)
+        bundling = _with_changed_bundles(not_ignored, wanted)
+
+        # A dependent may be in a group, and a group's member may have dependents. So go on until nothing is added.
+        chosen: Requests = {}
+        while True:
+            requests = bundling | self._dependents(chosen, statuses, wanted) | changed  # The last reason counts.
+            more = self._with_groups(requests, wanted)
+            if more == chosen:
+                break
+            chosen = more
+
+        left_out = [_why_left_out(status) for status in statuses if status.has_changes and status.package not in chosen]
+        return Choice(self._in_order(chosen), left_out)
+
+    def named(self, request: Request) -> list[Request]:
+        """Returns the request for one package, with the rest of its `fixed` group and the group's version."""
+        status = self._committed.status(request.package)
+        package = status.package
+        group = changesets_config.group_of(package, "fixed") or changesets_config.group_of(package, "linked")
+        if not group:
+            return [request]
+        version = next_version(self._checkout, status, request.version)
+        has_changes = any(self._committed.status(member).has_changes for member in group)
+        if version != status.version and not has_changes:  # The gates refuse this, and say why.
+            return [request]
+        return self._in_order(self._with_groups({package: Request(package, version)}, request.version))
+
+    def _with_changes(self, candidates: Sequence[Status], wanted: str | None) -> Requests:
+        """Returns those that have changes and notes of their own, or a release that an earlier run left unfinished."""
+        requests = {}
+        for status in candidates:
+            package = status.package
+            if self._is_unfinished(status):
+                requests[package] = Request(package, status.version)
+            elif status.has_changes and status.pending.notes:
+                requests[package] = Request(package, _version(status, wanted))
+        return requests
+
+    def _dependents(self, chosen: Requests, candidates: Sequence[Status], wanted: str | None) -> Requests:
+        """Returns those that ship something else once the chosen are released, even if they are no candidates."""
+        requests = {}
+        for package in self._committed.packages:
+            status = self._committed.status(package)
+            siblings = [chosen[sibling] for sibling in package.siblings_used if sibling in chosen]
+            if not siblings or not status.is_releasable or changesets_config.is_ignored(package):
+                continue
+            causes = [sibling.package.name for sibling in siblings if _is_affected(status, sibling)]
+            if self._is_unfinished(status):
+                requests[package] = Request(package, status.version)
+            elif causes:
+                version = _version(status, wanted if status in candidates else None)
+                requests[package] = Request(package, version, f"it depends on {listed(causes)}")
+        return requests
+
+    def _with_groups(self, requests: Requests, wanted: str | None) -> Requests:
+        """Adds the other members of each `fixed` group, and gives each `fixed` or `linked` group one new version."""
+        whole = dict(requests)
+        for request in requests.values():
+            whole = self._fixed_partners(request) | whole
+        is_named_version = bool(wanted) and wanted not in bump.STEPS
+
+        aligned = dict(whole)
+        for package in whole:
+            group = changesets_config.group_of(package, "fixed") or changesets_config.group_of(package, "linked")
+            bumps = [whole[member] for member in group if member in whole and self._is_bump(whole[member])]
+            if whole[package] not in bumps:
+                continue
+            if is_named_version and any(request.version == wanted for request in bumps):
+                aligned[package] = replace(whole[package], version=wanted)
+            else:
+                aligned[package] = replace(whole[package], version=self._shared_version(group, bumps))
+        return aligned
+
+    def _fixed_partners(self, request: Request) -> Requests:
+        """Returns the members of the package's `fixed` group that go out with it."""
+        partners = {}
+        for member in changesets_config.group_of(request.package, "fixed"):
+            status = self._committed.status(member)
+            if changesets_config.is_ignored(member) or not bump.is_releasable(status.version):
+                continue
+            if self._is_bump(request):
+                why = f"it has one version with {request.package.name}"
+                partners[member] = Request(member, status.bumped(None), why)
+            elif self._is_unfinished(status):
+                partners[member] = Request(member, status.version)
+        return partners
+
+    def _shared_version(self, group: Sequence[Package], bumps: Sequence[Request]) -> str:
+        """Returns the largest of the bumps, taken from the group's highest version, as changesets does.
+
+        With members at 1.0.0 and 1.5.0, a minor bump of the first gives 1.6.0.
+        """
+        current = {member: self._committed.status(member).version for member in group}
+        highest = max(filter(versions.is_version, current.values()), key=versions.precedence)
+        new_versions = []
+        for request in bumps:
+            own_version = str(request.version)
+            if current[request.package] == highest:
+                new_versions.append(own_version)
+            else:
+                new_versions.append(versions.bumped(highest, versions.step(current[request.package], own_version)))
+        return max(new_versions, key=versions.precedence)
+
+    def _is_bump(self, request: Request) -> bool:
+        """Whether it asks for a new version, and not just for the tag of the manifest's."""
+        return request.version != self._committed.status(request.package).version
+
+    def _is_unfinished(self, status: Status) -> bool:
+        """Whether the manifest's version lacks its tag, or has one that this run would send on."""
+        if status.awaits_tag:
+            return True
+        ref = TAGS + status.tag
+        is_only_here = ref in self._checkout.local_refs and ref not in self._checkout.remote_refs
+        return is_only_here and bool(self._options.push or self._options.stage) and not status.has_changes
+
+    def _in_order(self, requests: Mapping[Package, Request]) -> list[Request]:
+        return [requests[package] for package in dependents.in_order(self._committed.packages) if package in requests]
+
+
+def _with_changed_bundles(candidates: Sequence[Status], wanted: str | None) -> Requests:
+    """Returns those whose build takes in a sibling or another file that has changed."""
+    requests = {}
+    for status in candidates:
+        if status.shipped.bundled:
             why = f"it bundles {listed(status.shipped.bundled)}"
-            requests[package] = Request(package, _version(status, own_wish), why=why)
-        elif is_candidate and status.has_changes:
-            left_out.append(f"{package.name} is left out: it has changed, but has no note that says how.")
-    return Choice(list(requests.values()), left_out)
-
-
-def _is_unfinished(checkout: Checkout, status: Status, options: Options) -> bool:
-    """Whether the manifest's version lacks its tag, or has one that this run would send on."""
-    if status.awaits_tag:
-        return True
-    ref = TAGS + status.tag
-    is_only_here = ref in checkout.local_refs and ref not in checkout.remote_refs
-    return is_only_here and bool(options.push or options.stage) and not status.has_changes
+            requests[status.package] = Request(status.package, _version(status, wanted), why)
+    return requests
 
 
 def _is_affected(status: Status, sibling: Request) -> bool:
-    """Whether the sibling's release changes what the package ships. One that was never released has no users to
-    update.
-    """
+    """Whether the sibling's release changes what the package ships, for users of an earlier release."""
     new_version = str(sibling.version)
     return status.last is not None and dependents.ships_differently(status.package, sibling.package, new_version)
 
@@ -74,3 +179,9 @@ def _version(status: Status, wanted: str | None) -> str:
     if wanted and wanted not in bump.STEPS:
         return wanted
     return status.bumped(wanted)
+
+
+def _why_left_out(status: Status) -> str:
+    if changesets_config.is_ignored(status.package):
+        return f"{status.package.name} is left out: .changeset/config.json ignores it."
+    return f"{status.package.name} is left out: it has changed, but has no note that says how."

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from plugfam import versions
-from plugfam.release import ReleaseError
+from plugfam.release import UNSHALLOW, ReleaseError
 from plugfam.release.checkout import Checkout
 from plugfam.workspace.files import is_under
 from plugfam.workspace.package import Package
@@ -20,6 +20,10 @@ _RELEASE_SUBJECT = re.compile(
     rf"|(?:chore\S*: )?(?:bump (?:version )?to )?v?{versions.PATTERN}$"
     r"|(?:\S+: )?version packages\b"
 )
+_REVERTED_ID = re.compile(r"This reverts commit ([0-9a-f]{7,})")  # `This reverts commit 3f2a9c1.`
+# `Revert "feat: tea"`, `revert: feat: tea`
+_REVERT_SUBJECT = re.compile(r'(?i)revert:? +"?(?P<subject>.+?)"?')
+_PULL_REQUEST_NUMBER = re.compile(r" \(#\d+\)$")  # the end of `feat: tea (#12)`
 # A code span, which stays as it is; or a character that would start HTML, a link, emphasis or a heading.
 _MARKUP = re.compile(r"(?P<code>`[^`]+`)|[\\<\[*`]|(?<!\w)_|^[#>+-]")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")  # such as ESC
@@ -30,39 +34,79 @@ class Change(NamedTuple):
     kind: str  # `breaking`, `feature`, `fix`, `other` or `upkeep`
 
 
+class _Commit(NamedTuple):
+    id: str
+    message: str
+
+    @property
+    def subject(self) -> str:
+        return self.message.splitlines()[0]
+
+
 def changes(checkout: Checkout, package: Package, since: str | None, until: str) -> list[Change]:
-    """Returns the package's commits, oldest first, less merges and releases. Upkeep such as `chore:` counts only
-    alone.
+    """Returns a line for each of the package's commits, oldest first, less merges, releases and reverted work.
+
+    Upkeep such as `chore:` is listed only where there is nothing else.
     """
     found = []
-    for message in _messages(checkout, package, since, until):
-        if not _is_release(package, message):
-            found.append(_change(message))
+    for commit in _without_reverted(_commits(checkout, package, since, until)):
+        if not _is_release(package, commit.message):
+            found.append(_change(commit.message))
     found = list(dict.fromkeys(found))
     for_users = [change for change in found if change.kind != "upkeep"]
     return for_users or [change._replace(kind="other") for change in found]
 
 
-def _messages(checkout: Checkout, package: Package, since: str | None, until: str) -> list[str]:
-    top = package.files.repository
-    folder = package.folder.relative_to(top).as_posix()
-    paths = [f":(literal){folder}"]
+def _commits(checkout: Checkout, package: Package, since: str | None, until: str) -> list[_Commit]:
+    """Returns the commits that touch the package's folder, less those of a package inside it."""
+    paths = [f":(literal){checkout.place_of(package).as_posix()}"]
     for other in package.family:
         if other is not package and is_under(other.path, package.path):
-            paths.append(f":(exclude,literal){other.folder.relative_to(top).as_posix()}")
+            paths.append(f":(exclude,literal){other.folder.relative_to(package.files.repository).as_posix()}")
     revisions = [until, f"^{since}"] if since else [until]
-    options = ("-z", "--reverse", "--no-merges", "--no-show-signature", "--encoding=UTF-8", "--format=%p%n%B")
+    options = ("-z", "--reverse", "--no-merges", "--no-show-signature", "--encoding=UTF-8", "--format=%H %p%n%B")
     log = checkout.read_bytes("log", *options, *revisions, "--", *paths).decode(errors="replace")
 
-    messages = []
+    commits = []
     for row in log.split("\0")[:-1]:
-        parents, _, message = row.partition("\n")
+        ids, _, message = row.partition("\n")
+        commit_id, *parents = ids.split()
         if not parents and checkout.is_shallow():
-            hint = "Run `git fetch --unshallow`, or give actions/checkout `fetch-depth: 0`."
-            raise ReleaseError(f"This clone is too shallow to list the commits of {package.name}.", hint)
+            raise ReleaseError(f"This clone is too shallow to list the commits of {package.name}.", UNSHALLOW)
         if message.strip():
-            messages.append(message.strip())
-    return messages
+            commits.append(_Commit(commit_id, message.strip()))
+    return commits
+
+
+def _without_reverted(commits: list[_Commit]) -> list[_Commit]:
+    """Leaves out each revert together with what it undoes. A revert of released work stays, since users notice it."""
+    waiting = list(commits)
+    kept = []
+    while waiting:
+        newest = waiting.pop()  # From the newest back, so that a revert of a revert leaves the first commit.
+        undone = _undone_by(newest, waiting)
+        for commit in undone:
+            waiting.remove(commit)
+        if not undone or len(undone) < len(_REVERTED_ID.findall(newest.message)):
+            kept.append(newest)
+    return kept[::-1]
+
+
+def _undone_by(revert: _Commit, earlier: list[_Commit]) -> list[_Commit]:
+    """Returns the earlier commits that it reverts: by the ids in its message or, with none, by a quoted subject."""
+    ids = tuple(_REVERTED_ID.findall(revert.message))
+    if ids:
+        return [commit for commit in earlier if commit.id.startswith(ids)]
+    quote = _REVERT_SUBJECT.fullmatch(_without_number(revert.subject))
+    if not quote:
+        return []
+    subject = _without_number(quote["subject"])
+    namesakes = [commit for commit in earlier if _without_number(commit.subject) == subject]
+    return namesakes[-1:]
+
+
+def _without_number(subject: str) -> str:
+    return _PULL_REQUEST_NUMBER.sub("", subject)
 
 
 def _is_release(package: Package, message: str) -> bool:
@@ -79,19 +123,19 @@ def _change(message: str) -> Change:
     subject = message.splitlines()[0]
     is_breaking = _BREAKING_FOOTER.search(message) is not None
     kind = "other"
-    text = _as_text(subject)
+    text = as_text(subject)
     parts = _CONVENTIONAL.fullmatch(subject)
     if parts:
         is_breaking = is_breaking or bool(parts["breaking"])
         commit_type = parts["type"].lower()
         if commit_type in _KIND_BY_TYPE or commit_type in _UPKEEP_TYPES:  # `parser: Read tabs` has no type.
             kind = _KIND_BY_TYPE.get(commit_type, "upkeep")
-            scope = f"**{_as_text(parts['scope'])}:** " if parts["scope"] else ""
-            text = scope + _as_text(parts["text"])
+            scope = f"**{as_text(parts['scope'])}:** " if parts["scope"] else ""
+            text = scope + as_text(parts["text"])
     return Change(text, "breaking" if is_breaking else kind)
 
 
-def _as_text(subject: str) -> str:
+def as_text(subject: str) -> str:
     """Escapes a subject for Markdown, so that a `<details>` in one cannot hide the rest of the notes."""
     return _MARKUP.sub(_escaped, _CONTROL.sub(" ", subject).strip())
 

@@ -39,9 +39,7 @@ def require_remote(checkout: Checkout) -> None:
 
 def require_release_branch(checkout: Checkout, package: Package, head: str, *, allow_any: bool) -> None:
     """Refuses unless HEAD is on the package's release branch, and has all that the remote has there."""
-    wanted = checkout.release_branch(package)
-    if checkout.branch and hotfix.older_line(checkout, package):
-        wanted = checkout.branch
+    wanted = hotfix.line_branch(checkout, package) or checkout.release_branch(package)
     hint = f"Run `git switch {wanted}`, or set `release.branch`. --bump-only works on any branch."
     if not checkout.branch:
         raise ReleaseError(f"Releases are cut from {wanted}, and HEAD is detached.", hint)

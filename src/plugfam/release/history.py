@@ -10,7 +10,6 @@ from plugfam.readers.markdown import Markdown
 from plugfam.release import bump, pending
 from plugfam.release.checkout import TAGS, Checkout, commit_behind
 from plugfam.release.entries import has_unreleased_entries
-from plugfam.release.pending import Note
 from plugfam.surface import changesets
 from plugfam.surface import version as package_version
 from plugfam.workspace import marketplaces
@@ -47,8 +46,9 @@ def version_in_tag(package: Package, tag: str) -> str | None:
     return rest if tag.startswith(prefix) and versions.is_version(rest) else None
 
 
-def releases(checkout: Checkout, package: Package, folder: Path) -> dict[str, str]:
-    """The version of each of the package's tags, here and on the remote. `folder` is its place in the repository."""
+def releases(checkout: Checkout, package: Package) -> dict[str, str]:
+    """Returns the package's tags, here and on the remote, with their versions: `{"acme-v1.2.3": "1.2.3"}`."""
+    folder = checkout.place_of(package)
     labels = _own_labels(package)
     siblings = [other for other in package.family if other is not package and other.changelog]
     has_all_bare_tags = folder == Path() or owns_bare_tags(checkout, package)
@@ -79,22 +79,6 @@ def commit_of(checkout: Checkout, tag: str) -> str:
         return local_commit
     target = checkout.fetch(ref) if ref in checkout.remote_refs else ref
     return checkout.read("rev-parse", f"{target}^{{commit}}")
-
-
-def notes_from_commits(checkout: Checkout, package: Package, version: str, until: str) -> list[Note]:
-    """What the commits up to `until` say about this version. Empty where its notes are written by hand."""
-    if pending.keeps_notes_by_hand(package):
-        return []
-    folder = package.folder.relative_to(package.files.repository)
-    # A changelog has the prereleases' notes already. Without one, a final version tells of their commits again.
-    skips_prereleases = not package.changelog and not versions.prerelease(version)
-    earlier = {}
-    for tag, tag_version in releases(checkout, package, folder).items():
-        is_skipped = skips_prereleases and versions.prerelease(tag_version)
-        if versions.precedence(tag_version) < versions.precedence(version) and not is_skipped:
-            earlier[tag_version] = tag
-    since = commit_of(checkout, earlier[max(earlier, key=versions.precedence)]) if earlier else None
-    return pending.commit_notes(checkout, package, since, until)
 
 
 def source_of(checkout: Checkout, tag: str, tip: str) -> str | None:
@@ -143,7 +127,7 @@ def is_own_bump(checkout: Checkout, package: Package, step: str, own_tag: str) -
     if not earlier_version or versions.bumped(earlier_version, step) != current:
         return False
 
-    tags = [tag for tag, version in releases(checkout, package, folder).items() if version == current]
+    tags = [tag for tag, version in releases(checkout, package).items() if version == current]
     messages = checkout.read("log", "--format=%B", f"{parent}..{commit}")
     has_own_message = bump.message(package, current, own_tag) in messages
     if tags:  # Another tool may have made a tag of the same form.

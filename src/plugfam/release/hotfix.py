@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from plugfam import versions
 from plugfam.release import ReleaseError, history
-from plugfam.release.checkout import Checkout
+from plugfam.release.checkout import BRANCHES, Checkout
 from plugfam.surface import version as package_version
 from plugfam.workspace.package import Package
 
@@ -39,13 +39,47 @@ def is_branch_for(branch: str, version: str) -> bool:
 
 
 def older_line(checkout: Checkout, package: Package) -> Line:
-    """The line that this branch keeps up for the package. Empty unless a later line has had a release."""
-    line = line_in_name(checkout.branch or "")
-    if not line or not is_in_line(package_version.version(package).text, line):
-        return ()
-    released = history.releases(checkout, package, checkout.place_of(package))
-    has_later_line = any(versions.numbers(version)[: len(line)] > line for version in released.values())
-    return line if has_later_line else ()
+    """Returns the older line that HEAD works on, such as (1,) on `1.x` after 2.0.0, or () where it is no hotfix."""
+    return line_in_name(line_branch(checkout, package) or "")
+
+
+def line_branch(checkout: Checkout, package: Package) -> str | None:
+    """Returns the branch of an older line that HEAD is on, or was branched from for a pull request."""
+    if not checkout.branch:
+        return None
+    if _keeps_older_line(checkout, package, checkout.branch):
+        return checkout.branch
+    tips = _branch_tips(checkout)
+    usual_branch = checkout.release_branch(package)
+    if checkout.branch == usual_branch:
+        return None
+    for branch, tip in sorted(tips.items()):
+        if _keeps_older_line(checkout, package, branch) and _is_branched_from(checkout, tip, tips.get(usual_branch)):
+            return branch
+    return None
+
+
+def _keeps_older_line(checkout: Checkout, package: Package, branch: str) -> bool:
+    """Whether the branch is named for the line of the manifest's version, and a later line has had a release."""
+    if not is_branch_for(branch, package_version.version(package).text):
+        return False
+    line = line_in_name(branch)
+    released = history.releases(checkout, package)
+    return any(versions.numbers(version)[: len(line)] > line for version in released.values())
+
+
+def _branch_tips(checkout: Checkout) -> dict[str, str]:
+    """Returns each branch's commit by the branch's name: the remote's, else the local one."""
+    refs = checkout.local_refs | checkout.remote_refs
+    return {ref.removeprefix(BRANCHES): commit for ref, commit in refs.items() if ref.startswith(BRANCHES)}
+
+
+def _is_branched_from(checkout: Checkout, tip: str, usual_tip: str | None) -> bool:
+    """Whether HEAD has all of the branch at `tip`, or at least a commit of it that the release branch lacks."""
+    shared = checkout.ask("merge-base", "HEAD", tip)
+    if not shared:
+        return False
+    return shared == tip or (usual_tip is not None and not checkout.contains(usual_tip, shared))
 
 
 def within(released: Mapping[str, str], line: Line) -> dict[str, str]:
@@ -57,4 +91,4 @@ def require_in_line(checkout: Checkout, version: str, line: Line) -> None:
     if not is_in_line(version, line):
         name = ".".join(str(number) for number in line)
         hint = "Name a version of that line, or release this change from the newest one."
-        raise ReleaseError(f"{checkout.branch} is the branch of {name}.x, and {version} is outside that line.", hint)
+        raise ReleaseError(f"{checkout.branch} is a branch of {name}.x, and {version} is outside that line.", hint)

@@ -7,7 +7,7 @@ from functools import partial
 from plugfam import versions
 from plugfam.model import Refusal, listed
 from plugfam.packagers import is_tagged
-from plugfam.release import ReleaseError, history, notes, tag_style
+from plugfam.release import ReleaseError, derived_notes, history, notes, tag_style
 from plugfam.release.checkout import TAGS, open_checkout
 from plugfam.release.note_links import InTag
 from plugfam.release.tagged import Tagged
@@ -51,7 +51,7 @@ def find_notes(name: str, version: str | None) -> str:
             return Tagged(checkout, tag, target, checkout.place_of(package)).notes
         if not released:
             following = versions.bumped(package_version.version(package).text, "patch")
-            commits = history.notes_from_commits(checkout, package, following, "HEAD")
+            commits = derived_notes.from_commits(checkout, package, following, "HEAD")
     if released and not package.changelog:
         raise ReleaseError(f"{package.name} has no CHANGELOG.md, and no tag {tag} here.", "Fetch the tags.")
     return notes.write(package, released, InTag(tag, ships), remote, lambda: commits)

@@ -12,7 +12,7 @@ from types import MappingProxyType
 from plugfam import versions
 from plugfam.check import fix
 from plugfam.model import listed
-from plugfam.release import ReleaseError, bump, dependents, gates, history, hotfix, stage, tag_style, tagged
+from plugfam.release import ReleaseError, bump, derived_notes, gates, history, hotfix, stage, tag_style, tagged
 from plugfam.release.checkout import BRANCHES, TAGS, Checkout, Commit
 from plugfam.release.committed import Committed, rebased, reopen
 from plugfam.release.pending import Note
@@ -137,7 +137,7 @@ def _plan_releases(
     new_versions = {}
     for request, status in zip(requests, statuses, strict=True):
         gates.require_own_tag_form(checkout, status.package)
-        new_versions[status.package] = _next_version(checkout, status, request.version)
+        new_versions[status.package] = next_version(checkout, status, request.version)
 
     by_name = {package.name: version for package, version in new_versions.items()}
     releases = []
@@ -169,7 +169,7 @@ def _plan_release(checkout: Checkout, status: Status, version: str, new_versions
     gates.require_later_version(package, version, released)
     other_tags = gates.tags_of_same_version(checkout, package, version, released)
     gates.require_valid_tag(checkout, tag)
-    notes = dependents.unwritten_notes(checkout, package, version, "HEAD", new_versions)
+    notes = derived_notes.derive(checkout, package, version, "HEAD", new_versions)
     gates.require_notes(package, version, released, notes)
     return PlannedRelease(
         package,
@@ -183,7 +183,7 @@ def _plan_release(checkout: Checkout, status: Status, version: str, new_versions
     )
 
 
-def _next_version(checkout: Checkout, status: Status, wanted: str | None) -> str:
+def next_version(checkout: Checkout, status: Status, wanted: str | None) -> str:
     """Returns the version that `wanted` means. A step that our last bump already took is not taken twice on a rerun."""
     current = gates.require_version(status.package)
     if wanted is None:
@@ -246,5 +246,7 @@ def _other_commits(checkout: Checkout, head: str, releases: Sequence[PlannedRele
         return []
     own_messages = [_commit_message(releases), *(release.message for release in releases)]
     own_subjects = {message.partition("\n")[0] for message in own_messages}
-    commits = checkout.unpushed(head, str(checkout.branch), checkout.release_branch(releases[0].package))
+    package = releases[0].package
+    base_branch = hotfix.line_branch(checkout, package) or checkout.release_branch(package)
+    commits = checkout.unpushed(head, str(checkout.branch), base_branch, checkout.release_branch(package))
     return [commit for commit in commits if commit.subject not in own_subjects]

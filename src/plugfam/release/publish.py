@@ -6,10 +6,10 @@ from pathlib import Path
 
 from plugfam import versions
 from plugfam.model import listed
-from plugfam.release import ReleaseError, Tell, history, hotfix, stage
+from plugfam.release import UNSHALLOW, ReleaseError, Tell, history, hotfix, stage
 from plugfam.release.checkout import BRANCHES, FETCH, TAGS, Checkout, commit_behind, open_checkout
 from plugfam.release.github import GitHub, WantedRelease
-from plugfam.release.tagged import UNSHALLOW, Tagged, find_object, hint_for_taken_tag
+from plugfam.release.tagged import Tagged, find_object, hint_for_taken_tag
 from plugfam.surface import version as package_version
 from plugfam.surface.version import Repository
 from plugfam.workspace import git
@@ -146,7 +146,7 @@ def _is_latest(tagged: Tagged) -> bool:
         return False
     package = tagged.package
     checkout = tagged.checkout
-    own_releases = history.releases(checkout, package, tagged.folder)
+    own_releases = history.releases(checkout, package)
     for tag, version in own_releases.items():
         is_public_and_final = TAGS + tag in checkout.remote_refs and not versions.prerelease(version)
         if is_public_and_final and versions.precedence(version) > versions.precedence(tagged.version):

@@ -9,7 +9,7 @@ from plugfam.check import registry
 from plugfam.check.findings import from_problem
 from plugfam.model import Finding, Report, Unreadable
 from plugfam.readers import changeset
-from plugfam.release import bump, first_few, pending, surface_changes
+from plugfam.release import bump, changesets_config, first_few, pending, surface_changes
 from plugfam.release.changed import Comparison
 from plugfam.release.checkout import open_checkout
 from plugfam.rules import Problem
@@ -44,7 +44,7 @@ def review(report: Report, packages: Sequence[Package], ref: str, *, warns: bool
 def _missing_note(comparison: Comparison, package: Package, base: str) -> list[Finding]:
     version = package_version.version(package).text
     has_users = bool(package.hosts or package.changelog) and bump.is_releasable(version)
-    if not has_users or not pending.keeps_notes_by_hand(package):
+    if not has_users or not pending.keeps_notes_by_hand(package) or changesets_config.is_ignored(package):
         return []
     shipped = comparison.shipped(package, base)
     earlier = comparison.earlier(package, base)

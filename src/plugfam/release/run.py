@@ -8,7 +8,7 @@ from plugfam.model import listed
 from plugfam.release import Output, ReleaseError, gates
 from plugfam.release.apply import apply, steps
 from plugfam.release.checkout import Checkout, open_checkout
-from plugfam.release.choose import choose
+from plugfam.release.choose import Chooser
 from plugfam.release.committed import Committed
 from plugfam.release.lock import release_lock
 from plugfam.release.plan import Options, Plan, PlannedRelease, Request, plan
@@ -22,6 +22,8 @@ _MOST_TOLD_CHANGES = 5
 def release(requests: Sequence[Request], options: Options, output: Output) -> VerifiedPlan:
     """Releases packages of one repository together. A dry run stops before `apply`."""
     with _open(requests[0].package, options) as (checkout, committed):
+        if len(requests) == 1:
+            requests = Chooser(checkout, committed, options).named(requests[0])
         return _run_phases(checkout, committed, requests, options, output)
 
 
@@ -32,7 +34,7 @@ def release_changed(
     if len({package.files.repository for package in candidates}) > 1:
         raise ReleaseError("These packages are in several repositories.", "Run this in each of them.")
     with _open(candidates[0], options) as (checkout, committed):
-        choice = choose(checkout, committed, candidates, wanted, options)
+        choice = Chooser(checkout, committed, options).changed(candidates, wanted)
         for line in choice.left_out:
             output.tell(f"! {line}")
         if choice.requests:

@@ -7,7 +7,7 @@ from pathlib import Path
 from plugfam.check import fix
 from plugfam.model import listed
 from plugfam.readers.changelog import Changelog
-from plugfam.release import ReleaseError, assets, bump, dependents, first_few, notes
+from plugfam.release import ReleaseError, assets, bump, derived_notes, first_few, notes
 from plugfam.release.checkout import BRANCHES, FETCH, TAGS, Checkout
 from plugfam.release.tagged import Tagged
 from plugfam.workspace import git
@@ -147,7 +147,7 @@ def _differences_from_bump(tags: Sequence[Tagged], tip: str, *, legacy: bool) ->
     changes: dict[str, fix.Change] = {}
     for tagged in tags:
         open_package = partial(_open_over, copy / tagged.folder, fix.overlay(changes))
-        unwritten = dependents.unwritten_notes(
+        unwritten = derived_notes.derive(
             checkout, _open_over(copy / tagged.folder, {}, {}), tagged.version, tip, new_versions
         )
         own_changes = bump.changes(

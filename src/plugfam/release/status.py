@@ -46,7 +46,7 @@ class Status:
     @cached_property
     def released(self) -> dict[str, str]:
         """The version of each of its tags, less those of other lines on a hotfix branch."""
-        released = history.releases(self._checkout, self.package, self._checkout.place_of(self.package))
+        released = history.releases(self._checkout, self.package)
         return hotfix.within(released, self.line)
 
     @property

@@ -7,11 +7,10 @@ from textwrap import shorten
 from typing import Any
 
 from plugfam.model import Unreadable, listed, plural
-from plugfam.release import ReleaseError, first_few
+from plugfam.release import UNSHALLOW, ReleaseError, changesets_config, first_few
 from plugfam.release.changed import Comparison
 from plugfam.release.checkout import open_checkout
 from plugfam.release.status import Status
-from plugfam.release.tagged import UNSHALLOW
 from plugfam.report.terminal import paint, printable
 from plugfam.workspace.package import Package
 
@@ -21,6 +20,8 @@ Entry = dict[str, Any]  # one package, as schemas/status.json describes it
 
 _MOST_LISTED = 10  # notes, or changes to the surface
 _NO_NOTE = "It has changed, but has no note that says how."
+_IGNORED = ".changeset/config.json ignores it, so `release --all` leaves it out."
+_LEFT_OUT = {_NO_NOTE, _IGNORED}
 _LABEL_WIDTH = 10
 _NOTE_WIDTH = 88
 _STYLE_BY_EFFECT = {"breaking": "error", "addition": "pass", "other": "dim"}
@@ -76,7 +77,9 @@ def _warnings(status: Status) -> Iterator[str]:
     if status.is_kept_from_users:
         hosts = listed(host.title for host in status.package.hosts if host.updates_by_version)
         yield f"It has changed, but is still {status.version}, so its {hosts} users get nothing until it is released."
-    if status.has_changes and not (status.pending.notes or status.shipped.bundled or status.awaits_tag):
+    if status.has_changes and changesets_config.is_ignored(status.package):
+        yield _IGNORED
+    elif status.has_changes and not (status.pending.notes or status.shipped.bundled or status.awaits_tag):
         yield _NO_NOTE
     if status.awaits_tag:
         try:
@@ -109,7 +112,7 @@ def as_text(entries: Sequence[Entry]) -> str:
         closing.append(printable(f"Nothing to release in {first_few(unchanged)}."))
     if not_released:
         closing.append(printable(f"No version, or no plugin, changelog or tag: {first_few(not_released)}."))
-    ready = [entry for entry in entries if entry.get("next_version") and _NO_NOTE not in entry["warnings"]]
+    ready = [entry for entry in entries if entry.get("next_version") and _LEFT_OUT.isdisjoint(entry["warnings"])]
     if ready:
         closing.append(f"{plural(len(ready), 'package')} to release. Next: plugfam release --all --dry-run")
     if closing:

@@ -34,7 +34,7 @@ def tree_of(checkout: Checkout, package: Package, version: str) -> str:
     commit = history.commit_of(checkout, prefix + newest)
     if checkout.is_side_commit(commit):
         return PACKAGE
-    if history.version_at(checkout, package, _folder(package), commit):
+    if history.version_at(checkout, package, checkout.place_of(package), commit):
         return REPOSITORY
     # Another tool may have split the package off, as `git subtree split` does.
     has_package_at_root = history.version_at(checkout, package, Path(), commit) == newest
@@ -46,7 +46,7 @@ def _prefix(checkout: Checkout, package: Package, version: str) -> str:
     default = package_version.tag_prefix(package)
     if package.setting("release", "tag").text:
         return default
-    folder = _folder(package)
+    folder = checkout.place_of(package)
     released = _released_up_to(checkout, package, version)
     if folder != Path() and any(map(history.is_bare, released)) and not history.owns_bare_tags(checkout, package):
         # Packages that share `v1.2.3` are released one by one, so each needs a form of its own.
@@ -63,11 +63,6 @@ def _prefix(checkout: Checkout, package: Package, version: str) -> str:
 
 
 def _released_up_to(checkout: Checkout, package: Package, version: str) -> dict[str, str]:
-    released = history.releases(checkout, package, _folder(package))
+    released = history.releases(checkout, package)
     limit = versions.precedence(version)
     return {tag: other for tag, other in released.items() if versions.precedence(other) <= limit}
-
-
-def _folder(package: Package) -> Path:
-    """Returns the package's folder from the top of its repository, which may be a scratch copy."""
-    return package.folder.relative_to(package.files.repository)

@@ -6,14 +6,21 @@ from functools import cached_property, partial
 from pathlib import Path
 
 from plugfam.packagers import ArtifactError
-from plugfam.release import ReleaseError, assets, committed_output, dependents, first_few, notes, tag_style
+from plugfam.release import (
+    UNSHALLOW,
+    ReleaseError,
+    assets,
+    committed_output,
+    derived_notes,
+    first_few,
+    notes,
+    tag_style,
+)
 from plugfam.release.checkout import TAGS, Checkout, commit_behind
 from plugfam.release.note_links import InTag, in_repository_tag
 from plugfam.surface import version as package_version
 from plugfam.workspace.discovery import discover
 from plugfam.workspace.package import Package
-
-UNSHALLOW = "Run `git fetch --unshallow`, or give actions/checkout `fetch-depth: 0`."
 
 _SHORT_ID = 10  # characters
 
@@ -55,7 +62,7 @@ class Tagged:
             if tag_style.tree_of(checkout, self.package, self.version) != tag_style.REPOSITORY:
                 raise self.not_ours("it is on no side commit that holds the package as it ships")
             in_tag = in_repository_tag(name, self.package)
-        commits = partial(dependents.unwritten_notes, checkout, self.package, self.version, self.source_commit)
+        commits = partial(derived_notes.derive, checkout, self.package, self.version, self.source_commit)
         self.notes = notes.write(self.package, self.version, in_tag, checkout.home, commits)
 
     def _find_package(self, start: Path) -> Package:

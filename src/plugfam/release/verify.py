@@ -11,7 +11,7 @@ from plugfam.check import engine, registry
 from plugfam.model import Report, plural
 from plugfam.packagers.builder import Builder
 from plugfam.packagers.model import Built
-from plugfam.release import Output, ReleaseError, advice, build_gates, committed_output, dependents, gates, notes
+from plugfam.release import Output, ReleaseError, advice, build_gates, committed_output, derived_notes, gates, notes
 from plugfam.release.checkout import Checkout
 from plugfam.release.committed import reopen
 from plugfam.release.note_links import InTag, in_repository_tag
@@ -59,7 +59,7 @@ def tell_warnings(checkout: Checkout, verified: VerifiedPlan, output: Output) ->
     """Says what stops no release, but may surprise whoever makes it."""
     plan = verified.plan
     for release in plan.releases:
-        for warning in advice.warnings(checkout, release, verified.contents[release.tag].files):
+        for warning in advice.warnings(checkout, plan, release, verified.contents[release.tag].files):
             output.tell(f"! {warning}")
     if plan.other_commits:
         output.tell(f"! --push also sends {plural(len(plan.other_commits), 'unpushed commit')}:")
@@ -92,10 +92,10 @@ def _verify_new_tags(checkout: Checkout, plan: Plan, tree: str, output: Output) 
     for release in releases:
         # The builder comes reset, so that no package can rely on what another's build leaves.
         built, contents[release.tag] = _build(checkout, release, checkout.builder(tree), output)
+        only_built = []
         if release.tags_repository:
-            committed_output.require_fresh(checkout, tree, release.package, built)
-            for warning in committed_output.warnings(checkout, tree, release.package, release.tag, built):
-                output.tell(f"! {warning}")
+            only_built = committed_output.require_fresh(checkout, tree, release.package, built)
+        _tell_of_build(checkout, plan, release, built, only_built, output)
         if plan.options.live and any(host.runner() for host in release.package.hosts):
             folders_to_try[release.package.folder] = built.folder
     if folders_to_try:
@@ -126,6 +126,7 @@ def _check_contracts(checkout: Checkout, plan: Plan, copy: Path, output: Output)
 
 
 def _build(checkout: Checkout, release: PlannedRelease, builder: Builder, output: Output) -> tuple[Built, TagContents]:
+    """Builds the package, twice if it has scripts, and writes its notes."""
     folder = release.package.folder
     with output.status() as progress:
         progress(f"Building {release.package.name}")
@@ -134,7 +135,7 @@ def _build(checkout: Checkout, release: PlannedRelease, builder: Builder, output
         files = sorted(built.files)
         # As Git stores it, so that no decrypted text gets into the tag's message.
         stored = builder.open(builder.copy(checkout.root) / checkout.place_of(release.package))
-        commits = partial(dependents.unwritten_notes, checkout, stored, release.version, "HEAD")
+        commits = partial(derived_notes.derive, checkout, stored, release.version, "HEAD")
         in_tag = InTag(release.tag, set(files).__contains__)
         if release.tags_repository:
             in_tag = in_repository_tag(release.tag, stored)
@@ -145,11 +146,20 @@ def _build(checkout: Checkout, release: PlannedRelease, builder: Builder, output
             builder.reset()
             build_gates.require_reproducible(checkout, built, build())
 
+    return built, TagContents(tuple(files), text, built)
+
+
+def _tell_of_build(
+    checkout: Checkout, plan: Plan, release: PlannedRelease, built: Built, only_built: list[str], output: Output
+) -> None:
+    """Says what ships. `only_built` are the files that the tag itself will lack."""
+    purpose = "to publish from" if only_built else "to ship in"
     comparison = ", the same in two builds" if built.scripts else ""
-    output.tell(f"✓ {plural(len(files), 'file')} to ship in {release.tag}{comparison}")
+    output.tell(f"✓ {plural(len(built.files), 'file')} {purpose} {release.tag}{comparison}")
     for warning in built.warnings:
         output.tell(f"! {warning}")
-    return built, TagContents(tuple(files), text, built)
+    if only_built:
+        output.tell("! " + "\n  ".join(advice.how_users_get_the_build(checkout, plan, release, built, only_built)))
 
 
 def _try_in_hosts(plan: Plan, built_folders: dict[Path, Path], output: Output) -> None:

@@ -33,6 +33,7 @@ def _is_hook_that_cannot_run(finding: Finding) -> bool:
 MOVED_RULES = (
     MovedRule("agent-zero/stale-badge", "package", _is_stale_agent_zero_badge, is_gone=True),
     MovedRule("hooks/cannot-run", "parts", _is_hook_that_cannot_run, is_gone=False),
+    MovedRule("changelog/bad-date", "changelog", lambda finding: finding.rule == "changelog/no-date", is_gone=False),
 )
 GONE_RULES = [moved.old_id for moved in MOVED_RULES if moved.is_gone]
 

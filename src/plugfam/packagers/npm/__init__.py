@@ -22,6 +22,8 @@ _ROOT_KEY = ""  # Under `packages`, a lock file has each member by its path, and
 
 
 class Npm(PackageJsonPackager):
+    name = "npm"
+
     def locked_versions(self, package: Package) -> list[Node]:
         places = []
         for name in LOCK_FILES:

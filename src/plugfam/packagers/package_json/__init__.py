@@ -5,7 +5,7 @@ from __future__ import annotations
 import posixpath
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 from plugfam.model import Edit
 from plugfam.packagers import Move, Requirement
@@ -25,6 +25,8 @@ def workspace_root(package: Package) -> Package:
 
 class PackageJsonPackager(ABC):
     """The base of a `Packager` for packages that a package.json describes."""
+
+    name: ClassVar[str]  # of the program
 
     def packs(self, package: Package) -> bool:
         return package.manifest_path == MANIFEST and package.has(MANIFEST)
@@ -65,6 +67,10 @@ class PackageJsonPackager(ABC):
     def shipped_manifest(self, package: Package) -> bytes:
         """Its package.json, with whatever the package manager changes as it publishes."""
         return package.binary(MANIFEST).raw
+
+    def publish_command(self, package: Package) -> str:
+        """The command that sends the package to its registry. plugfam only ever prints it."""
+        return f"{self.name} publish"
 
     @abstractmethod
     def locked_versions(self, package: Package) -> list[Node]:

@@ -24,6 +24,7 @@ _EXTENDED_GLOB = Regex(
 )
 # How a script, a Linux program and a macOS program begin.
 _PROGRAM_STARTS = (b"#!", b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe")
+_RUN_BY_PUBLISH = ("prepublishOnly", "prepack", "prepare")
 
 
 def build(job: BuildJob, packager: PackageJsonPackager) -> Contents:
@@ -43,7 +44,15 @@ def build(job: BuildJob, packager: PackageJsonPackager) -> Contents:
     built = _as_shipped(after_build, packager)
     files = _with_modes(_tagged_files(built, job), job.tracked)
     warnings = _dropped_link_warnings(built, job.tracked) if job.tags_repository else _dropped_script_warnings(built)
-    return Contents(files, to_run, warnings)
+    return Contents(files, to_run, warnings, _publish_command(job.package, packager, to_run))
+
+
+def _publish_command(package: Package, packager: PackageJsonPackager, script_names: Sequence[str]) -> str:
+    """Returns the command that publishes what was just built, such as `pnpm run build && pnpm publish`."""
+    if package.manifest["private"].value:
+        return ""
+    commands = [f"{packager.name} run {name}" for name in script_names if name not in _RUN_BY_PUBLISH]
+    return " && ".join([*commands, packager.publish_command(package)])
 
 
 def _build_siblings(job: BuildJob, package: Package, packager: PackageJsonPackager, seen: set[str]) -> None:

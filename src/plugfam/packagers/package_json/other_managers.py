@@ -17,7 +17,6 @@ if TYPE_CHECKING:
 
 
 class OtherManager(PackageJsonPackager):
-    name: ClassVar[str]  # of the program
     overridable: ClassVar[Sequence[str]] = ()  # the keys of package.json that its `publishConfig` replaces
 
     def packs(self, package: Package) -> bool:

@@ -1,0 +1,115 @@
+"""The notes that nobody wrote down: they are worked out from the commits, the surface and the siblings."""
+
+from collections.abc import Mapping
+
+from plugfam import versions
+from plugfam.model import listed
+from plugfam.readers.changelog import Changelog
+from plugfam.release import changed, changesets_config, commit_log, history, pending, surface_changes
+from plugfam.release.checkout import Checkout
+from plugfam.release.pending import Note
+from plugfam.surface import version as package_version
+from plugfam.workspace.package import Package
+
+
+def derive(
+    checkout: Checkout, package: Package, version: str, until: str, new_versions: Mapping[str, str] | None = None
+) -> list[Note]:
+    """Returns what the commits up to `until` say of this version or, with no notes at all, why it is released.
+
+    `new_versions` has, by name, what the same bump is about to give other packages.
+    """
+    commit_notes = from_commits(checkout, package, version, until)
+    if commit_notes or pending.written_notes(package):
+        return commit_notes
+    if package.changelog and Changelog(package.changelog).release(version):
+        return []
+    new_versions = new_versions or {}
+    sibling_notes = _from_siblings(checkout, package, version, until, new_versions)
+    return sibling_notes or _from_fixed_group(package, version, new_versions)
+
+
+def from_commits(checkout: Checkout, package: Package, version: str, until: str) -> list[Note]:
+    """Returns a note for each commit and each breaking change of the surface. Empty where notes are kept by hand."""
+    if pending.keeps_notes_by_hand(package):
+        return []
+    # A changelog has the prereleases' notes already. Without one, a final version tells of their commits again.
+    only_final = not package.changelog and not versions.prerelease(version)
+    tag = _previous_tag(checkout, package, version, only_final=only_final)
+    if not tag:
+        return pending.commit_notes(checkout, package, None, until)
+    notes = pending.commit_notes(checkout, package, history.commit_of(checkout, tag), until)
+    since = history.source_of(checkout, tag, until)
+    if notes and since:
+        notes += _breaking_changes(checkout, package, since, until)
+    return notes
+
+
+def _breaking_changes(checkout: Checkout, package: Package, since: str, until: str) -> list[Note]:
+    """Returns a note such as "The skill `review` is gone." for each, since a commit's subject seldom says so."""
+    earlier = changed.Comparison(checkout, until).earlier(package, since)
+    notes = []
+    for change in surface_changes.compare(earlier, package).changes:
+        if change.effect == "breaking":
+            sentence = f"{change.text[0].upper()}{change.text[1:]}."
+            notes.append(Note(commit_log.as_text(sentence), "breaking"))
+    return notes
+
+
+def _from_siblings(
+    checkout: Checkout, package: Package, version: str, until: str, new_versions: Mapping[str, str]
+) -> list[Note]:
+    """Returns a note for each sibling that users get with the package, and that has changed since its last release."""
+    tag = _previous_tag(checkout, package, version, only_final=False)
+    since = history.source_of(checkout, tag, until) if tag else None
+    if not since:
+        return []
+    updates = _updated_siblings(checkout, package, since, new_versions)
+    notes = [Note(f"Updated `{name}` to {new_version}.") for name, new_version in updates.items()]
+    for name in changed.Comparison(checkout, until).shipped(package, since).bundled:
+        if name not in updates:
+            notes.append(Note(f"Includes the changes to `{name}`."))
+    return notes
+
+
+def _updated_siblings(
+    checkout: Checkout, package: Package, since: str, new_versions: Mapping[str, str]
+) -> dict[str, str]:
+    """Returns the version of each sibling that users get with the package, if that has moved since the commit."""
+    bundled_siblings, _ = changed.bundled(package)
+    runtime_names = changed.runtime_names(package)
+    runtime_siblings = [sibling for sibling in package.siblings_used if sibling.name in runtime_names]
+    updates = {}
+    for sibling in (*runtime_siblings, *bundled_siblings):
+        now = _version_after_bump(sibling, new_versions)
+        then = history.version_at(checkout, sibling, checkout.place_of(sibling), since)
+        if then and now != then:
+            updates[sibling.name] = now
+    return updates
+
+
+def _from_fixed_group(package: Package, version: str, new_versions: Mapping[str, str]) -> list[Note]:
+    """Returns the note of a package that is released only because changesets' `fixed` ties it to others."""
+    names = []
+    for other in changesets_config.group_of(package, "fixed"):
+        if other is not package and _version_after_bump(other, new_versions) == version:
+            names.append(f"`{other.name}`")
+    if not names:
+        return []
+    return [Note(f"Keeps the same version as {listed(names)}.")]
+
+
+def _version_after_bump(package: Package, new_versions: Mapping[str, str]) -> str:
+    return new_versions.get(package.name) or package_version.version(package).text
+
+
+def _previous_tag(checkout: Checkout, package: Package, version: str, *, only_final: bool) -> str | None:
+    """Returns the tag of the newest release before this version. `only_final` passes over prereleases."""
+    tag_by_version = {}
+    for tag, other in history.releases(checkout, package).items():
+        is_passed_over = only_final and versions.prerelease(other)
+        if versions.precedence(other) < versions.precedence(version) and not is_passed_over:
+            tag_by_version[other] = tag
+    if not tag_by_version:
+        return None
+    return tag_by_version[max(tag_by_version, key=versions.precedence)]

@@ -1,0 +1,144 @@
+"""Moves the version wherever release-please would, so that either tool can make the next release."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from plugfam import versions
+from plugfam.model import Edit, Source
+from plugfam.readers import globs
+from plugfam.readers.data import Node
+from plugfam.workspace.files import join
+from plugfam.workspace.package import Package
+
+_MANIFEST = ".release-please-manifest.json"
+_CONFIG = "release-please-config.json"
+
+_DATA_SUFFIXES = (".json", ".yaml", ".yml", ".toml")
+# One step of a JSONPath: `.version`, `['a-b']`, `[0]`, or `[*]` and `.*` for every item
+_PATH_STEP = re.compile(r"""\.(?P<key>[\w-]+)|\[['"](?P<quoted>[^'"]*)['"]\]|\[(?P<index>\d+)\]|\[\*\]|\.\*""")
+# `x-release-please-version` marks its own line, and `x-release-please-start-major` each line up to the end mark.
+_MARK = re.compile(rb"x-release-please-(?P<start>start-)?(?P<part>version|major|minor|patch)\b")
+_END_MARK = b"x-release-please-end"
+_NUMBER_PARTS = ("major", "minor", "patch")
+
+
+class ExtraFile(NamedTuple):
+    """An entry of `extra-files`: a file that states the version, besides the manifest."""
+
+    path: str  # from the package's folder
+    json_path: str  # such as `$.packages[0].version`; empty where only comments mark the version
+    is_understood: bool  # An XPath is not, nor a JSONPath with a filter.
+
+
+def edits(package: Package, old_version: str, version: str) -> Iterator[Edit]:
+    """Yields the edits to its manifest and its `extra-files`. In those, only the version being replaced moves."""
+    stated = _at_top(package, _MANIFEST)[_key_of(package)]
+    if stated.text:
+        yield stated.rewrite(version)
+    for file in extra_files(package):
+        if file.is_understood:
+            yield from _marked_lines(package.text(file.path), old_version, version)
+        if file.is_understood and file.json_path:
+            yield from _selected_values(package.data(file.path), file.json_path, old_version, version)
+
+
+def extra_files(package: Package) -> list[ExtraFile]:
+    """Returns those of the package's `extra-files` that exist."""
+    config = _at_top(package, _CONFIG)
+    own_config = config["packages"][_key_of(package)]
+    if not own_config:
+        return []
+    files = []
+    for entry in own_config["extra-files"] or config["extra-files"]:
+        for path in _paths_of(package, entry):
+            json_path = _json_path_of(entry, path)
+            is_understood = entry["type"].text not in ("xml", "pom") and not _PATH_STEP.sub("", json_path[1:])
+            files.append(ExtraFile(path, json_path, is_understood))
+    return files
+
+
+def _at_top(package: Package, name: str) -> Node:
+    return package.data_if_any(posixpath.relpath(f"{package.files.top}/{name}", package.path))
+
+
+def _key_of(package: Package) -> str:
+    """Returns what both files call the package: its folder, or `.` at the top."""
+    return posixpath.relpath(package.path, package.files.top)
+
+
+def _paths_of(package: Package, entry: Node) -> list[str]:
+    """Returns the files that an entry names. A leading `/` starts at the repository's top."""
+    written = entry.text or entry["path"].text
+    folder = package.files.top if written.startswith("/") else package.path
+    wanted = join(folder, written.lstrip("/"))
+    if entry["glob"].value:
+        paths = list(filter(globs.matcher(wanted), package.files.walk(folder)))
+    else:
+        paths = [wanted] if package.files.is_file(wanted) else []
+    return [posixpath.relpath(path, package.path) for path in paths]
+
+
+def _json_path_of(entry: Node, path: str) -> str:
+    """Returns the entry's JSONPath with its leading `$`. A bare file name means `version`, if it is a data file."""
+    if entry.text and path.endswith(_DATA_SUFFIXES):
+        return "$.version"
+    written = entry["jsonpath"].text
+    if not written or written.startswith("$"):
+        return written
+    return f"$.{written}"
+
+
+def _selected_values(document: Node, json_path: str, old_version: str, version: str) -> Iterator[Edit]:
+    """Yields an edit to each selected text that holds the old version, as `1.2.3` and `acme@1.2.3` do."""
+    nodes = [document]
+    for step in _PATH_STEP.finditer(json_path):
+        nodes = _after_step(nodes, step)
+    for node in nodes:
+        new_text = re.sub(_standing_alone(old_version), version, node.text, count=1)
+        if new_text != node.text:
+            yield node.rewrite(new_text)
+
+
+def _after_step(nodes: list[Node], step: re.Match[str]) -> list[Node]:
+    if step["index"]:
+        return [node[int(step["index"])] for node in nodes]
+    key = step["key"] or step["quoted"]
+    if key is not None:
+        return [node[key] for node in nodes]
+    children: list[Node] = []
+    for node in nodes:
+        children += node
+    return children
+
+
+def _marked_lines(source: Source, old_version: str, version: str) -> Iterator[Edit]:
+    """Yields an edit to each line that a comment marks as holding the version, or one of its three numbers."""
+    old_parts = _parts_of(old_version)
+    new_parts = _parts_of(version)
+    block_part = None  # what the lines of the open block hold
+    for line in re.finditer(rb".+", source.data):
+        mark = _MARK.search(line.group())
+        part = mark["part"].decode() if mark else block_part
+        if mark and mark["start"]:
+            block_part = part
+            continue
+        if _END_MARK in line.group():
+            block_part = None
+        if part not in old_parts:
+            continue
+        old_value = re.compile(_standing_alone(old_parts[part]).encode()).search(source.data, *line.span())
+        if old_value:
+            yield source.span(*old_value.span()).replace(new_parts[part])
+
+
+def _parts_of(version: str) -> dict[str, str]:
+    """Returns the whole version, and each of its numbers, by the word with which a mark asks for it."""
+    numbers = [str(number) for number in versions.numbers(version)]
+    return {"version": version, **dict(zip(_NUMBER_PARTS, numbers, strict=False))}
+
+
+def _standing_alone(value: str) -> str:
+    """Returns a pattern that finds `1.2.3` in `acme@1.2.3`, but not in `11.2.3` or `1.2.30`."""
+    return rf"(?<![\d.]){re.escape(value)}(?!\d)"
