@@ -8,7 +8,7 @@ from plugfam.model import Finding
 from plugfam.rules import Problem
 from plugfam.workspace.discovery import Family
 from plugfam.workspace.ignore import Ignore, IgnoreKey
-from plugfam.workspace.moved_rules import GONE_RULES
+from plugfam.workspace.moved_rules import RULES_WITH_SPARE_IGNORES
 from plugfam.workspace.package import Package
 
 
@@ -59,7 +59,7 @@ class UnusedIgnores:
 
     def _is_selected(self, ignore: Ignore) -> bool:
         """Whether every rule that the ignore could silence was run."""
-        if ignore.rule in GONE_RULES:  # it no longer runs, and an older config must keep passing
+        if ignore.rule in RULES_WITH_SPARE_IGNORES:  # an older config must keep passing
             return False
         if not all(self._is_selected_whole(contract) for contract in ignore.later_contracts):
             return False

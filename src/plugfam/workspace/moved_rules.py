@@ -36,6 +36,8 @@ MOVED_RULES = (
     MovedRule("changelog/bad-date", "changelog", lambda finding: finding.rule == "changelog/no-date", is_gone=False),
 )
 GONE_RULES = [moved.old_id for moved in MOVED_RULES if moved.is_gone]
+# An older config may have ignores of these that match nothing now. `bad-date` once reported each undated release.
+RULES_WITH_SPARE_IGNORES = [*GONE_RULES, "changelog/bad-date"]
 
 
 def moved_from(name: str) -> list[MovedRule]:

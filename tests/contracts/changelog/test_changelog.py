@@ -131,3 +131,13 @@ def test_an_agent_zero_plugin_is_held_to_its_own_manifest(tmp_path):
 def test_a_changelog_that_only_points_elsewhere_is_skipped(tmp_path):
     files = {"package.json": "{}", "CHANGELOG.md": "# Changelog\n\nSee the [releases](https://x.test).\n"}
     assert check(tmp_path, files, "changelog").packages[0].contracts["changelog"].status == "skip"
+
+
+def test_old_ignores_of_each_missing_date_still_pass(tmp_path):
+    ignore = '[[ignore]]\nrule = "changelog/bad-date"\nsubject = "{}"\nreason = "Nobody knows."\n'
+    files = {
+        "package.json": '{"name": "a", "version": "1.1.0"}',
+        "CHANGELOG.md": "Keep a Changelog\n## 1.1.0 - 2026-01-01\n## 1.0.0\n## 0.9.0\n",
+        "plugfam.toml": ignore.format("1.0.0") + ignore.format("0.9.0"),
+    }
+    assert not check(tmp_path, files, "changelog").findings
