@@ -48,6 +48,7 @@ class Pnpm(OtherManager):
 
         # Else `pnpm run` may install again, and this time run the install scripts.
         settings = {f"{prefix}_config_verify_deps_before_run": "false" for prefix in ("npm", "pnpm")}
+        settings["npm_config_update_notifier"] = "false"  # Its banner would bury the cause of a failure.
         # pnpm fetches the version that `packageManager` names, unless the user has told it not to.
         variable = "npm_config_manage_package_manager_versions"
         choice = os.environ.get(variable) or credentials.user_npm_settings().get("manage-package-manager-versions")

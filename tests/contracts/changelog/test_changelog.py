@@ -134,7 +134,7 @@ def test_a_changelog_that_only_points_elsewhere_is_skipped(tmp_path):
 
 
 def test_old_ignores_of_each_missing_date_still_pass(tmp_path):
-    ignore = '[[ignore]]\nrule = "changelog/bad-date"\nsubject = "{}"\nreason = "Nobody knows."\n'
+    ignore = '[[ignore]]\nrule = "changelog/bad-date"\npath = "CHANGELOG.md"\nsubject = "{}"\nreason = "Old."\n'
     files = {
         "package.json": '{"name": "a", "version": "1.1.0"}',
         "CHANGELOG.md": "Keep a Changelog\n## 1.1.0 - 2026-01-01\n## 1.0.0\n## 0.9.0\n",
