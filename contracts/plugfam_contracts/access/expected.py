@@ -3,24 +3,14 @@
 from plugfam.readers.regex import Regex
 from plugfam.rules import Package, Span, once
 from plugfam.surface import jelly, tool_drift
-from plugfam.surface.access import EFFECTS, effect_of
+from plugfam.surface.access import EFFECTS
 from plugfam.surface.access.blocks import DefaultBlock
 from plugfam.surface.access.permissions import PermissionRule, matches
-from plugfam.surface.jelly import Tool
+from plugfam.surface.access.tools import ClassedTool, classed_tools
 
 # What stands for the action in `{ action: "acme_*", resource: …`. It is empty in the short form, `{ action, resource`.
 _ACTION_IN_SOURCE = rb"""action["']?(?::\s*|(?=,))([^,\n]*),\s*["']?(?:resource|effect)\b"""
 _PLAIN_STRING = Regex(r"""["'`](?P<text>[\w.*-]+)["'`]""")  # "acme_get", but not `acme_${name}`
-
-
-def has_classed_tools(package: Package) -> bool:
-    """Whether anything says which tools only read."""
-    return bool(jelly.declared_tools(package) or tool_drift.classed_tools(package))
-
-
-@once
-def declared_by_action(package: Package) -> dict[str, Tool]:
-    return {tool.name: tool for tool in jelly.declared_tools(package)}
 
 
 @once
@@ -29,28 +19,24 @@ def disputed_actions(package: Package) -> set[str]:
     return {pair.declared.name for pair in tool_drift.compare(package).pairs if not pair.agrees}
 
 
-def tools_by_action(package: Package, block: DefaultBlock) -> dict[str, Tool]:
-    """The tools that the block should have rules for: the declared ones, else the source's."""
+def tools_by_action(package: Package, block: DefaultBlock) -> dict[str, ClassedTool]:
+    """Returns the tools that the block should have rules for: the declared ones, else the source's."""
+    tools = classed_tools(package)
     if jelly.declared_tools(package):
-        return declared_by_action(package)
+        return {tool.action: tool for tool in tools if tool.is_declared}
     prefix = _prefix(package, block)
     if not prefix:
         return {}
-    tools = tool_drift.classed_tools(package)
     printed_actions = {rule.action for rule in block.rules}
-    names_have_prefix = any(tool.name in printed_actions for tool in tools)
+    names_have_prefix = any(tool.action in printed_actions for tool in tools)
     if names_have_prefix:
-        return {tool.name: tool for tool in tools}
-    return {prefix + tool.name: tool for tool in tools}
+        return {tool.action: tool for tool in tools}
+    return {prefix + tool.action: tool for tool in tools}
 
 
-def class_of(tool: Tool) -> tuple[Span, str]:
+def class_of(tool: ClassedTool) -> tuple[Span, str]:
     """Where a tool gets its class, as a finding's related place."""
-    return tool.node.span, "a read" if tool.is_read else "a write"
-
-
-def expected_effect(tool: Tool, access: str) -> str:
-    return effect_of(access, is_read=tool.is_read, declared=tool.node.mapping.get("effect"))
+    return tool.span, "a read" if tool.is_read else "a write"
 
 
 def expected_rules(package: Package, block: DefaultBlock, access: str) -> list[PermissionRule]:
@@ -77,19 +63,21 @@ def expected_rules(package: Package, block: DefaultBlock, access: str) -> list[P
         is_printed = (action, "*") in printed_keys
         is_left_to_wildcard = not tool.is_read and any(matches(pattern, action) for pattern in may_be_unlisted)
         if is_printed or not is_left_to_wildcard:
-            rules.append(PermissionRule(action, "*", expected_effect(tool, access)))
+            rules.append(PermissionRule(action, "*", tool.effect_at(access)))
     if not jelly.declared_tools(package):  # The source's lists may leave out the plugin's own tools.
         rules += _unclassed_rules(block, tools, wildcard)
     return rules + scoped_allows
 
 
-def _scoped_allows(block: DefaultBlock, tools: dict[str, Tool]) -> list[PermissionRule]:
+def _scoped_allows(block: DefaultBlock, tools: dict[str, ClassedTool]) -> list[PermissionRule]:
     """The printed rules that allow a writing tool for some resources."""
     writes = {action for action, tool in tools.items() if not tool.is_read}
     return [rule for rule in block.rules if rule.action in writes and rule.resource != "*" and rule.effect == "allow"]
 
 
-def _unclassed_rules(block: DefaultBlock, tools: dict[str, Tool], wildcard: PermissionRule) -> list[PermissionRule]:
+def _unclassed_rules(
+    block: DefaultBlock, tools: dict[str, ClassedTool], wildcard: PermissionRule
+) -> list[PermissionRule]:
     """The printed rules for tools with no class. One that is allowed is taken for a read, and any other for a write."""
     rules = []
     for rule in block.rules:

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 from plugfam.readers.markdown import Cell, Row, Table
 from plugfam.rules import AGREES, Package, Problem, Verdicts, once, tense
-from plugfam.surface import jelly, tool_drift
+from plugfam.surface import jelly
 from plugfam.surface.access import EFFECTS
-from plugfam.surface.jelly import Tool
-from plugfam_contracts.access.expected import class_of, disputed_actions, expected_effect
+from plugfam.surface.access.tools import ClassedTool, classed_tools
+from plugfam_contracts.access.expected import class_of, disputed_actions
 
 
 class AccessMatrix(NamedTuple):
@@ -41,21 +41,19 @@ def _value_columns(table: Table) -> dict[str, int]:
 def check_matrix(package: Package, matrix: AccessMatrix) -> Verdicts:
     """Compare each cell with its tool's class. A row may name several tools, with or without their prefix."""
     prefix = jelly.prefix(package)
-    tools = {}
-    for known in (*tool_drift.classed_tools(package), *jelly.declared_tools(package)):  # A declaration wins.
-        tools[known.name.removeprefix(prefix)] = known
+    tools = {tool.action.removeprefix(prefix): tool for tool in classed_tools(package)}
     for row in matrix.rows:
         for code in row.cells[0].code:
             tool = tools.get(code.value.removeprefix(prefix))
-            if tool is None or tool.name in disputed_actions(package):
+            if tool is None or tool.action in disputed_actions(package):
                 continue
             for access, column in matrix.columns.items():
                 yield from _check_cell(row.cells[column], code.value, tool, access)
 
 
-def _check_cell(cell: Cell, name: str, tool: Tool, access: str) -> Verdicts:
+def _check_cell(cell: Cell, name: str, tool: ClassedTool, access: str) -> Verdicts:
     printed = cell.text.strip("`").lower()
-    expected = expected_effect(tool, access)
+    expected = tool.effect_at(access)
     if printed == expected:
         yield AGREES
     elif printed in EFFECTS.values():

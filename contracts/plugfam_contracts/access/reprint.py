@@ -4,7 +4,7 @@ from itertools import pairwise
 
 from plugfam.readers.regex import Regex
 from plugfam.rules import Edit, Package, evidence
-from plugfam.surface import jelly, tool_drift
+from plugfam.surface import tool_drift
 from plugfam.surface.access.blocks import DefaultBlock, default_blocks
 from plugfam.surface.access.permissions import PermissionRule, Permissions, compare
 from plugfam_contracts.access import option
@@ -45,7 +45,7 @@ def _freedom(permissions: Permissions, rule: PermissionRule) -> int:
 def _source_and_manifest_disagree(package: Package) -> bool:
     """Whether they disagree on the option's default, or on the tools."""
     defaults = {stated.value for stated in option.defaults(package) if not option.is_in_docs(stated.span)}
-    return len(defaults) > 1 or tool_drift.has_drift(package)
+    return len(defaults) > 1 or bool(tool_drift.disputed(package))
 
 
 def _was_once_right(package: Package, block: DefaultBlock) -> bool:
@@ -58,9 +58,9 @@ def _was_once_right(package: Package, block: DefaultBlock) -> bool:
                 return not compare(earlier_block.rules, expected)
         return False
 
-    tools = [*jelly.declared_tools(package), *tool_drift.classed_tools(package)]
     places = [package.manifest.span]
-    places += [tool.node.span for tool in tools]
+    for tool in package.surface.tools:
+        places += [place.span for place in tool.places]
     return evidence.was_in_step(package, block.span, places, is_right_in)
 
 

@@ -1,4 +1,4 @@
-"""The access contract: the tool classes are the truth, and every printed default block follows from them."""
+"""Checks the `access` option's values and default, and the default rules that the docs print."""
 
 from plugfam.rules import AGREES, Package, Problem, RuleSet, Unread, Verdicts, listed
 from plugfam.rules.compare import difference, quoted, resolves, same_value
@@ -6,8 +6,9 @@ from plugfam.surface import access
 from plugfam.surface.access import EFFECTS
 from plugfam.surface.access.blocks import DefaultBlock, default_blocks
 from plugfam.surface.access.permissions import compare
+from plugfam.surface.access.tools import classed_tools
 from plugfam_contracts.access import option
-from plugfam_contracts.access.expected import class_of, expected_rules, has_classed_tools, tools_by_action
+from plugfam_contracts.access.expected import class_of, expected_rules, tools_by_action
 from plugfam_contracts.access.matrices import check_matrix, matrices
 from plugfam_contracts.access.option import ValueList
 from plugfam_contracts.access.reprint import safe_edits
@@ -33,7 +34,10 @@ def incomplete(package: Package) -> Verdicts:
         at = package.readme.source.span() if package.readme else package.span
         hint = 'Print the rules as a JSON list, after the words "The default block".'
         yield Problem(at, "No doc prints the default block", hint, [(setting["key"].span, "the option")])
-    elif not has_classed_tools(package):
+    elif package.surface.tools.gaps and not package.surface.tools:
+        gap = package.surface.tools.gaps[0]
+        yield Unread(gap.span, "the default block", gap.why, _CLASSES_HINT)
+    elif not classed_tools(package):
         yield Problem(setting["key"].span, "Nothing says which tools only read", _CLASSES_HINT)
     else:
         yield AGREES
@@ -41,7 +45,7 @@ def incomplete(package: Package) -> Verdicts:
 
 def _parts_not_compared(package: Package) -> Verdicts:
     """Yields what cannot be compared in a package that prints a default block but has no `access` setting."""
-    if not has_classed_tools(package):
+    if not classed_tools(package):
         yield Unread(package.span, "the default block", "nothing says which tools only read", _CLASSES_HINT)
     places = [value_list.span for value_list in option.value_lists(package)]
     places += [stated.span for stated in option.defaults(package)]

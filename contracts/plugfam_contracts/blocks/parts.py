@@ -11,6 +11,7 @@ from plugfam.readers.markdown import Markdown
 from plugfam.rules import Package, listed
 from plugfam.surface import access, hosts, jelly, tool_drift
 from plugfam.surface.access.permissions import PermissionRule
+from plugfam.surface.access.tools import classed_tools
 from plugfam.surface.model import ItemT, Part, ToolItem
 from plugfam.surface.options.declarations import declared
 from plugfam.surface.options.model import is_known
@@ -77,16 +78,12 @@ def default_rules(package: Package) -> list[PermissionRule]:
     if not access.setting(package) or not jelly.prefix(package):
         raise CannotRender("the manifest declares no `access` setting, or no prefix of its tools")
     tools = _undisputed_tools(package)
-    if not all(tool.tool_class for tool in tools):
+    if len(classed_tools(package)) < len(tools):
         raise CannotRender("a tool has no class")
     value = access.default(package)
-    in_manifest = {tool.name: tool for tool in jelly.declared_tools(package)}
     rules = [PermissionRule(f"{jelly.prefix(package)}*", "*", access.EFFECTS[value])]
-    for tool in sorted(tools, key=lambda tool: tool.tool_class != "read"):
-        action = tool.permission or tool.name
-        own_effect = in_manifest[action].node["effect"].text if action in in_manifest else ""
-        effect = access.effect_of(value, is_read=tool.tool_class == "read", declared=own_effect)
-        rules.append(PermissionRule(action, "*", effect))
+    for tool in sorted(classed_tools(package), key=lambda tool: not tool.is_read):
+        rules.append(PermissionRule(tool.action, "*", tool.effect_at(value)))
     return rules
 
 
@@ -97,7 +94,7 @@ def _rules(package: Package, _page: Markdown) -> str:
 
 def _undisputed_tools(package: Package) -> Part[ToolItem]:
     tools = _whole(package.surface.tools, "tools")
-    if tool_drift.has_drift(package):
+    if tool_drift.disputed(package):
         raise CannotRender("the source and the manifest disagree on the tools")
     return tools
 

@@ -14,7 +14,7 @@ _INSIDE_VERSION = rb"\.(?<=\d\.)\d"  # the ".2" of "2.2"; a dot is faster to fin
 _BADGE = Regex(rb"shields\.io/badge/(?P<text>[^\s\"'?]{1,300})-[^\s\"'?)-]")  # …/badge/tested%20on-2.2.4-green
 # `# Requires OpenCode 2.2.4`, `"tested": ["2.2.4"]` or `"host": ">=2.2.0 <2.3.0"`
 _CLAIM_IN_CODE = Regex(
-    rb"[#/] ((?i:tested|verified|requires|needs) .*OpenCode .*)"
+    rb"(?:#|//) ((?i:tested|verified|requires|needs) .*OpenCode .*)"
     rb'|"(tested": \[[^\]]*+)\]|"((?:host|opencode)": ">=[\d.]++ <[^"\n]*+)"'
 )
 _WITHOUT_JSON_MARKS = bytes.maketrans(b'"[', b"  ")

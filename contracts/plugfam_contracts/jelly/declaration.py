@@ -81,7 +81,7 @@ def _groups_of_names(package: Package) -> Iterator[list[Node]]:
     yield list(declaration["imageHosts"])
     for setting in settings:
         yield jelly.choices(setting)
-    yield [tool.node["permission"] for tool in jelly.declared_tools(package)]
+    yield [tool["permission"] for tool in jelly.declared_tools(package)]
 
 
 def _repeats(names: list[Node]) -> list[tuple[Node, Node]]:

@@ -6,7 +6,8 @@ from plugfam.readers.regex import Regex
 from plugfam.rules import AGREES, Fact, Package, Problem, RuleSet, Span, Unread, Verdicts, evidence, tense
 from plugfam.rules.compare import difference
 from plugfam.surface import jelly
-from plugfam.surface.tool_drift import ToolComparison, ToolPair, compare, has_drift, permission_for
+from plugfam.surface.tool_drift import ToolComparison, ToolPair, compare, disputed
+from plugfam.surface.tools import manifests
 
 rules = RuleSet()
 
@@ -26,9 +27,9 @@ def permission(package: Package) -> Verdicts:
     permission, so with another one they never apply.
     """
     for tool in jelly.declared_tools(package):
-        name = tool.node["name"]
-        stated = tool.node["permission"]
-        expected = permission_for(name.text)
+        name = tool["name"]
+        stated = tool["permission"]
+        expected = jelly.permission_for(name.text)
         if stated.text in (expected, name.text):
             yield AGREES
         elif name.text:  # a tool with no name is `jelly/malformed`
@@ -62,23 +63,23 @@ def _check_class(pair: ToolPair) -> Problem | None:
     declared_as = "declared `readOnly`" if tool.is_read else "not declared `readOnly`"
     source_class = "a read" if pair.in_source.is_read else "a write"
     message = f"`{tool.name}` is {declared_as}, but it is {source_class}"
-    related = [(pair.in_source.node.span, source_class)]
-    return Problem(tool.node["readOnly"].span, message, "Change the one that is wrong.", related, subject=tool.name)
+    related = [(pair.in_source.class_span, source_class)]
+    return Problem(tool.class_span, message, "Change the one that is wrong.", related, subject=tool.name)
 
 
 def _unpaired_tools(package: Package, comparison: ToolComparison) -> Iterator[Problem]:
     """One problem for each tool that only one place has. Two with nearly the same name make one, as a rename."""
     unpaired = difference(claimed=comparison.only_declared, true=comparison.only_in_source)
     for name in unpaired.missing:
-        related = [(comparison.only_in_source[name].node.span, "listed here")]
+        related = [(comparison.only_in_source[name].class_span, "listed here")]
         yield Problem(_tools_key(package), f"The tool `{name}` is not declared", "Add it here.", related, subject=name)
 
     for name in (*unpaired.renamed, *unpaired.extra):
-        at = comparison.only_declared[name].node["permission"].span
+        at = comparison.only_declared[name].span
         message = f"The source has no tool `{name}`"
         if name in unpaired.renamed:
             new_name = unpaired.renamed[name]
-            related = [(comparison.only_in_source[new_name].node.span, "listed here")]
+            related = [(comparison.only_in_source[new_name].class_span, "listed here")]
             yield Problem(at, message, f"Did you mean `{new_name}`?", related, subject=name)
         else:
             yield Problem(at, message, "Remove it here, or fix its name.", subject=name)
@@ -118,7 +119,7 @@ def _check_count(package: Package, stated: Fact[int], things: str) -> Problem | 
 
 def _count(package: Package, things: str) -> int:
     """How many "tools" or "read-only tools" are declared. One that is there twice counts once."""
-    tools = {tool.name: tool for tool in jelly.declared_tools(package)}
+    tools = {tool.name: tool for tool in manifests.in_jelly(package)}
     if things == "tools":
         return len(tools)
     return sum(tool.is_read for tool in tools.values())
@@ -126,7 +127,7 @@ def _count(package: Package, things: str) -> int:
 
 def _has_fallen_behind(package: Package, stated: Fact[int], things: str) -> bool:
     """Whether the count was right once, and today's declaration can be trusted."""
-    if not jelly.declared_tools(package) or has_drift(package):
+    if not jelly.declared_tools(package) or disputed(package):
         return False
     return evidence.was_in_step(
         package,

@@ -44,9 +44,7 @@ def stale_choice(package: Package) -> Verdicts:
     for passage in _passages(package):
         option = options[passage.key]
         verdicts = list(_check_run(package, passage, option))
-        if not any(verdicts):
-            verdicts += _check_against_history(package, passage, option)
-        yield from verdicts
+        yield from verdicts or _check_against_history(package, passage, option)
 
 
 def _passages(package: Package) -> list[_Passage]:
@@ -59,7 +57,10 @@ def _passages(package: Package) -> list[_Passage]:
             texts = [entry.text] if entry.sample is None else _comments_on(entry.text)
             values_cell = entry.values.span if entry.values else None
             found += [_Passage(claim.key.value, text, claim.listing.document, values_cell) for text in texts]
-    for document in user_docs(package) if keys else []:
+    names = [f"`{key}`".encode(errors="replace") for key in keys]
+    for document in user_docs(package):
+        if not document.source.has(*names):
+            continue
         for key, sentence in sentences_on_options(package, document):
             if key in keys and not any(other.key == key and other.text.holds(sentence.before) for other in found):
                 found.append(_Passage(key, sentence, document))
@@ -127,8 +128,7 @@ def _check_against_history(package: Package, passage: _Passage, option: Option) 
 def _earlier_choices(package: Package, key: str) -> Iterator[set[str]]:
     places = [choice.span for choice in declared(package)[key].choices]
     for earlier in evidence.earlier_versions(package, places, MAX_VERSIONS):
-        option = earlier.surface.options.items.get(key)
-        if option:
+        if key in earlier.surface.options:
             yield _as_words(declared(earlier)[key].choices)
 
 

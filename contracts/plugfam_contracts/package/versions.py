@@ -2,11 +2,12 @@
 
 import re
 
+from plugfam.packagers.node_scripts import requires_semver
 from plugfam.readers.data import Node, show
 from plugfam.rules import AGREES, Package, Problem, RuleSet, Stated, Verdicts
 from plugfam.rules.compare import same_value
 from plugfam.surface import install_specs
-from plugfam.surface.version import badges, committed_bundles, copies, has_fallen_behind, requires_semver, version
+from plugfam.surface.version import badges, committed_bundles, copies, has_fallen_behind, version
 from plugfam.versions import is_version
 
 rules = RuleSet()

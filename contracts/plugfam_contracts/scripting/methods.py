@@ -5,20 +5,18 @@ from fnmatch import fnmatchcase
 
 from plugfam.rules import Package, once
 from plugfam.surface import scripting
-from plugfam.surface.tools import manifests
-from plugfam.surface.tools.statements import JELLY, Statement
+from plugfam.surface.tools import merged
+from plugfam.surface.tools.statements import Statement
 
 
 @once
 def listed_methods(package: Package) -> dict[str, Statement]:
-    """The methods that a JSON file names, by name. A name may hold `*`. The later files here are more trusted."""
-    methods = {statement.name: statement for statement in manifests.in_capabilities(package)}
-    for tool in package.manifest["jelly"]["tools"]:
-        methods[scripting.method_name(tool)] = Statement(scripting.method_name(tool), JELLY, tool["name"])
-    for statement in (*manifests.in_upstream(package), *manifests.in_record(package)):
-        earlier = methods.get(statement.name, statement)
+    """Returns the most trusted statement of each method that a JSON file names. A name may hold `*`."""
+    methods = {}
+    for name, statements in merged.statements_by_method(package).items():
         # rpc.json has no schema for an MCP server that was offline.
-        methods[statement.name] = statement._replace(input_schema=statement.input_schema or earlier.input_schema)
+        schemas = [statement.input_schema for statement in statements if statement.input_schema]
+        methods[name] = statements[0]._replace(input_schema=schemas[0] if schemas else None)
     return methods
 
 

@@ -46,6 +46,8 @@ def wrong_class(package: Package) -> Verdicts:
 
 def _check_sentences(package: Package, doc: Markdown) -> Verdicts:
     """Checks each class that a sentence gives some tools, as in "`post` is `send`" or "**send:** `post`"."""
+    if not doc.source.has(b"` is", b"`\nis", b":** `"):  # much faster than the patterns
+        return
     data = doc.source.data
     for match in (*_NAME_AND_CLASS.finditer(data), *_CLASS_AND_NAMES.finditer(data)):
         stated = Fact(match["class"].decode(), doc.source.span(*match.span("class")))

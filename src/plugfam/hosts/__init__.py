@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from plugfam.live.runner import Runner
     from plugfam.model import Fact
     from plugfam.readers.data import Node
+    from plugfam.surface.hosts import Floor
     from plugfam.surface.tools.statements import Reading
     from plugfam.workspace.package import Package
 
@@ -103,6 +104,7 @@ class Host(Protocol):
     defaults_file: str = ""  # the YAML or JSON file that declares every option of a plugin, with its default
     hook_facts: HookFacts | None = None
     built_in_tools: Sequence[str] = ()  # which a plugin's docs may name beside its own
+    serves_rpcs: bool = False  # scripts can call a plugin by its id
 
     # Shipping them.
     packager: str | None = "git-tree"  # a name in `plugfam.packagers`; None for the package's own package manager
@@ -162,6 +164,10 @@ class Host(Protocol):
         """Returns the tools that this host loads from the plugin's files by their names."""
         return None
 
+    def other_skills(self, package: Package) -> list[str]:
+        """The SKILL.md files that this host gets from a plugin with no skills/ folder."""
+        return []
+
     def tool_prompts(self, package: Package) -> list[str]:
         """Returns the Markdown files that describe the plugin's tools to the model."""
         return []
@@ -186,6 +192,10 @@ class Host(Protocol):
     def version_range(self, package: Package) -> str:
         """Returns the versions of this host that the plugin supports, as an npm range. Empty where it states none."""
         return ""
+
+    def oldest_versions(self, package: Package) -> list[Floor]:
+        """The oldest version of this host that a plugin with no range asks for, one for each major version."""
+        return []
 
     def runner(self) -> Runner | None:
         """How `plugfam live` fetches the host, starts it and asks it about plugins. None where it cannot."""

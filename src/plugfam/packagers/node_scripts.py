@@ -1,13 +1,14 @@
 """What a package.json and its lock file mean for a script that Node.js runs from a plugin's folder."""
 
 from plugfam.hosts import DEFAULT_MANIFEST
+from plugfam.readers.data import Node
 from plugfam.workspace.files import join
 from plugfam.workspace.package import Package
 
 
 def own_name(package: Package) -> str:
     """Returns the name under which a script may import its own package, or "" if there is no package.json."""
-    return package.data_if_any(DEFAULT_MANIFEST)["name"].text
+    return node_manifest(package)["name"].text
 
 
 def is_es_module(package: Package, path: str) -> bool:
@@ -23,7 +24,7 @@ def is_es_module(package: Package, path: str) -> bool:
 
 def is_installed_from(package: Package, lock_path: str, library: str) -> bool:
     """Whether an install from the lock file brings the library. It brings nothing if it lacks any listed package."""
-    manifest = package.data_if_any(DEFAULT_MANIFEST)
+    manifest = node_manifest(package)
     ranges = manifest["dependencies"].mapping | manifest["devDependencies"].mapping
     if not ranges or any(str(wanted).startswith("file:") for wanted in ranges.values()):
         return False
@@ -40,3 +41,13 @@ def folders_above(path: str) -> list[str]:
 def _is_locked(name: str, lock: bytes) -> bool:
     # "node_modules/zod": { in npm's lock file, and "zod": [ in Bun's
     return f'node_modules/{name}"'.encode() in lock or f'"{name}": ['.encode() in lock
+
+
+def node_manifest(package: Package, folder: str = ".") -> Node:
+    """Returns the package.json of the package, or of a folder that is given from it. A false node if there is none."""
+    return package.data_if_any(join(folder, DEFAULT_MANIFEST))
+
+
+def requires_semver(package: Package) -> bool:
+    """Whether the version must be like 1.2.3, as package managers ask. A host's own manifest may also have 1.2."""
+    return package.manifest_path == DEFAULT_MANIFEST

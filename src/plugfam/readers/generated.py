@@ -40,6 +40,8 @@ def markers(document: Markdown) -> list[Marker]:
 
 def is_in_block(span: Span) -> bool:
     """Whether the text stands in a generated block, of plugfam or of another program."""
+    if not span.source.has(b"<!--"):
+        return False
     data = span.source.data
     markers_above = list(_OWN_MARKER.finditer(data, 0, span.start))
     is_in_own_block = bool(markers_above) and not markers_above[-1]["slash"]

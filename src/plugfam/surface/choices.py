@@ -49,8 +49,7 @@ def outdated_choices(
     named = [choice for choice in choices if _has_word(written, choice)]
     if len(named) * 2 < len(choices):
         return None
-    page = text.source.data.decode(errors="replace")
-    new = [choice for choice in choices if choice not in named and not _has_word(page, choice)]
+    new = [choice for choice in choices if choice not in named and not any(text.source.words(choice))]
     neighbours = _words_beside(written, choices)
     if not new and not neighbours:
         return None

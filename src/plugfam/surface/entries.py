@@ -4,6 +4,7 @@ import posixpath
 from collections import deque
 from typing import Literal, NamedTuple
 
+from plugfam.packagers.node_scripts import node_manifest
 from plugfam.readers.data import Node
 from plugfam.readers.regex import Regex
 from plugfam.workspace.files import POSSIBLE_BUILD_FOLDERS
@@ -43,7 +44,7 @@ def entries(package: Package) -> list[EntryPoint]:
     """What `main`, `types`, `bin` and `exports` name. Patterns and lists of fallbacks name no one file."""
     if package.plugin_manifest and package.host.shares_folder:  # its package.json is a helper's
         return []
-    manifest = package.data_if_any("package.json")
+    manifest = node_manifest(package)
     pending = deque(manifest[field] for field in _ENTRY_FIELDS)
     found = []
     while pending:

@@ -11,11 +11,7 @@ from plugfam.workspace.package import Package, once
 
 _RANGE_NAME = "(TESTED_|SUPPORTED_)?HOST_RANGE|SUPPORTED_HOSTS?"  # `HOST_RANGE` or `SUPPORTED_HOSTS`
 _BOUNDS = Regex(r"\s*>=\s*(?P<floor>\d+\.\d+\.\d+)\s+<\s*(?P<ceiling>\d+\.\d+\.\d+)\s*")  # ">=2.2.0 <2.3.0"
-# `MIN_OPENCODE_VERSION`, `MINIMUM_HOST_VERSION` or `OPENCODE_MIN_VERSION`
-_FLOOR_NAME = "MIN(IMUM)?_(SUPPORTED_)?(OPENCODE|HOST)_VERSION|OPENCODE_MIN(IMUM)?_VERSION"
 _LOWEST = Regex(r"\s*(?:>=|[~^])?\s*v?(?P<version>\d+\.\d+(?:\.\d+)?)")  # ">=1.4.3 <2", "^1.4" or "1.4.3"
-
-SDKS = {1: "@opencode-ai/plugin", 2: "@opencode/plugin"}  # by generation
 
 
 class Floor(NamedTuple):
@@ -77,20 +73,8 @@ def ranges(package: Package) -> list[HostDeclaration]:
 
 @once
 def floors(package: Package) -> list[Floor]:
-    """Returns the oldest hosts that the plugin asks for: by a constant, else `engines.opencode`, else the SDKs'
-    peer ranges.
-    """
-    if package.kind != "opencode":
-        return []
-    found = []
-    for constant in package.program.constants(_FLOOR_NAME):
-        found += floors_in(constant.name, constant.node)
-    found = found or floors_in("engines.opencode", package.manifest["engines"]["opencode"])
-    if found:
-        return found
-    for sdk in SDKS.values():
-        found += floors_in(sdk, package.manifest["peerDependencies"][sdk])
-    return [floor._replace(is_of_sdk=True) for floor in found if not floor.version.startswith("0.")]
+    """Returns the oldest versions of its host that the plugin asks for."""
+    return package.host.oldest_versions(package)
 
 
 def floors_in(name: str, version_range: Node) -> list[Floor]:

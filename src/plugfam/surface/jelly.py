@@ -2,18 +2,12 @@
 
 import re
 from collections import Counter
-from typing import NamedTuple
 
 from plugfam.readers.data import Node
 from plugfam.workspace.package import Package, once
 
+_WILDCARD = r"-?\*"  # the `-*` of `acme-*.get_widget`
 _AFTER_FIRST_SEPARATOR = r"(?<=[._]).*"  # the `get_widget` of `acme_get_widget`
-
-
-class Tool(NamedTuple):
-    name: str  # its permission action; in source, that may lack the namespace
-    is_read: bool
-    node: Node  # where it is declared or listed
 
 
 @once
@@ -34,15 +28,20 @@ def choices(setting: Node) -> list[Node]:
 
 
 @once
-def declared_tools(package: Package) -> list[Tool]:
-    """The entries of `jelly.tools` that have a permission."""
-    tools = []
-    for entry in declaration(package)["tools"]:
-        permission = entry["permission"].text
-        if permission:
-            is_read = entry.mapping.get("readOnly") is True
-            tools.append(Tool(permission, is_read, entry))
-    return tools
+def declared_tools(package: Package) -> list[Node]:
+    """Returns the entries of `jelly.tools` that have a permission."""
+    return [entry for entry in declaration(package)["tools"] if entry["permission"].text]
+
+
+def permission_for(full_name: str) -> str:
+    """Returns `acme_get_widget` for the tool `acme.get_widget` or `acme-*.get_widget`."""
+    without_wildcard = re.sub(_WILDCARD, "", full_name, count=1)
+    return without_wildcard.replace(".", "_")
+
+
+def method_name(entry: Node) -> str:
+    """Returns the `get` of an entry of `jelly.tools` whose name is `acme.get`."""
+    return entry["name"].text.split(".", maxsplit=1)[-1]
 
 
 @once
@@ -52,12 +51,12 @@ def prefix(package: Package) -> str:
     return max(counts, key=lambda candidate: counts[candidate], default="")
 
 
-def _prefix_of(tool: Tool) -> str:
+def _prefix_of(tool: Node) -> str:
     """Returns the namespace that starts the tool's permission: `my_app_` for `my_app.get`, whose permission is
     `my_app_get`.
     """
-    permission = tool.name
-    full_name = str(tool.node.mapping.get("name"))
+    permission = tool["permission"].text
+    full_name = str(tool.mapping.get("name"))
     namespace, _, _ = full_name.partition(".")
     namespace = namespace.rstrip("-*")  # `acme-*.get` stands for several servers
     if namespace and permission.startswith(namespace) and permission != namespace:

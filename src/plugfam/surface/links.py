@@ -6,6 +6,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from plugfam.model import Span
+from plugfam.packagers.node_scripts import node_manifest
 from plugfam.readers.markdown import heading_slug
 from plugfam.readers.regex import Regex
 from plugfam.surface import version
@@ -95,7 +96,7 @@ def _own_repository(package: Package) -> str:
     stated = version.repository(package)
     if not stated or stated.host != "github.com" or not package.files.is_checkout:
         return ""
-    at_top = package.data_if_any(join(_top_of_repository(package), "package.json"))["repository"]
+    at_top = node_manifest(package, _top_of_repository(package))["repository"]
     is_stated_at_top = version.parse_repository(at_top["url"].text or at_top.text) == stated
     own_path = package.folder.relative_to(package.files.repository).as_posix()
     is_in_stated_folder = package.manifest["repository"]["directory"].text == own_path

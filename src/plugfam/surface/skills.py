@@ -64,15 +64,13 @@ def skills(package: Package) -> list[Skill]:
     skill_paths = [path for path in paths(package) if path.endswith(f"/{FILE}")]
     if declared(package):
         skill_paths = [path for path in skill_paths if _IN_TOP_FOLDER.fullmatch(path)]
-    elif package.kind == "opencode" and not skill_paths:
-        skill_paths = _in_other_folders(package)
+    elif not skill_paths:
+        skill_paths = package.host.other_skills(package)
     return [_read_skill(package, path) for path in skill_paths]
 
 
-def _in_other_folders(package: Package) -> list[str]:
-    """Returns the SKILL.md files outside skills/. An OpenCode plugin's own code hands over its skills, from any
-    folder.
-    """
+def in_other_folders(package: Package) -> list[str]:
+    """Returns the SKILL.md files in src/, assets/ and the folders that the package ships, less those of tests."""
     listed = {posixpath.normpath(entry.text).partition("/")[0] for entry in package.manifest["files"] if entry.text}
     found = []
     for top in sorted(listed.union(_USUAL_TOPS).difference(POSSIBLE_BUILD_FOLDERS, [".", "..", ""])):

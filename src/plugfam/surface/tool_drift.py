@@ -1,24 +1,18 @@
 """Where the `jelly` declaration and the source disagree on a plugin's tools."""
 
-import re
-from collections.abc import Sequence
 from typing import NamedTuple
 
-from plugfam.readers.data import Node, Positions
 from plugfam.surface import jelly
-from plugfam.surface.jelly import Tool
-from plugfam.surface.tools import manifests, source
-from plugfam.surface.tools.statements import Statement
+from plugfam.surface.tools import manifests, merged, source
+from plugfam.surface.tools.statements import CLASS_LIST, JELLY, RECORD, SOURCE, Statement
 from plugfam.workspace.package import Package, once
-
-_WILDCARD = r"-?\*"  # the `-*` of `acme-*.get_widget`
 
 
 class ToolPair(NamedTuple):
-    """One tool in both places."""
+    """What the declaration and the source each say of one tool."""
 
-    declared: Tool
-    in_source: Tool
+    declared: Statement
+    in_source: Statement
 
     @property
     def agrees(self) -> bool:
@@ -27,116 +21,70 @@ class ToolPair(NamedTuple):
 
 class ToolComparison(NamedTuple):
     pairs: list[ToolPair]
-    only_in_source: dict[str, Tool]  # by the permission that each would be declared with
-    only_declared: dict[str, Tool]  # by permission; empty unless `source_names_tools`
+    only_in_source: dict[str, Statement]  # by the permission that each would be declared with
+    only_declared: dict[str, Statement]  # by permission; empty unless `source_names_tools`
     source_names_tools: bool  # false where it names fewer than half: it may get them from a server as it runs
 
 
 @once
-def classed_tools(package: Package) -> list[Tool]:
-    """The tools that the source gives a class; where it gives none, those of rpc.json."""
-    return _with_class(source.in_source(package).statements) or _with_class(manifests.in_record(package))
-
-
-def _with_class(statements: Sequence[Statement]) -> list[Tool]:
-    tools = {}
-    for statement in statements:
-        is_read = statement.tool_class == "read"
-        if statement.class_word and (statement.name, is_read) not in tools:
-            tools[statement.name, is_read] = _as_tool(statement, is_read=is_read)
-    return list(tools.values())
-
-
-def _as_tool(statement: Statement, *, is_read: bool) -> Tool:
-    at = statement.class_at or statement.at
-    node = at if isinstance(at, Node) else Node(statement.name, Positions.all_at(at))
-    return Tool(statement.name, is_read, node)
-
-
-@once
 def disputed(package: Package) -> set[str]:
-    """The permissions of the tools on which the two disagree."""
+    """Returns the permissions of the tools on which the two disagree. No fix may then be derived from either."""
     comparison = compare(package)
     names = {pair.declared.name for pair in comparison.pairs if not pair.agrees}
     return names | comparison.only_in_source.keys() | comparison.only_declared.keys()
 
 
-def has_drift(package: Package) -> bool:
-    """Whether the two disagree. No fix may then be derived from either."""
-    return bool(disputed(package))
-
-
 @once
 def compare(package: Package) -> ToolComparison:
-    """Pairs each declared tool with its class in the source, and collects those that only one of them has."""
-    declared = {tool.name: tool for tool in jelly.declared_tools(package)}
-    if not declared:
+    """Sorts the tools into those that both places give a class, and those that only one of them has."""
+    if not manifests.in_jelly(package):
         return ToolComparison(pairs=[], only_in_source={}, only_declared={}, source_names_tools=True)
 
-    prefix = jelly.prefix(package)
-    by_full_name = {permission_for(tool.node["name"].text): tool for tool in declared.values()}
     pairs = []
-    only_in_source = {}
-    for tool in _source_tools(package, set(declared)):
-        prefixed = prefix + tool.name
-        declared_tool = declared.get(prefixed) or declared.get(tool.name) or by_full_name.get(prefixed)
-        declared_tool = declared_tool or by_full_name.get(permission_for(tool.name))  # registered as `acme.get`
-        if declared_tool:
-            pairs.append(ToolPair(declared_tool, tool))
-        elif tool.name.startswith(prefix):
-            only_in_source[tool.name] = tool
-        else:
-            only_in_source[prefixed] = tool
+    only_in_source = _only_in_record(package)
+    unpaired = []
+    for short_name, statements in merged.statements_by_tool(package).items():
+        declared = [statement for statement in statements if statement.origin == JELLY]
+        classed = _classed_by_code(statements)
+        if declared and classed:
+            pairs += [ToolPair(declared[-1], statement) for statement in classed]
+        elif declared:
+            unpaired.append(declared[-1])
+        elif classed:
+            only_in_source[jelly.prefix(package) + short_name] = classed[0]
 
-    paired = {pair.declared.name for pair in pairs}
-    unpaired = [tool for tool in declared.values() if tool.name not in paired]
     never_named = _never_named(package, unpaired)
-    if len(never_named) > len(declared) / 2:
+    if len(never_named) > len(manifests.in_jelly(package)) / 2:
         return ToolComparison(pairs, only_in_source, only_declared={}, source_names_tools=False)
     return ToolComparison(pairs, only_in_source, only_declared=never_named, source_names_tools=True)
 
 
-def permission_for(full_name: str) -> str:
-    """`acme_get_widget` for the tool `acme.get_widget` or `acme-*.get_widget`."""
-    without_wildcard = re.sub(_WILDCARD, "", full_name, count=1)
-    return without_wildcard.replace(".", "_")
+def _classed_by_code(statements: list[Statement]) -> list[Statement]:
+    """Returns the statements in which the source gives the tool a class, or else those of rpc.json."""
+    classed = [statement for statement in statements if statement.class_word]
+    in_source = [statement for statement in classed if statement.origin in (SOURCE, CLASS_LIST)]
+    recorded = [statement for statement in classed if statement.origin == RECORD]
+    one_for_each_class = {statement.is_read: statement for statement in reversed(in_source or recorded)}
+    return list(one_for_each_class.values())
 
 
-def _source_tools(package: Package, declared_names: set[str]) -> list[Tool]:
-    """The tools that the source classes, and rpc.json's class for each declared tool that it leaves out."""
-    prefix = jelly.prefix(package)
-    classed = classed_tools(package)
-    left_out = set(declared_names)
-    for tool in classed:
-        left_out -= {tool.name, prefix + tool.name}
-    if not left_out:
-        return classed
-    recorded = [tool for tool in _with_class(manifests.in_record(package)) if prefix + tool.name in left_out]
-    return classed + recorded
-
-
-def _never_named(package: Package, tools: list[Tool]) -> dict[str, Tool]:
-    """Those of `tools` whose name stands in no source file, by permission."""
-    if not tools:
+def _only_in_record(package: Package) -> dict[str, Statement]:
+    """Returns the tools that only rpc.json has. It stands in for a source that gives no tool a class."""
+    if any(statement.class_word for statement in source.in_source(package).statements):
         return {}
-    prefix = jelly.prefix(package)
-    sources = [module.source.data for module in package.program.with_siblings]
+    found = {}
+    for statement in manifests.in_record(package):
+        short_name = merged.short_name_of(package, statement)
+        if statement.class_word and short_name not in merged.statements_by_tool(package):
+            found[jelly.prefix(package) + short_name] = statement
+    return found
+
+
+def _never_named(package: Package, declared: list[Statement]) -> dict[str, Statement]:
+    """Returns, by permission, those of the tools whose short name stands in no source file."""
     never_named = {}
-    last_hit = b""  # tools stand together, so the last file that had one is searched first
-    for tool in tools:
-        # Source often puts the namespace on as it runs, and an MCP server may have put it on once before.
-        bare_name = tool.name.removeprefix(prefix).removeprefix(prefix)
-        hit = _first_containing(bare_name, [last_hit, *sources])
-        if hit:
-            last_hit = hit
-        else:
-            never_named[tool.name] = tool
+    for statement in declared:
+        name = merged.short_name_of(package, statement).encode(errors="replace")
+        if not any(module.source.has(name) for module in package.program.with_siblings):
+            never_named[statement.name] = statement
     return never_named
-
-
-def _first_containing(name: str, sources: list[bytes]) -> bytes | None:
-    encoded_name = name.encode(errors="replace")
-    for data in sources:
-        if encoded_name in data:
-            return data
-    return None

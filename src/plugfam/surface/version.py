@@ -10,9 +10,9 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from plugfam.hosts import DEFAULT_MANIFEST
 from plugfam.model import Edit, Fact, Source, Span, Stated
 from plugfam.packagers import packager_of
+from plugfam.packagers.node_scripts import node_manifest, requires_semver
 from plugfam.readers import json
 from plugfam.readers.data import Node
 from plugfam.readers.regex import Regex
@@ -86,9 +86,9 @@ def tag(package: Package, version: str) -> str:
 @once
 def repository(package: Package) -> Repository | None:
     """Returns the `repository` of its package.json, else that of its workspace's, in any of npm's spellings."""
-    stated = package.data_if_any("package.json")["repository"]
+    stated = node_manifest(package)["repository"]
     if not stated:
-        stated = package.data_if_any(in_workspace(package, "package.json"))["repository"]
+        stated = node_manifest(package, in_workspace(package, "."))["repository"]
     return parse_repository(stated["url"].text or stated.text)
 
 
@@ -164,11 +164,6 @@ def _in_source(package: Package) -> Iterator[Node]:
         is_written_here = constant.node.span.source is constant.name_span.source
         if is_written_here and is_version(constant.node.text):
             yield constant.node
-
-
-def requires_semver(package: Package) -> bool:
-    """Whether the version must be like 1.2.3, as package managers ask. A host's own manifest may also have 1.2."""
-    return package.manifest_path == DEFAULT_MANIFEST
 
 
 def badges(package: Package) -> Iterator[_Badge]:

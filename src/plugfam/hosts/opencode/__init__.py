@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from plugfam.hosts.starter import NewPlugin, Starter
     from plugfam.live.runner import Runner
     from plugfam.readers.data import Node
+    from plugfam.surface.hosts import Floor
     from plugfam.surface.tools.statements import Reading
     from plugfam.workspace.package import Package
 
@@ -32,6 +33,7 @@ class OpenCode(Host):
         *("apply_patch", "bash", "edit", "execute", "external_directory", "glob", "grep", "list", "lsp", "patch"),
         *("question", "read", "shell", "skill", "task", "todoread", "todowrite", "webfetch", "websearch", "write"),
     )
+    serves_rpcs = True
     packager = None  # npm, or whichever package manager the repository uses
 
     def is_plugin(self, package: Package, *, is_used: bool) -> bool:
@@ -81,6 +83,16 @@ class OpenCode(Host):
         from plugfam.surface import hosts
 
         return hosts.declared_range(package)
+
+    def oldest_versions(self, package: Package) -> list[Floor]:
+        from plugfam.hosts.opencode.generations import oldest_versions
+
+        return oldest_versions(package)
+
+    def other_skills(self, package: Package) -> list[str]:
+        from plugfam.surface.skills import in_other_folders
+
+        return in_other_folders(package)  # the plugin's own code hands them over, from any folder
 
     def runner(self) -> Runner:
         from plugfam.hosts.opencode.runner import RUNNER

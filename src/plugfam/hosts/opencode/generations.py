@@ -8,8 +8,10 @@ from plugfam.surface import hosts
 from plugfam.surface.entries import EntryPoint, entries
 from plugfam.workspace.package import Package, once
 
-SDKS = hosts.SDKS
+SDKS = {1: "@opencode-ai/plugin", 2: "@opencode/plugin"}  # by generation
 
+# `MIN_OPENCODE_VERSION`, `MINIMUM_HOST_VERSION` or `OPENCODE_MIN_VERSION`
+_FLOOR_NAME = "MIN(IMUM)?_(SUPPORTED_)?(OPENCODE|HOST)_VERSION|OPENCODE_MIN(IMUM)?_VERSION"
 _GENERATIONS = (
     Generation(
         1,
@@ -68,6 +70,19 @@ def generations(package: Package) -> set[int]:
         return in_range
     dependencies = {dependency.key for dependency in package.dependencies}
     return {generation for generation, sdk in SDKS.items() if sdk in dependencies}
+
+
+def oldest_versions(package: Package) -> list[hosts.Floor]:
+    """Returns the oldest hosts that the plugin asks for: by a constant, else `engines`, else the SDKs' peer ranges."""
+    found = []
+    for constant in package.program.constants(_FLOOR_NAME):
+        found += hosts.floors_in(constant.name, constant.node)
+    found = found or hosts.floors_in("engines.opencode", package.manifest["engines"]["opencode"])
+    if found:
+        return found
+    for sdk in SDKS.values():
+        found += hosts.floors_in(sdk, package.manifest["peerDependencies"][sdk])
+    return [floor._replace(is_of_sdk=True) for floor in found if not floor.version.startswith("0.")]
 
 
 def entry_for(package: Package, generation: int) -> str | None:

@@ -16,7 +16,7 @@ from plugfam.live.runner import BuiltPlugin
 from plugfam.live.visit import RpcFailure
 from plugfam.model import Unreadable
 from plugfam.readers.regex import Regex
-from plugfam.surface import access, scripting
+from plugfam.surface import access, jelly, scripting
 from plugfam.surface.access.blocks import default_blocks
 from plugfam.surface.access.permissions import PermissionRule
 from plugfam.workspace.package import Package
@@ -166,9 +166,7 @@ def _is_read(package: Package, name: str, described: Mapping[str, Any]) -> bool:
     """Whether something calls the method a read, and nothing calls it a change."""
     capabilities = package.manifest["capabilities"]["methods"]
     declared = capabilities[name] or capabilities[f"mcp:{name}"]
-    read_only_flags = {
-        scripting.method_name(tool): tool["readOnly"].value for tool in package.manifest["jelly"]["tools"]
-    }
+    read_only_flags = {jelly.method_name(tool): tool["readOnly"].value for tool in package.manifest["jelly"]["tools"]}
     statements = [described.get("class"), declared["class"].value, read_only_flags.get(name)]
     made = [statement for statement in statements if statement is not None]
     return bool(made) and all(statement == "read" or statement is True for statement in made)

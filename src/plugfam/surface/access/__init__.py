@@ -25,11 +25,3 @@ def default(package: Package) -> str:
     if setting(package, "readOnly")["default"].value is True:  # the option that came before `access`
         return "read-only"
     return "all"
-
-
-def effect_of(value: str, *, is_read: bool, declared: object) -> str:
-    """What that value of `access` does to a tool. One that is declared stricter than its class stays so."""
-    effect = "allow" if is_read else EFFECTS[value]
-    if declared in ("ask", "deny") and effect != "deny":
-        return str(declared)
-    return effect

@@ -82,17 +82,12 @@ def recorded(package: Package) -> Node:
     return record
 
 
-def method_name(tool: Node) -> str:
-    """Returns the `<method>` of an entry of `jelly.tools`, whose name is `<namespace>.<method>`."""
-    return tool["name"].text.split(".", maxsplit=1)[-1]
-
-
 @once_a_family
 def _plugins_by_id(package: Package) -> dict[str, Package]:
     """Each plugin of the family, by its id and by its name."""
     plugins = {}
     for plugin in package.family:
-        if plugin.kind != "opencode":
+        if not plugin.host.serves_rpcs:
             continue
         plugins[plugin.name] = plugin
         with suppress(Unreadable):  # That plugin's own check reports it.

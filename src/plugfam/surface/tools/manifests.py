@@ -9,10 +9,12 @@ MCP_MARK = "mcp:"  # before a method that an MCP server serves
 
 @once
 def in_jelly(package: Package) -> list[Statement]:
+    """Returns the entries of `jelly.tools` that have a permission, each under that name."""
     statements = []
-    for tool in jelly.declared_tools(package):
-        class_word = "read" if tool.is_read else "write"
-        statements.append(Statement(tool.name, JELLY, tool.node["permission"], class_word, tool.node["readOnly"]))
+    for entry in jelly.declared_tools(package):
+        permission = entry["permission"]
+        class_word = "read" if entry.mapping.get("readOnly") is True else "write"
+        statements.append(Statement(permission.text, JELLY, permission, class_word, entry["readOnly"], entry=entry))
     return statements
 
 

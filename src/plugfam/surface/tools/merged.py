@@ -3,10 +3,18 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from plugfam.surface import jelly, scripting
+from plugfam.surface import jelly
 from plugfam.surface.model import Gap, Parameter, Part, Place, ToolItem
 from plugfam.surface.tools import manifests, source
-from plugfam.surface.tools.statements import CAPABILITIES, CLASS_LIST, JELLY, Reading, Statement, parameters_of_schema
+from plugfam.surface.tools.statements import (
+    CAPABILITIES,
+    CLASS_LIST,
+    JELLY,
+    RECORD,
+    Reading,
+    Statement,
+    parameters_of_schema,
+)
 from plugfam.workspace.package import Package, once
 
 
@@ -16,11 +24,32 @@ def read_tools(package: Package) -> Part[ToolItem]:
 
 
 def read_methods(package: Package) -> Part[ToolItem]:
-    """Returns the RPC methods that rpc.json records or `capabilities` declares."""
-    by_name = defaultdict(list)
-    for statement in (*manifests.in_record(package), *manifests.in_capabilities(package)):
-        by_name[statement.name].append(statement)
-    return Part([_item(name, statements) for name, statements in by_name.items()])
+    """Returns the RPC methods that rpc.json records or `capabilities` declares. The others are listed as tools."""
+    if not manifests.in_record(package) and not manifests.in_capabilities(package):
+        return Part()
+    items = []
+    for name, statements in statements_by_method(package).items():
+        own = [statement for statement in statements if statement.origin in (RECORD, CAPABILITIES)]
+        if own:
+            items.append(_item(name, own))
+    return Part(items)
+
+
+@once
+def statements_by_method(package: Package) -> dict[str, list[Statement]]:
+    """Returns what the JSON files say of each RPC method, the most trusted first. A name may hold `*`."""
+    in_jelly = [
+        Statement(jelly.method_name(entry), JELLY, entry["name"]) for entry in jelly.declaration(package)["tools"]
+    ]
+    found = defaultdict(list)
+    for statement in (
+        *manifests.in_record(package),
+        *manifests.in_upstream(package),
+        *in_jelly,
+        *manifests.in_capabilities(package),
+    ):
+        found[statement.name].append(statement)
+    return dict(found)
 
 
 @once
@@ -107,14 +136,12 @@ def short_name_of(package: Package, statement: Statement) -> str:
     prefix = namespace(package)
     if not prefix:
         return name
-    if statement.origin == JELLY and not name.startswith(prefix):  # such as `acme-*.get`
-        name = _jelly_method_names(package)[name]
+    if statement.entry:
+        method = jelly.method_name(statement.entry)
+        follows_from_name = name.startswith(prefix) and name.endswith((method, method.replace(".", "_")))
+        if not follows_from_name:  # such as `acme-*.get`, or a misspelt permission
+            name = method
     return name.removeprefix(f"{prefix[:-1]}.").removeprefix(prefix).removeprefix(prefix)
-
-
-@once
-def _jelly_method_names(package: Package) -> dict[str, str]:
-    return {tool.name: scripting.method_name(tool.node) for tool in jelly.declared_tools(package)}
 
 
 def _tool(package: Package, short: str, statements: list[Statement]) -> ToolItem:

@@ -40,6 +40,7 @@ class Statement(NamedTuple):
     class_at: Span | Node | None = None
     parameters: Part[Parameter] | None = None
     input_schema: Node | None = None
+    entry: Node | None = None  # the whole item of `jelly.tools`
 
     @property
     def span(self) -> Span:
@@ -48,6 +49,10 @@ class Statement(NamedTuple):
     @property
     def class_span(self) -> Span:
         return span_of(self.class_at or self.at)
+
+    @property
+    def is_read(self) -> bool:
+        return self.tool_class == "read"
 
     @property
     def tool_class(self) -> ToolClass | None:
