@@ -15,6 +15,8 @@ _MARKER = rf"(?m)^[ \t]*+(?://|#|/\*|<!--|--|;)[ \t]*+(?P<marker>{OPENS}|{CLOSES
 
 
 class Copy:
+    """A shared file in one package. Its own code stands between PLUGIN-SPECIFIC markers."""
+
     def __init__(self, source: Source) -> None:
         self.source = source
         self.is_text = not source.has(b"\0")
@@ -37,9 +39,7 @@ class Copy:
 
     @cached_property
     def parts(self) -> list[Span]:
-        """The file cut at its markers: a shared part, a plugin-specific one, a shared one, and so on. Markers are
-        shared.
-        """
+        """The file cut at its markers: a shared part with the marker, a plugin-specific part, and so on."""
         cuts = [0]
         for index, marker in enumerate(self.markers):
             opens_block = index % 2 == 0

@@ -12,6 +12,7 @@ _FactKey = tuple[str, str]  # the path of the package with the fact's first plac
 
 
 def follow_bump(before: Package, after: Package) -> Iterator[Edit]:
+    """Yields the edits that carry a value which the bump has changed to the other places of its fact."""
     statements_before = _statements_in_family(before)
     for key, statements in _statements_in_family(after).items():
         new_by_old = {}

@@ -10,6 +10,8 @@ from plugfam.rules import Package, first_package_by_config, once, once_a_family,
 
 
 class Place(NamedTuple):
+    """One place that plugfam.toml names for a fact, such as `src/limits.ts#MAX_SIZE`."""
+
     spec: Node  # "file#locator", or a table with that as its `file`
     package: Package
     path: str  # from that package
@@ -36,6 +38,8 @@ class Place(NamedTuple):
 
 
 class NamedFact(NamedTuple):
+    """A value or a set that several places must state alike."""
+
     name: str
     is_set: bool
     truth: Place  # the first place, with which the others must agree

@@ -6,6 +6,7 @@ from plugfam.packagers import ships
 from plugfam.readers.data import Node
 from plugfam.rules import AGREES, Package, Problem, RuleSet, Source, Span, Verdicts, must_ship
 from plugfam.surface import jelly
+from plugfam.surface.entries import awaits_build
 
 rules = RuleSet()
 
@@ -26,7 +27,7 @@ _COMMENT_OR_UNSAFE = (
 def unshipped(package: Package) -> Verdicts:
     """A view's page is not there, or does not ship.
 
-    Jelly reads it from the installed package. A file under an absent `dist/` may be made by the `build` script.
+    Jelly reads it from the installed package. A file under an absent `dist/` may be made by the build.
     """
     for page in _pages(package):
         path = page.text
@@ -41,11 +42,7 @@ def _is_in_package(package: Package, path: str) -> bool:
     """Whether the file is there, or a build that has not run yet may make it."""
     if ".." in path.split("/"):
         return False
-    if package.has(path):
-        return True
-    is_build_output = path.removeprefix("./").startswith("dist/")
-    has_build_script = bool(package.manifest["scripts"]["build"])
-    return is_build_output and has_build_script and not package.has_folder("dist")
+    return package.has(path) or awaits_build(package, path.removeprefix("./"))
 
 
 @rules.rule("unsafe-view", severity="warning")

@@ -13,7 +13,6 @@ from plugfam.surface.options import Option, declared, user_docs
 from plugfam.surface.options.claims import claims
 from plugfam.surface.options.statements import sentences_on_options, with_comment_above
 from plugfam_contracts.options import mentions
-from plugfam_contracts.options.former_names import MAX_VERSIONS
 from plugfam_contracts.options.values import check_choice, check_inner_keys, check_value
 
 _COMMENT = Regex(rb"(?<!\S)(?://|#) .*")  # // "fast" or "safe"
@@ -127,7 +126,7 @@ def _check_against_history(package: Package, passage: _Passage, option: Option) 
 
 def _earlier_choices(package: Package, key: str) -> Iterator[set[str]]:
     places = [choice.span for choice in declared(package)[key].choices]
-    for earlier in evidence.earlier_versions(package, places, MAX_VERSIONS):
+    for earlier in evidence.earlier_versions(package, places):
         if key in earlier.surface.options:
             yield _as_words(declared(earlier)[key].choices)
 

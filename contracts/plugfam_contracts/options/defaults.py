@@ -70,9 +70,7 @@ def option_named(package: Package, key: str) -> Option | None:
 
 
 def _states(stated: StatedDefault, default: Node) -> bool | None:
-    """Whether the doc states this default. None means that it cannot be told: the doc is prose, or the default is
-    computed.
-    """
+    """Whether the doc states this default, or None if the doc is prose or the default is computed."""
     return states(stated.value.value, default.value) if is_known(default.value) else None
 
 
@@ -90,7 +88,7 @@ def _stale_default_problem(package: Package, stated: StatedDefault, option: Opti
 
 
 def _fix_default(package: Package, stated: StatedDefault, option: Option) -> list[Edit]:
-    """The edit that puts the declared default into the cell, where the cell is surely the one that is wrong."""
+    """Returns the edit that puts the declared default into the cell, if the cell is surely what is wrong."""
     cell = stated.cell
     default = option.default
     # A Jelly setting only repeats the default that the source has, and a fallback may be one of several.
@@ -153,7 +151,7 @@ def _compare_defaults(package: Package) -> list[Problem | None]:
 
 
 def _repeated_defaults(option: Option) -> list[Node]:
-    """The defaults after the first. A lone fallback counts where the others are only in manifests."""
+    """Returns the defaults that must equal the first. A lone fallback counts if the others are in manifests."""
     stated = [declaration for declaration in option.declarations if declaration.default is not None]
     firm = [declaration for declaration in stated if declaration.form != "fallback"]
     fallbacks = [declaration for declaration in stated if declaration.form == "fallback"]

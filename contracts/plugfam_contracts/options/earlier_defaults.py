@@ -8,6 +8,7 @@ from plugfam.readers.data import Node, show
 from plugfam.readers.regex import Regex
 from plugfam.rules import AGREES, Package, Problem, RuleSet, Source, Span, Verdicts, evidence, tense
 from plugfam.rules.compare import file_name, quoted
+from plugfam.surface.names import words_of
 from plugfam.surface.options import declared, states
 from plugfam.surface.options.claims import Claim, claims
 from plugfam.surface.options.model import is_known, last_step
@@ -19,7 +20,6 @@ from plugfam_contracts.options.former_names import MAX_FILES_IN_HISTORY
 _FEWEST_DEFAULTS_IN_SAMPLE = 2
 _PLAIN_VALUE = Regex(r"""`"?(?P<code>[\w./:-]+)"?`|"(?P<text>[\w./:-]+)"|(?P<bare>[\d.]+|true|false)""")  # `30`
 _WORD_IN_BACKTICKS = re.compile(r'`"?\w+"?`')  # `auto`
-_WORD_BORDER = Regex(r"[_-]|(?<=[a-z])(?=[A-Z])")  # of `max_age` and `maxAge`
 # After a name: the `= 5`, `: 5`, `?? 5`, `: int = 5`, `", 5` or `: z.number().default(5` that gives it a value
 _GIVEN_VALUE = (
     rb"""(?:["']?\]?\)?\s*(?:[:=]|\?\?|\|\||\bor\b)|["'],|:\s*\w+\s*=|:[^\n]{0,120}?\.default\()\s*"""
@@ -147,7 +147,7 @@ def _check_against_given_values(package: Package, stated: StatedDefault) -> Verd
 
 def _given_values(sources: list[Source], key: str) -> list[_GivenValue]:
     """Each literal that the code gives to a name that ends like the key, in any style: `maxAge`, `DEFAULT_MAX_AGE`."""
-    words = [re.escape(word) for word in _WORD_BORDER.split(last_step(key).lower())]
+    words = [re.escape(word) for word in words_of(last_step(key))]
     pattern = re.compile("[_-]?".join(words).encode(errors="replace") + _GIVEN_VALUE)
     found = []
     for source in sources:

@@ -13,7 +13,6 @@ from plugfam.surface.strays import strays
 from plugfam_contracts.options import mentions
 
 MAX_FILES_IN_HISTORY = 3
-MAX_VERSIONS = 15  # of a file that are read for what it once had
 
 _NAME_OF_SEVERAL_WORDS = re.compile(r"[a-z][a-z0-9]*([A-Z]|_[a-z])\w*")  # `maxRetries` or `max_retries`
 
@@ -27,7 +26,9 @@ def other_keys_not_in_source(package: Package) -> list[Claim]:
         if listing.form != "table" or not listing.is_under_options or "param" in listing.title:
             continue
         for entry in listing.entries:
-            for step in _steps_not_in_source(package, entry.key.value) if entry.key.span not in claimed else ():
+            if entry.key.span in claimed:
+                continue
+            for step in _steps_not_in_source(package, entry.key.value):
                 found.setdefault(step, Claim(Fact(step, entry.key.span), entry, listing))
     return list(found.values())
 
@@ -81,7 +82,7 @@ def gone_from_manifest(package: Package) -> Iterator[Fact[str]]:
     if not candidates:  # so that a clean run does not start Git
         return
     former_keys: set[str] = set()
-    for earlier in evidence.earlier_versions(package, [package.span], MAX_VERSIONS):
+    for earlier in evidence.earlier_versions(package, [package.span]):
         with suppress(Unreadable):  # it may have been broken for a commit or two
             former_keys.update(_keys_in_schema(earlier.manifest["capabilities"]["options"]))
     for doc, name in candidates:

@@ -89,6 +89,7 @@ def _offsets(source: Source, word: str) -> Iterator[int]:
 
 
 def _is_code(package: Package, source: Source, end: int, key: str) -> bool:
+    """Whether the key that ends at this offset is a name or a whole string, and in no comment or message."""
     module = _modules(package).get(source.path)
     if not module:  # a bundle, or another language
         return True

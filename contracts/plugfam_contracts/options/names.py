@@ -84,9 +84,7 @@ def unknown(package: Package) -> Verdicts:
 
 
 def _named_claims(package: Package) -> list[Claim]:
-    """Returns the claims that give a key rather than a label, or none if the plugin has nothing to compare them
-    with.
-    """
+    """Returns the claims that give a key and no label, or none if there is nothing to compare them with."""
     defaults_file = package.host.defaults_file
     if defaults_file:
         has_declarations = package.has(defaults_file)
@@ -97,6 +95,7 @@ def _named_claims(package: Package) -> list[Claim]:
 
 @once
 def _unknown_claims(package: Package) -> list[Claim]:
+    """Returns the claims about options that the plugin lacks. A wrong section stands for its keys too."""
     options = declared(package)
     wrong: list[Claim] = []
     for claim in _named_claims(package):
@@ -146,13 +145,17 @@ def _is_in_defaults_file(package: Package, key: str) -> bool:
 
 
 def _is_history(package: Package, claim: Claim) -> bool:
+    """Whether the doc itself says that the option is retired or planned, or the passage is about the past."""
     if _RETIRED.search(claim.entry.text.text) or _RETIRED.search(claim.listing.heading):
         return True
     return tense.is_history(package, claim.key.span, claim.listing.document)
 
 
 def _check_variables(package: Package) -> Verdicts:
-    """The host or a library may read a variable, so one that the source lacks is wrong only with more evidence."""
+    """Checks that the source reads each documented variable.
+
+    The host or a library may read one too, so it is wrong only if it is misspelt or Git shows that the source read it.
+    """
     documented = {claim.key.value for claim in variable_claims(package)}
     for claim in variable_claims(package):
         name = claim.key.value
@@ -259,6 +262,7 @@ def _check_tables_beside_generated(
 
 
 def _is_documented(package: Package, key: str, documented: set[str], sections: set[str]) -> bool:
+    """Whether a listing has the option or its section or, unless a listing is meant to be whole, any doc names it."""
     if key in documented or any(other.startswith(f"{key}.") for other in documented):
         return True
     options = declared(package)
@@ -281,9 +285,9 @@ def _undocumented_variables(package: Package) -> Verdicts:
     for name, variable in read.items():
         if name in documented or mentions.is_in_docs(package, name):
             yield AGREES
-        elif name.startswith(tuple(f"{prefix}_" for prefix in prefixes)) and not closest(
-            name, documented - read.keys(), _NEARLY_THE_SAME
-        ):
+            continue
+        is_own = any(name.startswith(f"{prefix}_") for prefix in prefixes)
+        if is_own and not closest(name, documented - read.keys(), _NEARLY_THE_SAME):  # `unknown` reports a rename
             message = f"No doc describes the environment variable `{name}`"
             yield Problem(variable.span, message, "List it with the others.", subject=name)
 

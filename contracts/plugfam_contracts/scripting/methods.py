@@ -32,9 +32,7 @@ def may_have_method(package: Package, name: str) -> bool:
 
 @once
 def is_in_source(package: Package, name: str) -> bool:
-    """Whether the source has the name as a key, or at the end of a string. That is loose, as most methods are
-    computed.
-    """
+    """Whether the source has the name as a key or ends a string with it. Most methods are computed."""
     word = re.escape(name.encode())
     # The pattern starts with the word and then looks behind it, since a search for a literal start is much faster.
     ends_a_string = rb"""(?<=[_."'`]%s)["'`]""" % word  # "find", "acme_find"

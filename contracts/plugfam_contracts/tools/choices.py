@@ -8,9 +8,9 @@ from typing import NamedTuple
 from plugfam.readers.markdown import Markdown
 from plugfam.rules import AGREES, Fact, Package, Problem, RuleSet, Span, Verdicts, listed, once, tense
 from plugfam.surface.choices import OutdatedChoices, outdated_choices, runs_of_choices
-from plugfam.surface.model import Parameter
+from plugfam.surface.model import Parameter, ToolItem
 from plugfam_contracts.tools import known
-from plugfam_contracts.tools.lists import lists_in, names_in_cell, tool_lists
+from plugfam_contracts.tools.lists import ListEntry, lists_in, names_in_cell, tool_lists
 from plugfam_contracts.tools.mentions import whole_words
 
 _FEWEST_WITHOUT_NAME = 3
@@ -23,6 +23,12 @@ class _ListOfChoices(NamedTuple):
     words: list[Fact[str]]
     parameter: Parameter
     real: list[str]
+
+
+class _OutdatedPassage(NamedTuple):
+    text: Span  # a tool's row or section
+    parameter: Parameter
+    changes: OutdatedChoices
 
 
 @rules.rule("stale-choice")
@@ -75,22 +81,27 @@ def _missing_choice(parameter: Parameter, choice: str, place: Span) -> Problem:
 
 
 @once
-def _outdated_passages(package: Package) -> list[tuple[Span, Parameter, OutdatedChoices]]:
+def _outdated_passages(package: Package) -> list[_OutdatedPassage]:
     """Returns each row or section of a tool that names a parameter's former choices outside a list of them."""
     if not _parameters_with_choices(package):
         return []
-    found = []
+    found: list[_OutdatedPassage] = []
     for names in tool_lists(package):
         for entry in names.entries:
             tool = known.tools_by_spelling(package).get(entry.name.value)
-            for parameter in (tool.parameters if tool else None) or ():
-                if not tool or not parameter.choices or _has_list_of_choices(package, entry.about, parameter):
-                    continue
-                earlier_lists = known.former_lists_of_choices(package, tool, parameter.name)
-                outdated = outdated_choices(entry.about, parameter.choices, earlier_lists)
-                if outdated and not tense.is_history(package, entry.name.span, names.doc):
-                    found.append((entry.about, parameter, outdated))
+            if tool:
+                found += _outdated_in_entry(package, names.doc, entry, tool)
     return found
+
+
+def _outdated_in_entry(package: Package, doc: Markdown, entry: ListEntry, tool: ToolItem) -> Iterator[_OutdatedPassage]:
+    for parameter in tool.parameters or ():
+        if not parameter.choices or _has_list_of_choices(package, entry.about, parameter):
+            continue
+        earlier_lists = (earlier.choices for earlier in known.former_parameters(package, tool, parameter.name))
+        outdated = outdated_choices(entry.about, parameter.choices, earlier_lists)
+        if outdated and not tense.is_history(package, entry.name.span, doc):
+            yield _OutdatedPassage(entry.about, parameter, outdated)
 
 
 def _has_list_of_choices(package: Package, text: Span, parameter: Parameter) -> bool:
@@ -100,6 +111,7 @@ def _has_list_of_choices(package: Package, text: Span, parameter: Parameter) -> 
 
 @once
 def _lists_of_choices(package: Package) -> list[_ListOfChoices]:
+    """Returns each list in the docs of which at least half is some parameter's choices."""
     found = []
     for name, parameters in _parameters_with_choices(package).items():
         real = _choices_of(parameters)
@@ -111,7 +123,7 @@ def _lists_of_choices(package: Package) -> list[_ListOfChoices]:
 
 
 def _parameters_with_choices(package: Package) -> dict[str, list[Parameter]]:
-    """By name. Several tools may have such a parameter, and a doc may speak of any of them."""
+    """Returns the parameters that have choices, by name. Several tools may share one."""
     by_name = defaultdict(list)
     for tool in package.surface.tools:
         for parameter in tool.parameters or ():
@@ -128,6 +140,7 @@ def _choices_of(parameters: list[Parameter]) -> list[str]:
 
 
 def _runs_about(package: Package, doc: Markdown, name: str, real: list[str]) -> Iterator[list[Fact[str]]]:
+    """Yields each run of values that has a real choice and the parameter's name on its line, or three choices."""
     for run in _runs(package, doc):
         real_count = sum(word.value in real for word in run)
         if not real_count:
@@ -161,10 +174,14 @@ def _columns_titled(doc: Markdown, name: str) -> Iterator[list[Fact[str]]]:
 
 
 def _is_stale(package: Package, doc: Markdown, name: str, word: Fact[str]) -> bool:
+    """Whether a word that stands among the choices, and is none, is surely meant as one."""
     is_other_name = word.value in known.parameter_names(package) or word.value in known.tools_by_spelling(package)
     if is_other_name or word.value in ("null", "undefined") or tense.is_past(package, word.span, doc):
         return False
     is_like_a_choice = word.value.replace("-", "_").isidentifier()
     if is_like_a_choice and not known.is_word_in_code(package, word.value):
         return True
-    return word.value in known.former_choices(package, name)
+    for tool in package.surface.tools:
+        if any(word.value in earlier.choices for earlier in known.former_parameters(package, tool, name)):
+            return True
+    return False

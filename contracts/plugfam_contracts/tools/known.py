@@ -2,24 +2,22 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from plugfam.readers.markdown import Markdown
 from plugfam.readers.regex import Regex
 from plugfam.rules import Package, evidence, once
 from plugfam.surface import python
-from plugfam.surface.model import Part, Place, ToolItem
+from plugfam.surface.model import Parameter, Part, Place, ToolItem
 from plugfam.surface.plans import is_plan
 from plugfam.surface.tools import manifests, merged, source
-
-MAX_VERSIONS = 15  # of the source that are read for former names
 
 _FIRST_WORD = Regex(r"[^_]+_")  # the `pty_` of `pty_spawn`
 
 
 @once
 def manuals(package: Package) -> list[Markdown]:
-    """The docs that describe the plugin, and the prompts that describe its tools to the model."""
+    """Returns the docs that describe the plugin, and the prompts that describe its tools to the model."""
     pages = [doc for doc in package.docs if not is_plan(package, doc)]
     return pages + prompts(package)
 
@@ -39,7 +37,7 @@ def tools_by_spelling(package: Package) -> dict[str, ToolItem]:
 
 @once
 def other_names(package: Package) -> set[str]:
-    """Names that may stand among tools and be none of the plugin's: its RPC methods, hidden tools, the host's tools."""
+    """Returns names that may stand among tools and be none: RPC methods, hidden tools and the host's own."""
     names = {"describe", *source.hidden_names(package), *package.surface.methods.items}
     names.update(statement.name for statement in manifests.in_upstream(package))
     prefix = merged.namespace(package)
@@ -70,7 +68,7 @@ def parameter_names(package: Package) -> set[str]:
 
 @once
 def prefixes(package: Package) -> list[str]:
-    """The namespace, or else each first word that several tools share."""
+    """Returns the namespace, such as `acme_`, or else each first word that several tools share."""
     if merged.namespace(package):
         return [merged.namespace(package)]
     first_words = [_FIRST_WORD.match(tool.name) for tool in package.surface.tools]
@@ -102,45 +100,30 @@ def is_string_in_code(package: Package, word: str) -> bool:
 
 @once
 def former_tools(package: Package) -> set[str]:
-    """Each spelling of the tools that Git shows the plugin had, and that it has no more."""
+    """Returns each spelling of the tools that Git shows the plugin had, and that it has no more."""
     names: set[str] = set()
     for tools in _earlier_tools(package):
         names.update(_by_spelling(tools))
     return names - tools_by_spelling(package).keys()
 
 
-def former_parameters(package: Package, tool: ToolItem) -> Iterator[str]:
-    """The parameters that Git shows a tool had."""
+def former_parameters(package: Package, tool: ToolItem, name: str) -> Iterator[Parameter]:
+    """Yields the tool's parameter of that name from each earlier version in Git that had one."""
     for tools in _earlier_tools(package):
         earlier = tools.items.get(tool.name)
-        if earlier and earlier.parameters:
-            yield from earlier.parameters.items
-
-
-def former_lists_of_choices(package: Package, tool: ToolItem, parameter_name: str) -> Iterator[Sequence[str]]:
-    """Yields the choices that the tool's parameter had in each earlier version."""
-    for tools in _earlier_tools(package):
-        earlier = tools.items.get(tool.name)
-        if earlier and earlier.parameters and parameter_name in earlier.parameters:
-            yield earlier.parameters.items[parameter_name].choices
-
-
-def former_choices(package: Package, parameter_name: str) -> Iterator[str]:
-    """The choices that Git shows any tool's parameter of that name had."""
-    for tools in _earlier_tools(package):
-        for tool in tools:
-            if tool.parameters and parameter_name in tool.parameters:
-                yield from tool.parameters.items[parameter_name].choices
+        if earlier and earlier.parameters and name in earlier.parameters:
+            yield earlier.parameters.items[name]
 
 
 @once
 def _earlier_tools(package: Package) -> list[Part[ToolItem]]:
+    """Returns the tools of each earlier version of the files that state them, the newest first."""
     places: list[Place] = []
     for tool in package.surface.tools:
         places += tool.places
         for parameter in tool.parameters or ():
             places += parameter.places
-    versions = evidence.earlier_versions(package, [place.span for place in places], MAX_VERSIONS)
+    versions = evidence.earlier_versions(package, [place.span for place in places])
     return [version.surface.tools for version in versions]
 
 

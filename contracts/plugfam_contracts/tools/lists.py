@@ -30,12 +30,16 @@ _BETWEEN_LISTS = Regex(rb"\n[^\s*+\d<-]|\n\*\*")  # a line of prose or a heading
 
 
 class ListEntry(NamedTuple):
+    """One name of a list, with the text that describes it."""
+
     name: Fact[str]
     about: Span  # its row, item or section
     row: Row | None = None
 
 
 class NameList(NamedTuple):
+    """The names in one column, one bullet list or one run of headings."""
+
     doc: Markdown
     entries: list[ListEntry]
     table: Table | None = None
@@ -44,7 +48,7 @@ class NameList(NamedTuple):
 
 @once
 def tool_lists(package: Package) -> list[NameList]:
-    """The lists of which half or more are tools, and the columns that are headed "Tool" and have one."""
+    """Returns the lists of which half or more are tools, and the columns headed "Tool" that have one."""
     tools = known.tools_by_spelling(package)
     found = []
     for doc in known.manuals(package):
@@ -56,7 +60,7 @@ def tool_lists(package: Package) -> list[NameList]:
 
 
 def names_in_cell(cell: Cell) -> list[Fact[str]]:
-    """The name at the start of each code span or, with none, of the cell."""
+    """Returns the name that starts each code span of the cell or, if it has none, the cell itself."""
     names = []
     for written in cell.code or [Fact(cell.text, cell.span)]:
         match = _NAME_AT_START.match(written.value)
@@ -119,7 +123,7 @@ def _first_heading(package: Package, doc: Markdown) -> list[NameList]:
 
 
 def _item_at(name: Span, marker: bytes) -> Span:
-    """A list item with the lines that are indented under it, or else the paragraph."""
+    """Returns the list item that opens with the name, with its indented lines, or else the paragraph."""
     data = name.source.data
     if not marker.strip():
         paragraph_end = _END_OF_PARAGRAPH.search(data, name.end)
@@ -132,7 +136,7 @@ def _item_at(name: Span, marker: bytes) -> Span:
 
 
 def _columns(package: Package, doc: Markdown) -> Iterator[NameList]:
-    """Of each table, the column that is headed "Tool", or else the first, if it names a tool."""
+    """Yields the column headed "Tool" of each table or, with none, its first column if that names a tool."""
     if b"|" not in doc.source.data:
         return
     for table in doc.tables:

@@ -50,7 +50,10 @@ class _Candidate(NamedTuple):
 
 @once
 def unknown_names(package: Package) -> list[UnknownName]:
-    """The first mention of each name in each doc, and each one in a permission rule."""
+    """Returns the names in the docs that look like a tool's and are none.
+
+    Each is given once for each doc, and once more where it stands in a permission rule.
+    """
     candidates: list[_Candidate] = []
     for names in tool_lists(package):
         candidates += _in_list(package, names)
@@ -82,7 +85,7 @@ def unknown_names(package: Package) -> list[UnknownName]:
 
 @once
 def unmentioned_tools(package: Package) -> list[str]:
-    """The tools of which no doc has the name."""
+    """Returns the names of the tools that no doc mentions in any spelling."""
     listed: set[str] = set()
     for names in tool_lists(package):
         listed.update(entry.name.value for entry in names.entries)
@@ -97,7 +100,7 @@ def unmentioned_tools(package: Package) -> list[str]:
 
 @once
 def full_names(package: Package, doc: Markdown) -> list[Fact[str]]:
-    """Each mention of a tool by its full name. A short name may be any word. One search serves a whole namespace."""
+    """Returns each mention of a tool by its full name, such as `acme_get`. A short name may be any word."""
     namespace = merged.namespace(package)
     if not namespace:
         mentions: list[Fact[str]] = []
@@ -110,7 +113,7 @@ def full_names(package: Package, doc: Markdown) -> list[Fact[str]]:
 
 @once
 def _words_starting(_: Package, doc: Markdown, stem: str) -> list[Fact[str]]:
-    """`acme_get`, `acme_*` and `acme.get` for the stem `acme`. A plain search spares compiling a pattern for each."""
+    """Returns each word of the doc such as `acme_get`, `acme_*` and `acme.get`, for the stem `acme`."""
     words = []
     for place in doc.source.places_of(stem.encode(errors="replace")):
         rest = _AFTER_STEM.match(doc.source.data, place.end)
@@ -125,7 +128,7 @@ def _is_mentioned(package: Package, name: str) -> bool:
 
 
 def whole_words(doc: Markdown, name: str) -> Iterator[Fact[str]]:
-    """Where a name stands as a word of its own. A plain word, such as `search`, must be in code markup or quotes."""
+    """Yields each place where the name is a word of its own. A plain word, such as `search`, needs markup."""
     data = doc.source.data
     for _, start, end in doc.source.places_of(name.encode(errors="replace")):
         before = data[max(0, start - 1) : start]
@@ -136,6 +139,7 @@ def whole_words(doc: Markdown, name: str) -> Iterator[Fact[str]]:
 
 
 def _is_a_claim(package: Package, candidate: _Candidate) -> bool:
+    """Whether the doc presents the name as a tool of today, and not as a plan, history or something known."""
     doc, name, _ = candidate
     if name.value in known.other_names(package):
         return False
@@ -149,6 +153,7 @@ def _is_a_claim(package: Package, candidate: _Candidate) -> bool:
 
 
 def _in_list(package: Package, names: NameList) -> Iterator[_Candidate]:
+    """Yields each name in a list of tools that is no tool, with how surely it is meant as one."""
     tools = known.tools_by_spelling(package)
     in_list = {entry.name.value for entry in names.entries}
     real = in_list & tools.keys()
@@ -171,7 +176,7 @@ def _in_list(package: Package, names: NameList) -> Iterator[_Candidate]:
 
 
 def _is_step_of_recipe(entry: ListEntry) -> bool:
-    """As in "`browser_snapshot` → `acme_index`", where a step may be another plugin's tool."""
+    """Whether the name is in a cell such as "`snapshot` → `acme_index`", where it may be another plugin's."""
     cells = entry.row.cells if entry.row else []
     return any(cell.span.holds(entry.name.span) and len(cell.code) > 1 and "→" in cell.text for cell in cells)
 
@@ -186,7 +191,7 @@ def _is_likely_renamed(package: Package, name: str) -> bool:
 
 
 def _with_prefix(package: Package, doc: Markdown) -> Iterator[_Candidate]:
-    """Each word that starts as the tools do. A pattern, such as `acme_get_*`, must match one."""
+    """Yields each word that starts as the tools do and is none. A pattern, such as `acme_get_*`, must match one."""
     tools = known.tools_by_spelling(package)
     data = doc.source.data
     for prefix in known.prefixes(package):
@@ -208,6 +213,7 @@ def _with_prefix(package: Package, doc: Markdown) -> Iterator[_Candidate]:
 
 
 def _certainty_by_prefix(package: Package, name: Fact[str]) -> Certainty:
+    """Returns how surely a word with the tools' prefix is meant as a tool, by its markup and the code."""
     namespace = merged.namespace(package)
     short_name = name.value[len(namespace) :]
     is_in_code = known.is_word_in_code(package, name.value) or known.is_string_in_code(package, short_name)
@@ -259,9 +265,7 @@ def _short_names(package: Package) -> Iterator[_Candidate]:
 
 
 def _former_names(package: Package, former: set[str]) -> Iterator[_Candidate]:
-    """Yields each mention of a former tool. A plain word may now mean something else, so it counts only as a call
-    or a "tool".
-    """
+    """Yields each mention of a former tool. A plain word counts only as a call, or before the word "tool"."""
     for name in sorted(former - known.parameter_names(package)):
         for doc in known.manuals(package):
             data = doc.source.data
@@ -274,6 +278,7 @@ def _former_names(package: Package, former: set[str]) -> Iterator[_Candidate]:
 
 
 def _is_in_rule(name: Fact[str]) -> bool:
+    """Whether the name stands in a permission rule or a call, as in `"action": "NAME"` or `"NAME": "deny"`."""
     source, start, end = name.span
     before = source.data[max(0, start - _CUE_REACH) : start]
     return bool(_RULE_BEFORE.search(before) or _RULE_AFTER.match(source.data, end))

@@ -97,6 +97,7 @@ def unlisted(package: Package) -> Verdicts:
 
 
 def _is_own(tool: ToolItem) -> bool:
+    """Whether the plugin's source defines the tool, and does not just class an MCP server's."""
     origins = {place.origin for place in tool.places}
     return SOURCE in origins and CLASS_LIST not in origins
 
@@ -112,7 +113,7 @@ def _to_document(package: Package) -> list[ToolItem]:
 
 @once
 def _fullest_page(package: Package) -> NameList | None:
-    """The tools on the page that lists most of them, if that is nearly all."""
+    """Returns the tools that one page lists, for the page that lists most, or None unless that is nearly all."""
     tools = known.tools_by_spelling(package)
     pages: dict[Markdown, NameList] = {}
     for names in sorted(tool_lists(package), key=lambda names: -len(names.entries)):

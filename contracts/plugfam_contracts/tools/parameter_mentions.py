@@ -34,6 +34,8 @@ _CALL_TOKEN = Regex(
 
 
 class ParameterMentions(NamedTuple):
+    """Some names that one place in a doc gives as the parameters of one tool."""
+
     doc: Markdown
     tool: ToolItem
     names: list[Fact[str]]
@@ -49,6 +51,7 @@ def parameter_mentions(package: Package) -> list[ParameterMentions]:
 
 @once
 def all_mentions(package: Package) -> list[ParameterMentions]:
+    """Returns what the docs say of parameters: beside each listed tool, in calls, and after its name."""
     tools = known.tools_by_spelling(package)
     found: list[ParameterMentions] = []
     for names in tool_lists(package):
@@ -67,7 +70,7 @@ def all_mentions(package: Package) -> list[ParameterMentions]:
 
 
 def arguments_in_passing(doc: Markdown) -> list[Fact[str]]:
-    """The first `name: value` or `name=value` of each name. A name of one word may be anything, and is left out."""
+    """Returns the first `dryRun: true` or `dry_run=true` of each name of several words in the doc."""
     first: dict[str, Fact[str]] = {}
     for name in _matches(_ARGUMENT, doc.source.span(0, len(doc.source.data))):
         first.setdefault(name.value, name)
@@ -89,6 +92,7 @@ def _anywhere_on_page(doc: Markdown, only_tool: ToolItem) -> Iterator[ParameterM
 
 
 def _about_tool(names: NameList, entry: ListEntry, tool: ToolItem) -> Iterator[ParameterMentions]:
+    """Yields the parameters in a tool's own row or section: in a column, a table, a list, a run and its prose."""
     doc = names.doc
     about = entry.about._replace(start=entry.name.span.end)
     column = names.table.column(_PARAMETERS) if names.table else None
@@ -110,7 +114,10 @@ def _about_tool(names: NameList, entry: ListEntry, tool: ToolItem) -> Iterator[P
 
 
 def _tables(doc: Markdown, within: Span, tool: ToolItem, *, needs_match: bool) -> Iterator[ParameterMentions]:
-    """`needs_match` is for a table that stands under no tool's name, and so may be about something else."""
+    """Yields the tables of parameters within a span.
+
+    With `needs_match`, most of the names must be real: the table stands under no tool, and may be about something else.
+    """
     for table in doc.tables:
         if not within.holds(table.span):
             continue
@@ -149,7 +156,7 @@ def _matches(pattern: Regex[bytes], within: Span) -> list[Fact[str]]:
 
 
 def _after_names(package: Package, doc: Markdown) -> Iterator[ParameterMentions]:
-    """The named arguments of each call, and the code in a line of prose that names one tool."""
+    """Yields the named arguments of each call of a tool, and the code in each line that names just one tool."""
     data = doc.source.data
     tools = known.tools_by_spelling(package)
     tools_by_line: dict[Span, dict[str, ToolItem]] = defaultdict(dict)
@@ -177,7 +184,7 @@ def _keys_below(doc: Markdown, tool_name: Span) -> list[Fact[str]]:
 
 
 def _keys_of_call(doc: Markdown, start: int, *, is_one_line: bool) -> list[Fact[str]]:
-    """The outermost keys, up to the bracket that closes the call."""
+    """Returns the outermost keys of the call whose arguments begin at `start`: `a` and `b` of `a: { c: 1 }, b: 2`."""
     keys = []
     depth = 0
     for token in _CALL_TOKEN.finditer(doc.source.data, start, start + _CALL_REACH):

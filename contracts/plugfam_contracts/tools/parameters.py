@@ -75,31 +75,41 @@ def undocumented_parameter(package: Package) -> Verdicts:
 
 @once
 def _unknown_parameters(package: Package) -> list[_UnknownParameter]:
-    """The first mention of each in each doc."""
+    """Returns the parameters that a doc gives a tool which does not take them, each once for each doc and tool."""
     found: dict[tuple[object, ...], _UnknownParameter] = {}
     for mentions in parameter_mentions(package):
-        tool = mentions.tool
         for name in mentions.names:
-            outermost = name.value.partition(".")[0]  # of `filter.name`
-            if outermost in _taken_by(tool) or outermost in known.tools_by_spelling(package):
-                continue
-            if tool.name in disputed_tools(package) or tense.is_past(package, name.span, mentions.doc):
-                continue
-            if mentions.kind == "prose" and not _may_be_stale(package, tool, outermost):
-                continue
-            was_taken = outermost in known.former_parameters(package, tool)
-            if mentions.kind == "prose" and not was_taken:
-                continue
-            is_a_key = _is_key_in_code(package, outermost)
-            unknown = _UnknownParameter(tool, name, is_certain=was_taken or not is_a_key)
-            found.setdefault((mentions.doc, tool.name, outermost), unknown)
-    reported = {(unknown.name.span.source.path, unknown.name.value) for unknown in found.values()}
-    others = [
-        other
-        for other in _former_parameters(package)
-        if (other.name.span.source.path, other.name.value) not in reported
-    ]
-    return [*found.values(), *others]
+            unknown = _as_unknown(package, mentions, name)
+            if unknown:
+                found.setdefault((mentions.doc, mentions.tool.name, _outermost(name)), unknown)
+    unknowns = list(found.values())
+    reported = {(unknown.name.span.source.path, unknown.name.value) for unknown in unknowns}
+    for former in _former_parameters(package):
+        if (former.name.span.source.path, former.name.value) not in reported:
+            unknowns.append(former)
+    return unknowns
+
+
+def _as_unknown(package: Package, mentions: ParameterMentions, name: Fact[str]) -> _UnknownParameter | None:
+    """Returns the name as an unknown parameter, or None if the tool takes it or it may well mean something else."""
+    tool = mentions.tool
+    key = _outermost(name)
+    if key in _taken_by(tool) or key in known.tools_by_spelling(package):
+        return None
+    if tool.name in disputed_tools(package) or tense.is_past(package, name.span, mentions.doc):
+        return None
+    if mentions.kind == "prose" and not _may_be_stale(package, tool, key):
+        return None
+    if any(known.former_parameters(package, tool, key)):
+        return _UnknownParameter(tool, name, is_certain=True)
+    if mentions.kind == "prose":  # where a word is a parameter only if Git shows that it was one
+        return None
+    return _UnknownParameter(tool, name, is_certain=not _is_key_in_code(package, key))
+
+
+def _outermost(name: Fact[str]) -> str:
+    """Returns the `filter` of `filter.name`."""
+    return name.value.partition(".")[0]
 
 
 def _former_parameters(package: Package) -> Iterator[_UnknownParameter]:
@@ -109,7 +119,7 @@ def _former_parameters(package: Package) -> Iterator[_UnknownParameter]:
             if known.is_word_in_code(package, name.value) or not tense.is_about_today(package, name.span, doc):
                 continue
             tools = [tool for tool in package.surface.tools if tool.parameters and tool.parameters.is_complete]
-            takers = [tool for tool in tools if name.value in known.former_parameters(package, tool)]
+            takers = [tool for tool in tools if any(known.former_parameters(package, tool, name.value))]
             if takers:
                 yield _UnknownParameter(takers[0], name, is_certain=True)
 

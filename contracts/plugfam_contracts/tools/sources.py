@@ -99,7 +99,7 @@ def operation_drift(package: Package) -> Verdicts:
 
 @once
 def disputed_tools(package: Package) -> set[str]:
-    """The tools on which the plugin's own sources disagree. The docs cannot be held to those."""
+    """Returns the tools on which the plugin's own sources disagree. No doc can be checked against those."""
     if not package.surface.tools:
         return set()
     names = set(tool_drift.disputed(package))
@@ -112,6 +112,7 @@ def disputed_tools(package: Package) -> set[str]:
 
 
 def _check_classes(package: Package, tool: ToolItem) -> Iterator[Problem | None]:
+    """Checks that all places agree on whether the tool only reads."""
     classed = [statement for statement in merged.statements_of(package, tool) if statement.class_word]
     if len(classed) < 2 or tool.name in tool_drift.disputed(package):
         return
@@ -163,7 +164,7 @@ def _check_method_references(package: Package) -> Verdicts:
 
 
 def _check_handlers(package: Package) -> Verdicts:
-    """The declared tools against the source's. `jelly/tool-drift` does this for `jelly`."""
+    """Checks that the methods of `capabilities` and the handlers in the source are the same."""
     methods = package.manifest["capabilities"]["methods"]
     if not methods or manifests.in_jelly(package):
         return

@@ -19,6 +19,7 @@ from plugfam.workspace.package import Package, once
 if TYPE_CHECKING:
     from plugfam.workspace.history import Blob, Snapshot
 
+_MAX_VERSIONS = 15
 _LEAD = 24  # bytes before a value, by which it is known again in an earlier version of its file
 _WORD = r"""[^\s\ufeff,"'`*\[\]{}]+"""  # the 2.2.4 of "`2.2.4`,"
 _DIGIT_OR_LINE_END = rb"[\d\n]"  # in "on 2.2.3 and ", what follows the last one is " and "
@@ -49,14 +50,14 @@ def was_in_step(
     return False
 
 
-def earlier_versions(package: Package, places: Iterable[Span], limit: int) -> list[Package]:
-    """Returns the package with the files of `places` as they once were, newest first, and at most `limit` times."""
+def earlier_versions(package: Package, places: Iterable[Span]) -> list[Package]:
+    """Returns the package with the files of `places` as they once were, newest first, for a few commits."""
     root = package.files.root
     paths = sorted({span.source.path for span in places})
     if not paths:
         return []
     versions = []
-    for snapshot in _snapshots(package, tuple(paths))[:limit]:
+    for snapshot in _snapshots(package, tuple(paths))[:_MAX_VERSIONS]:
         earlier = tuple((path, snapshot[root / path]) for path in paths if root / path in snapshot)
         versions.append(_as_it_was(package, earlier))
     return versions

@@ -56,6 +56,11 @@ def entries(package: Package) -> list[EntryPoint]:
     return found
 
 
+def has_entry(package: Package) -> bool:
+    """Whether the plugin has code for a host to load."""
+    return bool(package.manifest["main"] or package.manifest["exports"] or package.program.modules)
+
+
 def awaits_build(package: Package, path: str) -> bool:
     """Whether `path` lies in a build's output, which is not there yet, and a script or a task would make it."""
     scripts = package.setting("release", "build").value or BUILD_SCRIPTS

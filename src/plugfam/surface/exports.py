@@ -36,9 +36,7 @@ class Export(NamedTuple):
 
 
 def default_export(package: Package, path: str) -> Export | None:
-    """Returns the keys of the module's default export: none for a function or no export, and None if it cannot be
-    told.
-    """
+    """Returns the keys of the module's default export, which are none for a function, or None if unknown."""
     return _follow(package, path, "default", hops=0)
 
 
@@ -73,6 +71,7 @@ def _exported_names(statement: Syntax) -> list[Syntax]:
 
 
 def _is_data(package: Package, path: str, name: str, *, hops: int) -> bool:
+    """Whether the name surely holds plain data, which no host could call or start as a plugin."""
     names = package.program.module(path).names
     origin = names.imports.get(name)
     if origin:
@@ -89,7 +88,7 @@ def _is_data(package: Package, path: str, name: str, *, hops: int) -> bool:
 
 
 def _follow(package: Package, path: str, name: str, *, hops: int) -> Export | None:
-    """What a name stands for in the module at `path`."""
+    """Returns the export that a name stands for in the module at `path`, through other names and files."""
     module = package.program.module(path)
     in_bundle = _default_of_bundle(module.source) if name == "default" else None
     if in_bundle or hops > _MOST_HOPS:

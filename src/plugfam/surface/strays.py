@@ -6,12 +6,12 @@ from typing import NamedTuple
 from plugfam.model import Fact
 from plugfam.readers.markdown import Markdown
 from plugfam.readers.regex import Regex
+from plugfam.surface.names import words_of
 from plugfam.surface.plans import is_plan
 from plugfam.workspace.package import Package, once
 
 _NAME_IN_BACKTICKS = Regex(rb"`([A-Za-z]\w*+(?:\.\w++)*)`")  # `mark_read` or `oauth.scopes`
 _WORD = Regex(rb"\w+")
-_WORD_BORDER = Regex(r"[_.]|(?<=[a-z])(?=[A-Z])")  # of `mark_read`, `acme.get` and `getIssue`
 
 
 class Stray(NamedTuple):
@@ -36,9 +36,12 @@ def strays(package: Package) -> list[Stray]:
 
 def one_word_apart(name: str, known: Iterable[str]) -> str | None:
     """Returns a known name of several words that differs in just one, such as `mark_read` for `mark_seen`."""
-    words = _WORD_BORDER.split(name)
+    words = words_of(name)
     for other in known:
-        other_words = _WORD_BORDER.split(other)
-        if len(words) == len(other_words) > 1 and sum(map(str.__ne__, words, other_words)) == 1:
+        other_words = words_of(other)
+        if len(words) != len(other_words) or len(words) < 2:
+            continue
+        differences = sum(word != other_word for word, other_word in zip(words, other_words, strict=True))
+        if differences == 1:
             return other
     return None

@@ -12,7 +12,7 @@ from plugfam.hosts.opencode.running import RunningOpenCode, start
 from plugfam.live.errors import InstallError, one_line
 from plugfam.live.runner import BuiltPlugin, Runner, RunningHost
 from plugfam.surface import hosts
-from plugfam.surface.entry import has_entry
+from plugfam.surface.entries import has_entry
 from plugfam.surface.exports import default_export
 from plugfam.workspace.package import Package
 

@@ -61,9 +61,7 @@ class Permissions:
 
 
 def matches(pattern: str, text: str) -> bool:
-    """Whether the text matches OpenCode's wildcards: `*` is any run, `?` one character, and a final ` *` is
-    optional.
-    """
+    """Whether the text matches OpenCode's pattern: `*` is any run, `?` one character, and a final ` *` is optional."""
     if pattern in (text, "*", f"{text} *"):
         return True
     return fnmatchcase(text, pattern.replace("[", "[[]"))  # To OpenCode, a bracket is a plain character.

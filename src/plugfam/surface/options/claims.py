@@ -7,6 +7,7 @@ from plugfam.model import Fact
 from plugfam.readers.markdown import Markdown
 from plugfam.readers.regex import Regex
 from plugfam.similar import closest
+from plugfam.surface.names import words_of
 from plugfam.surface.options.declarations import best_sections, declared, is_declared
 from plugfam.surface.options.environment import VARIABLE
 from plugfam.surface.options.listings import ABOUT_OPTIONS, Entry, Listing, listings, user_docs
@@ -17,8 +18,6 @@ _KEY = Regex(r"[a-z_][\w-]*(\.[\w-]+)*")  # `maxRetries` or `server.port`, but n
 _LABEL = Regex(r"[^\W\d][^.<\[*]*")  # "Max retries", but not `tools.<name>` or `ACME_*`
 _END_OF_VARIABLE = Regex(rb"_[A-Z][A-Z0-9_]*+(?![\w*<{])")  # the `_TOKEN` of `ACME_TOKEN`, which is quick to find
 _CAPITALS = b"ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
-_WORD = Regex(r"[^\W_]+")  # each half of `max_retries`
-_WORD_BORDER = Regex(r"(?<=[a-z])(?=[A-Z])")  # in `maxRetries`
 _SAYS_VARIABLE = Regex(r"(?i)\b(?:env|environment|variables?|set|unset)\b")  # "or set `ACME_TOKEN`"
 _TITLE_WORDS = ("option", "setting", "config")
 _ABOUT_A_CALL = Regex(r"\btools?\b|argument|parameters|\bapi\b|\bcli\b|flags|methods?\b")  # "Tool options"
@@ -37,7 +36,7 @@ class Claim(NamedTuple):
 
 @once
 def claims(package: Package) -> list[Claim]:
-    """The entries of every listing that is about the plugin's options."""
+    """Returns a claim for each row, item or line of the docs that is about one of the options."""
     found: list[Claim] = []
     for listing in listings(package):
         found += _claims_of(package, listing)
@@ -46,7 +45,7 @@ def claims(package: Package) -> list[Claim]:
 
 @once
 def variable_claims(package: Package) -> list[Claim]:
-    """The entries that name an environment variable."""
+    """Returns a claim for each environment variable that the docs list or mention."""
     found = []
     for listing in listings(package):
         is_about_variables = listing.form == "table" or ABOUT_OPTIONS.search(listing.heading)
@@ -60,7 +59,7 @@ def variable_claims(package: Package) -> list[Claim]:
 
 
 def _variables_in_passing(document: Markdown) -> Iterator[Claim]:
-    """The first mention of each variable that a shell line sets, or that a sentence calls a variable."""
+    """Yields the first mention of each variable that a shell line sets, or that a sentence calls a variable."""
     source = document.source
     seen = set()
     for match in _END_OF_VARIABLE.finditer(source.data):
@@ -99,7 +98,7 @@ def _claims_of(package: Package, listing: Listing) -> Iterator[Claim]:
 
 
 def _without_brackets(entry: Entry) -> Entry:
-    """`servers[].port` is the option `servers.port`."""
+    """Returns the entry with `servers[].port` written as the option `servers.port`."""
     return entry._replace(key=Fact(entry.key.value.replace("[]", ""), entry.key.span))
 
 
@@ -146,7 +145,7 @@ def _is_about_options(package: Package, listing: Listing, declared_count: int, *
 
 
 def _sections_of(listing: Listing, options: dict[str, Option]) -> list[str]:
-    """The sections that have most of a listing's keys. Of several, the heading may name one."""
+    """Returns the sections that have most of the listing's keys, or the one of them that its heading names."""
     sections = best_sections((entry.key.value for entry in listing.entries), options)
     if listing.form == "sample":
         return [""] if "" in sections else []  # a sample spells its paths from the top level, which is ""
@@ -162,8 +161,8 @@ def _key_for_label(label: str, options: dict[str, Option]) -> str:
 
     Failing that, the key may have the label's words in another order, as `sound_enabled` for "Enable sound".
     """
-    words = _WORD.findall(label.lower())
-    words_by_key = {key: _WORD.findall(_WORD_BORDER.sub("_", key).lower()) for key in options}
+    words = words_of(label.lower())
+    words_by_key = {key: words_of(key) for key in options}
     keys = [key for key, key_words in words_by_key.items() if key_words[-len(words) :] == words]
     if not keys and len(words) > 1:
         wanted = _stems(words)
@@ -172,5 +171,5 @@ def _key_for_label(label: str, options: dict[str, Option]) -> str:
 
 
 def _stems(words: list[str]) -> set[str]:
-    """The same for "enable" and "enabled"."""
+    """Returns the words without a final "d", so that "enable" and "enabled" are the same."""
     return {word.removesuffix("d") for word in words}

@@ -3,6 +3,7 @@
 from collections import deque
 
 from plugfam.readers.data import UNKNOWN_KEYS, Node
+from plugfam.surface import jelly
 from plugfam.surface.options.model import Declaration, Shape, in_section
 
 MAX_SECTION_DEPTH = 5  # a schema or a type may refer to itself
@@ -41,7 +42,7 @@ def of_json_schema(root: Node, document: Node) -> Shape:
 
 
 def of_setting(setting: Node) -> Declaration:
-    choices = list(setting["enum"]) or [choice["value"] for choice in setting["choices"]]
+    choices = jelly.choices(setting)
     return Declaration("setting", setting["key"], setting["default"] or None, tuple(choices), is_in_manifest=True)
 
 

@@ -7,6 +7,8 @@ from collections.abc import Iterable
 from plugfam.model import Unreadable
 from plugfam.readers.regex import Regex
 from plugfam.readers.typescript import Module
+from plugfam.surface import jelly
+from plugfam.surface.names import words_of
 from plugfam.surface.options import data_shapes
 from plugfam.surface.options.listings import listed_names
 from plugfam.surface.options.model import Declaration, Option, Shape, in_section, last_step, place_at, section_of
@@ -18,22 +20,22 @@ _FEW_MODULES = 12  # so few are all read, whatever their names
 # `Options`, `PluginConfig`, `configSchema` or `DEFAULT_OPTIONS`
 _USUAL_NAME = Regex(r"(?i)(default_?|plugin_?)(options|config|settings)|(plugin)?(options|config)schema")
 _WORKED_OUT = Regex(r"Resolved|Runtime|Internal|Effective|Loaded")  # a `ResolvedConfig` holds more than options
-_WORD_BORDER = Regex(r"\.|(?<=[a-z])(?=[A-Z])")  # both of `cache.maxAge`
 _SCHEMA_FOLDERS = ("assets", "schema", "schemas")
 _FORM_ORDER = ("schema", "defaults", "type", "setting", "fallback")
 
 
 @once
 def declared(package: Package) -> dict[str, Option]:
-    """Returns the plugin's options by dotted path. A section, such as `server` of `server.port`, counts as one too.
+    """Returns the plugin's options by dotted path. A section, such as `server` of `server.port`, is one too.
 
-    One shape is taken for the main one. The other candidates add what they say where they repeat its keys.
+    A shape is the set of options that one schema, type or object of defaults declares. One is chosen as the main shape,
+    and each other adds what it says where it repeats the main one's keys.
     """
     if package.host.defaults_file:
         return _merged([_in_defaults_file(package)])
     capabilities = package.manifest["capabilities"]
     in_manifest = data_shapes.of_json_schema(capabilities["options"], capabilities)
-    settings = {setting["key"].text: setting for setting in package.manifest["jelly"]["contributes"]["settings"]}
+    settings = {setting["key"].text: setting for setting in jelly.settings(package)}
     settings.pop("", None)  # a setting with no key, which `jelly/malformed` reports
     in_settings = {key: data_shapes.of_setting(setting) for key, setting in settings.items()}
 
@@ -65,7 +67,10 @@ def is_declared(key: str, options: dict[str, Option]) -> bool:
 
 
 def best_sections(keys: Iterable[str], options: Iterable[str]) -> list[str]:
-    """The sections that have most of these keys, shortest first. The top level is the empty one."""
+    """Returns the sections of `options` that have most of `keys`, shortest first. The top level is "".
+
+    For the key `port` and the option `server.port`, that is `["server"]`.
+    """
     wanted = set(keys)
     counts: Counter[str] = Counter()
     for dotted_path in options:
@@ -85,6 +90,7 @@ def _in_defaults_file(package: Package) -> Shape:
 
 
 def _merged(shapes: list[Shape]) -> dict[str, Option]:
+    """Returns an option for each key of the shapes, with its declarations sorted by how much they tell."""
     options: dict[str, Option] = {}
     for shape in shapes:
         for key, declaration in shape.items():
@@ -96,11 +102,11 @@ def _merged(shapes: list[Shape]) -> dict[str, Option]:
 
 
 def _add_default_constants(package: Package, options: dict[str, Option]) -> None:
-    """Where nothing else gives `maxRetries` a default, a constant named `DEFAULT_MAX_RETRIES` does."""
+    """Gives an option such as `maxRetries` the constant `DEFAULT_MAX_RETRIES`, if it has no other default."""
     for key, option in options.items():
         if option.defaults or not re.fullmatch(r"[\w.]+", key):
             continue
-        name = _WORD_BORDER.sub("_", key).upper()
+        name = "_".join(words_of(key)).upper()
         for constant in package.program.constants(f"DEFAULT_{name}"):
             if isinstance(constant.node.value, str | int | float):
                 option.declarations.append(Declaration("fallback", place_at(constant.name_span), constant.node))
@@ -135,6 +141,7 @@ def _schema_files(package: Package) -> list[str]:
 
 
 def _likely_modules(package: Package) -> list[Module]:
+    """Returns the source files that may declare the options: all of a few, or else those named for it."""
     modules = package.program.modules
     if len(modules) <= _FEW_MODULES:
         return modules
@@ -169,10 +176,10 @@ def _likeliest(package: Package, candidates: list[tuple[str, Shape]], settings: 
 
 
 def _fitted(shape: Shape, main: Shape, *, adds_keys: bool) -> Shape:
-    """Returns the shape's options, moved under the section of `main` that they repeat, or none if they repeat no
-    section.
+    """Returns the shape's options under the section of `main` that it repeats, or none if it repeats no section.
 
-    Without `adds_keys`, only the options that `main` has too are returned.
+    A type `ServerConfig { port }` becomes `server.port` if `main` has that. Without `adds_keys`, only the options that
+    `main` has too are returned.
     """
     top_keys = _top_keys(shape)
     sections = best_sections(top_keys, main)

@@ -64,12 +64,13 @@ def _fallback_through_constant(package: Package, module: Module, read: Syntax) -
         return None
     name = text_of(variable.child_by_field_name("name"))
     uses = scopes.uses(module, name, variable.parent.parent, followed_by=rb"\s*(?:\?\?|\|\||===)")
-    fallbacks = list(filter(None, (_fallback(package, module, use) for use in uses)))
+    candidates = [_fallback(package, module, use) for use in uses]
+    fallbacks = [fallback for fallback in candidates if fallback]
     return fallbacks[0] if len(fallbacks) == 1 else None
 
 
 def _default_of_switch(module: Module, read: Syntax) -> Node | None:
-    """`const sound = env.ACME_SOUND !== "false"` is on by default, and with `=== "true"` it is off."""
+    """Returns true for `const sound = env.ACME_SOUND !== "false"`, and false for `=== "true"`."""
     comparison = read.parent
     if not comparison or not comparison.parent or comparison.parent.type not in ("variable_declarator", "pair"):
         return None
@@ -82,7 +83,7 @@ def _default_of_switch(module: Module, read: Syntax) -> Node | None:
 
 
 def _other_of_two(package: Package, module: Module, read: Syntax) -> Node | None:
-    """The "slow" of `env.ACME_MODE === "fast" ? "fast" : "slow"`."""
+    """Returns the "slow" of `env.ACME_MODE === "fast" ? "fast" : "slow"`."""
     comparison = read.parent
     ternary = comparison.parent if comparison else None
     if not comparison or not ternary or ternary.type != "ternary_expression":
@@ -110,7 +111,7 @@ def _in_python(package: Package) -> Iterator[tuple[str, Declaration]]:
 
 
 def python_arguments(node: ast.AST) -> list[ast.expr]:
-    """The name, and any fallback, of `os.getenv(…)`, `os.environ.get(…)` or `os.environ[…]`. Else empty."""
+    """Returns the name and any fallback of `os.getenv(…)`, `os.environ.get(…)` or `os.environ[…]`."""
     match node:
         case ast.Call(func=ast.Attribute(attr="getenv") | ast.Name(id="getenv"), args=arguments):
             return arguments

@@ -64,7 +64,7 @@ class Listing(NamedTuple):
 
 @once
 def user_docs(package: Package) -> list[Markdown]:
-    """The docs that are for the plugin's users. A skill's tables are about tools."""
+    """Returns the docs for the plugin's users: no plan, and no skill, whose tables are about tools."""
     skills_folder = join(package.path, "skills") + "/"
     pages = [document for document in package.docs if not document.source.path.startswith(skills_folder)]
     return [page for page in pages if not is_plan(package, page)]
@@ -84,7 +84,7 @@ def listings(package: Package) -> list[Listing]:
 
 @once
 def listed_names(package: Package) -> set[str]:
-    """Each step of each key in the listings."""
+    """Returns each step of each key in the listings: `server` and `port` for `server.port`."""
     names = set()
     for listing in listings(package):
         for entry in listing.entries:
@@ -165,6 +165,7 @@ def _bullets(data: bytes) -> Iterator[re.Match[bytes]]:
 
 
 def _end_of_item(source: Source, bullet: re.Match[bytes]) -> int:
+    """Returns where a list item ends: before the next line that is indented no deeper than its bullet."""
     for line in _NEXT_BULLET.finditer(source.data, bullet.end()):
         if len(line["indent"]) <= len(bullet["indent"]):
             return line.start()
@@ -172,7 +173,7 @@ def _end_of_item(source: Source, bullet: re.Match[bytes]) -> int:
 
 
 def _headings(document: Markdown) -> Iterator[Listing]:
-    """The headings that are one key each, grouped by the heading above them."""
+    """Yields the headings that are one key each, as one listing for each heading above them."""
     by_parent: dict[int, list[Entry]] = {}
     for heading in document.headings:
         match = _KEY_HEADING.fullmatch(heading.text)

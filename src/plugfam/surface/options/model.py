@@ -23,6 +23,8 @@ Shape = dict[str, Declaration]  # the options that one schema, type or object de
 
 
 class Option(NamedTuple):
+    """One option, with every place that declares it."""
+
     declarations: list[Declaration]  # the most telling first
     setting: Node | None = None  # its Jelly setting, with its type and limits
 
@@ -93,4 +95,5 @@ def last_step(key: str) -> str:
 
 
 def in_section(section: str, key: str) -> str:
+    """Returns `server.port` for the section `server` and the key `port`."""
     return f"{section}.{key}" if section else key

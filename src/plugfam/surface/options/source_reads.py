@@ -29,9 +29,7 @@ _FALLBACK_PARAMETER = Regex(r"(?i)fallback|default|def\b|dflt|otherwise")  # `de
 
 
 def reads(program: Program, module: Module) -> list[Shape]:
-    """Returns a shape for each variable of the file that is named like the options, with the keys that are read
-    from it.
-    """
+    """Returns, for each variable that is named like the options, the keys that the file reads from it."""
     by_holder: dict[str, Shape] = {}
     holders = _HOLDER_IN_PARSER if _PARSER_PATH.search(module.source.path) else _HOLDER
     for match in holders.finditer(module.source.data):
@@ -73,6 +71,7 @@ def fallback_of(program: Program, module: Module, read: Syntax) -> Node | None:
 
 
 def _reads_of(program: Program, module: Module, holder: Syntax) -> Iterator[tuple[str, Declaration]]:
+    """Yields the key and the fallback that one use of the variable reads: `port` and 80 for `config.port ?? 80`."""
     read = _widened(holder)
     if read.parent and text_of(read.parent).endswith(("?? {}", "|| {}")):
         read = _widened(read.parent)
@@ -139,7 +138,7 @@ def _widened(value: Syntax) -> Syntax:
 
 
 def _fallback_argument(module: Module, arguments: Syntax) -> Syntax | None:
-    """The 80 of `integer(options.port, 80)`, where this file's `integer` names that parameter as a fallback."""
+    """Returns the 80 of `integer(options.port, 80)`, if this file's `integer` names that parameter a fallback."""
     name = text_of(arguments.prev_named_sibling).encode()
     definition = re.search(rb"(?:function|const) +%s\b[^(\n]*\(" % re.escape(name), module.source.data)
     parameters = module.at(definition.end() - 1).parent if definition else None
@@ -152,9 +151,7 @@ def _fallback_argument(module: Module, arguments: Syntax) -> Syntax | None:
 
 
 def _default_of_switch(module: Module, read: Syntax, comparison: Syntax, operator: str) -> Node | None:
-    """Returns the default that a comparison implies: true for `sound: options.sound !== false`, false for `===
-    true`.
-    """
+    """Returns true for `sound: options.sound !== false`, and false for `sound: options.sound === true`."""
     target = comparison.parent
     name = target and (target.child_by_field_name("key") or target.child_by_field_name("name"))
     if not name or not text_of(read).endswith(f".{text_of(name)}"):

@@ -54,6 +54,8 @@ class _Field:
 
 
 class ShapeReader:
+    """Reads the options from the schemas, types and objects of defaults in TypeScript files."""
+
     def __init__(self, program: Program) -> None:
         self._program = program
         self._declarations: dict[str, dict[tuple[str, bool], Syntax]] = {}
@@ -69,6 +71,7 @@ class ShapeReader:
                     yield name, shape
 
     def _shape(self, name: str, declaration: Located, is_type: bool) -> Shape:
+        """Returns the options of one declaration, read as a schema or a type, else as a list of keys or defaults."""
         shape: Shape = {}
         root = _Field()
         self._read(declaration, root)
@@ -85,6 +88,7 @@ class ShapeReader:
         return {}
 
     def _add_options(self, shape: Shape, section: str, parent: _Field, form: Form) -> None:
+        """Adds each member of the parent's objects to `shape`, and then the members of those that are sections."""
         for module, body in parent.bodies:
             for member in parts(body):
                 key = member.child_by_field_name("key") or member.child_by_field_name("name") or member
@@ -232,7 +236,7 @@ def _given_value(declaration: Syntax) -> Syntax | None:
 
 
 def _inner_syntax(syntax: Syntax) -> list[Syntax]:
-    """The schemas or types that this one is made of. Empty for one that is not understood."""
+    """Returns the schemas or types that this one is made of, such as both of `A | B`."""
     if syntax.type in ("variable_declarator", "type_alias_declaration"):
         value = syntax.child_by_field_name("value")
         return [value] if value else []

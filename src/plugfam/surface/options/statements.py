@@ -62,7 +62,7 @@ def stated_defaults(package: Package) -> list[StatedDefault]:
 
 @once
 def other_stated_defaults(package: Package) -> list[StatedDefault]:
-    """Those in the listings that are not about the options, such as a table of a tool's parameters."""
+    """Returns the defaults in listings that are not about the options, such as a table of a tool's parameters."""
     about_options = {claim.key.span for claim in (*claims(package), *variable_claims(package))}
     found: list[StatedDefault] = []
     for listing in listings(package):
@@ -73,6 +73,7 @@ def other_stated_defaults(package: Package) -> list[StatedDefault]:
 
 
 def _defaults_of(claim: Claim) -> Iterator[StatedDefault]:
+    """Yields the default in the entry's Default cell or else in its words, and a sample's value if that is one."""
     entry = claim.entry
     document = claim.listing.document
     if entry.default:
@@ -133,9 +134,7 @@ def sentences_on_options(package: Package, document: Markdown) -> list[tuple[str
 
 
 def _is_plain_word(key: str, document: Markdown, code: re.Match[bytes]) -> bool:
-    """Whether the key is one lower-case word, such as `limit`, with no talk of options near. It may be a tool's
-    argument.
-    """
+    """Whether the key is a plain word, such as `limit`, with no talk of options near. A tool may take it too."""
     if not key.isalpha() or not key.islower():
         return False
     span = document.source.span(*code.span())

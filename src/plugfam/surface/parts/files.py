@@ -16,11 +16,15 @@ KINDS = ("skills", "commands", "agents")
 
 
 class PartFile(NamedTuple):
+    """The file of one skill, command or agent."""
+
     path: str
     inner_path: str  # from the folder in which the host looked
 
 
 class Found(NamedTuple):
+    """The skills, commands or agents that one host finds in a plugin."""
+
     files: list[PartFile]
     folders: list[str]  # in which the host looks
     replaced_by: Node | None  # the list that stands in for the default folder
@@ -33,6 +37,7 @@ def kinds_of(loader: Loader) -> dict[str, FileRules]:
 
 @once
 def find(package: Package, loader: Loader, kind: str) -> Found:
+    """Returns the files of one kind, such as "skills", that the loader's host finds in the plugin."""
     rules = kinds_of(loader)[kind]
     named, replaced_by = _named_places(loader, rules)
     places = named if replaced_by else [rules.folder, *named]
@@ -107,7 +112,7 @@ def _named_places(loader: Loader, rules: FileRules) -> tuple[list[str], Node | N
 
 
 def _places_in(loader: Loader, stated: Node) -> list[str]:
-    """From a path, a list of paths, or `{"status": {"source": "./status.md"}}`."""
+    """Returns the paths in a manifest's value: a path, a list of them, or `{"status": {"source": "./a.md"}}`."""
     values = [item["source"] for item in stated] if stated.mapping else one_or_many(stated)
     places = []
     for value in values:
@@ -121,6 +126,7 @@ def _places_in(loader: Loader, stated: Node) -> list[str]:
 
 
 def _files_at(package: Package, rules: FileRules, place: str) -> list[PartFile]:
+    """Returns the file at `place`, or the files under that folder, that the host takes as parts of this kind."""
     if package.has(place):
         name = posixpath.basename(place)
         needs_folder = name == SKILL_FILE and rules.top_file_hides_others

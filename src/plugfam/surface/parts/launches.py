@@ -51,6 +51,7 @@ class Launch(NamedTuple):
 
 @once
 def launches(package: Package, loader: Loader) -> list[Launch]:
+    """Returns the command of each hook that can fire, and of each server, as the loader's host would run it."""
     found = []
     for _table, event, handler in tables.hook_handlers(loader):
         if handler["command"].text and _can_fire(loader, event, handler):
@@ -63,9 +64,7 @@ def launches(package: Package, loader: Loader) -> list[Launch]:
 
 
 def path_in_plugin(path: str) -> str | None:
-    """Returns an absolute path as one from the plugin's folder, maybe with `..`, or None if it is not near that
-    folder.
-    """
+    """Returns an absolute path as one from the plugin's folder, or None if it is nowhere near that folder."""
     top_of_root = ROOT[: len("/1/")]  # ROOT is deep so that a path that climbs out by `..` still starts with this
     return posixpath.relpath(path, ROOT) if path.startswith(top_of_root) else None
 
@@ -80,6 +79,7 @@ def _can_fire(loader: Loader, event: Node, handler: Node) -> bool:
 
 
 def _launch(entry: Node, rules: StartRules, at: Span, *, has_shell: bool) -> Launch:
+    """Works out the programs that a hook's or a server's entry starts, with its variables and folder filled in."""
     written = [entry["command"].text, *(argument.text for argument in entry["args"])]
     variables = dict.fromkeys(ROOT_VARIABLE.findall(" ".join(written)), "")
     variables |= dict.fromkeys(_PROJECT_VARIABLES, PROJECT)
@@ -120,12 +120,13 @@ def _script(command: str, variables: Mapping[str, str], folder: str, at: Span) -
 
 
 def _as_argument(text: str, rules: StartRules) -> str:
-    """A word that no shell reads. A variable that the host does not fill in stays as it is written."""
+    """Returns a word that no shell reads, with the variables that the host itself fills in replaced."""
     names = [*rules.replaced, *rules.exported] if rules.takes_args else rules.replaced
     return _replaced(text, rules, names)
 
 
 def _replaced(text: str, rules: StartRules, root_variables: Sequence[str]) -> str:
+    """Returns the text with the plugin's folder in place of each `${NAME}` of `root_variables`."""
     values = {f"${{{name}}}": ROOT for name in root_variables} | dict(rules.other_replaced)
     variable = _INNERMOST_VARIABLE if rules.replaces_nested else _OUTERMOST_VARIABLE
     return variable.sub(lambda found: values.get(found[0], found[0]), text)

@@ -11,6 +11,8 @@ from plugfam.workspace.package import Package, once
 
 
 class Loader:
+    """A plugin as one host sees it: the host, its rules, and the manifest and entries that it reads."""
+
     def __init__(self, package: Package, host: Host, rules: PartRules) -> None:
         self.package = package
         self.host = host
@@ -18,9 +20,7 @@ class Loader:
 
     @cached_property
     def manifest_path(self) -> str:
-        """The manifest that this host reads. Where the plugin has none, it is the path of the one that the host
-        prefers.
-        """
+        """The path of the manifest that this host reads or, if the plugin has none, would prefer."""
         present = [path for path in self.rules.manifests if self.package.has(path)]
         return (present or self.rules.manifests)[0]
 

@@ -12,6 +12,8 @@ KINDS = ("hooks", "servers")
 
 
 class Table(NamedTuple):
+    """One JSON object with hooks by event, or servers by name."""
+
     items: Node  # events or servers by name; a false node where the wrapper is missing
     path: str  # of its file
     document: Node | None = None  # None if it stands in a manifest or a marketplace
@@ -25,6 +27,8 @@ class Skipped(NamedTuple):
 
 
 class Found(NamedTuple):
+    """The tables of hooks or servers that one host finds in a plugin, and the values that it passes over."""
+
     tables: list[Table]
     skipped: list[Skipped]
     replaced_by: Node | None  # the value that stands in for the default file
@@ -32,6 +36,7 @@ class Found(NamedTuple):
 
 @once
 def find(package: Package, loader: Loader, kind: str) -> Found:
+    """Returns the tables of "hooks" or "servers" in the default file, the manifest and the marketplace entries."""
     rules: TableRules = getattr(loader.rules, kind)
     stated = loader.manifest.at(*(rules.manifest_key or [rules.wrapper]))
     results = list(_in_manifest(loader, rules, stated))
@@ -66,7 +71,7 @@ def hook_handlers(loader: Loader) -> Iterator[tuple[Table, Node, Node]]:
 
 
 def handlers_of(event: Node) -> Iterator[Node]:
-    """Some hosts nest their handlers in groups, each with a `hooks` list, and some list them flat."""
+    """Yields the handlers of one event. Some hosts nest them in groups with a `hooks` list, and some do not."""
     for group in event:
         yield from group["hooks"] or [group]
 
@@ -78,7 +83,7 @@ def _in_file(package: Package, rules: TableRules, path: str) -> Table:
 
 
 def _in_manifest(loader: Loader, rules: TableRules, stated: Node) -> Iterator[str | Table | Skipped]:
-    """A file's path, an inline table, or the reason why not, for each value."""
+    """Yields, for each value in the manifest, the path of a file, an inline table, or why the host skips it."""
     if not stated or stated.value is None:
         return
     if rules.manifest == "ignored":
@@ -103,6 +108,7 @@ def _in_entry(loader: Loader, rules: TableRules, stated: Node) -> Iterator[str |
 
 
 def _from_value(loader: Loader, rules: TableRules, value: Node) -> str | Table | Skipped:
+    """Returns the path or the inline table that one value gives, or why the host skips it."""
     if not isinstance(value.value, dict):
         if not rules.takes_path:
             return Skipped(value, "takes no path here")

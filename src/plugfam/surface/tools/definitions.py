@@ -37,7 +37,7 @@ def tracer_of(package: Package) -> Tracer:
 
 
 def read_sites(package: Package, sites: Sequence[tuple[Module, int]]) -> Reading:
-    """`sites` are the offsets of words such as `tool` and `registerTool`."""
+    """Returns the tools that are defined at `sites`, the offsets of words such as `tool` and `registerTool`."""
     tracer = tracer_of(package)
     reading = Reading()
     nameless = []
@@ -59,7 +59,7 @@ def read_sites(package: Package, sites: Sequence[tuple[Module, int]]) -> Reading
 
 
 def read_list(package: Package, module: Module, name: str, origin: str, class_word: str = "") -> Reading:
-    """A constant that lists tools: by name where it has a `class_word`, and else as objects with a `name`."""
+    """Returns the tools in the constant `name`: strings if `class_word` gives their class, else objects."""
     tracer = tracer_of(package)
     constant = tracer.exported(module, name)
     statements = []
@@ -88,7 +88,7 @@ def read_handlers(package: Package, sites: Sequence[tuple[Module, int]]) -> Iter
 
 
 def describe(tracer: Tracer, name: str, name_at: Expression, tool: Expression) -> Statement:
-    """The statement for a tool that is given as an object, or as `tool({…})`."""
+    """Returns the statement, with class and parameters, for a tool that is an object or a `tool({…})`."""
     span = _place_of_text(tracer, name_at).span
     definition = definition_of(tracer, tool)
     if definition is None:
@@ -101,7 +101,7 @@ def describe(tracer: Tracer, name: str, name_at: Expression, tool: Expression) -
 
 
 def definition_of(tracer: Tracer, tool: Expression) -> Expression | None:
-    """The object that defines a tool. A call that cannot be followed, such as the SDK's `tool`, gives its argument."""
+    """Returns the object that defines a tool. For a call of the SDK's `tool`, that is its argument."""
     for value in tracer.values(tool):
         if value.node.type == "object":
             return value
@@ -111,7 +111,7 @@ def definition_of(tracer: Tracer, tool: Expression) -> Expression | None:
 
 
 def _value_under(key: Expression) -> Expression | None:
-    """The `x` of `{ key: x }` and of `hooks.key = x`, and the variable of `{ key }`."""
+    """Returns the `x` of `{ key: x }` and of `hooks.key = x`, or the variable of `{ key }`."""
     node = key.node
     parent = key.at(node.parent)
     if node.type == "shorthand_property_identifier":
@@ -125,7 +125,7 @@ def _value_under(key: Expression) -> Expression | None:
 
 
 def _read_map(tracer: Tracer, tool_map: Expression) -> Reading:
-    """OpenCode 1's `tool: { name: tool({…}) }`. The key `tool` has other uses, so one value must look like a tool."""
+    """Reads OpenCode 1's `tool: { name: tool({…}) }`. The key has other uses, so a value must have an `execute`."""
     entries = tracer.entries(tool_map)
     if not any(entry.key for entry in entries):  # it may be a parameter
         entries = []
@@ -148,7 +148,7 @@ def _is_tool(tracer: Tracer, entry: Entry) -> bool:
 
 
 def _registrations(tracer: Tracer, word: Expression) -> Iterator[Expression]:
-    """The call of `registerTool(…)` or `server.tool(…)`, or each `.add(…)` inside `ctx.tool.transform(…)`."""
+    """Yields the call of `registerTool(…)` or `server.tool(…)`, or each `.add(…)` in `ctx.tool.transform(…)`."""
     callee = word.node
     if callee.parent and field(callee.parent, "property") == callee:
         callee = callee.parent
@@ -166,7 +166,10 @@ def _additions(tracer: Tracer, transform: Expression) -> Iterator[Expression]:
 
 
 def _additions_in(tracer: Tracer, function: Expression, *, position: int, calls_left: int) -> Iterator[Expression]:
-    """Each `editor.add(…)` in a function that gets the editor at that position, and in those that it hands it to."""
+    """Yields each `editor.add(…)` in a function whose parameter at `position` is OpenCode 2's tool editor.
+
+    It also looks into the functions to which this one passes the editor, at most `calls_left` deep.
+    """
     for editor, declaration in scopes.declared_in(function.node).items():
         if declaration.steps != (position,):
             continue
@@ -182,7 +185,7 @@ def _additions_in(tracer: Tracer, function: Expression, *, position: int, calls_
 
 
 def _is_nameless_definition(tracer: Tracer, call: Expression) -> bool:
-    """A `tool({…})`, which gets its name from the key that it stands under."""
+    """Whether the call is a `tool({…})` with no `name`, which is named by the key that it stands under."""
     if len(call.arguments) != 1 or method_called(call.node) == "add":
         return False
     definition = call.arguments[0]
@@ -190,6 +193,7 @@ def _is_nameless_definition(tracer: Tracer, call: Expression) -> bool:
 
 
 def _read_registration(tracer: Tracer, call: Expression) -> Reading:
+    """Returns the tool that the call registers or, for a call in a loop or a helper, the tool of each run."""
     statement = _registered(tracer, call)
     if statement:
         return Reading([statement])
@@ -207,6 +211,7 @@ def _read_registration(tracer: Tracer, call: Expression) -> Reading:
 
 
 def _surely_registers(tracer: Tracer, call: Expression) -> bool:
+    """Whether the call registers a tool, by the name of its method or by the keys of its first argument."""
     if not call.arguments:
         return False
     is_host_method = method_called(call.node) in ("add", "registerTool", "addTool")
@@ -216,7 +221,10 @@ def _surely_registers(tracer: Tracer, call: Expression) -> bool:
 
 
 def _registered(tracer: Tracer, call: Expression) -> Statement | None:
-    """For `add({ name, … })`, `registerTool("name", {…}, run)` and `tool("name", "text", fields, run)`."""
+    """Reads `add({ name, … })`, `registerTool("name", {…}, run)` or `tool("name", "text", fields, run)`.
+
+    It returns None where the name or the namespace cannot be worked out.
+    """
     if not _surely_registers(tracer, call):
         return None
     first, *others = call.arguments
@@ -240,6 +248,7 @@ def _registered(tracer: Tracer, call: Expression) -> Statement | None:
 
 
 def _class_of(tracer: Tracer, definition: Expression) -> tuple[str, Expression | None]:
+    """Returns the class that a key such as `class` or `readOnly` gives the tool, and where that stands."""
     members = {entry.key: entry.value for entry in tracer.entries(definition)}
     if "annotations" in members:
         members |= {entry.key: entry.value for entry in tracer.entries(members["annotations"])}
@@ -257,6 +266,6 @@ def _class_of(tracer: Tracer, definition: Expression) -> tuple[str, Expression |
 
 
 def _place_of_text(tracer: Tracer, expression: Expression) -> Expression:
-    """Where a string is written out, if the expression only names it."""
+    """Returns the string literal that the expression names, or else the expression itself."""
     strings = [value for value in tracer.values(expression) if value.node.type == "string"]
     return strings[0] if strings else expression

@@ -19,6 +19,7 @@ from plugfam.workspace.package import Package, once
 
 
 def read_tools(package: Package) -> Part[ToolItem]:
+    """Returns one item for each tool, however many places state it."""
     items = [_tool(package, short, statements) for short, statements in statements_by_tool(package).items()]
     return Part(items, _gaps(package))
 
@@ -54,6 +55,7 @@ def statements_by_method(package: Package) -> dict[str, list[Statement]]:
 
 @once
 def declared(package: Package) -> list[Statement]:
+    """Returns the tools that the manifest lists, under `jelly` or `capabilities`."""
     return [*manifests.in_jelly(package), *manifests.in_capabilities(package)]
 
 
@@ -82,7 +84,10 @@ def _with_added_parameters(package: Package, handler: Statement) -> Statement:
 
 @once
 def statements_by_tool(package: Package) -> dict[str, list[Statement]]:
-    """By short name, the most trusted statement first. A recording adds a tool only where nothing else has any."""
+    """Returns what each place says of each tool, by the tool's short name, the most trusted statement first.
+
+    A recording adds a tool of its own only where nothing else has any, since it may be out of date.
+    """
     found = defaultdict(list)
     for statement in (*declared(package), *in_code(package).statements):
         found[short_name_of(package, statement)].append(statement)
@@ -91,7 +96,9 @@ def statements_by_tool(package: Package) -> dict[str, list[Statement]]:
         short = short_name_of(package, statement)
         if is_record_alone or short in found:
             found[short].append(statement)
-    for statement in manifests.in_upstream(package) if found else []:
+    if not found:
+        return {}
+    for statement in manifests.in_upstream(package):
         short = short_name_of(package, statement)
         if short in found:
             found[short].append(statement)
@@ -117,7 +124,7 @@ def _full_name(package: Package, statement: Statement) -> str:
 
 @once
 def namespace(package: Package) -> str:
-    """What the host puts before each tool's short name: `acme_`. Empty where it puts nothing, or that is not known."""
+    """Returns what the host puts before each short name, such as `acme_`, or "" if nothing or not known."""
     if jelly.prefix(package):
         return jelly.prefix(package)
     plugin_name = package.manifest["capabilities"]["plugin"]["name"].text
@@ -131,7 +138,7 @@ def namespace(package: Package) -> str:
 
 
 def short_name_of(package: Package, statement: Statement) -> str:
-    """The `get` of `get`, `acme_get` and `acme.get`. An MCP server may have put the namespace on once before."""
+    """Returns the `get` of `get`, `acme_get` and `acme.get`. An MCP server may have added `acme_` once before."""
     name = statement.name
     prefix = namespace(package)
     if not prefix:
@@ -145,6 +152,7 @@ def short_name_of(package: Package, statement: Statement) -> str:
 
 
 def _tool(package: Package, short: str, statements: list[Statement]) -> ToolItem:
+    """Returns the item for one tool, with each spelling by which a doc may name it."""
     prefix = namespace(package)
     name = _full_name(package, statements[0])
     spellings = [name, short, *(statement.name for statement in statements)]
@@ -154,6 +162,7 @@ def _tool(package: Package, short: str, statements: list[Statement]) -> ToolItem
 
 
 def _item(name: str, statements: Sequence[Statement]) -> ToolItem:
+    """Merges the statements into one item. The first that gives a class decides it."""
     places = [Place(statement.origin, statement.at) for statement in statements]
     classes = [statement.tool_class for statement in statements if statement.tool_class]
     tool_class = classes[0] if classes else None
@@ -163,7 +172,7 @@ def _item(name: str, statements: Sequence[Statement]) -> ToolItem:
 
 
 def _parameters(statements: Sequence[Statement]) -> Part[Parameter] | None:
-    """The first list of them that is complete, or else the first."""
+    """Returns the first complete list of parameters that a statement has, or else the first incomplete one."""
     incomplete = None
     for statement in statements:
         parameters = statement.parameters

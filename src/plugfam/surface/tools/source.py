@@ -29,7 +29,7 @@ _HANDLERS = Regex(rb"handlers(?=\s*[:,}])|register(?=\()")  # `handlers: {…}` 
 
 @once
 def in_source(package: Package) -> Reading:
-    """The lists by class, then the definitions, less the tools that the source hides."""
+    """Returns the tools that the source lists by class or defines, less those that it hides."""
     reading = _class_lists(package).plus(_definitions(package))
     for host in package.hosts:
         reading = reading.plus(host.tools(package) or Reading())
@@ -41,7 +41,7 @@ def in_source(package: Package) -> Reading:
 
 @once
 def hidden_names(package: Package) -> set[str]:
-    """The tools of an MCP server that the plugin does not offer."""
+    """Returns the names in `HIDDEN_TOOLS`: an MCP server's tools that the plugin does not offer."""
     names: set[str] = set()
     for constant in package.program.constants(_HIDDEN):
         # It is a list of names, or an object with the names as its keys.
@@ -63,7 +63,7 @@ def handler_table(package: Package, declared: set[str]) -> Reading:
 
 
 def _modules(package: Package) -> list[Module]:
-    """The source, and an entry that stands outside src/ and is not built."""
+    """Returns the source files, and any entry file that stands outside src/ and is not built."""
     modules = list(package.program.modules)
     for entry in entries(package):
         is_built = not set(entry.path.split("/")).isdisjoint([*POSSIBLE_BUILD_FOLDERS, ".."])
@@ -73,7 +73,7 @@ def _modules(package: Package) -> list[Module]:
 
 
 def _sites(package: Package, pattern: Regex[bytes], *words: bytes) -> list[tuple[Module, int]]:
-    """Returns the module and the offset of each match. Every match has one of the `words`."""
+    """Returns the file and the offset of each match in the source."""
     sites = []
     for module in _modules(package):
         if module.source.has(*words):
@@ -91,6 +91,7 @@ def _definitions(package: Package) -> Reading:
 
 
 def _class_lists(package: Package) -> Reading:
+    """Returns the tools in constants such as `READ_TOOLS`, each with the class that the name gives it."""
     reading = Reading()
     for class_word, pattern in _CLASS_LISTS.items():
         for constant in package.program.constants(pattern):
@@ -114,7 +115,10 @@ def _names_in(names: Node, class_word: str) -> Reading:
 
 
 def _catalogues(package: Package, *, has_lists: bool) -> Reading:
-    """`TOOLS = [{ name, class }]`. Such a list may be of another program's tools, so an item must have a class."""
+    """Returns the tools of a list such as `TOOLS = [{ name, class }]`.
+
+    Such a list may be of another program's tools, so an item counts only if it has a class.
+    """
     if not has_lists and package.has("rpc.json"):  # that has the classes as they really ran, and needs no parse
         return Reading()
     statements = []
@@ -125,6 +129,7 @@ def _catalogues(package: Package, *, has_lists: bool) -> Reading:
 
 
 def _traced(package: Package, constant: Constant, origin: str, class_word: str) -> Reading:
+    """Reads a list that is computed, such as `[...MAIL_TOOLS, "search"]`, by following its names."""
     from plugfam.surface.tools.definitions import read_list
 
     module = package.program.module(package.relative(constant.name_span.source))

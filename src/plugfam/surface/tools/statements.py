@@ -33,6 +33,8 @@ CLASS_BY_WORD: dict[str, ToolClass] = {
 
 
 class Statement(NamedTuple):
+    """What one place says of one tool, such as an item of `READ_TOOLS`, or its entry in a manifest."""
+
     name: str  # as that source spells it, which may lack the namespace
     origin: str
     at: Span | Node
@@ -63,6 +65,8 @@ class Statement(NamedTuple):
 
 
 class Reading(NamedTuple):
+    """The statements that one source gives, and the parts of it that could not be read."""
+
     statements: Sequence[Statement] = ()
     gaps: Sequence[Gap] = ()
 
@@ -71,7 +75,10 @@ class Reading(NamedTuple):
 
 
 def parameters_of_schema(schema: Node, place: Place) -> Part[Parameter] | None:
-    """The properties of a JSON Schema. Each gets the tool's own place, which spares finding its position."""
+    """Returns the properties of a JSON Schema as parameters, or None if it lists none.
+
+    Each gets the tool's own place, which spares finding its position.
+    """
     properties = schema.mapping.get("properties")
     if not isinstance(properties, dict):
         return None
