@@ -42,10 +42,12 @@ def resolves(
     name: Stated[str], known: Collection[str], message: str, hint: str, *, among: Span | None = None
 ) -> Problem | None:
     """Agrees if `name` is one of the `known`, else returns a problem. `among` is where the known names stand."""
-    if name.value in known:
+    # A node from a manifest may hold a number or a list where a name belongs.
+    text = name.value if isinstance(name.value, str) else show(name.value)
+    if text in known:
         return AGREES
     related = [(among, "not among these")] if among else []
-    return Problem(name.span, message, did_you_mean(name.value, known) + hint, related, subject=name.value)
+    return Problem(name.span, message, did_you_mean(text, known) + hint, related, subject=text)
 
 
 class Difference(NamedTuple):
