@@ -7,8 +7,9 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from plugfam.model import Edit, Span
+from plugfam.model import Edit, Source, Span
 from plugfam.readers import json_edits
+from plugfam.readers.regex import Regex
 
 UNKNOWN = ...  # in a constant, the value of what only running the code would tell
 UNKNOWN_KEYS = "..."  # the key under which an object holds a spread or computed key that is unknown
@@ -17,6 +18,7 @@ _QUOTES = ("'", '"', "`")
 _SIMPLE_KEY = r"[A-Za-z_][\w-]*"  # `icons` or `max-age`, but not `./server` or `0`
 _SAFE_IN_QUOTES = r"[^\\'\"`$\n]*"  # `>=1.2.0 <2`: nothing to escape in any kind of quotes
 _SAFE_WITHOUT_QUOTES = r"[\w.+-]+"  # `1.2.0-rc.1`, as YAML may have it
+_NO_BREAK_SPACE_AFTER_KEY = Regex(rb"""(?m)^[ \t"'-]*+[\w.-]++["']? *[:=]? *\xc2\xa0""")  # `name:` and U+00A0
 
 KeyPath = tuple[str | int, ...]  # ("opencode", "icons", 0, "src")
 
@@ -141,7 +143,8 @@ class Node:
     def set(self, value: Any) -> Edit:
         """An edit that gives a JSON node this value, adding the keys on its way, in the style of its neighbours.
 
-        It is idle where something other than a container stands on the way: what that was meant to be is not certain.
+        It changes nothing where something other than a container stands on the way, since what that was meant to be is
+        not certain. Nor does it add a key to a JSONC file.
         """
         found_path, position = self._positions.nearest(self.path)
         if found_path == self.path:
@@ -150,7 +153,8 @@ class Node:
         container = position.value
         new_key, *deeper_keys = self.path[len(found_path) :]
         opening_bracket = "{" if isinstance(new_key, str) else "["
-        if not container.text.startswith(opening_bracket):
+        may_have_comments = container.source.path.lower().endswith(".jsonc")  # a new member could land inside one
+        if may_have_comments or not container.text.startswith(opening_bracket):
             return container.before.replace("")  # an edit that changes nothing
         for key in reversed(deeper_keys):
             value = [value] if isinstance(key, int) else {key: value}
@@ -165,3 +169,14 @@ class Node:
 def show(value: Any) -> str:
     """A value as a message shows it: as JSON."""
     return json_edits.on_one_line(value)
+
+
+def pasting_hint(source: Source) -> str:
+    """Returns the help for a file that does not parse, if it shows signs of being pasted from a page. Else ""."""
+    if source.data.lstrip().startswith(b"```"):
+        return "Remove the Markdown fence around it."
+    no_break_space = _NO_BREAK_SPACE_AFTER_KEY.search(source.data)
+    if no_break_space:
+        line = source.span(*no_break_space.span()).line
+        return f"Line {line} has a no-break space (U+00A0) after a key. Type an ordinary space there."
+    return ""

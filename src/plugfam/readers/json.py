@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any, NoReturn
 
-from plugfam.model import Unreadable
+from plugfam.model import Source, Unreadable
 from plugfam.readers import syntax
-from plugfam.readers.data import KeyPath, Node, Position, Positions
+from plugfam.readers.data import KeyPath, Node, Position, Positions, pasting_hint
 from plugfam.readers.excerpt import Text, as_spaces
 from plugfam.readers.limits import MAX_DEPTH, is_too_deep, refuse_too_many, too_deep
 
@@ -55,7 +55,22 @@ def _not_json(text: Text, error: ValueError) -> Unreadable:
     else:
         cause = str(error)
         offset = 0
-    return Unreadable(text.span(offset, offset + 1), f"This is not JSON: {cause}", "Fix the syntax here.")
+    return Unreadable(text.span(offset, offset + 1), f"This is not JSON: {cause}", _hint(text, offset))
+
+
+def _hint(text: Text, offset: int) -> str:
+    """Names the mistake, where it is a usual one. `offset` is where the parser stopped."""
+    before = text.data[:offset].rstrip()
+    after = text.data[offset:].strip()
+    if not before and not after:
+        return "It is empty. Write `{}` at the least."
+    if after.startswith((b"//", b"/*")):
+        return "JSON has no comments. Remove this one."
+    # Python 3.13 stops at the comma, and earlier versions at the bracket after it.
+    if re.match(_TRAILING_COMMA, after) or re.match(_TRAILING_COMMA, before[-1:] + after):
+        return "JSON has no comma after the last item. Remove it."
+    hint = pasting_hint(text) if isinstance(text, Source) else ""  # an excerpt is only a part of its file
+    return hint or "Fix the syntax here."
 
 
 def _positions(text: Text, data: bytes) -> Iterator[tuple[KeyPath, Position]]:

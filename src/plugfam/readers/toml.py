@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from plugfam.model import Source, Span, Unreadable
 from plugfam.readers import syntax
-from plugfam.readers.data import KeyPath, Node, Position, Positions
+from plugfam.readers.data import KeyPath, Node, Position, Positions, pasting_hint
 from plugfam.readers.limits import MAX_DEPTH, is_too_deep, refuse_too_many, too_deep
 from plugfam.readers.regex import Regex
 
@@ -26,6 +26,7 @@ _ENTRIES_WITH_KEY = ("pair", "table", "table_array_element")  # `a = 1`, `[a]`, 
 
 
 def read(source: Source) -> Node:
+    """Parses TOML, or raises Unreadable."""
     refuse_too_many(source, b"\n,.[{", "lines, commas, dots and brackets")
     deep_key = _DEEP_KEY.search(source.data)
     if deep_key:
@@ -47,10 +48,12 @@ def _not_toml(source: Source, error: ValueError) -> Unreadable:
     place = re.match(_ERROR_PLACE, ending)
     if place:
         line_start = source.line_starts[int(place["line"]) - 1]
-        offset = line_start + int(place["column"]) - 1
+        before_error = source.data[line_start:].decode()[: int(place["column"]) - 1]  # the column counts characters
+        offset = line_start + len(before_error.encode())
     else:
         offset = len(source.data.rstrip())
-    return Unreadable(source.span(offset, offset + 1), f"This is not TOML: {cause or ending}", "Fix the syntax.")
+    at = source.span(offset, offset + 1)
+    return Unreadable(at, f"This is not TOML: {cause or ending}", pasting_hint(source) or "Fix the syntax.")
 
 
 def _positions(source: Source) -> Iterator[tuple[KeyPath, Position]]:

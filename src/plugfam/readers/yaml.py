@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import yaml
 
 from plugfam.model import Source, Span, Unreadable
-from plugfam.readers.data import KeyPath, Node, Position, Positions
+from plugfam.readers.data import KeyPath, Node, Position, Positions, pasting_hint
 from plugfam.readers.limits import MAX_DEPTH, too_deep
 from plugfam.readers.regex import Regex
 
@@ -28,8 +28,9 @@ def read(source: Source, end: int | None = None) -> Node:
         value = yaml.load(data, yaml.CSafeLoader)
     except yaml.MarkedYAMLError as error:
         offset = _offset(source, error.problem_mark)
-        message = f"This is not YAML: {error.problem}"
-        raise Unreadable(source.span(offset, offset + 1), message, "Fix the syntax.") from None
+        at = source.span(offset, offset + 1)
+        hint = pasting_hint(Source(source.path, data)) or "Fix the syntax."
+        raise Unreadable(at, f"This is not YAML: {error.problem}", hint) from None
     except (yaml.YAMLError, ValueError, LookupError, AttributeError, TypeError) as error:  # also a wrong date or tag
         raise Unreadable(source.span(), f"This is not YAML: {error}", "Fix the value, or quote it.") from None
     return Node(value, Positions(partial(_positions, source, data)))
