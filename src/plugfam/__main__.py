@@ -7,6 +7,7 @@ import sys
 
 
 def run() -> None:
+    """Runs the command line, and notes its exit status for `_exit_without_freeing`."""
     statuses: list[int] = []
     atexit.register(_exit_without_freeing, statuses)  # first, so that it runs after every other handler
 

@@ -81,6 +81,7 @@ def _has_unusual_distributions() -> bool:
 
 @cache
 def _entry_points_in_folders() -> list[EntryPoint]:
+    """Returns the entry points of each installed distribution that mentions one of plugfam's groups."""
     entries: list[EntryPoint] = []
     for folder in _metadata_folders():
         try:

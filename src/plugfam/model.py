@@ -37,7 +37,7 @@ class Source:
         self.data = raw.removeprefix(BOM)
 
     def span(self, start: int = 0, end: int = 0) -> Span:
-        """With no arguments, the file itself rather than a place in it."""
+        """Returns the range between two offsets. With no arguments, it means the file itself, not a place in it."""
         return Span(self, start, end)
 
     def has(self, *texts: bytes) -> bool:
@@ -78,7 +78,7 @@ class Source:
 
     @property
     def is_wide(self) -> bool:
-        """UTF-16 or UTF-32. Without a byte order mark, those can pass for UTF-8."""
+        """Whether the file is in UTF-16 or UTF-32. Without a byte order mark, those can pass for UTF-8."""
         first_bytes = self.data[:6]
         return first_bytes.count(b"\0") >= 2  # in those, every ASCII character comes with a zero byte
 
@@ -120,6 +120,11 @@ class Span(NamedTuple):
     @property
     def line(self) -> int:
         return bisect_right(self.source.line_starts, self.start)
+
+    @property
+    def where(self) -> str:
+        """The place as a message names it: `README.md:3`, or only the path where the whole file is meant."""
+        return self.source.path if self.is_whole_file else f"{self.source.path}:{self.line}"
 
     @property
     def lines(self) -> Span:
@@ -343,13 +348,13 @@ class Report(NamedTuple):
 
 
 def plural(count: int, noun: str) -> str:
-    """As in "1 file" and "1,200 files"."""
+    """Returns the count with its noun: "1 file" or "1,200 files"."""
     ending = "" if count == 1 else "s"
     return f"{count:,} {noun}{ending}"
 
 
 def listed(items: Iterable[str], conjunction: str = "and") -> str:
-    """As in "a, b and c"."""
+    """Joins the items as a sentence does: "a, b and c". No items give "nothing"."""
     *others, last = list(items) or ["nothing"]
     if not others:
         return last

@@ -29,7 +29,10 @@ def looks_like_svg(package: Package, picture: Image) -> bool:
 
 
 def redraw_edits(package: Package, icon: Icon) -> list[Edit]:
-    """Writes the PNG anew. No edit where that loses a picture, or the SVG would not give a PNG within the contract."""
+    """Returns the edit that draws the PNG anew from the SVG.
+
+    There is none where that would lose a picture, or where the new PNG would break the contract too.
+    """
     drawn = _draw(package, icon.size)
     if drawn is None:
         return []

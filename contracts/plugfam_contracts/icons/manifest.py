@@ -77,6 +77,7 @@ def _list_edits(package: Package, declared: Node) -> list[Edit]:
 
 
 def _required_entry(package: Package, icon: Icon) -> dict[str, object]:
+    """Returns the icon's entry as the manifest must have it."""
     media_type = "image/png" if icon.is_png else "image/svg+xml"
     if claims.has_capabilities_manifest(package):
         return {"src": icon.path, "type": media_type}

@@ -112,6 +112,7 @@ def svg_off_tile(package: Package) -> Verdicts:
 
 
 def _check_tile(package: Package, svg: Svg) -> Verdicts:
+    """Checks that the SVG opens with the tile: the rounded square on which each icon of a family stands."""
     side = _setting_as_text(package, "canvas")
     radius = _setting_as_text(package, "tile-radius")
     hint = (
@@ -121,7 +122,6 @@ def _check_tile(package: Package, svg: Svg) -> Verdicts:
     tile = svg.first_child or svg.root  # in an empty SVG, the finding points at the root
     if tile.name != "rect":
         yield Problem(tile.span, "The SVG does not open with the tile", hint)
-        yield AGREES
         return
     if claims.gap_after_root_tag(svg).text.isspace():
         yield Problem(tile.span, "There is white space before the tile", "Put the `rect` straight after the root tag.")
@@ -130,7 +130,7 @@ def _check_tile(package: Package, svg: Svg) -> Verdicts:
 
 
 def _check_tile_attributes(tile: Element, patterns: dict[str, str], hint: str) -> Problem | None:
-    """One problem names all the attributes that do not match their pattern, and points at the first."""
+    """Returns one problem that names all the attributes that do not match their pattern, and points at the first."""
     faults = []
     for name, pattern in patterns.items():
         attribute = tile.attributes.get(name, Fact("missing", tile.span))

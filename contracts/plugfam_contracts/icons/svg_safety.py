@@ -46,6 +46,7 @@ def is_safe(package: Package) -> bool:
 
 @once
 def _safety_verdicts(package: Package) -> list[Problem | None]:
+    """Returns a verdict on each element of the SVG, and a problem for all else that the hosts' sanitizer refuses."""
     svg = claims.read_svg(package)
     if not svg:
         return []
@@ -79,6 +80,7 @@ def _check_element(element: Element, allowed_attributes: list[str]) -> Iterator[
 
 
 def _attribute_problem(name: str, attribute: Fact[str], allowed_names: list[str]) -> Problem | None:
+    """Returns the first reason for which the hosts' sanitizer would refuse the attribute, or None."""
     if name not in allowed_names:
         message = f"An icon may not use `{name}`"
         return resolves(Fact(name, attribute.span), allowed_names, message, _USE_PLAIN_SHAPES)

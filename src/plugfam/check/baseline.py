@@ -72,6 +72,7 @@ def _can_be_stored(subject: str, rule: str) -> bool:
 
 
 def _as_table(keys: dict[str, str]) -> str:
+    """Returns the keys as the text of an `[[ignore]]` table."""
     table = "\n[[ignore]]\n"
     for key, value in keys.items():
         table += f"{key} = {show(value)}\n"
@@ -79,6 +80,7 @@ def _as_table(keys: dict[str, str]) -> str:
 
 
 def _append(table: str, settings: Config) -> Edit:
+    """Returns the edit that adds the text to the end of plugfam.toml, or creates that file with it."""
     if settings.source is None:
         return Edit.create(join(settings.folder, config.FILE), table.encode(errors="replace"))
     end = len(settings.source.data)

@@ -15,7 +15,7 @@ from plugfam.workspace.package import Package
 
 
 def touched(family: Family, ref: str) -> Family:
-    """The packages whose check can read a file that changed since the merge base with `ref`, working tree included."""
+    """Keeps the packages whose check can read a file that changed since the merge base with `ref`, committed or not."""
     members = family.members
     asked_repositories = {package.files.repository for package in family.packages}
     files_by_repository = {member.files.repository: member.files for member in members}
@@ -77,7 +77,10 @@ def _with_all_users(packages: list[Package], users: dict[Package, list[Package]]
 
 
 def _changes_the_family(path: str, files: Files, ref: str) -> bool:
-    """Whether a package came, went or became another one. A link counts too: any path may lead through it."""
+    """Whether this changed file adds or removes a package, or changes which package it is. Then all are checked.
+
+    A symbolic link counts too, since any path may lead through it.
+    """
     try:
         if files.is_link(path):
             return True
@@ -124,6 +127,7 @@ def _has_merge_base(repository: Path, ref: str) -> bool:
 
 
 def _changed_files(repository: Path, ref: str) -> list[str]:
+    """Returns the paths that differ from the merge base with `ref`, and those that Git does not track yet."""
     # Without renames, a file that moves between packages touches both.
     diff = ("diff", "--name-only", "--no-renames", "--merge-base", "--end-of-options", ref, "--")
     try:
@@ -135,6 +139,7 @@ def _changed_files(repository: Path, ref: str) -> list[str]:
 
 
 def _why_no_merge_base(repository: Path, ref: str, error: git.GitError) -> str:
+    """Returns the message for a --changed that Git cannot answer, with the remedy where there is one."""
     if not is_repository(repository):
         return f"--changed needs a Git repository, and {repository} is none."
     if git.run("rev-parse", "--is-shallow-repository", cwd=repository) != "true":

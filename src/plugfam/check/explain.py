@@ -78,6 +78,7 @@ def _overview(contract: Contract, columns: int) -> str:
 
 
 def _contract_reference(contract: Contract) -> str:
+    """Returns the contract's page in docs/rules/: each rule with its failing and its passing example."""
     examples_by_rule = examples.load(contract.name)
     blocks = [f"# {contract.name}", contract.summary]
     for rule in contract.rules:
@@ -90,6 +91,7 @@ def _contract_reference(contract: Contract) -> str:
 
 
 def _reference_index(contracts: list[Contract]) -> str:
+    """Returns docs/rules/README.md: a table of the contracts, and one of the engine's own rules."""
     lines = ["# Rules", "", "| Contract | Checks that | Skipped where |", "|---|---|---|"]
     for contract in contracts:
         lines.append(f"| [`{contract.name}`]({contract.name}.md) | {contract.summary} | {contract.otherwise} |")
@@ -102,6 +104,7 @@ def _reference_index(contracts: list[Contract]) -> str:
 
 
 def _traits(rule: Rule) -> str:
+    """Returns the words after a rule's id: its severity, and whether --fix can fix it."""
     if rule.fixable:
         return f"{rule.severity}, fixed by --fix where that is certain"
     return rule.severity

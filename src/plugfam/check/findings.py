@@ -12,6 +12,7 @@ _MARKS_OF_A_COLLECTION = (",", "[", "{", "| ", " and ")
 
 
 def from_problem(rule: str, severity: Severity, package: str, problem: Problem) -> Finding:
+    """Turns a problem, which points into parsed files, into a finding, which is small enough to keep and to report."""
     return Finding(
         rule=rule,
         severity=severity,

@@ -48,7 +48,7 @@ def apply(data: bytes, edits: Iterable[Edit]) -> bytes:
 
 
 def changes(edits: Iterable[Edit]) -> dict[str, Change]:
-    """What one pass of edits makes of each file, by path."""
+    """Returns what one pass of edits makes of each file, by path."""
     edits_by_path = defaultdict(list)
     for edit in edits:
         edits_by_path[edit.path].append(edit)
@@ -71,6 +71,7 @@ def combined(earlier: dict[str, Change], later: dict[str, Change]) -> dict[str, 
 
 
 def overlay(changes_by_path: dict[str, Change]) -> dict[str, bytes]:
+    """Returns the new bytes of each changed file, by path, for a check to read instead of the disk."""
     return {path: change.after for path, change in changes_by_path.items()}
 
 
@@ -129,6 +130,7 @@ def _create(target: Path, data: bytes) -> None:
 
 
 def _update(target: Path, before: bytes, after: bytes) -> None:
+    """Gives an existing file its new bytes: in one step where that keeps its links and owner, else in place."""
     has_other_names = target.stat().st_nlink > 1  # a new file would part it from its hard links
     if has_other_names or not _replace(target, after):
         _write_in_place(target, before, after)
@@ -163,6 +165,7 @@ def _replace(target: Path, data: bytes) -> bool:
 
 
 def _write_in_place(target: Path, before: bytes, after: bytes) -> None:
+    """Overwrites the file itself, and puts the old bytes back if that fails."""
     try:
         _overwrite(target, after)
     except OSError:  # on a full disk, the old bytes still fit
@@ -183,6 +186,7 @@ def diff(file_changes: Iterable[Change]) -> Iterator[bytes]:
 
 
 def _diff_of_file(change: Change) -> Iterator[bytes]:
+    """Yields the lines of one file's unified diff."""
     import difflib
     import io
 

@@ -70,7 +70,9 @@ def _why_skipped(contract: Contract, package: Package) -> str:
     _ = package.manifest  # one that cannot be read hides the package's kind, so it must fail every contract
     if not contract.is_for(package):
         plugin_kinds = [kind for kind in contract.kinds or () if kind != "other"]
-        return f"not an {' or '.join(plugin_kinds)} plugin"
+        kinds = " or ".join(plugin_kinds)
+        article = "an" if kinds.startswith(tuple("aeiou")) else "a"
+        return f"not {article} {kinds} plugin"
     if not contract.applies(package):
         return contract.otherwise
     return ""

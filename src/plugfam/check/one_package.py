@@ -9,7 +9,6 @@ from plugfam.check.findings import distinct, is_failure_to_run
 from plugfam.check.one_contract import ContractRun, run_contract
 from plugfam.check.registry import Selection
 from plugfam.model import Finding, Outcome, PackageResult
-from plugfam.rules import Unread
 from plugfam.workspace.ignore import IgnoreKey
 from plugfam.workspace.package import Package
 
@@ -31,7 +30,7 @@ def judge(package: Package, selection: Selection) -> PackageRun:
 
 
 def joined(package: Package, runs: list[PackageRun]) -> PackageRun:
-    """Makes one run of several that each ran other contracts on the package."""
+    """Merges several runs on one package, each of other contracts, into one."""
     outcomes: dict[str, Outcome] = {}
     findings: list[Finding] = []
     ignores_used: list[IgnoreKey] = []
@@ -45,6 +44,10 @@ def joined(package: Package, runs: list[PackageRun]) -> PackageRun:
 
 
 def _judge_by_contract(package: Package, name: str, rule_ids: list[str] | None) -> PackageRun:
+    """Runs one contract on the package, and takes away the findings that an ignore silences.
+
+    A part is "unread" where a rule could not compare it. That is an error if the config requires the contract.
+    """
     contract = registry.load(name)
     run = run_contract(contract, rule_ids, package)
     ignores_used: list[IgnoreKey] = []
@@ -65,7 +68,7 @@ def _result(package: Package, outcomes: dict[str, Outcome]) -> PackageResult:
 
 
 def remove_ignored(findings: list[Finding], package: Package, ignores_used: list[IgnoreKey]) -> list[Finding]:
-    """The findings that no ignore silences. For each of the others, its ignore is added to `ignores_used`."""
+    """Returns the findings that no ignore silences. For each of the others, its ignore is added to `ignores_used`."""
     kept = []
     for finding in findings:
         ignore = package.config.ignore_for(finding, package)
@@ -82,7 +85,7 @@ def _has_error(findings: list[Finding]) -> bool:
 
 def _outcome(run: ContractRun, reported: list[Finding]) -> Outcome:
     """Returns the contract's cell in the matrix. `reported` has the findings that no ignore silenced."""
-    left_out = [_describe(unread.part) for unread in run.unread]
+    left_out = [f"{unread.part}: {unread.why} ({unread.at.where})" for _rule_id, unread in run.unread]
     for finding in run.findings:
         # An ignore does not make a file readable, so the report still says what was left out.
         if is_failure_to_run(finding) and finding not in reported:
@@ -91,13 +94,6 @@ def _outcome(run: ContractRun, reported: list[Finding]) -> Outcome:
     if _has_error(reported):
         return outcome._replace(status="fail", reason="")
     return outcome
-
-
-def _describe(unread: Unread) -> str:
-    place = unread.at.source.path
-    if not unread.at.is_whole_file:
-        place += f":{unread.at.line}"
-    return f"{unread.part}: {unread.why} ({place})"
 
 
 def _one_for_each_cause(findings: list[Finding], package: Package) -> list[Finding]:

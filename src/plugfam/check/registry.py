@@ -77,6 +77,7 @@ def has_third_party_contracts() -> bool:
 
 @cache
 def load(name: str) -> Contract:
+    """Imports the contract of that name. Raises Refusal if its entry point is broken."""
     entry = _entry_points()[name]
     try:
         contract = entry.load()

@@ -44,6 +44,7 @@ class CheckRequest(NamedTuple):
         return fix.in_memory(self._check)
 
     def _check(self, overlay: Mapping[str, bytes], *, is_only_check: bool = False) -> Report:
+        """Runs one check, in which `overlay` (new bytes, by path) stands in for the files that a fix has changed."""
         selection = registry.select(self.select, self.ignore)
         family = find_family(self.paths, self.packages, self.changed, overlay)
         if self.select:
@@ -84,6 +85,7 @@ class CheckRequest(NamedTuple):
 
 
 def _require_comparison(report: Report, family: Family, selection: Selection) -> Report:
+    """Marks the report as empty if nothing was compared, in these packages or in those that --changed left out."""
     report = engine.require_comparison(report)
     if report.is_empty and family.left_out:  # the packages that --changed spares may have something to compare
         others = engine.check(Family(family.root, list(family.left_out)), selection)

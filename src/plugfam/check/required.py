@@ -27,8 +27,6 @@ def not_adopted(contract: Contract, package: Package, reason: str) -> list[Findi
 
 def parts_not_compared(contract: Contract, package: Package, unread: list[UnreadByRule]) -> list[Finding]:
     """Returns an error for each unread part, if the contract is required of the package."""
-    if not unread:
-        return []
     requirement = _requirement(contract, package)
     if requirement is None:
         return []
@@ -43,7 +41,7 @@ def parts_not_compared(contract: Contract, package: Package, unread: list[Unread
 
 
 def _requirement(contract: Contract, package: Package) -> Node | None:
-    """The first item of a `require` list that binds the package to the contract."""
+    """Returns the first item of a `require` list that requires the contract of this package, or None."""
     for names in package.config.sections("require", package):
         is_in_package_table = names.path[0] == "packages"
         for name in names:

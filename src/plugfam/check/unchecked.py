@@ -28,7 +28,7 @@ class Unchecked(NamedTuple):
 
 
 def find(start: Package, family: list[Package]) -> list[Unchecked]:
-    """The plugins under `start` that are none of `family`, and the folders that could not be searched."""
+    """Returns the plugins under `start` that are none of `family`, and the folders that could not be searched."""
     search = _PluginSearch(start, family)
     search.visit(start.path, start.files)
     return search.found
@@ -64,6 +64,7 @@ class _PluginSearch:
                 self.visit(subfolder, files)
 
     def _add(self, unchecked: Unchecked, files: Files) -> None:
+        """Records the plugin or folder, with any reason why it need not be checked, unless Git ignores it."""
         if not self._is_ignored(unchecked.at.source.path, files):
             excuse = plugin_search.excuse(unchecked.folder, self._start.path, self._checked)
             self.found.append(unchecked._replace(excuse=excuse))
@@ -79,6 +80,7 @@ class _PluginSearch:
                 yield Unchecked(Source(path, b"").span(), manifest.folder, message, _HELP)
 
     def _is_plugin(self, manifest: ManifestFile, files: Files) -> bool:
+        """Whether the manifest is a plugin's. One that cannot be read counts as such, so that it is not passed over."""
         package = Package(manifest.folder, files, self._start.config)
         if hosts.is_package_managers_manifest(manifest.name):
             return self._is_plugin_by_content(package)
@@ -115,6 +117,7 @@ class _PluginSearch:
         return False
 
     def _is_ignored(self, path: str, files: Files) -> bool:
+        """Whether Git ignores the file or folder, so that a clone would not have it."""
         if files not in self._tops:
             self._tops[files] = Package(files.top, files, self._start.config)
         try:

@@ -12,6 +12,10 @@ from plugfam.workspace.package import Package
 
 
 def with_unchecked_plugins(report: Report, family: Family) -> Report:
+    """Returns the report with an error for each plugin in the searched folders that no contract looked at.
+
+    A plugin that is a fixture, or that an ignore names, gets only a line in `excused`.
+    """
     findings = list(report.findings)
     excused: list[str] = []
     ignores_used: list[IgnoreKey] = []
@@ -32,7 +36,7 @@ def with_unchecked_plugins(report: Report, family: Family) -> Report:
 
 
 def _search(start: Package, already_reported: set[Location]) -> tuple[list[Finding], list[str]]:
-    """A finding for each plugin below `start` that ought to be checked, and a line for each that need not be."""
+    """Returns a finding for each plugin below `start` that must be checked, and a line for each that need not be."""
     findings = []
     excuses = []
     for plugin in unchecked.find(start, start.family):
@@ -45,6 +49,7 @@ def _search(start: Package, already_reported: set[Location]) -> tuple[list[Findi
 
 
 def _unused_ignores(start: Package, ignores_used: list[IgnoreKey]) -> list[Finding]:
+    """Returns a finding for each ignore of config/unchecked-plugin that silenced nothing."""
     if start.path != start.config.folder:  # an ignore may be for a plugin outside the search
         return []
     findings = []

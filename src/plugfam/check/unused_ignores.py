@@ -41,6 +41,7 @@ class UnusedIgnores:
             self._record(run)
 
     def findings(self) -> list[Finding]:
+        """Returns a finding for each ignore that silenced nothing, although it had every chance to."""
         findings = []
         a_package_of_each_config = {package.config: package for package in self._family.packages}
         for config, member in a_package_of_each_config.items():

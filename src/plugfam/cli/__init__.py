@@ -54,7 +54,7 @@ class _Commands(click.Group):
 
 
 def _treat_termination_as_interrupt() -> None:
-    """The stack then unwinds, as after Ctrl-C, so that no host or scratch folder stays behind."""
+    """Makes SIGTERM and SIGHUP act like Ctrl-C, so that clean-up runs and no host or scratch folder stays behind."""
     numbers = [signal.SIGTERM]
     if hasattr(signal, "SIGHUP"):  # Windows has none
         numbers.append(signal.SIGHUP)

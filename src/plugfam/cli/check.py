@@ -13,7 +13,7 @@ import click
 
 from plugfam.cli import options
 from plugfam.cli.output import chosen_format, emit, log, log_diff, log_patch, progress
-from plugfam.model import Report, plural
+from plugfam.model import plural
 
 if TYPE_CHECKING:
     from plugfam.check.fix import Fixed
@@ -70,25 +70,16 @@ def check_command(
         _print_preview(request.preview())
     report = request.run()
     if changed and report.packages and not select:
+        from plugfam.release import pull_request
+
+        warns = MISSING_NOTE not in ignored
         with_surface = verbose or bool(os.environ.get("GITHUB_STEP_SUMMARY"))
-        report = _with_review(report, paths, changed, warns=MISSING_NOTE not in ignored, with_surface=with_surface)
+        report = pull_request.review(report, paths, changed, warns=warns, with_surface=with_surface)
     emit(report, format_name, output, verbose)
 
 
-def _with_review(report: Report, paths: tuple[Path, ...], ref: str, *, warns: bool, with_surface: bool) -> Report:
-    """Adds what only a branch shows: the missing release notes if `warns`, and with `with_surface` how the surface
-    changed.
-    """
-    from plugfam.release import pull_request
-    from plugfam.workspace.discovery import discover
-
-    checked_paths = {package.path for package in report.packages}
-    packages = [package for package in discover(paths).packages if package.path in checked_paths]
-    return pull_request.review(report, packages, ref, warns=warns, with_surface=with_surface)
-
-
 def _split_at_commas(values: tuple[str, ...]) -> list[str]:
-    """The ids of an option that is given several times, as in `--select icons,codes --select hosts`."""
+    """Returns the single ids in `--select icons,codes --select hosts`: icons, codes and hosts."""
     identifiers = []
     for value in values:
         identifiers += [identifier.strip() for identifier in value.strip(",").split(",")]
@@ -96,6 +87,7 @@ def _split_at_commas(values: tuple[str, ...]) -> list[str]:
 
 
 def _print_preview(fixed: Fixed) -> NoReturn:
+    """Prints the patch of --diff, and exits with the status of the check before any fix."""
     from plugfam.check import fix
 
     lines = fix.diff(fixed.changes)

@@ -38,6 +38,7 @@ def say(text: str, *, err: bool = False, nl: bool = True) -> None:
 
 
 def fail(message: str, status: int = 2) -> NoReturn:
+    """Prints the message after "error:", and exits."""
     lines = [terminal.printable(line) for line in message.split("\n")]
     indent = " " * len("error: ")
     text = f"\n{indent}".join(lines)
@@ -46,7 +47,7 @@ def fail(message: str, status: int = 2) -> NoReturn:
 
 
 def log(lines: str, *, err: bool = False) -> None:
-    """Prints whole lines that quote a package, which GitHub's runner must not take for commands."""
+    """Prints whole lines that may quote a package's text. GitHub's runner is kept from taking them for commands."""
     if _is_on_github():
         from plugfam.report.github import inert
 
@@ -55,7 +56,7 @@ def log(lines: str, *, err: bool = False) -> None:
 
 
 def log_diff(lines: Iterable[bytes], indent: str = "") -> None:
-    """A patch, for a person to read."""
+    """Prints a patch for a person to read: in colour, and with control characters spelt out."""
     for line in lines:
         text = indent + terminal.printable(line.decode(errors="replace").rstrip("\r\n"))
         style = _STYLES_BY_DIFF_MARK.get(line[:1])

@@ -171,9 +171,7 @@ def _has_words(text: bytes) -> bool:
 
 
 def _stands_alone(heading: Heading) -> bool:
-    """Whether the heading can start or end a section. One in a quote or a list cannot, unless it is an indented
-    release.
-    """
+    """Whether the heading can start or end a section. One in a quote or a list cannot, but an indented release can."""
     data = heading.span.source.data
     line_start = data.rfind(b"\n", 0, heading.span.start) + 1
     margin = data[line_start : heading.span.start]

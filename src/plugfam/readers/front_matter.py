@@ -21,7 +21,7 @@ _NEEDS_YAML = Regex(
     r"|\s#"  # it has a comment: `review # for now`
     r"|\n"  # it takes several lines
 )
-# `name: review`, with nothing that YAML would read as more than text
+# `name: review`, with none of YAML's syntax. Its value is taken as text, even `true`.
 _PLAIN_LINE = Regex(rb"(?P<key>[\w-]+): +(?P<value>[A-Za-z][^:#]*)")
 # `description: Use it for: reviews`, but not `description: >` or a value that is in quotes
 _ONE_LINE_FIELD = Regex(
@@ -37,7 +37,10 @@ class FrontMatter(NamedTuple):
 
 
 def read(source: Source, keys: Collection[str]) -> FrontMatter | None:
-    """The text of those `keys` that it has. YAML is slow to load, and is asked only where it could read otherwise."""
+    """Returns the text of those `keys` that the front matter has, or None if the file has no front matter.
+
+    YAML is slow to load, so it is asked only where it could read a value as something other than its own text.
+    """
     block = _BLOCK.match(source.data)
     if not block:
         return None
@@ -89,6 +92,7 @@ def _fields_as_yaml(
 
 
 def _first_line_unquoted(value: str) -> str:
+    """Returns the first line of the value, without the quotes around it."""
     line = value.partition("\n")[0].strip()
     is_quoted = line.startswith(("'", '"')) and line[-1] == line[0]
     return line[1:-1].strip() if is_quoted else line
@@ -104,18 +108,18 @@ def all_values(source: Source, yaml_use: str) -> dict[str, Any] | None:
     if not block or block.start("opening") > 0:
         return None
     lines = [_PLAIN_LINE.fullmatch(line) for line in block["fields"].splitlines()]
-    if all(lines):
+    if all(lines):  # YAML is slow to load, and not needed
         return {line["key"].decode(): line["value"].decode().strip() for line in lines if line}
     try:
         return as_yaml(source).mapping
-    except Unreadable as error:
+    except Unreadable:
         if yaml_use == "optional":
             return {field["key"].decode(): field["value"].decode() for field in _FIELD.finditer(block["fields"])}
-        if yaml_use == "strict":
-            raise
-        with suppress(Unreadable):
-            return as_yaml(Source(source.path, _ONE_LINE_FIELD.sub(_with_quotes, block[0]))).mapping
-        raise error from None
+        if yaml_use == "repaired":
+            repaired = Source(source.path, _ONE_LINE_FIELD.sub(_with_quotes, block[0]))
+            with suppress(Unreadable):
+                return as_yaml(repaired).mapping
+        raise
 
 
 def as_yaml(source: Source) -> Node:
@@ -140,6 +144,7 @@ def repeated_key(source: Source) -> Span | None:
 
 
 def _with_quotes(field: re.Match[bytes]) -> bytes:
+    """Puts quotes around a value that has YAML's syntax in it: `a: for: b` becomes `a: 'for: b'`."""
     if not _YAML_SYNTAX.search(field["value"]):
         return field[0]
     return b"%s: '%s'" % (field["key"], field["value"].replace(b"'", b"''"))

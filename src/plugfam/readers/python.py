@@ -46,9 +46,7 @@ class PythonFile:
         return Node(None, Positions.all_at(self.source.span()), path=(name,), exists=False)
 
     def literal(self, node: ast.expr) -> Node:
-        """Returns the expression's value. Tuples and sets read as lists, and what only running would tell as
-        UNKNOWN.
-        """
+        """Returns the expression's value. Tuples and sets read as lists. What only running would tell is UNKNOWN."""
         if isinstance(node, ast.Name) and node.id in self._assigned:
             node = self._assigned[node.id]
         literal = _unwrapped(node)

@@ -77,6 +77,7 @@ class Schema:
         return subschema if isinstance(subschema, dict) else {}
 
     def _unknown_key(self, parent: Node, key: str, subschema: dict[str, Any]) -> Violation:
+        """Returns the violation for a key that the schema does not allow, with the keys that it does."""
         known = list(subschema.get("properties", ()))
         belongs_at_top = parent.path and key in _child(self._definition, "properties")
         if belongs_at_top and parent.span.source.path.endswith(".toml"):
@@ -116,6 +117,7 @@ def _not_an_option(node: Node, options: tuple[Any, ...]) -> Violation:
 
 
 def _wrong_value(node: Node, error: ValidationError, subschema: dict[str, Any]) -> Violation:
+    """Returns the violation for any other failed keyword, in the validator's words where those help."""
     keyword = error.kind.name
     description = _description(subschema)
     if description and keyword in _KEYWORDS_OF_FORM:

@@ -53,7 +53,10 @@ class Target(NamedTuple):
 
 
 class Script:
-    """`variables` are those with a known value, and `folder` is where the script starts."""
+    """Walks a script once, from top to bottom, and notes each command that it calls.
+
+    `variables` are those with a known value, `folder` is where the script starts, and `at` is the place for an error.
+    """
 
     def __init__(self, data: bytes, variables: Mapping[str, str], folder: str, at: Span) -> None:
         self.calls: list[Call] = []
@@ -84,6 +87,7 @@ class Script:
         return None
 
     def _walk(self, node: Syntax, *, is_optional: bool) -> None:
+        """Notes the calls, assignments and tests in a piece of syntax. `is_optional` says that it may not run."""
         if node.type == "command":
             self._add_call(node, is_optional=is_optional)
         elif node.type == "variable_assignment":
@@ -96,6 +100,7 @@ class Script:
             self._walk_children(node, is_optional=is_optional or node.type in _BRANCHES)
 
     def _walk_children(self, node: Syntax, *, is_optional: bool) -> None:
+        """Walks all that is inside the node. A `cd` in a subshell ends with that subshell."""
         folder = self._folder
         if node.type == "for_statement":
             self.variables[text_of(node.child_by_field_name("variable"))] = UNKNOWN
@@ -105,7 +110,10 @@ class Script:
             self._folder = folder
 
     def _walk_list(self, node: Syntax, *, is_optional: bool) -> None:
-        """`first && second`, or `first || second`."""
+        """Walks `first && second` or `first || second`.
+
+        `first` may fail without harm where `second` tries another way. Only after `cd` is `second` sure to run.
+        """
         first = node.named_children[0]
         second = node.named_children[-1]
         is_fallback = any(child.type == "||" for child in node.children)
@@ -115,6 +123,7 @@ class Script:
         self._walk(second, is_optional=is_optional or not always_follows)
 
     def _add_call(self, command: Syntax, *, is_optional: bool) -> None:
+        """Records a command as a call. After `cd`, later calls start in the new folder."""
         words = self._words(command)
         if not words:
             return
@@ -128,17 +137,20 @@ class Script:
             self._folder = UNKNOWN if is_optional or not path else resolved(self._folder, path)
 
     def _assign(self, assignment: Syntax, *, is_optional: bool) -> None:
+        """Notes the value of `name=value`. It is unknown if the assignment may not run."""
         name = text_of(assignment.child_by_field_name("name"))
         value = assignment.child_by_field_name("value")
         text = self._value(value, is_quoted=True) if value else ""
         self.variables[name] = UNKNOWN if is_optional or len(text) > _MAX_VALUE else text
 
     def _note_tested(self, node: Syntax) -> None:
+        """Adds each word of `[ … ]` to `tested`."""
         self.tested.add(self._value(node, is_quoted=True))
         for child in node.named_children:
             self._note_tested(child)
 
     def _words(self, command: Syntax) -> list[str]:
+        """Returns the program and its arguments, after the shell has expanded and split them."""
         name = command.child_by_field_name("name")
         if name is None:
             return []
@@ -148,6 +160,7 @@ class Script:
         return [word for word in words if word]
 
     def _value(self, node: Syntax, *, is_quoted: bool) -> str:
+        """Returns what the shell makes of one word. Outside quotes, each space in a variable becomes _SPLIT."""
         text = text_of(node)
         if node.type in ("word", "number"):
             return _ESCAPE.sub(r"\1", text)
@@ -182,7 +195,7 @@ class Script:
         return _ESCAPE_IN_QUOTES.sub(r"\1", self._data[start:end].decode(errors="replace"))
 
     def _expansion(self, node: Syntax) -> str:
-        """`$A`, `${A}`, `${A:-default}` and `${A:?message}`."""
+        """Returns the value of `$A`, `${A}`, `${A:-default}` or `${A:?message}`. Any other form is UNKNOWN."""
         parameter = _PARAMETER.match(text_of(node).lstrip())
         if not parameter:
             return UNKNOWN
@@ -197,7 +210,10 @@ class Script:
         return "".join(self._value(child, is_quoted=True) for child in node.named_children[1:])
 
     def _output(self, substitution: Syntax) -> str:
-        """The usual ways in which a script finds its own folder: `dirname`, and `cd` with `pwd`."""
+        """Returns what `$(dirname PATH)` or `$(cd PATH && pwd)` prints, by which a script finds its own folder.
+
+        Any other substitution is UNKNOWN.
+        """
         commands = list(substitution.named_children)
         if len(commands) == 1 and commands[0].type == "list":
             commands = commands[0].named_children
@@ -218,7 +234,7 @@ class Script:
 
 
 def target_of(call: Call) -> Target | None:
-    """None if the call runs no file, as with a program on PATH."""
+    """Returns the file that the call runs: `a.py` for `python a.py`. None for a program on PATH, such as `ls`."""
     words = list(call.words)
     while words and _BEFORE_PROGRAM.fullmatch(words[0]):
         words.pop(0)
@@ -236,7 +252,10 @@ def target_of(call: Call) -> Target | None:
 
 
 def _script_among(arguments: list[str], *, needs_suffix: bool) -> str | None:
-    """`a.py` in `run --quiet python a.py`."""
+    """Returns the argument that names the script, if any: `a.py` in `run --quiet python a.py`.
+
+    `needs_suffix` is false for a shell, which takes any first argument for a script.
+    """
     follows_flag = False
     for word in arguments:
         is_shell_code_flag = not needs_suffix and re.fullmatch(r"-\w*c", word)  # `-c` or `-lc`
@@ -262,6 +281,7 @@ def resolved(folder: str, path: str) -> str:
 
 
 def _program_of(node: Syntax) -> str:
+    """Returns the name of the program that a command starts, as written; "" for any other syntax."""
     if node.type == "redirected_statement":
         node = node.named_children[0]
     return text_of(node.child_by_field_name("name"))

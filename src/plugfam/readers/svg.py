@@ -69,6 +69,7 @@ class Svg:
         raise Unreadable(at, "An icon may not have a DOCTYPE", "Remove it.")
 
     def _start_element(self, name: str, values: dict[str, str]) -> None:
+        """Records an element, with the place of its opening tag and of each attribute."""
         # expat tells only where the tag starts, so the tag is read again for its end and its attributes' places.
         tag = _TAG.match(self.source.data, self._parser.CurrentByteIndex)
         assert tag  # expat has just read it
@@ -83,6 +84,7 @@ class Svg:
         self.elements.append(element)
 
     def _end_element(self, name: str) -> None:
+        """Closes the innermost element. A `title` or `desc` with no element in it becomes an extra."""
         element = self._open_elements.pop()
         is_root = not self._open_elements
         if name in ("title", "desc") and not is_root:

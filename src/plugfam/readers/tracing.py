@@ -65,8 +65,9 @@ class Expression(NamedTuple):
         return text_of(field(self.node, "function") or field(self.node, "constructor"))
 
     def at(self, node: Syntax | None) -> Expression:
-        """Returns other syntax with the same bindings. For None, as after a syntax error, it is the whole file,
-        which has no value.
+        """Returns another piece of the same file, with the same arguments bound.
+
+        A `node` of None, as after a syntax error, gives the whole file, which has no value.
         """
         return Expression(self.module, node or self.module.root, self.bound)
 
@@ -95,8 +96,9 @@ class Tracer:
         self._steps = 0
 
     def values(self, expression: Expression, depth: int = 0) -> list[Expression]:
-        """Returns each thing that it may be, such as both branches of a `?:`. What cannot be followed is returned
-        as it stands.
+        """Returns each thing that the expression may be: "a" and "b" for `x ? A : "b"`, where `const A = "a"`.
+
+        What cannot be followed is returned as it stands.
         """
         self._count_step(expression)
         if depth > MAX_DEPTH or expression.unwritten_items or expression.key:
@@ -147,7 +149,10 @@ class Tracer:
         return found
 
     def runs(self, expression: Expression, depth: int = 0) -> list[Expression]:
-        """The expression once for each turn of the loops around it, and for each call of the functions around it."""
+        """Returns the expression once for each time that it runs, with the values that its names then have.
+
+        In `for (const name of ["a", "b"]) add(name)`, `add(name)` has two runs. Each call of a function gives one too.
+        """
         found = [expression]
         for scope in reversed(list(scopes.ancestors(expression.node))):
             if scope.type not in (*FUNCTIONS, LOOP) or scope.id in expression.bound or depth > MAX_DEPTH:
@@ -215,6 +220,7 @@ class Tracer:
         return None
 
     def _look_up(self, name: Expression, depth: int) -> Expression | None:
+        """Returns what a name stands for, from the nearest scope that declares it or from an import, or None."""
         word = text_of(name.node)
         for scope in scopes.ancestors(name.node):
             declaration = self._declared_in(scope).get(word)
@@ -228,9 +234,7 @@ class Tracer:
         return self._declared[scope.id]
 
     def _value_of(self, declaration: Declaration, use: Expression, depth: int) -> Expression | None:
-        """Returns the value that a declared name has at `use`, or None. A destructured name takes its part of the
-        whole.
-        """
+        """Returns the value that a declared name has at `use`, or None. In `const { a } = b`, that is `b.a`."""
         owner = use.at(declaration.owner)
         value: Expression | None = owner
         if declaration.is_bound:
@@ -258,7 +262,10 @@ class Tracer:
         return values
 
     def _changes(self, variable: Expression, followed_by: bytes, kind: str, depth: int) -> Iterator[Expression]:
-        """Each run of the assignments or calls that start with a variable's name, or have it as an argument."""
+        """Yields each run of the statements that change a variable, such as `a = 1` or `a.push(1)`.
+
+        `followed_by` is a regex for the text after the variable's name, and `kind` is the statement's type of syntax.
+        """
         block = next(node for node in scopes.ancestors(variable.node) if node.type in ("statement_block", "program"))
         name = text_of(field(variable.node, "name"))
         for use in scopes.uses(variable.module, name, block, followed_by):
@@ -278,6 +285,7 @@ class Tracer:
         return self.runs(expression._replace(bound={**outside, **expression.bound}), depth + 1)
 
     def _member_read(self, access: Expression, depth: int) -> list[Expression] | None:
+        """Returns the value of `a.b` or `a["b"]` as a list of one, or None where it cannot be told."""
         key = text_of(field(access.node, "property")) or self.text(access.child("index"), depth)
         if key is None:
             return None
@@ -290,6 +298,7 @@ class Tracer:
         return [found] if found else None
 
     def _results(self, call: Expression, depth: int) -> list[Expression] | None:
+        """Returns what a call may give, or None where its function is not part of the program."""
         if call.callee in _SAME_AS_ARGUMENT:
             return call.arguments[:1]
         return self._call(call.child("function"), call.arguments, depth)
@@ -319,6 +328,7 @@ class Tracer:
         return found
 
     def _calls_of(self, function: Expression, depth: int) -> Iterator[Expression]:
+        """Yields each call of a named function, in any module."""
         name = scopes.name_of_function(function.node)
         if not name:
             return
@@ -332,6 +342,7 @@ class Tracer:
                     yield callee.at(use.parent)
 
     def _written_text(self, value: Expression, depth: int) -> str | None:
+        """Returns the text of a literal, a template or a sum of strings. None if a part of it is unknown."""
         node = value.node
         if value.key:
             return value.key
@@ -349,6 +360,10 @@ class Tracer:
         return text
 
     def _written_entries(self, value: Expression, depth: int) -> Iterator[Entry]:
+        """Yields the members of `{ … }`, an enum, `Object.assign(…)` or `Object.fromEntries(…)`.
+
+        Any other value gives one entry with no key.
+        """
         if value.node.type in ("object", "enum_body"):
             for member in parts(value.node):
                 yield from self._entries_of_member(value.at(member), depth)
@@ -367,6 +382,7 @@ class Tracer:
             yield Entry(None, value, value)
 
     def _entries_of_member(self, member: Expression, depth: int) -> list[Entry]:
+        """Returns the one entry of `a: 1`, or all those of `...other`."""
         node = member.node
         if node.type == "spread_element":
             return self.entries(member.at(node.named_child(0)), depth)
@@ -375,6 +391,7 @@ class Tracer:
         return [Entry(name, key, member.at(field(node, "value") or node))]
 
     def _assigned_entries(self, variable: Expression, depth: int) -> Iterator[Entry]:
+        """Yields the members that a variable gets after its declaration, by `a.b = 1` or `Object.assign(a, …)`."""
         for assignment in self._changes(variable, _MEMBER_ASSIGNED, "assignment_expression", depth):
             target = assignment.child("left")
             key = target.at(field(target.node, "property") or field(target.node, "index"))
@@ -388,29 +405,39 @@ class Tracer:
                     yield from self.entries(source, depth)
 
     def _written_items(self, value: Expression, depth: int) -> list[Expression]:
+        """Returns the items of `[…]`, `Object.keys(…)` and its kin, `a.map(f)` or `a.filter(f)`.
+
+        Any other value is returned as the only item.
+        """
         if value.unwritten_items:
             return list(value.unwritten_items)
         if value.node.type == "array":
             return self._spread_out([value.at(item) for item in parts(value.node)], depth)
         if value.callee in ("Object.keys", "Object.values", "Object.entries") and value.arguments:
             return [_as_item(entry, value.callee) for entry in self.entries(value.arguments[0], depth)]
-        method = method_called(value.node)
-        if method not in ("map", "filter") or not value.arguments:
-            return [value]
+        if method_called(value.node) in ("map", "filter") and value.arguments:
+            return self._mapped_or_filtered(value, depth)
+        return [value]
+
+    def _mapped_or_filtered(self, call: Expression, depth: int) -> list[Expression]:
+        """Returns the items of `a.map(f)` or `a.filter(f)`, or only the call itself where `f` cannot be followed."""
         found = []
-        for item in self.items(value.child("function").child("object"), depth):
-            results = self._call(value.arguments[0], [item], depth)
-            if results and method == "map":
+        for item in self.items(call.child("function").child("object"), depth):
+            results = self._call(call.arguments[0], [item], depth)
+            if not results:
+                return [call]
+            if method_called(call.node) == "map":
                 found += results
                 continue
-            is_kept = self._is_true(results[0], depth) if results and len(results) == 1 else None
+            is_kept = self._is_true(results[0], depth) if len(results) == 1 else None
             if is_kept is None:
-                return [value]
+                return [call]
             if is_kept:
                 found.append(item)
         return found
 
     def _spread_out(self, written: Sequence[Expression], depth: int) -> list[Expression]:
+        """Returns the items, with those of `other` in the place of each `...other`."""
         found = []
         for item in written:
             if item.node.type == "spread_element":
@@ -435,9 +462,7 @@ class Tracer:
 
 
 def _operands_that_count(binary: Expression) -> list[Expression] | None:
-    """Returns the operands that `a && b`, `a || b` or `a ?? b` may give as a real value. None for any other
-    operator.
-    """
+    """Returns the operands that `a && b`, `a || b` or `a ?? b` may give as a real value. None for another operator."""
     operator = text_of(field(binary.node, "operator"))
     if operator == "&&":
         return [binary.child("right")]

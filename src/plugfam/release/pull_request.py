@@ -15,17 +15,23 @@ from plugfam.release.checkout import open_checkout
 from plugfam.rules import Problem
 from plugfam.surface import changesets
 from plugfam.surface import version as package_version
+from plugfam.workspace.discovery import discover
 from plugfam.workspace.files import folder_of, join
 from plugfam.workspace.package import Package
 
 _MOST_LISTED_CHANGES = 20  # of one package
 
 
-def review(report: Report, packages: Sequence[Package], ref: str, *, warns: bool, with_surface: bool) -> Report:
-    """Adds to the report what these packages have changed since the merge base with `ref`."""
+def review(report: Report, paths: Sequence[Path], ref: str, *, warns: bool, with_surface: bool) -> Report:
+    """Adds to the report of a check of `paths` what its packages have changed since the merge base with `ref`.
+
+    With `warns`, that is each missing release note. With `with_surface`, it is each change to what a plugin offers.
+    """
+    checked_paths = {result.path for result in report.packages}
     by_repository: dict[Path, list[Package]] = defaultdict(list)
-    for package in packages:
-        by_repository[package.files.repository].append(package)
+    for package in discover(paths).packages:
+        if package.path in checked_paths:
+            by_repository[package.files.repository].append(package)
     findings = list(report.findings)
     notes = list(report.notes)
     for repository, members in by_repository.items():

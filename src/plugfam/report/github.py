@@ -23,6 +23,7 @@ _EMOJI = {"pass": "✅", "error": "❌", "warning": "⚠️", "dim": "·"}  # by
 
 
 def render(report: Report, columns: int = 100, *, verbose: bool = False) -> str:
+    """Returns an annotation for each finding that GitHub will show, and then the whole text report."""
     annotated = []
     for severity in ("error", "warning"):
         of_severity = [finding for finding in report.findings if finding.severity == severity]

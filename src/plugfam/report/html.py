@@ -11,6 +11,7 @@ MAX_ICON = 2**20  # bytes
 
 
 def render(report: Report) -> str:
+    """Returns the whole page."""
     findings = errors_first(report)
     headline, _, detail = verdict(report).partition(": ")  # "2 errors: 40 things compared in 3 packages."
     page = templates.render(

@@ -59,6 +59,7 @@ def _align(rows: list[list[str]]) -> list[str]:
 
 
 def _describe(package: Package) -> _ListedPackage:
+    """Returns the package's row. What cannot be read stays empty."""
     version = None
     tested: list[str] = []
     with suppress(Unreadable):  # `check` reports it

@@ -50,6 +50,7 @@ def _add_suite(root: Element, package: str, outcomes: Mapping[str, Outcome], fin
 
 
 def _fill_case(case: Element, outcome: Outcome, findings: list[Finding]) -> None:
+    """Marks one test case as failed or skipped, and attaches its findings. Warnings alone do not fail it."""
     errors = [finding for finding in findings if finding.severity == "error"]
     if errors:
         _add_failure(case, errors).text = _as_text(findings)
@@ -63,6 +64,7 @@ def _fill_case(case: Element, outcome: Outcome, findings: list[Finding]) -> None
 
 
 def _add_failure(case: Element, errors: list[Finding]) -> Element:
+    """Adds a `failure` that names the first error, or an `error` if a rule crashed, and returns that element."""
     first, *others = errors
     case.set("file", printable(first.at.path))
     case.set("line", str(first.at.line))

@@ -77,11 +77,12 @@ def render(report: Report, columns: int, *, verbose: bool = False) -> list[str]:
 
 
 def _needs_a_look(row: Row) -> bool:
-    """Whether the row has a finding or a part that was not compared, or nothing in it was compared at all."""
+    """Whether the row has a finding, or a part that was not compared."""
     return any(cell not in _QUIET for cell in row.cells.values())
 
 
 def _table(all_rows: list[Row], contracts: list[str], columns: int) -> list[str]:
+    """Returns the header and a line for each row, squeezed to fit a terminal that is `columns` wide."""
     narrowest = _narrowest_column(len(contracts), columns)
     room_for_names = max(_LEAST_ROOM_FOR_NAMES, columns - narrowest * len(contracts) - _SPARE_COLUMNS)
     names = _shortened([printable(row.package.name) for row in all_rows], room_for_names)
@@ -99,6 +100,7 @@ def _table(all_rows: list[Row], contracts: list[str], columns: int) -> list[str]
 
 
 def _cell(outcome: Outcome | None, errors: int, warnings: int) -> Cell:
+    """Returns the mark for one contract on one package. `~` is a pass in which some part was not compared."""
     if outcome is None or outcome.status == "skip":
         return _SKIPPED
     if outcome.status == "fail":

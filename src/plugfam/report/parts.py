@@ -29,7 +29,7 @@ def verdict(report: Report) -> str:
 
 
 def where(place: Location) -> str:
-    """As in `README.md:3:14`; only the path where the whole file is meant."""
+    """Returns the place as `README.md:3:14`, or only the path where the whole file is meant."""
     if not place.excerpt:
         return place.path
     return f"{place.path}:{place.line}:{place.column}"

@@ -23,6 +23,7 @@ Object = dict[str, object]
 
 
 def render(report: Report) -> str:
+    """Returns the SARIF log. Errors come first, so that a limit drops warnings before them."""
     findings = errors_first(report)
     results = _results_that_fit(findings)
     notes = [_notification("note", _literal(note)) for note in report.notes]
@@ -78,6 +79,7 @@ def _identity(finding: Finding) -> str:
 
 
 def _result(finding: Finding, fingerprint: str) -> Object:
+    """Returns one finding as a SARIF `result`. By `fingerprint`, code scanning knows it again in the next run."""
     lines = [f"{_literal(finding.message)}."]
     related = []
     for number, place in enumerate(finding.related, start=1):
@@ -107,5 +109,5 @@ def _location(place: Location) -> Object:
 
 
 def _literal(words: str) -> str:
-    """As the text of a SARIF message, with no character of special meaning."""
+    """Escapes the words so that a SARIF message shows them as they are."""
     return printable(words).translate(_MESSAGE_ESCAPES)

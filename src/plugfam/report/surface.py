@@ -4,11 +4,11 @@ import json
 from typing import Any
 
 from plugfam.model import Span
+from plugfam.readers.data import UNKNOWN
 from plugfam.report.terminal import paint, printable
 from plugfam.surface.model import Item, Part
 from plugfam.workspace.package import Package
 
-_UNKNOWN = ...  # what the surface holds for a value that cannot be told without running the code
 _NOT_IN_TEXT = ("name", "places", "permission", "spellings", "file")
 
 
@@ -19,6 +19,7 @@ def as_json(package: Package) -> str:
 
 
 def as_text(package: Package) -> str:
+    """Returns a section for each kind of thing that the plugin offers, such as its tools or its options."""
     lines = [paint(printable(f"{package.name} ({package.kind})"), "bold")]
     empty_parts = []
     for name, part in package.surface.parts.items():
@@ -41,7 +42,7 @@ def _part_as_data(part: Part[Item]) -> dict[str, Any]:
 
 def _item_as_data(item: Item) -> dict[str, Any]:
     """Returns the item's fields for JSON, less those whose value is unknown."""
-    fields = {key: value for key, value in item._asdict().items() if value is not _UNKNOWN}
+    fields = {key: value for key, value in item._asdict().items() if value is not UNKNOWN}
     fields["places"] = [{"origin": place.origin, **_location(place.span)} for place in item.places]
     return fields
 
@@ -50,7 +51,7 @@ def _as_plain(value: object) -> object:
     """Converts a value that JSON has no type for: a part inside an item, an unknown value, or a date."""
     if isinstance(value, Part):
         return _part_as_data(value)
-    return None if value is _UNKNOWN else str(value)
+    return None if value is UNKNOWN else str(value)
 
 
 def _location(span: Span) -> dict[str, Any]:
@@ -58,24 +59,29 @@ def _location(span: Span) -> dict[str, Any]:
 
 
 def _item_as_text(item: Item) -> list[str]:
-    details = []
-    gaps = []
-    for key, value in item._asdict().items():
+    """Returns a line with the item's name and details, one with its places, and one for each unread bit of it."""
+    fields = item._asdict()
+    details = [_detail(key, value) for key, value in fields.items()]
+    title = "  ".join([item.name, *filter(None, details)])
+    places = ", ".join(f"{place.span.where} ({place.origin})" for place in item.places)
+    lines = [printable(title), f"  {paint(printable(places), 'dim')}"]
+    for value in fields.values():
         if isinstance(value, Part):
-            details.append(f"({', '.join(_inner_name(inner) for inner in value)})")
-            gaps += _gaps_as_text(value)
-        elif key in _NOT_IN_TEXT or value is _UNKNOWN:
-            continue
-        elif key == "default":
-            details.append(f"default {json.dumps(value, default=_as_plain)}")
-        elif isinstance(value, list | tuple):
-            if value:
-                details.append(" | ".join(map(str, value)))
-        elif value:
-            details.append(str(value))
-    places = ", ".join(f"{_where(place.span)} ({place.origin})" for place in item.places)
-    title = printable("  ".join([item.name, *details]))
-    return [title, f"  {paint(printable(places), 'dim')}", *(f"  {gap}" for gap in gaps)]
+            lines += [f"  {gap}" for gap in _gaps_as_text(value)]
+    return lines
+
+
+def _detail(key: str, value: Any) -> str:
+    """Returns one field of an item as text, such as `default 30` or `read | write`, or "" to leave it out."""
+    if isinstance(value, Part):  # a tool's parameters
+        return f"({', '.join(_inner_name(inner) for inner in value)})"
+    if key in _NOT_IN_TEXT or value is UNKNOWN:
+        return ""
+    if key == "default":
+        return f"default {json.dumps(value, default=_as_plain)}"
+    if isinstance(value, list | tuple):
+        return " | ".join(map(str, value))
+    return str(value or "")
 
 
 def _inner_name(parameter: Item) -> str:
@@ -84,8 +90,4 @@ def _inner_name(parameter: Item) -> str:
 
 
 def _gaps_as_text(part: Part[Item]) -> list[str]:
-    return [printable(f"Not read: {gap.why}, at {_where(gap.span)}") for gap in part.gaps]
-
-
-def _where(span: Span) -> str:
-    return span.source.path if span.is_whole_file else f"{span.source.path}:{span.line}"
+    return [printable(f"Not read: {gap.why}, at {gap.span.where}") for gap in part.gaps]

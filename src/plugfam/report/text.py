@@ -25,6 +25,7 @@ class _FrameLook(NamedTuple):
 
 
 def render(report: Report, columns: int = 100, *, verbose: bool = False) -> str:
+    """Returns the whole report: the findings, the matrix with its footnotes, the notes and the summary."""
     lines: list[str] = []
     for reported in report.findings:
         lines += finding(reported, columns)
@@ -43,7 +44,7 @@ def render(report: Report, columns: int = 100, *, verbose: bool = False) -> str:
 
 
 def summary(report: Report) -> str:
-    """As in "2 errors, 1 warning: 40 things compared in 3 packages."."""
+    """Returns the report's last lines, such as "2 errors, 1 warning: 40 things compared in 3 packages"."""
     if report.is_empty:
         return f"{paint('Not checked', 'error')}: {NOTHING_COMPARED} `plugfam explain` lists the contracts."
     severities = [reported.severity for reported in report.findings]

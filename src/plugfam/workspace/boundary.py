@@ -18,7 +18,7 @@ def repository_root(path: Path) -> Path | None:
 
 
 def is_inside(path: str | Path, repository: Path) -> bool:
-    """Links are followed. Git's own folder counts as outside: in CI it may hold a token."""
+    """Whether the path, with links followed, lies in the repository. `.git` is outside: in CI it may hold a token."""
     real_path = os.path.realpath(path) + os.sep
     root = str(repository).rstrip(os.sep) + os.sep
     if not real_path.startswith(root):

@@ -102,6 +102,7 @@ def bad_config(span: Span, message: str, hint: str) -> Refusal:
 
 
 def _read(source: Source) -> Node:
+    """Parses plugfam.toml and checks it against its schema. Raises Refusal, with a line for each fault."""
     from plugfam.readers import toml
 
     try:

@@ -61,7 +61,7 @@ class NoPackage(Refusal):
 
 
 def discover(paths: Sequence[Path], overlay: Mapping[str, bytes] | None = None) -> Family:
-    """The packages under `paths`. `overlay` stands in for files, by their path from the family's root."""
+    """Finds the packages under `paths`. `overlay` has bytes that stand in for files, by path from the family's root."""
     starts = [_folder_at(path) for path in paths or [Path()]]
     tops = [_top_of_family(start) for start in starts]
     repositories = [repository_root(top) or top for top in tops]
@@ -95,7 +95,11 @@ def _folder_at(path: Path) -> Path:
 
 
 def _top_of_family(start: Path) -> Path:
-    """The folder of the family that `start` is part of."""
+    """Returns the top folder of the family (the packages that are checked together) that `start` is part of.
+
+    That is the nearest folder with a plugfam.toml or a workspace, else the outermost with a marketplace, else the one
+    above `packages/` or `plugins/`, else the package's own.
+    """
     repository = repository_root(start)
     folders = [start, *start.parents]  # the nearest first
     if repository:
@@ -230,13 +234,10 @@ class _Search:
             path = _listed_folder(entry, holder)
             if path is None:
                 continue
-            listing = Listing(marketplace.host.kind, holder.path, file, position)
-            if path in packages:
-                packages[path].listings.append(listing)
-            else:
-                packages[path] = self._open(path, holder.files, holder.config)
-                packages[path].listings.append(listing)
-                _as_plugin(packages[path])
+            package = packages.get(path) or self._open(path, holder.files, holder.config)
+            package.listings.append(Listing(marketplace.host.kind, holder.path, file, position))
+            if path not in packages:
+                packages[path] = _as_plugin(package)  # which goes by the listing
 
     def _workspace_packages(self, root: Package) -> list[Package]:
         """Returns the workspace's members, after the root itself if that is a package too."""
@@ -319,6 +320,7 @@ def _is_package_without_manifest(folder: Package) -> bool:
 
 
 def _is_tracked_plugin(package: Package) -> bool:
+    """Whether some host takes the folder for a plugin, and Git does not ignore its manifest."""
     try:
         is_plugin = bool(manifests.hosts_of(package, is_used=False))
         return is_plugin and is_in_clone(package, package.manifest_path)
@@ -327,6 +329,7 @@ def _is_tracked_plugin(package: Package) -> bool:
 
 
 def _is_root_a_package(root: Package) -> bool:
+    """Whether a workspace's root is to be checked as a package, beside its members."""
     try:
         _ = root.manifest  # raises if it does not parse
         return manifests.is_package_itself(root)
@@ -341,6 +344,7 @@ def _listed_name(package: Package) -> str:
 
 
 def _set_manifests(family: list[Package]) -> None:
+    """Tells each package whether its manifest is its package.json, or that of a host such as Claude Code."""
     for package in family:
         with suppress(Unreadable):
             package.is_npm_package = hosts.is_npm_package(package)
@@ -349,6 +353,7 @@ def _set_manifests(family: list[Package]) -> None:
 
 
 def _set_names(family: list[Package]) -> None:
+    """Names each package after its manifest, else its marketplace entry, else its folder, and notes shared names."""
     for package in family:
         with suppress(Unreadable):  # it keeps its folder's name, and `check` reports the manifest
             if not package.is_only_marketplace:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 from plugfam.model import Source
 from plugfam.workspace import git
-from plugfam.workspace.files import Files, Listing, folder_of
+from plugfam.workspace.files import Entries, Files, folder_of
 
 # What the commit had at each path that differs today. None where it had no file.
 Differences = Mapping[str, git.TreeEntry | None]
@@ -53,12 +53,13 @@ class EarlierFiles(Files):
             self._blobs.update(self._read_blobs([neighbour for neighbour in neighbours if neighbour]))
         return Source(path, self._blobs[entry.path].data)
 
-    def _list_disk(self, folder: str) -> Listing:
+    def _list_disk(self, folder: str) -> Entries:
+        """Returns today's entries, less the files that came since the commit, and with all that went since."""
         entries = super()._list_disk(folder)
         for path in self._paths_by_folder.get(folder, ()):
             name = path.rpartition("/")[2]
             if self._differences[path]:
-                entries[name] = None  # in a Listing, a file that is not read from the disk
+                entries[name] = None  # which means a file that is not read from the disk
             else:
                 entries.pop(name, None)
         for path in self._folders:

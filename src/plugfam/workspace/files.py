@@ -20,7 +20,7 @@ BUILD_FOLDERS = ("dist", "build")  # these hold nothing but a build's output
 POSSIBLE_BUILD_FOLDERS = (*BUILD_FOLDERS, "lib", "out")  # the last two may hold source instead
 
 # A folder's entries by name. None stands for a file that is not read from the disk, such as one in the overlay.
-Listing = dict[str, os.DirEntry[str] | None]
+Entries = dict[str, os.DirEntry[str] | None]
 
 
 class Files:
@@ -35,7 +35,7 @@ class Files:
         # The repository's path from `root`.
         self.top = repository.relative_to(root).as_posix() if repository.is_relative_to(root) else "."
         self._overlay = overlay
-        self._listings: dict[str, Listing] = {}
+        self._listings: dict[str, Entries] = {}
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
         """A worker process gets no listings, since those cannot be pickled."""
@@ -75,9 +75,7 @@ class Files:
         return list(self._listing(folder))
 
     def subfolders(self, folder: str) -> list[str]:
-        """Returns the paths of the subfolders, less links, node_modules and the like. Refuses a folder that is too
-        deep.
-        """
+        """Returns the paths of the subfolders, less links, node_modules and the like. Refuses a folder too deep."""
         _refuse_too_deep(folder)
         entries = self._listing(folder).values()
         return [join(folder, entry.name) for entry in entries if entry is not None and _is_walked(entry)]
@@ -130,21 +128,23 @@ class Files:
         folder, _, name = path.rpartition("/")
         return self._listing(folder or ".").get(name)
 
-    def _listing(self, folder: str) -> Listing:
+    def _listing(self, folder: str) -> Entries:
         if folder not in self._listings:
             entries = self._list_overlay(folder) | self._list_disk(folder)
             self._listings[folder] = dict(sorted(entries.items()))
         return self._listings[folder]
 
-    def _list_overlay(self, folder: str) -> Listing:
-        entries: Listing = {}
+    def _list_overlay(self, folder: str) -> Entries:
+        """Returns the files that pending edits have in this folder. Some may not be on the disk yet."""
+        entries: Entries = {}
         for path in self._overlay:
             parent, _, name = path.rpartition("/")
             if (parent or ".") == folder:
                 entries[name] = None
         return entries
 
-    def _list_disk(self, folder: str) -> Listing:
+    def _list_disk(self, folder: str) -> Entries:
+        """Returns what the folder has on disk; nothing if it is missing. Raises Unreadable outside the repository."""
         full_path = f"{self.root}/{folder}"
         try:
             with os.scandir(full_path) as entries:
@@ -191,6 +191,7 @@ def ends_with_path(path: str, ending: str) -> bool:
 
 
 def _read_bytes(path: str, entry: os.DirEntry[str]) -> bytes:
+    """Reads a regular file within the size limit, or raises Unreadable."""
     try:
         if not entry.is_file():
             raise _unreadable(path, "This is no regular file", "Put the file itself here.")

@@ -62,8 +62,8 @@ def snapshots(files: Sequence[Path]) -> list[Snapshot]:
         return []
     own_files = [file for file in files if repository_of(file) == repository]
     pathspecs = [f":(literal){_name_in(repository, file)}" for file in own_files]
-    commits = _ask(repository, "rev-list", f"--max-count={MAX_COMMITS}", "HEAD", "--", *pathspecs)
-    return _snapshots(repository, own_files, [STAGED, "HEAD", *commits.decode().split()])
+    commits = _commits(repository, pathspecs, MAX_COMMITS)
+    return _snapshots(repository, own_files, [STAGED, "HEAD", *commits])
 
 
 def files_that_had(files: Sequence[Path], words: Sequence[str]) -> dict[str, list[Path]]:
@@ -73,12 +73,12 @@ def files_that_had(files: Sequence[Path], words: Sequence[str]) -> dict[str, lis
         return {}
     by_name = {_name_in(repository, file): file for file in files if repository_of(file) == repository}
     pathspecs = [f":(literal){name}" for name in by_name]
-    commits = _ask(repository, "rev-list", f"--max-count={_MAX_COMMITS_SEARCHED}", "HEAD", "--", *pathspecs)
+    commits = _commits(repository, pathspecs, _MAX_COMMITS_SEARCHED)
     if not commits:  # `git grep` would search the working tree
         return {}
     search = ["grep", *_PLAIN_MATCHES, "--fixed-strings", "--word-regexp", "--only-matching", "--null", "-f", "-"]
     patterns = "\n".join(words).encode()
-    output = _ask(repository, *search, *commits.decode().split(), "--", *pathspecs, stdin=patterns)
+    output = _ask(repository, *search, *commits, "--", *pathspecs, stdin=patterns)
 
     found: dict[str, list[Path]] = {}
     for line in os.fsdecode(output).split("\n"):  # "1f2e…:src/config.ts\0ACME_PORT"
@@ -87,6 +87,11 @@ def files_that_had(files: Sequence[Path], words: Sequence[str]) -> dict[str, lis
         if file and file not in found.setdefault(word, []):
             found[word].append(file)
     return found
+
+
+def _commits(repository: Path, pathspecs: list[str], limit: int) -> list[str]:
+    """Returns the ids of the latest commits that changed one of the files, newest first."""
+    return _ask(repository, "rev-list", f"--max-count={limit}", "HEAD", "--", *pathspecs).decode().split()
 
 
 def _snapshots(repository: Path, files: Sequence[Path], revisions: list[str]) -> list[Snapshot]:

@@ -10,7 +10,7 @@ from plugfam.model import Edit, Finding
 from plugfam.readers import globs
 from plugfam.readers.data import Node
 from plugfam.readers.regex import Regex
-from plugfam.workspace.files import join
+from plugfam.workspace.files import is_under, join
 from plugfam.workspace.moved_rules import moved_from
 from plugfam.workspace.selectors import Named, selects
 
@@ -40,7 +40,7 @@ class Ignore(NamedTuple):
 
     @property
     def later_contracts(self) -> list[str]:
-        """Those to which some findings of its rule have moved."""
+        """The contracts that now report some of what its rule reported in an earlier release."""
         return [moved.new_contract for moved in moved_from(self.rule)]
 
     @property
@@ -58,12 +58,12 @@ class Ignore(NamedTuple):
         if self.node["package"]:  # the path says nothing then: a finding may lie in a file that packages share
             return self.covers(package)
         has_no_path = self.path == self.folder
-        package_holds_every_path = package.path == "."
-        if has_no_path or package_holds_every_path or globs.is_glob(self.path):
+        if has_no_path or globs.is_glob(self.path):
             return True
-        return _one_contains_the_other(self.path, package.path)
+        return is_under(self.path, package.path) or is_under(package.path, self.path)
 
     def silences(self, finding: Finding, package: Named) -> bool:
+        """Whether the finding matches every key that the ignore has."""
         if not self._names_rule_of(finding):
             return False
         if self.node["fingerprint"] and self.node["fingerprint"].text != finding.fingerprint:
@@ -75,7 +75,7 @@ class Ignore(NamedTuple):
         return self.covers(package)
 
     def removal(self) -> list[Edit]:
-        """Takes out an `[[ignore]]` table, and the blank line after it. An inline one is left to a person."""
+        """Returns the edit that removes the `[[ignore]]` table and the blank line after it. An inline one stays."""
         table = self.node.span
         if not table.text.startswith("[["):
             return []
@@ -131,7 +131,3 @@ def _path_and_parents(path: str) -> Iterator[str]:
     while path.strip("/"):
         yield path
         path = posixpath.dirname(path)
-
-
-def _one_contains_the_other(first: str, second: str) -> bool:
-    return f"{first}/".startswith(f"{second}/") or f"{second}/".startswith(f"{first}/")

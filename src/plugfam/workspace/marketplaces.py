@@ -88,8 +88,10 @@ def files_in(holder: Package) -> list[str]:
 
 @once
 def read(holder: Package, file: str) -> Marketplace:
-    """Reads a marketplace file. It counts as another host's if that host falls back on it, and it lists only its
-    plugins.
+    """Reads a marketplace file, and works out which host it is for.
+
+    That is the host that the file's place belongs to, unless another host falls back on the file and all the listed
+    plugins are that host's.
     """
     owner = next(host for host in hosts.installed() if host.marketplace == file)
     marketplace = Marketplace(owner, holder.path, file, holder.data(file))

@@ -14,6 +14,7 @@ DEFAULT_FOLDER = "packages"  # where members are looked for if the root declares
 
 
 def member_paths(root: Package) -> list[str]:
+    """Returns the folders of the workspace's packages. Patterns apply in order, and one with `!` takes folders away."""
     patterns = []
     with suppress(Unreadable):  # the root then counts as a package, and its manifest is reported
         patterns = packagers.member_patterns(root)

@@ -15,14 +15,14 @@ class MovedRule(NamedTuple):
 
 
 def _is_stale_agent_zero_badge(finding: Finding) -> bool:
-    """A README's version, which is a badge, against plugin.yaml."""
+    """Whether the finding says that a README's version badge differs from plugin.yaml."""
     if finding.rule != "package/version-drift" or posixpath.basename(finding.at.path).lower() != "readme.md":
         return False
     return any(posixpath.basename(place.path) == "plugin.yaml" for place in finding.related)
 
 
 def _is_hook_that_cannot_run(finding: Finding) -> bool:
-    """In a file of hooks, so not a server's command. A missing script that a release may build is now a warning."""
+    """Whether the finding says that a hook cannot run or that its script is missing. An MCP server is no hook."""
     if posixpath.basename(finding.at.path) not in ("hooks.json", "settings.json"):
         return False
     if finding.rule == "parts/may-not-start":
@@ -41,5 +41,5 @@ RULES_WITH_SPARE_IGNORES = [*GONE_RULES, "changelog/bad-date"]
 
 
 def moved_from(name: str) -> list[MovedRule]:
-    """`name` is a rule's id, or a contract's name."""
+    """Returns the moved rules that an ignore of `name` may mean. `name` is a rule's id or a contract's name."""
     return [moved for moved in MOVED_RULES if name in (moved.old_id, moved.old_id.partition("/")[0])]

@@ -14,7 +14,7 @@ _RELEASE = "release"  # the one section that is the toolkit's own
 
 @cache
 def section_schema(section: str) -> Any:
-    """None for a section that has no schema."""
+    """Returns the JSON Schema of a section of plugfam.toml, such as `[icons]`, or None if it has none."""
     if section == _RELEASE:
         return schema.load("settings/release")
     file = extensions.contract_file(section, "settings.json")
@@ -27,7 +27,7 @@ def section_schema(section: str) -> Any:
 
 
 def section_schemas() -> dict[str, Any]:
-    """By section, for the toolkit and every installed contract that takes settings."""
+    """Returns the schema of each section: the toolkit's own, and that of every contract that takes settings."""
     sections = sorted([_RELEASE, *extensions.registered(extensions.CONTRACTS)])
     return {section: section_schema(section) for section in sections if section_schema(section)}
 
