@@ -101,7 +101,8 @@ def main() -> None:
         parser.error(f"name one or more of {choices}")
     planned = {name: content for agent in agents for name, content in files(project, agent).items()}
     for name, content in planned.items():
-        if changed := read(project / name) != content:
+        changed = read(project / name) != content
+        if changed:
             write(project / name, content)
         print(f"{'wrote' if changed else 'kept '} {name}")
 

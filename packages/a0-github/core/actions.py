@@ -62,7 +62,8 @@ async def scheduled_check(agent: Any) -> str:
             if report.news:
                 await _deliver(agent, settings, report)
     except Exception as error:
-        host.warn(failure := f"The check failed, and the next one will make up for it. {error}")
+        failure = f"The check failed, and the next one will make up for it. {error}"
+        host.warn(failure)
         return failure
     if report.problems:
         host.warn("\n".join(report.problems))
@@ -71,7 +72,8 @@ async def scheduled_check(agent: Any) -> str:
 
 async def _deliver(agent: Any, settings: Settings, report: Report) -> None:
     if settings.telegram_chat:  # First, as it can fail, and the retry should not repeat the notification.
-        if not (token := secret(SECRETS, settings.telegram_secret_key)):
+        token = secret(SECRETS, settings.telegram_secret_key)
+        if not token:
             raise Problem(f"There is no secret named {settings.telegram_secret_key}.")
         await asyncio.to_thread(telegram.send, token, settings.telegram_chat, [report.headline(), *report.entries()])
     if settings.in_app:
@@ -84,7 +86,22 @@ async def _deliver(agent: Any, settings: Settings, report: Report) -> None:
         unread.add(digest or report.headline(), report.entries())
 
 
+def _edited_list(repos: list[str], action: str, repo: str) -> list[str]:
+    """Return the watch list after `add` or `remove` of the repositories that the text `repo` names."""
+    named = repo_names(repo)
+    if not named:
+        raise Problem(f"{action} needs repo, as owner/name.")
+    others = [name for name in repos if name not in named]
+    if action == "add":
+        return others + named
+    absent = [name for name in named if name not in repos]
+    if absent:
+        raise Problem(f"Not in watch_repos: {', '.join(absent)}. A subscription is ended on GitHub.")
+    return others
+
+
 async def tool(action: str, repo: str) -> str:
+    """Run one action of the `github_watch` tool, and return its answer to the model."""
     config = saved_config()
     settings = parse(config)
     if action == "check":
@@ -93,11 +110,7 @@ async def tool(action: str, repo: str) -> str:
             return report.text()
     repos = settings.repos
     if action in ("add", "remove"):
-        if not (named := repo_names(repo)):
-            raise Problem(f"{action} needs repo, as owner/name.")
-        if action == "remove" and (absent := [name for name in named if name not in repos]):
-            raise Problem(f"Not in watch_repos: {', '.join(absent)}. A subscription is ended on GitHub.")
-        repos = [name for name in repos if name not in named] + (named if action == "add" else [])
+        repos = _edited_list(repos, action, repo)
         await asyncio.to_thread(host.save_config, config | {"watch_repos": "\n".join(repos)})
     elif action != "list":
         raise Problem(f"Unknown action {action!r}. Use check, list, add or remove.")

@@ -17,8 +17,10 @@ class Report:
     def headline(self) -> str:
         if not self.news:
             return "No new activity." if self.watched else "No repository is watched."
-        count, repos = sum(map(len, self.news.values())), len(self.news)
-        return f"{count} update{'s' * (count > 1)} in {repos} repositor{'ies' if repos > 1 else 'y'}."
+        count = len(self.entries())
+        updates = "update" if count == 1 else "updates"
+        repositories = "repository" if len(self.news) == 1 else "repositories"
+        return f"{count} {updates} in {len(self.news)} {repositories}."
 
     def entries(self) -> list[str]:
         """One short block an item, so that a long report can be split between them."""

@@ -20,6 +20,7 @@ INTERVALS = {
     "12h": "0 */12 * * *",
     "24h": "0 0 * * *",
 }
+# cli/cli, https://github.com/cli/cli.git, but not cli/..
 REPO = re.compile(r"(?:https://github\.com/)?([\w-]+/(?!\.+(?:/|$))[\w.-]+?)(?:\.git)?/?", re.ASCII | re.IGNORECASE)
 
 
@@ -97,7 +98,8 @@ def _one_of(key: str, value: str, choices: Collection[str]) -> str:
 
 
 def _version(text: str) -> str:
-    if not (match := re.fullmatch(r"v?(latest|\d+\.\d+\.\d+)", str(text).strip().lower())):
+    match = re.fullmatch(r"v?(latest|\d+\.\d+\.\d+)", str(text).strip().lower())  # v2.70.0
+    if not match:
         raise Problem(f"gh_version is {text!r}. Use latest or a release such as v2.63.2.")
     return match[1]
 

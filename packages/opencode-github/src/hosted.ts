@@ -62,7 +62,9 @@ export async function registerHosted(ctx: Plugin.Context, account: Account, opti
   const clean = <Value>(value: Value): Value => JSON.parse(redact(JSON.stringify(value), account.token))
 
   await ctx.tool.hook("execute.after", (call) => {
-    if (!offered.some((name) => call.tool === `${NAMESPACE}_${name}`)) return
+    const isHosted = offered.some((name) => call.tool === `${NAMESPACE}_${name}`)
+    // The shell shares OpenCode's environment, so a plain `env` would print the token.
+    if (!isHosted && call.tool !== "shell") return
     if (call.status === "completed") call.result = clean(call.result)
     else Object.assign(call.error, { message: clean(call.error.message) })
   })

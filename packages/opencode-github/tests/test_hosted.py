@@ -31,6 +31,13 @@ def test_the_token_appears_in_no_hosted_result(client):
     assert "fail with [token]" in client.model("issue_read", {"title": "fail"}).text
 
 
+def test_the_token_appears_in_no_shell_output(client):
+    printed = client.project.call_tool("shell", {"command": "env | grep GH_TOKEN", "description": "List"})
+    assert printed.text.strip() == "GH_TOKEN=[token]"
+    failed = client.project.call_tool("shell", {"command": "echo $GH_TOKEN >&2; false", "description": "Fail"})
+    assert "[token]" in failed.text
+
+
 def test_a_scripts_first_call_waits_for_the_connection(install):
     assert install(settle=False).script("get_me", {})["text"] == "ran get_me"
 

@@ -1,6 +1,7 @@
 """What holds whatever the rules say: the Plan agent, risky changes, the strictest `access`, and approvals."""
 
 import json
+import shutil
 
 import pytest
 
@@ -158,4 +159,18 @@ def test_the_strictest_entry_decides_access(opencode, plugin, github, users, pro
     results = [client.model("api", POST), client.model("issue_write", {})]
     assert [result.status == "pending" for result in results] == [in_force == "ask-changes"] * 2
     assert len(github.requests + github.hosted_calls) == (2 if in_force == "all" else 0)
+    project.close()
+
+
+def test_a_projects_own_copy_of_the_plugin_lifts_nothing(opencode, plugin, github, tmp_path):
+    """The two entries differ in their spec, as when a project pins another version."""
+    host = opencode("2.2.5", env={"GITHUB_TOKEN": TOKEN, "OPENCODE_GITHUB_TEST_URL": github.url})
+    project = host.project(plugin, {"access": "all"})
+    users_copy = shutil.copytree(plugin, tmp_path / "copy")
+    entry = {"package": str(users_copy), "options": {"access": "read-only"}}
+    (host.home / ".config/opencode/opencode.jsonc").write_text(json.dumps({"plugins": [entry]}))
+
+    client = Client(project, "github.platform", "github")
+    assert client.status()["access"] == "read-only"
+    assert client.refusal("api", POST).startswith("READ_ONLY")
     project.close()

@@ -1,8 +1,8 @@
 import { appendFile, mkdir } from "node:fs/promises"
-import { homedir } from "node:os"
-import { dirname, join } from "node:path"
+import { dirname } from "node:path"
 import { setTimeout } from "node:timers/promises"
 import { CodedError } from "@plugfam/kit"
+import { auditFile } from "@plugfam/kit/audit-file"
 
 const BACKLOG = 1000
 
@@ -13,8 +13,7 @@ export type Audit = ReturnType<typeof openAudit>
 
 /** A JSON Lines file a month. No call waits for it: a record that cannot be written is tried again with the next. */
 export function openAudit(env: NodeJS.ProcessEnv, project: string) {
-  const folder = join(env.XDG_STATE_HOME || join(homedir(), ".local", "state"), "opencode-gws")
-  const file = () => join(folder, `audit-${new Date().toISOString().slice(0, 7)}.jsonl`)
+  const file = () => auditFile("opencode-gws", env)
   const waiting: { path: string; line: string }[] = []
   let lost = 0
   let queue = Promise.resolve()

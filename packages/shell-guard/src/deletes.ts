@@ -1,10 +1,10 @@
 // The checks on deleting, moving and overwriting files, whichever program does it.
-import { basename, dirname, join, parse, resolve } from "node:path"
+import { basename, dirname, isAbsolute, join, parse, resolve } from "node:path"
 import { minimatch } from "minimatch"
 import { guardError } from "./errors.ts"
-import { FRESH, fileInfo, isFolder, isPattern, locate, physical, within, withSlashes } from "./paths.ts"
+import { FRESH, fileInfo, fitsBelow, isFolder, isPattern, locate, physical, within, withSlashes } from "./paths.ts"
 import { modifiedFiles, newFiles, trackedFiles } from "./repository.ts"
-import { isUnknown, type Place, type Scope, UNKNOWN, type Value } from "./scope.ts"
+import { DOWNLOADED, isUnknown, MANY, type Place, type Scope, UNKNOWN, type Value } from "./scope.ts"
 import { isBackup, secretsAmong, secretsBelow } from "./secrets.ts"
 
 /** Below the home folder, what programs fetch or build again: .cache/pip, .gradle/caches, Library/Caches. */
@@ -92,7 +92,10 @@ const secretLost = (path: string, verb: string) =>
 
 function checkSecretKept(path: string, verb: string, scope: Scope): void {
   const isWorthKeeping = (file: string) => fileInfo(file)?.size && !isBackup(file) && !isScratch(file, scope.place)
-  const secret = secretsAmong([path], scope).find(isWorthKeeping)
+  // What find lists, such as ./**/.env, may lie at any depth.
+  const [folder = "", name] = withSlashes(path).split("/**/")
+  const below = name ? secretsBelow(folder, scope.place.home).filter((file) => fitsBelow(folder, file, name)) : []
+  const secret = [...secretsAmong([path], scope), ...below].find(isWorthKeeping)
   if (secret) throw secretLost(secret, verb)
 }
 
@@ -102,10 +105,20 @@ function deny(lost: string | undefined, path: string, verb = "delete"): void {
   throw guardError("DELETE_PROTECTED", what.replaceAll(UNKNOWN, "…"))
 }
 
+/** Where a path inside a container is on this machine. Nowhere, unless it lies in a mounted folder. */
+function mountedPaths(path: string, { mounts = [] }: Scope): string[] {
+  return mounts.flatMap(({ folder, inside }) => {
+    const way = isAbsolute(path) ? within(inside, path) : undefined
+    return way === undefined ? [] : [join(folder, way)]
+  })
+}
+
+const withoutMarks = (target: string) => target.replaceAll(MANY, "").replaceAll(DOWNLOADED, "")
+
 /** The paths that a delete reaches. A link is removed, not followed, unless a slash comes after it. */
 function reachedPaths(targets: Value, scope: Scope): string[] {
-  if (scope.isElsewhere) return []
-  const paths = targets.filter(Boolean).flatMap((target) => locate(target, scope))
+  let paths = targets.filter(Boolean).flatMap((target) => locate(withoutMarks(target), scope))
+  if (scope.isElsewhere) paths = paths.flatMap((path) => mountedPaths(path, scope))
   return paths.map((path) => {
     if (path.startsWith(UNKNOWN)) return path
     const endsInSlash = /[\\/]\.{0,2}$/.test(path) // link/, link/..
@@ -127,13 +140,15 @@ export function checkRecursiveDelete(targets: Value, scope: Scope): void {
 /** For a delete that does not descend. It sweeps all the same if it gets a folder's every file, or what find lists. */
 export function checkDelete(targets: Value, scope: Scope): void {
   for (const target of targets) {
-    const isListed = target.includes("**") || (scope.isFedBlind && isUnknown(target))
+    const isListed = target.includes("**") || target.endsWith(MANY) || (scope.isFedBlind && isUnknown(target))
     const isEveryFile = isPattern(target) && isEverything(basename(target))
     if (isListed || isEveryFile) checkRecursiveDelete([target], scope)
     if (!isUnknown(target)) checkTakenAway(target, "delete", scope)
     for (const path of reachedPaths([target], scope)) {
       checkSecretKept(path, "delete", scope)
-      if (isPattern(path)) checkRecoverable(path, scope.place)
+      if (!isPattern(path) || path.startsWith(UNKNOWN)) continue
+      if (within(scope.place.project, path) === undefined) deny(outsideLoss(path, scope.place), path)
+      checkRecoverable(path, scope.place)
     }
   }
 }

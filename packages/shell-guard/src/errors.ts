@@ -27,6 +27,16 @@ export function ifItParses(check: () => void): void {
   }
 }
 
+/** Checks a text of which the guard may understand only a part, so that it denies only what is sure to do harm. */
+export function ifCertain(check: () => void): void {
+  try {
+    check()
+  } catch (error) {
+    const doubt = /^(\w+_UNRESOLVED|COMMAND_UNPARSEABLE|DELETE_PROTECTED: This may)/ // DELETE_UNRESOLVED: …
+    if (error instanceof CodedError && !doubt.test(error.message)) throw error
+  }
+}
+
 const SYNTAX_ERROR = "COMMAND_UNPARSEABLE: This is not valid shell"
 
 export const syntaxError = (cause: string) => guardError("COMMAND_UNPARSEABLE", `This is not valid shell: ${cause}`)

@@ -52,6 +52,7 @@ export async function createGuard(
     functions: new Map(),
     budget: { words: 0 },
     tested: new Set(),
+    written: new Map(),
     openScripts: [],
     run: checkCommand,
     script(language, source, scope) {

@@ -6,6 +6,9 @@ import { either, lookUp, type Scope, UNKNOWN, type Value } from "./scope.ts"
 /** Stands for the folder in which `mktemp` makes a new entry. */
 export const FRESH = resolve("/\uE001")
 
+/** Stands for the folder of the files that `<(…)` makes. */
+export const PIPES = join(FRESH, "pipes")
+
 /** The variable that holds where the shell still is if its last `cd` failed. */
 export const STRANDED = "?PWD"
 
@@ -24,7 +27,8 @@ export function locate(path: string, scope: Scope): Value {
 
 /** Follows links as far as the path exists. */
 export function physical(path: string): string {
-  if (path.length > LONGEST_PATH) return resolve(path)
+  // /dev/stderr and /dev/fd/3 lead to the guard's own pipes here, which have no path.
+  if (path.length > LONGEST_PATH || /^\/(dev|proc\/self)\/(std|fd\/)/.test(path)) return resolve(path)
   const missing: string[] = []
   for (; !existsSync(path) && dirname(path) !== path; path = dirname(path)) missing.push(basename(path))
   return join(existsSync(path) ? realpathSync.native(path) : path, missing.reverse().join(sep))
@@ -66,6 +70,19 @@ export function matches(path: string): string[] {
 export function fitsBelow(folder: string, path: string, glob: string): boolean {
   const name = glob.replace(/^\/|\/$/g, "")
   return minimatch(withSlashes(relative(folder, path)), `**/${name}{,/**}`, { dot: true })
+}
+
+/** Notes what a command writes into files, so that a script which is written and then run can be judged. */
+export function noteWritten(files: Value, texts: Value, scope: Scope, { appends = false } = {}): void {
+  for (const file of files) {
+    const lines = appends ? [...writtenText(file, scope), ...texts] : texts
+    for (const path of locate(file, scope)) scope.written.set(resolve(path), lines)
+  }
+}
+
+/** What the command has written into a file so far. Nothing, if it has not written to it. */
+export function writtenText(file: string, scope: Scope): Value {
+  return locate(file, scope).flatMap((path) => scope.written.get(resolve(path)) ?? [])
 }
 
 export function changeDirectory(targets: Value, scope: Scope): void {

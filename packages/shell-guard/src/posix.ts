@@ -12,12 +12,14 @@ import type {
 } from "unbash"
 import { forEachChild, parse } from "unbash"
 import { checkCommand } from "./commands.ts"
-import { checkOverwrite } from "./deletes.ts"
+import { checkDisks, checkOverwrite } from "./deletes.ts"
 import { syntaxError } from "./errors.ts"
-import { despiteFailedCd } from "./paths.ts"
+import { despiteFailedCd, noteWritten, PIPES, writtenText } from "./paths.ts"
 import { noteTested } from "./programs/builtins.ts"
+import { checkCodeIsKnown } from "./programs/shells.ts"
 import {
   ANYTHING,
+  asList,
   concatenate,
   lookUp,
   merge,
@@ -36,7 +38,8 @@ import { checkPrint, loadSecrets } from "./secrets.ts"
 const SPLIT = "\uE002"
 /** Commands that put what a substitution prints into variables, as in `export $(cat .env)`. */
 const SETS_VARIABLES = ["export", "env", "eval", "declare", "local", "readonly"]
-const OVERWRITES = [">", ">|", "&>"]
+const OVERWRITES = [">", ">|", "&>", ">&"]
+const APPENDS = [">>", "&>>"]
 
 export function checkPosix(source: string, scope: Scope): void {
   visit(parse(source), scope, NO_INPUT)
@@ -59,7 +62,7 @@ function visit(node: SyntaxNode, scope: Scope, input: Value): Value {
     case "AndOr":
       return andOr(node, scope, input)
     case "Redirected":
-      return visit(node.command, scope, redirect(node.redirects, scope, input))
+      return redirected(node.redirects, scope, input, (stdin) => visit(node.command, scope, stdin))
     case "Subshell":
       return visit(node.body, subshell(scope), input)
     case "If": {
@@ -130,8 +133,11 @@ function command(node: Command, scope: Scope, piped: Value): Value {
     assign(arg, scope)
     return arg.name
   })
+  // `eval "$(ssh-agent)"` is how tools set a shell up. In `eval "$code"`, nothing shows what would run.
+  const evaluatesVariable =
+    words[0] === "eval" && node.args.every((arg) => arg.type === "Word" && !/\$\(|`/.test(arg.text))
+  if (evaluatesVariable) checkCodeIsKnown(words.slice(1, 2))
   if (words[0] === "export") for (const name of words.slice(1)) scope.exported.add(name)
-  const input = redirect(node.redirects, scope, piped)
 
   // Assignments before a command are for that command alone. The one before `read` only says how to split.
   const assignments = node.prefix.filter((item) => item.type === "Assignment")
@@ -141,7 +147,7 @@ function command(node: Command, scope: Scope, piped: Value): Value {
     assign(assignment, inner)
     if (isOwn) inner.exported.add(assignment.name)
   }
-  return checkCommand(words, inner, input)
+  return redirected(node.redirects, scope, piped, (stdin) => checkCommand(words, inner, stdin))
 }
 
 function assign({ name, value, append }: Assignment, scope: Scope): void {
@@ -163,27 +169,42 @@ function capture(scope: Scope, expandWord: (inner: Scope) => Value): Value {
   return texts.map((text) => text.replaceAll(UNKNOWN, UNKNOWN + SECRET))
 }
 
-/** Checks redirections, and returns the standard input that they leave. */
-function redirect(redirections: readonly Redirection[], scope: Scope, input: Value): Value {
+/** Checks a command under its redirections, and returns what it may print. `run` checks the command itself. */
+function redirected(redirections: readonly Redirection[], scope: Scope, piped: Value, run: (stdin: Value) => Value) {
+  let input = piped
+  const outputs: { files: Value; appends: boolean }[] = []
   for (const node of redirections) {
     if (node.type === "HereDoc") {
       input = node.body.parts ? join(node.body.parts, scope) : [node.body.text]
       continue
     }
-    const target = node.target ? expand(node.target, scope) : []
-    if (node.operator === "<<<") input = target
-    if (OVERWRITES.includes(node.operator)) checkOverwrite(target, scope)
-    if (node.operator === "<" || node.operator === "<>") {
-      checkPrint(target, scope)
-      input = node.target?.parts?.[0]?.type === "ProcessSubstitution" ? target : ANYTHING
+    const files = node.target ? expand(node.target, scope) : []
+    if (node.operator === "<<<") {
+      input = files
+    } else if (node.operator === "<" || node.operator === "<>") {
+      checkPrint(files, scope)
+      const written = files.flatMap((file) => writtenText(file, scope))
+      input = written.length > 0 ? written : ANYTHING
+    } else if (OVERWRITES.includes(node.operator)) {
+      checkOverwrite(files, scope)
+      outputs.push({ files, appends: false })
+    } else if (APPENDS.includes(node.operator)) {
+      checkDisks(files)
+      outputs.push({ files, appends: true })
     }
   }
-  return input
+  const printed = run(input)
+  for (const { files, appends } of outputs) noteWritten(files, printed, scope, { appends })
+  return printed
 }
 
 /** The arguments that a word becomes. */
 function fields(word: Word, scope: Scope): string[] {
-  return expand(word, scope, true).flatMap((text) => (text.includes(SPLIT) ? text.split(SPLIT).filter(Boolean) : text))
+  const texts = expand(word, scope, true)
+  // With no quotes around it, $(…) gives as many arguments as the command prints words.
+  const isList = word.parts?.length === 1 && word.parts[0]?.type === "CommandExpansion"
+  const split = texts.flatMap((text) => (text.includes(SPLIT) ? text.split(SPLIT).filter(Boolean) : text))
+  return isList ? asList(split) : split
 }
 
 function expand(word: Word, scope: Scope, split = false): Value {
@@ -197,8 +218,9 @@ function join(parts: readonly WordPart[], scope: Scope, split = false): Value {
   return concatenate(
     parts.map((part) => {
       const texts = expandPart(part, scope)
-      const splits = split && /^(Simple|Parameter|Command)Expansion$/.test(part.type)
-      return texts.length === 0 ? [""] : splits ? texts.map((text) => text.replace(/\s+/g, SPLIT)) : texts
+      if (texts.length === 0) return [""]
+      const splits = split && /^(Simple|Parameter|Command)Expansion$/.test(part.type) // $a, ${a}, $(a)
+      return splits ? texts.map((text) => text.replace(/\s+/g, SPLIT)) : texts
     }),
   )
 }
@@ -223,10 +245,15 @@ function expandPart(part: WordPart, scope: Scope): Value {
         .flatMap((text) => braceExpand(`_${text}`))
         .map((text) => text.slice(1))
     case "CommandExpansion":
-    case "ProcessSubstitution":
-      if (!part.script) return ANYTHING
-      // The command in >(…) reads what is written to it.
-      return visit(part.script, subshell(scope), part.text.startsWith(">") ? ANYTHING : NO_INPUT)
+      return part.script ? visit(part.script, subshell(scope), NO_INPUT) : ANYTHING
+    case "ProcessSubstitution": {
+      // The command in >(…) reads what is written to it, and <(…) is a file that holds what its command prints.
+      const input = part.text.startsWith(">") ? ANYTHING : NO_INPUT
+      const printed = part.script ? visit(part.script, subshell(scope), input) : ANYTHING
+      const file = [`${PIPES}/${scope.written.size}`]
+      noteWritten(file, printed, scope)
+      return file
+    }
     default:
       visit(part, scope, ANYTHING)
       return part.type === "ExtendedGlob" ? ["*"] : ANYTHING
@@ -244,5 +271,7 @@ function parameter(part: ParameterExpansionPart, scope: Scope): Value {
     return isUnset ? fallback : value.flatMap((text) => text || fallback)
   }
   visit(operation, scope, ANYTHING)
-  return ANYTHING
+  // A piece of a secret, as in ${KEY:0:20}, is secret too. ${KEY:+set} shows none of it.
+  const showsSecret = operation.type !== "Default" && value.some((text) => text.includes(SECRET))
+  return showsSecret ? [UNKNOWN + SECRET] : ANYTHING
 }

@@ -10,6 +10,10 @@ export const UNKNOWN = "\uE000"
 export const ANYTHING: Value = [UNKNOWN]
 /** Follows UNKNOWN in a text that comes out of a secret file. */
 export const SECRET = "\uE003"
+/** Follows UNKNOWN in a word that stands for each item of a list, as `$(git ls-files)` does. */
+export const MANY = "\uE005"
+/** Follows UNKNOWN in a text that comes from the network. */
+export const DOWNLOADED = "\uE006"
 export const NO_INPUT: Value = []
 const MAX_ALTERNATIVES = 256
 
@@ -34,6 +38,8 @@ export interface Scope {
   budget: { words: number }
   /** The files whose existence the script has tested so far. */
   tested: Set<string>
+  /** What the script has written into files so far, by their paths. */
+  written: Map<string, Value>
   /** The script files that are being checked, one inside the other. */
   openScripts: readonly string[]
   /** Set where output goes into variables and not to the model. It collects the secret files that are read. */
@@ -42,6 +48,8 @@ export interface Scope {
   isFedBlind?: boolean
   /** Whether this runs in a container or on another machine, where paths mean something else. */
   isElsewhere?: boolean
+  /** The folders of this machine that such a container sees, each with its path in there. */
+  mounts?: readonly { folder: string; inside: string }[]
   /** Checks a script that a command hands to a shell. */
   script(dialect: Dialect, source: string, scope: Scope): void
   /** Checks a command that another one runs, and returns what it may print. */
@@ -52,6 +60,10 @@ export interface Scope {
 export type Program = (args: string[], scope: Scope, input: Value) => unknown
 
 export const isUnknown = (text: string) => text.includes(UNKNOWN)
+
+/** Marks the texts of which nothing is known as standing for many. */
+export const asList = (texts: Value) =>
+  texts.map((text) => (text.replace(DOWNLOADED, "") === UNKNOWN ? text + MANY : text))
 
 export function setPositionals(args: string[], scope: Scope): void {
   for (let index = 0; index < 9; index++) scope.variables.set(String(index + 1), [args[index] ?? UNKNOWN])

@@ -2,12 +2,22 @@
 import { dirname } from "node:path"
 import { forEachName, readArguments, readLeading } from "../arguments.ts"
 import { changeDirectory, FRESH, locate, physical, popDirectory, pushDirectory } from "../paths.ts"
-import { ANYTHING, isUnknown, lookUp, type Program, type Scope, UNKNOWN, type Value } from "../scope.ts"
+import {
+  ANYTHING,
+  asList,
+  isUnknown,
+  lookUp,
+  type Program,
+  type Scope,
+  setPositionals,
+  UNKNOWN,
+  type Value,
+} from "../scope.ts"
 import { checkPrintedText, checkPrintedVariables, TRACING } from "../secrets.ts"
 
 /** These neither run their arguments nor show what is in the files that they name. */
-const INERT = `: true false man which whereis type hash alias local readonly stat file du wc touch mkdir chmod chown
-  chgrp basename readlink md5sum sha1sum sha256sum shasum ssh-add ssh-keygen ssh-copy-id direnv code open`
+const INERT = `: true false man whereis type hash alias local readonly stat file du wc touch mkdir chmod chown
+  chgrp basename readlink md5sum sha1sum sha256sum shasum ssh-add ssh-keygen ssh-copy-id code open`
 
 export function noteTested(files: Value, scope: Scope): void {
   for (const path of files.flatMap((file) => locate(file, scope))) scope.tested.add(physical(path))
@@ -18,9 +28,10 @@ const cd: Program = (args, scope) => {
   changeDirectory(target === "-" ? lookUp(scope, "OLDPWD") : [target], scope)
 }
 
-/** With no name, these list every variable. */
+/** With no name, these list every variable, and with -p the named ones. */
 const listsVariables: Program = (args, scope) => {
   if (args.length === 0 || args.join(" ") === "-p") checkPrintedVariables(scope)
+  else if (args[0] === "-p") scope.run(["printenv", ...args.slice(1)], scope)
 }
 
 export const BUILTINS: Record<string, Program> = {
@@ -29,6 +40,7 @@ export const BUILTINS: Record<string, Program> = {
   ...forEachName("export declare typeset", listsVariables),
   set(args, scope, input) {
     listsVariables(args, scope, input)
+    if (args[0] === "--") return setPositionals(args.slice(1), scope)
     if (args.includes("+x")) scope.variables.delete(TRACING)
     if (!readArguments(args).has("-x")) return
     checkPrintedVariables(scope)
@@ -46,8 +58,11 @@ export const BUILTINS: Record<string, Program> = {
   read(args, scope, input) {
     const names = readLeading(args, "-d -n -p -t -u").rest
     const isKnown = names.length === 1 && input.length > 0
-    for (const name of names) scope.variables.set(name, isKnown ? input : ANYTHING)
+    for (const name of names) scope.variables.set(name, isKnown ? asList(input) : ANYTHING)
   },
+  ...forEachName<Program>("mapfile readarray", (args, scope, input) => {
+    scope.variables.set(args.at(-1) ?? "MAPFILE", asList(input.length > 0 ? input : ANYTHING))
+  }),
   unset(args, scope) {
     for (const name of args) scope.variables.set(name, [""])
   },
@@ -71,6 +86,7 @@ export const BUILTINS: Record<string, Program> = {
     const { operands } = readArguments(args)
     return operands.length > 0 ? operands : ["*"]
   },
+  which: (args) => readArguments(args).operands.map((name) => `/usr/bin/${name}`),
   dirname: (args) => args.map((path) => (isUnknown(path) ? UNKNOWN : dirname(path))),
   mktemp: () => [`${FRESH}/new`],
   realpath: (args, scope) => readArguments(args).operands.flatMap((path) => locate(path, scope)),

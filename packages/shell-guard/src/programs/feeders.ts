@@ -15,6 +15,7 @@ import {
 } from "../scope.ts"
 import { checkPrint } from "../secrets.ts"
 import { nameFromRegex, readFind } from "./find-expression.ts"
+import { checkCodeIsKnown } from "./shells.ts"
 
 const XARGS_OPTIONS = `-a -d -E -I -J -L -n -P -R -S -s
   --arg-file --delimiter --max-args --max-chars --max-procs --process-slot-var`
@@ -45,6 +46,9 @@ function withGitFiles(found: Value, scope: Scope): Value {
 }
 
 const find: Program = (args, scope) => {
+  // Input that xargs puts after the expression becomes a part of it, and may be -delete.
+  const lastIsValue = args.at(-2)?.startsWith("-") ?? true
+  if (scope.isFedBlind && !lastIsValue) checkCodeIsKnown(args.slice(-1))
   const { actions, printed } = readFind(args)
   const avoidsGit = args.some((arg) => arg.includes(".git"))
   const reached = (found: Value) => (avoidsGit ? found : withGitFiles(found, scope))

@@ -2,7 +2,7 @@
 import { basename, join } from "node:path"
 import { type Arguments, forEachName, readArguments } from "../arguments.ts"
 import { checkDelete, checkDisks, checkOverwrite, checkRecursiveDelete, checkTakenAway, checkWipe } from "../deletes.ts"
-import { fitsBelow, isFolder, locate } from "../paths.ts"
+import { fitsBelow, isFolder, locate, noteWritten } from "../paths.ts"
 import { isUnknown, type Program, type Scope, type Value } from "../scope.ts"
 import { checkRead, secretsAmong, secretsBelow } from "../secrets.ts"
 
@@ -101,7 +101,9 @@ export const FILE_PROGRAMS: Record<string, Program> = {
 
   tee(args, scope, input) {
     const { operands, has } = readArguments(args)
-    if (!has("-a --append")) checkOverwrite(operands, scope)
+    const appends = has("-a --append")
+    if (!appends) checkOverwrite(operands, scope)
+    noteWritten(operands, input, scope, { appends })
     return input
   },
   truncate(args, scope) {

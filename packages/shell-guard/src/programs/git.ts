@@ -2,10 +2,10 @@ import { existsSync } from "node:fs"
 import { type Arguments, entry, quote, readArguments, readLeading, wordList } from "../arguments.ts"
 import { checkOverwrite } from "../deletes.ts"
 import { guardError, ifItParses } from "../errors.ts"
-import { changeDirectory, locate } from "../paths.ts"
+import { changeDirectory, isPattern, locate } from "../paths.ts"
 import { askGit, hasConflicts, modifiedFiles } from "../repository.ts"
 import { ANYTHING, childProcess, isUnknown, lookUp, type Program, type Scope, subshell } from "../scope.ts"
-import { checkPrint } from "../secrets.ts"
+import { checkPrint, checkRead } from "../secrets.ts"
 import { checkCodeIsKnown } from "./shells.ts"
 
 /** Says what a subcommand would destroy with these arguments, if anything. */
@@ -24,7 +24,8 @@ const DISCARDS_WORK: Record<string, Rule> = {
     const leavesConflict = args.has("--merge") && folders(scope).every(hasConflicts)
     return args.has("--hard --merge") && !leavesConflict && "discard uncommitted changes"
   },
-  clean: (args) => forced(args) && !dryRun(args) && "delete untracked files",
+  // A setting can make -f needless.
+  clean: (args) => !dryRun(args) && !(args.has("-i --interactive") && !forced(args)) && "delete untracked files",
   checkout: (args, scope) => (forced(args) || checksOutFiles(args, scope)) && !picksSide(args, scope) && OVERWRITE,
   restore(args, scope) {
     const writesFiles = args.has("-W --worktree") || !args.has("-S --staged")
@@ -57,7 +58,17 @@ const DROPS_REF: Record<string, Rule> = {
   reflog: (args) => action(args, "delete", "drop", "expire") && !dryRun(args) && "erase the way back to lost commits",
   gc: (args) => args.values("--prune").some((age) => age === "now" || age === "all") && "erase lost commits",
   prune: (args) => !dryRun(args) && "erase lost commits",
-  "update-ref": (args) => args.has("-d") && "delete a ref",
+  "update-ref"(args) {
+    const movesBranch = /^(HEAD$|refs\/heads\/)/.test(args.operands[0] ?? "") // refs/heads/main
+    return args.has("-d") ? "delete a ref" : movesBranch && MOVE_BRANCH
+  },
+  fetch(args, scope) {
+    const forcedSpecs = args.operands.slice(1).filter((spec) => forced(args) || spec.startsWith("+"))
+    const targets = forcedSpecs.flatMap((spec) => spec.split(":").slice(1)) // +main:old
+    return targets.some((name) => isOtherBranch(name.replace("refs/heads/", ""), scope)) && "replace a branch"
+  },
+  "filter-branch": (args) => forced(args) && "rewrite history and drop its backup",
+  "filter-repo": (args) => forced(args) && !dryRun(args) && "rewrite history and erase the way back",
 }
 
 const GLOBAL_OPTIONS = "-C -c --config-env --git-dir --work-tree --namespace --super-prefix --attr-source"
@@ -76,9 +87,7 @@ const VALUED: Record<string, string> = {
 /** With these, one more word can turn a harmless command into a denied one. */
 const ONE_WORD_FROM_LOSS = wordList("checkout clean push reflog reset stash switch tag worktree")
 /** An alias cannot hide one of Git's own commands, so for the common ones none is looked up. */
-const COMMON = wordList(
-  "add blame clone commit config fetch grep init ls-files merge pull remote rev-parse show status",
-)
+const COMMON = wordList("add blame clone commit config grep init ls-files merge pull remote rev-parse show status")
 /** Variables that hold a command for Git to run. */
 const COMMAND_VARIABLES = wordList("GIT_SSH_COMMAND GIT_EDITOR GIT_SEQUENCE_EDITOR GIT_PAGER GIT_EXTERNAL_DIFF")
 const PATCHED_FILE = /^--- a\/(.+)/gm // --- a/notes.txt
@@ -170,6 +179,8 @@ export const git: Program = (allWords, outer, input) => {
 
   checkLosses(subcommand, words, args, scope)
   checkPrintedFiles(subcommand, args, scope)
+  if (subcommand === "grep") scope.run(["grep", ...words.filter((word) => !/^(-r|--recurs)/.test(word))], scope)
+  if (subcommand === "add" && forced(args)) checkRead(args.operands, scope)
   if (subcommand === "apply") {
     const patched = [...input.join("\n").matchAll(PATCHED_FILE)].map(([, file = ""]) => file)
     checkOverwrite(patched, scope)
@@ -187,6 +198,7 @@ export const git: Program = (allWords, outer, input) => {
     const start = alias.startsWith("!") ? [alias.slice(1)] : ["git", ...options, alias]
     scope.script("posix", [...start, ...words.map(quote)].join(" "), subshell(outer))
   }
+  if (subcommand === "ls-files" && args.operands.length > 0 && args.operands.every(isPattern)) return args.operands
   const printsProject = words.includes("--show-toplevel") && folders(scope).join() === scope.place.directory
   return printsProject ? [scope.place.project] : ANYTHING
 }

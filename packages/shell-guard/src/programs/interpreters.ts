@@ -1,8 +1,10 @@
 // Programs that take code in another language on their command line or their input.
 import { forEachName, readArguments, readLeading } from "../arguments.ts"
-import { checkCode } from "../inline-code.ts"
-import { ANYTHING, isUnknown, type Program } from "../scope.ts"
-import { checkPrint, checkRead } from "../secrets.ts"
+import { ifCertain } from "../errors.ts"
+import { checkCode } from "../inline-code/calls.ts"
+import { writtenText } from "../paths.ts"
+import { ANYTHING, isUnknown, type Program, subshell } from "../scope.ts"
+import { checkPrint, checkRead, loadSecrets, secretsAmong } from "../secrets.ts"
 import { checkCodeIsKnown } from "./shells.ts"
 
 interface Interpreter {
@@ -14,26 +16,32 @@ interface Interpreter {
 }
 
 function interpreter({ codeOptions, valued, runsBackticks = false }: Interpreter): Program {
-  return (args, scope, input) => {
+  return (args, outer, input) => {
+    const scope = subshell(outer)
     // Node takes -p both with code and before -e.
     const words = args.map((arg) => (arg === "-pe" && codeOptions.includes("-p") ? "-e" : arg))
     const { rest, values, has } = readLeading(words, `${codeOptions} ${valued}`)
     const options = words.slice(0, words.length - rest.length)
     if (scope.isFedBlind && options.some(isUnknown)) checkCodeIsKnown(ANYTHING)
+    loadSecrets(secretsAmong(values("--env-file"), scope), scope)
+    const check = (source: string, args: string[]) => checkCode(source, scope, { args, runsBackticks })
     const sources = values(codeOptions)
+    if (codeOptions.includes("-p")) sources.push(...values("-p --print").map((source) => `log(${source})`))
     const [module] = values("-m")
     if (sources.length > 0) {
-      checkCode(sources.join("\n"), scope, runsBackticks)
+      check(sources.join("\n"), rest)
       if (!has("-i")) checkPrint(readArguments(rest).operands, scope)
     } else if (module) {
       scope.run([module, ...args.slice(args.indexOf(module) + 1)], scope, input)
     } else if ((rest[0] ?? "-") === "-") {
       if (!has("--version -V -v")) checkCodeIsKnown(input)
-      for (const source of input) checkCode(source, scope, runsBackticks)
+      for (const source of input) check(source, rest.slice(1))
     } else if (rest[0] === "eval") {
-      checkCode(rest.slice(1).join("\n"), scope, runsBackticks)
+      check(rest.slice(1).join("\n"), [])
     } else if (!has("--check -c -l")) {
       checkRead(rest.slice(0, 1), scope) // A syntax error quotes the line.
+      // A file that this very command wrote is inline code by another road.
+      ifCertain(() => check(writtenText(rest[0] ?? "", scope).join("\n"), rest.slice(1)))
       // A script, or a subcommand such as `bun x`, is a program like any other.
       scope.run(rest, scope, input)
     }
@@ -48,12 +56,13 @@ const awk: Program = (args, scope) => {
   if (scope.isFedBlind) checkCodeIsKnown([...sources, ...values("-f --file")])
   checkPrint([...operands, ...values("-f --file")], scope)
   for (const source of sources) {
-    // These become calls: getline < "file", "command" | getline, print | "command".
+    // These become calls: getline < "file", "command" | getline, print | "command", print > "file".
     const calls = source
       .replace(/getline[\w ]*<\s*("[^"]*")/g, "open($1)")
       .replace(/("[^"]*")\s*\|&?\s*getline/g, "system($1)")
       .replace(/\bprintf?\b[^|;}]*\|&?\s*("[^"]*")/g, "system($1)")
-    checkCode(calls, scope, false)
+      .replace(/\bprintf?\b[^>;}]*>\s*("[^"]*")/g, "writeFile($1)")
+    checkCode(calls, scope)
   }
 }
 

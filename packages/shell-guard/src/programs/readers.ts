@@ -1,7 +1,7 @@
 // Programs that print, pack or send what is in files.
 import { type Arguments, forEachName, readArguments } from "../arguments.ts"
-import { checkOverwrite } from "../deletes.ts"
-import { ANYTHING, isUnknown, type Program } from "../scope.ts"
+import { checkOverwrite, checkRecursiveDelete } from "../deletes.ts"
+import { ANYTHING, DOWNLOADED, isUnknown, type Program, UNKNOWN } from "../scope.ts"
 import { checkSearch, type Search } from "../search.ts"
 import { checkPrint, checkPrintedText, checkRead, secretsAmong, smallText } from "../secrets.ts"
 
@@ -97,11 +97,24 @@ const jq: Program = (args, scope) => {
   checkPrint(operands.slice(hasSubcommand ? 2 : 1), scope)
 }
 
+/** `outputOptions` name the file that is written. */
+function downloader(outputOptions: string): Program {
+  return (args, scope) => {
+    const uploads = "-T --upload-file --post-file --body-file"
+    const { values } = readArguments(args, `${uploads} ${outputOptions}`)
+    const attached = args.flatMap((arg) => /(?:^|=|^-d)[@<]([^;]+)/.exec(arg)?.[1] ?? []) // -F file=@.env
+    checkRead([...values(uploads), ...attached], scope)
+    checkOverwrite(values(outputOptions), scope)
+    return [UNKNOWN + DOWNLOADED]
+  }
+}
+
 export const READERS: Record<string, Program> = {
   ...forEachName(PRINTERS, printer),
   ...forEachName("cat uniq", filter("")),
   ...forEachName("head tail", filter("-n -c")),
   sort: filter("-k -t"),
+  tr: (_args, scope, input) => checkPrintedText(input, scope),
   ...forEachName("grep fgrep findstr", searcher("grep")),
   egrep: searcher("egrep"),
   ...forEachName("rg ag ack", searcher("ripgrep")),
@@ -122,6 +135,7 @@ export const READERS: Record<string, Program> = {
   },
   openssl(args, scope) {
     const printsKey = args[0] !== "x509" && !args.some((arg) => ["-out", "-noout", "-pubout"].includes(arg))
+    if (args.includes("-out")) checkOverwrite([args[args.indexOf("-out") + 1] ?? ""], scope)
     if (printsKey && args.includes("-in")) checkPrint([args[args.indexOf("-in") + 1] ?? ""], scope)
   },
   sed(args, scope) {
@@ -130,13 +144,10 @@ export const READERS: Record<string, Program> = {
     if (!editsInPlace) checkPrint(patternsAndFiles(given)[1], scope)
   },
   ...forEachName<Program>("tar zip gzip bzip2 xz zstd 7z", (args, scope) => {
-    checkRead(readArguments(args, "--exclude -x").operands, scope)
+    const { operands } = readArguments(args, "--exclude -x")
+    checkRead(operands, scope)
+    if (args.includes("--remove-files")) checkRecursiveDelete(operands, scope)
   }),
-  ...forEachName<Program>("curl wget", (args, scope) => {
-    const uploads = "-T --upload-file --post-file --body-file"
-    const { values } = readArguments(args, `${uploads} -o --output`)
-    const attached = args.flatMap((arg) => /(?:^|=|^-d)[@<]([^;]+)/.exec(arg)?.[1] ?? []) // -F file=@.env
-    checkRead([...values(uploads), ...attached], scope)
-    checkOverwrite(values("-o --output"), scope)
-  }),
+  curl: downloader("-o --output"),
+  wget: downloader("-O --output-document"),
 }

@@ -1,15 +1,15 @@
 // Programs that take a script in a shell's language.
 import { basename, dirname } from "node:path"
-import { CodedError } from "@plugfam/kit/errors"
 import { forEachName, readArguments, readLeading } from "../arguments.ts"
 import { POSIX_SHELLS, POWERSHELL_SHELLS } from "../constants.ts"
 import { isScratch } from "../deletes.ts"
-import { guardError } from "../errors.ts"
-import { locate, physical, within } from "../paths.ts"
+import { guardError, ifCertain } from "../errors.ts"
+import { locate, PIPES, physical, within, writtenText } from "../paths.ts"
 import { modifiedFiles, newFiles } from "../repository.ts"
 import {
   childProcess,
   type Dialect,
+  DOWNLOADED,
   type Place,
   type Program,
   type Scope,
@@ -21,6 +21,7 @@ import {
 import { checkRead, loadSecrets, secretsAmong, smallText } from "../secrets.ts"
 
 const SHELL_SHEBANG = /^#!.*\b(ba|da|k|z)?sh\b/ // #!/usr/bin/env bash
+const ONLY_A_SHELL = /^(sudo )?(ba)?sh( -s)?$/ // bash -s
 const SSH_OPTIONS = "-b -c -D -E -e -F -i -J -L -l -m -O -o -p -R -S -W -w"
 
 /** A committed script is the project's own. One that is not may have been written a moment ago. */
@@ -30,24 +31,26 @@ function isFreshScript(path: string, place: Place): boolean {
   return newFiles(dirname(path), name).length > 0 || modifiedFiles(dirname(path), name).length > 0
 }
 
-/** Real scripts compute their paths in ways that the guard cannot follow, so in a file only what is certain counts. */
-const isCertain = (error: unknown) =>
-  error instanceof CodedError && !/^(\w+_UNRESOLVED|COMMAND_UNPARSEABLE|DELETE_PROTECTED: This may)/.test(error.message)
+/** A script's text, if this command wrote it or it is fresh on disk. Otherwise it is trusted, and this is empty. */
+function untrustedScript(path: string, scope: Scope): string {
+  const written = writtenText(path, scope)
+  if (written.length > 0) return written.join("\n")
+  const source = smallText(path)
+  return source && isFreshScript(physical(path), scope.place) ? source : ""
+}
 
 export function checkScriptFile(file: string, args: string[], scope: Scope, { needsShebang = false } = {}): void {
-  for (const path of locate(file, scope).map(physical)) {
-    if (scope.isElsewhere || scope.openScripts.includes(path)) continue
-    const source = smallText(path)
-    if (!source || (needsShebang && !SHELL_SHEBANG.test(source)) || !isFreshScript(path, scope.place)) continue
+  for (const path of locate(file, scope)) {
+    if (scope.isElsewhere || scope.openScripts.includes(physical(path))) continue
+    const source = untrustedScript(path, scope)
+    const isForShell = !needsShebang || file.endsWith(".sh") || SHELL_SHEBANG.test(source)
+    if (!source || !isForShell) continue
 
-    const inner = { ...subshell(scope), budget: { words: 0 }, openScripts: [...scope.openScripts, path] }
+    const inner = { ...subshell(scope), budget: { words: 0 }, openScripts: [...scope.openScripts, physical(path)] }
     setPositionals(args, inner)
-    inner.variables.set("0", [path])
-    try {
-      scope.script("posix", source, inner)
-    } catch (error) {
-      if (isCertain(error)) throw error
-    }
+    inner.variables.set("0", [physical(path)])
+    // Real scripts compute their paths in ways that the guard cannot follow.
+    ifCertain(() => scope.script("posix", source, inner))
   }
 }
 
@@ -79,6 +82,7 @@ const posixShell: Program = (args, scope, input) => {
     checkPipedScript("posix", input, child)
   } else {
     if (scope.isFedBlind) checkCodeIsKnown([first])
+    if (first.startsWith(PIPES)) checkCodeIsKnown(writtenText(first, scope)) // bash <(curl …) is a pipe too.
     checkRead([first], scope) // A shell quotes each line that it cannot run.
     checkScriptFile(first, others, child)
   }
@@ -101,7 +105,11 @@ const foreignShell: Program = (args) => {
   if (takesScript) throw guardError("COMMAND_UNPARSEABLE", "This hands a script to a shell that the guard cannot read")
 }
 
+/** `eval` and `source` may run what a local tool prints, but not a download that no one has seen. */
+const checkNoDownload = (sources: Value) => checkCodeIsKnown(sources.filter((text) => text.includes(DOWNLOADED)))
+
 const source: Program = ([file = "", ...args], scope) => {
+  if (file.startsWith(PIPES)) checkNoDownload(writtenText(file, scope))
   if (scope.isFedBlind) checkCodeIsKnown([file])
   const secrets = secretsAmong([file], scope)
   if (secrets.length === 0) return checkScriptFile(file, args, scope)
@@ -116,16 +124,22 @@ export const SHELLS: Record<string, Program> = {
   ...forEachName(POWERSHELL_SHELLS.join(" "), powerShell),
   ...forEachName("cmd csh fish nu tcsh", foreignShell),
   source,
-  eval: (args, scope) => scope.script("posix", args.join(" "), scope),
+  eval(args, scope) {
+    checkNoDownload(args)
+    scope.script("posix", args.join(" "), scope)
+  },
   trap: (args, scope) => scope.script("posix", readLeading(args).rest[0] ?? "", subshell(scope)),
   watch: (args, scope) => scope.script("posix", readLeading(args, "-n --interval").rest.join(" "), childProcess(scope)),
   su(args, scope) {
     const [script = ""] = readArguments(args, "-c --command").values("-c --command")
     scope.script("posix", script, childProcess(scope))
   },
-  ssh(args, scope) {
+  ssh(args, scope, input) {
     const [_host, ...command] = readLeading(args, SSH_OPTIONS).rest
     const script = readLeading(command, SSH_OPTIONS).rest.join(" ")
-    scope.script("posix", script, { ...childProcess(scope), isElsewhere: true })
+    const remote = { ...childProcess(scope), isElsewhere: true, mounts: [] }
+    scope.script("posix", script, remote)
+    // With no command, or only a shell, the script comes on standard input.
+    if (!script || ONLY_A_SHELL.test(script)) ifCertain(() => scope.script("posix", input.join("\n"), remote))
   },
 }

@@ -41,6 +41,6 @@ export const WRAPPERS: Record<string, Program> = {
   sudo: inEnvironment("-u -g -h -p -C -r -t -T -U --user --group", "-D --chdir"),
   command(args, scope, input) {
     const { rest, has } = readLeading(args)
-    return has("-v -V") ? undefined : scope.run(rest, scope, input)
+    return scope.run(has("-v -V") ? ["which", ...rest] : rest, scope, input)
   },
 }
