@@ -6,7 +6,7 @@ from plugfam.check import findings, fix
 from plugfam.model import Edit, Report, Source
 from plugfam.rules import Problem, evidence, examples
 from plugfam.testing.rules import commit
-from plugfam.workspace import history
+from plugfam.workspace import git, history
 from plugfam.workspace.discovery import discover
 
 FILES = {"package.json": '{"name": "acme"}', "notes.md": "one\ntwo\n", "truth.txt": "one"}
@@ -118,3 +118,92 @@ def test_a_file_is_written_only_if_it_is_as_it_was_read(tmp_path):
     assert fix.write(tmp_path, fix.Change("folder/file", b"old", b"new")) is None
     assert "has changed" in fix.write(tmp_path, fix.Change("folder/file", b"old", b"newer"))
     assert (tmp_path / "folder/file").read_bytes() == b"new"
+
+
+def test_only_in_markdown_does_a_comment_mark_a_generated_block(tmp_path):
+    text = "<!-- generated -->\none\n<!-- /generated -->\n"
+    examples.write(tmp_path, FILES | {"page.md": text, "page.ts": text})
+    assert "another generator" in evidence.obstacle(package_in(tmp_path), [edit(tmp_path, "page.md", "one", "two")])
+    assert not evidence.obstacle(package_in(tmp_path), [edit(tmp_path, "page.ts", "one", "two")])
+
+
+def test_an_earlier_version_has_the_files_that_git_had_then(tmp_path):
+    commit(tmp_path, FILES)
+    commit(tmp_path, {"truth.txt": "two", "later.txt": "later"})
+    package = package_in(tmp_path)
+    places = [package.text("truth.txt").span(), package.text("later.txt").span()]
+    versions = evidence.earlier_versions(package, places)
+    assert [version.text("truth.txt").data for version in versions] == [b"two", b"one"]
+    assert evidence.earlier_versions(package, []) == []
+
+
+def test_a_word_counts_once_for_each_file_in_whose_commits_it_stood(tmp_path):
+    commit(tmp_path, FILES)
+    commit(tmp_path, {"truth.txt": "one one"})
+    examples.write(tmp_path, {"notes.md": "three", "new.md": "three"})
+    package = package_in(tmp_path)
+    sources = [package.text("notes.md"), package.text("truth.txt")]
+    found = evidence.files_that_had(package, sources, ["one", "two", "three"])
+    assert {word: sorted(paths) for word, paths in found.items()} == {
+        "one": ["notes.md", "truth.txt"],
+        "two": ["notes.md"],
+    }
+    assert evidence.files_that_had(package, [], ["one"]) == {}
+
+
+def test_a_word_that_was_never_committed_here_has_no_history(tmp_path):
+    commit(tmp_path / "a", FILES)
+    commit(tmp_path / "b", FILES)
+    examples.write(tmp_path, {"a/new.md": "one", "loose.md": "one"})
+    git.run("add", "new.md", cwd=tmp_path / "a")
+    assert history.files_that_had([tmp_path / "loose.md"], ["one"]) == {}
+    assert history.files_that_had([tmp_path / "a/new.md", tmp_path / "b/notes.md"], ["one"]) == {}
+
+
+def test_a_file_whose_owner_cannot_be_handed_on_is_written_in_place(tmp_path, monkeypatch):
+    monkeypatch.setattr(fix, "_replace", lambda *_: False)
+    (tmp_path / "file").write_bytes(b"old text")
+    assert fix.write(tmp_path, fix.Change("file", b"old text", b"new")) is None
+    assert (tmp_path / "file").read_bytes() == b"new"
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "patch"),
+    [
+        (b"a\n", b"b\n", b"--- a/f\n+++ b/f\n@@ -1 +1 @@\n-a\n+b\n"),
+        (None, b"b", b"--- /dev/null\n+++ b/f\n@@ -0,0 +1 @@\n+b\n\\ No newline at end of file\n"),
+        (b"\0", b"b\n", b"Binary files a/f and b/f differ\n"),
+        (b"a\n", b"\0", b"Binary files a/f and b/f differ\n"),
+    ],
+)
+def test_a_change_is_shown_as_git_shows_it(before, after, patch):
+    assert b"".join(fix.diff([fix.Change("f", before, after)])) == patch
+
+
+def problem_at(data, start, end, **fields):
+    return Problem(Source("file", data).span(start, end), "Wrong", "Help.", **fields)
+
+
+def test_a_fault_counts_once_at_each_place_and_only_its_repeats_are_numbered():
+    first, second = (
+        findings.from_problem("a/b", "error", "acme", problem_at(b"x x", start, start + 1)) for start in (0, 2)
+    )
+    fingerprints = [finding.fingerprint for finding in findings.distinct([first, first, second])]
+    assert fingerprints == [first.fingerprint, f"{first.fingerprint}-2"]
+
+
+def test_any_change_to_a_picture_changes_its_fingerprint():
+    assert findings.fingerprint(problem_at(b"\0a", 0, 0)) != findings.fingerprint(problem_at(b"\0b", 0, 0))
+    assert findings.fingerprint(problem_at(b"a", 0, 0)) == findings.fingerprint(problem_at(b"b", 0, 0))
+
+
+def test_a_finding_knows_the_lines_that_it_covers():
+    problem = problem_at(b"a\nb\nc\nd", 0, 1)
+    covering = problem._replace(covers=problem.at.source.span(2, 5))
+    assert findings.from_problem("a/b", "error", "acme", covering).covered_lines == range(2, 4)
+
+
+@pytest.mark.parametrize(("rule", "stopped"), [("a/crashed", True), ("a/unreadable", True), ("a/missing", False)])
+def test_a_rule_stops_early_by_crashing_or_at_an_unreadable_file(rule, stopped):
+    finding = findings.from_problem(rule, "error", "acme", problem_at(b"a", 0, 1))
+    assert findings.is_failure_to_run(finding) == stopped

@@ -21,6 +21,7 @@ def verdicts(folder, manifest_name, manifest, **options):
         (["dist"], True),
         (["dist", "!dist/*.map"], True),
         (["skills-old"], True),
+        (["*.+(md|txt)"], True),
         (["./skills/b"], False),
         (["!skills/a"], False),
         (["!**/*.md"], False),
@@ -31,6 +32,11 @@ def verdicts(folder, manifest_name, manifest, **options):
 def test_a_path_is_listed_only_where_the_author_did_not_choose_to_leave_it_out(tmp_path, files, is_fixed):
     (problem,) = verdicts(tmp_path, "package.json", {"files": files}, fix_by_listing="skills")
     assert bool(problem.edits) == is_fixed
+
+
+def test_nothing_outside_the_package_is_listed(tmp_path):
+    (problem,) = verdicts(tmp_path, "package.json", {"files": ["dist"]}, fix_by_listing="../skills")
+    assert not problem.edits
 
 
 def test_no_list_is_started_since_it_would_leave_out_all_else(tmp_path):

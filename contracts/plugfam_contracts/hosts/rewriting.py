@@ -23,10 +23,10 @@ class _Gaps(NamedTuple):
 
 
 def rewrite_range(claim: HostClaim, expected: list[str], host_range: str) -> list[Edit]:
-    """Changes the versions that differ or, where the number of generations has changed, the whole range."""
+    """Changes each version or, where the number of generations has changed, the whole range."""
     if len(expected) == len(claim.versions):
         pairs = zip(claim.versions, expected, strict=True)
-        return [old.rewrite(new) for old, new in pairs if old.value != new]
+        return [old.rewrite(new) for old, new in pairs]
     is_in_table = claim.span.lines.text.lstrip().startswith("|")
     if is_in_table:
         host_range = host_range.replace("|", "\\|")

@@ -332,6 +332,15 @@ def test_an_open_lead_lets_a_rule_be_added(tmp_path):
     assert reprinted(tmp_path, OPEN_LEAD + fenced(ASK)) == OPEN_LEAD + fenced([*ASK, WIPE])
 
 
+@pytest.mark.parametrize("keys", [("effect", "action", "resource"), ("action", "resource", "effect")])
+def test_a_new_rule_gets_its_effect_wherever_the_block_puts_that(tmp_path, keys):
+    def doc(rules):
+        rows = [json.dumps({key: getattr(rule, key) for key in keys}) for rule in rules]
+        return LEAD + "```json\n[\n" + ",\n".join(rows) + "\n]\n```\n"
+
+    assert reprinted(tmp_path, doc([ASK[0], ASK[2], ASK[1]])) == doc([ASK[0], ASK[2], WIPE, ASK[1]])
+
+
 def test_an_open_lead_lets_no_effect_be_changed(tmp_path):
     doc = OPEN_LEAD + fenced(ASK)
     assert reprinted(tmp_path, doc, after=with_tools(get_widget=False, save_widget=False)) == doc

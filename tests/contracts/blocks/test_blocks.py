@@ -63,6 +63,7 @@ def test_a_formatter_makes_no_block_stale(tmp_path):
 
 
 STRICT = '```json\n[{"action": "acme_*", "resource": "*", "effect": "deny"}]\n```'
+OPEN = STRICT.replace("deny", "allow")
 
 
 @pytest.mark.parametrize(
@@ -72,6 +73,9 @@ STRICT = '```json\n[{"action": "acme_*", "resource": "*", "effect": "deny"}]\n``
         block("rules", STRICT),
         block("rules", STRICT.replace('"*", "effect": "deny"', '"GET *", "effect": "allow"')),
         block("rules", "```json\n[…]\n```"),
+        block("rules", f"My own words.\n\n{OPEN}"),
+        block("rules", OPEN.replace('"acme_*"', "5")),
+        block("rules", OPEN.replace('"allow"', '"permit"')),
         f"<!-- BEGIN GENERATED -->\n{block('tools')}<!-- END GENERATED -->\n",
     ],
 )
@@ -79,6 +83,17 @@ def test_a_block_that_a_fix_could_spoil_is_only_reported(tmp_path, readme):
     commit(tmp_path, plugin(readme))
     assert fired(mend(tmp_path, {}, "blocks")) == ["blocks/stale"]
     assert (tmp_path / "README.md").read_text("utf-8") == readme
+
+
+def test_only_the_blocks_own_code_counts_as_its_rules(tmp_path):
+    assert '"acme_set"' in renewed(tmp_path, plugin(f"{STRICT}\n\n{block('rules')}"))
+
+
+def test_the_authors_words_in_a_hosts_block_stay(tmp_path):
+    assert (
+        "Move your own text"
+        in check(tmp_path, passing("blocks") | {"README.md": block("hosts", "Mine.")}, "blocks").findings[0].help
+    )
 
 
 def test_rules_may_become_stricter(tmp_path):
