@@ -26,12 +26,16 @@ _GIVEN_VALUE = (
     rb"""(?P<value>\d[\d_]*+(?:\.\d+)?(?!\s*[*/])|(?:true|false)\b|"[^"\n]*"|'[^'\n]*')"""
 )
 
+# After a name: the ` !== false` that is true by default, or the ` === true` that is not
+_SWITCH = rb"\s*(?:(?P<on>!== false)|=== true)\b"
+
 rules = RuleSet()
 
 
 class _GivenValue(NamedTuple):
     text: str  # in lower case, without quotes
     span: Span
+    is_fallback: bool  # the code uses it where the name has no value, as in `limit ?? 5`
 
 
 @rules.rule("maybe-stale-default", severity="warning")
@@ -41,7 +45,8 @@ def maybe_stale_default(package: Package) -> Verdicts:
     This is for a sample in which most values are the defaults, though nothing says so. It is also for the default of
     something that is no declared option, such as a tool's parameter: there, each value that the code gives to that name
     counts, as in `limit = 5`, `args.limit ?? 5` or `DEFAULT_LIMIT = 5`. A word such as `auto` counts too, which
-    `stale-default` takes for a description.
+    `stale-default` takes for a description. Git is not needed where a name of several words has just one fallback, as
+    in `guard.readCap ?? 3`.
     """
     yield from _check_samples(package)
     for stated in (*stated_defaults(package), *other_stated_defaults(package)):
@@ -133,6 +138,15 @@ def _check_against_given_values(package: Package, stated: StatedDefault) -> Verd
         return
     if not given or tense.is_past(package, stated.value.span, stated.document):
         return
+    fallbacks = [other for other in given if other.is_fallback]
+    is_own_name = len(words_of(last_step(stated.key))) > 1  # a `limit` may be any function's
+    if is_own_name and len({fallback.text for fallback in fallbacks}) == 1 and fallbacks[0].text not in ("", "0"):
+        message = (
+            f"`{stated.key}` defaults to {stated.value.value} here, but the source falls back on `{fallbacks[0].text}`"
+        )
+        related = [(fallbacks[0].span, "the fallback")]
+        yield Problem(stated.value.span, message, "Change the one that is wrong.", related, subject=stated.key)
+        return
     paths = list(dict.fromkeys(package.relative(other.span.source) for other in given))[:MAX_FILES_IN_HISTORY]
 
     def gave_it(earlier: Package) -> bool:
@@ -146,14 +160,18 @@ def _check_against_given_values(package: Package, stated: StatedDefault) -> Verd
 
 
 def _given_values(sources: list[Source], key: str) -> list[_GivenValue]:
-    """Each literal that the code gives to a name that ends like the key, in any style: `maxAge`, `DEFAULT_MAX_AGE`."""
+    """Returns each literal that the code gives to a name that ends like the key: `maxAge` or `DEFAULT_MAX_AGE`."""
     words = [re.escape(word) for word in words_of(last_step(key))]
-    pattern = re.compile("[_-]?".join(words).encode(errors="replace") + _GIVEN_VALUE)
+    name = "[_-]?".join(words).encode(errors="replace")
     found = []
     for source in sources:
-        for match in pattern.finditer(source.data.lower()):
+        data = source.data.lower()
+        for match in re.finditer(name + _SWITCH, data):
+            is_on = bool(match["on"])
+            found.append(_GivenValue("true" if is_on else "false", source.span(*match.span()), is_fallback=is_on))
+        for match in re.finditer(name + _GIVEN_VALUE, data):
             text = match["value"].decode(errors="replace")
             is_string = text.startswith(("'", '"'))
             text = text[1:-1] if is_string else text.replace("_", "")
-            found.append(_GivenValue(text, source.span(*match.span("value"))))
+            found.append(_GivenValue(text, source.span(*match.span("value")), is_fallback=b"??" in match[0]))
     return found

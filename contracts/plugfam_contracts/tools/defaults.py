@@ -1,6 +1,7 @@
 """The defaults that the docs give a tool's parameters, against those of its schema or its code."""
 
 from plugfam.readers.data import UNKNOWN
+from plugfam.readers.regex import Regex
 from plugfam.rules import AGREES, Fact, Package, Problem, RuleSet, Verdicts, tense
 from plugfam.rules.compare import quoted
 from plugfam.surface.model import Parameter
@@ -8,6 +9,10 @@ from plugfam.surface.options.default_cells import states
 from plugfam.surface.options.listings import DEFAULT_COLUMN
 from plugfam.surface.options.statements import default_values
 from plugfam_contracts.tools.parameter_mentions import ParameterMentions, all_mentions
+
+_NAME_FROM_CODE = Regex(
+    r"`[\w.]*([a-z][A-Z]|[A-Z]_[A-Z]|[a-z]\.[a-z])[\w.]*`.*"
+)  # `defaultMode`, `MAX_AGE` or `plan.mode`
 
 rules = RuleSet()
 
@@ -57,9 +62,11 @@ def _stated_default(mentions: ParameterMentions, name: Fact[str]) -> Fact[str] |
 def _compare(package: Package, mentions: ParameterMentions, parameter: Parameter, stated: Fact[str]) -> Verdicts:
     default = parameter.default
     agrees = states(stated.value, default)
-    if agrees or stated.value.strip('`"').lower() == str(default).lower():  # Agent Zero passes `True` as a string
+    # As in "`defaultMode`", which names a setting, and in `args.limit ?? 0`, where 0 may stand for "work it out".
+    is_indirect = _NAME_FROM_CODE.fullmatch(stated.value) or (default == 0 and default is not False)
+    if agrees:
         yield AGREES
-    elif agrees is not None and not tense.is_past(package, stated.span, mentions.doc):
+    elif agrees is not None and not is_indirect and not tense.is_past(package, stated.span, mentions.doc):
         tool = mentions.tool.name
         message = (
             f"`{parameter.name}` of `{tool}` defaults to {stated.value} here, but to {quoted(default)} in the source"

@@ -39,7 +39,7 @@ def one_word_apart(name: str, known: Iterable[str]) -> str | None:
     words = words_of(name)
     for other in known:
         other_words = words_of(other)
-        if len(words) != len(other_words) or len(words) < 2:
+        if len(words) != len(other_words) or len(words) < 2 or name[0].isupper() != other[0].isupper():
             continue
         differences = sum(word != other_word for word, other_word in zip(words, other_words, strict=True))
         if differences == 1:

@@ -249,7 +249,7 @@ def test_a_sample_of_mostly_defaults_follows_them(tmp_path, mode, expected):
 
 @pytest.mark.parametrize(
     "code",
-    ["const DEFAULT_PAGE_SIZE = 25", "run(args.pageSize ?? 25)", "tool({ page_size: z.number().min(1).default(25) })"],
+    ["const DEFAULT_PAGE_SIZE = 25", "run(args.pageSize || 25)", "tool({ page_size: z.number().min(1).default(25) })"],
 )
 def test_git_shows_that_the_default_of_something_else_moved(tmp_path, code):
     readme = "## Search\n\n| Parameter | Default |\n|---|---|\n| `page_size` | 25 |\n"
@@ -362,3 +362,19 @@ def test_an_arrow_function_may_give_the_defaults(tmp_path):
     source = {"src/config.js": 'const defaultConfig = () => ({ workers: 4, mode: "fast", cache: { enabled: true } })'}
     assert found(tmp_path, plugin(source)) == []
     assert found(tmp_path, plugin(source, "4", "8")) == [("stale-default", "workers")]
+
+
+@pytest.mark.parametrize(
+    ("row", "code", "is_stale"),
+    [
+        ("`readCap` | `3`", "guard.readCap ?? 3", False),
+        ("`readCap` | `3`", "guard.readCap ?? 5", True),
+        ("`readCap` | `3`", "[guard.readCap ?? 5, other.readCap ?? 6]", False),
+        ("`cap` | `3`", "guard.cap ?? 5", False),
+        ("`useCache` | `true`", "guard.useCache !== false", False),
+        ("`useCache` | `false`", "guard.useCache !== false", True),
+    ],
+)
+def test_a_names_only_fallback_is_likely_its_default(tmp_path, row, code, is_stale):
+    files = plugin({"src/index.ts": f"use({code})"}, readme=f"| Parameter | Default |\n|-|-|\n| {row} |\n")
+    assert [rule for rule, _ in found(tmp_path, files)] == ["maybe-stale-default"] * is_stale

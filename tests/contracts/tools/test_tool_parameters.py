@@ -97,3 +97,9 @@ def test_an_agent_zero_tools_defaults_and_choices_are_read(tmp_path, old, new, e
         "prompts/agent.system.tool.acme_read.md": prompt,
     }
     assert fired(tmp_path, files) == expected
+
+
+@pytest.mark.parametrize(("cell", "fallback"), [("`search.defaultLimit`", "'all'"), ("`10`", "0")])
+def test_a_default_that_comes_from_elsewhere_is_left_alone(tmp_path, cell, fallback):
+    files = plugin(TABLE.replace("`10`", cell), PLAIN_FIELDS, f"execute(args) {{ find(args.limit ?? {fallback}) }}")
+    assert fired(tmp_path, files) == []

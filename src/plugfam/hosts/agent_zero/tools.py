@@ -68,7 +68,10 @@ def _signature_defaults(signature: ast.arguments) -> defaultdict[str, list[ast.e
 def _one_value(expressions: list[ast.expr]) -> Any:
     """Returns the literal that all the expressions are, or else `UNKNOWN`."""
     values = {node.value if isinstance(node, ast.Constant) else UNKNOWN for node in expressions}
-    return values.pop() if len(values) == 1 else UNKNOWN
+    value = values.pop() if len(values) == 1 else UNKNOWN
+    if isinstance(value, str) and value.lower() in ("true", "false"):  # a model passes each argument as a string
+        return value.lower() == "true"
+    return value
 
 
 def _compared_strings(nodes: list[ast.AST], variable: str) -> list[str]:
