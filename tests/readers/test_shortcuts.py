@@ -8,11 +8,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from plugfam.model import Source
+from plugfam.readers import syntax
 from plugfam.readers.constants import Evaluator
 from plugfam.readers.typescript import HEAD_MARGIN, Module
+from plugfam.rules import examples
 from plugfam.surface.links import anchors, markdown_anchors
 from plugfam.surface.options import listings
-from plugfam.workspace import clone, git
+from plugfam.workspace import clone, git, history
 from plugfam.workspace.config import Config
 from plugfam.workspace.files import Files
 from plugfam.workspace.package import Package
@@ -107,3 +109,31 @@ def test_the_quick_searches_of_a_file_find_what_a_regex_does(text, word):
 
 def spans_of(pattern, source):
     return [match.span() for match in re.finditer(pattern.encode(), source.data)]
+
+
+def test_nodes_of_a_file_that_is_parsed_in_chunks_have_their_whole_text():
+    lines = [f'const a{number} = "{"é" * number}"' for number in range(400)]
+    source = Source("a.ts", "\n".join(lines).encode())
+    assert len(source.data) > syntax.CHUNK
+    root = syntax.parse_within_limits("typescript", source.data, source.span())
+    assert [syntax.text_of(statement) for statement in root.named_children] == lines
+
+
+def test_blobs_that_are_read_together_are_those_read_one_by_one(tmp_path):
+    contents = {"empty": b"", "lines": b"12\n\n3 missing\n", "no-end": b"\x00\xff\r"}
+    examples.commit(tmp_path, contents)
+    blobs = [history.stored(tmp_path / name)[0] for name in contents]
+    absent = history.Blob(blobs[0].repository, "1" * 40)
+    one_by_one = [git.run_bytes("cat-file", "blob", blob.id, cwd=tmp_path) for blob in blobs]
+    assert history.read_all([absent, *blobs]) == [b"", *one_by_one]
+
+
+def test_a_version_of_a_package_shares_only_the_parse_of_the_same_bytes(tmp_path):
+    examples.write(tmp_path, {"a.md": "# Today\n", "b.md": "# Same\n"})
+    files = Files(tmp_path, tmp_path, {})
+    today = Package(".", files, Config("."))
+    versions = [today.with_contents({"a.md": text}) for text in (b"# One\n", b"# Two\n", b"# One\n")]
+    titles = [package.markdown("a.md").headings[0].text for package in (today, *versions)]
+    assert titles == ["Today", "One", "Two", "One"]
+    assert versions[0].markdown("a.md") is versions[2].markdown("a.md")
+    assert versions[0].markdown("b.md") is today.markdown("b.md")

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 MAX_MEBIBYTES = 6
 MAX_MARKS = 1_500_000
 CHUNK = 2**14  # bytes; no text this short is slow to parse
+_CHUNK_FOR_NODES = 256  # bytes; asking a node for its text costs as much as a whole chunk, however short it is
 # The CPU time that one parse may take. Sound code takes a quarter of it at most.
 BASE_SECONDS = 1
 SECONDS_PER_MEBIBYTE = 1
@@ -56,7 +57,7 @@ def parse_within_limits(language: str, data: bytes, at: Span) -> Node:
     root = _parser(language).parse(text.read).root_node
     if text.is_out_of_time():
         raise Unreadable(at, "This has too many syntax errors to be read", "Fix them, or move it out of the source.")
-    text.lift_deadline()  # nodes get their text through `read` too
+    text.end_parse()
     return root
 
 
@@ -65,18 +66,21 @@ class _TimedText:
 
     def __init__(self, data: bytes, seconds: float) -> None:
         self._data = data
+        self._chunk = CHUNK
         self._deadline: float | None = time.process_time() + seconds
 
     def read(self, offset: int, _row_and_column: object) -> bytes:
         if self.is_out_of_time():
             return b""
-        return self._data[offset : offset + CHUNK]
+        return self._data[offset : offset + self._chunk]
 
     def is_out_of_time(self) -> bool:
         return self._deadline is not None and time.process_time() > self._deadline
 
-    def lift_deadline(self) -> None:
+    def end_parse(self) -> None:
+        """From now on only nodes call `read`, for their text."""
         self._deadline = None
+        self._chunk = _CHUNK_FOR_NODES
 
 
 def parts(node: Node) -> list[Node]:

@@ -46,7 +46,8 @@ class Expression(NamedTuple):
 
     module: Module
     node: Syntax
-    bound: Mapping[int, Sequence[Expression]] = {}  # by the id of the function's or the loop's node
+    # By the id of the function's or the loop's node. An assignment that is being followed is here too, with none.
+    bound: Mapping[int, Sequence[Expression]] = {}
     # The items of a list that no syntax spells out: a call's arguments, or a pair of `Object.entries`.
     unwritten_items: Sequence[Expression] = ()
     key: str | None = None  # set where it is an object's key, as `Object.keys` gives it
@@ -265,6 +266,7 @@ class Tracer:
         """Yields each run of the statements that change a variable, such as `a = 1` or `a.push(1)`.
 
         `followed_by` is a regex for the text after the variable's name, and `kind` is the statement's type of syntax.
+        A change may read its own variable, as `tools = { ...tools, more }` does. There, only earlier changes count.
         """
         block = next(node for node in scopes.ancestors(variable.node) if node.type in ("statement_block", "program"))
         name = text_of(field(variable.node, "name"))
@@ -274,8 +276,11 @@ class Tracer:
             if nearest is None or nearest.owner != variable.node:  # an inner variable of the same name
                 continue
             for parent in islice(scopes.ancestors(use), 2):  # the parent in `a = 1`, or the grandparent in `a.b = 1`
+                if parent.id in variable.bound and parent.type == kind:  # we came here from inside this change
+                    return
                 if parent.type == kind:
-                    yield from self._turns(variable.at(parent), block, depth)
+                    change = variable.at(parent).binding(parent, ())
+                    yield from self._turns(change, block, depth)
                     break
 
     def _turns(self, expression: Expression, block: Syntax, depth: int) -> list[Expression]:

@@ -6,9 +6,8 @@ engine asks `obstacle` about the edits of every rule.
 
 from __future__ import annotations
 
-import copy
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -20,6 +19,7 @@ if TYPE_CHECKING:
     from plugfam.workspace.history import Blob, Snapshot
 
 _MAX_VERSIONS = 15
+_SNAPSHOTS_READ_TOGETHER = 16
 _LEAD = 24  # bytes before a value, by which it is known again in an earlier version of its file
 _WORD = r"""[^\s\ufeff,"'`*\[\]{}]+"""  # the 2.2.4 of "`2.2.4`,"
 _DIGIT_OR_LINE_END = rb"[\d\n]"  # in "on 2.2.3 and ", what follows the last one is " and "
@@ -40,7 +40,7 @@ def was_in_step(
     paths = list(truth_paths)
     if claim:
         paths.append(claim.source.path)
-    for snapshot in _snapshots(package, tuple(paths)):  # newest first
+    for snapshot in _read_ahead(package, _snapshots(package, tuple(paths))):  # newest first
         if claim and not _stood_in(snapshot, claim, package):
             return False
         earlier = tuple((path, snapshot[root / path]) for path in truth_paths if root / path in snapshot)
@@ -57,7 +57,7 @@ def earlier_versions(package: Package, places: Iterable[Span]) -> list[Package]:
     if not paths:
         return []
     versions = []
-    for snapshot in _snapshots(package, tuple(paths))[:_MAX_VERSIONS]:
+    for snapshot in _read_ahead(package, _snapshots(package, tuple(paths))[:_MAX_VERSIONS]):
         earlier = tuple((path, snapshot[root / path]) for path in paths if root / path in snapshot)
         versions.append(_as_it_was(package, earlier))
     return versions
@@ -88,6 +88,17 @@ def obstacle(package: Package, edits: Iterable[Edit]) -> str:
         if _loses_text(edit, edit.original) and not _can_be_restored(package, edit, edit.original):
             return "--fix does not overwrite or remove what is neither committed nor staged."
     return ""
+
+
+def _read_ahead(package: Package, snapshots: list[Snapshot]) -> Iterator[Snapshot]:
+    """Yields the snapshots, and fetches the files of several at a time, since starting Git is the main cost."""
+    for start in range(0, len(snapshots), _SNAPSHOTS_READ_TOGETHER):
+        batch = snapshots[start : start + _SNAPSHOTS_READ_TOGETHER]
+        blobs: list[Blob] = []
+        for snapshot in batch:
+            blobs += snapshot.values()
+        _contents(package, blobs)
+        yield from batch
 
 
 def _stood_in(snapshot: Snapshot, claim: Span, package: Package) -> bool:
@@ -136,16 +147,31 @@ def _unwrapped(data: bytes) -> bytes:
 
 
 @once
-def _unwrapped_content(_: Package, blob: Blob) -> bytes:
-    return _unwrapped(blob.read())
+def _unwrapped_content(package: Package, blob: Blob) -> bytes:
+    return _unwrapped(_contents(package, [blob])[blob])
+
+
+def _contents(package: Package, blobs: list[Blob]) -> dict[Blob, bytes]:
+    """Returns the content of at least these blobs. Most files stay the same from one commit to the next."""
+    from plugfam.workspace import history
+
+    known = _blobs_read(package)
+    missing = [blob for blob in dict.fromkeys(blobs) if blob not in known]
+    known.update(zip(missing, history.read_all(missing), strict=True))
+    return known
+
+
+@once
+def _blobs_read(_: Package) -> dict[Blob, bytes]:
+    """The package's store for `_contents`, which fills it."""
+    return {}
 
 
 @once
 def _as_it_was(package: Package, files: tuple[tuple[str, Blob], ...]) -> Package:
     """Returns the package with earlier versions of some files, given by path."""
-    earlier = copy.copy(package)  # a copy remembers nothing that was read
-    earlier.files = package.files.replaced({path: blob.read() for path, blob in files})
-    return earlier
+    contents = _contents(package, [blob for _, blob in files])
+    return package.with_contents({path: contents[blob] for path, blob in files})
 
 
 @once

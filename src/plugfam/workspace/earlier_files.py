@@ -23,7 +23,8 @@ class EarlierFiles(Files):
         self._read_blobs = read_blobs
         self._blobs: dict[str, git.File] = {}
         self._paths_by_folder: dict[str, list[str]] = defaultdict(list)
-        self._folders: set[str] = set()  # those that held a file that differs, which may be gone today
+        # The folders that held a file that differs, which may be gone today, by the folder above them.
+        self._subfolders: dict[str, set[str]] = defaultdict(set)
         for path, entry in differences.items():
             self._paths_by_folder[folder_of(path)].append(path)
             if entry:
@@ -31,8 +32,8 @@ class EarlierFiles(Files):
 
     def _add_folders_above(self, path: str) -> None:
         folder = folder_of(path)
-        while folder != "." and folder not in self._folders:
-            self._folders.add(folder)
+        while folder != "." and folder not in self._subfolders[folder_of(folder)]:
+            self._subfolders[folder_of(folder)].add(folder)
             folder = folder_of(folder)
 
     def is_file(self, path: str) -> bool:
@@ -62,10 +63,9 @@ class EarlierFiles(Files):
                 entries[name] = None  # which means a file that is not read from the disk
             else:
                 entries.pop(name, None)
-        for path in self._folders:
-            if folder_of(path) == folder:
-                name = path.rpartition("/")[2]
-                entries[name] = _StoredFolder(name, f"{self.root}/{path}")  # type: ignore[assignment]
+        for path in self._subfolders.get(folder, ()):
+            name = path.rpartition("/")[2]
+            entries[name] = _StoredFolder(name, f"{self.root}/{path}")  # type: ignore[assignment]
         return entries
 
 

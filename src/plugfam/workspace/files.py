@@ -3,7 +3,7 @@
 import os
 import posixpath
 from collections.abc import Iterator, Mapping
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 from plugfam.model import Source, Unreadable
@@ -130,18 +130,18 @@ class Files:
 
     def _listing(self, folder: str) -> Entries:
         if folder not in self._listings:
-            entries = self._list_overlay(folder) | self._list_disk(folder)
+            entries = self._overlay_listings.get(folder, {}) | self._list_disk(folder)
             self._listings[folder] = dict(sorted(entries.items()))
         return self._listings[folder]
 
-    def _list_overlay(self, folder: str) -> Entries:
-        """Returns the files that pending edits have in this folder. Some may not be on the disk yet."""
-        entries: Entries = {}
+    @cached_property
+    def _overlay_listings(self) -> dict[str, Entries]:
+        """The overlay's files, by their folder."""
+        listings: dict[str, Entries] = {}
         for path in self._overlay:
             parent, _, name = path.rpartition("/")
-            if (parent or ".") == folder:
-                entries[name] = None
-        return entries
+            listings.setdefault(parent or ".", {})[name] = None
+        return listings
 
     def _list_disk(self, folder: str) -> Entries:
         """Returns what the folder has on disk; nothing if it is missing. Raises Unreadable outside the repository."""

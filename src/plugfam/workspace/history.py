@@ -1,8 +1,8 @@
 """Asks Git what it has and had of a file. No filter, hook or monitor runs, and nothing is fetched."""
 
+import io
 import os
 from collections.abc import Sequence
-from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,9 +25,6 @@ class Blob(NamedTuple):
 
     repository: Path
     id: str
-
-    def read(self) -> bytes:
-        return _read(self)
 
 
 Snapshot = dict[Path, Blob]  # a file that was not there yet is left out
@@ -94,6 +91,23 @@ def _commits(repository: Path, pathspecs: list[str], limit: int) -> list[str]:
     return _ask(repository, "rev-list", f"--max-count={limit}", "HEAD", "--", *pathspecs).decode().split()
 
 
+def read_all(blobs: Sequence[Blob]) -> list[bytes]:
+    """Returns the content of blobs of one repository, with one Git process for them all."""
+    if not blobs:
+        return []
+    questions = "".join(f"{blob.id}\n" for blob in blobs).encode()
+    output = io.BytesIO(_ask(blobs[0].repository, "cat-file", "--batch=%(objectsize)", stdin=questions))
+    contents = []
+    for _ in blobs:  # Each comes as a line with its size, then its bytes, then a line break.
+        size = output.readline().strip()
+        if size.isdigit():
+            contents.append(output.read(int(size)))
+            output.readline()
+        else:  # "1f2e… missing"
+            contents.append(b"")
+    return contents
+
+
 def _snapshots(repository: Path, files: Sequence[Path], revisions: list[str]) -> list[Snapshot]:
     """Returns a snapshot of the files for each revision, without repeats. One `git cat-file` answers for them all."""
     names = {file: _name_in(repository, file) for file in files}
@@ -120,11 +134,6 @@ def _snapshots(repository: Path, files: Sequence[Path], revisions: list[str]) ->
 
 def _name_in(repository: Path, file: Path) -> str:
     return file.resolve().relative_to(repository).as_posix()
-
-
-@lru_cache(maxsize=32)
-def _read(blob: Blob) -> bytes:
-    return _ask(blob.repository, "cat-file", "blob", blob.id)
 
 
 def _ask(repository: Path, *args: str, stdin: bytes = b"") -> bytes:

@@ -57,6 +57,7 @@ class ModuleLoader:
     def __init__(self, package: Importable) -> None:
         self._package = package
         self._modules: dict[str, Module] = {}
+        self._resolved: dict[tuple[Module, str], Module | Node | None] = {}
 
     def load(self, path: str) -> Module:
         if path not in self._modules:
@@ -65,6 +66,11 @@ class ModuleLoader:
 
     def resolve(self, importer: Module, specifier: str) -> Module | Node | None:
         """The module or JSON file that `import … from specifier` gets. None for one outside the workspace."""
+        if (importer, specifier) not in self._resolved:
+            self._resolved[importer, specifier] = self._find(importer, specifier)
+        return self._resolved[importer, specifier]
+
+    def _find(self, importer: Module, specifier: str) -> Module | Node | None:
         package = self._package
         if specifier.startswith("."):
             target: str | None = join(folder_of(package.relative(importer.source)), specifier)

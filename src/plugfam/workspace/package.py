@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 import posixpath
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache, wraps
 from typing import TYPE_CHECKING, Any, Concatenate, NamedTuple, ParamSpec, TypeVar
 
@@ -66,7 +66,7 @@ def once_a_family(compute: Callable[Concatenate[Package, P], T]) -> Callable[Con
     return cached
 
 
-@lru_cache(maxsize=1)
+@lru_cache(maxsize=2)  # `status` goes back and forth between today's family and an earlier one
 def _family_cache(first_package: Package) -> dict[object, Any]:
     """The same dict for as long as the same family asks. A family is known by its first package."""
     return {}
@@ -90,7 +90,7 @@ class Package:
         self.config = config
         self.folder = (files.root / path).resolve()
         self._cache: dict[Any, Any] = {}
-        self._parsed: dict[Any, Any] = {}  # shared with what `with_files` gives
+        self._parsed: dict[Any, Any] = {}  # shared with what `with_files` and `with_contents` give
 
         # Discovery fills these in.
         self.name = self.folder.name
@@ -139,6 +139,13 @@ class Package:
                 member.files = files
         return family[self.family.index(self)]
 
+    def with_contents(self, contents: Mapping[str, bytes]) -> Package:
+        """This package alone, read anew with other bytes in some files, given by their paths in the family."""
+        other = copy.copy(self)  # A copy has an empty cache.
+        other.files = self.files.replaced(contents)
+        other._parsed = self._parsed
+        return other
+
     def forget(self) -> None:
         """Frees all that was read, so that a run's memory does not grow with the family."""
         self._cache.clear()
@@ -173,6 +180,8 @@ class Package:
 
     def relative(self, source: Source) -> str:
         """A file's path from the package's folder."""
+        if self.path == ".":
+            return source.path
         if source.path.startswith(f"{self.path}/"):  # most are inside it, and `relpath` is slow
             return source.path.removeprefix(f"{self.path}/")
         return posixpath.relpath(source.path, self.path)
@@ -184,8 +193,12 @@ class Package:
     @once
     def text(self, path: str) -> Source:
         source = self.files.read_text(join(self.path, path))
-        known: Source = self._parsed.setdefault(source.path, source)
-        return known if known.raw == source.raw else source
+        versions: list[Source] = self._parsed.setdefault(source.path, [])
+        for known in versions:
+            if known.raw == source.raw:
+                return known  # which may be parsed already
+        versions.append(source)
+        return source
 
     def parsed(self, path: str, parse: Callable[[Source], T]) -> T:
         """A text file, parsed once for the package and for each `with_files` in which it has the same bytes."""

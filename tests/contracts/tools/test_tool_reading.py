@@ -32,6 +32,8 @@ def tools(folder, source, **where):
         f"function f(on) {{ const a = {TOOL}; return {{ tool: {{ a, ...(on ? {{ b: a }} : {{}}) }} }} }}",
         f"function f() {{ const tool = {{ a: {TOOL} }}; tool.b = tool.a; return {{ tool }} }}",
         f"const m = {{}}; for (const n of ['a', 'b']) m[n] = {TOOL}; hooks.tool = m",
+        f"let m = {{}}; m = {{ ...m, a: {TOOL} }}; m = {{ ...m, b: m.a }}; hooks.tool = m",
+        f"const m = {{ a: {TOOL}, b: {TOOL} }}; for (const n of Object.keys(m)) m[n] = m[n]; hooks.tool = m",
         f"const m = {{ a: {TOOL} }}; Object.assign(m, {{ b: {TOOL} }}); const hooks = {{ tool: m }}",
         f"const hooks = {{ tool: Object.fromEntries(['a', 'b'].map((n) => [n, {TOOL}])) }}",
         """ctx.tool.transform((editor) => {
@@ -77,6 +79,14 @@ def test_what_is_no_tool(tmp_path, source):
 def test_a_value_that_is_made_of_itself_leaves_a_gap(tmp_path, more):
     source = f"{more}\nconst hooks = {{ tool: {{ a: {TOOL}, ...more() }} }}"
     assert not tools(tmp_path, source)["complete"]
+
+
+def test_tools_that_are_filtered_in_place_are_found_and_leave_a_gap(tmp_path):
+    source = f"""let all; all = {{ a: {TOOL}, b: {TOOL} }}
+    all = Object.fromEntries(Object.entries(all).filter(([name]) => !disabled.has(name)))
+    hooks.tool = all"""
+    part = tools(tmp_path, source)
+    assert ([tool["name"] for tool in part["items"]], part["complete"]) == (["a", "b"], False)
 
 
 def test_tool_files_are_named_after_the_file(tmp_path):
