@@ -151,6 +151,13 @@ def test_a_word_counts_once_for_each_file_in_whose_commits_it_stood(tmp_path):
     assert evidence.files_that_had(package, [], ["one"]) == {}
 
 
+def test_git_is_not_asked_about_no_word(tmp_path, monkeypatch):
+    commit(tmp_path, FILES)
+    package = package_in(tmp_path)
+    monkeypatch.setattr(git, "run_bytes", None)
+    assert evidence.files_that_had(package, [package.text("notes.md")], []) == {}
+
+
 def test_a_word_that_was_never_committed_here_has_no_history(tmp_path):
     commit(tmp_path / "a", FILES)
     commit(tmp_path / "b", FILES)

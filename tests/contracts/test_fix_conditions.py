@@ -5,13 +5,13 @@ import json
 import pytest
 
 from plugfam.testing.rules import check, commit, mend
-from support import changed, fired, passing
+from support import changed, passing
 
 
 def is_fixable(folder, rule, committed, changes):
     commit(folder, committed)
     findings = check(folder, changes, rule).findings
-    assert findings
+    assert {finding.rule for finding in findings} == {rule}
     return any(finding.edits for finding in findings)
 
 
@@ -198,9 +198,11 @@ def test_a_manifest_does_not_follow_a_constant_that_it_never_agreed_with(tmp_pat
     assert not is_fixable(tmp_path, "hosts/conflict", TESTED | in_manifest("7.1.2"), in_source("7.1.1"))
 
 
-def test_a_manifest_does_not_follow_a_malformed_range(tmp_path):
+@pytest.mark.parametrize(("new_range", "fixable"), [(WIDER_V7, True), ("soon", False)])
+def test_a_manifest_follows_only_a_sound_range(tmp_path, new_range, fixable):
     files = with_range(V7) | {"src/hosts.ts": f'export const HOST_RANGE = "{V7}"\n'}
-    assert not is_fixable(tmp_path, "hosts/conflict", files, {"src/hosts.ts": 'export const HOST_RANGE = "soon"\n'})
+    changes = {"src/hosts.ts": f'export const HOST_RANGE = "{new_range}"\n'}
+    assert is_fixable(tmp_path, "hosts/conflict", files, changes) == fixable
 
 
 def test_a_short_range_in_the_manifest_is_not_taken_for_a_part_of_a_list(tmp_path):
@@ -338,7 +340,6 @@ def test_a_plain_list_of_codes_gets_no_row(tmp_path):
     files = source_with("TIMEOUT", "OFFLINE", "DENIED", "GONE")
     files |= codes_page("- `TIMEOUT`: wait.\n- `OFFLINE`: connect.\n- `DENIED`: log in.\n")
     assert not is_fixable(tmp_path, "codes/undocumented", files, {})
-    assert fired(check(tmp_path, {}, "codes/undocumented")) == ["codes/undocumented"]
 
 
 def test_a_renamed_code_in_a_list_is_named(tmp_path):

@@ -151,7 +151,7 @@ def _replace(target: Path, data: bytes) -> bool:
             file.write(data)
         old = target.stat()
         new = draft.stat()
-        if (old.st_uid, old.st_gid) != (new.st_uid, new.st_gid):
+        if (old.st_uid, old.st_gid) != (new.st_uid, new.st_gid):  # never on Windows, which has no `chown`
             try:
                 shutil.chown(draft, old.st_uid, old.st_gid)
             except OSError:

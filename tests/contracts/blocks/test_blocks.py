@@ -75,6 +75,7 @@ OPEN = STRICT.replace("deny", "allow")
         block("rules", "```json\n[…]\n```"),
         block("rules", f"My own words.\n\n{OPEN}"),
         block("rules", OPEN.replace('"acme_*"', "5")),
+        block("rules", OPEN.replace("}]", '}, {"action": "acme_set", "resource": "PUT *", "effect": "deny"}]')),
         block("rules", OPEN.replace('"allow"', '"permit"')),
         f"<!-- BEGIN GENERATED -->\n{block('tools')}<!-- END GENERATED -->\n",
     ],
