@@ -141,7 +141,11 @@ export const READERS: Record<string, Program> = {
   sed(args, scope) {
     const given = readArguments(args, PATTERN_OPTIONS)
     const editsInPlace = args.some((arg) => /^(-[a-zA-Z]*i|--in-place)/.test(arg)) // -i, -Ei, -i.bak
-    if (!editsInPlace) checkPrint(patternsAndFiles(given)[1], scope)
+    const [scripts, files] = patternsAndFiles(given)
+    if (!editsInPlace) return checkPrint(files, scope)
+    // `d`, `1,$d` and `s/.*//` empty the file, and -n drops each line that is not printed.
+    const empties = scripts.some((script) => /^((1,\$|\/\.\*?\/)?d|s(.)\^?\.\*\$?\3\3g?)$/.test(script))
+    if (empties || given.has("-n --quiet")) checkOverwrite(files, scope)
   },
   ...forEachName<Program>("tar zip gzip bzip2 xz zstd 7z", (args, scope) => {
     const { operands } = readArguments(args, "--exclude -x")

@@ -38,6 +38,7 @@ def in_record(package: Package) -> list[Statement]:
     return statements
 
 
+@once
 def in_upstream(package: Package) -> list[Statement]:
     """Returns the tools of the recorded upstream list. It has none where its entries are operations."""
     if package.setting("scripting", "operations"):
