@@ -44,6 +44,23 @@ def stale_choice(package: Package) -> Verdicts:
         option = options[passage.key]
         verdicts = list(_check_run(package, passage, option))
         yield from verdicts or _check_against_history(package, passage, option)
+    for declaration in package.manifest["capabilities"]["options"]["properties"]:
+        if declaration["enum"] and declaration.key in options:
+            yield from _check_tables_of_choices(package, declaration.key, options[declaration.key])
+
+
+def _check_tables_of_choices(package: Package, key: str, option: Option) -> Verdicts:
+    """Checks each table under a heading that is the option's name, if most of its rows open with a choice."""
+    real = _as_words(option.choices)
+    for document in user_docs(package):
+        for table in document.tables:
+            headings = document.headings_over(table.span)
+            if not headings or headings[-1].text.strip("`").lower() != key.lower():
+                continue
+            words = [row.cells[0].code[0] for row in table.rows if row.cells[0].code]
+            wrong = [word for word in words if word.value.strip('"') not in real]
+            if len(wrong) * 2 < len(words) and not tense.is_past(package, table.span, document):
+                yield _no_such_choice(key, option, wrong[0]) if wrong else AGREES
 
 
 def _passages(package: Package) -> list[_Passage]:

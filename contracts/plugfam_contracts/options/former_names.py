@@ -4,13 +4,12 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 
-from plugfam.readers.data import Node
 from plugfam.rules import Fact, Package, Span, Unreadable, evidence, once, tense
 from plugfam.surface.options.claims import Claim, claims, variable_claims
 from plugfam.surface.options.listings import listings
 from plugfam.surface.options.model import last_step
 from plugfam.surface.strays import strays
-from plugfam_contracts.options import mentions
+from plugfam_contracts.options import inner_keys, mentions
 
 MAX_FILES_IN_HISTORY = 3
 
@@ -84,17 +83,7 @@ def gone_from_manifest(package: Package) -> Iterator[Fact[str]]:
     former_keys: set[str] = set()
     for earlier in evidence.earlier_versions(package, [package.span]):
         with suppress(Unreadable):  # it may have been broken for a commit or two
-            former_keys.update(_keys_in_schema(earlier.manifest["capabilities"]["options"]))
+            former_keys.update(inner_keys.all_keys(earlier.manifest["capabilities"]["options"]))
     for doc, name in candidates:
         if last_step(name.value) in former_keys and tense.is_about_today(package, name.span, doc):
             yield name
-
-
-def _keys_in_schema(schema: Node) -> Iterator[str]:
-    """Yields the keys that a JSON Schema declares at any depth, also for the items of a list or a map."""
-    for member in schema["properties"]:
-        yield member.key
-        yield from _keys_in_schema(member)
-    for inner in (schema["items"], schema["additionalProperties"]):
-        if inner.mapping:
-            yield from _keys_in_schema(inner)

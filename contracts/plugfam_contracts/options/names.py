@@ -23,7 +23,7 @@ from plugfam.surface.options import declared, is_declared
 from plugfam.surface.options.claims import Claim, claims, variable_claims
 from plugfam.surface.options.environment import variables
 from plugfam.surface.options.model import last_step, section_of
-from plugfam_contracts.options import former_names, mentions
+from plugfam_contracts.options import former_names, inner_keys, mentions
 
 ADD_ROWS_HINT = "Give each option a row in a table with Option and Default columns."
 
@@ -75,6 +75,7 @@ def unknown(package: Package) -> Verdicts:
             yield resolves(key, options, f"The source has no option `{key.value}`", "Correct its name, or remove it.")
     yield from _check_variables(package)
     yield from _check_other_keys(package)
+    yield from inner_keys.check_exist(package)
     reported = {key.span.lines for key in keys}
     for name in former_names.gone_from_manifest(package):
         if name.span.lines not in reported:
@@ -239,6 +240,7 @@ def undocumented(package: Package) -> Verdicts:
         names = listed([f"`{key}`" for key in keys], "or")
         yield Problem(options[keys[0]].span, f"No doc describes {names}", ADD_ROWS_HINT, related, section or keys[0])
     yield from _undocumented_variables(package)
+    yield from inner_keys.check_documented(package)
     if generated_rows:
         yield from _check_tables_beside_generated(package, listed_claims, generated_rows)
 

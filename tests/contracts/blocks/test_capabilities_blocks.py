@@ -89,6 +89,7 @@ def test_blocks_that_agree_pass(tmp_path, readme):
         ('"safe"', '"safe", "slow"', '"Type" of `mode` is now `fast safe slow`, not `fast safe`'),
         ('"default": "fast"', '"default": "safe"', '"Default" of `mode` is now `safe`, not `fast`'),
         ('"labels"', '"limit": {}, "labels"', "`limit` is missing"),
+        ('"site": {', '"zone": {}, "site": {', "`zone` is missing"),
         ('"site"', '"region"', "`site` is gone; `region` is missing"),
         (": 5", ": 10", '"Suggested" of `acme.inbox` is now `10 min`, not `5 min`'),
     ],
@@ -149,3 +150,20 @@ def test_the_errors_block_has_the_codes_of_plugin_contract(tmp_path, library, co
     dependency = f'"devDependencies": {{"{library}": "1"}}, "capabilities"'
     found = findings(tmp_path, '"capabilities"', dependency, readme, contracts=["codes"])
     assert [finding.rule for finding in found] == ["codes/library-drift"] * count
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Set `accounts.<alias>.site`, and `zone`.", []),
+        ("Set `accounts.<alias>.place`, and `zone`.", [("options/unknown", "place")]),
+        ("Set `accounts.<alias>.site`.", [("options/undocumented", "accounts.zone")]),
+        ("zone\n## Mode\n| Level |\n|-|\n| `fast` |\n| `safe` |", []),
+        ("zone\n## Mode\n| Level |\n|-|\n| `fast` |\n| `safe` |\n| `off` |", [("options/stale-choice", "mode")]),
+    ],
+)
+def test_inner_keys_and_tables_of_choices_are_compared(tmp_path, text, expected):
+    closed_profile = '"zone": {}}, "additionalProperties": false, "required"'
+    readme = README.replace("generated:accounts", "fields") + f"\n{text}\n"
+    found = findings(tmp_path, '}, "required"', f", {closed_profile}", readme, contracts=["options"])
+    assert [(finding.rule, finding.subject) for finding in found] == expected
