@@ -5,6 +5,7 @@ import json
 import pytest
 
 from plugfam.testing.rules import check, commit, mend
+from plugfam.workspace import history
 from support import changed, passing
 
 
@@ -371,3 +372,11 @@ def test_a_wrong_export_of_an_icon_is_told_from_a_missing_one(tmp_path, exports,
     manifest = json.loads(passing("icons")["package.json"]) | {"exports": {".": "./index.js", **exports}}
     report = check(tmp_path, passing("icons") | {"package.json": json.dumps(manifest)}, "icons/unexported")
     assert report.findings[0].message.endswith(f" is {stated}")
+
+
+def test_git_is_not_asked_about_a_version_that_agrees(tmp_path, monkeypatch):
+    commit(tmp_path, passing("package", "version-drift"))
+    monkeypatch.setattr(history, "snapshots", None)
+    report = check(tmp_path, {}, "package/version-drift")
+    assert report.compared
+    assert not report.findings
