@@ -77,7 +77,7 @@ REFUSALS = {
     "HEAD is detached": lambda it: it.git("switch", "--detach"),
     "cut from stable": lambda it: it.commit({"plugfam.toml": 'release.branch = "stable"'}),
     "behind origin/main": move_remote,
-    "no remote to push to": lambda it: it.git("remote", "remove", "origin"),
+    "has no remote": lambda it: it.git("remote", "remove", "origin"),
     "origin cannot be asked": lambda it: it.git("remote", "set-url", "origin", it.path / "none"),
     "not after 1.2.0-rc9, which the tag a-v1.2.0-rc9": lambda it: tag_only_on_remote(
         it, "a-v1.2.0-rc9", "a-v1.2.0-rc10", "b-v9.0.0"

@@ -110,12 +110,12 @@ def release_command(
 
 
 def _checked_version(version: str | None) -> str | None:
-    from plugfam.release import bump
+    from plugfam.release import SIZES, bump
 
     if version is None:
         return None
     version = version.removeprefix("v")
-    if version not in bump.STEPS and not bump.is_releasable(version):
+    if version not in SIZES and not bump.is_releasable(version):
         raise click.BadParameter("Give patch, minor, major, or a version such as 1.2.3-rc.1.", param_hint="VERSION")
     return version
 

@@ -23,9 +23,7 @@ _NO_CONVERSION = ("-c", "core.autocrlf=false", "-c", "core.eol=lf", "-c", f"core
 
 
 def tree_id(root: Path, commit: str, folder: Path, scratch: Path, git_env: Mapping[str, str]) -> str | None:
-    """Returns the tree id for the package in `folder` of `root`, or None if its build fails or holds what must not
-    ship.
-    """
+    """Returns the tree id for the package in `folder` of `root`, or None if its build fails or holds a secret."""
     work = Path(tempfile.mkdtemp(prefix="earlier-", dir=scratch))
     try:
         snapshot = _checkout(root, commit, work, git_env)

@@ -149,8 +149,9 @@ def _nul_terminated(paths: Iterable[str]) -> str:
 
 
 def write_files(files: Mapping[str, git.File], folder: Path) -> list[str]:
-    """Writes the files, and returns the links that could not be made. Links come last, so nothing is written
-    through one.
+    """Writes the files, and returns the links that could not be made.
+
+    Links come last, so that nothing is written through one.
     """
     for path, file in files.items():
         target = folder / path

@@ -7,7 +7,7 @@ from pathlib import Path
 
 
 def run_to_end(command: Sequence[str | Path], cwd: Path, env: Mapping[str, str]) -> subprocess.CompletedProcess[str]:
-    """`env` is its whole environment."""
+    """Runs the command with `env` as its whole environment. On Ctrl-C, it kills all that the command started."""
     with subprocess.Popen(
         command,
         cwd=cwd,

@@ -27,7 +27,7 @@ class Yarn(OtherManager):
     overridable = ("bin", "browser", "exports", "imports", "main", "module", "type")
 
     def lock_edits(self, package: Package, version: str, moves: Sequence[Move]) -> list[Edit]:
-        """The lock file of yarn 1 says nothing of the members."""
+        """Returns the edits that move the ranges in the members' entries. Yarn 1 has no such entries."""
         root = workspace_root(package)
         if not moves or not root.has(_LOCK_FILE):
             return []
@@ -72,9 +72,7 @@ def _is_yarn_1(root: Package) -> bool:
 
 
 def _refuse_other_generation(root: Package) -> None:
-    """Refuses a yarn of another generation than the repository's. Yarn 1 would ignore our flags and run install
-    scripts.
-    """
+    """Refuses a yarn of another generation than the repository's. Yarn 1 would then run install scripts."""
     from plugfam.packagers.package_json import program
 
     found = program.run_online(["yarn", "--version"], root, root.folder, {}).strip()
@@ -98,9 +96,7 @@ def _refuse_unlocked_ranges(root: Package) -> None:
 
 
 def _move_descriptors(descriptors: Span, moves: Sequence[Move]) -> Edit:
-    """Returns the edit to an entry's key, which lists, in sorted order, each range by which the package is asked
-    for.
-    """
+    """Returns the edit to a lock entry's key, a sorted list such as `kit@workspace:^1.0.0, kit@workspace:kit`."""
     renamed = {}
     for move in moves:
         stated = move.requirement.stated

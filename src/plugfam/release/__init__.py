@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from plugfam.model import Report, listed
 
+SIZES = ("patch", "minor", "major")  # of a bump, from the least
 UNSHALLOW = "Run `git fetch --unshallow`, or give actions/checkout `fetch-depth: 0`."
 
 _MOST_NAMED = 3
@@ -29,7 +30,7 @@ class ReleaseError(Exception):
 
 
 def first_few(names: Sequence[str]) -> str:
-    """Such as `a, b, c and 5 more`."""
+    """Lists the first names and counts the rest: `a, b, c and 5 more`."""
     others = len(names) - _MOST_NAMED
     if others <= 1:  # "1 more" is no shorter than the name
         return listed(names)

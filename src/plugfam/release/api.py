@@ -49,13 +49,11 @@ class Api:
         self._client.close()
 
     def download(self, address: str) -> bytes:
-        """Returns an asset's bytes. Only this request may be redirected to another host, and httpx then drops the
-        token.
-        """
+        """Returns an asset's bytes. Only this may be redirected to another host, and httpx then drops the token."""
         return self.send("GET", address, follow_redirects=True, headers={"Accept": "application/octet-stream"}).content
 
     def send(self, method: str, address: str, *, follow_redirects: bool = False, **request: Any) -> httpx.Response:
-        """Waits out a rate limit, and gives only an answer that reports success."""
+        """Sends a request and returns its answer, after waiting out any rate limit. Raises unless it succeeded."""
         for attempt in range(ATTEMPTS):
             try:
                 built = self._client.build_request(method, address, **request)
@@ -118,7 +116,7 @@ def _api_address(home: Repository) -> str:
 
 
 def _token() -> str:
-    """The first variable that is set, if it can stand in a header."""
+    """Returns the token from GITHUB_TOKEN or GH_TOKEN. Refuses one that no HTTP header could hold."""
     values = [os.environ.get(name, "").strip() for name in TOKEN_VARIABLES]
     token = next((value for value in values if value), "")
     if not (token and token.isascii() and token.isprintable()):

@@ -72,9 +72,7 @@ def _needs_push(plan: Plan) -> bool:
 
 
 def _tag_object(release: PlannedRelease) -> str:
-    """Returns the tag's ref or, for an earlier run's tag, its id: CI may have no ref for that, or a lightweight
-    copy.
-    """
+    """Returns the tag's ref or, for an earlier run's tag, its id, since CI may lack that ref."""
     return release.existing_tag or TAGS + release.tag
 
 

@@ -21,9 +21,7 @@ _RENAMED_BY_GITHUB = re.compile(r"[^A-Za-z0-9_.-]+")  # the `@` and `/` of `@me/
 
 
 def make(files: Mapping[str, git.File], package: Package, version: str) -> dict[str, bytes]:
-    """Returns the downloads by file name: the tag's files in the kind of archive that its host takes, and
-    SHA256SUMS.
-    """
+    """Returns the downloads by file name: the tag's files in the archive that its host takes, and SHA256SUMS."""
     stem = _RENAMED_BY_GITHUB.sub("-", f"{package.name}-{version}").strip("-.")
     form = package.host.archive
     pack = {"tgz": _tgz, "zip": _zip}[form]

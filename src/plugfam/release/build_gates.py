@@ -44,7 +44,7 @@ def _require_unchanged_since_push(tagged: Tagged, head: str, package: Package) -
 
 
 def require_same_build(checkout: Checkout, package: Package, version: str, other_tag: str) -> None:
-    """A version that a tag of another form has released must ship the same under ours."""
+    """Refuses to give a version our tag too, where the tag of another form that it has would build otherwise."""
     released = history.commit_of(checkout, other_tag)
     if checkout.changed_paths(released, "HEAD") and _changes_in_build(checkout, package, released, "HEAD"):
         raise released_with_other_content(version, other_tag)

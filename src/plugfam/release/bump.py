@@ -21,8 +21,6 @@ from plugfam.surface import install_specs
 from plugfam.surface import version as package_version
 from plugfam.workspace.package import Package
 
-STEPS = ("patch", "minor", "major")
-
 Overlay = Mapping[str, bytes]  # files to read in place of those on disk, by their path in the family
 
 
@@ -32,7 +30,7 @@ def is_releasable(version: str) -> bool:
 
 
 def message(package: Package, version: str, tag: str) -> str:
-    """The bump commit's message."""
+    """Returns the bump commit's message, such as `chore(release): acme-v1.2.3`."""
     form = package.setting("release", "message").text
     return form.format(tag=tag, name=package.name, version=version)
 
@@ -101,7 +99,7 @@ def _edits_by_contracts(before: Package, after: Package) -> Iterator[Edit]:
 
 
 def _replaced_version(package: Package, version: str) -> str:
-    """The manifest's version or, where only the manifest was raised by hand, the changelog's newest."""
+    """Returns the version before the bump: the manifest's or, where that was raised by hand, the changelog's."""
     current = package_version.version(package).text
     if current != version or not package.changelog:
         return current
@@ -113,13 +111,13 @@ def _replaced_version(package: Package, version: str) -> str:
 
 
 def _all_pins(package: Package) -> list[Span]:
-    """The tag in each install spec of the package."""
+    """Returns the place of the tag in each install spec: the `v1.2.3` of `github:me/acme#v1.2.3`."""
     specs = [*install_specs.all_specs(package), *install_specs.specs_in_any_form(package)]
     return [spec.tag.span for spec in specs]
 
 
 def _current_pins(package: Package, old_version: str, new_version: str) -> list[Span]:
-    """The tag in each install spec that means today's version, and is no piece of history."""
+    """Like `_all_pins`, but leaves out a spec of an older version, and one in a warning or in history."""
     pins = [spec.tag.span for spec in install_specs.specs(package) if spec.value in (old_version, new_version)]
     in_any_form = [spec.tag.span for spec in install_specs.specs_in_any_form(package)]
     pins += [pin for pin in in_any_form if install_specs.is_about_today(package, pin)]

@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from plugfam.packagers import is_tagged
 from plugfam.release.checkout import Checkout
@@ -47,7 +47,7 @@ class Comparison:
         self._families: dict[str, dict[str, Package]] = {}
 
     def paths(self, package: Package, commit: str) -> Differences:
-        """All that differs in the package's repository, by its path in the family."""
+        """Returns what the commit had at each path of the repository that has changed since."""
         if commit not in self._differences:
             found = {**self._uncommitted, **self._raw_diff("diff-tree", "-r", commit, self.until)}
             self._differences[commit] = {join(package.files.top, path): entry for path, entry in found.items()}
@@ -62,6 +62,7 @@ class Comparison:
         return self._families[commit][package.path]
 
     def shipped(self, package: Package, commit: str) -> Shipped:
+        """Returns what users would get anew since the commit: the package's own files, and what it bundles."""
         paths = self.paths(package, commit)
         files = self._own_files(package, commit, is_built=_is_built(package))
         if all(is_under(path, package.path) for path in paths):
@@ -75,9 +76,7 @@ class Comparison:
         return any(not _NOT_BUILT_IN.search(path) for path in self._own_files(sibling, commit, is_built=True))
 
     def _own_files(self, package: Package, commit: str, *, is_built: bool) -> list[str]:
-        """Returns the package's changed files that reach users, less the changelog and a manifest whose versions
-        alone moved.
-        """
+        """Returns the package's changed files that reach users: those that ship and, if `is_built`, its source."""
         inner_folders = [other.path for other in package.family if other is not package]
         inner_folders = [folder for folder in inner_folders if is_under(folder, package.path)]
         files = []
@@ -85,11 +84,7 @@ class Comparison:
             if not is_under(family_path, package.path):
                 continue
             path = posixpath.relpath(family_path, package.path)
-            if path.lower() == "changelog.md" or path.startswith(".changeset/"):
-                continue
-            if path == package.manifest_path and _manifest_for_users(package) == _manifest_for_users(
-                self.earlier(package, commit)
-            ):
+            if self._is_bookkeeping(package, path, commit):
                 continue
             is_another_packages = any(is_under(family_path, folder) for folder in inner_folders)
             is_source = is_built and not is_another_packages and not _NOT_BUILT_IN.search(path)
@@ -97,8 +92,15 @@ class Comparison:
                 files.append(path)
         return files
 
+    def _is_bookkeeping(self, package: Package, path: str, commit: str) -> bool:
+        """Whether the change is one that releases themselves make: to the notes, or to the manifest's versions."""
+        if path == package.manifest_path:
+            return _manifest_for_users(package) == _manifest_for_users(self.earlier(package, commit))
+        return path.lower() == "changelog.md" or path.startswith(".changeset/")
+
     @cached_property
     def _uncommitted(self) -> Differences:
+        """What HEAD has at each path that is edited or new in the working tree."""
         if not self._with_uncommitted:
             return {}
         # `diff-index` also lists a file that was only touched, and `status` does not.
@@ -109,6 +111,7 @@ class Comparison:
         return {**dict.fromkeys(self.checkout.untracked(":(exclude,glob)**/node_modules/**")), **stored}
 
     def _raw_diff(self, command: str, *args: str) -> Differences:
+        """Runs one of Git's diff commands, and returns the older file at each path, or None for a new one."""
         fields = self.checkout.read(command, "-z", "--raw", "--no-renames", *args, "--").split("\0")
         differences: dict[str, git.TreeEntry | None] = {}
         for details, path in zip(fields[::2], fields[1::2], strict=False):
@@ -120,7 +123,10 @@ class Comparison:
 
 @once
 def bundled(package: Package) -> tuple[list[Package], list[str]]:
-    """The siblings, and the other files of the family, that its source imports and its build takes in."""
+    """Returns the siblings, and the paths of other files outside the package, that its build takes in.
+
+    They are what its source imports, at any depth, and does not leave to be installed beside it.
+    """
     if not _is_built(package):
         return [], []
     installed_with_it = runtime_names(package)
@@ -160,8 +166,8 @@ def _is_built(package: Package) -> bool:
     return any(scripts[name] for name in names)
 
 
-def _manifest_for_users(package: Package) -> Any:
-    """Its manifest, less what releases move and no user sees: its version, and the siblings that develop it."""
+def _manifest_for_users(package: Package) -> object:
+    """Returns its manifest without what releases move: its version, and the siblings in `devDependencies`."""
     manifest = package.manifest.value
     if not isinstance(manifest, dict):
         return manifest

@@ -33,7 +33,7 @@ class NewRelease(NamedTuple):
 
 
 def add_release(package: Package, new: NewRelease, notes: Sequence[Note], *, legacy: bool) -> Iterator[Edit]:
-    """The new section has the Unreleased entries, these notes, and the entries of the version's prereleases.
+    """Yields the edits that add a section with the Unreleased entries, these notes, and those of its prereleases.
 
     `legacy` keeps headings with no entry, and gathers nothing.
     """
@@ -63,6 +63,7 @@ def add_release(package: Package, new: NewRelease, notes: Sequence[Note], *, leg
 
 
 def _insert_section(changelog: Changelog, title: str, groups: Groups) -> Edit:
+    """Returns the edit that puts a new section above the newest release, or at the end where there is none."""
     source = changelog.document.source
     if not changelog.releases:
         text_end = len(source.data.rstrip())
@@ -84,7 +85,7 @@ def _category_level(section: Section) -> int:
 
 
 def _add_to_unreleased(changelog: Changelog, unreleased: Section, groups: Groups) -> Iterator[Edit]:
-    """Each group goes under the heading that the section has for it, else under a new one at the end."""
+    """Yields the edits that put each group under the section's heading for it, else under a new one at the end."""
     document = changelog.document
     source = document.source
     body = unreleased.body
@@ -103,7 +104,7 @@ def _add_to_unreleased(changelog: Changelog, unreleased: Section, groups: Groups
 
 
 def _release_unreleased(changelog: Changelog, unreleased: Section, title: str, *, keep_empty: bool) -> Iterator[Edit]:
-    """The entries go under a new heading, and Unreleased stays, empty."""
+    """Yields the edits that put a new heading right below Unreleased, so that its entries become the release's."""
     empty_parts = []
     if not keep_empty:
         empty_parts = empty_categories(changelog.document, unreleased.body._replace(start=unreleased.heading.end))
@@ -144,7 +145,10 @@ def _first_title(package: Package, changelog: Changelog, new: NewRelease) -> str
 
 
 def _title_like(previous: Section, previous_version: str, new: NewRelease) -> str:
-    """An earlier title with the new version, date and link. What else it says, such as YANKED, is its own."""
+    """Returns the previous title with the new version, date and link, and without remarks such as YANKED.
+
+    `v1.0.0 (2020-01-01) [YANKED]` gives `v1.1.0 (2030-02-03)`.
+    """
     title = _HEADING_MARKUP.sub("", previous.heading.text.splitlines()[0])
     opening, _, after_version = title.partition(previous_version)
     parts = _AFTER_VERSION.match(after_version)
@@ -178,7 +182,7 @@ def _link_label(title: str, version: str) -> str:
 
 
 def _link_definitions(changelog: Changelog, label: str, new: NewRelease) -> Iterator[Edit]:
-    """The new release is linked as Unreleased was or the one before it is. A changelog with no links gets none."""
+    """Yields the edits that add `[1.2.0]: https://…`, after the link of Unreleased or of the previous release."""
     links = {name.lower(): link for name, link in changelog.definitions.items()}
     unreleased_link = links.get("unreleased")
     comparison = _COMPARISON.fullmatch(unreleased_link.value) if unreleased_link else None

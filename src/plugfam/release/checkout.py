@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
@@ -42,7 +42,10 @@ class Commit(NamedTuple):
 
 
 class Checkout:
-    """`read` keeps any new object in `scratch`, so planning leaves no trace. Only `write` changes the repository."""
+    """Runs Git in one repository.
+
+    Only `write` changes it. `read` keeps any new object in `scratch`, so planning leaves no trace.
+    """
 
     def __init__(self, folder: Path, scratch: Path) -> None:
         try:
@@ -69,7 +72,7 @@ class Checkout:
         return git.run_bytes(*args, cwd=self.root, stdin=stdin, env=self._scratch_env)
 
     def ask(self, *args: str) -> str | None:
-        """As `read`, but None where git fails."""
+        """Like `read`, but returns None where git fails."""
         try:
             return self.read(*args)
         except git.GitError:
@@ -92,6 +95,17 @@ class Checkout:
         """The id of the object that a revision names, if any."""
         return self.ask("rev-parse", "--verify", "--quiet", "--end-of-options", revision)
 
+    def require_head(self) -> str:
+        """Returns the id of HEAD. Refuses a repository that has no commit."""
+        head = self.resolve("HEAD")
+        if not head:
+            raise ReleaseError("This repository has no commit yet.", "Commit the package first.")
+        return head
+
+    def require_remote(self) -> None:
+        if not self.remote:
+            raise ReleaseError("This repository has no remote.", "Add one with `git remote add origin URL`.")
+
     def contains(self, tip: str, commit: str) -> bool:
         """Whether `commit` is `tip` or in its history."""
         return tip == commit or self.ask("merge-base", "--is-ancestor", commit, tip) is not None
@@ -109,7 +123,7 @@ class Checkout:
         return self._read_paths("diff-tree", "-r", "--name-only", before, after, "--", *within)
 
     def uncommitted(self, *, except_folder: Path | None) -> list[str]:
-        """The changed and the untracked paths, less what tools leave about, such as the __pycache__ of a noxfile."""
+        """Returns the changed and untracked paths, less what tools leave about, such as a noxfile's __pycache__."""
         paths = []
         for line in self._read_paths("status", "--porcelain", "--no-renames", "-unormal"):
             state, path = line[:2], line[3:]  # `?? notes.txt`, ` M README.md`
@@ -159,7 +173,7 @@ class Checkout:
             return git.run(*git.PLAIN_INDEX, "write-tree", cwd=self.root, env=env)
 
     def builder(self, commit: str) -> Builder:
-        """One copy and one install serve all builds of a commit. What the last build made is gone from it."""
+        """Returns the commit's builder, cleared of what the last build made. Its copy and its install are reused."""
         if commit not in self._builders:
             self._builders[commit] = Builder(self.scratch, commit, self._scratch_env)
         builder = self._builders[commit]
@@ -199,7 +213,7 @@ class Checkout:
 
     @cached_property
     def home(self) -> Repository | None:
-        """Where the remote is hosted, if it is."""
+        """The remote's host and `owner/name`, or None where it is a folder on this machine."""
         address = self.ask("config", f"remote.{self.remote}.url") or ""
         if ":" not in address:  # a folder on this machine
             return None
@@ -208,12 +222,12 @@ class Checkout:
 
     @cached_property
     def local_refs(self) -> dict[str, str]:
-        """As they were when first asked for."""
+        """The id that each ref here had when first asked for, by a name such as `refs/tags/v1.0.0`."""
         return _parse_refs(self.ask("show-ref", "--dereference") or "")
 
     @cached_property
     def remote_refs(self) -> dict[str, str]:
-        """As they were when first asked for. The remote itself is asked: a shallow or stale clone lacks its tags."""
+        """Like `local_refs`, for the remote. That is asked itself, since a shallow or stale clone lacks its tags."""
         return self.list_remote()
 
     def list_remote(self) -> dict[str, str]:
@@ -244,7 +258,7 @@ class Checkout:
         return "main"
 
     def fetch(self, ref: str) -> str:
-        """What the remote's `ref` points at, with its objects. No local ref changes."""
+        """Returns the id that the remote has at `ref`, and fetches its objects if need be. No local ref changes."""
         target = self.remote_refs[ref]
         if self.ask("cat-file", "-e", target) is None:
             self.read(*FETCH, str(self.remote), ref)
@@ -302,8 +316,16 @@ def open_checkout(folder: Path, *, offline: bool = False) -> Iterator[Checkout]:
         yield checkout
 
 
+def by_repository(packages: Iterable[Package]) -> dict[Path, list[Package]]:
+    """Groups the packages by the top folder of their repository."""
+    groups: dict[Path, list[Package]] = {}
+    for package in packages:
+        groups.setdefault(package.files.repository, []).append(package)
+    return groups
+
+
 def commit_behind(refs: Mapping[str, str], tag: str) -> str | None:
-    """The commit of a tag. CI often holds a lightweight copy of an annotated tag, so only this compares."""
+    """Returns the id of a tag's commit. Tags compare by this, since CI often has a lightweight copy of one."""
     return refs.get(TAGS + tag + _PEELED) or refs.get(TAGS + tag)
 
 

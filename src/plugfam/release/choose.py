@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from plugfam import versions
 from plugfam.model import listed
-from plugfam.release import UNSHALLOW, ReleaseError, bump, changesets_config, dependents
+from plugfam.release import SIZES, UNSHALLOW, ReleaseError, bump, changesets_config, dependents
 from plugfam.release.checkout import TAGS, Checkout
 from plugfam.release.committed import Committed
 from plugfam.release.plan import Options, Request, next_version
@@ -99,7 +99,7 @@ class Chooser:
         whole = dict(requests)
         for request in requests.values():
             whole = self._fixed_partners(request) | whole
-        is_named_version = bool(wanted) and wanted not in bump.STEPS
+        is_named_version = bool(wanted) and wanted not in SIZES
 
         aligned = dict(whole)
         for package in whole:
@@ -176,7 +176,7 @@ def _is_affected(status: Status, sibling: Request) -> bool:
 
 
 def _version(status: Status, wanted: str | None) -> str:
-    if wanted and wanted not in bump.STEPS:
+    if wanted and wanted not in SIZES:
         return wanted
     return status.bumped(wanted)
 

@@ -10,9 +10,7 @@ from plugfam.workspace import git
 
 
 def commit_changes(checkout: Checkout, changes: Sequence[fix.Change], message: str) -> None:
-    """Writes the changes and runs a plain `git commit`, with the user's hooks and signature. On failure, it undoes
-    them.
-    """
+    """Writes the changes and runs a plain `git commit`, with the user's hooks. On failure, it undoes them."""
     head = checkout.resolve("HEAD")
     paths = [change.path for change in changes]
     written = []
@@ -49,7 +47,7 @@ def _write(checkout: Checkout, change: fix.Change) -> None:
 
 
 def _undo(checkout: Checkout, change: fix.Change) -> None:
-    """Keeps an edit that was saved meanwhile. Where that touches the change's own lines, raises GitError."""
+    """Takes the change out of its file, and keeps an edit saved meanwhile. Raises GitError where the two meet."""
     current = on_disk(checkout, change.path)
     restored = change.before or b""
     if current != change.after:

@@ -14,6 +14,8 @@ _MOST_BUMPED_FILES = 2000  # More uncommitted files than this are no bump's.
 
 
 class Committed:
+    """The status of each package of the repository, read as HEAD has it even where a file has been edited since."""
+
     def __init__(self, checkout: Checkout, any_package: Package, *, stage: Path | None) -> None:
         self.uncommitted = checkout.uncommitted(except_folder=stage)  # from the repository's root
         self.files: dict[str, bytes] = {}  # what HEAD has of those, by path in the family

@@ -82,7 +82,7 @@ def _updated_siblings(
     updates = {}
     for sibling in (*runtime_siblings, *bundled_siblings):
         now = _version_after_bump(sibling, new_versions)
-        then = history.version_at(checkout, sibling, checkout.place_of(sibling), since)
+        then = history.version_at(checkout, sibling, since)
         if then and now != then:
             updates[sibling.name] = now
     return updates

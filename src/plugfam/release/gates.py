@@ -10,7 +10,7 @@ from plugfam.release import ReleaseError, first_few, history, hotfix, note_style
 from plugfam.release.checkout import BRANCHES, TAGS, Checkout, Commit
 from plugfam.release.commit import on_disk
 from plugfam.release.entries import has_unreleased_entries
-from plugfam.release.pending import Note
+from plugfam.release.pending import Note, written_notes
 from plugfam.release.tagged import hint_for_taken_tag
 from plugfam.surface import changesets
 from plugfam.surface import version as package_version
@@ -22,19 +22,6 @@ NAME_A_LATER_VERSION = "Add the changes under `Unreleased` in the changelog, and
 # `WIP: parser`, `[wip] parser`, `fixup! Add a parser`
 _UNFINISHED = re.compile(r"(?i)\W*wip\b|(fixup|squash|amend)! ")
 _PLAIN_TAG = re.compile(r"(@?\w[\w@-]*/)?\w[\w@-]*\.\d+\.\d+")  # `acme-v1.2.3`, `@me/acme@1.2.3`
-
-
-def require_commit(checkout: Checkout) -> str:
-    """Returns the id of HEAD. Refuses a repository that has no commit."""
-    head = checkout.resolve("HEAD")
-    if not head:
-        raise ReleaseError("This repository has no commit yet.", "Commit the package first.")
-    return head
-
-
-def require_remote(checkout: Checkout) -> None:
-    if not checkout.remote:
-        raise ReleaseError("This repository has no remote to push to.", "Add one with `git remote add origin URL`.")
 
 
 def require_release_branch(checkout: Checkout, package: Package, head: str, *, allow_any: bool) -> None:
@@ -115,6 +102,7 @@ def require_free_tag(checkout: Checkout, tag: str) -> None:
 
 
 def require_valid_tag(checkout: Checkout, tag: str) -> None:
+    """Refuses a name that Git could not store, before anything is committed."""
     hint = "Choose another form with `release.tag`."
     for other in sorted(checkout.tags):
         # Refs are files, so `kettle` and `kettle/v1.0.0` cannot both exist.
@@ -159,39 +147,44 @@ def released_with_other_content(version: str, tag: str) -> ReleaseError:
     return ReleaseError(f"{version} is released already, as {tag}, with other content.", NAME_A_LATER_VERSION)
 
 
-def require_notes(package: Package, version: str, released: Mapping[str, str], unwritten: Sequence[Note]) -> None:
-    """Refuses a version that has no notes, or has them in two places. `unwritten` are notes that no file holds."""
-    current = package_version.version(package).text
-    document = package.changelog
-    changelog = Changelog(document) if document else None
-    has_unreleased = document is not None and has_unreleased_entries(document)
-    waiting = changesets.waiting(package)
-
+def require_notes(package: Package, version: str, released: Mapping[str, str], derived: Sequence[Note]) -> None:
+    """Refuses a version that has no notes, or has them in two places. `derived` are notes that no file holds."""
+    changelog = Changelog(package.changelog) if package.changelog else None
     if changelog and changelog.release(version):
-        path = changelog.document.source.path
-        if has_unreleased:
-            hint = f"Move those entries under {version}, or name a later version."
-            raise ReleaseError(f"{path} has a section for {version}, and also entries under Unreleased.", hint)
-        if waiting:
-            hint = f"Move its text under {version}, or name a later version."
-            raise ReleaseError(f"{path} has a section for {version}, and {waiting[0].source.path} waits too.", hint)
+        _require_no_other_notes(package, changelog, version)
         return
-    if has_unreleased or waiting or unwritten:
-        return
-    if changelog and note_style.of_prereleases(changelog, version):
-        return
-    if not changelog and (version == current or current.startswith(f"{version}-")):
+    current = package_version.version(package).text
+    if changelog:
+        needs_no_new_note = bool(note_style.of_prereleases(changelog, version))
+    else:  # Its own version is only tagged, and a prerelease is only made final.
+        needs_no_new_note = version == current or current.startswith(f"{version}-")
+    if written_notes(package) or derived or needs_no_new_note:
         return
 
-    if changelog and changelog.unreleased:
-        why = f"{changelog.document.source.path} has nothing under Unreleased."
-        hint = "Say there what has changed, and commit it."
-    elif changesets.are_used(package):
-        why = f"No changeset names {package.name}."
-        hint = "Add one with `changeset add`, and commit it."
-    else:
-        why = f"No commit has touched {package.name} since its last release."
-        hint = "To release it all the same, say why under `## Unreleased` in its CHANGELOG.md."
+    why, hint = _why_no_notes(package, changelog)
     if changelog and changelog.release(current) and current not in released.values():
         hint += f" Or name {current}, which has no tag yet."
     raise ReleaseError(why, hint)
+
+
+def _require_no_other_notes(package: Package, changelog: Changelog, version: str) -> None:
+    """Refuses notes that still wait although the version has its section, since they would be left out of it."""
+    has_section = f"{changelog.document.source.path} has a section for {version}"
+    if has_unreleased_entries(changelog.document):
+        hint = f"Move those entries under {version}, or name a later version."
+        raise ReleaseError(f"{has_section}, and also entries under Unreleased.", hint)
+    waiting = changesets.waiting(package)
+    if waiting:
+        hint = f"Move its text under {version}, or name a later version."
+        raise ReleaseError(f"{has_section}, and {waiting[0].source.path} waits too.", hint)
+
+
+def _why_no_notes(package: Package, changelog: Changelog | None) -> tuple[str, str]:
+    """Returns what is missing where the package keeps its notes, and how to add it."""
+    if changelog and changelog.unreleased:
+        why = f"{changelog.document.source.path} has nothing under Unreleased."
+        return why, "Say there what has changed, and commit it."
+    if changesets.are_used(package):
+        return f"No changeset names {package.name}.", "Add one with `changeset add`, and commit it."
+    why = f"No commit has touched {package.name} since its last release."
+    return why, "To release it all the same, say why under `## Unreleased` in its CHANGELOG.md."

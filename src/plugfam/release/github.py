@@ -86,9 +86,7 @@ class GitHub:
         self._tell(f"✓ Published {release.page}")
 
     def _find(self, wanted: WantedRelease) -> _RemoteRelease | None:
-        """Returns the tag's public release, else our own draft. It searches the list, since asking by tag finds no
-        draft.
-        """
+        """Returns the tag's public release, else our own draft. Only the list of all releases shows drafts."""
         drafts = []
         # Pages are asked for by number: the address in a `Link` header could be anybody's.
         for page in range(1, _MOST_PAGES + 1):

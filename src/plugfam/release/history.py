@@ -1,4 +1,4 @@
-"""What a package has released so far, by whatever tool, and whether its last bump is one of ours."""
+"""Reads the tags and commits that show what a package has released so far, by whatever tool."""
 
 import re
 from pathlib import Path
@@ -10,7 +10,6 @@ from plugfam.readers.markdown import Markdown
 from plugfam.release import bump, pending
 from plugfam.release.checkout import TAGS, Checkout, commit_behind
 from plugfam.release.entries import has_unreleased_entries
-from plugfam.surface import changesets
 from plugfam.surface import version as package_version
 from plugfam.workspace import marketplaces
 from plugfam.workspace.package import Package, once
@@ -26,13 +25,13 @@ def is_version_tag(tag: str) -> bool:
 
 
 def is_bare(tag: str) -> bool:
-    """Whether it is a version that names no package."""
+    """Whether the tag names no package, as `v1.2.3` and `release/1.2.3` do."""
     parts = _VERSION_TAG.fullmatch(tag)
     return parts is not None and (parts["label"] or "").lower() in _BARE_LABELS
 
 
 def version_in_any_form(package: Package, tag: str) -> str | None:
-    """The version of a tag that has the package's configured form, or that names the package in another."""
+    """Returns `1.2.3` for a tag of the package's configured form, or for one that names it, as `acme@1.2.3` does."""
     parts = _VERSION_TAG.fullmatch(tag)
     if parts and (parts["label"] or "").lower() in _own_labels(package):
         return parts["version"]
@@ -40,7 +39,7 @@ def version_in_any_form(package: Package, tag: str) -> str | None:
 
 
 def version_in_tag(package: Package, tag: str) -> str | None:
-    """The version of a tag that has the package's configured form."""
+    """Returns `1.2.3` for a tag of the package's configured form, such as `acme-v1.2.3`, and None for any other."""
     prefix = package_version.tag_prefix(package)
     rest = tag.removeprefix(prefix)
     return rest if tag.startswith(prefix) and versions.is_version(rest) else None
@@ -48,31 +47,38 @@ def version_in_tag(package: Package, tag: str) -> str | None:
 
 def releases(checkout: Checkout, package: Package) -> dict[str, str]:
     """Returns the package's tags, here and on the remote, with their versions: `{"acme-v1.2.3": "1.2.3"}`."""
-    folder = checkout.place_of(package)
-    labels = _own_labels(package)
-    siblings = [other for other in package.family if other is not package and other.changelog]
-    has_all_bare_tags = folder == Path() or owns_bare_tags(checkout, package)
+    owns_bare = checkout.place_of(package) == Path() or owns_bare_tags(checkout, package)
     found = {}
     for tag in sorted(checkout.tags):
-        version = version_in_tag(package, tag)
+        version = version_in_tag(package, tag) or _version_in_other_form(checkout, package, tag, owns_bare=owns_bare)
         if version:
             found[tag] = version
-            continue
-        parts = _VERSION_TAG.fullmatch(tag)
-        if not parts:
-            continue
-        label = (parts["label"] or "").lower()
-        may_be_own = label in labels or label in _BARE_LABELS
-        if not may_be_own or any(version_in_tag(sibling, tag) for sibling in siblings):
-            continue
-        is_own = label in labels or has_all_bare_tags
-        if is_own or _shares_bare_tag(checkout, package, folder, tag, parts["version"]):
-            found[tag] = parts["version"]
     return found
 
 
+def _version_in_other_form(checkout: Checkout, package: Package, tag: str, *, owns_bare: bool) -> str | None:
+    """Returns the version of a tag that another tool made for the package, such as `@me/acme@1.2.3` or `v1.2.3`."""
+    parts = _VERSION_TAG.fullmatch(tag)
+    if not parts:
+        return None
+    label = (parts["label"] or "").lower()
+    version = parts["version"]
+    if label in _own_labels(package):
+        is_own = True
+    elif label in _BARE_LABELS:
+        is_own = owns_bare or _shares_bare_tag(checkout, package, tag, version)
+    else:
+        is_own = False
+    return version if is_own and not _has_form_of_a_sibling(package, tag) else None
+
+
+def _has_form_of_a_sibling(package: Package, tag: str) -> bool:
+    """Whether it is a tag of another package. One with no changelog is passed over, since it may never be tagged."""
+    return any(other is not package and other.changelog and version_in_tag(other, tag) for other in package.family)
+
+
 def commit_of(checkout: Checkout, tag: str) -> str:
-    """The commit of the remote's tag, else of the local one."""
+    """Returns the id of a tag's commit. The remote's tag counts before a local one, and is fetched if need be."""
     ref = TAGS + tag
     local_commit = commit_behind(checkout.local_refs, tag)
     if local_commit and commit_behind(checkout.remote_refs, tag) in (None, local_commit):
@@ -82,7 +88,10 @@ def commit_of(checkout: Checkout, tag: str) -> str:
 
 
 def source_of(checkout: Checkout, tag: str, tip: str) -> str | None:
-    """The commit in the history of `tip` that a tag was made from: its own, or the parent of a side commit."""
+    """Returns the commit in the history of `tip` that a tag was made from, or None for a tag of another branch.
+
+    That is the tag's own commit or, where that holds only the built package, its parent.
+    """
     ancestors = checkout.ancestors(tip)
     commit = commit_behind(checkout.remote_refs, tag) or commit_behind(checkout.local_refs, tag)
     if commit in ancestors:
@@ -96,10 +105,9 @@ def source_of(checkout: Checkout, tag: str, tip: str) -> str | None:
 def commit_that_set_version(checkout: Checkout, package: Package, tip: str) -> str | None:
     """Returns the commit that gave the manifest its version, or None where that is not committed yet."""
     version = package_version.version(package).text
-    folder = checkout.place_of(package)
-    if version_at(checkout, package, folder, tip) != version:
+    if version_at(checkout, package, tip) != version:
         return None
-    manifest = (folder / package.manifest_path).as_posix()
+    manifest = (checkout.place_of(package) / package.manifest_path).as_posix()
     options = ("-1", "--format=%H", "--no-show-signature", "--no-textconv", f"-S{version}")
     return checkout.read("log", *options, tip, "--", f":(literal){manifest}") or None
 
@@ -111,37 +119,45 @@ def has_own_bump(checkout: Checkout, package: Package, tag: str) -> bool:
 
 
 def is_own_bump(checkout: Checkout, package: Package, step: str, own_tag: str) -> bool:
-    """Whether an earlier `plugfam release` took this very step to the manifest's version, whose tag is `own_tag`."""
-    has_unreleased = package.changelog is not None and has_unreleased_entries(package.changelog)
-    if has_unreleased or changesets.waiting(package):
+    """Whether an earlier `plugfam release` took this very step to the manifest's version, whose tag is `own_tag`.
+
+    A rerun of `release acme minor` must then finish that release, and not start another.
+    """
+    # A bump is the last commit that changed the changelog or, without one, the manifest.
+    name = package.changelog.name if package.changelog else package.manifest_path
+    path = (checkout.place_of(package) / name).as_posix()
+    commit = checkout.read("rev-list", "-1", "--first-parent", "HEAD", "--", path)
+    if _has_notes_since(checkout, package, commit):
         return False
     current = package_version.version(package).text
-    folder = checkout.place_of(package)
-    # A bump is the last commit that changed the changelog or, without one, the manifest.
-    changelog_path = (folder / (package.changelog.name if package.changelog else package.manifest_path)).as_posix()
-    commit = checkout.read("rev-list", "-1", "--first-parent", "HEAD", "--", changelog_path)
-    if not pending.keeps_notes_by_hand(package) and pending.commit_notes(checkout, package, commit, "HEAD"):
-        return False
-    parent = f"{commit}^"
-    earlier_version = version_at(checkout, package, folder, parent)
+    earlier_version = version_at(checkout, package, f"{commit}^")
     if not earlier_version or versions.bumped(earlier_version, step) != current:
         return False
 
-    tags = [tag for tag, version in releases(checkout, package).items() if version == current]
-    messages = checkout.read("log", "--format=%B", f"{parent}..{commit}")
+    messages = checkout.read("log", "--format=%B", f"{commit}^..{commit}")
     has_own_message = bump.message(package, current, own_tag) in messages
+    tags = [tag for tag, version in releases(checkout, package).items() if version == current]
     if tags:  # Another tool may have made a tag of the same form.
         return own_tag in tags and (has_own_message or checkout.is_side_commit(commit_of(checkout, own_tag)))
-    if has_own_message:
-        return True
-    # A squash can lose our message. Then it must have used up Unreleased as we do, with nothing committed since.
-    earlier_changelog = Markdown(Source(changelog_path, checkout.committed(changelog_path, parent) or b""))
+    return has_own_message or _is_squashed_bump(checkout, commit, path)
+
+
+def _has_notes_since(checkout: Checkout, package: Package, commit: str) -> bool:
+    """Whether there is something new to release: Unreleased entries, changesets, or commits that count as notes."""
+    if pending.keeps_notes_by_hand(package):
+        return bool(pending.written_notes(package))
+    return bool(pending.commit_notes(checkout, package, commit, "HEAD"))
+
+
+def _is_squashed_bump(checkout: Checkout, commit: str, changelog_path: str) -> bool:
+    """Whether a commit without our message still used up Unreleased as we do, and nothing has changed since."""
+    earlier_changelog = Markdown(Source(changelog_path, checkout.committed(changelog_path, f"{commit}^") or b""))
     return has_unreleased_entries(earlier_changelog) and not checkout.changed_paths(commit, "HEAD")
 
 
 @once
 def _labels(package: Package) -> set[str]:
-    """What tools call `@me/kettle` in a tag: that, `me/kettle`, `me-kettle`, `kettle`, its folder, or its path."""
+    """Returns what may stand for `@me/kettle` in a tag: that, `me/kettle`, `me-kettle`, `kettle`, or its folder."""
     scoped = package.name.removeprefix("@")
     _, _, unscoped = scoped.rpartition("/")
     labels = set()
@@ -163,39 +179,37 @@ def _own_labels(package: Package) -> set[str]:
 
 
 def owns_bare_tags(checkout: Checkout, package: Package) -> bool:
-    """Whether `v1.2.3` means this member: of all that could be released, it alone had the newest such tag's version."""
-    bare = {}
-    for tag in checkout.tags:
+    """Whether tags such as `v1.2.3` mean this member of a monorepo: it alone had the newest such tag's version."""
+    version_by_tag = {}
+    for tag in sorted(checkout.tags):
         parts = _VERSION_TAG.fullmatch(tag)
         if parts and is_bare(tag):
-            bare[tag] = parts["version"]
-    if not bare:
+            version_by_tag[tag] = parts["version"]
+    if not version_by_tag:
         return False
-    newest = max(sorted(bare), key=lambda tag: versions.precedence(bare[tag]))
     top = package.files.repository
-    rivals = [other for other in package.family if other is not package and other.folder.is_relative_to(top)]
-    rivals = [other for other in rivals if other.hosts or other.changelog]
-    if any(other.folder == top and other.hosts for other in rivals):
+    others = [other for other in package.family if other is not package and other.folder.is_relative_to(top)]
+    if any(other.folder == top and other.hosts for other in others):  # A plugin at the top owns them itself.
         return False
+
+    newest = max(version_by_tag, key=lambda tag: versions.precedence(version_by_tag[tag]))
     commit = commit_of(checkout, newest)
+    if version_at(checkout, package, commit) != version_by_tag[newest]:
+        return False
+    rivals = [other for other in others if other.folder != top and (other.hosts or other.changelog)]
+    return all(version_at(checkout, rival, commit) != version_by_tag[newest] for rival in rivals)
 
-    def had_version(member: Package) -> bool:
-        return version_at(checkout, member, member.folder.relative_to(top), commit) == bare[newest]
 
-    return had_version(package) and not any(had_version(other) for other in rivals if other.folder != top)
-
-
-def _shares_bare_tag(checkout: Checkout, package: Package, folder: Path, tag: str, version: str) -> bool:
-    """Whether the repository's `v1.2.3` released this member too, which it did if its manifest had that version
-    then.
-    """
+def _shares_bare_tag(checkout: Checkout, package: Package, tag: str, version: str) -> bool:
+    """Whether a tag such as `v1.2.3` released this member among others: its manifest had that version then."""
     if version != package_version.version(package).text:  # Older ones decide nothing, and each may cost a fetch.
         return False
-    return version_at(checkout, package, folder, commit_of(checkout, tag)) == version
+    return version_at(checkout, package, commit_of(checkout, tag)) == version
 
 
-def version_at(checkout: Checkout, package: Package, folder: Path, commit: str) -> str | None:
-    """The version that the package's manifest had at a commit."""
+def version_at(checkout: Checkout, package: Package, commit: str, *, at_root: bool = False) -> str | None:
+    """Returns the version that the manifest had at a commit. `at_root` looks for it at the top of the commit."""
+    folder = Path() if at_root else checkout.place_of(package)
     data = checkout.committed((folder / package.manifest_path).as_posix(), commit)
     if not data:
         return None

@@ -10,9 +10,7 @@ from plugfam.workspace.package import Package
 
 
 def edits(package: Package, old_version: str, version: str, tag: str) -> Iterator[Edit]:
-    """Yields the edits that move each entry to the new tag. One that is pinned to an older release, or to a commit,
-    stays.
-    """
+    """Yields the edits that move each entry to the new tag. One pinned to an older release or a commit stays."""
     for entry in pinned(package, old_version):
         if entry.node["source"]["sha"]:
             continue

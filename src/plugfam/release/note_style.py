@@ -23,6 +23,7 @@ _FIRST_BULLET = re.compile(r"(?m)^[-*+](?= )")  # the `*` of `* An item`
 
 
 def grouped(changelog: Changelog | None, notes: Sequence[Note]) -> Groups:
+    """Returns the notes as list items under their headings: `{"Bug Fixes": ["- No leak."]}`."""
     titles = _titles(changelog, notes)
     bullet = _bullet(changelog)
     groups: Groups = {}
@@ -30,6 +31,7 @@ def grouped(changelog: Changelog | None, notes: Sequence[Note]) -> Groups:
         for note in notes:
             if note.kind != kind or not note.text:
                 continue
+            # Where breaking changes have no heading of their own, each says so itself.
             is_unmarked = kind == "breaking" and title == titles["other"] and not note.size
             text = f"**Breaking:** {note.text}" if is_unmarked else note.text
             groups.setdefault(title, []).append(_as_item(bullet, text))
@@ -76,9 +78,7 @@ def joined(entries: Sequence[str]) -> str:
 
 
 def _titles(changelog: Changelog | None, notes: Sequence[Note]) -> dict[str, str]:
-    """Returns a heading for each kind of note: in the style that the changelog last used, else one that suits the
-    notes.
-    """
+    """Returns a heading for each kind of note: in the changelog's own style, else in one that suits the notes."""
     if changelog and changelog.releases:
         for heading in changelog.document.headings:
             for style in (_CHANGESETS, _CONVENTIONAL, _KEEP_A_CHANGELOG):

@@ -11,7 +11,7 @@ from plugfam import versions
 from plugfam.model import Span
 from plugfam.readers.changelog import Changelog
 from plugfam.readers.markdown import Markdown
-from plugfam.release import commit_log
+from plugfam.release import SIZES, commit_log
 from plugfam.release.checkout import Checkout
 from plugfam.release.entries import has_entries
 from plugfam.surface import changesets
@@ -22,7 +22,6 @@ UNRELEASED = "unreleased"
 CHANGESETS = "changesets"
 COMMITS = "commits"
 
-_SIZES = ("patch", "minor", "major")
 _KIND_BY_SIZE = {"major": "breaking", "minor": "feature", "patch": "fix", "none": "other"}
 # `**Breaking:** …`, `BREAKING CHANGE: …`, `… (breaking)`, but not `Stop breaking long lines` or `non-breaking`
 _SAYS_BREAKING = re.compile(r"(?<![\w-])BREAKING\b|(?i:^\W*breaking(?: changes?)?\s*[:*_\]!]|[(\[*]breaking[)\]*:])")
@@ -54,7 +53,7 @@ class Pending(NamedTuple):
 
 
 def pending(checkout: Checkout, package: Package, since: str | None, until: str = "HEAD") -> Pending:
-    """The Unreleased entries and the changesets; with neither, the commits that touch the package.
+    """Returns the Unreleased entries and the changesets or, where neither is in use, the package's commits.
 
     `since` is a commit or tag of the last release, if there is one. Raises Unreadable for a broken changeset.
     """
@@ -65,7 +64,7 @@ def pending(checkout: Checkout, package: Package, since: str | None, until: str 
 
 
 def written_notes(package: Package) -> list[Note]:
-    """What people wrote for the next release. It runs no git."""
+    """Returns the Unreleased entries and the changesets that name the package. It runs no git."""
     notes = _unreleased_notes(package.changelog) if package.changelog else []
     return notes + changeset_notes(package)
 
@@ -90,7 +89,7 @@ def commit_notes(checkout: Checkout, package: Package, since: str | None, until:
 
 
 def _last_listed_release(checkout: Checkout, package: Package, until: str) -> str | None:
-    """For a package that has no tag: the commit that gave its changelog the newest release."""
+    """Returns the commit that added the changelog's newest release, which stands in for a missing tag."""
     releases = Changelog(package.changelog).releases if package.changelog else []
     if not releases:
         return None
@@ -101,7 +100,7 @@ def _last_listed_release(checkout: Checkout, package: Package, until: str) -> st
 
 
 def entries_by_title(document: Markdown, body: Span) -> dict[str, list[str]]:
-    """A section's items and paragraphs as they are written, by the heading over them, which may be ""."""
+    """Returns a section's items and paragraphs by the heading over them: `{"": ["Hi."], "Fixed": ["- A leak."]}`."""
     titles = [""]
     parts = []
     start = body.start
@@ -149,16 +148,18 @@ def _kind_of_entry(title: str, text: str) -> str:
 
 
 def _asked_bump(package: Package, notes: Sequence[Note]) -> str | None:
-    is_before_one = versions.numbers(package_version.version(package).text)[:1] == (0,)
-    sizes = [_size_of(note, is_before_one=is_before_one) for note in notes]
-    return max((size for size in sizes if size in _SIZES), key=_SIZES.index, default=None)
+    """Returns the largest bump that a note asks for: the size that a changeset names, or else that of its kind."""
+    version = package_version.version(package).text
+    sizes = [note.size or size_for(note.kind, version) for note in notes]
+    real_sizes = [size for size in sizes if size in SIZES]  # A changeset may also say `none`.
+    return max(real_sizes, key=SIZES.index, default=None)
 
 
-def _size_of(note: Note, *, is_before_one: bool) -> str:
-    if note.size:
-        return note.size
-    if note.kind == "breaking":
+def size_for(kind: str, version: str) -> str:
+    """Returns the bump that a `breaking` change, a `feature` or any other kind needs. Before 1.0, it is one less."""
+    is_before_one = versions.numbers(version)[:1] == (0,)
+    if kind == "breaking":
         return "minor" if is_before_one else "major"
-    if note.kind == "feature" and not is_before_one:
+    if kind == "feature" and not is_before_one:
         return "minor"
     return "patch"

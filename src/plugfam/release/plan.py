@@ -12,7 +12,7 @@ from types import MappingProxyType
 from plugfam import versions
 from plugfam.check import fix
 from plugfam.model import listed
-from plugfam.release import ReleaseError, bump, derived_notes, gates, history, hotfix, stage, tag_style, tagged
+from plugfam.release import SIZES, ReleaseError, bump, derived_notes, gates, history, hotfix, stage, tag_style, tagged
 from plugfam.release.checkout import BRANCHES, TAGS, Checkout, Commit
 from plugfam.release.committed import Committed, rebased, reopen
 from plugfam.release.pending import Note
@@ -33,7 +33,7 @@ class Options:
 @dataclass(frozen=True)
 class Request:
     package: Package
-    version: str | None  # such as 1.2.3, or one of `bump.STEPS`; None for the least bump that fits
+    version: str | None  # such as 1.2.3, or one of `SIZES`; None for the least bump that fits
     why: str = ""  # for a package that is released on account of another: "it depends on kit"
 
 
@@ -78,13 +78,11 @@ class Plan:
 
 
 def plan(checkout: Checkout, requests: Sequence[Request], options: Options, committed: Committed | None = None) -> Plan:
-    """Returns what is still to do for these releases, going by the refs. Raises ReleaseError where one cannot be
-    made.
-    """
+    """Returns what is still to do for these releases, going by the refs. Raises ReleaseError for a refusal."""
     _require_one_repository(checkout, requests)
-    head = gates.require_commit(checkout)
+    head = checkout.require_head()
     if options.push:
-        gates.require_remote(checkout)
+        checkout.require_remote()
     for request in requests:
         gates.require_release_branch(checkout, request.package, head, allow_any=options.bump_only)
     gates.require_no_merge_under_way(checkout)
@@ -188,7 +186,7 @@ def next_version(checkout: Checkout, status: Status, wanted: str | None) -> str:
     current = gates.require_version(status.package)
     if wanted is None:
         return status.next_version or current
-    if wanted not in bump.STEPS:
+    if wanted not in SIZES:
         return wanted
     if history.is_own_bump(checkout, status.package, wanted, status.tag):
         return current
@@ -196,6 +194,7 @@ def next_version(checkout: Checkout, status: Status, wanted: str | None) -> str:
 
 
 def _is_pushed(checkout: Checkout, tag: str) -> bool:
+    """Whether the remote has both the tag and, on this branch, the commit that it was made from."""
     remote_tip = checkout.remote_refs.get(f"{BRANCHES}{checkout.branch}")
     if not remote_tip or TAGS + tag not in checkout.remote_refs:
         return False
@@ -207,7 +206,7 @@ def _is_pushed(checkout: Checkout, tag: str) -> bool:
 def _plan_bump(
     releases: Sequence[PlannedRelease], committed: bump.Overlay
 ) -> tuple[dict[str, fix.Change], list[PlannedRelease]]:
-    """The changes by path in the family, and the releases that need any.
+    """Returns the bump's change to each file, and the releases that are not bumped yet.
 
     Each bump is worked out on top of those before it, since two may change the same file.
     """
@@ -231,9 +230,7 @@ def _reopen_over(package: Package, base: Mapping[str, bytes], overlay: bump.Over
 
 
 def _commit_message(releases: Sequence[PlannedRelease]) -> str:
-    """Returns the bump's message. With several packages, its body has each one's own, by which a rerun knows its
-    bump.
-    """
+    """Returns the bump's message. For several packages, the body has each one's own, which a rerun looks for."""
     if len(releases) == 1:
         return releases[0].message
     subject = f"Release {listed(release.tag for release in releases)}"

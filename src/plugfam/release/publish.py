@@ -18,7 +18,7 @@ from plugfam.workspace import git
 def publish_tags(names: Sequence[str], tell: Tell, *, dry_run: bool) -> None:
     """Publishes pushed tags, once a new build has given the same files for every one."""
     with open_checkout(Path()) as checkout:
-        _require_remote(checkout)
+        checkout.require_remote()
         tags = [_pushed_tag(checkout, name) for name in dict.fromkeys(names)]
         clients = [GitHub(_repository_of(tagged), tell) for tagged in tags]
         for tagged in tags:
@@ -35,7 +35,7 @@ def publish_tags(names: Sequence[str], tell: Tell, *, dry_run: bool) -> None:
 def publish_staged(folder: Path, tell: Tell, *, dry_run: bool) -> None:
     """Pushes and publishes what `release --stage` left. Runs none of the package's code."""
     with open_checkout(Path()) as checkout:
-        _require_remote(checkout)
+        checkout.require_remote()
         bundles = stage.read(checkout, folder, _current_folder(checkout))
         tags = list(bundles)
         # A missing token stops the run here, before the push.
@@ -78,9 +78,7 @@ def _require_on_release_branch(tagged: Tagged) -> str:
 
 
 def _refs_to_push(tags: Sequence[Tagged]) -> dict[str, str]:
-    """Returns each ref that the remote lacks of a staged release, with the id to push: the branch, the tags, or
-    both.
-    """
+    """Returns the branch and the tags of a staged release that the remote lacks, each with the id to push."""
     checkout = tags[0].checkout
     branch = _branch_to_push(tags)
     tip = _remote_tip(checkout, branch)
@@ -157,11 +155,6 @@ def _is_latest(tagged: Tagged) -> bool:
     has_siblings = any(other.changelog or other.hosts for other in package.family if other is not package)
     has_other_tags = any(history.is_version_tag(tag) for tag in checkout.tags if tag not in own_releases)
     return not has_siblings and not has_other_tags
-
-
-def _require_remote(checkout: Checkout) -> None:
-    if not checkout.remote:
-        raise ReleaseError("This repository has no remote.", "Add one with `git remote add origin URL`.")
 
 
 def _current_folder(checkout: Checkout) -> Path:

@@ -1,6 +1,5 @@
 """What `check --changed` says about a branch's next release: a missing note, and the changes to the surface."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -11,7 +10,7 @@ from plugfam.model import Finding, Report, Unreadable
 from plugfam.readers import changeset
 from plugfam.release import bump, changesets_config, first_few, pending, surface_changes
 from plugfam.release.changed import Comparison
-from plugfam.release.checkout import open_checkout
+from plugfam.release.checkout import by_repository, open_checkout
 from plugfam.rules import Problem
 from plugfam.surface import changesets
 from plugfam.surface import version as package_version
@@ -28,13 +27,10 @@ def review(report: Report, paths: Sequence[Path], ref: str, *, warns: bool, with
     With `warns`, that is each missing release note. With `with_surface`, it is each change to what a plugin offers.
     """
     checked_paths = {result.path for result in report.packages}
-    by_repository: dict[Path, list[Package]] = defaultdict(list)
-    for package in discover(paths).packages:
-        if package.path in checked_paths:
-            by_repository[package.files.repository].append(package)
+    packages = [package for package in discover(paths).packages if package.path in checked_paths]
     findings = list(report.findings)
     notes = list(report.notes)
-    for repository, members in by_repository.items():
+    for repository, members in by_repository(packages).items():
         with open_checkout(repository, offline=True) as checkout:
             base = checkout.read("merge-base", "--end-of-options", ref, "HEAD")
             comparison = Comparison(checkout, until=None)
@@ -48,6 +44,7 @@ def review(report: Report, paths: Sequence[Path], ref: str, *, warns: bool, with
 
 
 def _missing_note(comparison: Comparison, package: Package, base: str) -> list[Finding]:
+    """Returns a warning where the branch changes what the package ships, and adds neither a note nor a version."""
     version = package_version.version(package).text
     has_users = bool(package.hosts or package.changelog) and bump.is_releasable(version)
     if not has_users or not pending.keeps_notes_by_hand(package) or changesets_config.is_ignored(package):

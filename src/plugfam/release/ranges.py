@@ -14,7 +14,10 @@ _ONE_VERSION = re.compile(r"(?P<operator>[~^=]?)(?P<version>\d.*)")
 
 
 def edits(package: Package, version: str, rewrite: Callable[[str, str], str]) -> Iterator[Edit]:
-    """`rewrite` takes a dependency table's name and a range, and gives the new range. Lock files follow."""
+    """Yields the edits to each sibling's range on the package, and to the lock file.
+
+    `rewrite` takes a table's name, such as `dependencies`, and a range, and returns the new range.
+    """
     packager = packager_of(package)
     moves = []
     for requirement in packager.requirements_on(package):
@@ -28,8 +31,9 @@ def edits(package: Package, version: str, rewrite: Callable[[str, str], str]) ->
 
 
 def following(old: str, new: str, table: str, stated: str) -> str:
-    """Returns the range after the bump. One that took in `old` takes in `new`. Any other means a published version,
-    and stays.
+    """Returns a sibling's range after the bump from `old` to `new`: `^1.2.0` becomes `^2.0.0`.
+
+    A range that did not take in `old` means some published version, and stays.
     """
     if versions.normal_range(stated) in (None, "*") or not versions.satisfies(old, stated):
         return stated

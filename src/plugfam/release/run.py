@@ -7,7 +7,7 @@ from contextlib import contextmanager, nullcontext
 from plugfam.model import listed
 from plugfam.release import Output, ReleaseError, gates
 from plugfam.release.apply import apply, steps
-from plugfam.release.checkout import Checkout, open_checkout
+from plugfam.release.checkout import Checkout, by_repository, open_checkout
 from plugfam.release.choose import Chooser
 from plugfam.release.committed import Committed
 from plugfam.release.lock import release_lock
@@ -31,7 +31,7 @@ def release_changed(
     candidates: Sequence[Package], wanted: str | None, options: Options, output: Output
 ) -> VerifiedPlan | None:
     """Releases those candidates that have something to release, and their dependents. None where there are none."""
-    if len({package.files.repository for package in candidates}) > 1:
+    if len(by_repository(candidates)) > 1:
         raise ReleaseError("These packages are in several repositories.", "Run this in each of them.")
     with _open(candidates[0], options) as (checkout, committed):
         choice = Chooser(checkout, committed, options).changed(candidates, wanted)
@@ -50,7 +50,7 @@ def _open(package: Package, options: Options) -> Iterator[tuple[Checkout, Commit
     with open_checkout(package.folder) as checkout:
         lock = nullcontext() if options.dry_run else release_lock(checkout)
         with lock:
-            gates.require_commit(checkout)
+            checkout.require_head()
             yield checkout, Committed(checkout, package, stage=options.stage)
 
 
@@ -70,7 +70,7 @@ def _run_phases(
 
 
 def next_step(applied: Plan, arguments: Sequence[str]) -> str:
-    """What is left for the user to do. `arguments` name these same releases to `plugfam release`."""
+    """Returns a line on what is left for the user to do. `arguments` name these releases to `plugfam release`."""
     options = applied.options
     tags = [planned_release.tag for planned_release in applied.releases]
     flags = ["--accept-breaking", "--push"] if options.accept_breaking else ["--push"]
@@ -89,7 +89,7 @@ def next_step(applied: Plan, arguments: Sequence[str]) -> str:
 
 
 def _headlines(planned_release: PlannedRelease, status: Status) -> list[str]:
-    """The new version, and the changes to the surface that it was fitted to."""
+    """Returns lines such as `acme 2.0.0 (was 1.2.0)`, and the changes to the surface that led to it."""
     headline = f"{planned_release.package.name} {planned_release.version}"
     if status.version != planned_release.version:
         headline += f" (was {status.version})"

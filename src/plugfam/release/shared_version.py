@@ -10,7 +10,7 @@ from plugfam.workspace.package import Package
 
 
 def edits(package: Package, old_version: str, version: str, tag: str) -> Iterator[Edit]:
-    """Only a place that was in step with the package moves."""
+    """Yields an edit to each version of the repository itself that was the same as the package's."""
     if tag not in (version, f"v{version}") or version == old_version:
         return
     for place in _places(package):

@@ -30,6 +30,7 @@ def require_usable_folder(folder: Path) -> None:
 
 
 def write(tags: Sequence[Tagged], folder: Path) -> None:
+    """Leaves each tag in the folder as a Git bundle, with its notes, its downloads and their digests."""
     if len(tags) == 1:
         _write_one(tags[0], folder)
         (folder / TAG_LIST).unlink(missing_ok=True)
@@ -124,7 +125,7 @@ def _fetch_tag(checkout: Checkout, bundle: Path, family_folder: Path) -> Tagged:
 
 
 def require_only_the_bump(tags: Sequence[Tagged], tip: str, branch: str) -> None:
-    """The one commit that the branch would gain must be the bump of these tags, which is worked out again here."""
+    """Refuses a stage that would bring the branch anything but one commit, with just the bump of these tags."""
     checkout = tags[0].checkout
     commit = tags[0].source_commit
     for tagged in tags:
@@ -141,18 +142,17 @@ def require_only_the_bump(tags: Sequence[Tagged], tip: str, branch: str) -> None
 
 
 def _differences_from_bump(tags: Sequence[Tagged], tip: str, *, legacy: bool) -> list[str]:
+    """Works out the bump of these tags on top of `tip`, and returns the paths where the staged commit differs."""
     checkout = tags[0].checkout
     copy = checkout.builder(tip).copy(checkout.root)
     new_versions = {tagged.package.name: tagged.version for tagged in tags}
     changes: dict[str, fix.Change] = {}
     for tagged in tags:
         open_package = partial(_open_over, copy / tagged.folder, fix.overlay(changes))
-        unwritten = derived_notes.derive(
-            checkout, _open_over(copy / tagged.folder, {}, {}), tagged.version, tip, new_versions
-        )
-        own_changes = bump.changes(
-            open_package, tagged.version, tagged.name, _release_date(tagged), unwritten, legacy=legacy
-        )
+        before_any_bump = _open_over(copy / tagged.folder, {}, {})
+        derived = derived_notes.derive(checkout, before_any_bump, tagged.version, tip, new_versions)
+        date = _release_date(tagged)
+        own_changes = bump.changes(open_package, tagged.version, tagged.name, date, derived, legacy=legacy)
         changes = fix.combined(changes, {change.path: change for change in own_changes})
     return checkout.changed_paths(checkout.tree_with(tip, list(changes.values())), tags[0].source_commit)
 

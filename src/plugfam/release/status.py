@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from plugfam import versions
 from plugfam.readers.changelog import Changelog
-from plugfam.release import ReleaseError, bump, history, hotfix, pending, surface_changes, tag_style
+from plugfam.release import SIZES, ReleaseError, bump, history, hotfix, pending, surface_changes, tag_style
 from plugfam.release.changed import Comparison, Shipped
 from plugfam.release.surface_changes import SurfaceChanges
 from plugfam.surface import version as package_version
@@ -113,17 +113,21 @@ class Status:
     @cached_property
     def awaits_tag(self) -> bool:
         """Whether the manifest already has the version to release: a bump, ours or another's, that has no tag yet."""
-        if self.last and versions.precedence(self.version) <= versions.precedence(self.last.version):
-            return False
-        if self.version in self.released.values() or self.is_kept_from_users:
+        if self._is_version_taken():
             return False
         changelog = self.package.changelog
         has_section = changelog is not None and Changelog(changelog).release(self.version) is not None
         if self.written_notes:  # They are this version's, unless it has its own, or a changeset asks for a bump.
             return not has_section and not any(note.size for note in self.written_notes)
-        if has_section or self.last or not pending.keeps_notes_by_hand(self.package):
+        # A package that was never released, and has no notes where it keeps them by hand, may not be ready.
+        may_be_unready = not has_section and not self.last and pending.keeps_notes_by_hand(self.package)
+        return not may_be_unready or history.has_own_bump(self._checkout, self.package, self.tag)
+
+    def _is_version_taken(self) -> bool:
+        """Whether users have the manifest's version already, or a later one."""
+        if self.last and versions.precedence(self.version) <= versions.precedence(self.last.version):
             return True
-        return history.has_own_bump(self._checkout, self.package, self.tag)
+        return self.version in self.released.values() or self.is_kept_from_users
 
     @property
     def least_bump(self) -> str | None:
@@ -132,7 +136,7 @@ class Status:
             return None
         sizes = ["patch", self.pending.bump or "patch"]
         sizes += [size for size, _ in self._demands()]
-        return max(sizes, key=bump.STEPS.index)
+        return max(sizes, key=SIZES.index)
 
     @property
     def next_version(self) -> str | None:
@@ -159,11 +163,11 @@ class Status:
         release = self.last_final
         if not release:
             return
-        taken = bump.STEPS.index(versions.step(release.version, version))
-        unmet = [(size, reason) for size, reason in self._demands() if bump.STEPS.index(size) > taken]
+        taken = SIZES.index(versions.step(release.version, version))
+        unmet = [(size, reason) for size, reason in self._demands() if SIZES.index(size) > taken]
         if not unmet:
             return
-        needed = max((size for size, _ in unmet), key=bump.STEPS.index)
+        needed = max((size for size, _ in unmet), key=SIZES.index)
         lines = [f"{version} is too small a bump for {self.package.name}. Since {release.tag}:"]
         lines += [f"- {reason}" for _, reason in unmet[:_MOST_LISTED_REASONS]]
         if len(unmet) > _MOST_LISTED_REASONS:
@@ -172,10 +176,10 @@ class Status:
         raise ReleaseError(*lines)
 
     def _demands(self) -> list[tuple[str, str]]:
-        """The size that each breaking change or addition needs, with the change in words."""
+        """Returns the bump that each breaking change or addition needs, with the change in words."""
         base = self.last_final.version if self.last_final else self.version
-        is_before_one = versions.numbers(base)[:1] == (0,)
-        breaking_size, addition_size = ("minor", "patch") if is_before_one else ("major", "minor")
+        breaking_size = pending.size_for("breaking", base)
+        addition_size = pending.size_for("feature", base)
         demands = []
         for note in self.pending.breaking:
             first_line = note.text.partition("\n")[0]
@@ -188,6 +192,7 @@ class Status:
         return demands
 
     def _newest(self, released: dict[str, str]) -> Release | None:
+        """Returns the one of these tags that has the highest version and was made from this branch's history."""
         for tag in sorted(released, key=lambda tag: versions.precedence(released[tag]), reverse=True):
             source = history.source_of(self._checkout, tag, self._comparison.until)
             if not source and released[tag] == self.version and not self._checkout.is_shallow():

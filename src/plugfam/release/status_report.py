@@ -1,15 +1,13 @@
 """`plugfam status`, as text and as JSON."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from textwrap import shorten
 from typing import Any
 
 from plugfam.model import Unreadable, listed, plural
 from plugfam.release import UNSHALLOW, ReleaseError, changesets_config, first_few
 from plugfam.release.changed import Comparison
-from plugfam.release.checkout import open_checkout
+from plugfam.release.checkout import by_repository, open_checkout
 from plugfam.release.status import Status
 from plugfam.report.terminal import paint, printable
 from plugfam.workspace.package import Package
@@ -28,15 +26,11 @@ _STYLE_BY_EFFECT = {"breaking": "error", "addition": "pass", "other": "dim"}
 
 
 def gather(packages: Sequence[Package]) -> list[Entry]:
-    """Reads the working tree and this clone's tags. It asks no remote, and runs none of a package's code."""
-    by_repository: dict[Path, list[Package]] = defaultdict(list)
-    for package in packages:
-        by_repository[package.files.repository].append(package)
+    """Returns an entry for each package, from the working tree and this clone's tags. No remote is asked."""
     entries = []
-    for repository, members in by_repository.items():
+    for repository, members in by_repository(packages).items():
         with open_checkout(repository, offline=True) as checkout:
-            if not checkout.resolve("HEAD"):
-                raise ReleaseError("This repository has no commit yet.", "Commit the package first.")
+            checkout.require_head()
             if checkout.is_shallow():
                 raise ReleaseError("This clone is too shallow to tell what has changed since a release.", UNSHALLOW)
             comparison = Comparison(checkout, until=None)
@@ -133,11 +127,17 @@ def _block(entry: Entry) -> Iterator[str]:
         yield _row("changed", first_few(entry["changed_files"]))
     if entry["changed_bundled"]:
         yield _row("bundles", f"changes in {first_few(entry['changed_bundled'])}")
-    yield from _at_most([_row("note", shorten(note["text"], _NOTE_WIDTH, placeholder=" …")) for note in entry["notes"]])
-    changes = entry["surface_changes"]
-    yield from _at_most([_row(each["effect"], each["text"], _STYLE_BY_EFFECT[each["effect"]]) for each in changes])
-    yield from (_row("unread", part) for part in entry["unread"])
-    yield from (_row("warning", warning, "warning") for warning in entry["warnings"])
+    notes = [shorten(note["text"], _NOTE_WIDTH, placeholder=" …") for note in entry["notes"]]
+    yield from _at_most([_row("note", note) for note in notes])
+    yield from _at_most([_change_row(change) for change in entry["surface_changes"]])
+    for part in entry["unread"]:
+        yield _row("unread", part)
+    for warning in entry["warnings"]:
+        yield _row("warning", warning, "warning")
+
+
+def _change_row(change: dict[str, str]) -> str:
+    return _row(change["effect"], change["text"], _STYLE_BY_EFFECT[change["effect"]])
 
 
 def _at_most(rows: list[str]) -> list[str]:

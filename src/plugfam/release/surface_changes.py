@@ -27,6 +27,7 @@ class SurfaceChanges(NamedTuple):
 
 
 def compare(before: Package, after: Package) -> SurfaceChanges:
+    """Returns each tool, option, skill or other item that is new, gone or changed, the breaking ones first."""
     if not before.has(before.manifest_path) and after.has(after.manifest_path):
         return SurfaceChanges(unread=(f"all: {after.path} had no {after.manifest_path} then",))
     changes: list[SurfaceChange] = []

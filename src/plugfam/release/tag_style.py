@@ -14,12 +14,14 @@ REPOSITORY = "repository"  # an ordinary tag on the bump commit
 
 
 def tag_of(checkout: Checkout, package: Package, version: str) -> str:
+    """Returns the name of the version's tag, such as `acme-v1.2.3` or `@me/acme@1.2.3`."""
     return _prefix(checkout, package, version) + version
 
 
 def tree_of(checkout: Checkout, package: Package, version: str) -> str:
-    """Returns `PACKAGE` or `REPOSITORY`. The version's own tag has no say, so the answer stays the same once it
-    exists.
+    """Returns what the version's tag holds, `PACKAGE` or `REPOSITORY`: as configured, else as the tag before it.
+
+    The version's own tag has no say, so the answer stays the same once that exists.
     """
     configured = package.setting("release", "tree").text
     if configured:
@@ -34,10 +36,10 @@ def tree_of(checkout: Checkout, package: Package, version: str) -> str:
     commit = history.commit_of(checkout, prefix + newest)
     if checkout.is_side_commit(commit):
         return PACKAGE
-    if history.version_at(checkout, package, checkout.place_of(package), commit):
+    if history.version_at(checkout, package, commit):
         return REPOSITORY
     # Another tool may have split the package off, as `git subtree split` does.
-    has_package_at_root = history.version_at(checkout, package, Path(), commit) == newest
+    has_package_at_root = history.version_at(checkout, package, commit, at_root=True) == newest
     return PACKAGE if has_package_at_root else REPOSITORY
 
 
@@ -57,7 +59,7 @@ def _prefix(checkout: Checkout, package: Package, version: str) -> str:
         return default if default in prefixes else prefixes[0]
 
     entries = listings.own_entries(package)
-    if entries and folder != Path():
+    if entries and folder != Path():  # Claude Code's own form for a plugin of a marketplace
         return f"{entries[0].name or package.name}--v"
     return default
 

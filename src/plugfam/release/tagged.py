@@ -38,19 +38,9 @@ class Tagged:
         self.checkout = checkout
         self.name = name
         self.object_id = object_id
-        # `^@` stands for all of a commit's parents.
-        self.commit, *parents = checkout.read(
-            "rev-parse", f"{object_id}^{{commit}}", f"{object_id}^{{commit}}^@"
-        ).split()
+        self.commit = checkout.read("rev-parse", f"{object_id}^{{commit}}")
         self.tags_repository = not checkout.is_side_commit(self.commit)
-        if self.tags_repository:
-            self.source_commit = self.commit
-        elif not parents and checkout.is_shallow():
-            raise ReleaseError(f"This clone is too shallow to hold the parent of {name}.", UNSHALLOW)
-        elif len(parents) != 1:
-            raise self.not_ours("its commit does not have one parent")
-        else:
-            self.source_commit = parents[0]
+        self.source_commit = self.commit if self.tags_repository else self._only_parent()
 
         source_copy = checkout.builder(self.source_commit).copy(checkout.root)
         self.package = self._find_package(source_copy / family_folder)
@@ -65,7 +55,16 @@ class Tagged:
         commits = partial(derived_notes.derive, checkout, self.package, self.version, self.source_commit)
         self.notes = notes.write(self.package, self.version, in_tag, checkout.home, commits)
 
+    def _only_parent(self) -> str:
+        parents = self.checkout.read("rev-parse", f"{self.commit}^@").split()  # `^@` stands for all of them.
+        if not parents and self.checkout.is_shallow():
+            raise ReleaseError(f"This clone is too shallow to hold the parent of {self.name}.", UNSHALLOW)
+        if len(parents) != 1:
+            raise self.not_ours("its commit does not have one parent")
+        return parents[0]
+
     def _find_package(self, start: Path) -> Package:
+        """Returns the package, of the family around the folder `start`, whose version and tag form give this tag."""
         while not start.is_dir():  # The folder may be newer than the tag.
             start = start.parent
         family = discover([start]).members
@@ -81,9 +80,7 @@ class Tagged:
 
     @cached_property
     def assets(self) -> dict[str, bytes]:
-        """The downloads by file name. An ordinary tag has none: it lacks the build, and GitHub offers its source
-        anyway.
-        """
+        """The downloads by file name. An ordinary tag has none, since GitHub offers its source anyway."""
         if self.tags_repository:
             return {}
         return assets.make(self.checkout.contents(self.commit), self.package, self.version)
@@ -114,9 +111,7 @@ class Tagged:
         builder.refuse_secrets(self.checkout.root / self.folder, self.checkout.contents(self.commit))
 
     def _was_pushed_by_an_earlier_plugfam(self) -> bool:
-        """Whether the remote has this tag, with the tree that an older plugfam built. An unpushed one must be made
-        anew.
-        """
+        """Whether the remote has this tag, with the tree that an older plugfam built. A local one can be redone."""
         if commit_behind(self.checkout.remote_refs, self.name) != self.commit:
             return False
         tree = self.checkout.read("rev-parse", f"{self.commit}^{{tree}}")

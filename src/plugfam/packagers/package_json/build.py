@@ -28,15 +28,16 @@ _RUN_BY_PUBLISH = ("prepublishOnly", "prepack", "prepare")
 
 
 def build(job: BuildJob, packager: PackageJsonPackager) -> Contents:
+    """Installs the workspace, runs the package's build scripts, and returns the files that ship."""
     manifests.open_valid(job.package.folder)
     to_run = scripts.to_run(job.package)
     for path, why in job.missing.items():
         # A build may read any file of the package, so it needs them all.
         if to_run or shipping.may_be_tagged_below(job.package, path):
             raise ArtifactError(f"{path} {why}")
-    dependencies.refuse_local_dependencies(
-        _as_shipped(job.package, packager), None if job.tags_repository else packager
-    )
+    # With an ordinary tag, a sibling may be published only after the tag is pushed, so no registry is asked.
+    asks_registry = None if job.tags_repository else packager
+    dependencies.refuse_local_dependencies(_as_shipped(job.package, packager), asks_registry)
     if to_run:
         _build_siblings(job, job.package, packager, seen={job.package.path})
         packager.run_scripts(job, to_run)
@@ -56,7 +57,7 @@ def _publish_command(package: Package, packager: PackageJsonPackager, script_nam
 
 
 def _build_siblings(job: BuildJob, package: Package, packager: PackageJsonPackager, seen: set[str]) -> None:
-    """A sibling that it depends on cannot be imported until its own `build` has made its entry points."""
+    """Runs `build` in each sibling that the package depends on, if the sibling's entry points are missing."""
     for sibling in package.siblings_used:
         if sibling.path in seen:
             continue
@@ -98,7 +99,10 @@ def _tagged_files(package: Package, job: BuildJob) -> dict[str, bytes]:
 
 
 def _with_modes(contents: Mapping[str, bytes], tracked: Mapping[str, git.File]) -> dict[str, git.File]:
-    """The disk is not asked, since Windows has no execute bit. Git knows its files, and a new one shows what it is."""
+    """Gives each file its mode: the one that Git has or, for a new file, executable if it is a program.
+
+    The disk is not asked, since Windows has no execute bit.
+    """
     tracked_programs = {file.data for file in tracked.values() if file.mode == git.EXECUTABLE and file.data}
     files = {}
     for path, data in contents.items():
@@ -133,7 +137,7 @@ def _walk(folder: Path) -> Iterator[str]:
 
 
 def _copies_of_link(package: Package, path: str, tracked: Collection[str]) -> dict[str, bytes]:
-    """For a host that clones the tag, a link such as CLAUDE.md ships as a copy of what it leads to."""
+    """Returns the files that ship in place of a link such as CLAUDE.md: a copy of the file or folder behind it."""
     target = Path(os.path.realpath(package.folder / path))
     if target.is_file() and target.is_relative_to(package.files.repository):
         return {path: target.read_bytes()}
@@ -180,7 +184,7 @@ def _refuse_missing_entries(package: Package, files: Collection[str]) -> None:
 
 
 def _refuse_unmade_files(package: Package) -> None:
-    """What "files" lists and Git ignores is a build's output, so it must be there by now."""
+    """Refuses a path that "files" lists, Git ignores and the build has not made, such as a missing dist/."""
     for node in package.manifest["files"]:
         path = node.text.removeprefix("./").removesuffix("/**").removesuffix("/*").strip("/")
         is_plain_path = not path.startswith("!") and not globs.is_glob(path)
@@ -195,7 +199,7 @@ def _refuse_unmade_files(package: Package) -> None:
 
 
 def _refuse_folder_globs(package: Package, paths: Sequence[str]) -> None:
-    """`skill*` takes all of skills/ in npm 12, and nothing of it in the npm that the hosts install with."""
+    """Refuses a glob such as `skill*` in "files": npm 12 takes all of skills/, and the hosts' npm nothing of it."""
     patterns = [node.text.removeprefix("./").strip("/") for node in package.manifest["files"]]
     wanted = [path for path in paths if "/" in path]
     for pattern in patterns:

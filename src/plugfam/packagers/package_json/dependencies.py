@@ -23,7 +23,10 @@ def _runtime_dependencies(package: Package) -> dict[str, str]:
 
 
 def refuse_local_dependencies(package: Package, packager: PackageJsonPackager | None) -> None:
-    """`package` has the manifest that ships. With no `packager`, no registry is asked."""
+    """Refuses a run-time dependency that users could not install: a path, or a private or unpublished sibling.
+
+    `package` has the manifest that ships. With no `packager`, no registry is asked.
+    """
     needed = _runtime_dependencies(package)
     if not needed:
         return
@@ -49,7 +52,7 @@ def _is_published(sibling: Package, spec: str, package: Package, packager: Packa
 
 
 def refuse_unpinned(root: Package, lock_file: str, command: str) -> None:
-    """For a workspace that has no lock file. `command` makes one."""
+    """Refuses a workspace with no lock file, if it needs any library. `command` would make the file."""
     members = workspaces.members_by_name(root)
     needed = set()
     for package in (root, *members.values()):

@@ -37,7 +37,7 @@ def workspace_files(
 
 
 def advice(root: Package) -> list[str]:
-    """Only npm's lock file is written here."""
+    """Returns a line that asks for an install where the lock file is not npm's, the only one written here."""
     manager = workspaces.manager_of(root)
     has_lock = any(root.has(name) for name in workspaces.LOCK_FILES[manager])
     if manager == "npm" or not has_lock:
@@ -62,7 +62,7 @@ def _insert_into_yaml_list(items: Node, text: str) -> Edit:
 
 
 def _lock_with_member(lock: Source, folder: str, manifest: Mapping[str, Any], *, is_named: bool) -> bytes:
-    """Without these two entries, `npm ci` would refuse the whole workspace."""
+    """Returns package-lock.json with the new member and its link. Without both, `npm ci` refuses the workspace."""
     if not json_reader.read(lock)["packages"]:  # the first form of the file, which knows no workspaces
         return lock.raw
     member = {key: manifest[key] for key in ("name", "version", "license") if key in manifest}

@@ -52,6 +52,7 @@ def strip(original: bytes) -> bytes:
 
 
 def written_like(original: bytes, manifest: dict[str, object]) -> bytes:
+    """Returns the manifest as JSON, with the indentation and line endings of the original."""
     start = original.index(b"{")
     end = original.rindex(b"}") + 1
     line_break = _FIRST_LINE_BREAK.match(original, start)

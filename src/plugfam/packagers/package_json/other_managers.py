@@ -23,7 +23,7 @@ class OtherManager(PackageJsonPackager):
         return super().packs(package) and workspaces.manager_of(package) == self.name
 
     def locked_versions(self, package: Package) -> list[Node]:
-        """None that `check` could rely on: these programs leave an old version in the lock file, or write none."""
+        """Returns no place: these programs leave an old version in the lock file, or write none."""
         return []
 
     def shipped_manifest(self, package: Package) -> bytes:
@@ -94,6 +94,6 @@ class LockPart:
         return self._lock.span(self._start + span.start, self._start + span.end)
 
     def move(self, locked: Node, move: Move) -> Edit:
-        """Keeps the quotes or their lack, since a frozen install may compare the file's text."""
+        """Returns the edit that gives a locked range its new value. Its quotes stay, as a frozen install wants."""
         place = self.in_file(locked.span)
         return place.replace(place.text.replace(move.requirement.stated.text, move.wanted))

@@ -56,12 +56,16 @@ class ProgramError(ArtifactError):
 
 
 def run_offline(command: Sequence[str], package: Package, folder: Path, settings: Mapping[str, str]) -> str:
-    """For a script: it gets no way into a private registry."""
+    """Runs a script of the package with no registry settings or tokens, and returns its output."""
     with _new_home(package) as (_, env):
         return _run(command, folder, {**env, **settings})
 
 
 def run_online(command: Sequence[str], package: Package, folder: Path, settings: Mapping[str, str]) -> str:
+    """Runs a command that needs the user's registries, and returns its output.
+
+    It gets their tokens too, unless the repository has it run code of its own, such as a pnpmfile.
+    """
     with _new_home(package) as (home, env):
         hook = install_hooks.find(package)
         npmrc = _npmrc_for_connections()
@@ -116,7 +120,7 @@ def _yarnrc_for_connections() -> dict[str, Any]:
 
 
 def _connection_variables(package: Package, user_files: Sequence[str]) -> dict[str, str]:
-    """Those that are settings themselves, and those that a settings file names."""
+    """Returns the variables that say how to reach a registry, and those that a settings file names as `${NAME}`."""
     root = workspaces.root_of(package)
     texts = list(user_files)
     texts += [root.binary(name).data.decode(errors="replace") for name in _SETTINGS_FILES if root.has(name)]

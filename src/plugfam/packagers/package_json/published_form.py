@@ -15,7 +15,10 @@ _OPERATOR_BY_SHORTHAND = {"": "", "*": "", "^": "^", "~": "~"}  # `workspace:^` 
 
 
 def resolve(package: Package, read_catalogs: Callable[[Package], Node], overridable: Collection[str]) -> bytes:
-    """`read_catalogs` takes the workspace's root. `overridable` are the keys that `publishConfig` may replace."""
+    """Returns package.json as it is published: `workspace:^` becomes `^1.2.3`, and `catalog:` the catalog's range.
+
+    `read_catalogs` takes the workspace's root. `overridable` are the keys that `publishConfig` may replace.
+    """
     original = package.binary(MANIFEST).raw
     manifest = json.loads(original)
     root = workspaces.root_of(package)
@@ -51,7 +54,7 @@ def _from_catalog(catalogs: Node, name: str, spec: str) -> str:
 
 
 def _from_workspace(siblings: Mapping[str, Package], name: str, spec: str) -> str:
-    """An alias or a path stays as it is, and is refused later if an install would need it."""
+    """Returns `^1.2.3` for `workspace:^`. An alias or a path stays, and is refused later if an install needs it."""
     wanted = spec.removeprefix(_WORKSPACE)
     version = siblings[name].data(MANIFEST)["version"].text if name in siblings else ""
     if not version:

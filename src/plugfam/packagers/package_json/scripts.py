@@ -59,7 +59,7 @@ def _is_called(script: str, callers: list[str], commands: dict[str, str]) -> boo
 
 
 def _refuse_unknown_build(package: Package, commands: dict[str, str], will_run: list[str]) -> None:
-    """Committed output of a script that is not run would ship, however old it is."""
+    """Refuses committed output that a script outside `will_run` seems to make, since it may be stale."""
     outputs = _committed_outputs(package)
     if not outputs or any(_BUILDING_COMMAND.search(commands[name]) for name in will_run):
         return

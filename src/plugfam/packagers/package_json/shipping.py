@@ -91,7 +91,7 @@ def _is_entered(package: Package, folder: Steps) -> bool:
 
 @once
 def _is_kept(package: Package, path: Steps, question: Question) -> bool:
-    """The answer of the patterns of each folder on the way to `path`."""
+    """Whether npm keeps the path, going by the ignore patterns of each folder on the way. The last match wins."""
     if question == "file" and _ALWAYS_SHIPS.fullmatch("/".join(path).lower()):
         return True
     is_kept = True

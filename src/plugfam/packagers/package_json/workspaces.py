@@ -19,7 +19,10 @@ LOCK_FILES = {
 
 @once
 def manager_of(package: Package) -> str:
-    """By `packageManager` or the lock file, in its own folder and then at the top of its workspace."""
+    """Returns `npm`, `pnpm`, `bun` or `yarn`, by the lock file in the package's folder or atop its workspace.
+
+    `packageManager` decides where there are several lock files, or none.
+    """
     top = posixpath.relpath(package.workspace, package.path)
     for folder in (".", top):
         locked = [name for name in LOCK_FILES if _has_lock(package, folder, name)]
@@ -58,7 +61,7 @@ def root_of(package: Package) -> Package:
 
 
 def members(root: Package) -> list[Package]:
-    """Those that the root declares."""
+    """Returns the packages that the workspace's root names as its members."""
     from plugfam.packagers import member_patterns
     from plugfam.workspace.members import member_paths
 
@@ -69,7 +72,7 @@ def members(root: Package) -> list[Package]:
 
 
 def members_by_name(root: Package) -> dict[str, Package]:
-    """One that cannot be read is left out: that is its own build's failure."""
+    """Returns the members by their names. One that cannot be read is left out: only its own build should fail."""
     by_name = {}
     for member in members(root):
         with suppress(Unreadable):
