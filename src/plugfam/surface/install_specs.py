@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from plugfam.model import Edit, Fact, Source, Span, Unreadable
 from plugfam.readers.markdown import Markdown
+from plugfam.readers.regex import Regex
 from plugfam.rules import tense
 from plugfam.surface import hosts
 from plugfam.surface.version import Repository, in_workspace, parse_repository, repository, tag_prefix, version
@@ -26,6 +27,7 @@ _HOST_SERIES = r"opencode [`v]*(?P<series>\d+(?:\.\d+)*)(\.x)?"  # "OpenCode 2",
 _CELL_WITH_A_VERSION = r"\|[^|#]*\d\.[\dx][^|#]*\|"  # the first cell of "| 2.1.x | `…#v0.9.0` |"
 _NOT_IN_AN_ADDRESS = rb"[^\w@:/+.~-]"  # a space, a quote or a bracket
 _ALIAS = r"^@?[\w./-]+@(?=git[+:@]|\w+:)"  # the `acme@` of `acme@github:me/acme`
+_VERSION = Regex(rb"(?P<version>%s)(?!\.?\w)" % BYTES_PATTERN)  # `1.2.3`, but not `1.2.3.4`
 _ANY_PREFIX = rb"[\w@/.-]{0,214}?"  # `v`, `kit-v` or `@acme/kit@`; npm allows a name 214 characters
 _LONGEST_ADDRESS = 300  # bytes
 
@@ -67,7 +69,7 @@ def all_specs(package: Package) -> list[InstallSpec]:
         return []
     own_prefix = tag_prefix(package)
     found = []
-    for spec in _specs_of_repository(package, own_repository, re.escape(own_prefix.encode()) + rb"|v"):
+    for spec in _specs_of_repository(package, own_repository, prefixes=[own_prefix, "v"]):
         has_own_form = spec.tag.value == own_prefix + spec.value
         if has_own_form or not _shares_repository(package):
             found.append(spec)
@@ -82,12 +84,12 @@ def specs_in_any_form(package: Package) -> list[InstallSpec]:
     current = version(package).text
     # The host is not compared, so that `me/acme#v1.2.3` counts too. `not-me/acme` does not.
     address = rb"(?i)(?<![\w.-])%s(?:\.git)?" % re.escape(own_repository.path.encode())
-    pattern = re.compile(address + _tag_pattern(_ANY_PREFIX))
+    pattern = re.compile(address + rb"#(?P<prefix>%s)" % _ANY_PREFIX + _VERSION.pattern)
     found = []
     for source in _sources(package):
         is_own_file = package.path == "." or source.path.startswith(f"{package.path}/")
         for match in pattern.finditer(source.data):
-            spec = _spec(source, match)
+            spec = _spec(source, match.start("prefix"), match)
             named = _package_named_in(match["prefix"].decode(), package)
             is_ours = named is package or (named is None and is_own_file)
             if is_ours and spec.value == current:
@@ -95,29 +97,29 @@ def specs_in_any_form(package: Package) -> list[InstallSpec]:
     return found
 
 
-def _specs_of_repository(package: Package, wanted: Repository, prefix_pattern: bytes) -> Iterator[InstallSpec]:
-    pattern = re.compile(_tag_pattern(prefix_pattern))
+def _specs_of_repository(package: Package, wanted: Repository, prefixes: list[str]) -> Iterator[InstallSpec]:
+    """Yields each spec of that repository whose tag is one of the prefixes, and then a version."""
     for source in _sources(package):
-        for match in pattern.finditer(source.data):
-            if _is_same_repository(_repository_before(source, match.start()), wanted):
-                yield _spec(source, match)
+        specs = []
+        for prefix in set(prefixes):
+            for mark in source.places_of(f"#{prefix}".encode()):  # `#acme-v`
+                version_match = _VERSION.match(source.data, mark.end)
+                if version_match and _is_same_repository(_repository_before(source, mark.start), wanted):
+                    specs.append(_spec(source, mark.start + len("#"), version_match))
+        yield from sorted(specs, key=lambda spec: spec.span.start)
 
 
-def _tag_pattern(prefix_pattern: bytes) -> bytes:
-    """Matches `#acme-v1.2.3`, but not `#acme-v1.2.3.4`."""
-    return rb"#(?P<tag>(?P<prefix>%s)(?P<version>%s))(?!\.?\w)" % (prefix_pattern, BYTES_PATTERN)
-
-
-def _spec(source: Source, match: re.Match[bytes]) -> InstallSpec:
+def _spec(source: Source, tag_start: int, match: re.Match[bytes]) -> InstallSpec:
+    """The spec whose tag starts at that offset, and ends with the match's `version`."""
     version_span = source.span(*match.span("version"))
-    tag_span = source.span(*match.span("tag"))
+    tag_span = source.span(tag_start, version_span.end)
     return InstallSpec(version_span.text, version_span, Fact(tag_span.text, tag_span))
 
 
 def _sources(package: Package) -> list[Source]:
     """Where an install spec may stand: the package's docs and source, and the workspace's README."""
     sources = [document.source for document in package.docs]
-    sources += [module.source for module in package.program.modules if module.source.has(b"#")]
+    sources += [module.source for module in package.program.modules]
     if package.workspace != package.path:
         workspace_readme = package.doc(in_workspace(package, "README.md"))
         if workspace_readme:

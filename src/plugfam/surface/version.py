@@ -6,7 +6,6 @@ The manifest is the truth. To bump, rewrite `version(package)`, each of `copies(
 from __future__ import annotations
 
 import posixpath
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -36,6 +35,9 @@ _BADGE = Regex(rb"shields\.io/badge/(?i:version|release)-v?(?P<version>(?P<numbe
 _THREE_NUMBERS = Regex(rb"\d+\.\d+\.\d+")  # 1.2.3
 _VERSION_CONSTANT = r"(?:PLUGIN|PACKAGE)_VERSION"
 _QUOTED_VERSION = rb'"(?P<version>%s)"' % BYTES_PATTERN
+_VERSION_KEY = Regex(rb'",\s*"?version"?:\s*' + _QUOTED_VERSION)  # after a name: `", version: "1.2.3"`
+# After a constant's name: ` = "1.2.3"`, or ` = true ? "1.2.3"` once a bundler has filled in a define
+_VERSION_ASSIGNMENT = Regex(rb"\s*=\s*(?:true \? )?" + _QUOTED_VERSION)
 _NAME_CHARACTER = Regex(rb"[\w/.-]")
 
 
@@ -180,23 +182,18 @@ def badges(package: Package) -> Iterator[_Badge]:
 
 
 def _in_bundles(package: Package) -> Iterator[Fact[str]]:
-    bundles = committed_bundles(package)
-    patterns = _bundle_patterns(package) if bundles else []
-    for source in bundles:
-        for pattern in patterns:
-            for match in re.finditer(pattern, source.data):
-                character_before = source.data[match.start() - 1 : match.start()]
-                if not _NAME_CHARACTER.match(character_before):  # `other-acme` is not `acme`
-                    span = source.span(*match.span("version"))
-                    yield Fact(span.text, span)
+    """Yields each version that stands after the package's name, or in its own constant. Any other is a library's."""
+    for bundle in committed_bundles(package):
+        yield from _versions_after(package.name, _VERSION_KEY, bundle)
+        for constant in package.program.constants(_VERSION_CONSTANT):
+            yield from _versions_after(constant.name, _VERSION_ASSIGNMENT, bundle)
 
 
-def _bundle_patterns(package: Package) -> list[bytes]:
-    """Returns patterns for a version beside the package's name, or in its own constant. Any other is a library's."""
-    name = re.escape(package.name.encode(errors="replace"))
-    patterns = [name + rb'",\s*"?version"?:\s*' + _QUOTED_VERSION]  # acme", version: "1.2.3"
-    for constant in package.program.constants(_VERSION_CONSTANT):
-        # `PLUGIN_VERSION = "1.2.3"`, or `PLUGIN_VERSION = true ? "1.2.3"` once a bundler has filled in a define
-        assignment = constant.name.encode() + rb"\s*=\s*(?:true \? )?"
-        patterns.append(assignment + _QUOTED_VERSION)
-    return patterns
+def _versions_after(name: str, pattern: Regex[bytes], bundle: Source) -> Iterator[Fact[str]]:
+    """Yields the version of each match of `pattern` that directly follows the name."""
+    for place in bundle.places_of(name.encode(errors="replace")):
+        match = pattern.match(bundle.data, place.end)
+        character_before = bundle.data[place.start - 1 : place.start]
+        if match and not _NAME_CHARACTER.match(character_before):  # `other-acme` is not `acme`
+            span = bundle.span(*match.span("version"))
+            yield Fact(span.text, span)

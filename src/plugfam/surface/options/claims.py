@@ -64,13 +64,20 @@ def _variables_in_passing(document: Markdown) -> Iterator[Claim]:
     seen = set()
     for match in _END_OF_VARIABLE.finditer(source.data):
         line = source.span(*match.span()).lines
+        is_assigned = source.data.startswith(b"=", match.end())
+        if not is_assigned and not _speaks_of_variable(line.text.lower()):
+            continue
         start = line.start + len(source.data[line.start : match.start()].rstrip(_CAPITALS))
         name = source.span(start, match.end())
-        is_variable = source.data.startswith(b"=", name.end) or _SAYS_VARIABLE.search(line.text)
-        if is_variable and VARIABLE.fullmatch(name.text) and name.text not in seen:
+        if VARIABLE.fullmatch(name.text) and name.text not in seen:
             seen.add(name.text)
             entry = Entry(Fact(name.text, name), line)
             yield Claim(entry.key, entry, Listing("passing", document, line, "", [entry]))
+
+
+def _speaks_of_variable(line: str) -> bool:
+    may_have_word = "env" in line or "variable" in line or "set" in line  # much faster than the pattern
+    return may_have_word and _SAYS_VARIABLE.search(line) is not None
 
 
 def _claims_of(package: Package, listing: Listing) -> Iterator[Claim]:

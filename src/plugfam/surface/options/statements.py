@@ -92,6 +92,8 @@ def _defaults_of(claim: Claim) -> Iterator[StatedDefault]:
 
 def default_values(text: Span) -> list[Fact[str]]:
     """Returns each value that the text calls a default, or none if one depends on something, as in "5 on Linux"."""
+    if "default" not in text.text.lower():  # much faster than the patterns
+        return []
     data = text.source.data
     found = []
     for match in _DEFAULT_THEN_VALUE.finditer(data, text.start, text.end):
