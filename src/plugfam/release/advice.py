@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import PurePosixPath
 
+from plugfam.model import Unreadable
 from plugfam.packagers.model import Built
 from plugfam.release import first_few, marketplace_entries, release_please, workflows
 from plugfam.release.checkout import Checkout
@@ -14,12 +16,15 @@ from plugfam.workspace.files import join
 from plugfam.workspace.package import Package
 
 _LICENCE = re.compile(r"(?i)(licen[sc]e|copying)([.-][^/]*)?")  # `LICENSE`, `licence.md`, `COPYING-MIT`
+_MAY_STATE_VERSION = re.compile(r"(?i)version(\.txt)?|.*\.(json|ya?ml|toml)")  # `VERSION`, `server.json`
+# `1.2.3`, `version: 1.2.3` or `version = "1.2.3"` at the margin, or `  "version": "1.2.3",` at the top level of JSON
+_VERSION_LINE = re.compile(rb"""(?m)^(?:version *[:=] *|(?:  |\t)?"version": *)?["']?v?(\d[\w.+-]*)["']?,?\r?$""")
 
 
 def warnings(checkout: Checkout, plan: Plan, release: PlannedRelease, files: Sequence[str]) -> list[str]:
     """Returns a line for each kind of surprise in a tag that holds these files."""
     package = release.package
-    found = [_entry_pinned_to_a_commit(package), _unmoved_extra_files(plan, package)]
+    found = [_entry_pinned_to_a_commit(package), _versions_left_behind(plan, release)]
     if not release.tags_repository:
         found.append(_dead_links(package, files))
         found.append(_missing_licence(checkout, package, files))
@@ -36,13 +41,27 @@ def _entry_pinned_to_a_commit(package: Package) -> str | None:
     return None
 
 
-def _unmoved_extra_files(plan: Plan, package: Package) -> str | None:
-    """Warns of release-please's `extra-files` in which plugfam cannot find the version."""
-    paths = [file.path for file in release_please.extra_files(package) if not file.is_understood]
-    paths = [path for path in paths if join(package.path, path) not in plan.bumped_files]
-    if not paths or not plan.changes:
+def _versions_left_behind(plan: Plan, release: PlannedRelease) -> str | None:
+    """Warns of files that seem to state the package's version, such as VERSION, and that the bump does not change."""
+    package = release.package
+    old_version = package_version.version(package).text
+    if old_version == release.version:
         return None
-    return f"The bump leaves {first_few(paths)} of `extra-files`: it reads no XPath or filter. Add a `facts` value."
+    paths = [file.path for file in release_please.extra_files(package) if not file.is_understood]
+    paths += [name for name in package.files.names(package.path) if _states_version(package, name, old_version)]
+    left = [path for path in dict.fromkeys(paths) if join(package.path, path) not in plan.bumped_files]
+    if not left:
+        return None
+    return f"The bump leaves {old_version} in {first_few(left)}. If that should move too, add a `facts` value."
+
+
+def _states_version(package: Package, name: str, version: str) -> bool:
+    """Whether a file at the package's top has a line that gives this version, and nothing else."""
+    if not _MAY_STATE_VERSION.fullmatch(name) or not package.has(name):
+        return False
+    with suppress(Unreadable):
+        return version.encode() in _VERSION_LINE.findall(package.binary(name).data)
+    return False
 
 
 def _dead_links(package: Package, files: Sequence[str]) -> str | None:

@@ -49,12 +49,12 @@ def line_branch(checkout: Checkout, package: Package) -> str | None:
         return None
     if _keeps_older_line(checkout, package, checkout.branch):
         return checkout.branch
-    tips = _branch_tips(checkout)
     usual_branch = checkout.release_branch(package)
     if checkout.branch == usual_branch:
         return None
-    for branch, tip in sorted(tips.items()):
-        if _keeps_older_line(checkout, package, branch) and _is_branched_from(checkout, tip, tips.get(usual_branch)):
+    refs = sorted(checkout.local_refs | checkout.remote_refs)
+    for branch in [ref.removeprefix(BRANCHES) for ref in refs if ref.startswith(BRANCHES)]:
+        if _keeps_older_line(checkout, package, branch) and _is_branched_from(checkout, branch, usual_branch):
             return branch
     return None
 
@@ -68,18 +68,20 @@ def _keeps_older_line(checkout: Checkout, package: Package, branch: str) -> bool
     return any(versions.numbers(version)[: len(line)] > line for version in released.values())
 
 
-def _branch_tips(checkout: Checkout) -> dict[str, str]:
-    """Returns each branch's commit by the branch's name: the remote's, else the local one."""
-    refs = checkout.local_refs | checkout.remote_refs
-    return {ref.removeprefix(BRANCHES): commit for ref, commit in refs.items() if ref.startswith(BRANCHES)}
-
-
-def _is_branched_from(checkout: Checkout, tip: str, usual_tip: str | None) -> bool:
-    """Whether HEAD has all of the branch at `tip`, or at least a commit of it that the release branch lacks."""
-    shared = checkout.ask("merge-base", "HEAD", tip)
+def _is_branched_from(checkout: Checkout, branch: str, usual_branch: str) -> bool:
+    """Whether HEAD has all of the branch, or at least a commit of it that the usual release branch lacks."""
+    tip = _tip_of(checkout, branch)
+    shared = checkout.ask("merge-base", "HEAD", str(tip))
     if not shared:
         return False
+    usual_tip = _tip_of(checkout, usual_branch)
     return shared == tip or (usual_tip is not None and not checkout.contains(usual_tip, shared))
+
+
+def _tip_of(checkout: Checkout, branch: str) -> str | None:
+    """Returns the newest commit of the remote's branch, else of the local one."""
+    ref = BRANCHES + branch
+    return checkout.fetch(ref) if ref in checkout.remote_refs else checkout.local_refs.get(ref)
 
 
 def within(released: Mapping[str, str], line: Line) -> dict[str, str]:
