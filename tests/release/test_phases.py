@@ -26,6 +26,14 @@ def release(repo, monkeypatch):
     return release
 
 
+def test_a_kept_answer_about_the_history_is_dropped_by_a_write(repo):
+    question = ("log", "--format=%s", "HEAD")
+    with open_checkout(repo.path) as checkout:
+        assert checkout.read_history(*question) == checkout.read_bytes(*question)
+        checkout.write("commit", "--allow-empty", "--message=Newer")
+        assert checkout.read_history(*question).startswith(b"Newer\n")
+
+
 def test_one_commit_a_tag_each_and_one_push(repo, release):
     start = repo.git("rev-parse", "HEAD")
     repo.hook("pre-receive", "echo pushed >> pushes", remote=True)

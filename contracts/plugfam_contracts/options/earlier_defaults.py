@@ -123,8 +123,24 @@ def _check_sample_value(package: Package, claim: Claim) -> Iterator[Problem]:
     default = declared(package)[key].default
     if sample is None or tense.is_past(package, sample.span, claim.listing.document):
         return
-    if evidence.was_in_step(package, sample.span, [default.span], lambda earlier: _shows_default(earlier, claim)):
+
+    def had_it(earlier: Package) -> bool:
+        return not _has_same_line(earlier, default) and _shows_default(earlier, claim)
+
+    if evidence.was_in_step(package, sample.span, [default.span], had_it):
         yield _former_default(key, f"`{show(sample.value)}`", sample.span, default)
+
+
+def _has_same_line(earlier: Package, default: Node) -> bool:
+    """Whether the line that spells out today's default stood in its file then, too.
+
+    It spares reading all the options anew for each of a hundred commits that changed something else.
+    """
+    if default.span.text.strip("\"'") != show(default.value).strip('"'):  # it is worked out, as `2 * MINUTE` is
+        return False
+    source = default.span.source
+    line = default.span.lines.text.encode()
+    return earlier.files.read(source.path).data.count(line) == source.data.count(line)
 
 
 def _check_against_given_values(package: Package, stated: StatedDefault) -> Verdicts:

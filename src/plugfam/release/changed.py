@@ -23,6 +23,7 @@ _NOT_BUILT_IN = re.compile(
     r"|^\."  # .github/workflows/ci.yml
     r"|^(vitest|jest|eslint|prettier|biome|plugfam|noxfile)\b"  # vitest.config.ts
 )
+_RAW_DIFF = ("-z", "--raw", "--no-renames")
 RUNTIME_TABLES = ("dependencies", "peerDependencies", "optionalDependencies")
 
 
@@ -49,7 +50,8 @@ class Comparison:
     def paths(self, package: Package, commit: str) -> Differences:
         """Returns what the commit had at each path of the repository that has changed since."""
         if commit not in self._differences:
-            found = {**self._uncommitted, **self._raw_diff("diff-tree", "-r", commit, self.until)}
+            diff = self.checkout.read_history("diff-tree", "-r", *_RAW_DIFF, commit, self.until, "--")
+            found = {**self._uncommitted, **_older_files(diff)}
             self._differences[commit] = {join(package.files.top, path): entry for path, entry in found.items()}
         return self._differences[commit]
 
@@ -107,18 +109,20 @@ class Comparison:
         edited = set(self.checkout.uncommitted(except_folder=None))
         if not edited:
             return {}
-        stored = {path: entry for path, entry in self._raw_diff("diff-index", "HEAD").items() if path in edited}
+        diff = self.checkout.read_bytes("diff-index", *_RAW_DIFF, "HEAD", "--")
+        stored = {path: entry for path, entry in _older_files(diff).items() if path in edited}
         return {**dict.fromkeys(self.checkout.untracked(":(exclude,glob)**/node_modules/**")), **stored}
 
-    def _raw_diff(self, command: str, *args: str) -> Differences:
-        """Runs one of Git's diff commands, and returns the older file at each path, or None for a new one."""
-        fields = self.checkout.read(command, "-z", "--raw", "--no-renames", *args, "--").split("\0")
-        differences: dict[str, git.TreeEntry | None] = {}
-        for details, path in zip(fields[::2], fields[1::2], strict=False):
-            old_mode, _, old_id, _, _ = details.removeprefix(":").split()  # `:100644 100644 4d7a… 9b1c… M`
-            entry = git.TreeEntry(path, int(old_mode, 8), old_id)
-            differences[path] = entry if entry.mode in (git.REGULAR, git.EXECUTABLE) else None
-        return differences
+
+def _older_files(raw_diff: bytes) -> Differences:
+    """Returns the older file at each path of Git's raw diff, or None for a new one."""
+    fields = raw_diff.decode(errors="surrogateescape").split("\0")
+    differences: dict[str, git.TreeEntry | None] = {}
+    for details, path in zip(fields[::2], fields[1::2], strict=False):
+        old_mode, _, old_id, _, _ = details.removeprefix(":").split()  # `:100644 100644 4d7a… 9b1c… M`
+        entry = git.TreeEntry(path, int(old_mode, 8), old_id)
+        differences[path] = entry if entry.mode in (git.REGULAR, git.EXECUTABLE) else None
+    return differences
 
 
 @once

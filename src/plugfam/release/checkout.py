@@ -57,6 +57,7 @@ class Checkout:
         self.scratch = scratch
         self.lock_file = (folder / git_folder / "plugfam-release.lock").resolve()
         self._builders: dict[str, Builder] = {}
+        self._answers: dict[tuple[str, ...], bytes] = {}  # of `read_history`, by Git's arguments
         self._ancestors: dict[str, set[str]] = {}
         self._subjects: dict[str, str] = {}  # by commit id
         # An object store that reads the repository's objects, and keeps new ones to itself.
@@ -71,6 +72,12 @@ class Checkout:
     def read_bytes(self, *args: str, stdin: bytes = b"") -> bytes:
         return git.run_bytes(*args, cwd=self.root, stdin=stdin, env=self._scratch_env)
 
+    def read_history(self, *args: str) -> bytes:
+        """Like `read_bytes`, for a question about commits. Each phase asks the same, so it is kept until a `write`."""
+        if args not in self._answers:
+            self._answers[args] = self.read_bytes(*args)
+        return self._answers[args]
+
     def ask(self, *args: str) -> str | None:
         """Like `read`, but returns None where git fails."""
         try:
@@ -80,6 +87,7 @@ class Checkout:
 
     def write(self, *args: str | Path, stdin: str = "") -> str:
         """Runs git on the repository itself."""
+        self._answers.clear()  # HEAD may move
         with suppress(OSError):  # If this run is killed, the next one knows Git's lock files by this time.
             os.utime(self.lock_file)
         return git.run(*args, cwd=self.root, stdin=stdin)

@@ -65,7 +65,7 @@ def _commits(checkout: Checkout, package: Package, since: str | None, until: str
             paths.append(f":(exclude,literal){other.folder.relative_to(package.files.repository).as_posix()}")
     revisions = [until, f"^{since}"] if since else [until]
     options = ("-z", "--reverse", "--no-merges", "--no-show-signature", "--encoding=UTF-8", "--format=%H %p%n%B")
-    log = checkout.read_bytes("log", *options, *revisions, "--", *paths).decode(errors="replace")
+    log = checkout.read_history("log", *options, *revisions, "--", *paths).decode(errors="replace")
 
     commits = []
     for row in log.split("\0")[:-1]:

@@ -47,6 +47,12 @@ def version_in_tag(package: Package, tag: str) -> str | None:
 
 def releases(checkout: Checkout, package: Package) -> dict[str, str]:
     """Returns the package's tags, here and on the remote, with their versions: `{"acme-v1.2.3": "1.2.3"}`."""
+    return dict(_releases(package, checkout))
+
+
+@once
+def _releases(package: Package, checkout: Checkout) -> dict[str, str]:
+    """A release asks for these a dozen times, and each time every tag of the repository would be looked at."""
     owns_bare = checkout.place_of(package) == Path() or owns_bare_tags(checkout, package)
     found = {}
     for tag in sorted(checkout.tags):
@@ -74,7 +80,7 @@ def _version_in_other_form(checkout: Checkout, package: Package, tag: str, *, ow
 
 def _has_form_of_a_sibling(package: Package, tag: str) -> bool:
     """Whether it is a tag of another package. One with no changelog is passed over, since it may never be tagged."""
-    return any(other is not package and other.changelog and version_in_tag(other, tag) for other in package.family)
+    return any(other is not package and version_in_tag(other, tag) and other.changelog for other in package.family)
 
 
 def commit_of(checkout: Checkout, tag: str) -> str:

@@ -1,5 +1,6 @@
 """A plugin's names, its version, and the hosts that it is for."""
 
+from plugfam.readers.data import Node
 from plugfam.surface import hosts, scripting, version
 from plugfam.surface.model import IdentityItem, Part, Place
 from plugfam.workspace.package import Package
@@ -14,7 +15,9 @@ def read_identity(package: Package) -> Part[IdentityItem]:
     own_version = version.version(package)
     if own_version:
         places = [Place("manifest", own_version.span)]
-        places += [Place("copy", copy.span) for copy in version.copies(package)]
+        for copy in version.copies(package):
+            # Finding a node's span parses its file again, which is slow for a large marketplace.
+            places.append(Place("copy", copy if isinstance(copy, Node) else copy.span))
         items.append(IdentityItem("version", places, own_version.value))
 
     plugin_id = scripting.plugin_id(package)

@@ -71,6 +71,7 @@ def has_fallen_behind(package: Package, stated: Stated[str]) -> bool:
     return evidence.was_in_step(package, stated.span, [truth.span], had_this_version)
 
 
+@once
 def tag_prefix(package: Package) -> str:
     """What stands before the version in its tags: `v`, `<folder>-v`, or what the `release.tag` setting gives."""
     top = package.files.repository

@@ -148,6 +148,20 @@ def test_the_comments_must_pair_up_and_name_a_part(tmp_path, readme, expected):
     assert fired(check(tmp_path, plugin(readme), "blocks")) == expected
 
 
+def test_a_marketplaces_readme_lists_its_plugins(tmp_path):
+    entries = [{"name": name, "source": f"./plugins/{name}"} for name in "ab"]
+    files = {".claude-plugin/marketplace.json": json.dumps({"name": "yard", "plugins": entries})}
+    for name in "ab":
+        files[f"plugins/{name}/.claude-plugin/plugin.json"] = json.dumps({"name": name, "description": "Old."})
+    commit(tmp_path, files | {"README.md": block("plugins")})
+    assert fired(check(tmp_path, {}, "blocks")) == ["blocks/stale"]
+    assert "| [a](plugins/a) | Old. |\n| [b](plugins/b) | Old. |" in renewed(tmp_path, {})
+
+    commit(tmp_path, {})
+    (tmp_path / "plugins/b/.claude-plugin/plugin.json").write_text(json.dumps({"name": "b", "description": "New."}))
+    assert "blocks/stale" in plugfam("check", "--changed", "HEAD", cwd=tmp_path).stdout
+
+
 def test_the_root_readme_lists_the_plugins_and_their_text_stays_text(tmp_path):
     description = "<img src=x> [a](b) `c` | &amp; \\\n<!-- /plugfam:plugins -->"
     files = {"package.json": '{"private": true, "workspaces": ["packages/*"]}', "README.md": block("plugins")}

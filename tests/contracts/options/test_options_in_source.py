@@ -248,6 +248,24 @@ def test_a_sample_of_mostly_defaults_follows_them(tmp_path, mode, expected):
 
 
 @pytest.mark.parametrize(
+    ("lines", "old", "new"),
+    [
+        (["workers: z.number().default(4),"], "(4)", "(8)"),
+        (["workers: z.number()", ".default(4),", "depth: z.number()", ".default(8),"], "(4)", "(8)"),
+        (["workers: z.number().default(2 * CORES),"], "CORES = 2", "CORES = 4"),
+    ],
+)
+def test_a_samples_former_default_is_found_behind_commits_that_leave_its_line_alone(tmp_path, lines, old, new):
+    readme = '## Options\n\n```json\n{ "workers": 4, "mode": "fast", "level": 1 }\n```\n'
+    lines = ["const CORES = 2", "const ConfigSchema = z.object({", *lines, 'mode: z.string().default("fast"),']
+    source = "\n".join([*lines, "level: z.number().default(1),", "})\n"])
+    for text in (source, source.replace(old, new), source.replace(old, new) + "// A comment\n"):
+        files = plugin({"src/config.ts": text}, readme=readme)
+        commit(tmp_path, files)
+    assert ("maybe-stale-default", "workers") in found(tmp_path, files)
+
+
+@pytest.mark.parametrize(
     "code",
     ["const DEFAULT_PAGE_SIZE = 25", "run(args.pageSize || 25)", "tool({ page_size: z.number().min(1).default(25) })"],
 )
