@@ -8,6 +8,7 @@ import json
 from pathlib import Path
 from typing import Any
 
+import history
 import sample_docs
 import sample_source
 from sample import HOST_RANGE, Files, SamplePlugin
@@ -15,7 +16,9 @@ from sample import HOST_RANGE, Files, SamplePlugin
 from plugfam.readers import image
 from plugfam.rules import examples
 
+REPOSITORY = Path(__file__).parent.parent
 DEFAULT_COUNT = 30
+FIRST_PACKAGE = "packages/opencode-acme0"
 PNG_SIZES = (128, 256)
 MAX_PNG_BYTES = 65_536
 COLOUR_COUNT = 0x1000000  # #000000 to #ffffff
@@ -26,6 +29,16 @@ def write(folder: Path, count: int = DEFAULT_COUNT) -> None:
     for number in range(count):
         plugin = SamplePlugin(number)
         examples.write(folder / "packages" / f"opencode-{plugin.id}", plugin_files(plugin))
+
+
+def write_repository(root: Path) -> None:
+    """The 30 plugins, in a repository that has a noxfile and a workflow."""
+    write(root)
+    workflow_path = ".github/workflows/ci.yml"
+    workflow = (REPOSITORY / workflow_path).read_bytes()
+    noxfile = "import plugfam.nox\n\nplugfam.nox.register()\n"
+    examples.write(root, {"noxfile.py": noxfile, workflow_path: workflow})
+    history.commit_all(root)
 
 
 def plugin_files(plugin: SamplePlugin) -> Files:

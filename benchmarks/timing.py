@@ -10,6 +10,10 @@ from pathlib import Path
 from statistics import median
 
 Job = Callable[[], object]
+Statuses = tuple[int, ...]  # the exit statuses that a command may have
+
+PASSES = (0,)
+FINDS_ERRORS = (1,)
 
 _SHOWN_OUTPUT = 3_000  # characters from the end of what a failed command printed
 # A process learns the peak memory of all its children together, so a new one runs the command and nothing else.
@@ -20,18 +24,22 @@ print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
 """
 
 
-def run(program: str | Path, *arguments: str | Path, cwd: Path, status: int = 0) -> None:
-    """Ends the benchmark unless the command exits with `status`: the time of a failed run means nothing."""
+def run(program: str | Path, *arguments: str | Path, cwd: Path, statuses: Statuses = PASSES) -> None:
+    """Ends the benchmark unless the command exits with one of `statuses`: the time of a failed run means nothing."""
     words = [shutil.which(program) or program, *arguments]
     done = subprocess.run(words, cwd=cwd, capture_output=True)
-    if done.returncode != status:
+    if done.returncode not in statuses:
         output = (done.stdout + done.stderr).decode()
         sys.exit(f"{words} exited with {done.returncode}:\n{output[-_SHOWN_OUTPUT:]}")
 
 
-def command(program: str | Path, *arguments: str | Path, cwd: Path, status: int = 0) -> Job:
+def command(program: str | Path, *arguments: str | Path, cwd: Path, statuses: Statuses = PASSES) -> Job:
     """A job that runs the command each time that it is called."""
-    return lambda: run(program, *arguments, cwd=cwd, status=status)
+    return lambda: run(program, *arguments, cwd=cwd, statuses=statuses)
+
+
+def check(*arguments: str, cwd: Path, statuses: Statuses = PASSES) -> Job:
+    return command("plugfam", "check", *arguments, cwd=cwd, statuses=statuses)
 
 
 def cpu_time() -> float:
@@ -63,6 +71,12 @@ def median_time(job: Job, *, runs: int = 7, prepare: Job | None = None) -> float
     return seconds
 
 
+def show_growth(work: str, whole: Job, tenth: Job, *, runs: int = 3, prepare: Job | None = None) -> None:
+    """Prints the CPU time of a job on a large input, beside that of the same job on a tenth of it."""
+    whole_time, tenth_time = median_times(whole, tenth, runs=runs, prepare=prepare, clock=cpu_time)
+    show(work, whole_time, f"of CPU; {whole_time / tenth_time:.1f} times a tenth of it ({tenth_time:.2f} s)")
+
+
 def peak_megabytes(*words: str, cwd: Path) -> int:
     """The memory of the command's largest process."""
     peak = int(subprocess.check_output([sys.executable, "-c", _MEMORY_PROBE, *words], cwd=cwd))
@@ -71,4 +85,4 @@ def peak_megabytes(*words: str, cwd: Path) -> int:
 
 
 def show(work: str, seconds: float, remark: str = "") -> None:
-    print(f"{work:<46}{seconds:7.3f} s  {remark}", flush=True)
+    print(f"{work:<54}{seconds:7.3f} s  {remark}", flush=True)
