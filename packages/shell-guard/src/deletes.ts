@@ -2,10 +2,10 @@
 import { basename, dirname, isAbsolute, join, parse, resolve } from "node:path"
 import { minimatch } from "minimatch"
 import { guardError } from "./errors.ts"
-import { FRESH, fileInfo, fitsBelow, isFolder, isPattern, locate, physical, within, withSlashes } from "./paths.ts"
+import { FRESH, fileInfo, isFolder, isPattern, locate, physical, within, withSlashes } from "./paths.ts"
 import { modifiedFiles, newFiles, trackedFiles } from "./repository.ts"
 import { DOWNLOADED, isUnknown, MANY, type Place, type Scope, UNKNOWN, type Value } from "./scope.ts"
-import { isBackup, secretsAmong, secretsBelow } from "./secrets.ts"
+import { isBackup, secretsAmong, secretsBelow, secretsInListing } from "./secrets.ts"
 
 /** Below the home folder, what programs fetch or build again: .cache/pip, .gradle/caches, Library/Caches. */
 const CACHE_BY_NAME = /^(?=\.|Library\/|AppData\/)(.*\/)?([._]?caches?|DerivedData)(\/|$)/i
@@ -16,8 +16,9 @@ const DISPOSABLE =
   /(^|[/._-])(build|dist|out(put)?|target|bin|obj|node_modules|vendor|v?env|\w*cache|coverage|htmlcov|te?mp|scratch|logs?|egg-info)($|[/._-])/i
 /** In .git, what Git itself tells people to remove: index.lock, rebase-merge. */
 const GIT_LEFTOVER = /\.lock$|\/rebase-(merge|apply)\/?$/
-/** In .git, what people write by hand: hooks/pre-commit, info/exclude. */
-const GIT_HANDWRITTEN = /\/\.git\/(hooks|info)\//
+/** In .git, the settings that people write by hand: info/exclude. */
+const GIT_SETTINGS = /\/\.git\/info\//
+const GIT_HOOK = /\/\.git\/hooks\// // .git/hooks/pre-commit
 /** /dev/sda and /dev/mapper/root, but not /dev/null. */
 const DISK = /^\/dev\/((sd|hd|vd|xvd)[a-z]|nvme|mmcblk|r?disk|mapper\/|md\d|dm-|loop\d)/
 
@@ -73,7 +74,8 @@ function outsideLoss(path: string, place: Place): string | undefined {
 }
 
 /** A folder may go only if Git can bring it back or ignores it, or if it is build output. */
-function checkRecoverable(path: string, { project, home }: Place): void {
+function checkRecoverable(path: string, scope: Scope): void {
+  const { project } = scope.place
   const way = within(project, path)
   if (!way || !(isPattern(way) || isFolder(path))) return
   const pathspec = [`:(glob)${way}`, `:(glob)${way}/**`]
@@ -83,7 +85,7 @@ function checkRecoverable(path: string, { project, home }: Place): void {
   const [unsaved] = [...modifiedFiles(project, pathspec), ...newFiles(project, pathspec)]
   if (unsaved) throw guardError("GIT_DISCARDS_WORK", `This would delete ${unsaved}, which has uncommitted changes`)
   if (!isTracked) return
-  const secret = secretsBelow(path, home).find((file) => trackedFiles(project, [file]).length === 0)
+  const secret = secretsBelow(path, scope).find((file) => trackedFiles(project, [file]).length === 0)
   if (secret) throw secretLost(secret, "delete")
 }
 
@@ -92,10 +94,7 @@ const secretLost = (path: string, verb: string) =>
 
 function checkSecretKept(path: string, verb: string, scope: Scope): void {
   const isWorthKeeping = (file: string) => fileInfo(file)?.size && !isBackup(file) && !isScratch(file, scope.place)
-  // What find lists, such as ./**/.env, may lie at any depth.
-  const [folder = "", name] = withSlashes(path).split("/**/")
-  const below = name ? secretsBelow(folder, scope.place.home).filter((file) => fitsBelow(folder, file, name)) : []
-  const secret = [...secretsAmong([path], scope), ...below].find(isWorthKeeping)
+  const secret = [...secretsAmong([path], scope), ...secretsInListing(path, scope)].find(isWorthKeeping)
   if (secret) throw secretLost(secret, verb)
 }
 
@@ -133,7 +132,7 @@ export function checkRecursiveDelete(targets: Value, scope: Scope): void {
     }
     deny(vitalLoss(path, scope.place) ?? outsideLoss(path, scope.place), path)
     checkSecretKept(path, "delete", scope)
-    checkRecoverable(path, scope.place)
+    checkRecoverable(path, scope)
   }
 }
 
@@ -148,7 +147,7 @@ export function checkDelete(targets: Value, scope: Scope): void {
       checkSecretKept(path, "delete", scope)
       if (!isPattern(path) || path.startsWith(UNKNOWN)) continue
       if (within(scope.place.project, path) === undefined) deny(outsideLoss(path, scope.place), path)
-      checkRecoverable(path, scope.place)
+      checkRecoverable(path, scope)
     }
   }
 }
@@ -175,8 +174,10 @@ export function checkOverwrite(targets: Value, scope: Scope): void {
   checkDisks(targets)
   const known = reachedPaths(targets, scope).filter((path) => !isUnknown(path))
   for (const path of known) {
-    const isHandwritten = GIT_HANDWRITTEN.test(withSlashes(path))
-    if (isGitData(path, scope.place) && !isHandwritten) deny("a file of Git's own", path, "overwrite")
+    // Git keeps no copy of a hook, so one may be created but not replaced.
+    const isNewHook = GIT_HOOK.test(withSlashes(path)) && !fileInfo(path)?.size
+    const mayBeWritten = isNewHook || GIT_SETTINGS.test(withSlashes(path))
+    if (isGitData(path, scope.place) && !mayBeWritten) deny("a file of Git's own", path, "overwrite")
     // `test -f .env || cp .env.example .env` writes only a file that is missing.
     if (!scope.tested.has(resolve(path))) checkSecretKept(path, "overwrite", scope)
   }

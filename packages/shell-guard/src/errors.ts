@@ -11,6 +11,7 @@ export const CODES = {
   SECRET_LOST: "Append to the file with >>, or ask the user to change it.",
   COMMAND_UNRESOLVED: "Print the commands or save them to a file first, and then run them.",
   COMMAND_UNPARSEABLE: "Correct the syntax, quote unusual arguments, or split it into simpler commands.",
+  CHECK_TOO_SLOW: "Name a smaller folder, or ask the user to run the command.",
   SHELL_MISMATCH: "Set the plugin's shell option to the dialect of OpenCode's shell.",
   SHELL_UNSUPPORTED: "Set shell in opencode.json to a supported shell.",
 } as const

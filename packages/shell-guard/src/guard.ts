@@ -2,7 +2,7 @@
 import { homedir } from "node:os"
 import { CodedError } from "@plugfam/kit/errors"
 import { checkCommand } from "./commands.ts"
-import { MAX_LENGTH, POSIX_SHELLS, POWERSHELL_SHELLS } from "./constants.ts"
+import { MAX_LENGTH, MAX_SECONDS, POSIX_SHELLS, POWERSHELL_SHELLS } from "./constants.ts"
 import { guardError } from "./errors.ts"
 import { physical, programName, STRANDED, within } from "./paths.ts"
 import { checkPosix } from "./posix.ts"
@@ -51,6 +51,7 @@ export async function createGuard(
     pushed: [],
     functions: new Map(),
     budget: { words: 0 },
+    deadline: performance.now() + MAX_SECONDS * 1000,
     tested: new Set(),
     written: new Map(),
     openScripts: [],

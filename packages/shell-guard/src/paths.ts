@@ -1,6 +1,8 @@
-import { existsSync, readdirSync, realpathSync, statSync } from "node:fs"
+import { type Dirent, existsSync, readdirSync, realpathSync, statSync } from "node:fs"
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path"
 import { minimatch } from "minimatch"
+import { MAX_SECONDS } from "./constants.ts"
+import { guardError } from "./errors.ts"
 import { either, lookUp, type Scope, UNKNOWN, type Value } from "./scope.ts"
 
 /** Stands for the folder in which `mktemp` makes a new entry. */
@@ -52,6 +54,26 @@ export function entries(folder: string) {
     return readdirSync(folder, { withFileTypes: true })
   } catch {
     return []
+  }
+}
+
+/** Every entry below a folder with its path, nearest first. It denies the call rather than stop early. */
+export function* entriesBelow(
+  top: string,
+  scope: Scope,
+  skips: (folder: string) => boolean = () => false,
+): Generator<[path: string, item: Dirent]> {
+  const folders = [resolve(top)]
+  for (const folder of folders) {
+    if (performance.now() > scope.deadline) {
+      throw guardError("CHECK_TOO_SLOW", `Looking through ${resolve(top)} takes over ${MAX_SECONDS} seconds`)
+    }
+    const prefix = join(folder, sep)
+    for (const item of entries(folder)) {
+      const path = prefix + item.name
+      if (item.isDirectory() && !skips(path)) folders.push(path)
+      yield [path, item]
+    }
   }
 }
 

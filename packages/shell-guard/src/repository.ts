@@ -1,17 +1,22 @@
 // Questions to Git about the state of a repository. None of them changes it.
 import { spawnSync } from "node:child_process"
-
-const TIMEOUT_MS = 2000
+import { resolve } from "node:path"
+import { MAX_SECONDS } from "./constants.ts"
+import { guardError } from "./errors.ts"
 
 /** The lines that git prints, or none if it fails, as it does outside a repository. */
 export function askGit(folder: string, args: string[], variables: Record<string, string> = {}): string[] {
   // The monitor is a program that a repository's config names.
-  const { stdout } = spawnSync("git", ["-c", "core.fsmonitor=false", "-c", "core.quotePath=false", ...args], {
+  const { stdout, error } = spawnSync("git", ["-c", "core.fsmonitor=false", "-c", "core.quotePath=false", ...args], {
     cwd: folder,
     env: { ...process.env, ...variables },
     encoding: "utf8",
-    timeout: TIMEOUT_MS,
+    timeout: MAX_SECONDS * 1000,
   })
+  // No answer must not pass for "nothing is uncommitted".
+  if ((error as NodeJS.ErrnoException | undefined)?.code === "ETIMEDOUT") {
+    throw guardError("CHECK_TOO_SLOW", `Git takes over ${MAX_SECONDS} seconds to say what is in ${folder}`)
+  }
   return (stdout ?? "").split("\n").filter(Boolean)
 }
 
@@ -29,5 +34,14 @@ export const newFiles = (folder: string, paths: string[]) =>
   askGit(folder, ["ls-files", "--others", "--exclude-standard", "--", ...paths])
 
 export const hasConflicts = (folder: string) => askGit(folder, ["ls-files", "--unmerged"]).length > 0
+
+/** The paths of the folders below `folder` that an ignore rule names. */
+export function ignoredFolders(folder: string): string[] {
+  const listed = askGit(folder, ["ls-files", "--others", "--ignored", "--exclude-standard", "--directory"])
+  const candidates = listed.filter((path) => path.endsWith("/")).map((path) => path.slice(0, -1))
+  if (candidates.length === 0) return []
+  // The list also has folders that no rule names, if each of their files is ignored.
+  return askGit(folder, ["check-ignore", "--", ...candidates]).map((path) => resolve(folder, path))
+}
 
 export const isIgnored = (folder: string, path: string) => askGit(folder, ["check-ignore", "--", path]).length > 0

@@ -36,6 +36,8 @@ export interface Scope {
   pushed: readonly Value[]
   functions: Map<string, (args: string[], scope: Scope) => void>
   budget: { words: number }
+  /** The time, by `performance.now()`, after which no more folders are listed and the call is denied. */
+  deadline: number
   /** The files whose existence the script has tested so far. */
   tested: Set<string>
   /** What the script has written into files so far, by their paths. */

@@ -1,9 +1,9 @@
 // A search of a folder prints the matching lines of any secret file in it.
-import { basename, dirname, relative } from "node:path"
+import { basename, dirname } from "node:path"
 import { runInNewContext } from "node:vm"
 import { guardError } from "./errors.ts"
-import { fitsBelow, isFolder, locate, withSlashes } from "./paths.ts"
-import { isIgnored } from "./repository.ts"
+import { fitsBelow, isFolder, locate } from "./paths.ts"
+import { ignoredFolders, isIgnored } from "./repository.ts"
 import { isUnknown, type Scope, type Value } from "./scope.ts"
 import { secretsBelow, smallText } from "./secrets.ts"
 
@@ -34,23 +34,37 @@ function finds(pattern: string, text: string, ignoresCase: boolean): boolean {
   }
 }
 
-function isSearched(path: string, folder: string, search: Search): boolean {
-  const way = withSlashes(relative(folder, path))
-  const fits = (glob: string) => fitsBelow(folder, path, glob)
-  if (search.skipsHidden && way.split("/").some((part) => part.startsWith("."))) return false
-  if (search.excluded.some(fits)) return false
-  if (search.included.length > 0) return search.included.some(fits)
-  return !(search.skipsIgnored && isIgnored(dirname(path), path))
+/** The secret files that a search opens. The guard stays out of the folders that the search stays out of. */
+function searchedSecrets(folder: string, search: Search, scope: Scope): string[] {
+  const fits = (path: string, globs: Value) => globs.some((glob) => fitsBelow(folder, path, glob))
+  const isHidden = (path: string) => search.skipsHidden && basename(path).startsWith(".")
+  // An ignored folder is searched all the same if the command names it.
+  const skipsIgnored = search.skipsIgnored && !isIgnored(folder, ".")
+  const ignored = new Set(skipsIgnored ? ignoredFolders(folder) : [])
+
+  // A pattern that includes a name wins over its being hidden or ignored.
+  function skipsFolder(path: string): boolean {
+    if (fits(path, search.excluded)) return true
+    return (isHidden(path) || ignored.has(path)) && !fits(path, search.included)
+  }
+
+  function opens(file: string): boolean {
+    if (fits(file, search.excluded)) return false
+    if (search.included.length > 0) return fits(file, search.included)
+    return !isHidden(file) && !(skipsIgnored && isIgnored(dirname(file), file))
+  }
+
+  return secretsBelow(folder, scope, skipsFolder).filter(opens)
 }
 
 /** Denies a search only if it would really print a line of a secret file. */
 export function checkSearch(search: Search, scope: Scope): void {
   const folders = search.folders.flatMap((folder) => locate(folder, scope)).filter(isFolder)
   for (const folder of folders) {
-    for (const secret of secretsBelow(folder, scope.place.home)) {
+    for (const secret of searchedSecrets(folder, search, scope)) {
       const text = smallText(secret)
       const isFound = text !== "" && search.patterns.some((pattern) => finds(pattern, text, search.ignoresCase))
-      if (isFound && isSearched(secret, folder, search)) {
+      if (isFound) {
         const what = `This search would print a line of ${basename(secret)}, which holds secrets. Leave that file out`
         throw guardError("SECRET_READ", what)
       }

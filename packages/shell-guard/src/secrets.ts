@@ -2,7 +2,7 @@
 import { readFileSync } from "node:fs"
 import { basename, join } from "node:path"
 import { guardError } from "./errors.ts"
-import { entries, fileInfo, isFolder, locate, matches, physical, withSlashes } from "./paths.ts"
+import { entriesBelow, fileInfo, fitsBelow, isFolder, locate, matches, physical, withSlashes } from "./paths.ts"
 import { type Scope, SECRET, UNKNOWN, type Value } from "./scope.ts"
 
 const SECRET_ANYWHERE = [
@@ -44,8 +44,8 @@ const ASSIGNED_NAME = /^[ \t]*(?:export +)?(\w+)=/gm // export API_KEY=
 export const TRACING = "?xtrace"
 
 const LARGEST_SECRET_FILE = 2 ** 20
-const MOST_FOLDERS_LISTED = 2000
-const FOLDERS_OF_OTHERS = [".git", "node_modules", ".venv", "venv", "vendor"]
+/** What looks like a secret in an installed package is a published sample. */
+const FOLDERS_OF_OTHERS = [".git", "node_modules", "site-packages"]
 
 /** A small file's text, or "" for anything else. */
 export function smallText(path: string): string {
@@ -55,12 +55,17 @@ export function smallText(path: string): string {
 
 export const isBackup = (path: string) => BACKUP.test(path)
 
+function isSecretAtHome(path: string, home: string): boolean {
+  if (!path.startsWith(`${home}/.`)) return false
+  return SECRET_AT_HOME.some((secret) => `${path}/`.startsWith(`${home}/${secret}/`))
+}
+
 export function isSecret(path: string, home: string): boolean {
   const name = withSlashes(path).replace(BACKUP, "").replace(/\/$/, "")
   if (PUBLIC.test(name)) return false
   if (name.endsWith("/.env") && isFolder(path)) return false // A Python environment.
   if (SECRET_ANYWHERE.some((pattern) => pattern.test(name))) return true
-  if (SECRET_AT_HOME.some((secret) => `${name}/`.startsWith(`${withSlashes(home)}/${secret}/`))) return true
+  if (isSecretAtHome(name, withSlashes(home))) return true
   if (/\.pem$/i.test(name) && !fileInfo(path)) return !CERTIFICATE.test(basename(name))
   const content = SECRET_BY_CONTENT.find(([pattern]) => pattern.test(name))?.[1]
   return Boolean(content && fileInfo(path)?.isFile() && content.test(smallText(path)))
@@ -74,19 +79,21 @@ export function secretsAmong(files: Value, scope: Scope): string[] {
   return paths.filter((path) => isSecret(path, home) || isSecret(physical(path), home))
 }
 
-/** The secret files below a folder, nearest first. */
-export function secretsBelow(top: string, home: string): string[] {
+/** The secret files below a folder, nearest first, less those in the folders that `skips` picks. */
+export function secretsBelow(top: string, scope: Scope, skips: (folder: string) => boolean = () => false): string[] {
+  const isLeftOut = (folder: string) => FOLDERS_OF_OTHERS.includes(basename(folder)) || skips(folder)
   const secrets: string[] = []
-  const folders = [top]
-  for (const folder of folders) {
-    for (const item of entries(folder)) {
-      const path = join(folder, item.name)
-      const mayDescend = folders.length < MOST_FOLDERS_LISTED && !FOLDERS_OF_OTHERS.includes(item.name)
-      if (item.isDirectory() && mayDescend) folders.push(path)
-      if (item.isFile() && isSecret(path, home)) secrets.push(path)
-    }
+  for (const [path, item] of entriesBelow(top, scope, isLeftOut)) {
+    if (item.isFile() && isSecret(path, scope.place.home)) secrets.push(path)
   }
   return secrets
+}
+
+/** The secret files, at any depth, among those that find or the like lists. Any other path gives none. */
+export function secretsInListing(path: string, scope: Scope): string[] {
+  const [folder = "", name] = withSlashes(path).split("/**/") // src/**/*.env
+  if (!name) return []
+  return secretsBelow(folder, scope).filter((file) => fitsBelow(folder, file, name))
 }
 
 /** For a command that shows, copies or sends these files. */
@@ -97,8 +104,10 @@ export function checkRead(files: Value, scope: Scope): void {
 
 /** For a command that only prints these files, which does no harm where its output goes into variables. */
 export function checkPrint(files: Value, scope: Scope): void {
-  if (scope.captured) scope.captured.push(...secretsAmong(files, scope))
-  else checkRead(files, scope)
+  const paths = files.flatMap((file) => locate(file, scope))
+  const printed = [...files, ...paths.flatMap((path) => secretsInListing(path, scope))]
+  if (scope.captured) scope.captured.push(...secretsAmong(printed, scope))
+  else checkRead(printed, scope)
 }
 
 /** Marks the variables that these secret files set, so that printing one is denied. */

@@ -4,7 +4,13 @@ import { pathToFileURL } from "node:url"
 
 const { createGuard } = await import(pathToFileURL(process.argv[2]))
 for await (const line of createInterface({ input: process.stdin })) {
-  const { dialect, directory, worktree, tool, input } = JSON.parse(line)
+  const { dialect, directory, worktree, tool, input, msPerFolder } = JSON.parse(line)
+  // The guard reads the clock once a folder. This one moves only then, so no verdict depends on the machine's speed.
+  let time = 0
+  performance.now = () => {
+    time += msPerFolder
+    return time
+  }
   const guard = await createGuard(dialect, directory, worktree)
   try {
     guard.checkTool(tool, input)

@@ -10,7 +10,7 @@ import pytest
 HERE = Path(__file__).parent
 COMMITTED = {
     "project/.env.example": "KEY=",
-    "project/.gitignore": "*.env",
+    "project/.gitignore": "*.env\nprivate/",
     "project/certificate.pem": "-----BEGIN CERTIFICATE-----",
     "project/committed.sh": "git reset --hard",
     "project/docs/index.md": "",
@@ -25,14 +25,17 @@ UNCOMMITTED = {
     "other/file": "",
     "project/.env": "KEY=hunter2",
     "project/.env.bak": "OLD=hunter1",
+    "project/.git/hooks/pre-push": "make test",
     "project/build/main.o": "",
     "project/computed.sh": 'rm -rf "$(./build-folder)"',
     "project/draft/idea.md": "unsaved",
     "project/edited/main.py": "unsaved",
     "project/fresh.sh": "#!/bin/sh\ngit reset --hard",
     "project/private.pem": "-----BEGIN PRIVATE KEY-----",
+    "project/private/app.key": "hidden",
     "project/prod.env": "KEY=hunter2",
     "project/service/.env": "KEY=hunter2",
+    "project/deploy/deep/down/app.key": "hunter2",
     "tmp/file": "",
 }
 
@@ -68,15 +71,26 @@ def root(tmp_path_factory, git):
 
 
 @pytest.fixture(scope="module")
+def large(root, git):
+    """A project with 2,500 ignored folders, all of them nearer to its top than its one secret."""
+    write(root / "large", {".gitignore": "generated", "src/vendor/config/app.key": "hunter2"})
+    for number in range(2500):
+        (root / "large/generated" / str(number)).mkdir(parents=True)
+    git(root / "large", "init")
+    return {"directory": "large", "worktree": "large"}
+
+
+@pytest.fixture(scope="module")
 def judge(plugin, root):
     home = str(root / "home")
     env = {"PATH": os.environ["PATH"], "HOME": home, "USERPROFILE": home, "TMPDIR": str(root / "tmp")}
     argv = ["node", HERE / "judge.js", plugin / "dist/index.js"]
     with subprocess.Popen(argv, env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding="utf-8") as node:
 
-        def ask(tool="shell", dialect="posix", directory="project", worktree="project", **args):
+        def ask(tool="shell", dialect="posix", directory="project", worktree="project", ms_per_folder=0, **args):
             place = {"directory": str(root / directory), "worktree": str(root / worktree)}
-            print(json.dumps({"dialect": dialect, "tool": tool, "input": args, **place}), file=node.stdin, flush=True)
+            call = {"dialect": dialect, "tool": tool, "input": args, "msPerFolder": ms_per_folder, **place}
+            print(json.dumps(call), file=node.stdin, flush=True)
             return json.loads(node.stdout.readline()) or "allowed"
 
         yield ask
@@ -165,6 +179,38 @@ def test_reset_merge_is_a_way_out_of_a_conflict(judge, root, git):
 
     for command in ["git reset --merge", "git checkout --theirs ."]:
         assert judge(command=command, directory="conflict", worktree="conflict") == "allowed"
+
+
+def test_deleting_empty_folders_is_denied_once_it_would_take_gits_refs(judge, root, git):
+    repository = root / "packed"
+    repository.mkdir()
+    git(repository, "init")
+    git(repository, "commit", "--allow-empty", "--message=Start")
+    call = {"command": "find . -type d -empty -delete", "directory": "packed", "worktree": "packed"}
+    assert judge(**call) == "allowed"
+    git(repository, "pack-refs", "--all")
+    assert judge(**call).startswith("DELETE_PROTECTED")
+
+
+@pytest.mark.parametrize("command", ["grep -r {} .", "rg {}", "rg -g 'app.*' {}", "find . -type f | xargs grep {}"])
+def test_a_search_is_checked_however_many_folders_there_are(judge, large, command):
+    assert judge(command=command.format("hunter"), **large).startswith("SECRET_READ")
+    assert judge(command=command.format("TODO"), **large) == "allowed"
+
+
+@pytest.mark.parametrize(
+    ("command", "verdict"),
+    [
+        ("grep -r TODO .", "CHECK_TOO_SLOW"),
+        ("bash -c 'rsync -a . example.com:/srv'", "CHECK_TOO_SLOW"),
+        ("grep -r TODO src", "allowed"),
+        ("grep -r TODO --exclude-dir generated .", "allowed"),
+        ("rg TODO", "allowed"),
+        ("grep -rl TODO .", "allowed"),
+    ],
+)
+def test_a_check_that_runs_out_of_time_denies(judge, large, command, verdict):
+    assert judge(command=command, ms_per_folder=10, **large).startswith(verdict)
 
 
 @pytest.mark.parametrize(

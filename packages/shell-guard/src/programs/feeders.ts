@@ -1,7 +1,9 @@
 // Programs that run a command for each item of a list.
+import { join } from "node:path"
+import { Minimatch } from "minimatch"
 import { forEachName, quote, readArguments, readLeading } from "../arguments.ts"
 import { checkOverwrite } from "../deletes.ts"
-import { changeDirectory, fileInfo, isPattern, locate } from "../paths.ts"
+import { changeDirectory, entriesBelow, isFolder, locate, within } from "../paths.ts"
 import {
   ANYTHING,
   childProcess,
@@ -37,12 +39,22 @@ function runForEach(command: string[], mark: string | RegExp, items: Value, scop
   }
 }
 
-/** find descends into .git, where a name such as `logs` or `config` matches too. */
-function withGitFiles(found: Value, scope: Scope): Value {
-  const patterns = found.flatMap((path) => locate(path, scope)).filter((path) => path.includes("/**/"))
-  const inGit = patterns.map((pattern) => pattern.replace("/**/", "/.git/"))
-  const named = inGit.filter((path) => !isPattern(path) && fileInfo(path))
-  return [...found, ...named]
+/** The first entry of a `.git` that find lists. It descends into it, where `logs` or `*.pack` matches too. */
+function listedGitEntry(listing: string, picksEmptyFolders: boolean, scope: Scope): string[] {
+  const [folder = "", name] = listing.split("/**/")
+  const gitFolder = join(folder, ".git")
+  if (!name || name === "*" || !isFolder(gitFolder)) return []
+
+  // After git gc, refs may hold only empty folders. Without it, Git no longer knows the repository.
+  const refs = join(gitFolder, "refs")
+  const hasRefs = () => [...entriesBelow(refs, scope)].some(([, item]) => item.isFile())
+  if (picksEmptyFolders && !hasRefs()) return [refs]
+
+  const pattern = new Minimatch(`**/${name}`, { dot: true, nobrace: true, nonegate: true })
+  for (const [path] of entriesBelow(gitFolder, scope)) {
+    if (pattern.match(within(gitFolder, path) ?? "")) return [path]
+  }
+  return []
 }
 
 const find: Program = (args, scope) => {
@@ -51,7 +63,12 @@ const find: Program = (args, scope) => {
   if (scope.isFedBlind && !lastIsValue) checkCodeIsKnown(args.slice(-1))
   const { actions, printed } = readFind(args)
   const avoidsGit = args.some((arg) => arg.includes(".git"))
-  const reached = (found: Value) => (avoidsGit ? found : withGitFiles(found, scope))
+  const picksEmptyFolders = args.includes("-empty") && !args.join(" ").includes("-type f")
+  function reached(found: Value): Value {
+    if (avoidsGit) return found
+    const listings = found.flatMap((path) => locate(path, scope))
+    return [...found, ...listings.flatMap((listing) => listedGitEntry(listing, picksEmptyFolders, scope))]
+  }
   const outputFiles = args.filter((_arg, index) => /^-f(print|ls)/.test(args[index - 1] ?? "")) // -fprint FILE
   checkOverwrite(outputFiles, scope)
   for (const { command, found, folders } of actions) {

@@ -27,8 +27,8 @@ export function checkCopy(sources: Value, destination: string, scope: Scope, { o
 
 function checkFolderUpload(sources: Value, excluded: Value, scope: Scope): void {
   for (const folder of sources.flatMap((source) => locate(source, scope))) {
-    const secrets = secretsBelow(folder, scope.place.home)
-    const sent = secrets.filter((secret) => !excluded.some((glob) => fitsBelow(folder, secret, glob)))
+    const isExcluded = (path: string) => excluded.some((glob) => fitsBelow(folder, path, glob))
+    const sent = secretsBelow(folder, scope, isExcluded).filter((secret) => !isExcluded(secret))
     checkRead(sent, scope)
   }
 }

@@ -89,7 +89,7 @@ const ONE_WORD_FROM_LOSS = wordList("checkout clean push reflog reset stash swit
 /** An alias cannot hide one of Git's own commands, so for the common ones none is looked up. */
 const COMMON = wordList("add blame clone commit config grep init ls-files merge pull remote rev-parse show status")
 /** Variables that hold a command for Git to run. */
-const COMMAND_VARIABLES = wordList("GIT_SSH_COMMAND GIT_EDITOR GIT_SEQUENCE_EDITOR GIT_PAGER GIT_EXTERNAL_DIFF")
+const COMMAND_VARIABLES = wordList("GIT_SSH GIT_SSH_COMMAND GIT_EDITOR GIT_SEQUENCE_EDITOR GIT_PAGER GIT_EXTERNAL_DIFF")
 const PATCHED_FILE = /^--- a\/(.+)/gm // --- a/notes.txt
 const COMMAND_SETTING = /^\w+\.(sshCommand|editor|pager|external)=(.*)/is // core.editor=vim
 
@@ -118,17 +118,27 @@ function isOtherBranch(name: string, scope: Scope): boolean {
   return listed.some((line) => !line.startsWith("*"))
 }
 
-/** Git itself says what an alias stands for, given the config that the command sets. */
-function findAlias(name: string, globals: Arguments, scope: Scope): string | undefined {
-  if (COMMON.includes(name) || name in DISCARDS_WORK || name in DROPS_REF || name in VALUED) return undefined
-  const settings = globals.values("-c")
+/** The settings that a command gives Git, by options or by variables, each as `core.editor=vim`. */
+function givenSettings(globals: Arguments, scope: Scope): string[] {
+  const settings: string[] = []
+  for (const [name, [key]] of scope.variables) {
+    if (name.startsWith("GIT_CONFIG_KEY_")) settings.push(`${key}=${lookUp(scope, name.replace("KEY", "VALUE"))[0]}`)
+  }
+  settings.push(...globals.values("-c"))
   for (const setting of globals.values("--config-env")) {
     const [key, variable = ""] = setting.split("=")
     settings.push(`${key}=${lookUp(scope, variable)[0]}`)
   }
+  return settings
+}
+
+/** Git itself says what an alias stands for, given the config that the command sets. */
+function findAlias(name: string, globals: Arguments, scope: Scope): string | undefined {
+  if (COMMON.includes(name) || name in DISCARDS_WORK || name in DROPS_REF || name in VALUED) return undefined
   const names = [...scope.variables.keys()].filter((variable) => variable.startsWith("GIT_CONFIG_"))
   const variables = Object.fromEntries(names.map((variable) => [variable, lookUp(scope, variable).join("")]))
-  const options = settings.filter((setting) => /^alias\./i.test(setting)).flatMap((setting) => ["-c", setting])
+  const aliases = givenSettings(globals, scope).filter((setting) => /^alias\./i.test(setting))
+  const options = aliases.flatMap((setting) => ["-c", setting])
   const folder = folders(scope).find(existsSync) ?? scope.place.directory
   return askGit(folder, [...options, "config", "--get", `alias.${name}`], variables).join("\n")
 }
@@ -185,10 +195,13 @@ export const git: Program = (allWords, outer, input) => {
     const patched = [...input.join("\n").matchAll(PATCHED_FILE)].map(([, file = ""]) => file)
     checkOverwrite(patched, scope)
   }
-  const configured = globals.values("-c").flatMap((setting) => COMMAND_SETTING.exec(setting)?.[2] ?? [])
+  const configured = givenSettings(globals, scope).flatMap((setting) => COMMAND_SETTING.exec(setting)?.[2] ?? [])
   for (const script of [...configured, ...nestedScripts(subcommand, words, args, scope)]) {
     const child = childProcess(scope)
-    for (const name of COMMAND_VARIABLES) child.variables.delete(name)
+    // A git in the script would otherwise have the same script judged again, without end.
+    for (const name of child.variables.keys()) {
+      if (COMMAND_VARIABLES.includes(name) || name.startsWith("GIT_CONFIG_KEY_")) child.variables.delete(name)
+    }
     ifItParses(() => scope.script("posix", script, child))
   }
 

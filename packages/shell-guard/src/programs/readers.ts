@@ -69,13 +69,13 @@ function searcher(kind: SearcherKind): Program {
     const [, files] = patternsAndFiles(given)
     const globs = given.values("-g --glob --include").filter((glob) => !glob.startsWith("!"))
     const named = files.filter((file) => !file.endsWith("/**/*"))
-    checkPrint([...named, ...globs], scope)
+    checkPrint(secretsAmong([...named, ...globs], scope), scope)
 
     const search = describeSearch(given, kind)
     // What find lists, such as src/**/*.c, is a search of a folder too.
     for (const listed of files.filter((file) => file.includes("/**/"))) {
       const [folder = ".", ...included] = listed.split("/**/")
-      checkSearch({ ...search, folders: [folder], included, skipsHidden: false }, scope)
+      checkSearch({ ...search, folders: [folder], included, skipsHidden: false, skipsIgnored: false }, scope)
     }
     const readsInput = files.length === 0 && input.length > 0
     const isRecursive = kind === "ripgrep" ? !readsInput : given.has("-r -R --recursive")

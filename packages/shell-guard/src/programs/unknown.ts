@@ -3,7 +3,7 @@
 import { readArguments, readLeading, wordList } from "../arguments.ts"
 import { checkDisks, checkOverwrite } from "../deletes.ts"
 import { ifCertain, ifItParses } from "../errors.ts"
-import { changeDirectory, fileInfo, locate, programName } from "../paths.ts"
+import { changeDirectory, fileInfo, isPattern, locate, programName } from "../paths.ts"
 import { childProcess, type Scope, subshell, type Value } from "../scope.ts"
 import { checkRead, loadSecrets, secretsAmong } from "../secrets.ts"
 
@@ -14,6 +14,12 @@ const SCRIPT_OPTIONS = wordList("-c --command --run --call --exec")
 /** An option whose value is likely a message or a search: -m, --title. */
 const TEXT_OPTION = /^(-[bgkmpqt]|--.+)$/
 const OUTPUT_OPTIONS = wordList("-o --out --output --output-file")
+const OPTION_WITH_VALUE = /^(--[\w-]+)=(.+)/ // --output=report.txt
+/** The letters that by habit take a config, an environment, a file, an identity or a key. */
+const SHORT_SECRET_OPTIONS = wordList("-c -e -E -f -F -i -k -K")
+/** --env-file, --tls-key, --kubeconfig, kubectl create secret, apksigner */
+const NAMES_A_SECRET = /env|key|secret|cert|cred|identity|config|auth|token|pass|sign|ss[hl]|tls|pem|pfx|netrc/i
+const LEAVES_OUT = /exclude|ignore|skip/ // --exclude .env
 /** Beside a disk's name, a word that says that it is wiped: luksFormat, --zap-all, mklabel. */
 const WIPES = /format|erase|zap|wipe|sanitize|mklabel|create/i
 /** How many of the arguments are tried as the start of a command. */
@@ -40,16 +46,29 @@ function checkQuotedCommand(word: string, scope: Scope, isProgram: IsProgram): v
   if (second && isProgram(first)) ifCertain(() => scope.script("posix", word, childProcess(scope)))
 }
 
-/** Judges one of the program's own arguments, which may be a whole command in quotes, or a file. */
-function checkArgument(arg: string, previous: string, scope: Scope, isProgram: IsProgram): void {
-  if (!TEXT_OPTION.test(previous)) checkQuotedCommand(arg, scope, isProgram)
-  if (OUTPUT_OPTIONS.includes(previous)) checkOverwrite([arg], scope)
+/**
+ * Judges a file that a program gets. A secret is put to use if the option or the command says what it is, as in
+ * `--env-file .env` and `dotenv --file .env`. After any other word it may be shown or sent: `gist --public .env`.
+ */
+function checkFile(file: string, previous: string, command: string, scope: Scope): void {
+  const isAfterOption = previous.startsWith("-") && previous !== "--"
+  if (OUTPUT_OPTIONS.includes(previous)) {
+    checkOverwrite([file], scope)
+    return
+  }
+  if (isAfterOption && (isPattern(file) || LEAVES_OUT.test(previous))) return
 
-  // A secret after an option is put to use, as in `--env-file .env`. One that stands alone may be shown.
-  const secrets = secretsAmong([arg], scope).filter(fileInfo)
-  const isOptionValue = previous.startsWith("-") && previous !== "--"
-  if (isOptionValue) loadSecrets(secrets, scope)
+  const secrets = secretsAmong([file], scope).filter(fileInfo)
+  const saysWhatItIs = SHORT_SECRET_OPTIONS.includes(previous) || NAMES_A_SECRET.test(`${command} ${previous}`)
+  if (isAfterOption && saysWhatItIs) loadSecrets(secrets, scope)
   else checkRead(secrets, scope)
+}
+
+/** Judges one of the program's own arguments, which may be a whole command in quotes, or a file. */
+function checkArgument(arg: string, previous: string, command: string, scope: Scope, isProgram: IsProgram): void {
+  if (!TEXT_OPTION.test(previous)) checkQuotedCommand(arg, scope, isProgram)
+  const [, option = previous, file = arg] = OPTION_WITH_VALUE.exec(arg) ?? []
+  checkFile(file, option, command, scope)
 }
 
 /** Where the arguments name a known program, they are judged as a command from there on. */
@@ -64,13 +83,15 @@ export function checkUnknownProgram(path: string, args: string[], outer: Scope, 
   const candidates = /^-[^-]|^--./.test(args.at(-2) ?? "") ? args.slice(0, -1) : args
   // Only a shell has eval, so in `mongosh eval "db.stats()"` it is the program's own subcommand.
   const starts = [...candidates.keys()].filter((index) => args[index] !== "eval" && isProgram(args[index] ?? ""))
+  const subcommands = args.slice(0, 2).filter((arg) => /^\w+$/.test(arg)) // create secret, but not .env
+  const command = [name, ...subcommands].join(" ")
   for (const [index, arg] of args.entries()) {
     const previous = args[index - 1] ?? ""
     const isOwn = index < (starts[0] ?? args.length)
     // A long option is the runner's wherever it stands, as in `nix-shell -p git --run "…"`.
     const isScript = SCRIPT_OPTIONS.includes(previous) && (isOwn || previous.startsWith("--"))
     if (isScript) ifItParses(() => scope.script("posix", arg, childProcess(scope)))
-    if (isOwn) checkArgument(arg, previous, scope, isProgram)
+    if (isOwn) checkArgument(arg, previous, command, scope, isProgram)
   }
   for (const start of starts.slice(0, MOST_GUESSES)) scope.run(args.slice(start), subshell(scope), input)
 }
