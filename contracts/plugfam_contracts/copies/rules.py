@@ -1,19 +1,14 @@
-"""The copies contract: a file that several packages carry is the same in all, outside its plugin-specific blocks."""
+"""The rules that compare a shared file with its other copies."""
 
 import posixpath
 from itertools import zip_longest
 from typing import NamedTuple
 
-from plugfam.rules import AGREES, Contract, Edit, Package, Problem, Span, Unread, Verdicts, evidence, join
+from plugfam.rules import AGREES, Edit, Package, Problem, RuleSet, Span, Unread, Verdicts, evidence, join
 from plugfam_contracts.copies.copy import CLOSES, OPENS, Copy
 from plugfam_contracts.copies.shared_files import SharedFile, group_of, original_of, own_copy, shared_files
 
-contract = Contract(
-    "copies",
-    "A file that several packages carry is the same in all.",
-    applies=shared_files,
-    otherwise="no file is named in `copies` or has PLUGIN-SPECIFIC markers",
-)
+rules = RuleSet()
 
 
 class _Line(NamedTuple):
@@ -21,7 +16,7 @@ class _Line(NamedTuple):
     span: Span
 
 
-@contract.rule("differs", fixable=True)
+@rules.rule("differs", fixable=True)
 def differs(package: Package) -> Verdicts:
     """A shared file differs from its other copies, outside its plugin-specific blocks.
 
@@ -44,7 +39,7 @@ def differs(package: Package) -> Verdicts:
             yield _differs_from_source(package, own, original)._replace(subject=shared.path)
 
 
-@contract.rule("missing", fixable=True)
+@rules.rule("missing", fixable=True)
 def missing(package: Package) -> Verdicts:
     """A package lacks a file that its table in plugfam.toml says it shares.
 
@@ -63,7 +58,7 @@ def missing(package: Package) -> Verdicts:
         yield Problem(package.span, message, "Copy it here.", related, subject=shared.path, edits=edits)
 
 
-@contract.rule("stray-marker")
+@rules.rule("stray-marker")
 def stray_marker(package: Package) -> Verdicts:
     """A plugin-specific block is not closed, or never opened.
 

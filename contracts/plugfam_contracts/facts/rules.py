@@ -1,25 +1,18 @@
-"""The facts contract: the places that plugfam.toml names for a value or a set all state the same."""
+"""The rules that compare each place of a fact with its first place."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from plugfam.readers.regex import Regex
-from plugfam.rules import AGREES, Contract, Package, Problem, Span, Verdicts, evidence, tense
+from plugfam.rules import AGREES, Package, Problem, RuleSet, Span, Verdicts, evidence, tense
 from plugfam.rules.compare import same_set, same_value
-from plugfam_contracts.facts.bump import follow_bump
 from plugfam_contracts.facts.places import NamedFact, Place, Unmatched, facts_of
 from plugfam_contracts.facts.statements import Statement, stated_at
 
 # `30 seconds`, but not `a|b`: a line end, a bar or a backtick would break the table or the code span around it.
 _SAFE_IN_MARKDOWN = Regex(r"[^\n|`]+")
 
-contract = Contract(
-    "facts",
-    "Every place that plugfam.toml names for a fact states the same.",
-    applies=facts_of,
-    otherwise="plugfam.toml names no fact for it",
-    follow_bump=follow_bump,
-)
+rules = RuleSet()
 
 
 class _Comparison(NamedTuple):
@@ -29,7 +22,7 @@ class _Comparison(NamedTuple):
     statements: list[Statement]  # what this place states
 
 
-@contract.rule("value", fixable=True)
+@rules.rule("value", fixable=True)
 def value(package: Package) -> Verdicts:
     """A place states another value than the fact's first place.
 
@@ -54,7 +47,7 @@ def value(package: Package) -> Verdicts:
                 yield problem._replace(subject=fact.name)
 
 
-@contract.rule("set")
+@rules.rule("set")
 def set_(package: Package) -> Verdicts:
     """A place lists other members than the fact's first place.
 
@@ -71,7 +64,7 @@ def set_(package: Package) -> Verdicts:
             yield from same_set(statements, truths, f"In `{fact.name}`,", end_of_list, truths[0].span)
 
 
-@contract.rule("unmatched")
+@rules.rule("unmatched")
 def unmatched(package: Package) -> Verdicts:
     """A fact names a place that is not there, or that states nothing.
 

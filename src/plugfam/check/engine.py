@@ -6,6 +6,7 @@ import gc
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from itertools import count
 
 from plugfam.check import registry
 from plugfam.check.one_package import PackageRun, joined, judge
@@ -27,6 +28,10 @@ __all__ = ["check", "check_configs", "judge", "require_comparison", "summarise"]
 _PACKAGES_PER_FORK = 4
 _CONTRACTS_PER_FORK = 6
 
+# `check` turns the garbage collector off. Few objects need it, and its first run goes through all that was imported.
+_PACKAGES_PER_COLLECTION = 20
+_packages_judged = count(1)
+
 
 def check(
     family: Family,
@@ -45,7 +50,7 @@ def check(
     if len(family.packages) == 1 and is_only_check:
         runs = [_judge_contracts_side_by_side(family.packages[0], selection)]
     else:
-        work = partial(_judge_and_free_memory, selection=selection, is_only_package=len(family.packages) == 1)
+        work = partial(_judge_and_free_memory, selection=selection)
         packages_per_fork = 1 if is_only_check else _PACKAGES_PER_FORK
         runs = spread(work, family.packages, items_per_fork=packages_per_fork, progress=progress)
     if with_pictures:
@@ -96,10 +101,10 @@ def _judge_contracts_side_by_side(package: Package, selection: Selection) -> Pac
     return joined(package, runs)
 
 
-def _judge_and_free_memory(package: Package, *, selection: Selection, is_only_package: bool) -> PackageRun:
+def _judge_and_free_memory(package: Package, selection: Selection) -> PackageRun:
     run = judge(package, selection)
     package.forget()
-    if not is_only_package:  # the first collection is slow, since it goes through all that was imported
+    if next(_packages_judged) % _PACKAGES_PER_COLLECTION == 0:
         gc.collect(generation=0)
     return run
 

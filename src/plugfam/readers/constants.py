@@ -63,23 +63,6 @@ class Evaluator:
         self._resolve = resolve
         self._known: dict[tuple[str, str, bool], Value | None] = {}  # by file, name, and whether it is a type
         self._depth = 0
-        self._readers: dict[str, Callable[[Module, Syntax, Span], Value | None]] = {
-            "identifier": self._read_name,
-            "type_identifier": self._read_name,
-            "shorthand_property_identifier": self._read_name,  # the `a` of `{ a }`
-            "number": self._read_number,
-            "unary_expression": self._read_number,  # -1
-            "string": self._read_string,
-            "template_string": self._read_string,
-            "binary_expression": self._read_binary,
-            "array": self._read_list,
-            "union_type": self._read_list,
-            "object": self._read_object,
-            "enum_body": self._read_object,
-            "member_expression": self._read_property,
-            "call_expression": self._read_call,
-            "new_expression": self._read_call,
-        }
 
     def constant(self, module: Module, name: str, *, is_type: bool = False) -> Constant | None:
         """What `module` itself declares under that name. A union of literals reads as a list."""
@@ -137,10 +120,10 @@ class Evaluator:
         while node.type in _WRAPPERS and parts(node):
             node = parts(node)[0]
         span = module.span(node)
-        reader = self._readers.get(node.type)
+        reader = _READERS.get(node.type)
         if node.is_missing or not reader:  # the parser makes up a "missing" node to get past a syntax error
             return Value(_KEYWORDS.get(node.type, UNKNOWN), span)
-        value = self._one_level_deeper(span, reader, module, node, span)
+        value = self._one_level_deeper(span, reader, self, module, node, span)
         return value or Value(UNKNOWN, span)
 
     def _one_level_deeper(self, at: Span, function: Callable[..., Value | None], *arguments: Any) -> Value | None:
@@ -271,6 +254,26 @@ class Evaluator:
         if function_name not in _TRANSPARENT_CALLS:
             return None
         return self._evaluate(module, arguments[0])
+
+
+# The method that reads each kind of syntax.
+_READERS: dict[str, Callable[[Evaluator, Module, Syntax, Span], Value | None]] = {
+    "identifier": Evaluator._read_name,
+    "type_identifier": Evaluator._read_name,
+    "shorthand_property_identifier": Evaluator._read_name,  # the `a` of `{ a }`
+    "number": Evaluator._read_number,
+    "unary_expression": Evaluator._read_number,  # -1
+    "string": Evaluator._read_string,
+    "template_string": Evaluator._read_string,
+    "binary_expression": Evaluator._read_binary,
+    "array": Evaluator._read_list,
+    "union_type": Evaluator._read_list,
+    "object": Evaluator._read_object,
+    "enum_body": Evaluator._read_object,
+    "member_expression": Evaluator._read_property,
+    "call_expression": Evaluator._read_call,
+    "new_expression": Evaluator._read_call,
+}
 
 
 def _declaration(module: Module, name: str, is_type: bool) -> Syntax | None:
