@@ -18,6 +18,9 @@ const LONGEST_PATH = 4096
 
 export const withSlashes = (path: string) => path.replaceAll("\\", "/")
 
+/** Puts the home folder in place of the `~` in `~/notes`. */
+export const expandHome = (path: string, home: string) => path.replace(/^~(?=[\\/]|$)/, () => home)
+
 /** `C:\Git\GIT.EXE` and `/usr/bin/git` are both `git`. */
 export const programName = (path: string) => basename(withSlashes(path).toLowerCase(), ".exe")
 

@@ -5,6 +5,7 @@ import type {
   Assignment,
   Command,
   ParameterExpansionPart,
+  Redirect,
   Redirection,
   SyntaxNode,
   Word,
@@ -32,7 +33,7 @@ import {
   UNKNOWN,
   type Value,
 } from "./scope.ts"
-import { checkPrint, loadSecrets } from "./secrets.ts"
+import { checkPrint, checkPrintedText, loadSecrets, passOn, secretsAmong, TRACING } from "./secrets.ts"
 
 /** Marks where the shell splits an unquoted expansion into words. */
 const SPLIT = "\uE002"
@@ -58,11 +59,11 @@ function visit(node: SyntaxNode, scope: Scope, input: Value): Value {
     case "Command":
       return command(node, scope, input)
     case "Pipeline":
-      return node.commands.reduce((piped, stage) => visit(stage, subshell(scope), piped), input)
+      return pipeline(node.commands, scope, input)
     case "AndOr":
       return andOr(node, scope, input)
     case "Redirected":
-      return redirected(node.redirects, scope, input, (stdin) => visit(node.command, scope, stdin))
+      return redirected(node.redirects, scope, input, (inner, stdin) => visit(node.command, inner, stdin))
     case "Subshell":
       return visit(node.body, subshell(scope), input)
     case "If": {
@@ -91,6 +92,21 @@ function visit(node: SyntaxNode, scope: Scope, input: Value): Value {
       forEachChild(node, (child) => visit(child, scope, input))
       return ANYTHING
   }
+}
+
+function pipeline(stages: readonly SyntaxNode[], scope: Scope, input: Value): Value {
+  let piped = input
+  for (const stage of stages) {
+    const check = (inner: Scope) => visit(stage, subshell(inner), piped)
+    piped = stage === stages.at(-1) ? check(scope) : passOn(scope, check)
+  }
+  return piped
+}
+
+/** What `$(…)` or `<(…)` may print. */
+function substitute(script: SyntaxNode | undefined, scope: Scope, input: Value): Value {
+  if (!script) return ANYTHING
+  return passOn(scope, (inner) => visit(script, subshell(inner), input))
 }
 
 function endsInExit({ commands, operators }: AndOr): boolean {
@@ -139,15 +155,20 @@ function command(node: Command, scope: Scope, piped: Value): Value {
   if (evaluatesVariable) checkCodeIsKnown(words.slice(1, 2))
   if (words[0] === "export") for (const name of words.slice(1)) scope.exported.add(name)
 
+  // The trace goes to standard error, which no pipe takes.
+  if (scope.variables.has(TRACING)) checkPrintedText(words, { ...scope, passedOn: undefined })
+
   // Assignments before a command are for that command alone. The one before `read` only says how to split.
   const assignments = node.prefix.filter((item) => item.type === "Assignment")
   const isOwn = node.name && assignments.length > 0 && words[0] !== "read"
-  const inner = isOwn ? { ...subshell(scope), exported: new Set(scope.exported) } : scope
-  for (const assignment of assignments) {
-    assign(assignment, inner)
-    if (isOwn) inner.exported.add(assignment.name)
-  }
-  return redirected(node.redirects, scope, piped, (stdin) => checkCommand(words, inner, stdin))
+  return redirected(node.redirects, scope, piped, (outer, stdin) => {
+    const inner = isOwn ? { ...subshell(outer), exported: new Set(outer.exported) } : outer
+    for (const assignment of assignments) {
+      assign(assignment, inner)
+      if (isOwn) inner.exported.add(assignment.name)
+    }
+    return checkCommand(words, inner, stdin)
+  })
 }
 
 function assign({ name, value, append }: Assignment, scope: Scope): void {
@@ -169,16 +190,36 @@ function capture(scope: Scope, expandWord: (inner: Scope) => Value): Value {
   return texts.map((text) => text.replaceAll(UNKNOWN, UNKNOWN + SECRET))
 }
 
+/** Whether a redirection takes standard output, as `> file` and `1>> file` do and `2> file` does not. */
+function takesOutput({ operator, descriptor }: Redirect): boolean {
+  const writes = OVERWRITES.includes(operator) || APPENDS.includes(operator)
+  return writes && (!descriptor || (descriptor.type === "FileDescriptor" && descriptor.value === 1))
+}
+
+/** Checks a command whose output goes to these files. A secret may go into a secret file, or nowhere. */
+function writingTo(files: Value, scope: Scope, check: (scope: Scope) => Value): Value {
+  if (files.includes("/dev/null") || secretsAmong(files, scope).length > 0) return passOn(scope, check)
+  const leavesPipe = files.length > 0 && scope.passedOn // echo $TOKEN >&2 | wc
+  return check(leavesPipe ? { ...scope, passedOn: undefined } : scope)
+}
+
 /** Checks a command under its redirections, and returns what it may print. `run` checks the command itself. */
-function redirected(redirections: readonly Redirection[], scope: Scope, piped: Value, run: (stdin: Value) => Value) {
+function redirected(
+  redirections: readonly Redirection[],
+  scope: Scope,
+  piped: Value,
+  run: (scope: Scope, stdin: Value) => Value,
+) {
   let input = piped
   const outputs: { files: Value; appends: boolean }[] = []
+  let destination: Value = []
   for (const node of redirections) {
     if (node.type === "HereDoc") {
       input = node.body.parts ? join(node.body.parts, scope) : [node.body.text]
       continue
     }
     const files = node.target ? expand(node.target, scope) : []
+    if (node.type === "Redirect" && takesOutput(node)) destination = files
     if (node.operator === "<<<") {
       input = files
     } else if (node.operator === "<" || node.operator === "<>") {
@@ -193,7 +234,7 @@ function redirected(redirections: readonly Redirection[], scope: Scope, piped: V
       outputs.push({ files, appends: true })
     }
   }
-  const printed = run(input)
+  const printed = writingTo(destination, scope, (inner) => run(inner, input))
   for (const { files, appends } of outputs) noteWritten(files, printed, scope, { appends })
   return printed
 }
@@ -245,11 +286,11 @@ function expandPart(part: WordPart, scope: Scope): Value {
         .flatMap((text) => braceExpand(`_${text}`))
         .map((text) => text.slice(1))
     case "CommandExpansion":
-      return part.script ? visit(part.script, subshell(scope), NO_INPUT) : ANYTHING
+      return substitute(part.script, scope, NO_INPUT)
     case "ProcessSubstitution": {
       // The command in >(…) reads what is written to it, and <(…) is a file that holds what its command prints.
       const input = part.text.startsWith(">") ? ANYTHING : NO_INPUT
-      const printed = part.script ? visit(part.script, subshell(scope), input) : ANYTHING
+      const printed = substitute(part.script, scope, input)
       const file = [`${PIPES}/${scope.written.size}`]
       noteWritten(file, printed, scope)
       return file

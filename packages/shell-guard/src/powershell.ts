@@ -1,17 +1,23 @@
 // Walks a PowerShell script in the order in which it runs, and has each command judged.
 import { readFile } from "node:fs/promises"
 import { Language, type Node, Parser } from "web-tree-sitter"
-import { checkCmdlet, toPaths } from "./cmdlets.ts"
+import { toPaths } from "./cmdlet-arguments.ts"
+import { checkCmdlet } from "./cmdlets.ts"
 import { checkOverwrite, checkRecursiveDelete } from "./deletes.ts"
 import { guardError } from "./errors.ts"
 import { despiteFailedCd } from "./paths.ts"
 import { ANYTHING, concatenate, lookUp, perhaps, type Scope, type Value } from "./scope.ts"
-import { checkRead } from "./secrets.ts"
+import { checkPrintedText, checkRead } from "./secrets.ts"
 
 /** Arguments of programs that the grammar takes for operators: `--`, `--name="a b"`, `-out=a.b` and `stash@{0}`. */
 const MISREAD = /(?<=[ \t])(--(?![$(%])|-(?=\w[\w.-]*=))|(?<=\w)@\{[\w.-]*\}/g
 /** A background job, which the grammar lacks. */
 const TRAILING_AMPERSAND = /(?<= )&(?= *$)/gm
+const VARIABLE_MARKS = /[${}]|(script|global|local):/gi // All but the name in ${script:folder}
+const VARIABLE_IN_WORD = /(?<!`)(\$\w+(?::\w+)?)/ // The $env:NAME of logs/$env:NAME
+const ESCAPE = /`(.)|"(")/gs // `$ and ""
+const READS_FILE = /^\[(system\.)?io\.file\]::(read|open)/i // [IO.File]::ReadAllText
+const DELETES_FOLDER = /^\[(system\.)?io\.directory\]::delete/i // [IO.Directory]::Delete
 const CONSTANTS: Record<string, Value> = { $TRUE: ["True"], $FALSE: ["False"], $NULL: [""] }
 
 let loading: Promise<Parser> | undefined
@@ -40,12 +46,26 @@ export async function powerShellChecker(): Promise<(source: string, scope: Scope
 
 /** `$env:Path` is the variable PATH. PowerShell's own variables keep their `$`, so no program inherits them. */
 function variableName(text: string): string {
-  const name = text.replace(/[${}]|(script|global|local):/gi, "").toUpperCase()
+  const name = text.replace(VARIABLE_MARKS, "").toUpperCase()
   if (name.startsWith("ENV:") || name === "HOME" || name === "PWD") return name.replace("ENV:", "")
   return name === "PSITEM" ? "$_" : `$${name}`
 }
 
-const unescaped = (text: string) => text.replace(/`(.)|"(")/gs, "$1$2")
+const unescaped = (text: string) => text.replace(ESCAPE, "$1$2")
+
+/** The value of a word with no quotes, in which the grammar does not see variables. */
+function bareWord(text: string, scope: Scope): Value {
+  const parts = text.split(VARIABLE_IN_WORD).map((piece, index) => {
+    const isVariable = index % 2 === 1 // split puts what it splits at between the other pieces.
+    return isVariable ? lookUp(scope, variableName(piece)) : [unescaped(piece)]
+  })
+  return concatenate(parts)
+}
+
+/** Whether a pipeline's value is printed: it is a statement of its own, and not one inside `$(…)` or `@(…)`. */
+function isPrinted({ parent }: Node): boolean {
+  return parent?.type === "statement_list" && !parent.parent?.type.endsWith("_expression")
+}
 
 class Walk {
   constructor(private readonly source: string) {}
@@ -54,30 +74,39 @@ class Walk {
     return this.source.slice(node.startIndex, node.endIndex)
   }
 
+  private visitChildren(node: Node, scope: Scope): Value[] {
+    return node.namedChildren.map((child) => this.visit(child, scope))
+  }
+
   /** Checks a node and returns its value. */
   visit(node: Node, scope: Scope, input?: Value): Value {
-    const children = node.namedChildren
-    const each = () => children.map((child) => this.visit(child, scope))
     switch (node.type) {
-      case "pipeline":
-        return despiteFailedCd(scope, () => each().at(-1) ?? [])
-      case "pipeline_chain":
-        return children.reduce<Value | undefined>((piped, stage) => this.visit(stage, scope, piped), undefined) ?? []
+      case "pipeline": {
+        const value = despiteFailedCd(scope, () => this.visitChildren(node, scope).at(-1) ?? [])
+        if (isPrinted(node)) checkPrintedText(value, scope)
+        return value
+      }
+      case "pipeline_chain": {
+        let piped: Value | undefined
+        for (const stage of node.namedChildren) piped = this.visit(stage, scope, piped)
+        return piped ?? []
+      }
       case "command":
         return this.command(node, scope, input)
       case "assignment_expression": {
-        const [[target], values] = [children, each()]
-        const value = children[1]?.text === "=" ? values.at(-1) : undefined
-        if (target) scope.variables.set(variableName(this.text(target)), value ?? ANYTHING)
+        const [target, operator] = node.namedChildren
+        const assigned = this.visitChildren(node, scope).at(-1) ?? ANYTHING
+        const value = operator?.text === "=" ? assigned : ANYTHING // What += gives is not worked out.
+        if (target) scope.variables.set(variableName(this.text(target)), value)
         return []
       }
       case "foreach_statement": {
-        const [variable, items, body] = children.slice(-3)
+        const [variable, items, body] = node.namedChildren.slice(-3)
         if (variable && items) scope.variables.set(variableName(variable.text), this.visit(items, scope))
         return body ? this.visit(body, scope) : []
       }
       case "statement_block":
-        perhaps(scope, (branch) => children.map((child) => this.visit(child, branch)))
+        perhaps(scope, (branch) => this.visitChildren(node, branch))
         return ANYTHING
       case "variable":
       case "braced_variable": {
@@ -85,8 +114,9 @@ class Walk {
         return CONSTANTS[name] ?? lookUp(scope, name)
       }
       case "member_access": {
-        const [owner = ANYTHING] = each()
-        return /\.(fullname|path)$/i.test(node.text) ? owner : ANYTHING
+        const [owner = ANYTHING] = this.visitChildren(node, scope)
+        const isPathOfFile = /\.(fullname|path)$/i.test(node.text) // $file.FullName
+        return isPathOfFile ? owner : ANYTHING
       }
       case "invocation_expression":
         return this.method(node, scope)
@@ -98,11 +128,8 @@ class Walk {
         return this.interpolate(node, scope, 1)
       case "expandable_here_string_literal":
         return this.interpolate(node, scope, 2)
-      case "generic_token": {
-        // The grammar does not see a variable in the middle of a bare word.
-        const pieces = this.text(node).split(/(?<!`)(\$\w+(?::\w+)?)/)
-        return concatenate(pieces.map((text, at) => (at % 2 ? lookUp(scope, variableName(text)) : [unescaped(text)])))
-      }
+      case "generic_token":
+        return bareWord(this.text(node), scope)
       case "expandable_bareword":
       case "concatenated_command_argument":
         return this.interpolate(node, scope, 0)
@@ -110,21 +137,22 @@ class Walk {
       case "bareword_argument_list":
       case "argument_expression_list":
       case "statement_list":
-        return each().flat()
+        return this.visitChildren(node, scope).flat()
       case "redirection": {
-        const target = each().at(-1) ?? []
+        const target = this.visitChildren(node, scope).at(-1) ?? []
         const overwrites = /^[\d*]?>[^>&]/.test(node.text) // > file, but not >> file or 2>&1
         if (overwrites) checkOverwrite(toPaths(target, scope), scope)
         return []
       }
       case "redirected_file_name":
-        return each().at(-1) ?? [this.text(node).trim()]
+        return this.visitChildren(node, scope).at(-1) ?? [this.text(node).trim()]
       case "empty_statement":
       case "comment":
         return []
       default: {
-        if (children.length === 0) return [this.text(node)]
-        const values = each()
+        // The grammar wraps a value in many nodes with one child each.
+        if (node.namedChildren.length === 0) return [this.text(node)]
+        const values = this.visitChildren(node, scope)
         return values.length === 1 ? (values[0] ?? ANYTHING) : ANYTHING
       }
     }
@@ -151,7 +179,8 @@ class Walk {
     const words: Value[][] = []
     let end = -1
     for (const element of elements) {
-      if (element.type === "command_invocation_operator" || !element.text.replace("`", "").trim()) continue
+      const isSpace = element.text.replace("`", "").trim() === "" // A backtick continues the line.
+      if (isSpace || element.type === "command_invocation_operator") continue
       const value = this.visit(element, scope)
       if (element.type === "redirection") continue
       if (element.startIndex === end) words.at(-1)?.push(value)
@@ -164,11 +193,11 @@ class Walk {
 
   /** The .NET calls that stand in for Get-Content and Remove-Item. */
   private method(node: Node, scope: Scope): Value {
-    const args = node.namedChildren.map((child) => this.visit(child, scope)).at(-1) ?? []
+    const args = this.visitChildren(node, scope).at(-1) ?? []
     const paths = toPaths(args.slice(0, 1), scope)
-    if (/^\[(system\.)?io\.file\]::(read|open)/i.test(node.text)) checkRead(paths, scope)
-    if (/^\[(system\.)?io\.directory\]::delete/i.test(node.text) && args[1] === "True")
-      checkRecursiveDelete(paths, scope)
+    const isRecursive = args[1] === "True"
+    if (READS_FILE.test(node.text)) checkRead(paths, scope)
+    if (DELETES_FOLDER.test(node.text) && isRecursive) checkRecursiveDelete(paths, scope)
     return ANYTHING
   }
 }

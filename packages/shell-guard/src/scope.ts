@@ -1,4 +1,6 @@
 // What is known about a shell before it runs. A value is the list of the texts that it may turn out to be.
+import { existsSync } from "node:fs"
+import { isAbsolute } from "node:path"
 import { entry } from "./arguments.ts"
 import { MAX_LENGTH } from "./constants.ts"
 import { guardError } from "./errors.ts"
@@ -8,7 +10,7 @@ export type Value = readonly string[]
 /** Stands, within a text, for a part that only running the command would tell. */
 export const UNKNOWN = "\uE000"
 export const ANYTHING: Value = [UNKNOWN]
-/** Follows UNKNOWN in a text that comes out of a secret file. */
+/** Follows UNKNOWN in a text that comes out of a secret file or a secret variable. */
 export const SECRET = "\uE003"
 /** Follows UNKNOWN in a word that stands for each item of a list, as `$(git ls-files)` does. */
 export const MANY = "\uE005"
@@ -16,6 +18,9 @@ export const MANY = "\uE005"
 export const DOWNLOADED = "\uE006"
 export const NO_INPUT: Value = []
 const MAX_ALTERNATIVES = 256
+/** GITHUB_TOKEN, PGPASSWORD, SECRET_KEY_BASE, but not TOKEN_FILE or SSH_AUTH_SOCK. */
+const SECRET_VARIABLE = /(TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|APIKEY|_KEY|_PASS|_PAT|_KEY_BASE)$/i
+const ADDRESS_WITH_PASSWORD = /:\/\/[^\s/:@]*:[^\s/@]+@/ // postgres://me:hunter2@example.com
 
 export type Dialect = "posix" | "powershell"
 
@@ -46,6 +51,8 @@ export interface Scope {
   openScripts: readonly string[]
   /** Set where output goes into variables and not to the model. It collects the secret files that are read. */
   captured?: string[]
+  /** Set where output goes to another command and not to the model. It collects the secret texts that are printed. */
+  passedOn?: string[]
   /** Whether xargs or the like fills in words here that cannot be seen beforehand. */
   isFedBlind?: boolean
   /** Whether this runs in a container or on another machine, where paths mean something else. */
@@ -73,8 +80,20 @@ export function setPositionals(args: string[], scope: Scope): void {
   scope.variables.set("*", [args.join(" ")])
 }
 
+/** Whether a variable of the agent's own environment holds a secret. */
+export function isSecretVariable(name: string, { env }: Place): boolean {
+  const value = entry(env, name)
+  if (!value) return false
+  if (ADDRESS_WITH_PASSWORD.test(value)) return true
+  // SSH_KEY may name the file that holds the key.
+  return SECRET_VARIABLE.test(name) && !(isAbsolute(value) && existsSync(value))
+}
+
 export function lookUp({ variables, place }: Scope, name: string): Value {
-  return variables.get(name) ?? [entry(place.env, name) ?? UNKNOWN]
+  const assigned = variables.get(name)
+  if (assigned) return assigned
+  if (isSecretVariable(name, place)) return [UNKNOWN + SECRET]
+  return [entry(place.env, name) ?? UNKNOWN]
 }
 
 export function either(...values: Value[]): Value {

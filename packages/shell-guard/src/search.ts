@@ -34,6 +34,11 @@ function finds(pattern: string, text: string, ignoresCase: boolean): boolean {
   }
 }
 
+/** Whether a search would print a part of this text. Of a text that is not known, it may. */
+export function printsFrom(text: string, { patterns, ignoresCase }: Search): boolean {
+  return isUnknown(text) || patterns.some((pattern) => finds(pattern, text, ignoresCase))
+}
+
 /** The secret files that a search opens. The guard stays out of the folders that the search stays out of. */
 function searchedSecrets(folder: string, search: Search, scope: Scope): string[] {
   const fits = (path: string, globs: Value) => globs.some((glob) => fitsBelow(folder, path, glob))
@@ -63,8 +68,7 @@ export function checkSearch(search: Search, scope: Scope): void {
   for (const folder of folders) {
     for (const secret of searchedSecrets(folder, search, scope)) {
       const text = smallText(secret)
-      const isFound = text !== "" && search.patterns.some((pattern) => finds(pattern, text, search.ignoresCase))
-      if (isFound) {
+      if (text !== "" && printsFrom(text, search)) {
         const what = `This search would print a line of ${basename(secret)}, which holds secrets. Leave that file out`
         throw guardError("SECRET_READ", what)
       }

@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs"
 import { basename, join } from "node:path"
 import { guardError } from "./errors.ts"
 import { entriesBelow, fileInfo, fitsBelow, isFolder, locate, matches, physical, withSlashes } from "./paths.ts"
-import { type Scope, SECRET, UNKNOWN, type Value } from "./scope.ts"
+import { either, isSecretVariable, type Scope, SECRET, UNKNOWN, type Value } from "./scope.ts"
 
 const SECRET_ANYWHERE = [
   /[/*]\.env([._-][^/]+)?$/i, // .env, .env.local
@@ -123,8 +123,34 @@ export function loadSecrets(paths: Value, scope: Scope): void {
 
 /** For a command that prints these texts. */
 export function checkPrintedText(texts: Value, scope: Scope): void {
-  if (scope.captured || !texts.some((text) => text.includes(SECRET))) return
-  throw guardError("SECRET_READ", "This would print a variable that was loaded from a secret file")
+  const secrets = texts.filter((text) => text.includes(SECRET))
+  if (secrets.length === 0) return
+  if (!scope.passedOn) {
+    throw guardError("SECRET_READ", "This would print a variable that holds a secret. Print only the others, by name")
+  }
+  scope.passedOn.push(...secrets)
 }
 
-export const checkPrintedVariables = (scope: Scope) => checkPrintedText([...scope.variables.values()].flat(), scope)
+/** Checks a command whose output goes to another, as in `echo $TOKEN | gh auth login`. Returns what it passes on. */
+export function passOn(scope: Scope, check: (inner: Scope) => Value): Value {
+  const passedOn: string[] = []
+  const inner = { ...scope, passedOn }
+  const printed = check(inner)
+  scope.pushed = inner.pushed // pushd > /dev/null
+  return passedOn.length > 0 ? either(printed, passedOn) : printed
+}
+
+/** The lines with secrets that `env` would print. Each has the real value if it is known, for a grep to be tried on. */
+export function secretVariableLines({ variables, place, isElsewhere }: Scope): Value {
+  const lines: string[] = []
+  for (const [name, texts] of variables) {
+    if (texts.some((text) => text.includes(SECRET))) lines.push(`${name}=${UNKNOWN}${SECRET}`)
+  }
+  if (isElsewhere) return lines // A container or another machine has an environment of its own.
+  for (const [name, value] of Object.entries(place.env)) {
+    if (!variables.has(name) && isSecretVariable(name, place)) lines.push(`${name}=${value}${SECRET}`)
+  }
+  return lines
+}
+
+export const checkPrintedVariables = (scope: Scope) => checkPrintedText(secretVariableLines(scope), scope)

@@ -1,6 +1,6 @@
 // What a tool call does, from the names and inputs that OpenCode, Claude Code and Gemini CLI give their tools.
 import { checkDelete, checkOverwrite } from "./deletes.ts"
-import { changeDirectory } from "./paths.ts"
+import { changeDirectory, expandHome } from "./paths.ts"
 import type { Dialect, Scope } from "./scope.ts"
 import { checkSearch } from "./search.ts"
 import { checkRead } from "./secrets.ts"
@@ -28,10 +28,10 @@ function patchedFiles(patch: string, verb: string): string[] {
 /** Nothing, for a tool that the guard does not judge. */
 export function readToolCall(tool: string, given: unknown, dialect: Dialect, home: string): ToolCall | undefined {
   const input = (given ?? {}) as Record<string, unknown>
-  const expandHome = (path: string) => path.trim().replace(/^~(?=[\\/]|$)/, () => home)
-  const paths = texts(input, ...PATH_KEYS).map(expandHome)
+  const toPath = (path: string) => expandHome(path.trim(), home)
+  const paths = texts(input, ...PATH_KEYS).map(toPath)
   const globs = texts(input, ...GLOB_KEYS)
-  const globbedPaths = globs.map((glob) => `${paths[0] ?? "."}/${expandHome(glob)}`)
+  const globbedPaths = globs.map((glob) => `${paths[0] ?? "."}/${toPath(glob)}`)
   const subject = [tool, ...paths, ...globs].join(" ")
 
   switch (tool.toLowerCase()) {
@@ -42,7 +42,7 @@ export function readToolCall(tool: string, given: unknown, dialect: Dialect, hom
     case "run_shell_command": {
       const [command = ""] = texts(input, "command")
       const check = (scope: Scope) => {
-        for (const folder of texts(input, "workdir", "dir_path")) changeDirectory([expandHome(folder)], scope)
+        for (const folder of texts(input, "workdir", "dir_path")) changeDirectory([toPath(folder)], scope)
         scope.script(tool === "PowerShell" ? "powershell" : dialect, command, scope)
       }
       return { subject: command, check }
@@ -53,7 +53,7 @@ export function readToolCall(tool: string, given: unknown, dialect: Dialect, hom
     case "edit":
     case "multiedit":
     case "replace":
-      return { subject, check: (scope) => checkRead([...paths, ...globs.map(expandHome)], scope) }
+      return { subject, check: (scope) => checkRead([...paths, ...globs.map(toPath)], scope) }
     case "write":
     case "write_file":
       return { subject, check: (scope) => checkOverwrite(paths, scope) }
@@ -80,7 +80,7 @@ export function readToolCall(tool: string, given: unknown, dialect: Dialect, hom
     case "patch":
     case "apply_patch": {
       const [patch = ""] = texts(input, "patchText")
-      const files = (verb: string) => patchedFiles(patch, verb).map(expandHome)
+      const files = (verb: string) => patchedFiles(patch, verb).map(toPath)
       const updated = files("Update File")
       const written = [...files("Add File"), ...files("Move to")]
       const deleted = files("Delete File")

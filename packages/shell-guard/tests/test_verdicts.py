@@ -84,6 +84,8 @@ def large(root, git):
 def judge(plugin, root):
     home = str(root / "home")
     env = {"PATH": os.environ["PATH"], "HOME": home, "USERPROFILE": home, "TMPDIR": str(root / "tmp")}
+    env |= {"API_TOKEN": "sk-hunter3", "DATABASE_URL": "postgres://me:hunter4@example.com", "TOKEN_FILE": "/run/token"}
+    env["SSH_KEY"] = f"{home}/.ssh/id_ed25519"
     argv = ["node", HERE / "judge.js", plugin / "dist/index.js"]
     with subprocess.Popen(argv, env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding="utf-8") as node:
 

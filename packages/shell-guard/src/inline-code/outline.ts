@@ -1,5 +1,6 @@
 // Reads Python, JavaScript, Ruby, Perl, PHP or awk code far enough to list its calls and the paths in them.
 // One scanner serves them all, since it needs only what they share: quoted strings, calls, assignments and loops.
+import { expandHome } from "../paths.ts"
 import { lookUp, type Scope, UNKNOWN, type Value } from "../scope.ts"
 
 /** '''a''', "a", 'a' or `a`, with any prefix such as f or r. */
@@ -156,7 +157,7 @@ export class Outline {
     const paths = isList ? this.stringsIn(expression) : [this.joinedPath(expression, scope)]
     return paths.map((path) => {
       const isSomeOfAll = path.endsWith("*") && this.testsNames
-      return isSomeOfAll || !path ? UNKNOWN : path.replace(/^~(?=\/|$)/, () => scope.place.home)
+      return isSomeOfAll || !path ? UNKNOWN : expandHome(path, scope.place.home)
     })
   }
 

@@ -42,9 +42,7 @@ export const BUILTINS: Record<string, Program> = {
     listsVariables(args, scope, input)
     if (args[0] === "--") return setPositionals(args.slice(1), scope)
     if (args.includes("+x")) scope.variables.delete(TRACING)
-    if (!readArguments(args).has("-x")) return
-    checkPrintedVariables(scope)
-    scope.variables.set(TRACING, [])
+    if (readArguments(args).has("-x")) scope.variables.set(TRACING, [])
   },
 
   cd,

@@ -15,7 +15,7 @@ import {
   UNKNOWN,
   type Value,
 } from "../scope.ts"
-import { checkPrint } from "../secrets.ts"
+import { checkPrint, checkPrintedText } from "../secrets.ts"
 import { nameFromRegex, readFind } from "./find-expression.ts"
 import { checkCodeIsKnown } from "./shells.ts"
 
@@ -108,7 +108,10 @@ const xargs: Program = (args, scope, input) => {
   const files = values("-a --arg-file")
   checkPrint(files, scope)
   const items = files.length > 0 ? ANYTHING : lines(input)
-  if (rest.length === 0) return items
+  if (rest.length === 0) {
+    checkPrintedText(items, scope)
+    return items
+  }
 
   const [mark] = values("-I -J -i --replace")
   if (mark) return runForEach(rest, mark, items, scope)

@@ -4,7 +4,7 @@ import { type Arguments, forEachName, readArguments } from "../arguments.ts"
 import { checkDelete, checkDisks, checkOverwrite, checkRecursiveDelete, checkTakenAway, checkWipe } from "../deletes.ts"
 import { fitsBelow, isFolder, locate, noteWritten } from "../paths.ts"
 import { isUnknown, type Program, type Scope, type Value } from "../scope.ts"
-import { checkRead, secretsAmong, secretsBelow } from "../secrets.ts"
+import { checkPrintedText, checkRead, secretsAmong, secretsBelow } from "../secrets.ts"
 
 const COPY_OPTIONS = "-t --target-directory -S --suffix"
 const RSYNC_OPTIONS = "-e --rsh -f --filter --exclude --include --exclude-from --include-from"
@@ -103,6 +103,7 @@ export const FILE_PROGRAMS: Record<string, Program> = {
     const { operands, has } = readArguments(args)
     const appends = has("-a --append")
     if (!appends) checkOverwrite(operands, scope)
+    checkPrintedText(input, scope)
     noteWritten(operands, input, scope, { appends })
     return input
   },

@@ -11,7 +11,7 @@ export interface Action {
 
 const ALL: Value = ["*"]
 /** Stands for the names of some files that a test picks. */
-const SOME = "match"
+export const SOME = "match"
 /** Tests that pass only what holds no work. A test of age, size or owner may well pass every file. */
 const PICKS_LEFTOVERS = ["-empty", "-lname", "-ilname", "-xtype"]
 const OR = ["-o", "-or", ","]

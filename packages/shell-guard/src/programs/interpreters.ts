@@ -4,7 +4,7 @@ import { ifCertain } from "../errors.ts"
 import { checkCode } from "../inline-code/calls.ts"
 import { writtenText } from "../paths.ts"
 import { ANYTHING, isUnknown, type Program, subshell } from "../scope.ts"
-import { checkPrint, checkRead, loadSecrets, secretsAmong } from "../secrets.ts"
+import { checkPrint, checkPrintedText, checkRead, loadSecrets, secretsAmong } from "../secrets.ts"
 import { checkCodeIsKnown } from "./shells.ts"
 
 interface Interpreter {
@@ -48,7 +48,8 @@ function interpreter({ codeOptions, valued, runsBackticks = false }: Interpreter
   }
 }
 
-const awk: Program = (args, scope) => {
+const awk: Program = (args, scope, input) => {
+  checkPrintedText(input, scope)
   const { operands, values } = readArguments(args, "-F -v -f --file -e --source")
   const sources = values("-e --source")
   const hasProgram = sources.length > 0 || values("-f --file").length > 0

@@ -1,8 +1,8 @@
 // Programs that print, pack or send what is in files.
 import { type Arguments, forEachName, readArguments } from "../arguments.ts"
 import { checkOverwrite, checkRecursiveDelete } from "../deletes.ts"
-import { ANYTHING, DOWNLOADED, isUnknown, type Program, UNKNOWN } from "../scope.ts"
-import { checkSearch, type Search } from "../search.ts"
+import { ANYTHING, DOWNLOADED, isUnknown, type Program, SECRET, UNKNOWN } from "../scope.ts"
+import { checkSearch, printsFrom, type Search } from "../search.ts"
 import { checkPrint, checkPrintedText, checkRead, secretsAmong, smallText } from "../secrets.ts"
 
 const PRINTERS = `tac nl less more bat batcat strings xxd od hexdump base32 paste rev fold column diff cmp
@@ -80,11 +80,17 @@ function searcher(kind: SearcherKind): Program {
     const readsInput = files.length === 0 && input.length > 0
     const isRecursive = kind === "ripgrep" ? !readsInput : given.has("-r -R --recursive")
     if (isRecursive) checkSearch(search, scope)
-    return readsInput ? input : ANYTHING
+    if (!readsInput) return ANYTHING
+    const printsNeighbors = given.has("-A -B -C --context --after-context --before-context")
+    const isPrinted = (text: string) => printsNeighbors || printsFrom(text.replaceAll(SECRET, ""), search)
+    const kept = input.filter((text) => !text.includes(SECRET) || isPrinted(text))
+    checkPrintedText(kept, scope)
+    return kept.length > 0 ? kept : ANYTHING
   }
 }
 
-const jq: Program = (args, scope) => {
+const jq: Program = (args, scope, input) => {
+  checkPrintedText(input, scope)
   const words = [...args]
   for (const option of JQ_PAIRS) {
     while (words.includes(option)) {
@@ -127,7 +133,7 @@ export const READERS: Record<string, Program> = {
   cut(args, scope, input) {
     const { operands, values } = readArguments(args, "-d -f")
     const takesNames = values("-d").join() === "=" && values("-f").join() === "1"
-    const texts = secretsAmong(operands, scope).map(smallText)
+    const texts = [...secretsAmong(operands, scope).map(smallText), ...input.filter((text) => text.includes(SECRET))]
     const lines = texts.flatMap((text) => text.split("\n"))
     // A value that spans lines, or one in a comment, would be printed whole.
     const printsOnlyNames = takesNames && lines.every((line) => NAME_OR_BLANK.test(line))
@@ -138,7 +144,8 @@ export const READERS: Record<string, Program> = {
     if (args.includes("-out")) checkOverwrite([args[args.indexOf("-out") + 1] ?? ""], scope)
     if (printsKey && args.includes("-in")) checkPrint([args[args.indexOf("-in") + 1] ?? ""], scope)
   },
-  sed(args, scope) {
+  sed(args, scope, input) {
+    checkPrintedText(input, scope)
     const given = readArguments(args, PATTERN_OPTIONS)
     const editsInPlace = args.some((arg) => /^(-[a-zA-Z]*i|--in-place)/.test(arg)) // -i, -Ei, -i.bak
     const [scripts, files] = patternsAndFiles(given)

@@ -10,7 +10,7 @@ function wrapper(valued = "", ownOperands = 0): Program {
 }
 
 /** For env and sudo, which take `NAME=value` words, and may change the folder. */
-function inEnvironment(valued: string, chdir: string): Program {
+function inEnvironment(valued: string, chdir: string, { listsVariables = false } = {}): Program {
   return (args, scope, input) => {
     const { rest, values } = readLeading(args, `${valued} ${chdir}`)
     const child = childProcess(scope)
@@ -25,7 +25,7 @@ function inEnvironment(valued: string, chdir: string): Program {
       child.variables.set(name, [value.join("=")])
       child.exported.add(name)
     }
-    if (command.length === 0) checkPrintedVariables(child)
+    if (command.length === 0 && listsVariables) checkPrintedVariables(child)
     return scope.run(command, child, input)
   }
 }
@@ -37,7 +37,7 @@ export const WRAPPERS: Record<string, Program> = {
   nohup: wrapper(),
   time: wrapper("-f -o --format --output"),
   timeout: wrapper("-s -k --signal --kill-after", 1),
-  env: inEnvironment("-u -P --unset -S --split-string", "-C --chdir"),
+  env: inEnvironment("-u -P --unset -S --split-string", "-C --chdir", { listsVariables: true }),
   sudo: inEnvironment("-u -g -h -p -C -r -t -T -U --user --group", "-D --chdir"),
   command(args, scope, input) {
     const { rest, has } = readLeading(args)
