@@ -16,7 +16,8 @@ from plugfam.surface.links import anchors, markdown_anchors
 from plugfam.surface.options import listings
 from plugfam.workspace import clone, git, history
 from plugfam.workspace.config import Config
-from plugfam.workspace.files import Files
+from plugfam.workspace.family import packages_inside
+from plugfam.workspace.files import Files, is_under, sorted_paths_under
 from plugfam.workspace.package import Package
 
 NAMES = ["A", "B", "Code"]
@@ -137,3 +138,17 @@ def test_a_version_of_a_package_shares_only_the_parse_of_the_same_bytes(tmp_path
     assert titles == ["Today", "One", "Two", "One"]
     assert versions[0].markdown("a.md") is versions[2].markdown("a.md")
     assert versions[0].markdown("b.md") is today.markdown("b.md")
+
+
+relative_paths = st.lists(st.sampled_from(["a", "a-b", "a.b", "a0", "é"]), min_size=1, max_size=3).map("/".join)
+
+
+@given(st.sets(relative_paths))
+def test_the_lookups_by_folder_find_what_a_look_at_each_path_does(paths):
+    files = Files(Path("/family"), Path("/family"), {})
+    family = [Package(path, files, Config(".")) for path in (".", *paths)]
+    for package in family:
+        package.family = family
+        under = sorted(path for path in paths if is_under(path, package.path))
+        assert sorted_paths_under(sorted(paths), package.path) == under
+        assert {other.path for other in packages_inside(package)} == set(under) - {package.path}

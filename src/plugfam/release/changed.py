@@ -12,7 +12,8 @@ from plugfam.surface import imports
 from plugfam.surface.entries import BUILD_SCRIPTS
 from plugfam.workspace import git
 from plugfam.workspace.earlier_files import Differences, EarlierFiles
-from plugfam.workspace.files import is_under, join
+from plugfam.workspace.family import packages_inside
+from plugfam.workspace.files import is_under, join, sorted_paths_under
 from plugfam.workspace.package import Package, once
 
 _NOT_BUILT_IN = re.compile(
@@ -45,6 +46,7 @@ class Comparison:
         self.until = until or "HEAD"
         self._with_uncommitted = until is None
         self._differences: dict[str, Differences] = {}
+        self._sorted: dict[str, list[str]] = {}
         self._families: dict[str, dict[str, Package]] = {}
 
     def paths(self, package: Package, commit: str) -> Differences:
@@ -79,12 +81,9 @@ class Comparison:
 
     def _own_files(self, package: Package, commit: str, *, is_built: bool) -> list[str]:
         """Returns the package's changed files that reach users: those that ship and, if `is_built`, its source."""
-        inner_folders = [other.path for other in package.family if other is not package]
-        inner_folders = [folder for folder in inner_folders if is_under(folder, package.path)]
+        inner_folders = [other.path for other in packages_inside(package)]
         files = []
-        for family_path in sorted(self.paths(package, commit)):
-            if not is_under(family_path, package.path):
-                continue
+        for family_path in sorted_paths_under(self._sorted_paths(package, commit), package.path):
             path = posixpath.relpath(family_path, package.path)
             if self._is_bookkeeping(package, path, commit):
                 continue
@@ -93,6 +92,11 @@ class Comparison:
             if is_source or is_tagged(package, path, is_tracked=True):
                 files.append(path)
         return files
+
+    def _sorted_paths(self, package: Package, commit: str) -> list[str]:
+        if commit not in self._sorted:
+            self._sorted[commit] = sorted(self.paths(package, commit))
+        return self._sorted[commit]
 
     def _is_bookkeeping(self, package: Package, path: str, commit: str) -> bool:
         """Whether the change is one that releases themselves make: to the notes, or to the manifest's versions."""

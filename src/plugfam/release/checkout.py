@@ -149,8 +149,9 @@ class Checkout:
 
     def committed(self, path: str, commit: str = "HEAD") -> bytes | None:
         """The file as a checkout of the commit would write it here."""
+        read = self.read_history if commit else self.read_bytes  # The index is no history.
         try:
-            return self.read_bytes("cat-file", "--filters", f"{commit}:{path}")
+            return read("cat-file", "--filters", f"{commit}:{path}")
         except git.GitError:
             return None
 

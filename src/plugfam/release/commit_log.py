@@ -6,7 +6,7 @@ from typing import NamedTuple
 from plugfam import versions
 from plugfam.release import UNSHALLOW, ReleaseError
 from plugfam.release.checkout import Checkout
-from plugfam.workspace.files import is_under
+from plugfam.workspace.family import packages_inside
 from plugfam.workspace.package import Package
 
 # `fix(parser)!: Read tabs`
@@ -60,9 +60,8 @@ def changes(checkout: Checkout, package: Package, since: str | None, until: str)
 def _commits(checkout: Checkout, package: Package, since: str | None, until: str) -> list[_Commit]:
     """Returns the commits that touch the package's folder, less those of a package inside it."""
     paths = [f":(literal){checkout.place_of(package).as_posix()}"]
-    for other in package.family:
-        if other is not package and is_under(other.path, package.path):
-            paths.append(f":(exclude,literal){other.folder.relative_to(package.files.repository).as_posix()}")
+    for other in packages_inside(package):
+        paths.append(f":(exclude,literal){other.folder.relative_to(package.files.repository).as_posix()}")
     revisions = [until, f"^{since}"] if since else [until]
     options = ("-z", "--reverse", "--no-merges", "--no-show-signature", "--encoding=UTF-8", "--format=%H %p%n%B")
     log = checkout.read_history("log", *options, *revisions, "--", *paths).decode(errors="replace")

@@ -1,6 +1,7 @@
 """Reads the tags and commits that show what a package has released so far, by whatever tool."""
 
 import re
+from collections import Counter
 from pathlib import Path
 
 from plugfam import versions
@@ -12,7 +13,7 @@ from plugfam.release.checkout import TAGS, Checkout, commit_behind
 from plugfam.release.entries import has_unreleased_entries
 from plugfam.surface import version as package_version
 from plugfam.workspace import marketplaces
-from plugfam.workspace.package import Package, once
+from plugfam.workspace.package import Package, once, once_a_family
 
 # `kettle@1.0.1`, `kettle-v1.0.1`, `kettle--v1.0.1`, `packages/kettle/v1.0.1`, `kettle_1.0.1`, `v1.0.1`
 _VERSION_TAG = re.compile(rf"(?:(?P<label>.+?)(?:--|[@/_-]))??[vV]?(?P<version>{versions.PATTERN})", re.ASCII)
@@ -115,7 +116,7 @@ def commit_that_set_version(checkout: Checkout, package: Package, tip: str) -> s
         return None
     manifest = (checkout.place_of(package) / package.manifest_path).as_posix()
     options = ("-1", "--format=%H", "--no-show-signature", "--no-textconv", f"-S{version}")
-    return checkout.read("log", *options, tip, "--", f":(literal){manifest}") or None
+    return checkout.read_history("log", *options, tip, "--", f":(literal){manifest}").decode().strip() or None
 
 
 def has_own_bump(checkout: Checkout, package: Package, tag: str) -> bool:
@@ -177,11 +178,17 @@ def _labels(package: Package) -> set[str]:
 @once
 def _own_labels(package: Package) -> set[str]:
     """Returns the names that a tag may have for this package, less those that could as well mean another."""
-    labels = set(_labels(package))
-    for other in package.family:
-        if other is not package:
-            labels -= _labels(other)
+    counts = _package_counts_by_label(package)
+    labels = {label for label in _labels(package) if counts[label] <= 1}
     return labels | {package.name.lower()}
+
+
+@once_a_family
+def _package_counts_by_label(package: Package) -> Counter[str]:
+    counts: Counter[str] = Counter()
+    for member in package.family:
+        counts.update(_labels(member))
+    return counts
 
 
 def owns_bare_tags(checkout: Checkout, package: Package) -> bool:
@@ -193,17 +200,23 @@ def owns_bare_tags(checkout: Checkout, package: Package) -> bool:
             version_by_tag[tag] = parts["version"]
     if not version_by_tag:
         return False
-    top = package.files.repository
-    others = [other for other in package.family if other is not package and other.folder.is_relative_to(top)]
-    if any(other.folder == top and other.hosts for other in others):  # A plugin at the top owns them itself.
-        return False
 
     newest = max(version_by_tag, key=lambda tag: versions.precedence(version_by_tag[tag]))
     commit = commit_of(checkout, newest)
     if version_at(checkout, package, commit) != version_by_tag[newest]:
         return False
-    rivals = [other for other in others if other.folder != top and (other.hosts or other.changelog)]
-    return all(version_at(checkout, rival, commit) != version_by_tag[newest] for rival in rivals)
+    top = package.files.repository
+    for other in package.family:
+        if other is package or not other.folder.is_relative_to(top):
+            continue
+        if other.folder == top:
+            is_rival = bool(other.hosts)  # A plugin at the top owns them itself.
+        else:
+            is_released = bool(other.hosts or other.changelog)
+            is_rival = is_released and version_at(checkout, other, commit) == version_by_tag[newest]
+        if is_rival:
+            return False
+    return True
 
 
 def _shares_bare_tag(checkout: Checkout, package: Package, tag: str, version: str) -> bool:

@@ -28,6 +28,22 @@ def first_package_by_config(package: Package) -> dict[Config, Package]:
     return {member.config: member for member in reversed(package.family)}
 
 
+def packages_inside(package: Package) -> list[Package]:
+    """The other members of the family that lie in its folder, at any depth."""
+    return _by_folder_above(package).get(package.path, [])
+
+
+@once_a_family
+def _by_folder_above(package: Package) -> dict[str, list[Package]]:
+    found: dict[str, list[Package]] = {}
+    for member in package.family:
+        folder = member.path
+        while folder != ".":
+            folder = folder_of(folder)
+            found.setdefault(folder, []).append(member)
+    return found
+
+
 def _innermost_package(package: Package, path: str, top: str) -> Package | None:
     """The member of the family that holds `path`, looking no higher than `top`."""
     members = _by_path(package)

@@ -2,6 +2,7 @@
 
 import os
 import posixpath
+from bisect import bisect_left
 from collections.abc import Iterator, Mapping
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -183,6 +184,15 @@ def folder_of(path: str) -> str:
 def is_under(path: str, folder: str) -> bool:
     """Whether the path is that folder, or lies in it."""
     return folder == "." or f"{path}/".startswith(f"{folder}/")
+
+
+def sorted_paths_under(paths: list[str], folder: str) -> list[str]:
+    """Returns those of the sorted paths that are under the folder, without looking at each of thousands."""
+    if folder == ".":
+        return paths
+    start = bisect_left(paths, folder)
+    end = bisect_left(paths, f"{folder}0")  # `0` is the character after `/`
+    return [path for path in paths[start:end] if is_under(path, folder)]
 
 
 def ends_with_path(path: str, ending: str) -> bool:
