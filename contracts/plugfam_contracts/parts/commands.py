@@ -1,4 +1,4 @@
-"""Follows each hook's and server's command to the file that it runs."""
+"""Follows the command of each hook and MCP server to the files that it runs, and records its faults in a `Trace`."""
 
 import posixpath
 
@@ -30,42 +30,45 @@ def traces(package: Package, loader: Loader) -> list[Trace]:
 
 
 def _trace_all(loader: Loader, earlier: list[Trace]) -> list[Trace]:
+    """Follows each command once. The `earlier` round's traces show whether some other command installs packages."""
     found = [Trace(loader, launch) for launch in launches(loader.package, loader)]
     for trace in found:
-        trace.plugin_launches += earlier
-        if _check_form(trace):
+        trace.traces_of_plugin += earlier
+        has_shell = trace.launch.shell is not None
+        can_be_followed = _check_shell_command(trace) if has_shell else _check_command_without_shell(trace)
+        if can_be_followed:
             for call in trace.launch.calls:
                 _check_call(trace, call)
     return found
 
 
 def _command_span(trace: Trace) -> Span:
-    """Returns the argument that names the script, if there is one, else the command."""
+    """Returns the place that names the script: the first path in `args`, or else the `command`."""
     entry = trace.launch.entry
+    uses_args = trace.launch.shell is None  # a host that hands the command to a shell ignores `args`
     for argument in entry["args"]:
-        if "/" in argument.text and trace.launch.shell is None:
+        if uses_args and "/" in argument.text:
             return argument.span
     return entry["command"].span
 
 
-def _check_form(trace: Trace) -> bool:
-    """Adds the faults of the command's form to the trace. Returns whether the host gets as far as starting it."""
+def _check_shell_command(trace: Trace) -> bool:
+    """Adds the faults in how a shell command is written. Returns whether the programs in it can be followed."""
     launch = trace.launch
+    assert launch.shell
     title = trace.loader.host.title
     command = launch.entry["command"]
-    if launch.shell is None:
-        return _check_program_form(trace)
-    if launch.entry["args"].value:
+    if launch.entry["args"].value:  # a host that takes `args` would have used no shell
         message = f"{title} ignores a hook's `args`, and runs only `{command.text}`"
         trace.add("cannot-run", launch.entry["args"].key_span, message, "Write them into `command`.", "args")
         return False
-    if launch.has_refused_text:
+    if launch.has_refused_text:  # such as `${user_config.token}` in Claude Code
         message = f"{title} runs no shell command that has `{launch.rules.refused_text}…}}` in it"
-        trace.add(
-            "cannot-run", command.span, message, "Pass the value in `args`, so that no shell reads it.", "command"
-        )
+        hint = "Pass the value in `args`, so that no shell reads it."
+        trace.add("cannot-run", command.span, message, hint, "command")
         return False
-    bash_syntax = launch.shell.bash_syntax() if launch.rules.is_posix_shell and not launch.entry["shell"] else None
+    is_run_by_sh = launch.rules.is_posix_shell and not launch.entry["shell"]  # a hook may choose its own `shell`
+    bash_syntax = launch.shell.bash_syntax() if is_run_by_sh else None
     if bash_syntax:
         message = f"{title} runs this with `sh`, which on Debian and Ubuntu has no `{bash_syntax}`"
         trace.add("may-not-start", command.span, message, "Move it into a Bash script, and run that.", bash_syntax)
@@ -76,18 +79,20 @@ def _check_form(trace: Trace) -> bool:
     return True
 
 
-def _check_program_form(trace: Trace) -> bool:
-    """Does what `_check_form` does, for a command that no shell reads."""
+def _check_command_without_shell(trace: Trace) -> bool:
+    """Adds the faults in the `cwd` and `command` of a program that the host starts itself. True if there are none."""
     launch = trace.launch
     title = trace.loader.host.title
     command = launch.entry["command"]
+    # The host's own variables are replaced by now, so a `${PLUGIN_ROOT}` that is left in the folder is unknown to it.
     unfilled = ROOT_VARIABLE.search(" ".join(call.folder for call in launch.calls))
     if unfilled:
         message = f"{title} does not fill in `{unfilled['name']}` here"
         trace.add("wrong-root", launch.entry["cwd"].span, message, f"Write `{launch.rules.advice or '.'}`.", "cwd")
         return False
     first_word, space, _rest = command.text.partition(" ")
-    if space and "/" not in first_word and "\\" not in first_word:  # a path may have a space
+    is_path = "/" in first_word or "\\" in first_word  # such as `/my apps/server`, whose space is no fault
+    if space and not is_path:  # such as `node server.js`
         message = f"{title} looks for a program with the whole name `{command.text}`"
         trace.add("cannot-run", command.span, message, "Put the arguments into `args`.", "command")
         return False
@@ -98,18 +103,18 @@ def _check_call(trace: Trace, call: Call) -> None:
     """Checks one program that the command starts: that its path has quotes, leads into the plugin, and can run."""
     if is_cut_at_space(call):
         _add_unquoted(trace)
-        call = _as_if_quoted(call)  # quotes will not bring back a script that is missing too
+        call = _as_if_quoted(call)  # go on, since the script may be missing too
     target = target_of(call)
-    if target is None:
+    if target is None:  # a program on PATH, such as `ls`, runs no file of the plugin
         return
     path = path_in_plugin(target.path)
-    if path is not None and "$" not in path:
-        tested = trace.launch.shell.tested if trace.launch.shell else set()
-        is_optional = call.is_optional or target.word in tested
+    if path is not None and "$" not in path:  # a `$` is left of a variable that nothing filled in
+        tested_paths = trace.launch.shell.tested if trace.launch.shell else set()  # the `a.sh` of `[ -f a.sh ]`
+        is_optional = call.is_optional or target.word in tested_paths
         check_script(trace, path, target, call, lambda: _command_span(trace), is_optional=is_optional)
     elif _is_meant_for_plugin(trace, call, target):
         _add_wrong_root(trace, target)
-    elif target.path == UNKNOWN and UNKNOWN in target.word:
+    elif target.path == UNKNOWN and UNKNOWN in target.word:  # the path is computed, as in `"$(find-it)/a.sh"`
         hint = "Start the path with the variable for the plugin's folder."
         unread = Unread(_command_span(trace), "a command's script", "only running it would tell its path", hint)
         trace.faults.append(("cannot-run", unread))
@@ -127,22 +132,29 @@ def _as_if_quoted(call: Call) -> Call:
 
 
 def _is_meant_for_plugin(trace: Trace, call: Call, target: Target) -> bool:
-    """Whether a path that does not lead into the plugin was meant to."""
-    if ROOT_VARIABLE.search(target.word) or ROOT in target.word[1:]:
+    """Whether the author meant a file of the plugin, although the script's path leads somewhere else."""
+    has_unfilled_variable = ROOT_VARIABLE.search(target.word)  # `${PLUGIN_ROOT}/a.sh`, in a host that lacks it
+    has_text_before_root = ROOT in target.word[1:]  # such as a quote that no shell took away
+    if has_unfilled_variable or has_text_before_root:
         return True
-    if UNKNOWN in target.path:
+    if UNKNOWN in target.path:  # only running the command would tell where it leads
         return False
     if _AUTHORS_MACHINE.match(target.path):
         return True
     if target.path.startswith(f"{PROJECT}/"):
-        # The plugin may test for the project's own script, which has the same name.
-        if call.is_optional and "PROJECT" in trace.launch.text:
-            return False
-        path = posixpath.relpath(target.path, PROJECT)
-        _before, _folder, from_plugin = path.partition(f"{trace.package.folder.name}/")  # plugins/notes/a.sh
-        return trace.package.has(path) or trace.package.has(from_plugin)
-    # An empty variable has left `/scripts/a.sh`.
+        return _is_plugins_file_sought_in_project(trace, call, target)
+    # A variable that the host leaves empty turns `$PLUGIN_ROOT/scripts/a.sh` into `/scripts/a.sh`.
     return bool(ROOT_VARIABLE.search(trace.launch.text)) and trace.package.has(target.path.lstrip("/"))
+
+
+def _is_plugins_file_sought_in_project(trace: Trace, call: Call, target: Target) -> bool:
+    """Whether a path into the user's project, such as `./a.sh` or `plugins/notes/a.sh`, names a file of the plugin."""
+    # An optional call with `$CLAUDE_PROJECT_DIR` looks on purpose for the project's own script of the same name.
+    if call.is_optional and "PROJECT" in trace.launch.text:
+        return False
+    path = posixpath.relpath(target.path, PROJECT)
+    _before, _folder, after_plugins_folder = path.partition(f"{trace.package.folder.name}/")
+    return trace.package.has(path) or trace.package.has(after_plugins_folder)
 
 
 def _add_wrong_root(trace: Trace, target: Target) -> None:
@@ -151,7 +163,7 @@ def _add_wrong_root(trace: Trace, target: Target) -> None:
     title = trace.loader.host.title
     variable = ROOT_VARIABLE.search(launch.text)
     hint = _how_to_name_root(launch)
-    if ROOT in target.word:
+    if ROOT in target.word:  # the folder was filled in, so only quotes around it can have spoilt the path
         message = "No shell reads this, so the quotes become a part of the path"
         hint = "Take them out."
     elif variable:
@@ -165,10 +177,12 @@ def _add_wrong_root(trace: Trace, target: Target) -> None:
 
 
 def _how_to_name_root(launch: Launch) -> str:
+    """Returns the help that says how to write a path into the plugin's folder for this host."""
+    root_variable = launch.rules.advice  # such as `${CLAUDE_PLUGIN_ROOT}`; Codex has none for a server
     if launch.shell:
-        return f"Start the path with `{launch.rules.advice}`, in double quotes."
-    if launch.rules.advice:
-        return f"Start the path with `{launch.rules.advice}`."
+        return f"Start the path with `{root_variable}`, in double quotes."
+    if root_variable:
+        return f"Start the path with `{root_variable}`."
     return 'Set `"cwd": "."`, and write the path from there.'
 
 

@@ -1,4 +1,4 @@
-"""Each host can read the parts that it finds."""
+"""Checks that each host can read the parts of a plugin that it finds: skills, commands, agents, hooks and servers."""
 
 from __future__ import annotations
 
@@ -36,6 +36,7 @@ def unreadable_front_matter(package: Package) -> Verdicts:
 
 
 def _check_front_matters(loader: Loader) -> Verdicts:
+    """Checks that each skill, command and agent has front matter that the host can parse, with the keys it needs."""
     for file_rules, file in _part_files(loader):
         source = loader.package.text(file.path)
         try:
@@ -47,9 +48,9 @@ def _check_front_matters(loader: Loader) -> Verdicts:
             continue
         if fields is not None:
             yield _check_keys(loader, file_rules, source, fields)
-        elif not file_rules.required:
+        elif not file_rules.required:  # the file has no front matter, and the host needs none
             yield AGREES
-        elif not file.path.lower().endswith("/readme.md"):  # which was never meant as a part
+        elif not file.path.lower().endswith("/readme.md"):  # a README was never meant to load
             message = f"{file.path} does not open with front matter, so {loader.host.title} does not offer it"
             keys = listed(f"`{key}:`" for key in file_rules.required)
             yield Problem(source.span(), message, f"Start with `---`, then {keys}, then `---`.", subject=file.path)
@@ -64,6 +65,7 @@ def _check_keys(loader: Loader, file_rules: FileRules, source: Source, fields: d
         message = f"{path} has no {listed(missing, 'or')} as text, so {title} does not offer it"
         return Problem(source.span(), message, "Add it.", subject=path, details=" ".join(missing))
     repeated = None if file_rules.takes_repeated_keys else front_matter.repeated_key(source)
+    # A strict YAML parser refuses any repeated key. A lenient host minds only the two keys that it reads.
     if repeated and (file_rules.yaml == "strict" or repeated.text in ("name", "description")):
         return Problem(repeated, f"`{repeated.text}` stands twice, so {title} drops {path}", "Keep one.", subject=path)
     if file_rules.max_name and len(str(fields.get("name", ""))) > file_rules.max_name:
@@ -87,6 +89,7 @@ def no_description(package: Package) -> Verdicts:
 
 
 def _check_descriptions(loader: Loader) -> Verdicts:
+    """Checks that each command and agent has the keys, such as `description`, that tell the model what it is for."""
     for file_rules, file, fields in _readable_files(loader):
         for key in file_rules.wanted:
             if fields.get(key):
@@ -117,6 +120,7 @@ def _check_names(loader: Loader) -> Verdicts:
         is_with_skills = file_rules.is_named_by_file and loader.rules.skills.is_named_by_file
         group = "skills" if is_with_skills else file_rules.folder
         first_path = first_paths.setdefault((group, name), file.path)
+        # Nothing is lost if this file is the first with the name, or an exact copy of the first.
         if first_path == file.path or package.binary(first_path).raw == package.binary(file.path).raw:
             yield AGREES
             continue
@@ -136,9 +140,12 @@ def byte_order_mark(package: Package) -> Verdicts:
 
 
 def _check_marks(loader: Loader) -> Verdicts:
+    """Checks that no file starts with a byte order mark, among the files that the host drops for one."""
     paths = [file.path for file_rules, file in _part_files(loader) if not file_rules.takes_bom]
     for kind in tables.KINDS:
-        paths += [table.path for table in tables.find(loader.package, loader, kind).tables if table.document]
+        for table in tables.find(loader.package, loader, kind).tables:
+            if table.document:  # it has a file of its own; `marketplace/byte-order-mark` checks the manifests
+                paths.append(table.path)
     for path in paths:
         message = f"{loader.host.title} drops {path}, since it starts with a byte order mark"
         yield has_no_bom(loader.package.binary(path), message, subject=path)
@@ -155,10 +162,18 @@ def shape(package: Package) -> Verdicts:
 
 
 def _check_shapes(loader: Loader) -> Verdicts:
+    yield from _check_servers(loader)
+    yield from _check_top_keys_of_hook_files(loader)
+
+
+def _check_servers(loader: Loader) -> Verdicts:
+    """Checks that each MCP server has a name and keys that the host accepts."""
     name_pattern = loader.rules.servers.name_pattern
     server_schema = loader.rules.servers.schema
     for _table, server in tables.servers(loader):
-        if server.mapping and all(isinstance(value, dict) for value in server.mapping.values()):
+        # A real server has text, such as its `command`. The `servers` of `{"servers": {"a": {…}}}` has only objects.
+        is_misnamed_wrapper = server.mapping and all(isinstance(value, dict) for value in server.mapping.values())
+        if is_misnamed_wrapper:
             message = f"{loader.host.title} takes `{server.key}` for a server, and finds none inside it"
             yield Problem(server.key_span, message, f"Name this key `{loader.rules.servers.wrapper}`.")
         elif name_pattern and not re.fullmatch(name_pattern, server.key):
@@ -167,12 +182,16 @@ def _check_shapes(loader: Loader) -> Verdicts:
         elif server_schema:
             yield from fits(server, _schema(json.dumps(server_schema)))
 
-    top_keys = loader.rules.hooks.top_keys
+
+def _check_top_keys_of_hook_files(loader: Loader) -> Verdicts:
+    """Checks that a file of hooks has no key at its top for which the host would drop the whole file."""
+    allowed_keys = loader.rules.hooks.top_keys  # None if the host allows any
     for table in tables.find(loader.package, loader, "hooks").tables:
-        if top_keys is None or table.document is None or not table.items:
+        # Hooks inside a manifest have no file of their own, and `hooks/shape` reports a file with no `hooks` key.
+        if allowed_keys is None or table.document is None or not table.items:
             continue
         for value in table.document:
-            if value.key not in top_keys:
+            if value.key not in allowed_keys:
                 message = f"{loader.host.title} drops all hooks of this file because of `{value.key}`"
                 yield Problem(value.key_span, message, "Take this key out.", subject=value.key)
 

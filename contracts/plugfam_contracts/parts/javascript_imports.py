@@ -1,4 +1,4 @@
-"""Follows what a plugin's JavaScript imports as it starts. A file is parsed only to make sure of a fault."""
+"""Follows the imports of a plugin's JavaScript from file to file, to find those that would fail after an install."""
 
 import posixpath
 from typing import NamedTuple
@@ -32,47 +32,56 @@ _UNCONDITIONAL_NODES = (
 )
 
 
-class _Step(NamedTuple):
+class _ImportLine(NamedTuple):
     imported: Import
     is_require: bool
 
 
 def follow(trace: Trace, path: str, runner: str) -> None:
     """Adds to the trace each import that would fail when `runner`, such as "node", starts the script."""
-    pending: list[tuple[str, list[_Step]]] = [(path, [])]  # each file, with the imports that lead to it
+    pending: list[tuple[str, list[_ImportLine]]] = [(path, [])]  # each file, with the imports that lead to it
     while pending:
         importer, route = pending.pop()
-        for step in _steps_in(trace.package, importer):
-            fault = _fault_of(trace, importer, step, runner)
-            target = step.imported.target
-            if fault and all(_always_runs(each) for each in [*route, step]):
+        for line in _import_lines_in(trace.package, importer):
+            # A fault counts only if each import on the way to it always runs. That takes a parse, so it is asked last.
+            fault = _fault_of(trace, importer, line, runner)
+            target = line.imported.target
+            if fault and all(_always_runs(each) for each in [*route, line]):
                 cause, message, hint = fault
-                specifier = step.imported.specifier
+                specifier = line.imported.specifier
                 trace.add(cause, specifier.span, message, hint, subject=specifier.value)
             elif not fault and target and target.endswith(SUFFIXES) and trace.is_first_visit(target):
-                pending.append((target, [*route, step]))
+                pending.append((target, [*route, line]))
 
 
 @once
-def _steps_in(package: Package, path: str) -> list[_Step]:
-    """Returns all that looks like an import or a `require` in the file. `_always_runs` makes sure of one."""
+def _import_lines_in(package: Package, path: str) -> list[_ImportLine]:
+    """Returns all that looks like an import or a `require` in the file, found by a regex since parsing is slow.
+
+    Some may stand in a comment or under an `if`, which `_always_runs` tells.
+    """
     module = Module(package.binary(path))
-    steps = []
+    lines = []
     for match in _IMPORT.finditer(module.source.data):
         span = Span(module.source, *match.span("specifier"))
-        from_package = join(path, f"../{span.text.partition('?')[0]}")
-        target = imports.file_for(package, from_package) if span.text.startswith(".") else None
-        steps.append(_Step(Import(Fact(span.text, span), module, from_package, target), match["keyword"] == b"require"))
-    return steps
+        without_query, _, _ = span.text.partition("?")  # `./a.js` of `./a.js?v=2`
+        written_path = join(posixpath.dirname(path) or ".", without_query)
+        is_relative = span.text.startswith(".")  # any other names an npm package, and no file of the plugin
+        target = imports.file_for(package, written_path) if is_relative else None
+        imported = Import(Fact(span.text, span), module, written_path, target)
+        lines.append(_ImportLine(imported, is_require=match["keyword"] == b"require"))
+    return lines
 
 
-def _always_runs(step: _Step) -> bool:
-    """Whether it is a real import, and stands in no function, `try` or `if`."""
-    if not imports.is_real(step.imported):
+def _always_runs(line: _ImportLine) -> bool:
+    """Whether the import runs whenever its file loads: it is in no comment, function, `try` or `if`."""
+    if not imports.is_real(line.imported):
         return False
-    string = step.imported.module.at(step.imported.specifier.span.start - 1).parent
+    opening_quote = line.imported.module.at(line.imported.specifier.span.start - 1)
+    string = opening_quote.parent
     node = string.parent if string else None
-    while node:
+    while node:  # climbs the syntax tree, from the import to the top of the file
+        # `import("a").catch(…)` or `.then(…)` may handle a failure.
         is_caught = node.type == "member_expression" and (node.text or b"").endswith((b".catch", b".then"))
         if node.type not in _UNCONDITIONAL_NODES or is_caught:
             return False
@@ -80,25 +89,33 @@ def _always_runs(step: _Step) -> bool:
     return True
 
 
-def _fault_of(trace: Trace, importer: str, step: _Step, runner: str) -> tuple[Cause, str, str] | None:
+def _fault_of(trace: Trace, importer: str, line: _ImportLine, runner: str) -> tuple[Cause, str, str] | None:
     """Returns the cause, the message and the help for an import that would fail, or None for one that works."""
-    imported = step.imported
-    name = imported.specifier.value
-    if step.is_require and runner == "node" and _has_no_require(trace.package, importer):
+    if line.is_require and runner == "node" and _has_no_require(trace.package, importer):
         return "missing-import", "An ES module has no `require`", "Use `import`, or name the file `.cjs`."
-    if not imported.is_relative:
-        return None if runner == "bun" else _package_fault(trace, importer, imported)
-    if imported.target is None:
+    if line.imported.is_relative:
+        needs_whole_name = runner == "node" and not line.is_require  # `require`, Bun and tsx try suffixes themselves
+        return _file_fault(trace, line.imported, needs_whole_name=needs_whole_name)
+    if runner == "bun":  # Bun installs a missing package as it starts
+        return None
+    return _package_fault(trace, importer, line.imported)
+
+
+def _file_fault(trace: Trace, imported: Import, *, needs_whole_name: bool) -> tuple[Cause, str, str] | None:
+    """Returns the cause, the message and the help if the import of a file, such as `./a.js`, would fail."""
+    name = imported.specifier.value
+    if imported.target is None:  # no file fits the path, with any suffix
+        # A folder may name its entry in a package.json of its own, which is not followed.
         if trace.package.has_folder(imported.path) or trace.may_be_built(imported.path):
             return None
         return "missing-import", f"There is no file for `{name}`", "Add it, or fix the path. Letter case counts."
-    if runner == "node" and not step.is_require and imported.target != imported.path:
+    if needs_whole_name and imported.target != imported.path:  # `./a` for a.js
         hint = f"An ES module needs the file's whole name, which is {posixpath.basename(imported.target)}."
         return "missing-import", f"Node.js does not find `{name}`", hint
     absence = why_absent(trace.loader, imported.target)
     if absence and not trace.may_be_built(imported.target):
-        cause, hint = absence
-        return "not-installed", f"{imported.target} {cause}", hint
+        reason, hint = absence
+        return "not-installed", f"{imported.target} {reason}", hint
     return None
 
 
@@ -108,16 +125,18 @@ def _has_no_require(package: Package, path: str) -> bool:
 
 
 def _package_fault(trace: Trace, importer: str, imported: Import) -> tuple[Cause, str, str] | None:
-    """Does what `_fault_of` does, for the import of an npm package."""
+    """Returns the cause, the message and the help if an install would lack the npm package that is imported."""
     package = trace.package
     library = imported.library
     if BUILT_IN.match(imported.specifier.value) and library not in ("ws", "undici"):  # only Bun has those two
         return None
+    # Node.js looks in each node_modules above the file, and an install has one that is committed.
     for folder in node_scripts.folders_above(importer):
         committed = join(folder, f"node_modules/{library}")
         if package.has_folder(committed) and is_in_clone(package, committed):
             return None
-    if library == node_scripts.own_name(package) or _is_installed_by_host(trace, library) or trace.sets_itself_up():
+    imports_itself = library == node_scripts.own_name(package)
+    if imports_itself or _is_installed_by_host(trace, library) or trace.sets_itself_up():
         return None
     hint = "Bundle it into the script."
     if trace.loader.rules.installs_with:

@@ -1,4 +1,4 @@
-"""The files of the plugin to which a skill, command or agent sends the model."""
+"""Checks the files of the plugin that the text of a skill, command or agent tells the model to use."""
 
 from collections.abc import Iterator
 
@@ -26,17 +26,19 @@ _SAMPLE_CONFIG = Regex(r'\s*"(?:command|args)":')  # `"command": "…"`, from so
 
 
 def check_named_files(loader: Loader) -> Verdicts:
+    """Checks that each path such as `${CLAUDE_PLUGIN_ROOT}/a.sh` in a skill, command or agent leads to a file."""
     package = loader.package
-    variables = [*loader.rules.hook_start.replaced, *loader.rules.hook_start.exported]
+    # The host's variables for the plugin's folder: those that it replaces in text, and those in the environment.
+    root_variables = [*loader.rules.hook_start.replaced, *loader.rules.hook_start.exported]
     for kind in files.kinds_of(loader):
         for file in files.find(package, loader, kind).files:
-            for written in _paths_after(variables, package.binary(file.path)):
+            for written in _paths_after(root_variables, package.binary(file.path)):
                 yield from _check_path(package, written)
 
 
 def _paths_after(variables: list[str], source: Source) -> Iterator[Span]:
     """Yields each file's path that follows one of the variables: the `a/b.sh` of `${PLUGIN_ROOT}/a/b.sh`."""
-    if not any(source.has(variable.encode()) for variable in variables):
+    if not any(source.has(variable.encode()) for variable in variables):  # much faster than the pattern
         return
     for match in _FILE_AFTER_VARIABLE.finditer(source.data):
         if match["variable"].decode() in variables:
@@ -44,6 +46,7 @@ def _paths_after(variables: list[str], source: Source) -> Iterator[Span]:
 
 
 def _check_path(package: Package, written: Span) -> Verdicts:
+    """Checks that a path from the plugin's folder leads to a file or folder inside the plugin."""
     path = join(".", written.text)
     if path.startswith("../"):
         message = f"{path} is outside the plugin's folder, which is all that is installed"

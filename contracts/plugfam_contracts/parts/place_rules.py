@@ -1,4 +1,4 @@
-"""Each part lies where its host looks, and an install has it."""
+"""Checks that each skill, command, agent, hook and server lies where its host looks, and that an install has it."""
 
 from __future__ import annotations
 
@@ -29,7 +29,10 @@ def unseen(package: Package) -> Verdicts:
 
 
 def _check_seen(loader: Loader) -> Verdicts:
-    yield from (problem for problem, is_slip in strays(loader.package, loader) if is_slip)
+    """Reports each file that is misplaced by mistake, and the hooks and servers that the host skips in a manifest."""
+    for stray in strays(loader.package, loader):
+        if stray.is_mistake:  # `parts/left-out` reports the others
+            yield stray.problem
     for kind in tables.KINDS:
         found = tables.find(loader.package, loader, kind)
         for skipped in found.skipped:
@@ -52,7 +55,7 @@ def left_out(package: Package) -> Verdicts:
 
 
 def _check_none_left_out(loader: Loader) -> Verdicts:
-    yield from (problem for problem, is_slip in strays(loader.package, loader) if not is_slip)
+    yield from (problem for problem, is_mistake in strays(loader.package, loader) if not is_mistake)
 
 
 @rules.rule("missing-file", severity="warning")
@@ -78,25 +81,33 @@ def not_installed(package: Package) -> Verdicts:
 def _check_installed(loader: Loader) -> Verdicts:
     """Checks that an install has each file that the host would load, and each that a command needs."""
     package = loader.package
-    dropped_links: set[str] = set()  # each is one fault, however many parts lie behind it
-    for kind, file_rules in files.kinds_of(loader).items():
-        for file in files.find(package, loader, kind).files:
-            link = None if loader.rules.follows_links else first_link(package, file.path)
-            if link in dropped_links:
-                continue
-            if link:
-                dropped_links.add(link)
-            yield _check_in_install(loader, file.path) or _check_link(loader, file_rules, file.path)
+    yield from _check_part_files_installed(loader)
     for kind in tables.KINDS:
         for table in tables.find(package, loader, kind).tables:
-            if table.document is not None:
+            has_own_file = table.document is not None  # else the hooks or servers stand in a manifest
+            if has_own_file:
                 yield _check_in_install(loader, table.path)
-    if loader.rules.context_file and package.has(loader.rules.context_file):
+    if loader.rules.context_file and package.has(loader.rules.context_file):  # such as GEMINI.md
         yield _check_in_install(loader, loader.rules.context_file)
     yield from faults_of(loader, "not-installed")
 
 
+def _check_part_files_installed(loader: Loader) -> Verdicts:
+    """Checks that an install has the file of each skill, command and agent, and that the host does not skip it."""
+    package = loader.package
+    reported_links: set[str] = set()  # a link that the host drops is one fault, however many files lie behind it
+    for kind, file_rules in files.kinds_of(loader).items():
+        for file in files.find(package, loader, kind).files:
+            dropped_link = None if loader.rules.follows_links else first_link(package, file.path)
+            if dropped_link in reported_links:
+                continue
+            if dropped_link:
+                reported_links.add(dropped_link)
+            yield _check_in_install(loader, file.path) or _check_link(loader, file_rules, file.path)
+
+
 def _check_in_install(loader: Loader, path: str) -> Problem | None:
+    """Checks that installing the plugin brings along this file of the checkout."""
     absence = why_absent(loader, path)
     if not absence:
         return AGREES
@@ -105,6 +116,10 @@ def _check_in_install(loader: Loader, path: str) -> Problem | None:
 
 
 def _check_link(loader: Loader, file_rules: FileRules, path: str) -> Problem | None:
+    """Checks that the file is no symbolic link that the host skips.
+
+    A host loads "all" linked files, "none", or only those that lead "outside" the plugin.
+    """
     package = loader.package
     if file_rules.linked_files == "all" or not package.files.is_link(join(package.path, path)):
         return AGREES

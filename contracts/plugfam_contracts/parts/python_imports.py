@@ -1,4 +1,4 @@
-"""Follows what a plugin's Python script imports as it starts."""
+"""Follows the imports of a plugin's Python script from file to file, to find those that would fail after an install."""
 
 import ast
 import posixpath
@@ -25,7 +25,8 @@ class _Walk:
         self._trace = trace
         self._package = trace.package
         self._script = script
-        self._brings_packages = brings_packages
+        self._brings_packages = brings_packages  # its runner installs packages, as `uv run` does
+        # Once anything adds to Python's search path, a module may come from any of the plugin's folders.
         self._is_path_extended = "PYTHONPATH" in trace.launch.variables or "PYTHONPATH" in trace.launch.text
 
     def visit(self, path: str) -> None:
@@ -44,43 +45,48 @@ class _Walk:
                 self._check_added_folder(path, statement, at)
             elif isinstance(statement, ast.Import):
                 for alias in statement.names:
-                    self._import(alias.name, at)
+                    self._import_absolute(alias.name, at)
             elif isinstance(statement, ast.ImportFrom) and statement.level:
                 self._import_relative(path, statement, at)
             elif isinstance(statement, ast.ImportFrom):
-                self._import(statement.module or "", at)
+                self._import_absolute(statement.module or "", at)
 
     def _check_added_folder(self, importer: str, statement: ast.Expr, at: Place) -> None:
         """Checks that a line such as `sys.path.insert(0, os.path.join(here, "../shared"))` stays inside the plugin."""
         constants = [node for node in ast.walk(statement) if isinstance(node, ast.Constant)]
         constants.sort(key=lambda constant: (constant.lineno, constant.col_offset))
-        steps = [constant.value for constant in constants if isinstance(constant.value, str)]
-        folder = join(importer, "/".join(["..", *steps]))
+        # The line's strings, from left to right, are taken for a path from the importing file's folder.
+        strings = [constant.value for constant in constants if isinstance(constant.value, str)]
+        folder = join(posixpath.dirname(importer) or ".", "/".join(strings))
         if folder.startswith("../") and self._package.has_folder(folder):
             message = f"{folder} is outside the plugin's folder, which is all that is installed"
             self._trace.add("may-not-start", at(), message, "Move its modules into the plugin.", subject=folder)
 
     def _import_relative(self, importer: str, statement: ast.ImportFrom, at: Place) -> None:
+        """Follows `from .module import name`, in the file `importer`."""
         if importer == self._script:
             message = "A file that is run as a script cannot import with a leading dot"
             self._trace.add("missing-import", at(), message, "Take the dot out.", subject=statement.module or ".")
-        elif statement.module:
-            folder = join(importer, "../" * statement.level)
-            self._enter(_module_file(self._package, folder, statement.module), statement.module, at)
+        elif statement.module:  # in `from . import name`, the name need not be a file
+            folder = join(importer, "../" * statement.level)  # one step up from the file for each leading dot
+            self._follow_import(_module_file(self._package, folder, statement.module), statement.module, at)
 
-    def _import(self, module: str, at: Place) -> None:
+    def _import_absolute(self, module: str, at: Place) -> None:
         """Follows `import module` as Python would: to the standard library, the script's folder, or an added folder."""
         top_name = module.partition(".")[0]
         if top_name in sys.stdlib_module_names or top_name in _NEWER_MODULES:
             return
         folder = posixpath.dirname(self._script) or "."
+        # Once Python has found `a` beside the script, it looks for `a.b` nowhere else.
         if _module_file(self._package, folder, top_name):
-            self._enter(_module_file(self._package, folder, module), module, at)
+            self._follow_import(_module_file(self._package, folder, module), module, at)
             return
-        elsewhere = _anywhere(self._package, module)
+        elsewhere = _module_file_in_any_folder(self._package, module)
         if elsewhere and self._is_path_extended:
-            self._enter(elsewhere, module, at)
-        elif not self._brings_packages and not self._trace.sets_itself_up():
+            self._follow_import(elsewhere, module, at)
+            return
+        may_be_installed = self._brings_packages or self._trace.sets_itself_up()  # by `uv run`, or by `pip install`
+        if not may_be_installed:
             self._add_not_found(module, elsewhere, at)
 
     def _add_not_found(self, module: str, elsewhere: str | None, at: Place) -> None:
@@ -98,13 +104,14 @@ class _Walk:
         hint = "Add the module. For a package, run the script with `uv run`, or catch the ImportError."
         self._trace.add("may-not-start", at(), message, hint, subject=top_name)
 
-    def _enter(self, path: str | None, module: str, at: Place) -> None:
-        """Goes on to the imported module's file, or adds the fault if `path` is None."""
+    def _follow_import(self, path: str | None, module: str, at: Place) -> None:
+        """Visits the imported module at `path`, or adds a fault if the module was not found and `path` is None."""
         if path is None:
-            self._trace.add(
-                "missing-import", at(), f"There is no module `{module}`", "Add it, or fix the name.", module
-            )
-        elif self._package.has(path) and self._trace.is_installed(path, at) and self._trace.is_first_visit(path):
+            message = f"There is no module `{module}`"
+            self._trace.add("missing-import", at(), message, "Add it, or fix the name.", subject=module)
+            return
+        is_file = self._package.has(path)  # a folder with no `__init__.py` has no imports to follow
+        if is_file and self._trace.check_installed(path, at) and self._trace.is_first_visit(path):
             self.visit(path)
 
 
@@ -117,7 +124,7 @@ def _module_file(package: Package, folder: str, module: str) -> str | None:
     return stem if package.has_folder(stem) else None
 
 
-def _anywhere(package: Package, module: str) -> str | None:
+def _module_file_in_any_folder(package: Package, module: str) -> str | None:
     """Returns the file of a module of that name, in any of the plugin's folders."""
     stem = module.replace(".", "/")
     for path in package.paths():

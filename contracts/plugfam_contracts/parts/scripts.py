@@ -37,30 +37,36 @@ def check_script(trace: Trace, path: str, target: Target, call: Call, at: Place,
     """Checks that the script at `path` in the plugin can start, and follows it. `at` is where it is named."""
     package = trace.package
     if not package.has(path):
-        is_no_single_file = package.has_folder(path) or "*" in path
+        is_no_single_file = package.has_folder(path) or "*" in path  # as in `node server/` or `bash *.sh`
         if not is_optional and not is_no_single_file and not trace.may_be_built(path):
             trace.add_absent("cannot-run", at(), f"{path} is missing", hint_for_missing(package, path), path)
         return
     if is_optional and why_absent(trace.loader, path):
         return  # the command does without it
-    if not trace.is_installed(path, at):
+    if not trace.check_installed(path, at):
         return
-    source = package.binary(path)
-    runner = target.runner or _check_direct_start(trace, path, source, at)
-    if not runner or len(trace.visited) >= _MAX_SCRIPTS or not trace.is_first_visit(path):
-        return
+    # The command names the interpreter, as in `bash a.sh`, or else the script's `#!` line does.
+    runner = target.runner or _check_direct_start(trace, path, package.binary(path), at)
+    if runner and len(trace.visited) < _MAX_SCRIPTS and trace.is_first_visit(path):
+        _follow_script(trace, path, runner, call, at)
+
+
+def _follow_script(trace: Trace, path: str, runner: str, call: Call, at: Place) -> None:
+    """Checks what a shell, Python or JavaScript script needs in turn. `runner` is its interpreter, such as "bash"."""
     if runner in SHELLS:
         _check_shell_script(trace, path, runner, call, at)
     elif path.endswith(".py") or runner.startswith("python"):
-        python_imports.follow(trace, path, brings_packages=not runner.startswith("python") or "uv" in call.words)
+        # Plain `python` installs no packages. Another runner, such as `uv run`, may.
+        is_plain_python = runner.startswith("python") and "uv" not in call.words
+        python_imports.follow(trace, path, brings_packages=not is_plain_python)
     elif runner in javascript_imports.RUNNERS:
         javascript_imports.follow(trace, path, runner)
 
 
 def _check_direct_start(trace: Trace, path: str, source: Source, at: Place) -> str | None:
-    """Checks a file that is run with no interpreter.
+    """Checks that a file which the command runs directly, as in `./a.sh`, is executable and has a sound `#!` line.
 
-    Returns the program that runs it, or None for a fault or a binary.
+    Returns the file's interpreter, such as "bash", or None if the file cannot start or is a binary.
     """
     if not is_executable_in_clone(trace.package, path):
         hint = f"Run `chmod +x` and `git add --chmod=+x` on {path}, or name an interpreter in the command."
@@ -69,7 +75,8 @@ def _check_direct_start(trace: Trace, path: str, source: Source, at: Place) -> s
     shebang = _SHEBANG.match(source.data)
     if not shebang:
         return _runner_without_shebang(trace, path, source, at)
-    if source.raw != source.data or line_ends_in_clone(trace.package, path) == "crlf":
+    has_byte_order_mark = source.raw != source.data  # `data` is the file without that mark
+    if has_byte_order_mark or line_ends_in_clone(trace.package, path) == "crlf":
         message = f"A carriage return or byte order mark breaks the `#!` line of {path}"
         trace.add("cannot-run", at(), message, _line_end_hint(source), subject=path)
         return None
@@ -78,16 +85,18 @@ def _check_direct_start(trace: Trace, path: str, source: Source, at: Place) -> s
         message = f"Most machines have no {folder}/{program}"
         hint = f"Write `#!/usr/bin/env {program}`."
         trace.add("may-not-start", source.span(*shebang.span("path")), message, hint, subject=path)
-    if program == "env" and shebang["argument"]:
+    if program == "env" and shebang["argument"]:  # `#!/usr/bin/env node`
         return shebang["argument"].decode(errors="replace")
     return program
 
 
 def _runner_without_shebang(trace: Trace, path: str, source: Source, at: Place) -> str | None:
-    """Returns the shell that runs a file with no `#!` line, or None. It adds a fault where no shell can run it."""
+    """Returns the shell that runs a file with no `#!` line. Adds a fault, and returns None, if nothing can run it."""
     suffix = posixpath.splitext(path)[1]
-    if source.has(b"\0") or suffix not in ("", ".sh", ".bash", *_RUNNER_BY_SUFFIX):
+    is_known_script = suffix in ("", ".sh", ".bash", *_RUNNER_BY_SUFFIX) and not source.has(b"\0")
+    if not is_known_script:  # it may be a binary, which needs no such line
         return None
+    # A shell runs such a file as a shell script. That fails for another language, and where the host uses no shell.
     if suffix in _RUNNER_BY_SUFFIX or trace.launch.shell is None:
         hint = f"Start it with `#!/usr/bin/env {_RUNNER_BY_SUFFIX.get(suffix, 'bash')}`."
         trace.add("cannot-run", at(), f"{path} has no `#!` line", hint, subject=path)
@@ -108,9 +117,11 @@ def _check_shell_script(trace: Trace, path: str, runner: str, started_by: Call, 
         message = f"{path} has CRLF line ends, which a shell takes for a part of each line"
         trace.add("cannot-run", at(), message, _line_end_hint(source), subject=path)
         return
-    data = source.data.replace(b"\r\n", b" \n")  # as a clone has it, with every offset kept
+    # Any CRLF that is left is only in this checkout. A space in place of the CR keeps every offset.
+    data = source.data.replace(b"\r\n", b" \n")
     script = Script(data, _variables_in(trace, path, runner), started_by.folder, source.span())
-    bash_syntax = script.bash_syntax() if runner == "sh" and b"BASH_VERSION" not in data else None
+    tests_for_bash = b"BASH_VERSION" in data  # such a script knows that it may not be run by Bash
+    bash_syntax = script.bash_syntax() if runner == "sh" and not tests_for_bash else None
     if bash_syntax:
         message = f"{path} is run by `sh`, which on Debian and Ubuntu has no `{bash_syntax}`"
         trace.add("may-not-start", at(), message, "Run it with Bash: `#!/usr/bin/env bash`.", subject=path)
@@ -119,13 +130,15 @@ def _check_shell_script(trace: Trace, path: str, runner: str, started_by: Call, 
 
 
 def _variables_in(trace: Trace, path: str, runner: str) -> dict[str, str]:
-    """Returns the variables that a script starts with. One for the plugin's folder is empty unless the host sets it."""
+    """Returns the variables whose values are known as a shell script starts, such as its own path in `$0`."""
     own_path = f"{ROOT}/{path}"
     variables = {"BASH_SOURCE": own_path}
-    if runner not in _SOURCING:
+    is_sourced = runner in _SOURCING  # then `$0` and all other variables are its caller's, which are not known here
+    if not is_sourced:
         variables["0"] = own_path
-        variables |= dict.fromkeys(_HOSTS_VARIABLES, "")
-    return variables | {name: value for name, value in trace.launch.variables.items() if value}
+        variables |= dict.fromkeys(_HOSTS_VARIABLES, "")  # `$PLUGIN_ROOT` and its like are empty, unless set below
+    set_by_host = {name: value for name, value in trace.launch.variables.items() if value}
+    return variables | set_by_host
 
 
 def _check_call_in_script(trace: Trace, source: Source, script: Script, call: Call) -> None:
@@ -135,13 +148,13 @@ def _check_call_in_script(trace: Trace, source: Source, script: Script, call: Ca
         trace.faults.append(("unquoted-root", unquoted_root(at())))
         return
     target = target_of(call)
-    if target is None:
+    if target is None:  # a program on PATH, such as `ls`, runs no file of the plugin
         return
     path = path_in_plugin(target.path)
-    is_optional = call.is_optional or target.word in script.tested
+    is_optional = call.is_optional or target.word in script.tested  # as after `[ -f a.sh ]`
     if path is not None:
         check_script(trace, path, target, call, at, is_optional=is_optional)
-    elif not is_optional and target.path.startswith("/"):
+    elif not is_optional and target.path.startswith("/"):  # the path is known, and leads out of the plugin
         _check_not_meant_for_plugin(trace, target, at())
 
 
@@ -150,9 +163,10 @@ def _check_not_meant_for_plugin(trace: Trace, target: Target, at: Span) -> None:
 
     Either an empty variable has left `/scripts/a.sh`, or the script takes the project's folder for its own.
     """
-    is_relative = not target.word.startswith("/")
-    if not trace.package.has(join(".", target.word)):
+    plugin_has_such_a_file = trace.package.has(join(".", target.word))
+    if not plugin_has_such_a_file:
         return
+    is_relative = not target.word.startswith("/")
     if is_relative or ROOT_VARIABLE.search(at.source.data.decode(errors="replace")):
         message = f"In {trace.loader.host.title}, this looks for {target.word} outside the plugin"
         hint = 'Start from the script\'s own folder: `"$(dirname "$0")"`.'

@@ -1,4 +1,4 @@
-"""Each hook's and server's command starts after an install."""
+"""Checks that the command of each hook and MCP server can start once the plugin is installed."""
 
 from __future__ import annotations
 
@@ -16,7 +16,10 @@ rules = RuleSet()
 
 
 def faults_of(loader: Loader, cause: Cause) -> Verdicts:
-    """Yields each command's faults of that cause. The commands are traced only once for all the rules."""
+    """Yields the faults that belong to one rule, such as "cannot-run", or AGREES for a command that has none.
+
+    `traces` follows each command once, and finds the faults for all the rules.
+    """
     from plugfam_contracts.parts.commands import traces
 
     for trace in traces(loader.package, loader):

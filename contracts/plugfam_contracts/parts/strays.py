@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from plugfam.hosts.part_rules import FileRules, TableRules
 from plugfam.readers import front_matter
+from plugfam.readers.data import Node
 from plugfam.rules import Package, Problem, Unreadable, join, once
 from plugfam.surface.parts import files, tables
 from plugfam.surface.parts.launches import ROOT_VARIABLE
@@ -22,11 +23,12 @@ _USUAL_NAMES = {
 
 class Stray(NamedTuple):
     problem: Problem
-    is_slip: bool  # if not, the author may have meant to leave the file out
+    is_mistake: bool  # if not, the author may have meant to leave the file out
 
 
 @once
 def strays(package: Package, loader: Loader) -> list[Stray]:
+    """Returns a problem for each file that the loader's host misses, although the file looks as if it should load."""
     found: list[Stray] = []
     for kind in files.kinds_of(loader):
         found += _stray_files(loader, kind)
@@ -38,6 +40,7 @@ def strays(package: Package, loader: Loader) -> list[Stray]:
 
 @once
 def read_by_any_host(package: Package) -> set[str]:
+    """Returns the paths from which at least one of the plugin's hosts loads a skill, command, agent, hook or server."""
     paths: set[str] = set()
     for loader in loaders(package):
         for kind in files.kinds_of(loader):
@@ -65,28 +68,30 @@ def _stray_files(loader: Loader, kind: str) -> Iterator[Stray]:
 
 
 def _explain_stray(loader: Loader, rules: FileRules, found: files.Found, path: str) -> Iterator[Stray]:
-    """Yields the stray with the reason why the host misses the file, unless another contract reports that."""
+    """Yields the problem that says why the host misses the file at `path`. `found` is what the host does find."""
     package = loader.package
     at = package.binary(path).span()
     message = f"{loader.host.title} does not find the {rules.folder.removesuffix('s')} in {path}"
     top_file = join(rules.folder, SKILL_FILE)
-    if found.replaced_by and path.startswith(f"{rules.folder}/") and not _is_searched(found, path):
+    is_in_default_folder = path.startswith(f"{rules.folder}/")
+    if found.replaced_by and is_in_default_folder and not _is_searched(found, path):
+        # The manifest lists other paths, so the host no longer looks in the default folder.
         if found.replaced_by.value and not found.files and not found.folders:
-            return  # the list's own paths are wrong, which the `marketplace` contract reports
+            return  # the listed paths all lead nowhere, which `marketplace/missing-path` reports
         hint = f"`{rules.folder}` takes the place of the default folder, so list this there too."
         problem = Problem(at, message, hint, [(found.replaced_by.key_span, "the list")], subject=path)
-        yield Stray(problem, is_slip=False)
+        yield Stray(problem, is_mistake=False)
     elif rules.top_file_hides_others and any(file.path == top_file for file in found.files):
+        # With a skills/SKILL.md, the host takes all of skills/ for one skill.
         message = f"{top_file} hides everything else in {rules.folder}/ from {loader.host.title}"
-        problem = Problem(
-            package.binary(top_file).span(), message, "Give it a folder of its own.", subject=rules.folder
-        )
-        yield Stray(problem, is_slip=True)
+        at = package.binary(top_file).span()
+        yield Stray(Problem(at, message, "Give it a folder of its own.", subject=rules.folder), is_mistake=True)
     else:
+        # The file's name, depth or format is not one that the host takes.
         is_set_aside = "/." in path or "/_" in path or path == SKILL_FILE  # as in skills/_draft/SKILL.md
-        may_be_meant = is_set_aside or _is_in_other_format(rules, path) or _lists_some(loader, rules)
+        may_be_on_purpose = is_set_aside or _is_in_other_format(rules, path) or _has_list_of_parts(loader, rules)
         problem = Problem(at, message, f"It takes {rules.layout}, in that letter case.", subject=path)
-        yield Stray(problem, is_slip=not may_be_meant)
+        yield Stray(problem, is_mistake=not may_be_on_purpose)
 
 
 def _is_in_other_format(rules: FileRules, path: str) -> bool:
@@ -98,26 +103,40 @@ def _is_searched(found: files.Found, path: str) -> bool:
     return any(path.startswith(f"{folder}/") for folder in found.folders)
 
 
-def _lists_some(loader: Loader, rules: FileRules) -> bool:
+def _has_list_of_parts(loader: Loader, rules: FileRules) -> bool:
     """Whether the author picks the parts by a list."""
     return any(isinstance(node[rules.folder].value, list) for node in [loader.manifest, *loader.entries])
 
 
 def _candidates(loader: Loader, rules: FileRules, found: files.Found) -> list[str]:
-    """Returns the files in the folders that the host searches and, if it finds none, in those of a similar name."""
+    """Returns each file that lies where an author may have put a skill, command or agent for this host."""
     package = loader.package
-    folders = [rules.folder, *(folder for folder in found.folders if folder != ".")]
-    if not found.files and not loader.manifest[rules.folder]:
-        similar = (rules.folder, rules.folder.removesuffix("s"))
-        folders += [name for name in package.files.names(package.path) if name.lower() in similar]
-        folders.append(join(posixpath.dirname(loader.manifest_path) or ".", rules.folder))
-        facts = loader.host.hook_facts
-        if facts and facts.file and package.path != package.files.top:  # at the top, that folder is the project's own
-            folders.append(join(posixpath.dirname(facts.file), rules.folder))
-    paths = [SKILL_FILE] if rules.folder == "skills" and package.has(SKILL_FILE) else []
+    folders = [rules.folder]
+    folders += [folder for folder in found.folders if folder != "."]  # "." would bring in all the plugin's files
+    if not found.files and not loader.manifest[rules.folder]:  # nothing loads, so the whole folder may be misplaced
+        folders += _mistaken_folders(loader, rules.folder)
+    paths = []
+    if rules.folder == "skills" and package.has(SKILL_FILE):  # not every host loads a SKILL.md at the plugin's top
+        paths.append(SKILL_FILE)
     for folder in dict.fromkeys(folders):
         paths += files.paths_under(package, folder)
     return list(dict.fromkeys(paths))
+
+
+def _mistaken_folders(loader: Loader, right_folder: str) -> list[str]:
+    """Returns what authors mistake for a folder such as skills/: Skill/, .claude-plugin/skills/ or .claude/skills/."""
+    package = loader.package
+    spellings = (right_folder, right_folder.removesuffix("s"))
+    folders = [name for name in package.files.names(package.path) if name.lower() in spellings]
+    manifest_folder = posixpath.dirname(loader.manifest_path) or "."
+    folders.append(join(manifest_folder, right_folder))
+
+    facts = loader.host.hook_facts
+    is_whole_repository = package.path == package.files.top  # then its .claude/ is for those who work on it
+    if facts and facts.file and not is_whole_repository:
+        settings_folder = posixpath.dirname(facts.file)  # `.claude` of `.claude/settings.json`
+        folders.append(join(settings_folder, right_folder))
+    return folders
 
 
 def _looks_like_part(package: Package, rules: FileRules, path: str, loaded: set[str]) -> bool:
@@ -131,7 +150,7 @@ def _looks_like_part(package: Package, rules: FileRules, path: str, loaded: set[
     if posixpath.basename(path).lower() == "readme.md":
         return False
     is_markdown_for_toml = suffix == ".md" and rules.suffix != ".md"  # as Markdown, a command needs no front matter
-    return is_markdown_for_toml or _has_description(package, path)
+    return is_markdown_for_toml or _has_keys_of_a_part(package, path)
 
 
 def _looks_like_skill(package: Package, path: str, loaded: set[str]) -> bool:
@@ -142,7 +161,7 @@ def _looks_like_skill(package: Package, path: str, loaded: set[str]) -> bool:
     if name.lower() == SKILL_FILE.lower():
         return True
     is_supporting_file = folder.count("/") > 1 or package.find(f"{folder}/{SKILL_FILE}")  # deep, or beside a SKILL.md
-    return not is_supporting_file and _has_description(package, path)
+    return not is_supporting_file and _has_keys_of_a_part(package, path)
 
 
 def _is_inside_a_skill(folder: str, loaded: set[str]) -> bool:
@@ -154,8 +173,9 @@ def _is_inside_a_skill(folder: str, loaded: set[str]) -> bool:
     return False
 
 
-def _has_description(package: Package, path: str) -> bool:
-    with suppress(Unreadable):
+def _has_keys_of_a_part(package: Package, path: str) -> bool:
+    """Whether the file has a `description` in its front matter or, as a command in TOML, has a `prompt`."""
+    with suppress(Unreadable):  # a file that cannot be parsed shows no sign of being a part
         if path.endswith(".toml"):
             return bool(package.data(path)["prompt"])
         return "description" in (front_matter.all_values(package.text(path), "optional") or {})
@@ -164,33 +184,41 @@ def _has_description(package: Package, path: str) -> bool:
 
 def _stray_tables(loader: Loader, kind: str) -> Iterator[Stray]:
     """Yields a stray for each JSON file of "hooks" or "servers" that no host of the plugin reads."""
-    package = loader.package
     rules: TableRules = getattr(loader.rules, kind)
-    found = tables.find(package, loader, kind)
+    found = tables.find(loader.package, loader, kind)
     if found.skipped:
-        return  # `parts/unseen` says why the host skips them
+        return  # `parts/unseen` already says why the host skips what the manifest has
     if found.replaced_by:
-        if found.tables and package.has(rules.file) and rules.file not in read_by_any_host(package):
-            message = f"{loader.host.title} does not read {rules.file}"
-            hint = f"`{found.replaced_by.key}` takes the place of that file. Keep the {kind} in one place."
-            problem = Problem(found.replaced_by.key_span, message, hint, subject=rules.file)
-            yield Stray(problem, is_slip=False)
-        return
-    if found.tables or loader.manifest[rules.wrapper]:
-        return
-    for path in _similar_files(loader, kind):
-        if path not in read_by_any_host(package):
-            source = package.binary(path)
-            hint = f"Move it to {rules.file}." if rules.file else f"Put the {kind} into {loader.manifest_path}."
-            # With no variable for the plugin's folder, it may be for those who work on the repository.
-            is_for_plugin = bool(ROOT_VARIABLE.search(source.data.decode(errors="replace")))
-            message = f"{loader.host.title} does not read {kind} from {path}"
-            problem = Problem(source.span(), message, hint, subject=path)
-            yield Stray(problem, is_slip=is_for_plugin)
+        if found.tables:  # else the manifest's path leads nowhere, which `marketplace/missing-path` reports
+            yield from _replaced_default_file(loader, kind, rules.file, found.replaced_by)
+    elif not found.tables and not loader.manifest[rules.wrapper]:  # nothing loads, so the file may be misplaced
+        yield from _misplaced_files(loader, kind, rules.file)
 
 
-def _similar_files(loader: Loader, kind: str) -> list[str]:
-    """Returns the files that are there under a name that authors give to their "hooks" or "servers"."""
+def _replaced_default_file(loader: Loader, kind: str, default_file: str, replaced_by: Node) -> Iterator[Stray]:
+    """Yields a stray if a default file, such as .mcp.json, goes unread because a key of the manifest replaces it."""
+    if loader.package.has(default_file) and default_file not in read_by_any_host(loader.package):
+        message = f"{loader.host.title} does not read {default_file}"
+        hint = f"`{replaced_by.key}` takes the place of that file. Keep the {kind} in one place."
+        yield Stray(Problem(replaced_by.key_span, message, hint, subject=default_file), is_mistake=False)
+
+
+def _misplaced_files(loader: Loader, kind: str, default_file: str) -> Iterator[Stray]:
+    """Yields a stray for each file that is named like one of "hooks" or "servers", and that no host reads."""
+    package = loader.package
+    for path in _files_with_usual_names(loader, kind):
+        if path in read_by_any_host(package):
+            continue
+        source = package.binary(path)
+        message = f"{loader.host.title} does not read {kind} from {path}"
+        hint = f"Move it to {default_file}." if default_file else f"Put the {kind} into {loader.manifest_path}."
+        # With no variable for the plugin's folder, the file may be for those who work on the repository.
+        is_for_plugin = bool(ROOT_VARIABLE.search(source.data.decode(errors="replace")))
+        yield Stray(Problem(source.span(), message, hint, subject=path), is_mistake=is_for_plugin)
+
+
+def _files_with_usual_names(loader: Loader, kind: str) -> list[str]:
+    """Returns the files named like `hooks.json` or `mcp.json`, in any case, at the top or beside the manifest."""
     manifest_folder = posixpath.dirname(loader.manifest_path) or "."
     beside_manifest = [join(manifest_folder, name) for name in _USUAL_NAMES[kind]]
     spellings = [loader.package.find(path) for path in [*_USUAL_NAMES[kind], *beside_manifest]]
@@ -201,22 +229,32 @@ def _stray_context(loader: Loader) -> Iterator[Stray]:
     """Yields a stray for each context file, such as GEMINI.md, that the host does not find or does not read."""
     package = loader.package
     default = loader.rules.context_file
-    if not default:
+    if not default:  # the host loads no context file from a plugin
         return
-    named = one_or_many(loader.manifest[loader.rules.context_key])
+    named = one_or_many(loader.manifest[loader.rules.context_key])  # those that the manifest names in its place
     for value in named:
         path = loader.path_in(value)
         if not path or not package.has(path):
             message = f"{loader.host.title} finds no context file `{value.text}` in the plugin"
             problem = Problem(value.span, message, "Add the file, or fix the name.", subject=value.text)
-            yield Stray(problem, is_slip=True)
-    on_disk = package.find(default)
+            yield Stray(problem, is_mistake=True)
+    yield from _unread_default_context(loader, named)
+
+
+def _unread_default_context(loader: Loader, named: list[Node]) -> Iterator[Stray]:
+    """Yields a stray if a file such as GEMINI.md goes unread: for its letter case, or as the manifest names others."""
+    package = loader.package
+    default = loader.rules.context_file
+    on_disk = package.find(default)  # in any letter case
     if not on_disk:
         return
     message = f"{loader.host.title} does not read {on_disk}"
     if not named and on_disk != default:  # its letter case is wrong
         problem = Problem(package.binary(on_disk).span(), message, f"Name it {default}.", subject=on_disk)
-        yield Stray(problem, is_slip=True)
-    elif named and all(package.has(value.text) and join(".", value.text) != on_disk for value in named):
+        yield Stray(problem, is_mistake=True)
+        return
+    all_exist = all(package.has(value.text) for value in named)  # else the missing file is the one finding
+    is_left_out = all(join(".", value.text) != on_disk for value in named)
+    if named and all_exist and is_left_out:
         hint = f"`{loader.rules.context_key}` takes the place of that file, so name it there too."
-        yield Stray(Problem(named[0].span, message, hint, subject=on_disk), is_slip=False)
+        yield Stray(Problem(named[0].span, message, hint, subject=on_disk), is_mistake=False)

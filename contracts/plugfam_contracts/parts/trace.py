@@ -1,4 +1,4 @@
-"""The record of following one command through the files that it needs."""
+"""A `Trace` collects the faults that turn up while one hook's or server's command is followed from file to file."""
 
 import posixpath
 from collections.abc import Callable, Sequence
@@ -25,22 +25,21 @@ class Trace:
     def __init__(self, loader: Loader, launch: Launch) -> None:
         self.loader = loader
         self.package = loader.package
-        self.launch = launch
-        self.faults: list[tuple[Cause, Problem | Unread]] = []
-        self.visited: set[str] = set()
-        self.plugin_launches: list[Trace] = [self]  # those of all the plugin's commands, for this host
+        self.launch = launch  # the command, as the host would run it
+        self.faults: list[tuple[Cause, Problem | Unread]] = []  # each under the name of its rule
+        self.visited: set[str] = set()  # the files that were followed already
+        self.traces_of_plugin: list[Trace] = [self]  # the plugin's other commands join in a second round
 
     def add(self, cause: Cause, at: Span, message: str, hint: str, subject: str) -> None:
         self.faults.append((cause, Problem(at, message, hint, subject=subject)))
 
     def add_absent(self, cause: Cause, at: Span, message: str, hint: str, path: str) -> None:
-        """Adds the fault for a file that a clone lacks.
-
-        It is only a warning if a release may have the file built in.
-        """
-        is_built = _has_folder_of(path, _BUILD_FOLDERS) or "." not in posixpath.basename(path)
-        has_build = bool(self.package.manifest["scripts"]["build"]) and not self.loader.entries
-        if is_built and (self.loader.rules.installs_releases or has_build):
+        """Adds the fault for a file that a clone lacks, or only a warning if a built release may have the file."""
+        may_be_binary = "." not in posixpath.basename(path)
+        may_be_build_output = _has_folder_of(path, _BUILD_FOLDERS) or may_be_binary
+        # A marketplace's entry installs the folder as Git has it, so then a build script does not help.
+        may_ship_built = bool(self.package.manifest["scripts"]["build"]) and not self.loader.entries
+        if may_be_build_output and (self.loader.rules.installs_releases or may_ship_built):
             self.add("may-not-start", at, message, "It starts only from a release that has this file built in.", path)
         else:
             self.add(cause, at, message, hint, path)
@@ -50,8 +49,8 @@ class Trace:
         self.visited.add(path)
         return is_first
 
-    def is_installed(self, path: str, at: Place) -> bool:
-        """Whether an install has this file of the checkout. If not, it adds the fault."""
+    def check_installed(self, path: str, at: Place) -> bool:
+        """Returns whether an install has this file. If not, it adds a fault, unless the plugin may build the file."""
         absence = why_absent(self.loader, path)
         if absence and not self.may_be_built(path):
             cause, hint = absence
@@ -63,11 +62,11 @@ class Trace:
         return _has_folder_of(path, _OUTPUT_FOLDERS) and self.sets_itself_up()
 
     def sets_itself_up(self) -> bool:
-        """Whether one of the plugin's commands installs packages or builds."""
-        for trace in self.plugin_launches:
+        """Whether any command of the plugin, or a script that it runs, has a step like `npm install` or `uv sync`."""
+        for trace in self.traces_of_plugin:
             texts = [
                 trace.launch.text.encode(errors="replace"),
-                " ".join(trace.launch.variables).encode(errors="replace"),
+                " ".join(trace.launch.variables).encode(errors="replace"),  # for a name such as NODE_PATH
             ]
             texts += [self.package.binary(path).data for path in trace.visited]
             if any(_SETS_UP.search(text) for text in texts):

@@ -1,4 +1,4 @@
-"""The files that a host finds as a plugin's skills, commands and agents."""
+"""Finds the files that a host loads as a plugin's skills, commands and agents, which are here called parts."""
 
 import posixpath
 import re
@@ -39,12 +39,13 @@ def kinds_of(loader: Loader) -> dict[str, FileRules]:
 def find(package: Package, loader: Loader, kind: str) -> Found:
     """Returns the files of one kind, such as "skills", that the loader's host finds in the plugin."""
     rules = kinds_of(loader)[kind]
-    named, replaced_by = _named_places(loader, rules)
-    places = named if replaced_by else [rules.folder, *named]
+    named, replaced_by = _named_places(loader, rules)  # paths that the manifest or a marketplace gives
+    places = named if replaced_by else [rules.folder, *named]  # they replace the default folder, or add to it
     files: dict[str, PartFile] = {}
     for place in places:
         for file in _files_at(package, rules, place):
             files.setdefault(file.path, file)
+    # Some hosts take a plugin with no skills/ folder, and a SKILL.md at its top, for a single skill.
     if rules.takes_top_file and package.has(SKILL_FILE) and not package.has_folder(rules.folder):
         files[SKILL_FILE] = PartFile(SKILL_FILE, SKILL_FILE)
     folders = [place for place in places if package.has_folder(place)]
@@ -68,11 +69,15 @@ def fields_of(package: Package, rules: FileRules, path: str) -> dict[str, Any] |
 
 
 def name_of(package: Package, rules: FileRules, file: PartFile, fields: dict[str, Any]) -> str:
-    """The name under which the host lists the part, less the plugin's own."""
+    """Returns the name that the host gives a part, without the plugin's prefix: `git:status` for git/status.md.
+
+    `fields` are the keys of the part's front matter.
+    """
     *folders, file_name = file.inner_path.split("/")
     if file_name == SKILL_FILE:
+        # A skill is named after its folder, or after the plugin if it lies at the plugin's top.
         name = posixpath.basename(posixpath.dirname(file.path)) or package.name
-        folders = folders[:-1]
+        folders = folders[:-1]  # that folder is the name, so it is no prefix too
     else:
         name = file_name.removesuffix(rules.suffix)
     if not rules.is_named_by_file and fields.get("name"):
@@ -88,27 +93,33 @@ def _fields(package: Package, path: str, yaml_use: str) -> dict[str, Any] | None
 
 
 def _named_places(loader: Loader, rules: FileRules) -> tuple[list[str], Node | None]:
-    """The files and folders that the manifest and the entries name, and the list that replaces the default folder."""
-    places: list[str] = []
-    replaced_by = None
-    if rules.manifest == "ignored":
-        return places, replaced_by
-    stated = loader.manifest[rules.folder]
-    # The plugin's own folder as a path is no reason for a host to leave its default.
-    own_places = [place for place in _places_in(loader, stated) if place != "." or rules.manifest == "adds"]
-    is_emptied = stated.value == [] and rules.folder != "skills"
-    if rules.manifest == "replaces" and (own_places or is_emptied):
-        replaced_by = stated
-    places += own_places
+    """Returns the paths that the manifest and the marketplace entries give under a key such as `commands`.
 
-    if loader.rules.entry_adds_files or not loader.manifest:
+    The second result is the value that stops the host from looking in the default folder too, if there is one.
+    """
+    if rules.manifest == "ignored":  # the host reads no such key
+        return [], None
+    places, replaced_by = _places_in_manifest(loader, rules)
+    if loader.rules.entry_adds_files or not loader.manifest:  # with no manifest, an entry stands in for one
         for entry in loader.entries:
             entry_places = _places_in(loader, entry[rules.folder])
             places += entry_places
+            # Several entries may share the repository's skills/ folder. Each then gets only the skills that it lists.
             shares_the_repository = entry["source"].text in (".", "./")
             if entry_places and shares_the_repository and rules.folder == "skills":
                 replaced_by = entry[rules.folder]
     return places, replaced_by
+
+
+def _places_in_manifest(loader: Loader, rules: FileRules) -> tuple[list[str], Node | None]:
+    """Returns the paths under a manifest's key such as `commands`, and its value if it replaces the default folder."""
+    stated = loader.manifest[rules.folder]
+    places = _places_in(loader, stated)
+    if rules.manifest == "adds":
+        return places, None
+    places = [place for place in places if place != "."]  # a host does not leave its default folder for "./"
+    is_turned_off = stated.value == [] and rules.folder != "skills"  # `"commands": []` loads none; skills/ still loads
+    return places, stated if places or is_turned_off else None
 
 
 def _places_in(loader: Loader, stated: Node) -> list[str]:
@@ -117,7 +128,8 @@ def _places_in(loader: Loader, stated: Node) -> list[str]:
     places = []
     for value in values:
         path = loader.path_in(value)
-        if path and globs.is_glob(path) and not loader.rules.paths_need_dot:
+        may_take_globs = not loader.rules.paths_need_dot  # the hosts that insist on `./` take each path literally
+        if path and globs.is_glob(path) and may_take_globs:
             matches = globs.matcher(path)
             places += [file for file in loader.package.paths() if matches(file) or matches(posixpath.dirname(file))]
         elif path:
@@ -127,11 +139,13 @@ def _places_in(loader: Loader, stated: Node) -> list[str]:
 
 def _files_at(package: Package, rules: FileRules, place: str) -> list[PartFile]:
     """Returns the file at `place`, or the files under that folder, that the host takes as parts of this kind."""
-    if package.has(place):
+    if package.has(place):  # it is a file
         name = posixpath.basename(place)
+        # A host that takes a folder with a SKILL.md for one skill must be given that folder, and not the file.
         needs_folder = name == SKILL_FILE and rules.top_file_hides_others
-        return [PartFile(place, name)] if re.fullmatch(rules.pattern, name) and not needs_folder else []
-    if rules.top_file_hides_others and package.has(join(place, SKILL_FILE)):
+        is_taken = re.fullmatch(rules.pattern, name) and not needs_folder
+        return [PartFile(place, name)] if is_taken else []
+    if rules.top_file_hides_others and package.has(join(place, SKILL_FILE)):  # the whole folder is one skill
         return [PartFile(join(place, SKILL_FILE), SKILL_FILE)]
     pattern = re.compile(rules.pattern)
     files = [PartFile(path, path.removeprefix(f"{place}/")) for path in paths_under(package, place)]

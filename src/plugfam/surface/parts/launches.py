@@ -56,7 +56,8 @@ def launches(package: Package, loader: Loader) -> list[Launch]:
     for _table, event, handler in tables.hook_handlers(loader):
         if handler["command"].text and _can_fire(loader, event, handler):
             rules = loader.rules.hook_start
-            found.append(_launch(handler, rules, package.span, has_shell=not (rules.takes_args and handler["args"])))
+            is_started_directly = rules.takes_args and handler["args"]  # with `args`, some hosts use no shell
+            found.append(_launch(handler, rules, package.span, has_shell=not is_started_directly))
     for _table, server in tables.servers(loader):
         if server["command"].text:
             found.append(_launch(server, loader.rules.server_start, package.span, has_shell=False))
@@ -70,38 +71,56 @@ def path_in_plugin(path: str) -> str | None:
 
 
 def _can_fire(loader: Loader, event: Node, handler: Node) -> bool:
-    """False where the host takes one exact word as this event's matcher, and the group has another."""
+    """Whether the hook's matcher may match. Only a matcher that must be one exact word, such as `startup`, is judged.
+
+    `handler` is one hook under `event`, as in `"SessionStart": [{"matcher": "startup", "hooks": [handler]}]`.
+    """
     matching = loader.host.matcher_rules()
     if not matching or matching.takes_regex_on_any_event or event.key not in matching.words_by_event:
         return True
-    group = event[handler.path[len(event.path)]]
-    return group["matcher"].text in ("", "*", *matching.words_by_event[event.key])
+    group_index = handler.path[len(event.path)]  # in the handler's key path, the step that follows the event
+    matcher = event[group_index]["matcher"].text
+    return matcher in ("", "*") or matcher in matching.words_by_event[event.key]
 
 
 def _launch(entry: Node, rules: StartRules, at: Span, *, has_shell: bool) -> Launch:
     """Works out the programs that a hook's or a server's entry starts, with its variables and folder filled in."""
     written = [entry["command"].text, *(argument.text for argument in entry["args"])]
-    variables = dict.fromkeys(ROOT_VARIABLE.findall(" ".join(written)), "")
+    variables = _environment(entry, rules, " ".join(written))
+    folder = _working_folder(entry, rules)
+    shell = None
+    if has_shell:
+        # The host replaces its own `${NAME}` variables as text, before the shell sees the command.
+        command = _replaced(entry["command"].text, rules, rules.replaced)
+        shell = _script(command, variables, folder, at)
+        calls = shell.calls
+    else:
+        calls = [Call([_as_argument(word, rules) for word in written], folder, is_optional=False)]
+    calls = _with_nested_shells(calls, variables, at, _MAX_NESTED_SHELLS)
+    return Launch(entry, rules, calls, shell, variables)
+
+
+def _environment(entry: Node, rules: StartRules, command_line: str) -> dict[str, str]:
+    """Returns the variables whose values are known as the command starts. ROOT and PROJECT are made-up folders."""
+    # A variable such as `$PLUGIN_ROOT` is empty, unless this host sets it below.
+    variables = dict.fromkeys(ROOT_VARIABLE.findall(command_line), "")
     variables |= dict.fromkeys(_PROJECT_VARIABLES, PROJECT)
     variables |= dict.fromkeys(rules.exported, ROOT)
     for name in entry["env"].mapping:
         variables[name] = _as_argument(entry["env"][name].text, rules)
+    return variables
 
-    folder = ROOT if rules.starts_in_plugin else PROJECT
+
+def _working_folder(entry: Node, rules: StartRules) -> str:
+    """Returns the folder in which the command starts: its `cwd` if the host reads that, else the host's default."""
     if entry["cwd"].text and rules.cwd != "ignored":
-        folder = resolved(ROOT if rules.cwd == "from-plugin" else PROJECT, _as_argument(entry["cwd"].text, rules))
-
-    shell = None
-    if has_shell:
-        shell = _script(_replaced(written[0], rules, rules.replaced), variables, folder, at)
-        calls = shell.calls
-    else:
-        calls = [Call([_as_argument(word, rules) for word in written], folder, is_optional=False)]
-    return Launch(entry, rules, _with_nested_shells(calls, variables, at, _MAX_NESTED_SHELLS), shell, variables)
+        base = ROOT if rules.cwd == "from-plugin" else PROJECT
+        return resolved(base, _as_argument(entry["cwd"].text, rules))
+    return ROOT if rules.starts_in_plugin else PROJECT
 
 
 def _with_nested_shells(calls: list[Call], variables: Mapping[str, str], at: Span, depth: int) -> list[Call]:
-    """Puts the calls inside `sh -c '...'` in the place of that call."""
+    """Returns the calls, with each `sh -c '...'` replaced by the calls inside it, down to `depth` levels."""
     flat = []
     for call in calls:
         program, *arguments = call.words
@@ -109,8 +128,11 @@ def _with_nested_shells(calls: list[Call], variables: Mapping[str, str], at: Spa
         if not is_nested or depth == 0:
             flat.append(call)
             continue
-        inner = _script(arguments[1].replace(UNKNOWN, "$unknown"), variables, call.folder, at).calls
-        inner = [each._replace(is_optional=each.is_optional or call.is_optional) for each in inner]
+        # The mark for an unknown value is no shell syntax, so a variable that nothing sets takes its place.
+        inner_command = arguments[1].replace(UNKNOWN, "$unknown")
+        inner = _script(inner_command, variables, call.folder, at).calls
+        if call.is_optional:  # if the shell may not run, neither may anything inside it
+            inner = [inner_call._replace(is_optional=True) for inner_call in inner]
         flat += _with_nested_shells(inner, variables, at, depth - 1)
     return flat
 

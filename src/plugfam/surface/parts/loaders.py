@@ -1,4 +1,4 @@
-"""One host's view of one plugin: the host's rules, and the manifest and marketplace entries that it reads."""
+"""A `Loader` pairs a plugin with one host that loads it, and with that host's manifest and marketplace entries."""
 
 from functools import cached_property
 
@@ -35,12 +35,12 @@ class Loader:
         return [entry.node for entry in entries_of(self.package) if entry.marketplace.host.kind == self.host.kind]
 
     def path_in(self, value: Node) -> str | None:
-        """The path that a value of the manifest names, from the plugin's folder. None if the host skips it."""
+        """Returns the path in a manifest's value: `skills` for "./skills/". None if the host skips the value."""
         if not value.text:
             return None
         if self.rules.paths_need_dot and not value.text.startswith("./"):
             return None
-        if value.text.startswith("/") or ".." in value.text.split("/"):
+        if value.text.startswith("/") or ".." in value.text.split("/"):  # a host reads nothing outside the plugin
             return None
         path = value.text
         for written, meant in self.rules.hook_start.other_replaced.items():  # such as `${/}`
@@ -50,7 +50,7 @@ class Loader:
 
 @once
 def loaders(package: Package) -> list[Loader]:
-    """One for each of the package's hosts that says where it looks for parts."""
+    """Returns a `Loader` for each of the package's hosts that loads skills, hooks and the like from its folders."""
     found = []
     for host in package.hosts:
         rules = host.part_rules(package)

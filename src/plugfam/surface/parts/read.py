@@ -1,4 +1,4 @@
-"""The parts of the surface that hosts load from a plugin's folders and manifests, merged over all its hosts."""
+"""Lists a plugin's skills, commands, agents, hooks or servers, merged over all the hosts that load the plugin."""
 
 from collections.abc import Iterator
 
@@ -10,7 +10,10 @@ from plugfam.workspace.package import Package
 
 
 def read_part(package: Package, kind: str) -> Part[FileItem]:
-    """Each item has a place for each host that finds it, whose `origin` is that host's `kind`."""
+    """Returns the plugin's items of one kind, such as "skills". Each name comes once, with every place that has it.
+
+    A file that cannot be read becomes a gap, which says that the list may be incomplete.
+    """
     items: dict[str, FileItem] = {}
     gaps = []
     for loader in loaders(package):
@@ -24,7 +27,7 @@ def read_part(package: Package, kind: str) -> Part[FileItem]:
 
 
 def _found_by(loader: Loader, kind: str) -> Iterator[tuple[str, str, Span]]:
-    """The name, the file and the place of each item. A hook's name is its event."""
+    """Yields the name, file and place of each item of that kind that one host finds. A hook is named by its event."""
     if kind == "hooks":
         for table, event, handler in tables.hook_handlers(loader):
             yield event.key, table.path, handler.span
@@ -36,6 +39,7 @@ def _found_by(loader: Loader, kind: str) -> Iterator[tuple[str, str, Span]]:
 
 
 def _files_found_by(loader: Loader, kind: str) -> Iterator[tuple[str, str, Span]]:
+    """Yields the name, path and place of each of the "skills", "commands" or "agents" that one host finds."""
     package = loader.package
     rules = files.kinds_of(loader)[kind]
     for file in files.find(package, loader, kind).files:

@@ -1,4 +1,4 @@
-"""The JSON objects in which a host finds a plugin's hooks and servers."""
+"""Finds a plugin's tables: the JSON objects that hold its hooks by event, or its MCP servers by name."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -38,10 +38,13 @@ class Found(NamedTuple):
 def find(package: Package, loader: Loader, kind: str) -> Found:
     """Returns the tables of "hooks" or "servers" in the default file, the manifest and the marketplace entries."""
     rules: TableRules = getattr(loader.rules, kind)
-    stated = loader.manifest.at(*(rules.manifest_key or [rules.wrapper]))
+    key_path = rules.manifest_key or [rules.wrapper]  # usually just "hooks" or "mcpServers"
+    stated = loader.manifest.at(*key_path)
+    # Each result is the path of a file, a table that is written inline, or a value that the host skips.
     results = list(_in_manifest(loader, rules, stated))
     replaced_by = None
-    if rules.manifest == "replaces" and any(not isinstance(result, Skipped) for result in results):
+    takes_any = any(not isinstance(result, Skipped) for result in results)
+    if rules.manifest == "replaces" and takes_any:  # then the host does not read its default file
         replaced_by = stated
     elif rules.file:
         results.insert(0, rules.file)
@@ -51,7 +54,8 @@ def find(package: Package, loader: Loader, kind: str) -> Found:
     paths = dict.fromkeys(result for result in results if isinstance(result, str))
     tables = [_in_file(package, rules, path) for path in paths if package.has(path)]
     tables += [result for result in results if isinstance(result, Table)]
-    return Found(tables, [result for result in results if isinstance(result, Skipped)], replaced_by)
+    skipped = [result for result in results if isinstance(result, Skipped)]
+    return Found(tables, skipped, replaced_by)
 
 
 def servers(loader: Loader) -> Iterator[tuple[Table, Node]]:
@@ -62,12 +66,13 @@ def servers(loader: Loader) -> Iterator[tuple[Table, Node]]:
 
 
 def hook_handlers(loader: Loader) -> Iterator[tuple[Table, Node, Node]]:
-    """Each handler on an event that the host has, with its table and that event."""
+    """Yields the table, the event and the handler, `{"command": …}`, of each hook on an event that the host has."""
     facts = loader.host.hook_facts
     for table in find(loader.package, loader, "hooks").tables:
         for event in table.items:
             if facts and event.key in facts.events:
-                yield from ((table, event, handler) for handler in handlers_of(event))
+                for handler in handlers_of(event):
+                    yield table, event, handler
 
 
 def handlers_of(event: Node) -> Iterator[Node]:
@@ -96,6 +101,10 @@ def _in_manifest(loader: Loader, rules: TableRules, stated: Node) -> Iterator[st
 
 
 def _in_entry(loader: Loader, rules: TableRules, stated: Node) -> Iterator[str | Table | Skipped]:
+    """Yields, for each value in a marketplace entry, the path of a file, an inline table, or why the host skips it.
+
+    `stated` is the entry's `hooks` or `mcpServers`. `rules.entry` says which of these values the host takes.
+    """
     if rules.entry == "ignored":
         return
     for value in one_or_many(stated):
@@ -113,10 +122,11 @@ def _from_value(loader: Loader, rules: TableRules, value: Node) -> str | Table |
         if not rules.takes_path:
             return Skipped(value, "takes no path here")
         return loader.path_in(value) or Skipped(value, "takes only a path that starts with `./` and has no `..`")
+    # Hosts differ on whether an inline table repeats its key, as in `"hooks": {"hooks": {…}}`.
     inner = value[rules.wrapper]
     if inner and rules.inline_wrapper == "refused":
         return Skipped(value, f"takes no second `{rules.wrapper}` inside this one")
-    if value.value and not inner and rules.inline_wrapper == "required":
+    if value.value and not inner and rules.inline_wrapper == "required":  # an empty `{}` loses nothing
         return Skipped(value, f"needs a second `{rules.wrapper}` inside this one")
     return Table(inner or value, _file_of(loader, value))
 
