@@ -7,6 +7,7 @@ from plugfam.readers.changelog import Changelog, Section
 from plugfam.readers.markdown import Heading
 from plugfam.readers.regex import Regex
 from plugfam.rules import AGREES, Contract, Fact, Package, Problem, Unread, Verdicts, once
+from plugfam.surface.version import is_placeholder
 from plugfam.surface.version import version as manifest_version
 from plugfam_contracts.changelog.order import check_order, day_of, name_of
 
@@ -28,6 +29,7 @@ _CHANGESETS_HEADING = Regex(r"### (Major|Minor|Patch) Changes\b")  # ### Patch C
 _OTHER_CHANGELOG = Regex(r"(?i)(^|/)(changelog(\.md)?|releases)/?$")  # ../CHANGELOG.md, or a link to …/releases
 _YEAR = Regex(r"\b(19|20)\d\d\b")  # in a date of any form: "31 January 2026"
 _DOTTED_NUMBER = Regex(r"\d\.\d")  # 1.2
+_VERSION_NUMBER = Regex(r"\d+\.\d+\.[\w.-]+")  # 1.2.3 or 1.2.3-rc.1
 
 
 @contract.rule("unclosed-fence")
@@ -131,12 +133,21 @@ def duplicate(package: Package) -> Verdicts:
     for section in _changelog(package).sections:
         name = name_of(section)
         first = first_sections[name]
-        if first is section:
+        if first is section or _name_different_versions(first, section):
             yield AGREES
         else:
             hint = "Merge the two, or correct this heading."
             related = [(first.heading, "the first")]
             yield Problem(section.heading, f"{name} has a second section", hint, related, subject=name)
+
+
+def _name_different_versions(first: Section, second: Section) -> bool:
+    """Whether two unreleased sections each have a version of their own, as `0.2.0 (unreleased)` has."""
+    if first.version:
+        return False
+    first_number = _VERSION_NUMBER.search(first.heading.text)
+    second_number = _VERSION_NUMBER.search(second.heading.text)
+    return bool(first_number and second_number and first_number[0] != second_number[0])
 
 
 @contract.rule("out-of-order")
@@ -174,8 +185,9 @@ def wrong_version(package: Package) -> Verdicts:
         yield Unread(package.span, "the newest release", "the manifest has no version", "Add a `version`.")
         return
     topmost = released[0]
-    is_placeholder = stated.text.startswith("0.0.0-")  # semantic-release sets the real one as it publishes
-    if is_placeholder or not versions.is_version(stated.text) or _has_unread_release_above(changelog, topmost):
+    if is_placeholder(stated.text) or not versions.is_version(stated.text):
+        return
+    if _has_unread_release_above(changelog, topmost):
         return
 
     newest = max(released, key=lambda version: versions.precedence(version.value))

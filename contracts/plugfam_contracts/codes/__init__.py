@@ -4,13 +4,17 @@ from plugfam.rules import Contract, Package, RuleSet
 
 
 def _is_adopted(package: Package) -> bool:
-    """Whether the source has a table of codes, or raises codes while the docs have one, or a library lists them."""
+    """Whether the source has a table of codes for users, raises codes that the docs list, or a library lists them."""
     # Imported here, since a run on the plugins of other hosts never asks.
     from plugfam.surface.codes.doc_tables import doc_tables, library_codes
     from plugfam.surface.codes.table import own_table, undeclared_raises
+    from plugfam_contracts.codes.adoption import is_meant_for_users
 
-    if own_table(package) or library_codes(package):
+    table = own_table(package)
+    if library_codes(package):
         return True
+    if table:
+        return is_meant_for_users(package, table)
     return bool(doc_tables(package) and undeclared_raises(package))
 
 
@@ -24,7 +28,7 @@ contract = Contract(
     "codes",
     "Every error code is declared once, raised, and documented with a next step.",
     applies=_is_adopted,
-    otherwise="the source has no code table",
+    otherwise="the source has no code table, or only one for its own use",
     kinds=["opencode"],
 )
 contract.include_later(_import_rules)

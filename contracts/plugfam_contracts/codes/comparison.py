@@ -81,7 +81,7 @@ def compare_with_source(package: Package, document: Markdown) -> Difference:
 
 def _unexplained_codes(package: Package, doc: DocTable, real_codes: Collection[str]) -> set[str]:
     """The codes that the doc lists as today's, and that neither the plugin nor anything around it has."""
-    others = doc.codes.difference(real_codes, _excused_codes(package))
+    others = doc.codes.difference(real_codes, excused_codes(package))
     others = {code for code in others if not is_system_code(code)}
     if not others:  # the usual case, which is spared the reading of tenses
         return others
@@ -98,7 +98,7 @@ def _current_codes(package: Package, doc: DocTable) -> set[str]:
     return codes
 
 
-def _excused_codes(package: Package) -> set[str]:
+def excused_codes(package: Package) -> set[str]:
     """Returns the codes that a doc may list although the plugin's table does not."""
     codes = {*shared_codes(package), *other_vocabularies(package), *rpc_codes(package), *library_codes(package)}
     codes.update(code.value for code in undeclared_raises(package))  # `undeclared` reports these

@@ -6,15 +6,15 @@ from collections.abc import Iterator
 from plugfam.readers.markdown import Markdown, Table
 from plugfam.readers.regex import Regex
 from plugfam.rules import AGREES, Edit, Fact, Package, Problem, RuleSet, Span, Unread, Verdicts, evidence
-from plugfam.surface.codes.doc_tables import ROLE_BY_PATH, CodeRow, DocTable, doc_tables, is_generated
+from plugfam.surface.codes.doc_tables import CodeRow, DocTable, doc_tables, is_generated
 from plugfam.surface.codes.lists import CODE, CodeEntry
 from plugfam.surface.codes.table import declared_codes, own_table, rpc_codes
 from plugfam.surface.codes.uses import unmentioned
+from plugfam_contracts.codes.adoption import ERRORS_HEADING, user_docs
 from plugfam_contracts.codes.comparison import compare_with_source, required_codes
 from plugfam_contracts.codes.new_rows import NEXT_STEP_COLUMN, NewRows
 
 _BLANK_CELL = Regex(r"(?i)[-–—?.…\s]*|todo|tbd")  # "", "-", "..." or "TODO"
-_ERRORS_HEADING = r"^(errors|error codes)$"  # "Errors", but not "Errors in scripts"
 
 rules = RuleSet()
 
@@ -184,7 +184,7 @@ def no_doc_table(package: Package) -> Verdicts:
     if guide and rpc_codes(package) and not guide_has_rows and not guide.generated("errors"):
         yield Unread(guide.source.span(), "`RPC_CODES`", "the scripting guide has no table of codes", "Add one.")
 
-    documents = _user_docs(package)
+    documents = user_docs(package)
     if any(document.generated("errors") for document in documents):
         if not doc_tables(package):
             yield Unread(package.span, "the codes in the docs", "their generated block has no rows", "Generate it.")
@@ -206,18 +206,12 @@ def no_doc_table(package: Package) -> Verdicts:
     yield AGREES
 
 
-def _user_docs(package: Package) -> list[Markdown]:
-    """The README and the references, as far as they exist."""
-    documents = [package.doc(path) for path, role in ROLE_BY_PATH.items() if role != "scripting"]
-    return [document for document in documents if document]
-
-
 def _empty_error_sections(package: Package, document: Markdown) -> Iterator[Span]:
     """The heading of each Errors section that has neither a code row nor a link."""
     places = [row.span for row in _all_rows(package)]
     for doc in doc_tables(package):
         places += [term.span for term in doc.terms]
-    for heading in document.sections(_ERRORS_HEADING):
+    for heading in document.sections(ERRORS_HEADING):
         has_link = any(heading.section.holds(link.span) for link in document.links)
         has_row = any(heading.section.holds(place) for place in places)
         if not has_link and not has_row:

@@ -1,9 +1,13 @@
-"""What is likely to be wrong in the docs of a plugin whose codes come from a library that is not at hand."""
+"""What is only likely to be wrong: a code in a sentence, and the codes of a library that is not at hand."""
 
-from plugfam.rules import AGREES, Package, Problem, RuleSet, Verdicts, tense
+from plugfam.readers.regex import Regex
+from plugfam.rules import AGREES, Fact, Package, Problem, RuleSet, Span, Verdicts, tense
 from plugfam.surface.codes.doc_tables import doc_tables, library_codes
-from plugfam.surface.codes.lists import CODE
-from plugfam.surface.strays import one_word_apart, strays
+from plugfam.surface.codes.lists import is_system_code
+from plugfam.surface.codes.table import declared_codes
+from plugfam.surface.plans import is_plan
+from plugfam.surface.strays import one_word_apart
+from plugfam_contracts.codes.comparison import excused_codes
 
 # The codes that each release of the `plugin-contract` library has.
 _PLUGIN_CONTRACT_CODES = (
@@ -29,36 +33,86 @@ _PLUGIN_CONTRACT_CODES = (
     "UNAVAILABLE",
 )
 
+_CODE_IN_BACKTICKS = Regex(rb"`([A-Z][A-Z0-9]*+(?:_[A-Z0-9]++)++)`")  # `RATE_LIMITED`, but not `JSON`
+_CALLED_A_CODE_BEFORE = Regex(r"(?i)\b(error|code|(fails?|refused|refuses) with|throws|raises)[ :*]*`$")  # "error `"
+_CALLED_A_CODE_AFTER = Regex(r"(?i)`\** (error|code)\b")  # "` error"
+_OPENING_CODE = Regex(r"\s*[-*+] [* ]*`(?P<code>\w+)`")  # "- **`TIMEOUT`**: wait"
+_RUN_OF_CODES = Regex(r"`\w+`(?:(?:,? or |,? and |, | ?/ ?)`\w+`)+")  # "`TIMEOUT`, `OFFLINE` or `REFUSED`"
+
 rules = RuleSet()
+
+
+@rules.rule("maybe-unknown", severity="warning")
+def maybe_unknown(package: Package) -> Verdicts:
+    """A sentence or a skill names a code that the plugin has nowhere.
+
+    A name in capitals counts where the sentence calls it an error or a code, where it is listed beside a real code, or
+    where it is one word away from a code of the `generated:errors` block.
+    """
+    real_codes = declared_codes(package).keys() | library_codes(package)
+    in_lists: set[str] = set()  # which `stale-row` checks
+    for table in doc_tables(package):
+        in_lists |= table.codes
+    accounted_for = real_codes | in_lists
+    for doc in package.docs:
+        for match in _CODE_IN_BACKTICKS.finditer(doc.source.data):
+            if match[1].decode() in accounted_for:
+                continue
+            name = Fact(match[1].decode(), doc.source.span(*match.span(1)))
+            meant = one_word_apart(name.value, sorted(library_codes(package)))
+            if not (meant or _is_used_as_code(name.span, real_codes)) or _may_exist(package, name.value):
+                continue
+            if not is_plan(package, doc) and not tense.is_past(package, name.span, doc):
+                hint = f"Did you mean `{meant}`?" if meant else "Correct its name, or remove it."
+                yield Problem(name.span, f"Nothing raises `{name.value}`", hint, subject=name.value)
+
+
+def _is_used_as_code(name: Span, real_codes: set[str]) -> bool:
+    """Whether the words around the name call it a code, or a real code is its neighbour in a run or a list."""
+    line = name.lines
+    text_before = line._replace(end=name.start).text
+    text_after = line._replace(start=name.end).text
+    if _CALLED_A_CODE_BEFORE.search(text_before) or _CALLED_A_CODE_AFTER.match(text_after):
+        return True
+    for run in _RUN_OF_CODES.findall(line.text):
+        words = run.split("`")
+        if name.text in words and not real_codes.isdisjoint(words):
+            return True
+    if _opening_code(line) != name.text:
+        return False
+    line_above = name.source.span(max(line.start - 1, 0), max(line.start - 1, 0)).lines
+    return _opening_code(line_above) in real_codes or _opening_code(line.after.lines) in real_codes
+
+
+def _opening_code(line: Span) -> str:
+    """Returns the name in backticks that opens a list item, or "" for any other line."""
+    match = _OPENING_CODE.match(line.text)
+    return match["code"] if match else ""
+
+
+def _may_exist(package: Package, code: str) -> bool:
+    """Whether the system, a library or any word of the source may be this code."""
+    if is_system_code(code) or code in excused_codes(package):
+        return True
+    if library_codes(package) and code in _PLUGIN_CONTRACT_CODES:
+        return True
+    return _is_in_source(package, code)
+
+
+def _is_in_source(package: Package, code: str) -> bool:
+    sources = [package.manifest.span.source, *(module.source for module in package.program.with_siblings)]
+    return any(source.has(code.encode()) for source in sources)
 
 
 @rules.rule("library-drift", severity="warning")
 def library_drift(package: Package) -> Verdicts:
-    """The docs are likely out of step with the library that gives the plugin its codes.
+    """The `generated:errors` block is likely out of step with `plugin-contract`, which gives the plugin its codes.
 
-    A sentence names a code that is one word away from one in the `generated:errors` block, and that the source has
-    nowhere. Or the plugin depends on `plugin-contract`, and the block lacks a code that this library defines.
+    It lacks a code that this library defines, or has one that neither the library nor the plugin's source has. A newer
+    release of the library may have more codes than plugfam knows.
     """
     listed_codes = library_codes(package)
-    if listed_codes:
-        yield from _check_sentences(package, listed_codes)
-        yield from _check_block(package, listed_codes)
-
-
-def _check_sentences(package: Package, listed_codes: set[str]) -> Verdicts:
-    in_lists: set[str] = set()  # which `stale-row` checks
-    for table in doc_tables(package):
-        in_lists |= table.codes
-    for doc, name in strays(package):
-        if not CODE.fullmatch(name.value) or name.value in in_lists or name.value in _PLUGIN_CONTRACT_CODES:
-            continue
-        meant = one_word_apart(name.value, sorted(listed_codes))
-        if meant and not tense.is_past(package, name.span, doc):
-            yield Problem(name.span, f"Nothing raises `{name.value}`", f"Did you mean `{meant}`?", subject=name.value)
-
-
-def _check_block(package: Package, listed_codes: set[str]) -> Verdicts:
-    if not any(dependency.key.endswith("/plugin-contract") for dependency in package.dependencies):
+    if not listed_codes or not any(dependency.key.endswith("/plugin-contract") for dependency in package.dependencies):
         return
     block = next(filter(None, (doc.generated("errors") for doc in package.docs)))
     for code in _PLUGIN_CONTRACT_CODES:
@@ -66,4 +120,8 @@ def _check_block(package: Package, listed_codes: set[str]) -> Verdicts:
             yield AGREES
         else:
             message = f"This block lacks `{code}`, which plugin-contract raises"
+            yield Problem(block.before.lines, message, "Generate it again.", subject=code)
+    for code in sorted(listed_codes.difference(_PLUGIN_CONTRACT_CODES)):
+        if not _is_in_source(package, code):
+            message = f"This block has `{code}`, which is neither in the source nor a known code of plugin-contract"
             yield Problem(block.before.lines, message, "Generate it again.", subject=code)

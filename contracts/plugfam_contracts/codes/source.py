@@ -15,8 +15,8 @@ def undeclared(package: Package) -> Verdicts:
     """A code is raised, and is not in the table.
 
     Only sure raises count: the code given to `new AcmeError(…)`, `acmeError(…)` or `fail(…)`, also through a helper or
-    a constant; a `code` property; or a message that opens with `CODE: `. A code in a library's `generated:errors` block
-    needs no declaration. List codes that never reach a caller in `codes.internal`.
+    a constant; a `code` property; or a message that opens with `CODE: `. A code in a library's `generated:errors`
+    block, or in a list in another file, needs no declaration. List codes that never reach a caller in `codes.internal`.
     """
     table = own_table(package)
     if not table and library_codes(package):  # `undocumented` compares the raises with the library's list

@@ -86,7 +86,8 @@ def _as_mention(package: Package, document: Markdown, passage: Passage, match: r
         return None  # it cannot be wrong, and most mentions are such
     is_other_generation = major(match[0].decode()) not in _host_majors(package)
     is_sdk_floor = bool(match["floor"] and words.SDK_NAME.search(before))
-    if is_other_generation and before.strip() and not is_sdk_floor and not words.HOST_NAME.search(before):
+    has_words_before = any(character.isalnum() for character in before)
+    if is_other_generation and has_words_before and not is_sdk_floor and not words.HOST_NAME.search(before):
         return None  # most other versions end here, which spares looking for their labels
 
     span = passage.text.span(start, end)

@@ -14,6 +14,7 @@ from plugfam_contracts.options.names import ADD_ROWS_HINT
 
 _NUMBER_OR_SWITCH = Regex(r"`?([\d.]+|true)`?")  # `30` or `true`. An option that is not set is false anyway.
 _AMOUNT = Regex(r"(?i)\d ?(ms|s|secs?|seconds?|m|mins?|minutes?|h|hours?|days?|[kmg]i?b)\b")  # "5 min", "2MB"
+_FORMAT_VERSION = Regex(r"(?i)_?((config|schema|settings)_?)?version")  # `config_version`, but not `api_version`
 
 rules = RuleSet()
 
@@ -122,7 +123,7 @@ def stale_fallback(package: Package) -> Verdicts:
     A schema, an object of defaults and a manifest must agree. So must a fallback in Python: Agent Zero does not merge
     a saved config with default_config.yaml, so the literal in `config.get("key", literal)`, `config.get("key") or
     literal` or `config.get("key") or os.getenv("KEY", literal)` is what a user gets for each key that was not saved.
-    An empty default is not compared.
+    An empty default is not compared. Nor is the config's own version: a config that lacks it is an older one.
     """
     yield from _compare_defaults(package)
 
@@ -139,7 +140,7 @@ def _compare_defaults(package: Package) -> list[Problem | None]:
     verdicts: list[Problem | None] = []
     for key, repeat in repeats:
         default = options[key].default
-        if not _is_comparable(repeat) or not _is_comparable(default):
+        if not _is_comparable(repeat) or not _is_comparable(default) or _FORMAT_VERSION.fullmatch(key):
             continue
         is_same_as_text = str(repeat.value).lower() == show(default.value)  # "8080" for 8080, or "True" for true
         if is_same_as_text or repeat.value == default.value:

@@ -53,6 +53,15 @@ def is_in_source(package: Package, key: str) -> bool:
     return False
 
 
+def is_in_prompts(package: Package, key: str) -> bool:
+    """Whether an agent or a command of the plugin names the key. The model then reads the option, and no code does."""
+    for folder in ("agent", "agents", "command", "commands"):
+        for path in package.paths(folder):
+            if path.endswith(".md") and any(package.binary(path).words(key)):
+                return True
+    return False
+
+
 def may_be_put_together(package: Package, variable: str) -> bool:
     """Whether the source has a start of the variable's name alone, as in `"ACME_" + name` or `ACME_${name}`."""
     words = variable.split("_")

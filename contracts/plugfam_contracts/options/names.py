@@ -19,10 +19,11 @@ from plugfam.rules import (
     tense,
 )
 from plugfam.rules.compare import resolves
+from plugfam.surface.names import names_joined_to
 from plugfam.surface.options import declared, is_declared
 from plugfam.surface.options.claims import Claim, claims, variable_claims
 from plugfam.surface.options.environment import variables
-from plugfam.surface.options.model import last_step, section_of
+from plugfam.surface.options.model import in_section, last_step, section_of
 from plugfam_contracts.options import former_names, inner_keys, mentions
 
 ADD_ROWS_HINT = "Give each option a row in a table with Option and Default columns."
@@ -43,9 +44,9 @@ def unknown(package: Package) -> Verdicts:
     It was renamed or removed. Tables, bullet lists, headings and samples count where most of their keys are options.
     A name that is not declared passes while the code still uses it, unless a schema lists the options or Git shows
     that its declaration went. A name in a comment or a message is no use of it. In Agent Zero's default_config.yaml, a
-    key in a comment counts, and a list or an empty section may have any key. An environment variable counts wherever a
-    doc sets it or calls it one, if Git shows that the source read it. So does a key in any other table of settings,
-    and a name in any sentence that `capabilities.options` once had.
+    key in a comment counts, as does one that the code reads with a fallback, and a list or an empty section may have
+    any key. An environment variable counts wherever a doc sets it or calls it one, if Git shows that the source read
+    it. So does a key in any other table of settings, and a name in any sentence that `capabilities.options` once had.
     """
     if not package.hosts:  # a library's table may be about the plugins that use it
         return
@@ -62,7 +63,7 @@ def unknown(package: Package) -> Verdicts:
     keys = [claim.key for claim in wrong]
     if defaults_file and package.has(defaults_file):
         for key in package.host.option_bindings(package):
-            if _is_in_defaults_file(package, key.value):
+            if _is_in_defaults_file(package, key.value) or _has_fallback(package, key.value):
                 yield AGREES
             else:
                 keys.append(key)
@@ -114,9 +115,9 @@ def _is_gone(package: Package, claim: Claim) -> bool:
     options = declared(package)
     name = last_step(key)
     has_defaults_file = bool(package.host.defaults_file)
-    if has_defaults_file and _is_in_defaults_file(package, key):
+    if has_defaults_file and (_is_in_defaults_file(package, key) or _has_fallback(package, key)):
         return False
-    if not mentions.is_in_source(package, name):
+    if not mentions.is_in_source(package, name) and not mentions.is_in_prompts(package, key):
         # A bullet under "Configuration" may be about a file, a command or a value.
         is_like_an_option = claim.listing.form != "list" or "default" in claim.entry.text.text.lower()
         if is_like_an_option or closest(key, options):
@@ -143,6 +144,11 @@ def _is_gone(package: Package, claim: Claim) -> bool:
 
 def _is_in_defaults_file(package: Package, key: str) -> bool:
     return is_declared(key, declared(package)) or last_step(key) in mentions.keys_commented_out(package)
+
+
+def _has_fallback(package: Package, key: str) -> bool:
+    """Whether the code reads the option with a default of its own, so that it works without a declared one."""
+    return any(read_key == key for read_key, _fallback in package.host.option_fallbacks(package))
 
 
 def _is_history(package: Package, claim: Claim) -> bool:
@@ -220,6 +226,9 @@ def undocumented(package: Package) -> Verdicts:
         return  # any option could be behind that label
     listed_claims = [claim for claim in all_claims if claim.listing.form != "sample"]
     documented = {claim.key.value for claim in listed_claims}
+    for claim in listed_claims:  # one item may name several options: "`min`/`max`"
+        section = section_of(claim.key.value)
+        documented.update(in_section(section, last_step(name.value)) for name in names_joined_to(claim.key.span))
     unknown_keys = {claim.key.value for claim in _unknown_claims(package)}
     sections = {section_of(key) for key in options}
 

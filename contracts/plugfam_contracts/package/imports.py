@@ -162,11 +162,18 @@ def _host_entries(host_rules: ModuleRules) -> dict[_Importer, str]:
 
 
 def _file_fault(package: Package, imported: Import) -> _Fault | None:
-    if imported.target and not ships(package, imported.target):
+    is_there = ships(package, imported.target) if imported.target else awaits_build(package, imported.path)
+    if is_there or _is_put_there_by_packing(package, imported.target or imported.path):
+        return None
+    if imported.target:
         return _Fault("does not ship", f"List {imported.target} in `files`.")
-    if not imported.target and not awaits_build(package, imported.path):
-        return _Fault("is not there", "Correct the path, or rebuild.")
-    return None
+    return _Fault("is not there", "Correct the path, or rebuild.")
+
+
+def _is_put_there_by_packing(package: Package, path: str) -> bool:
+    """Whether `files` lists the file and `prepack` names it, as when that script copies it in from another folder."""
+    is_listed = any(entry.text.removeprefix("./") == path for entry in package.manifest["files"])
+    return is_listed and path in package.manifest["scripts"]["prepack"].text
 
 
 def _library_fault(package: Package, imported: Import, importer: _Importer) -> _Fault | None:

@@ -7,7 +7,7 @@ from plugfam.readers.data import Node, show
 from plugfam.rules import AGREES, Package, Problem, RuleSet, Stated, Verdicts
 from plugfam.rules.compare import same_value
 from plugfam.surface import install_specs
-from plugfam.surface.version import badges, committed_bundles, copies, has_fallen_behind, version
+from plugfam.surface.version import badges, committed_bundles, copies, has_fallen_behind, is_placeholder, version
 from plugfam.versions import is_version
 
 rules = RuleSet()
@@ -37,7 +37,7 @@ def version_drift(package: Package) -> Verdicts:
     These repeat it: package-lock.json, another host's manifest such as .claude-plugin/plugin.json, a version badge in
     the README, a `PLUGIN_VERSION` or `PACKAGE_VERSION` constant, and a committed bundle that holds that constant or the
     manifest itself. Name any further place in a `facts` entry. The fix rewrites a version that Git shows the
-    manifest had.
+    manifest had. A placeholder in the manifest, such as `0.0.0-development`, is compared with nothing.
     """
     if _valid_version(package):
         for copy in copies(package):
@@ -91,4 +91,4 @@ def _same_version(package: Package, stated: Stated[str], what: str) -> Problem |
 
 def _valid_version(package: Package) -> Node | None:
     stated = version(package)
-    return stated if is_version(stated.text) else None
+    return stated if is_version(stated.text) and not is_placeholder(stated.text) else None

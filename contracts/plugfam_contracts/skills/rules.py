@@ -17,6 +17,7 @@ from plugfam.rules import (
     join,
     listed,
     must_ship,
+    once,
 )
 from plugfam.rules.compare import first_match, has_no_bom, resolves, same_set
 from plugfam.surface.skills import FILE, NAME, Skill, declared, paths, skills
@@ -39,6 +40,16 @@ def _judged(package: Package) -> list[Skill]:
     return [] if package.host.part_rules(package) else skills(package)
 
 
+@once
+def _has_own_loader(package: Package) -> bool:
+    """Whether the plugin's code opens the skills itself, by rules of its own, and no manifest says what it takes."""
+    if package.manifest["jelly"] or package.manifest["capabilities"] or not _judged(package):
+        return False
+    sources = [module.source for module in package.program.modules]
+    is_strict = any(source.has(b"SKILLS_INVALID") for source in sources)
+    return not is_strict and any(source.has(FILE.encode()) for source in sources)
+
+
 contract = Contract(
     "skills",
     "Each skill loads, ships, and is the one that the manifest and the README name.",
@@ -54,8 +65,8 @@ def front_matter(package: Package) -> Verdicts:
     Agent Zero drops such a skill in silence, and an OpenCode plugin stops with `SKILLS_INVALID`. Agent Zero also drops
     a skill whose front matter is not valid YAML, as when a description holds a colon and has no quotes.
     """
-    for skill in _judged(package):
-        yield _check_front_matter(package, skill)
+    if not _has_own_loader(package):
+        yield from (_check_front_matter(package, skill) for skill in _judged(package))
 
 
 def _check_front_matter(package: Package, skill: Skill) -> Problem | None:
@@ -98,6 +109,11 @@ def name(package: Package) -> Verdicts:
     A name is lower-case letters and digits, joined by single hyphens. The fix renames a skill to its folder where the
     manifest declares that folder.
     """
+    if not _has_own_loader(package):
+        yield from _check_names(package)
+
+
+def _check_names(package: Package) -> Verdicts:
     declared_names = _declared_names(package)
     for skill in _judged(package):
         stated = skill.fields.get("name")
@@ -122,6 +138,11 @@ def too_long(package: Package) -> Verdicts:
     The limits are 64 characters for `name`, 1,024 for `description` and 500 for `compatibility`. Agent Zero drops a
     skill that is over one, in silence.
     """
+    if not _has_own_loader(package):
+        yield from _check_lengths(package)
+
+
+def _check_lengths(package: Package) -> Verdicts:
     for skill in _judged(package):
         for key, field in skill.fields.items():
             if len(field.value) <= LIMITS[key]:
@@ -129,6 +150,19 @@ def too_long(package: Package) -> Verdicts:
             else:
                 message = f"`{key}` has {len(field.value):,} characters, and the limit is {LIMITS[key]:,}"
                 yield Problem(field.span, message, "Shorten it.", subject=skill.folder, details=field.value)
+
+
+@contract.rule("off-spec", severity="warning")
+def off_spec(package: Package) -> Verdicts:
+    """A skill that the plugin's own code loads breaks the Agent Skills specification.
+
+    This is what `front-matter`, `name` and `too-long` find, in a plugin that opens each SKILL.md itself and has no
+    `jelly` or `capabilities`. Its loader may accept the skill, but another may not.
+    """
+    if _has_own_loader(package):
+        yield from (_check_front_matter(package, skill) for skill in _judged(package))
+        yield from _check_names(package)
+        yield from _check_lengths(package)
 
 
 @contract.rule("needs-yaml", severity="warning")
@@ -156,7 +190,8 @@ def needs_yaml(package: Package) -> Verdicts:
 def unseen(package: Package) -> Verdicts:
     """A skill stands where the host does not look.
 
-    The file is `skills/<name>/SKILL.md`, in that letter case. Agent Zero does not read one at the plugin's top.
+    The file is `skills/<name>/SKILL.md`, in that letter case, unless the plugin's own loader spells it otherwise.
+    Agent Zero does not read one at the plugin's top.
     """
     for path in _misplaced_skills(package):
         hint = f"Move it to skills/<name>/{FILE}, in that letter case."
@@ -174,7 +209,9 @@ def _misplaced_skills(package: Package) -> list[str]:
     for path in paths(package):
         folder, file_name = posixpath.split(path)
         if file_name.lower() == FILE.lower() and not package.has(f"{folder}/{FILE}"):
-            misplaced.append(path)
+            is_loaded_by_plugin = any(module.source.has(file_name.encode()) for module in package.program.modules)
+            if not is_loaded_by_plugin:
+                misplaced.append(path)
     return misplaced
 
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from plugfam.readers.markdown import Cell, Markdown, Row, Table
 from plugfam.readers.regex import Regex
 from plugfam.rules import Fact, Package, Span, once
+from plugfam.surface.names import words_of
 from plugfam.surface.tools.manifests import MCP_MARK
 from plugfam_contracts.tools import known
 
@@ -51,11 +52,30 @@ def tool_lists(package: Package) -> list[NameList]:
     """Returns the lists of which half or more are tools, and the columns headed "Tool" that have one."""
     tools = known.tools_by_spelling(package)
     found = []
+    for names in _candidate_lists(package):
+        count = sum(entry.name.value in tools for entry in names.entries)
+        if count >= len(names.entries) / 2 or (names.is_titled and (count or _has_classes(names))):
+            found.append(names)
+    return found
+
+
+def lone_tool_sections(package: Package) -> Iterator[NameList]:
+    """Yields the sections that a tool's name heads, among headings that are mostly something else.
+
+    The name must have several words: a heading such as "search" may be about anything.
+    """
+    for names in _candidate_lists(package):
+        if names.table or any(names is other for other in tool_lists(package)):
+            continue
+        headings = [entry for entry in names.entries if entry.name.span.lines.text.startswith("#")]
+        yield names._replace(entries=[entry for entry in headings if len(words_of(entry.name.value)) > 1])
+
+
+@once
+def _candidate_lists(package: Package) -> list[NameList]:
+    found: list[NameList] = []
     for doc in known.manuals(package):
-        for names in (*_columns(package, doc), *_lists_with_tools(package, doc)):
-            count = sum(entry.name.value in tools for entry in names.entries)
-            if count >= len(names.entries) / 2 or (names.is_titled and (count or _has_classes(names))):
-                found.append(names)
+        found += [*_columns(package, doc), *_lists_with_tools(package, doc)]
     return found
 
 

@@ -168,7 +168,7 @@ def _in_list(package: Package, names: NameList) -> Iterator[_Candidate]:
             certainty = "likely"
         is_in_tool_column = names.is_titled and (not real or len(real) >= len(in_list) / 2) and not name[0].isupper()
         if is_in_tool_column:
-            is_other_thing = real and not has_their_shape and known.is_word_in_code(package, name)
+            is_other_thing = real and not has_their_shape  # such as the shell's `cd`, among `acme_get` and `acme_put`
             certainty = "likely" if is_other_thing or _is_step_of_recipe(entry) else "certain"
         if is_mostly_tools and has_their_shape and _is_likely_renamed(package, name):
             certainty = "certain"

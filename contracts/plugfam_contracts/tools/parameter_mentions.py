@@ -8,8 +8,9 @@ from plugfam.readers.markdown import Markdown, Table
 from plugfam.readers.regex import Regex
 from plugfam.rules import Fact, Package, Span, once
 from plugfam.surface.model import ToolItem
+from plugfam.surface.names import names_joined_to
 from plugfam_contracts.tools import known
-from plugfam_contracts.tools.lists import ListEntry, NameList, lists_in, names_in_cell, tool_lists
+from plugfam_contracts.tools.lists import ListEntry, NameList, lists_in, lone_tool_sections, names_in_cell, tool_lists
 from plugfam_contracts.tools.mentions import full_names
 
 _PARAMETERS = r"(\w+ )?(param(eter)?|arg(ument)?|input)s?( name)?"  # "Parameter", "Args", "Required inputs"
@@ -54,7 +55,7 @@ def all_mentions(package: Package) -> list[ParameterMentions]:
     """Returns what the docs say of parameters: beside each listed tool, in calls, and after its name."""
     tools = known.tools_by_spelling(package)
     found: list[ParameterMentions] = []
-    for names in tool_lists(package):
+    for names in (*tool_lists(package), *lone_tool_sections(package)):
         names_by_place = Counter(entry.about for entry in names.entries)
         for entry in names.entries:
             tool = tools.get(entry.name.value)
@@ -86,7 +87,7 @@ def _anywhere_on_page(doc: Markdown, only_tool: ToolItem) -> Iterator[ParameterM
     page = doc.source.span(0, len(doc.source.data))
     yield from _tables(doc, page, only_tool, needs_match=True)
     for names in lists_in(doc, page):
-        words = [entry.name for entry in names.entries]
+        words = _names_in_list(names)
         if _are_mostly_parameters(words, only_tool):
             yield ParameterMentions(doc, only_tool, words, "list")
 
@@ -101,7 +102,7 @@ def _about_tool(names: NameList, entry: ListEntry, tool: ToolItem) -> Iterator[P
     if not entry.row:
         yield from _tables(doc, about, tool, needs_match=False)
         for inner in lists_in(doc, about):
-            words = [inner_entry.name for inner_entry in inner.entries]
+            words = _names_in_list(inner)
             line_start = words[0].span.lines.start
             above = doc.source.data[max(about.start, line_start - _LEAD_IN_REACH) : line_start]
             if _LEAD_IN.search(above) or _are_mostly_parameters(words, tool):
@@ -127,6 +128,13 @@ def _tables(doc: Markdown, within: Span, tool: ToolItem, *, needs_match: bool) -
             titles = [Fact(cell.text.lower(), cell.span) for cell in table.header.cells]  # a "Mode" column
             words += [title for title in titles if title.value in (tool.parameters or ())]
             yield ParameterMentions(doc, tool, words, "list")
+
+
+def _names_in_list(names: NameList) -> list[Fact[str]]:
+    words = []
+    for entry in names.entries:
+        words += [entry.name, *names_joined_to(entry.name.span)]
+    return words
 
 
 def _names_in_column(table: Table, column: int) -> list[Fact[str]]:

@@ -10,6 +10,7 @@ import yaml
 
 from plugfam.model import Source, Span, Unreadable
 from plugfam.readers.data import KeyPath, Node, Position, Positions, pasting_hint
+from plugfam.readers.excerpt import Excerpt
 from plugfam.readers.limits import MAX_DEPTH, too_deep
 from plugfam.readers.regex import Regex
 
@@ -34,6 +35,20 @@ def read(source: Source, end: int | None = None) -> Node:
     except (yaml.YAMLError, ValueError, LookupError, AttributeError, TypeError) as error:  # also a wrong date or tag
         raise Unreadable(source.span(), f"This is not YAML: {error}", "Fix the value, or quote it.") from None
     return Node(value, Positions(partial(_positions, source, data)))
+
+
+def read_excerpt(excerpt: Excerpt) -> Node:
+    """Parses YAML that is part of a page, such as a code block. Each position is in the page."""
+    alone = Source(excerpt.whole.source.path, excerpt.data)
+
+    def in_page(span: Span) -> Span:
+        return excerpt.span(span.start, span.end)
+
+    def positions() -> Iterator[tuple[KeyPath, Position]]:
+        for path, (value, key) in _positions(alone, alone.data):
+            yield path, Position(in_page(value), in_page(key) if key else None)
+
+    return Node(read(alone).value, Positions(positions))
 
 
 class _Size(NamedTuple):

@@ -59,6 +59,11 @@ def version(package: Package) -> Node:
     return package.manifest["version"]
 
 
+def is_placeholder(stated: str) -> bool:
+    """Whether it is like `0.0.0-development`, which semantic-release replaces with the real version as it publishes."""
+    return stated.startswith("0.0.0-")
+
+
 def has_fallen_behind(package: Package, stated: Stated[str]) -> bool:
     """Whether this is a version that the manifest has moved on from. One that is ahead of it may be the right one."""
     truth = version(package)

@@ -167,3 +167,11 @@ def test_inner_keys_and_tables_of_choices_are_compared(tmp_path, text, expected)
     readme = README.replace("generated:accounts", "fields") + f"\n{text}\n"
     found = findings(tmp_path, '}, "required"', f", {closed_profile}", readme, contracts=["options"])
     assert [(finding.rule, finding.subject) for finding in found] == expected
+
+
+@pytest.mark.parametrize(("code", "is_reported"), [("MADE_UP", True), ("UNAVAILABLE", False)])
+def test_the_errors_block_has_no_invented_code(tmp_path, code, is_reported):
+    readme = f"<!-- generated:errors -->\n| Code | Meaning |\n|-|-|\n| `{code}` | a |\n<!-- /generated:errors -->\n"
+    dependency = '"devDependencies": {"@acme/plugin-contract": "1"}, "capabilities"'
+    found = findings(tmp_path, '"capabilities"', dependency, readme, contracts=["codes"])
+    assert (code in [finding.subject for finding in found]) == is_reported

@@ -141,3 +141,8 @@ def test_old_ignores_of_each_missing_date_still_pass(tmp_path):
         "plugfam.toml": ignore.format("1.0.0") + ignore.format("0.9.0"),
     }
     assert not check(tmp_path, files, "changelog").findings
+
+
+@pytest.mark.parametrize(("older", "expected"), [("1.0.0", []), ("1.1.0", [("duplicate", 5)])])
+def test_unreleased_sections_of_different_versions_are_no_repeat(tmp_path, older, expected):
+    assert found(tmp_path, f"## 1.1.0 (unreleased)\n\n- b\n\n## {older} (unreleased)\n\n- a\n") == expected

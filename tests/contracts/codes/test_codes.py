@@ -365,3 +365,52 @@ def test_a_rows_text_is_compared_only_where_it_is_generated(tmp_path):
     assert found(tmp_path, plugin(table, readme=generated("codes", rows("A_B", "TIMEOUT")))) == [
         ("stale-text", "TIMEOUT")
     ]
+
+
+INTERNAL = 'export const ErrorCodes = { A_B: "A_B", TIMEOUT: "TIMEOUT", NEVER: "NEVER" }\n'
+
+
+@pytest.mark.parametrize("table", [INTERNAL, 'const ERRORS = { A_B: "It broke.", TIMEOUT: "Too slow.", NEVER: "No." }'])
+def test_a_table_that_only_the_source_uses_is_skipped(tmp_path, table):
+    assert found(tmp_path, plugin(table, readme="# Acme\n")) == []
+
+
+@pytest.mark.parametrize(
+    "sign",
+    [
+        {"README.md": "## Errors\n\nThere are some.\n"},
+        {"src/errors.ts": INTERNAL.replace("ErrorCodes", "PLUGIN_CODES")},
+        {"src/errors.ts": INTERNAL.replace('"NEVER"', '{ next: "Wait." }')},
+        {"package.json": '{"name": "acme", "opencode": {"host": ">=2.0.0 <3.0.0"}}'},
+    ],
+)
+def test_a_table_that_is_meant_for_users_needs_docs(tmp_path, sign):
+    files = plugin(INTERNAL, readme="# Acme\n") | sign
+    assert {rule for rule, _ in found(tmp_path, files)} == {"no-doc-table", "unused"}
+
+
+def test_a_list_in_another_file_declares_its_codes(tmp_path):
+    union = 'export type ErrorCode = "A_B" | "NEW_ONE" | "OTHER_ONE"\n'
+    uses = USES + 'fail("NEW_ONE")'
+    assert found(tmp_path, plugin(uses=uses, **{"src/types.ts": union})) == []
+    assert found(tmp_path, plugin(TABLE + union, uses, **{"src/types.ts": ""})) == [("undeclared", "NEW_ONE")]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "On the error `SIGN_IN`, ask the user.",
+        "A `SIGN_IN` error means that the token is old.",
+        "Retry after `TIMEOUT` or `SIGN_IN`.",
+        "## Next\n\n- `SIGN_IN`: ask.\n- `A_B`: wait.",
+        "## Next\n\n- `A_B`: wait.\n- `SIGN_IN`: ask.",
+    ],
+)
+def test_a_code_in_a_skill_must_exist(tmp_path, text):
+    files = plugin(**{"skills/acme/SKILL.md": f"# Acme\n\n{text}\n"})
+    assert found(tmp_path, files) == [("maybe-unknown", "SIGN_IN")]
+    assert found(tmp_path, files | {"src/states.ts": 'const state = "SIGN_IN"'}) == []
+
+
+def test_another_name_in_capitals_beside_a_code_is_no_code(tmp_path):
+    assert found(tmp_path, plugin(**{"skills/acme/SKILL.md": "After `TIMEOUT`, set `HTTPS_PROXY`.\n"})) == []

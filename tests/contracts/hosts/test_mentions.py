@@ -182,3 +182,9 @@ def test_a_manifest_that_has_only_fallen_behind_is_no_dispute(tmp_path, in_manif
 )
 def test_a_list_is_rewritten_only_in_a_sentence_that_meant_all_hosts(tmp_path, readme, was_tested, fixable):
     assert is_fixable(tmp_path, plugin(readme, was_tested), plugin(readme)) == fixable
+
+
+@pytest.mark.parametrize(("product", "expected"), [("OpenCode", [STALE_RANGE]), ("Bun", [])])
+def test_a_row_with_a_range_of_other_majors_is_compared(tmp_path, product, expected):
+    readme = f"| Needs | Version |\n|-|-|\n| {product} | `>=5.0.0 <6.0.0` |\n"
+    assert fired(check(tmp_path, plugin(readme), "hosts")) == expected

@@ -194,3 +194,22 @@ def test_the_fix_keeps_a_cells_quotes(tmp_path):
 )
 def test_a_defaults_file_with_no_options(tmp_path, text, expected):
     assert [rule for rule, _ in found(tmp_path, {"plugin.yaml": "name: a", "default_config.yaml": text})] == expected
+
+
+def reading(defaults, expression):
+    script = f'config = plugins.get_plugin_config("acme")\nvalue = {expression}\n'
+    return {"plugin.yaml": "name: acme\n", "default_config.yaml": defaults, "helpers/read.py": script}
+
+
+@pytest.mark.parametrize(("key", "is_compared"), [("config_version", False), ("api_version", True)])
+def test_a_config_without_its_version_is_an_older_one(tmp_path, key, is_compared):
+    files = reading(f"{key}: 3\n", f'config.get("{key}", 0)')
+    assert bool(found(tmp_path, files, "options/stale-fallback")) == is_compared
+
+
+@pytest.mark.parametrize(("read_key", "expected"), [("port", []), ("mode", [("unknown", "port")])])
+def test_the_settings_page_may_bind_a_key_that_the_code_has_a_fallback_for(tmp_path, read_key, expected):
+    files = reading("mode: 1\n", f'config.get("{read_key}", 1)') | {
+        "webui/config.html": '<input x-model="config.port">'
+    }
+    assert found(tmp_path, files, "options/unknown") == expected

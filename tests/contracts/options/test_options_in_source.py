@@ -396,3 +396,32 @@ def test_an_arrow_function_may_give_the_defaults(tmp_path):
 def test_a_names_only_fallback_is_likely_its_default(tmp_path, row, code, is_stale):
     files = plugin({"src/index.ts": f"use({code})"}, readme=f"| Parameter | Default |\n|-|-|\n| {row} |\n")
     assert [rule for rule, _ in found(tmp_path, files)] == ["maybe-stale-default"] * is_stale
+
+
+def sample(text, language="json"):
+    return f"{TABLE}\n```{language}\n{text}\n```\n"
+
+
+@pytest.mark.parametrize(("more", "expected"), [("; [name: string]: unknown", []), ("", [("unknown", "cache.mine")])])
+def test_a_section_with_an_index_signature_takes_any_key(tmp_path, more, expected):
+    readme = sample('{"workers": 4, "cache": {"enabled": true, "mine": 1}}')
+    assert found(tmp_path, plugin(SOURCES["type and defaults"], "boolean", f"boolean{more}", readme)) == expected
+
+
+def test_a_key_in_a_yaml_sample_is_reported_on_its_line(tmp_path):
+    files = plugin(SOURCES["zod"], readme=sample("workers: 4\nmode: fast\nthreads: 2", "yaml"))
+    (finding,) = check(tmp_path, files, "options").findings
+    assert (finding.at.line, finding.subject) == (12, "threads")
+
+
+@pytest.mark.parametrize(("prompt", "expected"), [("Read `sync`.", []), ("Read it.", [("unknown", "sync")])])
+def test_an_option_may_be_read_by_an_agents_prompt(tmp_path, prompt, expected):
+    files = plugin(SOURCES["type and defaults"], readme=sample('{"workers": 4, "mode": "fast", "sync": true}'))
+    assert found(tmp_path, files | {"agents/helper.md": prompt}) == expected
+
+
+@pytest.mark.parametrize(("item", "expected"), [("`min`/`max`", []), ("`min`", [("undocumented", "max")])])
+def test_one_item_may_name_several_options(tmp_path, item, expected):
+    source = {"src/options.ts": "const DEFAULT_OPTIONS = { workers: 4, mode: 1, min: 1, max: 2 }"}
+    readme = f"## Options\n\n- `workers`: a\n- `mode`: b\n- {item}: limits\n"
+    assert found(tmp_path, plugin(source, readme=readme)) == expected

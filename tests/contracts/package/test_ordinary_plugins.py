@@ -110,3 +110,15 @@ def test_a_full_address_of_the_repositorys_own_file_is_followed(tmp_path, addres
     root = {"private": True, "workspaces": ["packages/*"], "repository": "me/acme"}
     commit(tmp_path, files | {"package.json": json.dumps(root), "docs/setup.md": "## Keys\n"})
     assert fired(check(tmp_path, {}, "package")) == ["package/broken-link"] * is_broken
+
+
+@pytest.mark.parametrize(("prepack", "expected"), [("cp ../core.js core.js", []), ("tsc", ["package/missing-import"])])
+def test_prepack_may_copy_in_a_listed_file(tmp_path, prepack, expected):
+    files = plugin('import "./core.js"\n' + PLUGIN, files=["index.js", "core.js"], scripts={"prepack": prepack})
+    assert fired(check(tmp_path, files, "package/missing-import")) == expected
+
+
+@pytest.mark.parametrize(("version", "expected"), [("0.0.0-development", []), ("1.0.2", ["package/version-drift"])])
+def test_a_placeholder_is_no_version_to_follow(tmp_path, version, expected):
+    files = plugin(version=version) | {"package-lock.json": '{"name": "opencode-acme", "version": "1.0.1"}'}
+    assert fired(check(tmp_path, files, "package/version-drift")) == expected

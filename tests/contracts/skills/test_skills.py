@@ -131,3 +131,17 @@ def test_an_opencode_plugins_skills_are_read_wherever_it_keeps_them(tmp_path, fo
     manifest = {"name": "acme", "main": "index.js", "keywords": ["opencode-plugin"], "files": listed}
     files = {"package.json": json.dumps(manifest), f"{folder}/review/SKILL.md": "---\nname: review\n---\n"}
     assert fired(check(tmp_path, files, "skills")) == ["skills/front-matter"] * is_read
+
+
+def with_loader(code, skill_path, text):
+    return {"package.json": '{"name": "acme", "keywords": ["opencode"]}', "src/index.ts": code, skill_path: text}
+
+
+@pytest.mark.parametrize(("code", "expected"), [('read("skill.md")', []), ("run()", ["unseen"])])
+def test_a_plugins_own_loader_may_spell_the_file_otherwise(tmp_path, code, expected):
+    assert rules(tmp_path, with_loader(code, "skills/acme-search/skill.md", ZERO[SKILL])) == expected
+
+
+@pytest.mark.parametrize(("code", "expected"), [('read("SKILL.md")', ["off-spec"]), ("run()", ["name"])])
+def test_a_plugins_own_loader_may_take_any_name(tmp_path, code, expected):
+    assert rules(tmp_path, with_loader(code, SKILL, front("name: other", "description: x"))) == expected

@@ -103,3 +103,21 @@ def test_an_agent_zero_tools_defaults_and_choices_are_read(tmp_path, old, new, e
 def test_a_default_that_comes_from_elsewhere_is_left_alone(tmp_path, cell, fallback):
     files = plugin(TABLE.replace("`10`", cell), PLAIN_FIELDS, f"execute(args) {{ find(args.limit ?? {fallback}) }}")
     assert fired(tmp_path, files) == []
+
+
+@pytest.mark.parametrize("item", ["`from`/`to`", "`from`, `to`", "**`from`** and **`to`**"])
+def test_one_item_may_name_several_parameters(tmp_path, item):
+    readme = f"### find-notes\n\nParameters:\n- `query`: text\n- {item} (string): days\n\n### other_tool\n"
+    fields = "query: z.string(), from: z.string(), to: z.string()"
+    assert fired(tmp_path, plugin(readme, fields)) == []
+    assert fired(tmp_path, plugin(readme, fields.replace("to:", "until:"))) == [
+        ("tools/unknown-parameter", "find-notes.to")
+    ]
+
+
+def test_a_tools_section_counts_among_other_headings(tmp_path):
+    readme = "### `find-notes`\n\n- `query`\n- `limit`\n\n### `setup`\n\n### `help`\n\nSee `other_tool`.\n"
+    assert fired(tmp_path, plugin(readme, PLAIN_FIELDS)) == []
+    assert fired(tmp_path, plugin(readme, PLAIN_FIELDS + ", cwd: z.string()")) == [
+        ("tools/undocumented-parameter", "find-notes.cwd")
+    ]

@@ -227,3 +227,9 @@ def test_choices_may_be_the_items_of_a_list(tmp_path):
     readme = f"{TABLE}\n## Views\n\n- `text`: a\n- `html`: b\n- `json`: c\n- `yaml`: d\n"
     assert fired(tmp_path, plugin(readme, source)) == []
     assert fired(tmp_path, plugin(readme, source.replace("yaml", "toml"))) == [("stale-choice", "view.yaml")]
+
+
+@pytest.mark.parametrize(("step", "severity"), [("cd <folder>", "warning"), ("drop_note <id>", "error")])
+def test_a_name_unlike_the_tools_in_their_column_is_only_a_warning(tmp_path, step, severity):
+    findings = check(tmp_path, plugin(f"{TABLE}| `{step}` | d |\n"), "tools").findings
+    assert [finding.severity for finding in findings] == [severity]

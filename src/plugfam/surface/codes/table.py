@@ -92,10 +92,16 @@ def other_vocabularies(package: Package) -> set[str]:
     table = own_table(package)
     codes: set[str] = set()
     for code_list in code_lists(package):
-        is_unrelated = table is not None and code_list.overlap(table) == 0
+        is_unrelated = table is not None and not _are_twins(code_list, table)
         if is_unrelated or _OTHER_VOCABULARY.search(code_list.constant.name):
             codes.update(code_list.entries)
     return codes
+
+
+def _are_twins(first: CodeList, second: CodeList) -> bool:
+    """Whether two lists are meant to agree, as a union and its array are: they share a file and some codes."""
+    is_same_file = first.constant.name_span.source.path == second.constant.name_span.source.path
+    return is_same_file and first.overlap(second) > 0
 
 
 def _is_internal(package: Package, code: str) -> bool:

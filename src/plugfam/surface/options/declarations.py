@@ -61,6 +61,8 @@ def is_declared(key: str, options: dict[str, Option]) -> bool:
     while "." in section:
         section = section_of(section)
         if section in options:
+            if any(declaration.takes_any_key for declaration in options[section].declarations):
+                return True
             has_own_keys = any(section_of(other) == section for other in options)
             return options[section].takes_any_key and not has_own_keys
     return False

@@ -205,10 +205,7 @@ def _read_sample(block: CodeBlock) -> Node | None:
         if block.language in ("yaml", "yml"):
             from plugfam.readers import yaml
 
-            # Blanking all before the block keeps each offset what it is in the page.
-            content = block.content.whole
-            data = b"\n" * content.start + content.source.data[content.start : content.end]
-            return yaml.read(Source(content.source.path, data))
+            return yaml.read_excerpt(block.content)
     return None
 
 

@@ -17,6 +17,7 @@ class Declaration(NamedTuple):
     default: Node | None = None
     choices: tuple[Node, ...] = ()
     is_in_manifest: bool = False  # in JSON, which describes the source and runs nothing
+    takes_any_key: bool = False  # beside those that it names, as a type with an index signature does
 
 
 Shape = dict[str, Declaration]  # the options that one schema, type or object declares, by dotted path

@@ -93,6 +93,10 @@ class ShapeReader:
             for member in parts(body):
                 key = member.child_by_field_name("key") or member.child_by_field_name("name") or member
                 value = member.child_by_field_name("value") or member.child_by_field_name("type") or member
+                if member.type == "index_signature":  # `[name: string]: Model`, whose keys the user picks
+                    if section:
+                        shape[section] = shape[section]._replace(takes_any_key=True)
+                    continue
                 is_named = key.type.endswith("identifier") or key.type == "string"
                 if not is_named or _is_function(member, value) or len(shape) >= MAX_OPTIONS:
                     continue
