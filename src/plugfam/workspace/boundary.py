@@ -1,4 +1,4 @@
-"""Where a repository begins: the line that neither a check's reads nor a fix's writes cross."""
+"""Finds where a repository begins. A check reads nothing outside that line, and a fix writes nothing there."""
 
 import os
 from pathlib import Path

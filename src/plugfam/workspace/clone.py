@@ -1,4 +1,4 @@
-"""What a clone of the repository has of a file: whether it is there, its mode, and its line ends."""
+"""Tells what a fresh clone would have of a file: whether the file is there, its mode, and its line ends."""
 
 import os
 import posixpath
@@ -11,7 +11,7 @@ from plugfam.workspace.files import join
 from plugfam.workspace.package import Package, once, once_a_family
 
 _EXECUTABLE_MODE = "100755"
-_PLAIN_INDEX_HEADERS = (b"DIRC\0\0\0\2", b"DIRC\0\0\0\3")  # version 4 abbreviates its paths
+_SEARCHABLE_INDEX_HEADERS = (b"DIRC\0\0\0\2", b"DIRC\0\0\0\3")  # version 4 abbreviates its paths
 # The first lines of .git/config: "[core]", "repositoryformatversion = 0" and "filemode = true"
 _KEEPS_MODES = Regex(rb"\[core\]\n(?:\t\w+ = \w+\n)*\tfilemode = true\n")
 
@@ -25,11 +25,12 @@ def is_executable_in_clone(package: Package, path: str) -> bool:
 
 @once
 def is_in_clone(package: Package, path: str) -> bool:
-    """Whether a file or folder of the checkout is tracked, or will be. Git is asked only about what is ignored."""
+    """Whether Git tracks this file or folder, or would track it after `git add`."""
     # Git tracks no folders, so ask about a made-up file inside it.
     file_path = f"{path}/file" if package.has_folder(path) else path
     if not ignore_files.is_git_ignored(package, file_path):
         return True
+    # An ignored path may be tracked all the same, as after `git add --force`.
     return _index_may_list(package, path) and bool(_index_entries(package, path))
 
 
@@ -48,7 +49,8 @@ def line_ends_in_clone(package: Package, path: str) -> Literal["lf", "crlf"]:
 
 @once_a_family
 def _disk_keeps_modes(package: Package, repository: Path) -> bool:
-    if _config_plainly_keeps_modes(repository):
+    """Whether the executable bits on this disk can be trusted, which is what Git's `core.fileMode` says."""
+    if _config_plainly_keeps_modes(repository):  # the usual case, which spares starting Git
         return True
     from plugfam.workspace import git
 
@@ -59,8 +61,8 @@ def _disk_keeps_modes(package: Package, repository: Path) -> bool:
 
 
 def _config_plainly_keeps_modes(repository: Path) -> bool:
-    """Whether the repository's config says so as `git init` writes it, and nothing could say otherwise."""
-    if "GIT_CONFIG_COUNT" in os.environ or "GIT_CONFIG_PARAMETERS" in os.environ:
+    """Whether .git/config has `filemode = true` as `git init` writes it, and no other setting could override that."""
+    if "GIT_CONFIG_COUNT" in os.environ or "GIT_CONFIG_PARAMETERS" in os.environ:  # these override the file
         return False
     try:
         config = (repository / ".git/config").read_bytes().lower()
@@ -71,30 +73,34 @@ def _config_plainly_keeps_modes(repository: Path) -> bool:
 
 
 def _index_may_list(package: Package, path: str) -> bool:
-    """False where Git's index surely has nothing at that path. This spares running Git for each ignored folder."""
-    index = _plain_index(package, package.files.repository)
+    """Whether Git may track the path, going by a search of the bytes of .git/index. False is certain.
+
+    This spares running Git for each ignored folder.
+    """
+    index = _searchable_index(package, package.files.repository)
     from_top = posixpath.relpath(join(package.path, path), package.files.top)
     if index is None or not from_top.isascii():  # the disk may compose an accent in another way than Git
         return True
+    # In the index, a zero byte ends each file's path. A folder shows only as the start of such a path.
     ending = "/" if package.has_folder(path) else "\0"
     return f"{from_top}{ending}".encode() in index
 
 
 @once_a_family
-def _plain_index(package: Package, repository: Path) -> bytes | None:
-    """Returns the bytes of Git's index, or None where they do not have every tracked path written out."""
+def _searchable_index(package: Package, repository: Path) -> bytes | None:
+    """Returns the bytes of .git/index, or None if a search of those bytes could miss a tracked path."""
     try:
         index = (repository / ".git/index").read_bytes()
     except FileNotFoundError:  # no Git, or nothing was added yet
         return b""
-    except OSError:  # a linked worktree
+    except OSError:  # in a linked worktree, .git is a file and the index is elsewhere
         return None
-    is_split = any((repository / ".git").glob("sharedindex.*"))
-    return index if index.startswith(_PLAIN_INDEX_HEADERS) and not is_split else None
+    is_split = any((repository / ".git").glob("sharedindex.*"))  # Git then keeps most paths in that other file
+    return index if index.startswith(_SEARCHABLE_INDEX_HEADERS) and not is_split else None
 
 
 def _index_entries(package: Package, path: str, form: str = "--stage") -> str:
-    """What Git's index lists at that path; empty outside Git."""
+    """Returns what `git ls-files` prints for the path, with `form` as its option. Returns "" outside Git."""
     from plugfam.workspace import git
 
     # With fsmonitor on, Git would run a program that the repository's config names.

@@ -1,4 +1,4 @@
-"""plugfam.toml: settings, required contracts and ignores, for the family and for each package."""
+"""Reads plugfam.toml: its settings, required contracts and ignores, for all packages and for each one."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ _KEYS_THAT_ARE_NO_PATHS = ("name", "regex")
 
 class Config:
     def __init__(self, folder: str, source: Source | None = None) -> None:
-        """`folder` has the file, or would. `source` is None where there is none."""
+        """`source` is the plugfam.toml in `folder`, or None if the folder has no such file."""
         self.folder = folder
         self.source = source
         self.root = _read(source) if source else _node_without_place({})
@@ -41,7 +41,10 @@ class Config:
         return [table[name] for table in self._tables_for(package) if table[name]]
 
     def setting(self, section: str, key: str, package: Named) -> Node:
-        """Returns the last value that applies to the package, else the schema's default, else a false node."""
+        """Returns the package's value of `section.key`, else the schema's default, else a node that tests as false.
+
+        A later table of the file overrides an earlier table.
+        """
         for table in reversed(self.sections(section, package)):
             if table[key]:
                 return table[key]
@@ -49,7 +52,10 @@ class Config:
         return defaults[section][key]
 
     def files_named(self, package: Named) -> list[str]:
-        """Returns every path that the package's settings could mean, from the config's folder or the package's."""
+        """Returns the paths of all files that the package's settings may refer to. Some of them will not exist.
+
+        Any text may be a path, and may start from the config's folder or from the package's, so both are returned.
+        """
         paths: set[str] = set()
         for node in self._all_settings(package):
             path = node.text.partition("#")[0]  # src/hosts.ts#TESTED_HOSTS
@@ -59,7 +65,10 @@ class Config:
         return sorted(paths)
 
     def copied_paths(self, package: Named) -> list[str]:
-        """The `path` of each of its `copies`, which means that file in every package."""
+        """Returns the `path` of each [[copies]] table that applies to the package.
+
+        Such a path, like `LICENSE`, names a file that must be the same in several packages.
+        """
         paths = []
         for entries in self.sections("copies", package):
             paths += [join(".", entry["path"].text) for entry in entries]

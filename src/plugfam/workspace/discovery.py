@@ -1,4 +1,7 @@
-"""Paths in, packages out: a workspace, a marketplace, packages/*, plugins/*, one package, or checkouts side by side."""
+"""Finds the packages under some paths, and their family: all the packages that are checked together.
+
+It knows a workspace, a marketplace, packages/*, plugins/*, a single package, and checkouts side by side.
+"""
 
 import os
 from collections import Counter
@@ -63,26 +66,19 @@ class NoPackage(Refusal):
 def discover(paths: Sequence[Path], overlay: Mapping[str, bytes] | None = None) -> Family:
     """Finds the packages under `paths`. `overlay` has bytes that stand in for files, by path from the family's root."""
     starts = [_folder_at(path) for path in paths or [Path()]]
+    # A package is compared with its siblings, so the search begins above it, at the folder that holds them all.
     tops = [_top_of_family(start) for start in starts]
     repositories = [repository_root(top) or top for top in tops]
     search = _Search(Path(os.path.commonpath(repositories)), overlay or {})
 
-    chosen: set[Package] = set()
+    asked_for: set[Package] = set()
     try:
         for start, top in zip(starts, tops, strict=True):
-            chosen.update(search.packages_under(start, top))
+            asked_for.update(search.packages_under(start, top))
     except Unreadable as error:
         raise config.bad_config(error.span, error.message, error.help) from None
 
-    family = sorted(search.found.values(), key=lambda package: package.path)
-    for package in [*family, *search.searched, *search.marketplaces.values()]:
-        package.family = family
-    _set_manifests(family)
-    _set_names(family)
-    _set_hosts(family)
-    for found_config in search.configs.values():
-        found_config.check_selectors(family)
-    packages = [package for package in family if package in chosen]
+    packages = [package for package in search.finish() if package in asked_for]
     marketplaces_under_starts = []
     for holder in search.marketplaces.values():
         if any(holder.folder.is_relative_to(start) for start in starts):
@@ -117,14 +113,14 @@ def _top_of_family(start: Path) -> Path:
     package_folder = start
     if repository:
         package_folder = next(filter(_has_manifest_on_disk, folders), start)
-    if _is_member_by_place(package_folder, repository):
+    if _lies_in_folder_of_packages(package_folder, repository):
         return package_folder.parent.parent
     return package_folder
 
 
 def _declares_family(folder: Path) -> bool:
     """Whether the folder has a plugfam.toml, or declares a workspace."""
-    probe = Package(".", Files(folder, folder, {}), Config("."))
+    probe = Package(".", Files(folder, folder, {}), Config("."))  # only to read the folder's files with
     try:
         return probe.has(config.FILE) or bool(packagers.member_patterns(probe))
     except Unreadable:
@@ -139,27 +135,30 @@ def _has_marketplace_on_disk(folder: Path) -> bool:
     return any((folder / host.marketplace).is_file() for host in hosts.installed() if host.marketplace)
 
 
-def _is_member_by_place(package_folder: Path, repository: Path | None) -> bool:
-    """Whether it lies in packages/, or in a repository's plugins/."""
-    if package_folder == repository:
+def _lies_in_folder_of_packages(package_folder: Path, repository: Path | None) -> bool:
+    """Whether the package lies right inside packages/, or right inside a repository's plugins/."""
+    if package_folder == repository:  # the folder above is then outside the repository
         return False
     parent = package_folder.parent.name
     return parent == members.DEFAULT_FOLDER or (parent == _PLUGIN_FOLDER and repository is not None)
 
 
 class _Search:
-    """Gathers packages and configs from several starts, each of them once."""
+    """Gathers the packages and configs around the folders that the user named, each package and config once."""
 
     def __init__(self, root: Path, overlay: Mapping[str, bytes]) -> None:
         self.root = root
         self.found: dict[str, Package] = {}  # by path
-        self.marketplaces: dict[str, Package] = {}  # the folders that have one and are no package, by path
+        self.marketplaces: dict[str, Package] = {}  # the folders that list plugins and are no package, by path
         self.configs: dict[str, Config] = {}  # by folder
-        self.searched: list[Package] = []  # the starts
+        self.searched: list[Package] = []  # the folders that the user named
         self._overlay = overlay
 
     def packages_under(self, start: Path, top: Path) -> list[Package]:
-        """Adds the whole family at `top`. Returns the packages under `start`, else the one that holds `start`."""
+        """Records every package of the family whose top folder is `top`, and returns those that `start` asks for.
+
+        Those are the packages under `start`, else the innermost package around `start`, else `start` itself.
+        """
         start_path = start.relative_to(self.root).as_posix()
         top_path = top.relative_to(self.root).as_posix()
         files = Files(self.root, repository_root(top) or top, self._overlay)
@@ -175,7 +174,7 @@ class _Search:
 
         around = [package for package in family if start.is_relative_to(package.folder)]
         if around:
-            innermost = around[-1]
+            innermost = max(around, key=lambda package: len(package.folder.parts))
             return [innermost]
 
         folder = self._open(start_path, files, holder.config)
@@ -184,66 +183,82 @@ class _Search:
         package = self.marketplaces.pop(start_path, folder)  # a marketplace that was asked for counts as a package
         return [self.found.setdefault(start_path, package)]
 
+    def finish(self) -> list[Package]:
+        """Gives each package that was found its family, manifest, name and hosts. Returns the packages, by path."""
+        family = sorted(self.found.values(), key=lambda package: package.path)
+        for package in [*family, *self.searched, *self.marketplaces.values()]:
+            package.family = family
+        _set_manifests(family)
+        _set_names(family)
+        _set_hosts(family)
+        for found_config in self.configs.values():
+            found_config.check_selectors(family)  # only now are the names known that a config may select
+        return family
+
     def _open(self, path: str, files: Files, inherited: Config) -> Package:
-        """A folder as a package, under its own plugfam.toml if it has one."""
+        """Returns the folder as a Package. Its config is its own plugfam.toml if it has one, else `inherited`."""
         if path not in self.configs:
             config_path = join(path, config.FILE)
             if config_path in self._overlay or os.path.lexists(self.root / config_path):
                 self.configs[path] = Config(path, files.read_text(config_path))
         return Package(path, files, self.configs.get(path, inherited))
 
-    def _add_family(self, holder: Package) -> list[Package]:
-        """Adds the folder's own packages or, if it has none, those of each folder in it. Then its other plugins."""
-        packages = self._workspace_packages(holder)
-        if not packages:
-            for checkout in self._checkouts(holder):
+    def _add_family(self, top: Package) -> list[Package]:
+        """Finds every package below the folder `top`, records the packages in `found`, and returns them."""
+        packages = self._workspace_packages(top)
+        if not packages:  # `top` is neither a package nor a workspace, so it may hold several of those side by side
+            for checkout in self._checkouts(top):
                 packages += self._workspace_packages(checkout)
-                if is_repository(checkout.folder):
+                if is_repository(checkout.folder):  # the search from `top`, below, enters no other repository
                     packages += self._in_plugin_folders(checkout, known=packages)
-                    packages = self._with_shared_folders(checkout, packages)
-        packages += self._in_plugin_folders(holder, known=packages)
-        packages = self._with_shared_folders(holder, packages)
+                    packages = self._with_folder_plugins(checkout, packages)
+        packages += self._in_plugin_folders(top, known=packages)
+        packages = self._with_folder_plugins(top, packages)
+        # A package that was found from an earlier path stays the same object.
         return [self.found.setdefault(package.path, package) for package in packages]
 
-    def _with_shared_folders(self, top: Package, known: list[Package]) -> list[Package]:
-        """Returns `known`, with each plugin that a marketplace lists or that has a manifest like Claude Code's.
+    def _with_folder_plugins(self, top: Package, known: list[Package]) -> list[Package]:
+        """Returns `known`, and each plugin that has a manifest like Claude Code's or that a marketplace lists.
 
-        Such a host "shares folders": its plugin may lie in any folder, even one that is also an npm package.
+        Such a plugin may lie in any folder below `top`, even in a folder that is also an npm package.
         """
         packages = {package.path: package for package in known}
-        holders = []
+        holders = []  # the folders that have a marketplace file
         for path in plugin_search.marked_folders(top, packages):
             folder = self._open(path, top.files, top.config)
             if any(folder.has(host.manifest) for host in hosts.sharing_hosts()):
                 packages.setdefault(path, _as_plugin(folder))
             if marketplaces.files_in(folder):
                 holders.append(folder)
+        # A listed plugin needs no manifest, so the walk above may have passed it.
         for holder in holders:
             for file in marketplaces.files_in(holder):
                 with suppress(Unreadable):  # the `marketplace` contract reports it
                     self._add_listed(holder, file, packages)
+        # A folder that only lists plugins is no package, but its marketplace file must still be checked.
         for holder in holders:
             if holder.path not in packages and holder.path not in self.found:
                 self.marketplaces[holder.path] = _as_marketplace(holder)
         return list(packages.values())
 
     def _add_listed(self, holder: Package, file: str, packages: dict[str, Package]) -> None:
-        """Adds to `packages` each local plugin that the marketplace `file` lists, and records the listing on it."""
+        """Adds to `packages` each local plugin that the marketplace `file` lists, and tells each where it is listed."""
         marketplace = marketplaces.read(holder, file)
         for position, entry in enumerate(marketplace.entries):
             path = _listed_folder(entry, holder)
-            if path is None:
+            if path is None:  # the plugin is in another repository, or its folder is missing
                 continue
             package = packages.get(path) or self._open(path, holder.files, holder.config)
             package.listings.append(Listing(marketplace.host.kind, holder.path, file, position))
             if path not in packages:
-                packages[path] = _as_plugin(package)  # which goes by the listing
+                packages[path] = _as_plugin(package)  # after the line above, since the listing tells its host
 
     def _workspace_packages(self, root: Package) -> list[Package]:
         """Returns the workspace's members, after the root itself if that is a package too."""
         packages = [self._open(path, root.files, root.config) for path in members.member_paths(root)]
         for package in packages:
             package.workspace = root.path
+        # A root with a manifest and no members is a single package. A root with members often only holds them.
         if manifests.has_manifest(root) and (not packages or _is_root_a_package(root)):
             return [root, *packages]
         return packages
@@ -260,7 +275,7 @@ class _Search:
         return plugins
 
     def _checkouts(self, holder: Package) -> Iterator[Package]:
-        """Yields each folder right inside `holder`. One that is a repository may read only its own files."""
+        """Yields each ordinary folder right inside `holder`. A folder that is a repository reads only its own files."""
         for name in holder.files.names(holder.path):
             folder = holder.folder / name
             if not holder.has_folder(name) or name.startswith(".") or name == "node_modules" or folder.is_symlink():
@@ -270,34 +285,39 @@ class _Search:
 
 
 def _listed_folder(entry: marketplaces.Entry, holder: Package) -> str | None:
-    """The entry's folder, past any link, so that two ways to one plugin give one package."""
+    """Returns the folder that a marketplace entry points at, or None if the repository has no such folder.
+
+    A link is followed, so that two ways to one plugin give one package.
+    """
     try:
         path = entry.folder(holder)
         if path is None or not holder.files.is_link(path):
             return path
-        holder.files.names(path)  # which refuses a link that leaves the repository
+        holder.files.names(path)  # called only to raise Unreadable for a link that leaves the repository
     except Unreadable:
         return None
     return (holder.files.root / path).resolve().relative_to(holder.files.root).as_posix()
 
 
 def _as_plugin(package: Package) -> Package:
-    """Makes the host's manifest the package's own, where that host shares folders, and returns the package.
+    """Makes a host's file, such as .claude-plugin/plugin.json, the package's manifest. Returns the package.
 
-    A package.json beside that manifest then describes only a helper of the plugin, such as its server.
+    A package.json beside that file then describes only a helper of the plugin, such as its server.
     """
-    with suppress(Unreadable):
+    with suppress(Unreadable):  # `check` reports the file
         plugin_hosts = manifests.hosts_of(package, is_used=False)
+        # The first host decides. The manifest of a host that shares no folder, such as OpenCode, is in use already.
         if plugin_hosts and plugin_hosts[0].shares_folder:
             names = [host.manifest for host in plugin_hosts]
-            package.plugin_manifest = next(filter(package.has, names), names[0])
+            present = [name for name in names if package.has(name)]
+            package.plugin_manifest = present[0] if present else names[0]  # a listed plugin may have no manifest
     return package
 
 
 def _as_marketplace(holder: Package) -> Package:
     """Marks the folder as one that only lists plugins, and returns it."""
     holder.is_only_marketplace = True
-    holder.plugin_manifest = marketplaces.files_in(holder)[0]
+    holder.plugin_manifest = marketplaces.files_in(holder)[0]  # stands in for the manifest that it lacks
     holder.name = "marketplace" if holder.path == "." else f"marketplace ({holder.path})"
     return holder
 
@@ -325,7 +345,7 @@ def _is_tracked_plugin(package: Package) -> bool:
         is_plugin = bool(manifests.hosts_of(package, is_used=False))
         return is_plugin and is_in_clone(package, package.manifest_path)
     except Unreadable:
-        return False  # the search for unchecked plugins names it
+        return False  # `check` reports the folder later, as a plugin that was not checked
 
 
 def _is_root_a_package(root: Package) -> bool:
@@ -349,7 +369,7 @@ def _set_manifests(family: list[Package]) -> None:
         with suppress(Unreadable):
             package.is_npm_package = hosts.is_npm_package(package)
             if package.is_npm_package and manifests.describes_only_tooling(package):
-                _as_plugin(package)
+                _as_plugin(package)  # the host's manifest takes the place of the package.json
 
 
 def _set_names(family: list[Package]) -> None:
@@ -364,7 +384,10 @@ def _set_names(family: list[Package]) -> None:
 
 
 def _set_hosts(family: list[Package]) -> None:
-    """Tells each package its hosts. What a sibling depends on may be a library, so the hosts are told that."""
+    """Sets `hosts` on each package, to the hosts that take the package for a plugin.
+
+    A package that a sibling depends on may be a library and no plugin, so each host is told whether that is so.
+    """
     used: set[tuple[str, str]] = set()  # a workspace, and a name that one of its packages depends on
     for package in family:
         with suppress(Unreadable):

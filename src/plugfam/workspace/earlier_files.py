@@ -1,4 +1,4 @@
-"""A repository's files as an earlier commit had them, without a checkout of it."""
+"""Reads a repository's files as an earlier commit had them, without checking that commit out."""
 
 import os
 from collections import defaultdict
@@ -17,13 +17,18 @@ class EarlierFiles(Files):
     """What has not changed is read from the disk, and the rest from Git, a folder at a time."""
 
     def __init__(self, today: Files, differences: Differences, read_blobs: ReadBlobs) -> None:
+        """`differences` has Git's entry for each path that has changed since the commit, or None for a new file.
+
+        `read_blobs` fetches the content of such entries from Git.
+        """
+        # The overlay holds pending edits to today's files. The commit's own version of a file goes before those.
         unchanged_overlay = {path: data for path, data in today._overlay.items() if path not in differences}
         super().__init__(today.root, today.repository, unchanged_overlay)
         self._differences = differences
         self._read_blobs = read_blobs
         self._blobs: dict[str, git.File] = {}
         self._paths_by_folder: dict[str, list[str]] = defaultdict(list)
-        # The folders that held a file that differs, which may be gone today, by the folder above them.
+        # The subfolders that each folder had at the commit, as far as the changed files show. Some are gone today.
         self._subfolders: dict[str, set[str]] = defaultdict(set)
         for path, entry in differences.items():
             self._paths_by_folder[folder_of(path)].append(path)
@@ -46,6 +51,7 @@ class EarlierFiles(Files):
         return entry.mode == git.EXECUTABLE if entry else super().is_executable(path)
 
     def read(self, path: str) -> Source:
+        """Returns the file as the commit had it: from Git if the file has changed since, else from the disk."""
         entry = self._differences.get(path)
         if not entry:
             return super().read(path)
@@ -55,14 +61,14 @@ class EarlierFiles(Files):
         return Source(path, self._blobs[entry.path].data)
 
     def _list_disk(self, folder: str) -> Entries:
-        """Returns today's entries, less the files that came since the commit, and with all that went since."""
+        """Returns the folder's entries at the commit: today's, less what was added since, and with what was deleted."""
         entries = super()._list_disk(folder)
         for path in self._paths_by_folder.get(folder, ()):
             name = path.rpartition("/")[2]
             if self._differences[path]:
                 entries[name] = None  # which means a file that is not read from the disk
             else:
-                entries.pop(name, None)
+                entries.pop(name, None)  # the commit did not have it yet
         for path in self._subfolders.get(folder, ()):
             name = path.rpartition("/")[2]
             entries[name] = _StoredFolder(name, f"{self.root}/{path}")  # type: ignore[assignment]

@@ -1,4 +1,4 @@
-"""What is worked out once for a whole family, so that comparing across packages takes linear time."""
+"""Looks up packages in a family: all the packages that are checked together. Each lookup table is built once."""
 
 import posixpath
 
@@ -8,10 +8,11 @@ from plugfam.workspace.package import Package, once_a_family
 
 
 def package_and_path(package: Package, config: Config, path: str) -> tuple[Package, str]:
-    """The package that holds a path given in `config`, and the path from there.
+    """Returns the package that holds a path written in `config`, and the path from that package's folder.
 
-    A config reaches into other checkouts only below its own folder. Any other path is left to the config's first
-    package, which reads nothing outside its repository.
+    For example, `packages/a/LICENSE` gives the package `a` and `LICENSE`. A path that no package below the config holds
+    goes to the config's first package, which reads nothing outside its own repository. That keeps a config from
+    reaching into a checkout beside it.
     """
     whole_path = join(config.folder, path)
     is_below_config = not path.startswith("/") and not is_under(posixpath.normpath(path), "..")
@@ -45,7 +46,10 @@ def _by_folder_above(package: Package) -> dict[str, list[Package]]:
 
 
 def _innermost_package(package: Package, path: str, top: str) -> Package | None:
-    """The member of the family that holds `path`, looking no higher than `top`."""
+    """Returns the innermost package around `path`, looking no higher than the folder `top`.
+
+    `package` serves only to find the family.
+    """
     members = _by_path(package)
     folder = path
     while folder not in members and folder != top:

@@ -1,4 +1,4 @@
-"""The only way that a check reads the disk: within one repository, within limits, and through pending edits."""
+"""Reads the disk for every check: within one repository, within limits, and with pending edits applied."""
 
 import os
 import posixpath
@@ -25,15 +25,16 @@ Entries = dict[str, os.DirEntry[str] | None]
 
 
 class Files:
-    """Reads one repository's files. Paths are relative to `root`, with forward slashes.
-
-    `overlay` holds files as they would be after a fix, and hides those on the disk.
-    """
+    """Reads one repository's files. Paths are relative to `root`, with forward slashes."""
 
     def __init__(self, root: Path, repository: Path, overlay: Mapping[str, bytes]) -> None:
+        """Paths start from `root`, and nothing outside `repository` is read.
+
+        `overlay` has the bytes of files as they would be after a fix, by path. They hide the files on the disk.
+        """
         self.root = root
         self.repository = repository
-        # The repository's path from `root`.
+        # The repository's path from `root`. That is ".", unless a run covers several checkouts.
         self.top = repository.relative_to(root).as_posix() if repository.is_relative_to(root) else "."
         self._overlay = overlay
         self._listings: dict[str, Entries] = {}
@@ -82,13 +83,16 @@ class Files:
         return [join(folder, entry.name) for entry in entries if entry is not None and _is_walked(entry)]
 
     def walk(self, folder: str, depth: int | None = None) -> Iterator[str]:
-        """Every file below, in order. A `depth` of 1 is the folder alone. Links to folders are not followed."""
+        """Yields the path of every file below the folder, in order. Links to folders are not followed.
+
+        A `depth` of 1 gives only the folder's own files. Without a `depth`, a tree that is too deep raises Unreadable.
+        """
         if depth is None:
             _refuse_too_deep(folder)
         depth_left = None if depth is None else depth - 1
         for name, entry in self._listing(folder).items():
             path = name if folder == "." else f"{folder}/{name}"
-            if entry is None or not _is_folder(entry):
+            if entry is None or not _is_folder(entry):  # None is a file that is not on the disk
                 yield path
             elif depth_left != 0 and _is_walked(entry):
                 yield from self.walk(path, depth_left)
@@ -116,7 +120,7 @@ class Files:
         except UnicodeDecodeError as error:
             bad_bytes = source.span(error.start, error.end)
             raise Unreadable(bad_bytes, "This file is not UTF-8", "Save it as UTF-8.") from None
-        if source.is_wide:
+        if source.is_wide:  # UTF-16 or UTF-32, whose zero bytes decode as UTF-8 without an error
             raise Unreadable(source.span(), "This file is not UTF-8", "Save it as UTF-8.")
         if b"\n" not in source.data and b"\r" in source.data:
             raise Unreadable(source.span(), "This file ends its lines with CR alone", "Save it with LF or CRLF.")
@@ -137,7 +141,7 @@ class Files:
 
     @cached_property
     def _overlay_listings(self) -> dict[str, Entries]:
-        """The overlay's files, by their folder."""
+        """The names of the files that a pending edit writes, by folder. None says that a file has no entry on disk."""
         listings: dict[str, Entries] = {}
         for path in self._overlay:
             parent, _, name = path.rpartition("/")
@@ -152,7 +156,7 @@ class Files:
                 if not self._is_known_inside(folder):
                     self._refuse_outside(folder)
                 return {entry.name: entry for entry in entries}
-        except (FileNotFoundError, ValueError):  # the second where no path can be spelled so, as with a null byte
+        except (FileNotFoundError, ValueError):  # ValueError is for an impossible path, as with a null byte
             return {}
         except OSError as error:
             if not os.path.isdir(full_path):  # noqa: PTH112 - pathlib raises for a name that is too long

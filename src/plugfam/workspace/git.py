@@ -1,4 +1,4 @@
-"""The one place that runs git."""
+"""Runs git. No other module starts it."""
 
 import io
 import os
@@ -82,6 +82,7 @@ def run_bytes(*args: str | Path, cwd: Path, stdin: bytes = b"", env: Mapping[str
 
 
 def _failure(args: Sequence[str | Path], done: subprocess.CompletedProcess[bytes]) -> GitError:
+    """Returns the error for a git command that failed, such as `git push: rejected`."""
     words = [str(argument) for argument in args]
     # The first word that is no part of a `-c name=value`.
     command = next((word for word in words if word != "-c" and "=" not in word), "")
@@ -148,6 +149,7 @@ def write_tree(files: Mapping[str, File], repository: Path, git_env: Mapping[str
         listing = ""
         for (path, file), blob_id in zip(files.items(), blob_ids, strict=True):
             listing += f"{file.mode:o} {blob_id}\t{path}\0"
+        # Paths that differ only in letter case must stay apart, whatever the repository's config says.
         update = ("-c", "core.ignoreCase=false", "update-index", "-z", "--index-info")
         run(*PLAIN_INDEX, *update, cwd=repository, stdin=listing, env=env)
         return run(*PLAIN_INDEX, "write-tree", cwd=repository, env=env)

@@ -44,17 +44,20 @@ def is_ignored(file: Path) -> bool:
 
 
 def stored(file: Path) -> list[Blob]:
-    """The file as it is staged, and as it was last committed."""
+    """Returns the versions of the file that Git has now: the staged version, and the last committed if it differs."""
     repository = repository_of(file)
     if repository is None:
         return []
     found = _snapshots(repository, [file], [STAGED, "HEAD"])
-    return [snapshot[file] for snapshot in found if snapshot]
+    return [snapshot[file] for snapshot in found if snapshot]  # a snapshot is empty where Git lacks the file
 
 
 def snapshots(files: Sequence[Path]) -> list[Snapshot]:
-    """The files as they stood together, newest first: staged, then at each commit that changed one of them."""
-    repository = repository_of(files[0])  # a file in another checkout is left out
+    """Returns the versions that the files had together, newest first: staged, then at each commit that changed any.
+
+    Only the first file's repository is asked. A file in another checkout is left out.
+    """
+    repository = repository_of(files[0])
     if repository is None:
         return []
     own_files = [file for file in files if repository_of(file) == repository]
@@ -64,7 +67,10 @@ def snapshots(files: Sequence[Path]) -> list[Snapshot]:
 
 
 def files_that_had(files: Sequence[Path], words: Sequence[str]) -> dict[str, list[Path]]:
-    """By word, the files that had it as a whole word in one of their latest commits."""
+    """Returns, for each word, the files that had that whole word in one of their latest commits.
+
+    Only the first file's repository is asked. A file in another checkout is left out.
+    """
     repository = repository_of(files[0])
     if repository is None:
         return {}

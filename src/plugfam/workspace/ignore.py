@@ -1,4 +1,4 @@
-"""The [[ignore]] tables of plugfam.toml, and which finding each silences."""
+"""Reads the [[ignore]] tables of plugfam.toml, and tells which findings each table silences."""
 
 from __future__ import annotations
 
@@ -54,11 +54,11 @@ class Ignore(NamedTuple):
         return not selector or selects(selector.text, package, self.folder)
 
     def is_for(self, package: Named) -> bool:
-        """Whether it could silence a finding of the package."""
-        if self.node["package"]:  # the path says nothing then: a finding may lie in a file that packages share
+        """Whether this ignore could silence a finding of the package, going by its `package` and `path` keys."""
+        if self.node["package"]:  # `path` is no guide then: a finding may lie in a file outside the package
             return self.covers(package)
         has_no_path = self.path == self.folder
-        if has_no_path or globs.is_glob(self.path):
+        if has_no_path or globs.is_glob(self.path):  # either may match a file of any package
             return True
         return is_under(self.path, package.path) or is_under(package.path, self.path)
 
@@ -75,11 +75,11 @@ class Ignore(NamedTuple):
         return self.covers(package)
 
     def removal(self) -> list[Edit]:
-        """Returns the edit that removes the `[[ignore]]` table and the blank line after it. An inline one stays."""
+        """Returns the edit that removes this `[[ignore]]` table and the blank line after it."""
         table = self.node.span
-        if not table.text.startswith("[["):
+        if not table.text.startswith("[["):  # an inline table, as in `ignore = [{ … }]`, is left to the user
             return []
-        end = max(value.span.lines.end for value in self.node)
+        end = max(value.span.lines.end for value in self.node)  # the end of the table's last `key = value` line
         blank_line = _BLANK_LINE.match(table.source.data, end)
         if blank_line:
             end = blank_line.end()
@@ -107,20 +107,24 @@ class IgnoreIndex:
             self._by_target_and_path.setdefault((target, path), []).append(ignore)
 
     def find(self, finding: Finding, package: Named) -> Ignore | None:
-        """The narrowest ignore that silences the finding."""
-        of_old_id = None
+        """Returns the narrowest ignore that silences the finding, or None.
+
+        A rule that has moved to another contract is still silenced by its old id. If a config has both ids, the
+        ignore with the current id wins, so that it is not reported as unused.
+        """
+        ignore_of_old_id = None
         for ignore in self._candidates(finding):
             if not ignore.silences(finding, package):
                 continue
             if ignore.contract == finding.contract:
                 return ignore
-            # An older config may ignore one finding under both ids. The current one must then count as used.
-            of_old_id = ignore
-        return of_old_id
+            ignore_of_old_id = ignore
+        return ignore_of_old_id
 
     def _candidates(self, finding: Finding) -> Iterator[Ignore]:
         """Yields the ignores that could silence the finding, the narrowest first."""
         paths = [*_path_and_parents(finding.at.path), _ANY_PATH]
+        # An ignore names one finding by its fingerprint, or a subject such as a tool's name, or neither (None).
         for target in (finding.fingerprint, finding.subject, None):
             for path in paths:
                 yield from self._by_target_and_path.get((target, path), ())

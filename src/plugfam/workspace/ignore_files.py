@@ -1,4 +1,4 @@
-"""What .gitignore and `export-ignore` leave out, read without running git. npm's ignore files have the same form."""
+"""Tells what .gitignore and .gitattributes say of a file, without running git. npm's ignore files read the same."""
 
 from functools import cache
 from typing import NamedTuple
@@ -27,6 +27,7 @@ class IgnorePattern(NamedTuple):
 
 
 def parse(*lines: str) -> list[IgnorePattern]:
+    """Returns the patterns in these lines of an ignore file. They are in lower case, since npm ignores letter case."""
     patterns = []
     for line in lines:
         if not line.lstrip().startswith("#"):
@@ -53,24 +54,27 @@ def is_git_ignored(package: Package, path: str) -> bool:
 
 @once
 def _patterns_in_force(package: Package, folder: Steps) -> list[list[IgnorePattern]] | None:
-    """Returns the patterns of each .gitignore from the top down to the folder, or None if the folder is ignored."""
+    """Returns the patterns of each .gitignore from the repository's top down to the folder.
+
+    Returns None if the folder, or a folder above it, is ignored: no deeper pattern can then bring a file back.
+    """
     above: list[list[IgnorePattern]] | None = []
-    if folder:
+    if folder:  # the repository's top is (), and has nothing above it
         above = _patterns_in_force(package, folder[:-1])
     if above is None or _is_left_out(above, folder, is_folder=True):
         return None
-    return [*above, read(package, f"{_from_package(package, folder)}/.gitignore")]
+    return [*above, read(package, f"{_path_from_package(package, folder)}/.gitignore")]
 
 
 def is_export_ignored(package: Package, path: str) -> bool:
-    """Whether `export-ignore` marks the file, or a folder between the package's and it."""
+    """Whether .gitattributes gives `export-ignore` to the file, or to a folder above it inside the package."""
     package_depth = len(_steps_to(package))
     steps = (*_steps_to(package), *path.split("/"))
-    lines_by_depth = []
+    lines_by_depth = []  # of each .gitattributes from the repository's top down to here
     for depth in range(len(steps)):
-        folder = _from_package(package, steps[:depth])
+        folder = _path_from_package(package, steps[:depth])
         lines_by_depth.append(_attributes(package, f"{folder}/.gitattributes"))
-        if depth < package_depth:
+        if depth < package_depth:  # a mark on the package's own folder, or on one above, does not count
             continue
         is_folder = depth + 1 < len(steps)
         if gitattributes.is_set("export-ignore", lines_by_depth, steps[: depth + 1], is_folder=is_folder):
@@ -81,7 +85,7 @@ def is_export_ignored(package: Package, path: str) -> bool:
 def has_attribute(package: Package, path: str, attribute: str) -> bool:
     """Whether .gitattributes gives the file an attribute such as `eol=lf`."""
     steps = (*_steps_to(package), *path.split("/"))
-    folders = [_from_package(package, steps[:depth]) for depth in range(len(steps))]
+    folders = [_path_from_package(package, steps[:depth]) for depth in range(len(steps))]
     lines_by_depth = [_attributes(package, f"{folder}/.gitattributes") for folder in folders]
     return gitattributes.is_set(attribute, lines_by_depth, steps, is_folder=False)
 
@@ -103,8 +107,11 @@ def _steps_to(package: Package) -> Steps:
     return package.folder.parts[len(package.files.repository.parts) :]
 
 
-def _from_package(package: Package, folder: Steps) -> str:
-    """A folder above or inside the package, given from the repository's top, as a path such as `../.` or `./src`."""
+def _path_from_package(package: Package, folder: Steps) -> str:
+    """Turns a folder's path from the repository's top into its path from the package.
+
+    For the package `packages/a`, ("packages",) gives `../.` and ("packages", "a", "src") gives `./src`.
+    """
     package_depth = len(_steps_to(package))
     if len(folder) < package_depth:
         return "../" * (package_depth - len(folder)) + "."
@@ -113,6 +120,7 @@ def _from_package(package: Package, folder: Steps) -> str:
 
 @once
 def _attributes(package: Package, file: str) -> list[gitattributes.Line]:
+    """Returns the lines of a .gitattributes file, or no lines if there is no such file."""
     if not package.has(file):
         return []
     source = package.binary(file)
@@ -125,11 +133,11 @@ def _parse_line(line: str) -> list[IgnorePattern]:
     """Returns the line's pattern, or one for each choice where it has `{a,b}`."""
     without_marks = line.lstrip("!")
     mark_count = len(line) - len(without_marks)
-    keeps = mark_count % 2 == 1  # Each `!` undoes the one before.
+    keeps = mark_count % 2 == 1  # `!a` keeps `a` in, and each further `!` undoes the one before
     patterns = []
     for glob in globs.alternatives(without_marks):
         steps = globs.steps(glob)
         if steps:
-            floats = "/" not in glob.rstrip("/")
+            floats = "/" not in glob.rstrip("/")  # a bare name, such as `dist`, matches at any depth
             patterns.append(IgnorePattern(steps, keeps, floats, is_for_folders=glob.endswith("/")))
     return patterns

@@ -71,19 +71,20 @@ class ModuleLoader:
         return self._resolved[importer, specifier]
 
     def _find(self, importer: Module, specifier: str) -> Module | Node | None:
+        """Returns the module or JSON file that `importer` gets by importing `specifier`, or None."""
         package = self._package
         if specifier.startswith("."):
             target: str | None = join(folder_of(package.relative(importer.source)), specifier)
         else:
             target = self._path_in_sibling(specifier)
-        if target is None:
+        if target is None:  # a dependency from outside the workspace
             return None
         path = resolve_import(package, target)
         if path is None:
             return None
         if path.endswith(".json"):
             return package.data(path)
-        return self.load(path) if path.endswith(SUFFIXES) else None
+        return self.load(path) if path.endswith(SUFFIXES) else None  # None for a style sheet and the like
 
     def _path_in_sibling(self, specifier: str) -> str | None:
         """Where `@acme/kit` or `@acme/kit/errors` leads, if that is a package of the workspace."""
@@ -102,6 +103,6 @@ def _exported_file(manifest: Node, subpath: str) -> str:
     target = manifest["exports"][subpath]
     if not target and subpath == ".":
         target = manifest["exports"] or manifest["main"]
-    while target.mapping:  # conditions, which may be nested
+    while target.mapping:  # conditions such as {"import": "./a.js"}, which may be nested
         target = target["import"] or target["default"]
     return target.text

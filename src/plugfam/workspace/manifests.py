@@ -1,4 +1,4 @@
-"""The files that mark a folder as a package, a plugin or a marketplace, and what makes a package a plugin."""
+"""Knows the manifests, the files that mark a folder as a package or a marketplace, and whose plugin a package is."""
 
 import posixpath
 from collections.abc import Iterator
@@ -44,26 +44,37 @@ def has_manifest(package: Package) -> bool:
 
 
 def hosts_of(package: Package, *, is_used: bool) -> list[hosts.Host]:
-    """The hosts that take the package for a plugin. `is_used` says that another package depends on it."""
+    """Returns the hosts that take the package for a plugin. `is_used` says that another package depends on it."""
     found = [host for host in hosts.installed() if host.is_plugin(package, is_used=is_used)]
+    # A host is dropped only in favour of another host, and only where a marketplace shows which host is meant.
     if len(found) < 2 or not package.listings:
         return found
     return [host for host in found if not _only_lends_its_manifest(host, found, package)]
 
 
 def _only_lends_its_manifest(host: hosts.Host, all_hosts: list[hosts.Host], package: Package) -> bool:
-    """Whether `host`'s manifest is there only for another host, which falls back on it for want of its own."""
-    if any(listing.kind == host.kind for listing in package.listings):
+    """Whether the package has `host`'s manifest only because another host reads that file too.
+
+    For example, a plugin that only Codex's marketplace lists may have just .claude-plugin/plugin.json. Codex falls
+    back on that file, so the package is no plugin of Claude Code.
+    """
+    is_in_hosts_marketplace = any(listing.kind == host.kind for listing in package.listings)
+    if is_in_hosts_marketplace:
         return False
     for other in all_hosts:
-        rules = None if package.has(other.manifest) else other.manifest_rules()
+        if package.has(other.manifest):  # a host with its own manifest needs no fallback
+            continue
+        rules = other.manifest_rules()
         if rules and host.manifest in rules.other_manifests:
             return True
     return False
 
 
 def describes_only_tooling(package: Package) -> bool:
-    """Whether its package.json is not the plugin's: it has no real version, or another name and version."""
+    """Whether the package.json beside a manifest like Claude Code's describes only a helper, and not the plugin.
+
+    The signs are that it has no real version, or that both its version and its name differ from the plugin's.
+    """
     plugin_manifests = [host.manifest for host in hosts.sharing_hosts() if package.has(host.manifest)]
     if not plugin_manifests:
         return False
@@ -73,7 +84,9 @@ def describes_only_tooling(package: Package) -> bool:
         return True
     if any(version == plugin["version"].text for plugin in plugins):
         return False
-    return not _is_name_of_plugin(package.manifest["name"].text.lower(), plugins[0]["name"].text.lower())
+    npm_name = package.manifest["name"].text.lower()
+    plugin_name = plugins[0]["name"].text.lower()  # of several hosts' manifests, the first names the plugin
+    return not _is_name_of_plugin(npm_name, plugin_name)
 
 
 def _has_defaults_of_npm_init(package: Package) -> bool:
@@ -89,8 +102,9 @@ def _is_name_of_plugin(npm_name: str, plugin_name: str) -> bool:
 
 
 def is_package_itself(root: Package) -> bool:
-    """Whether a workspace's root is more than a holder of its members."""
+    """Whether a workspace's root is a package in its own right: a plugin, or code that can be published to npm."""
     if any(host.is_root_a_plugin(root) for host in hosts.installed()):
         return True
-    names_entry = bool(root.manifest["main"] or root.manifest["exports"])
-    return names_entry and root.manifest["private"].value is not True
+    has_entry_point = bool(root.manifest["main"] or root.manifest["exports"])
+    is_private = root.manifest["private"].value is True  # npm refuses to publish it
+    return has_entry_point and not is_private

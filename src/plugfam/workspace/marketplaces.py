@@ -1,4 +1,4 @@
-"""A marketplace: the file in which a repository lists its plugins for one host."""
+"""Reads a marketplace: the file in which a repository lists its plugins for one host, such as Claude Code."""
 
 from typing import NamedTuple
 
@@ -58,7 +58,10 @@ class Entry(NamedTuple):
 
     @property
     def written_folders(self) -> list[str]:
-        """Where its source may lead, from the family's root: as it is, and under the marketplace's `pluginRoot`."""
+        """The folders that the entry's `source` may mean, the likeliest first, as paths from the family's root.
+
+        There are two where the marketplace has a `pluginRoot`: the source as it is, and the source under that folder.
+        """
         source = self.local_source
         if source is None:
             return []
@@ -68,12 +71,15 @@ class Entry(NamedTuple):
         if not plugin_root:
             return [join(folder, path)]
         under_root = join(folder, f"{plugin_root}/{path}")
-        if path.startswith("."):
+        if path.startswith("."):  # Claude Code puts `pluginRoot` before a bare `a`, but not before `./a`
             return [join(folder, path), under_root]
         return [under_root, join(folder, path)]
 
     def folder(self, package: Package) -> str | None:
-        """The folder that the author means, if it is there. A host may still refuse the way in which it is written."""
+        """Returns the first folder that the entry's `source` may mean and that the repository has, or None.
+
+        A host may still refuse the way in which the source is written. `package` serves only to read the disk.
+        """
         for path in self.written_folders:
             is_inside = is_under(path, package.files.top) and not is_under(path, "..")
             if is_inside and package.files.is_folder(path):
@@ -88,10 +94,10 @@ def files_in(holder: Package) -> list[str]:
 
 @once
 def read(holder: Package, file: str) -> Marketplace:
-    """Reads a marketplace file, and works out which host it is for.
+    """Reads a marketplace file in the folder `holder`, and works out which host the file is for.
 
-    That is the host that the file's place belongs to, unless another host falls back on the file and all the listed
-    plugins are that host's.
+    The path usually tells: .claude-plugin/marketplace.json is Claude Code's. But another host may fall back on that
+    file. If every plugin listed there is only that other host's, so is the marketplace.
     """
     owner = next(host for host in hosts.installed() if host.marketplace == file)
     marketplace = Marketplace(owner, holder.path, file, holder.data(file))
@@ -105,6 +111,7 @@ def read(holder: Package, file: str) -> Marketplace:
 def entries_of(package: Package) -> list[Entry]:
     """The entries that list the package, in the marketplaces of all hosts."""
     entries = []
+    # Discovery noted only where each entry stands: its host, its file and its position.
     for listing in package.listings:
         host = hosts.of_kind(listing.kind)
         root = _parsed(package, join(listing.folder, listing.file))
@@ -120,7 +127,7 @@ def _parsed(package: Package, path: str) -> Node:
 
 
 def _lists_only_plugins_of(other: hosts.Host, marketplace: Marketplace, holder: Package) -> bool:
-    """Whether the file is meant for `other`, though it stands in the place of its own host's."""
+    """Whether the marketplace lists plugins, and each has the manifest of `other` and none for the usual host."""
     entries = marketplace.entries
     for entry in entries:
         folder = entry.folder(holder)

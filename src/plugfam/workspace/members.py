@@ -1,4 +1,4 @@
-"""The folders that a workspace's patterns take in."""
+"""Finds the members of a workspace: the packages that its patterns, such as `packages/*`, take in."""
 
 from contextlib import suppress
 from itertools import takewhile
@@ -39,13 +39,14 @@ def is_named(root: Package, folder: str) -> bool:
 
 
 def _packages_matching(folder_glob: str, files: Files) -> set[str]:
-    """The folders that match, and have a manifest."""
+    """Returns the folders that match a pattern such as `packages/*`, and have a package's manifest."""
     steps = folder_glob.split("/")
     fixed_steps = list(takewhile(lambda step: not globs.is_glob(step), steps))
     glob_steps = steps[len(fixed_steps) :]
-    is_simple = glob_steps in ([], ["*"])  # the usual patterns, in which every folder at the right depth matches
+    # For `a/b` and `a/*`, the usual patterns, every folder at the right depth matches. That is quicker to test.
+    is_simple = glob_steps in ([], ["*"])
 
-    # The walk goes no deeper than a manifest can lie.
+    # The walk goes no deeper than a manifest can lie. `.claude-plugin/plugin.json` lies two steps below its package.
     manifest_depth = max(len(name.split("/")) for name in hosts.manifest_names())
     depth = MAX_FOLDERS if "**" in steps else min(MAX_FOLDERS, len(glob_steps) + manifest_depth)
 
@@ -59,7 +60,7 @@ def _packages_matching(folder_glob: str, files: Files) -> set[str]:
                 is_member = len(manifest.folder.split("/")) == len(steps)
             else:
                 is_member = _matches(folder_glob, manifest.folder)
-            if is_member and manifest.role == "package" and manifest.folder != ".":
+            if is_member and manifest.role == "package" and manifest.folder != ".":  # the root is no member
                 found.add(manifest.folder)
     return found
 

@@ -1,4 +1,4 @@
-"""Findings that a released plugfam reported under another id. An ignore of that id still silences them."""
+"""Knows the findings that an earlier release reported under another id, so that an old ignore still silences them."""
 
 import posixpath
 from collections.abc import Callable
@@ -22,10 +22,10 @@ def _is_stale_agent_zero_badge(finding: Finding) -> bool:
 
 
 def _is_hook_that_cannot_run(finding: Finding) -> bool:
-    """Whether the finding says that a hook cannot run or that its script is missing. An MCP server is no hook."""
-    if posixpath.basename(finding.at.path) not in ("hooks.json", "settings.json"):
+    """Whether `hooks/cannot-run` once reported this finding: that a hook cannot run, or that its script is missing."""
+    if posixpath.basename(finding.at.path) not in ("hooks.json", "settings.json"):  # say, an MCP server's
         return False
-    if finding.rule == "parts/may-not-start":
+    if finding.rule == "parts/may-not-start":  # that rule has other messages too, which are new
         return finding.message == f"{finding.subject} is missing"
     return finding.rule == "parts/cannot-run"
 

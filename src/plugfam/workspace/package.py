@@ -1,4 +1,4 @@
-"""A package's files and parsed documents, each read when first asked for, and once."""
+"""Gives a package's files and parsed documents. Each is read only when first asked for, and then kept."""
 
 from __future__ import annotations
 
@@ -52,11 +52,11 @@ def once(compute: Callable[Concatenate[Package, P], T]) -> Callable[Concatenate[
 
 
 def once_a_family(compute: Callable[Concatenate[Package, P], T]) -> Callable[Concatenate[Package, P], T]:
-    """Like `once`, but all the packages of a run share the result."""
+    """Caches a function's result for a whole run: every package that is checked together gets the same result."""
 
     @wraps(compute)
     def cached(package: Package, /, *args: P.args, **kwargs: P.kwargs) -> T:
-        cache = _family_cache(package.family[0])
+        cache = _family_cache(package.family[0])  # all members have the same list, so its first is a common key
         key = (compute, *args)
         if key not in cache:
             cache[key] = compute(package, *args, **kwargs)
@@ -119,7 +119,7 @@ class Package:
 
     @property
     def kind(self) -> str:
-        """What the report calls its type: its first host's kind, "marketplace" or "other".
+        """The package's type in a report: the kind of its first host, such as "opencode", or "marketplace" or "other".
 
         An npm package that also has, say, a Claude Code manifest is still released by npm's rules, so it is "other".
         """
@@ -130,12 +130,15 @@ class Package:
         return self.host.kind
 
     def with_files(self, files: Files) -> Package:
-        """The package and its family, read anew from `files`. What discovery found stands, which saves the search."""
+        """Returns a copy of the package, and of its siblings, that reads from `files`, such as an earlier commit's.
+
+        Each copy keeps its name and hosts, which spares a new search for packages.
+        """
         family = [copy.copy(member) for member in self.family]  # A copy has an empty cache.
         for member, original in zip(family, self.family, strict=True):
             member.family = family
-            member._parsed = original._parsed
-            if member.files.repository == files.repository:
+            member._parsed = original._parsed  # so that an unchanged file is not parsed again
+            if member.files.repository == files.repository:  # a sibling in another checkout keeps its own files
                 member.files = files
         return family[self.family.index(self)]
 
@@ -160,7 +163,7 @@ class Package:
 
     @once
     def find(self, path: str) -> str | None:
-        """The file's path as it is spelled on disk, in whatever letter case."""
+        """Returns the file's path as the disk spells it, such as `Readme.md` for `README.md`. None if it is missing."""
         if self.has(path):
             return path
         found = "."
@@ -169,7 +172,8 @@ class Package:
             if not names:
                 return None
             spellings = [name for name in names if name.lower() == step]
-            found = join(found, spellings[0] if spellings else step)  # no listing holds `..`
+            # A step with no match is kept, since it may be `..`, which no folder lists.
+            found = join(found, spellings[0] if spellings else step)
         return found if self.has(found) else None
 
     @once
@@ -192,16 +196,20 @@ class Package:
 
     @once
     def text(self, path: str) -> Source:
+        """Returns a UTF-8 file, or raises Unreadable.
+
+        Copies of the package share what was parsed, by Source. So the same bytes always give the same Source object.
+        """
         source = self.files.read_text(join(self.path, path))
         versions: list[Source] = self._parsed.setdefault(source.path, [])
         for known in versions:
             if known.raw == source.raw:
-                return known  # which may be parsed already
+                return known
         versions.append(source)
         return source
 
     def parsed(self, path: str, parse: Callable[[Source], T]) -> T:
-        """A text file, parsed once for the package and for each `with_files` in which it has the same bytes."""
+        """Returns `parse` of a text file. The result is kept, and shared with each copy of the package."""
         source = self.text(path)
         if (parse, source) not in self._parsed:
             self._parsed[parse, source] = parse(source)

@@ -1,4 +1,4 @@
-"""Searches a tree for the plugins that no workspace has to name, and tells them from fixtures and copies."""
+"""Searches a tree for plugins that may lie in any folder, and tells real plugins from fixtures and copies."""
 
 import posixpath
 from collections.abc import Container, Iterator
@@ -21,20 +21,23 @@ _PLUGIN_FOLDERS = {"plugins", "packages", "extensions"}
 
 
 def marked_folders(top: Package, packages: Container[str]) -> Iterator[str]:
-    """Each folder with a marketplace, or with the manifest of a host that shares folders. Outer ones come first."""
+    """Yields each folder below `top` that has a marker: a marketplace file, or a manifest like Claude Code's.
+
+    Outer folders come first. `packages` has the paths of the known packages, whose build output is passed over.
+    """
     markers: list[str] = []
     for host in hosts.sharing_hosts():
         markers += filter(None, (host.manifest, host.marketplace))
-    first_steps = {marker.partition("/")[0] for marker in markers}
+    first_steps = {marker.partition("/")[0] for marker in markers}  # such as `.claude-plugin`
 
     pending = [top.path]
     while pending:
         folder = pending.pop()
-        with suppress(Unreadable):  # the search for unchecked plugins names it
+        with suppress(Unreadable):  # `check` reports such a folder later, when it looks for unchecked plugins
             names = top.files.names(folder)
             if ".git" in names and folder != top.path:  # a nested checkout is not part of this family
                 continue
-            may_have_marker = not first_steps.isdisjoint(names)
+            may_have_marker = not first_steps.isdisjoint(names)  # a quick test that most folders fail
             if may_have_marker and not excuse(folder, top.path, packages):
                 present = [marker for marker in markers if top.files.is_file(join(folder, marker))]
                 if any(not _is_ignored(top, join(folder, marker)) for marker in present):
@@ -50,7 +53,7 @@ def excuse(folder: str, top: str, packages: Container[str]) -> str:
     """Returns why a plugin in this folder need not be checked, going by its path below `top`, or "" if it must."""
     parent = top
     for name in posixpath.relpath(folder, top).split("/"):
-        is_plugin_name = posixpath.basename(parent) in _PLUGIN_FOLDERS
+        is_plugin_name = posixpath.basename(parent) in _PLUGIN_FOLDERS  # `plugins/demo` is a real plugin
         if _SAMPLES.fullmatch(name) and not is_plugin_name:
             return "a fixture or an example"
         if name in _WORKTREES and not is_plugin_name:

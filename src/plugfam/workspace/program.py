@@ -1,4 +1,4 @@
-"""A package's TypeScript and JavaScript as a whole: which files are source, and what their constants hold."""
+"""Reads a package's TypeScript and JavaScript as a whole: which files are source, and what their constants hold."""
 
 from __future__ import annotations
 
@@ -59,13 +59,13 @@ class Program:
         return self.loader.load(path)
 
     def constants(self, pattern: str) -> Iterator[Constant]:
-        """The top-level constants, enums and types whose whole, capitalised name matches."""
-        # A line of the index, such as `TESTED_HOSTS 3`.
+        """Yields the top-level constants, enums and types whose name starts with a capital and matches the regex."""
+        # The index has a line for each name, such as `TESTED_HOSTS 3` for a name in `modules[3]`.
         line = rf"\n(?P<constant_name>{pattern}) (?P<module_number>\d+)"
         for match in re.finditer(line, self._name_index):
             module = self.modules[int(match["module_number"])]
             constant = self.constant(module, match["constant_name"])
-            if constant:
+            if constant:  # the index is made without parsing, so a name in it may be no top-level constant
                 yield constant
 
     def constant(self, module: Module, name: str) -> Constant | None:
@@ -92,17 +92,18 @@ class Program:
 
     @cached_property
     def _name_index(self) -> str:
-        """A line for each name, with its module's number, so that one search covers all modules."""
+        """A text with a line for each name, like `CODES 3` for a name in `modules[3]`. One search then covers all."""
         lines = []
         for number, module in enumerate(self.modules):
             lines += [f"\n{name} {number}" for name in module.likely_names]
         return "".join(lines)
 
     def _paths_without_src(self) -> list[str]:
+        """Returns the files that may be source in a package with no src/: all but build output, docs and the like."""
         package = self._package
         paths = []
         for name in package.files.names(package.path):
-            is_hidden = name.startswith(".") and name not in hosts.project_folders()
+            is_hidden = name.startswith(".") and name not in hosts.project_folders()  # .opencode has plugins
             if is_hidden or name in _NOT_SOURCE_FOLDERS:
                 continue
             paths += package.paths(name) if package.has_folder(name) else [name]

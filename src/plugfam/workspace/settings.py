@@ -1,4 +1,4 @@
-"""The schema of each section of plugfam.toml. A contract keeps its own in its folder, as `settings.json`."""
+"""Gives the schema of each section of plugfam.toml. A contract keeps its own in its folder, as `settings.json`."""
 
 import json
 from copy import deepcopy

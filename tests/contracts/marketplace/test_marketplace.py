@@ -69,6 +69,11 @@ def test_layouts(tmp_path, files, expected):
     assert found(tmp_path, files) == expected
 
 
+def test_from_inside_two_nested_plugins_the_inner_one_is_checked(tmp_path):
+    files = SOUND | {MARKET: marketplace(entry(), entry("whole", source="./"))}
+    assert list(found(tmp_path, files, start="plugins/notes/skills")) == ["plugins/notes"]
+
+
 def test_from_inside_a_plugin_its_entry_still_counts(tmp_path):
     examples.write(tmp_path, SOUND | {MARKET: marketplace(entry(version="0.9.0"))})
     assert fired(check(tmp_path / "plugins/notes/skills", {})) == ["package/version-drift"]
