@@ -1,4 +1,4 @@
-"""The rules that compare a shared file with its other copies."""
+"""Compares a file that several packages copy with its other copies, outside its PLUGIN-SPECIFIC blocks."""
 
 import posixpath
 from itertools import zip_longest
@@ -25,7 +25,7 @@ def differs(package: Package) -> Verdicts:
     count. The fix needs a `source` that Git shows once had the copy's text, and keeps the copy's own blocks.
     """
     for shared in shared_files(package):
-        if not package.has(shared.path):
+        if not package.has(shared.path):  # `copies/missing` reports it
             continue
         own = own_copy(package, shared.path)
         if own.stray_marker:  # `copies/stray-marker` reports it
@@ -35,7 +35,7 @@ def differs(package: Package) -> Verdicts:
             yield _compare_with_other_copies(package, shared, own)
         elif own.shared_text == original.shared_text:
             yield AGREES
-        elif not original.stray_marker:
+        elif not original.stray_marker:  # `copies/stray-marker` reports that too
             yield _differs_from_source(package, own, original)._replace(subject=shared.path)
 
 
@@ -47,11 +47,12 @@ def missing(package: Package) -> Verdicts:
     plugin-specific block.
     """
     for shared in shared_files(package):
+        # A file with no entry in plugfam.toml was found by its markers, so it is there.
         if not shared.entry or package.has(shared.path):
             continue
         original = original_of(package, shared)
         edits = []
-        if original and not original.markers:
+        if original and not original.markers:  # a block would hold another plugin's own code
             edits.append(Edit.create(join(package.path, shared.path), original.source.raw))
         related = [(shared.entry["path"].span, "named here")]
         message = f"{package.name} has no {shared.path}"
@@ -74,9 +75,12 @@ def stray_marker(package: Package) -> Verdicts:
 
 
 def _compare_with_other_copies(package: Package, shared: SharedFile, own: Copy) -> Problem | Unread | None:
-    """Compares a copy that has no `source` with the others. It agrees only if its text is the commonest."""
+    """Compares a copy with the others, where plugfam.toml names no `source` for it.
+
+    It passes only if its text is more common than any other. In a tie nobody can tell which is right, so all fail.
+    """
     group = group_of(package, shared)
-    for variant in group.commonest:
+    for variant in group.commonest:  # the commonest text, then the runner-up
         is_as_common_as_any = variant.copies == group.commonest[0].copies
         if is_as_common_as_any and variant.example.shared_text != own.shared_text:
             others = f"{variant.copies} of its {group.size} copies" if group.size > 2 else "its other copy"
@@ -89,12 +93,15 @@ def _compare_with_other_copies(package: Package, shared: SharedFile, own: Copy) 
 
 
 def _differs_from_source(package: Package, own: Copy, original: Copy) -> Problem:
+    """Returns the problem for a copy that differs from its `source`, with a fix if the copy is merely outdated."""
+
     def had_this_text(earlier: Package) -> bool:
         return Copy(earlier.files.read(original.source.path)).shared_text == own.shared_text
 
     if len(own.parts) != len(original.parts):  # A fix could lose the package's own code.
         return _difference(own, original, "its source", "Give both files the same PLUGIN-SPECIFIC markers.")
-    if not evidence.was_in_step(package, None, [original.source.span()], had_this_text):
+    is_outdated = evidence.was_in_step(package, claim=None, truths=[original.source.span()], agrees=had_this_text)
+    if not is_outdated:  # The source never had this text, so someone edited the copy. A fix would lose that edit.
         return _difference(own, original, "its source", "Move this change into the source, or copy the source here.")
     problem = _difference(own, original, "its source", "Copy the source here.")
     return problem._replace(edits=_edits_to_match(own, original))
@@ -108,7 +115,10 @@ def _difference(own: Copy, other: Copy, other_name: str, hint: str) -> Problem:
 
 
 def _first_difference(own: Copy, other: Copy) -> tuple[Span, Span]:
-    """Returns the first line of each copy that differs: its last line if it has ended, or the file if it is binary."""
+    """Returns where the two copies first differ, as a line of each.
+
+    A copy that ends before the other gives its last line. A binary file has no lines, so it gives the whole file.
+    """
     if not (own.is_text and other.is_text):
         return own.source.span(), other.source.span()
     for own_line, other_line in zip_longest(_shared_lines(own), _shared_lines(other)):
@@ -118,7 +128,7 @@ def _first_difference(own: Copy, other: Copy) -> tuple[Span, Span]:
             return own_line.span, _last_line(other)
         if own_line.text != other_line.text:
             return own_line.span, other_line.span
-    return _last_line(own), _last_line(other)
+    return _last_line(own), _last_line(other)  # the lines are the same, but the blocks cut them differently
 
 
 def _shared_lines(copy: Copy) -> list[_Line]:
@@ -137,12 +147,13 @@ def _last_line(copy: Copy) -> Span:
 
 
 def _edits_to_match(own: Copy, original: Copy) -> list[Edit]:
-    """Puts the original's text into each shared part, with the copy's own line ends."""
+    """Returns the edits that give the copy the original's text, but keep its own blocks and its own line ends."""
     if not (own.is_text and original.is_text):
         return [own.source.overwrite(original.source.raw)]
     newline = b"\r\n" if own.source.newline == "\r\n" else b"\n"
     edits = []
     for part, text in zip(own.shared_parts, original.shared_text, strict=True):
-        # As bytes, since the file may be in any encoding.
-        edits.append(part.replace("")._replace(data=text.replace(b"\n", newline)))
+        # `Span.replace` takes text, but the file may be in any encoding. So the new bytes go into the edit afterwards.
+        removal = part.replace("")
+        edits.append(removal._replace(data=text.replace(b"\n", newline)))
     return edits

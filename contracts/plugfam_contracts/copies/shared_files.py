@@ -1,4 +1,4 @@
-"""The files that packages share: those that config names, and those with a plugin-specific block."""
+"""Finds the files that packages keep copies of: those in `copies` in plugfam.toml, or with PLUGIN-SPECIFIC markers."""
 
 from __future__ import annotations
 
@@ -43,12 +43,13 @@ def shared_files(package: Package) -> list[SharedFile]:
             is_in_package_table = entry.path[0] == "packages"
             if package.has(path) or is_in_package_table:
                 found[path] = SharedFile(path, entry)
-            elif not _packages_with(package, path):
+            elif not _packages_with(package, path):  # a top-level entry that fits no package at all is a typo
                 hint = "Give the path from a package's folder."
                 raise bad_config(entry["path"].span, f"No package has {path}", hint)
 
+    # A source file with markers is shared even though plugfam.toml does not name it.
     for module in package.program.modules:
-        if module.source.has(MARKER_WORD):
+        if module.source.has(MARKER_WORD):  # a quick test, before the search for whole marker lines
             path = package.relative(module.source)
             if own_copy(package, path).markers:
                 found.setdefault(path, SharedFile(path, entry=None))
@@ -61,24 +62,30 @@ def own_copy(package: Package, path: str) -> Copy:
 
 
 def original_of(package: Package, shared: SharedFile) -> Copy | None:
-    """The config's `source`, if it names one: a file, or a folder that has the file at the same path."""
+    """Returns the file that all copies must equal: the `source` in plugfam.toml, or None if it names none."""
     entry = shared.entry
     if not entry or not entry["source"]:
         return None
     source = entry["source"]
     owner, path = package_and_path(package, package.config, source.text)
-    for candidate in (path, join(path, entry["path"].text)):
-        if candidate != "." and owner.has(candidate):
+    path_if_folder = join(path, entry["path"].text)  # `source = "kit"` with `path = "src/a.ts"` means kit/src/a.ts
+    for candidate in (path, path_if_folder):
+        if candidate != "." and owner.has(candidate):  # "." is the package's folder, so it is no file
             return _read_once(package, owner, candidate)
     hint = "Give the path from the folder of plugfam.toml."
     raise Unreadable(source.span, f"There is no {entry['path'].text} at `{source.text}`", hint)
 
 
 def group_of(package: Package, shared: SharedFile) -> CopyGroup:
-    """Returns the file's copies: those at the same path if config names it, else the marked files of the same name."""
+    """Returns all the family's copies of the file.
+
+    If plugfam.toml names the file, they are the files at the same path. Otherwise they are the files of the same name
+    that have markers.
+    """
     if shared.entry:
         return _group_at_path(package, shared.path)
     groups = _groups_of_marked_files(package, posixpath.basename(shared.path))
+    # The groups are by path where a package has two such files. Otherwise there is one group, under `_ANY_PATH`.
     return groups.get(shared.path) or groups.get(_ANY_PATH) or _grouped([])
 
 
@@ -100,9 +107,10 @@ def _group_at_path(package: Package, path: str) -> CopyGroup:
 
 @once_a_family
 def _groups_of_marked_files(package: Package, name: str) -> dict[str, CopyGroup]:
-    """Groups the family's marked files of that name.
+    """Returns the family's files that are called `name` and have markers, in groups of copies of one file.
 
-    They are one group, under `_ANY_PATH`, unless some package has two of them. Then each path is a group.
+    Normally src/rpc.ts in one package and lib/rpc.ts in another are copies, in one group under `_ANY_PATH`. If a
+    package has two such files, the name cannot tell which is a copy of which, so each path is a group.
     """
     holders = []
     all_copies = []
@@ -114,7 +122,8 @@ def _groups_of_marked_files(package: Package, name: str) -> dict[str, CopyGroup]
             all_copies.append(copy)
             copies_by_path[path].append(copy)
 
-    if len(set(holders)) == len(holders):
+    has_one_in_each_package = len(set(holders)) == len(holders)
+    if has_one_in_each_package:
         return {_ANY_PATH: _grouped(all_copies)}
     return {path: _grouped(copies) for path, copies in copies_by_path.items()}
 
@@ -150,6 +159,7 @@ def _comparable_copy(member: Package, path: str) -> Copy | None:
 
 
 def _grouped(copies: list[Copy]) -> CopyGroup:
+    """Counts the copies, and finds their two commonest texts. The second text tells a majority from a tie."""
     counts = Counter(copy.shared_text for copy in copies)
     commonest = []
     for text, count in counts.most_common(2):

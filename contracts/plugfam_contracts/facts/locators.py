@@ -1,4 +1,4 @@
-"""Follows what a place has after its `#`: to a constant or a key, or to a doc's sections and cells."""
+"""Finds what a place in plugfam.toml, such as `a.ts#MAX` or `README.md#Limits`, names after its `#`."""
 
 import re
 
@@ -26,8 +26,11 @@ def whole(source: Source) -> Span:
 
 
 def nodes(place: Place) -> list[Node]:
-    """Follows `a.b[0]["c.d"].*` into a data file, or from a constant in source code."""
-    steps = ["".join(step.groups(default="")) for step in _STEP.finditer(place.locator)] or [""]
+    """Returns the values at the path after the `#`, such as `limits.sizes[0]`. A `*` in the path takes every child.
+
+    In a data file the path starts at the top. In source code, its first step is the name of a constant.
+    """
+    steps = _steps(place.locator)
     if place.path.lower().endswith(_DATA_SUFFIXES):
         found = [place.package.data(place.path)]
     else:
@@ -35,7 +38,7 @@ def nodes(place: Place) -> list[Node]:
 
     for step in steps:
         children = []
-        known_keys: list[str] = []
+        known_keys: list[str] = []  # for "Did you mean"
         for node in found:
             known_keys += node.mapping
             children += [child for child in node if step in ("*", child.key)]
@@ -43,6 +46,13 @@ def nodes(place: Place) -> list[Node]:
             raise _no_such_name(place, step, known_keys)
         found = children
     return found
+
+
+def _steps(locator: str) -> list[str]:
+    """Splits `a[0]["c.d"]` into `a`, `0` and `c.d`."""
+    # Of the pattern's groups, only one matches at a time.
+    steps = ["".join(step.groups(default="")) for step in _STEP.finditer(locator)]
+    return steps or [""]  # a locator such as `.` names the key "", which is then reported as missing
 
 
 def _constant(place: Place, name: str) -> Node:
@@ -91,7 +101,7 @@ def sections(place: Place) -> list[Span]:
 
 
 def cells(place: Place) -> list[Cell]:
-    """The filled cells of the place's `column`: in its `row`, or else in all."""
+    """Returns the table cells under the `column` title that plugfam.toml gives. With a `row`, only that row's cell."""
     wanted_column = place.spec["column"]
     wanted_row = place.spec["row"]
     within = sections(place)

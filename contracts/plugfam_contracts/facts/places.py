@@ -1,4 +1,4 @@
-"""A maintainer's own facts, and the places that plugfam.toml names for each."""
+"""Reads the facts in plugfam.toml. A fact is a value that several places, such as `a.ts#MAX`, must state alike."""
 
 from __future__ import annotations
 
@@ -42,7 +42,7 @@ class NamedFact(NamedTuple):
 
     name: str
     is_set: bool
-    truth: Place  # the first place, with which the others must agree
+    first_place: Place  # the other places must agree with it
     places: list[Place]  # those that this package answers for
 
 
@@ -58,40 +58,46 @@ class Unmatched(Exception):
 
 @once
 def facts_of(package: Package) -> list[NamedFact]:
-    """Returns the facts of the package's own tables, and the top-level facts that name one of its files."""
+    """Returns the facts to check in this package.
+
+    Those are the facts under its own `[packages.NAME]` table, and each top-level fact that names one of its files.
+    """
     found = list(_top_level_facts(package).get(package, ()))
     for entries in package.config.sections("facts", package):
         for entry in entries:
-            is_top_level = entry.path[0] == "facts"
-            if not is_top_level:
-                places = [Place(spec, package, _written_path(spec)) for spec in _specs(entry)]
-                found.append(_fact(entry, truth=places[0], places=places))
+            is_in_package_table = entry.path[0] != "facts"  # the top-level entries are in `found` already
+            if is_in_package_table:
+                places = [Place(spec, package, _written_path(spec)) for spec in _listed_places(entry)]
+                found.append(_fact(entry, first_place=places[0], places=places))
     return found
 
 
 @once_a_family
 def _top_level_facts(package: Package) -> dict[Package, list[NamedFact]]:
-    """Returns the facts at the top of each config, by package. Each package gets the places that are in its files."""
+    """Returns the top-level `[[facts]]` of each plugfam.toml, by the package that must check them.
+
+    One such fact may name files in several packages. Each package checks only the places in its own files.
+    """
     found = defaultdict(list)
     for config in first_package_by_config(package):
         for entry in config.root["facts"]:
             places = []
             places_by_package = defaultdict(list)
-            for spec in _specs(entry):
+            for spec in _listed_places(entry):
                 holder, path = package_and_path(package, config, _written_path(spec))
                 place = Place(spec, holder, path)
                 places.append(place)
                 places_by_package[holder].append(place)
             for holder, own_places in places_by_package.items():
-                found[holder].append(_fact(entry, truth=places[0], places=own_places))
+                found[holder].append(_fact(entry, first_place=places[0], places=own_places))
     return found
 
 
-def _fact(entry: Node, *, truth: Place, places: list[Place]) -> NamedFact:
-    return NamedFact(name=entry["name"].text, is_set=bool(entry["set"]), truth=truth, places=places)
+def _fact(entry: Node, *, first_place: Place, places: list[Place]) -> NamedFact:
+    return NamedFact(name=entry["name"].text, is_set=bool(entry["set"]), first_place=first_place, places=places)
 
 
-def _specs(entry: Node) -> Node:
+def _listed_places(entry: Node) -> Node:
     return entry["value"] or entry["set"]
 
 

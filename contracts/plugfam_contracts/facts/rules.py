@@ -1,4 +1,4 @@
-"""The rules that compare each place of a fact with its first place."""
+"""Compares the places that plugfam.toml lists for a fact (`a.ts#MAX`, a doc's cell) with the first in the list."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -18,7 +18,7 @@ rules = RuleSet()
 class _Comparison(NamedTuple):
     fact: NamedFact
     place: Place
-    truths: list[Statement]  # what the fact's first place states
+    expected: list[Statement]  # what the fact's first place states
     statements: list[Statement]  # what this place states
 
 
@@ -30,19 +30,20 @@ def value(package: Package) -> Verdicts:
     Markdown only, where the first place is no doc and Git shows that it had this value. A match in a denial, a warning
     or history is left alone, unless the place has no other.
     """
-    for fact, place, truths, statements in _comparisons(package, is_set=False):
-        truth = truths[0]
+    for fact, place, expected, statements in _comparisons(package, is_set=False):
+        right = expected[0]  # the first match in the first place decides
         about_today = [statement for statement in statements if _is_about_today(place, statement)]
         compared = about_today or statements
-        if place is fact.truth:  # Its first match is the truth, and each later one must agree.
+        if place is fact.first_place:  # its later matches must agree with its first
             compared = statements[1:]
 
         for statement in compared:
-            if statement.value == truth.value:
+            if statement.value == right.value:
                 yield AGREES
                 continue
-            can_fix = bool(about_today) and _is_rewritable(statement, truth) and _was_in_step(fact, statement, truths)
-            problem = same_value(statement, truth, f"`{fact.name}`", mend=can_fix)
+            is_current_text = bool(about_today)  # history and warnings are never rewritten
+            can_fix = is_current_text and _is_rewritable(statement, right) and _was_right(fact, statement, expected)
+            problem = same_value(statement, right, f"`{fact.name}`", mend=can_fix)
             if problem:
                 yield problem._replace(subject=fact.name)
 
@@ -53,15 +54,15 @@ def set_(package: Package) -> Verdicts:
 
     Order and repeats do not count.
     """
-    for fact, place, truths, statements in _comparisons(package, is_set=True):
-        if place is fact.truth:
+    for fact, place, expected, statements in _comparisons(package, is_set=True):
+        if place is fact.first_place:  # it would be compared with itself
             continue
-        if {statement.value for statement in statements} == {truth.value for truth in truths}:
-            for _ in truths:
+        if {statement.value for statement in statements} == {member.value for member in expected}:
+            for _ in expected:  # the report counts each member as one thing compared
                 yield AGREES
         else:
-            end_of_list = statements[-1].span
-            yield from same_set(statements, truths, f"In `{fact.name}`,", end_of_list, truths[0].span)
+            end_of_list = statements[-1].span  # where a missing member is reported
+            yield from same_set(statements, expected, f"In `{fact.name}`,", at=end_of_list, among=expected[0].span)
 
 
 @rules.rule("unmatched")
@@ -85,17 +86,20 @@ def unmatched(package: Package) -> Verdicts:
 
 
 def _comparisons(package: Package, *, is_set: bool) -> Iterator[_Comparison]:
-    """Yields a comparison for each place of the package's `set` facts, or of its `value` facts."""
+    """Yields, for each place of each fact, the values found there and the values found in the fact's first place.
+
+    `is_set` chooses the facts that are lists (`set = […]` in plugfam.toml), or those that are one value.
+    """
     for fact in facts_of(package):
         if fact.is_set != is_set:
             continue
         for place in fact.places:
             try:
-                truths = stated_at(fact.truth, is_set=is_set)
+                expected = stated_at(fact.first_place, is_set=is_set)
                 statements = stated_at(place, is_set=is_set)
             except Unmatched:  # `facts/unmatched` reports it.
                 continue
-            yield _Comparison(fact, place, truths, statements)
+            yield _Comparison(fact, place, expected, statements)
 
 
 def _is_about_today(place: Place, statement: Statement) -> bool:
@@ -104,26 +108,29 @@ def _is_about_today(place: Place, statement: Statement) -> bool:
     return tense.is_about_today(place.package, statement.span, place.package.markdown(place.path))
 
 
-def _was_in_step(fact: NamedFact, statement: Statement, truths: list[Statement]) -> bool:
-    """Whether Git shows that the first place once had the value that this statement still has."""
-    if len({truth.value for truth in truths}) > 1:  # The first place contradicts itself.
+def _was_right(fact: NamedFact, statement: Statement, expected: list[Statement]) -> bool:
+    """Whether Git shows that the first place once had the statement's value, so that the statement is only outdated.
+
+    `expected` has the values in the first place today.
+    """
+    if len({match.value for match in expected}) > 1:  # The first place contradicts itself.
         return False
 
     def had_this_value(earlier: Package) -> bool:
         try:
-            earlier_truths = stated_at(fact.truth._replace(package=earlier), is_set=False)
-        except Unmatched:
+            expected_then = stated_at(fact.first_place._replace(package=earlier), is_set=False)
+        except Unmatched:  # the constant or heading did not exist yet
             return False
-        return earlier_truths[0].value == statement.value
+        return expected_then[0].value == statement.value
 
-    return evidence.was_in_step(fact.truth.package, statement.span, [truths[0].span], had_this_value)
+    return evidence.was_in_step(fact.first_place.package, statement.span, [expected[0].span], had_this_value)
 
 
-def _is_rewritable(statement: Statement, truth: Statement) -> bool:
-    """Whether --fix may rewrite the statement: it is in a doc, letter for letter, and the truth is not in a doc."""
-    if not _is_in_doc(statement.span) or _is_in_doc(truth.span):
+def _is_rewritable(statement: Statement, right: Statement) -> bool:
+    """Whether --fix may rewrite the statement: it is in a doc, letter for letter, and the right value is in no doc."""
+    if not _is_in_doc(statement.span) or _is_in_doc(right.span):
         return False
-    return statement.span.text == statement.value and _SAFE_IN_MARKDOWN.fullmatch(truth.value) is not None
+    return statement.span.text == statement.value and _SAFE_IN_MARKDOWN.fullmatch(right.value) is not None
 
 
 def _is_in_doc(span: Span) -> bool:

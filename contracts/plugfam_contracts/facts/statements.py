@@ -1,4 +1,4 @@
-"""What a place of a fact states: in a doc, in a data file, in source code, or wherever a regex matches."""
+"""Reads the values at a place that plugfam.toml names, such as `a.ts#MAX`. A Statement is a value and its position."""
 
 from __future__ import annotations
 
@@ -31,9 +31,9 @@ class Statement(NamedTuple):
 
     @property
     def span(self) -> Span:
-        """The value itself, where the file has it letter for letter."""
+        """Returns the position of the value: of the `4` in a cell "at most 4". Failing that, of the whole cell."""
         where = self.where
-        if not isinstance(where, Span):
+        if not isinstance(where, Span):  # a parsed constant or key knows its own position
             return where.span
         if where.text == self.value:
             return where
@@ -57,14 +57,16 @@ def _stated_at(_package: Package, place: Place, is_set: bool) -> list[Statement]
     _require_file(place)
     regex = place.spec["regex"]
     found = _located(place, is_set=is_set)
-    # A constant or a key gives exact values. Other text may have quotes around one, or hold several.
-    is_exact = bool(place.locator) and not place.is_markdown
+    # A constant or a key gives exact values. A doc or a whole file may have quotes around a value, or list several.
+    is_free_text = place.is_markdown or not place.locator
 
     if regex:
         found = list(_regex_matches(found, place))
-    if is_set and (regex or not is_exact):
+        if is_set:  # one match may be "a, b and c"
+            found = list(_listed_members(found))
+    elif is_free_text and is_set:
         found = list(_listed_members(found))
-    if not is_set and not regex and not is_exact:
+    elif is_free_text:
         found = [_unquoted(statement) for statement in found]
 
     if not found:
@@ -74,6 +76,7 @@ def _stated_at(_package: Package, place: Place, is_set: bool) -> list[Statement]
 
 
 def _require_file(place: Place) -> None:
+    """Raises unless the place's file is there, and is Markdown if plugfam.toml gives it a `column` or a `row`."""
     spec = place.spec
     if not place.package.has(place.path):
         is_in_package_table = spec.path[0] == "packages"
@@ -84,12 +87,12 @@ def _require_file(place: Place) -> None:
 
 
 def _located(place: Place, *, is_set: bool) -> list[Statement]:
-    """The parts of the file that the place's locator, column and row pick."""
+    """Returns what the place picks in its file: table cells, sections, the whole file, or constants and keys."""
     if place.is_markdown and place.spec["column"]:
         return [Statement(cell.text, cell.span) for cell in locators.cells(place)]
     if place.is_markdown and place.locator:
         return [Statement(section.text, section) for section in locators.sections(place)]
-    if not place.locator:
+    if not place.locator:  # plugfam.toml gives no `#…` after the file's name
         whole = locators.whole(place.package.text(place.path))
         return [Statement(whole.text, whole)]
 
@@ -100,14 +103,14 @@ def _located(place: Place, *, is_set: bool) -> list[Statement]:
 
 
 def _members(node: Node) -> list[Statement]:
-    """A list's items, or a mapping's keys."""
+    """Returns the members of a set: a list's items, or a mapping's keys. A single value is a set of one."""
     if isinstance(node.value, list):
         return [_from_node(item) for item in node]
     if not isinstance(node.value, dict):
         return [_from_node(node)]
     keys = []
     for member in node:
-        if member.key == "...":  # a spread that the reader could not follow
+        if member.key == "...":  # `{ ...other }` with unknown keys, for which `_from_node` raises Unreadable
             keys.append(_from_node(member))
         else:
             keys.append(Statement(member.key, member.key_span))
@@ -134,7 +137,7 @@ def _normalised(node: Node) -> Any:
 
 
 def _regex_matches(statements: list[Statement], place: Place) -> Iterator[Statement]:
-    """One statement for each match of the place's regex."""
+    """Searches each statement with the `regex` from plugfam.toml, and yields a narrower statement for each match."""
     for statement in statements:
         if isinstance(statement.where, Span):
             for groups in _search(place, statement.where):
@@ -148,9 +151,10 @@ def _regex_matches(statements: list[Statement], place: Place) -> Iterator[Statem
 
 
 def _search(place: Place, text: Span) -> list[list[Span]]:
-    """The groups of each match."""
+    """Searches `text` with the `regex` that plugfam.toml gives for the place. Returns the groups of each match."""
     regex = place.spec["regex"]
     try:
+        # In Markdown, a space in the regex also matches where the line was wrapped.
         matches = search.groups(regex.text, text, across_wraps=place.is_markdown)
     except ValueError as error:
         raise bad_config(regex.span, f"This regex is not valid: {error}", search.SYNTAX) from None
@@ -161,8 +165,8 @@ def _search(place: Place, text: Span) -> list[list[Span]]:
 
 
 def _joined(place: Place, groups: list[Span]) -> str:
-    """A match's groups, put into the `{}` of the place's `template`, or else joined by dots."""
-    if place.is_markdown:
+    """Makes one value of a match's groups: `1` and `2` give `1.2`, or `1x2` with `template = "{}x{}"`."""
+    if place.is_markdown:  # rewrapping a paragraph must not change the value
         texts = [_LINE_WRAP.sub(" ", group.text) for group in groups]
     else:
         texts = [group.text.replace("\r\n", "\n") for group in groups]
@@ -174,7 +178,7 @@ def _joined(place: Place, groups: list[Span]) -> str:
 
 
 def _unquoted(statement: Statement) -> Statement:
-    """The code span or quoted string that opens a text, or else the text."""
+    """Takes the value out of its backticks or quotes: the text "`fast` by default" gives `fast`."""
     quoted = _QUOTED.match(statement.value)
     if quoted:
         return statement._replace(value=quoted["code"] or quoted["string"])
@@ -182,7 +186,10 @@ def _unquoted(statement: Statement) -> Statement:
 
 
 def _listed_members(statements: list[Statement]) -> Iterator[Statement]:
-    """The code spans or quoted strings in each text; with none, what commas, lines, "and" and "or" set apart."""
+    """Splits each text into the names that it lists.
+
+    "Use `a` or `b`" gives its quoted names, a and b. A text with no quotes, such as "a, b and c", gives a, b and c.
+    """
     for statement in statements:
         quoted = [match["code"] or match["string"] for match in _QUOTED.finditer(statement.value)]
         for written in quoted or _LIST_SEPARATOR.split(statement.value):

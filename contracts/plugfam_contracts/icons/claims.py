@@ -1,4 +1,4 @@
-"""The icons that a plugin must have: each one's entry in the manifest, and its file."""
+"""Reads the icons that a plugin must have: each icon's entry in package.json, and its file."""
 
 from typing import NamedTuple
 
@@ -21,12 +21,12 @@ class Icon(NamedTuple):
 
 
 def has_capabilities_manifest(package: Package) -> bool:
-    """Whether the icons stand under `capabilities.plugin`.
+    """Whether package.json has the newer form, with its icons under `capabilities.plugin` and not under `opencode`.
 
-    The rules on an icon's look and encoding come from the older manifests. They are not known to apply to this newer
-    form, so they spare it.
+    The rules on an icon's look and encoding were learnt from the older form. Nothing shows that hosts apply them to the
+    newer form, so those rules skip such a package.
     """
-    return icons.section(package).key == "plugin"
+    return icons.section(package).key == "plugin"  # the section is `capabilities.plugin` or `opencode`
 
 
 def is_vendor_mark(package: Package) -> bool:
@@ -54,11 +54,13 @@ def png_icons(package: Package) -> list[Icon]:
 
 
 def _entry_for(package: Package, path: str) -> Node:
+    """Returns the item of the manifest's `icons` list whose `src` is `path`, such as `{"src": "assets/icon.svg"}`."""
     declared = icons.section(package)["icons"]
     entries_by_path = {entry["src"].text: entry for entry in declared}
     if path in entries_by_path:
         return entries_by_path[path]
-    return declared[path]  # a false node, whose findings point at the list
+    # Looking up a key that is not there gives a falsy node. Its position is the list's, so a finding can point there.
+    return declared[path]
 
 
 def has_right_type(package: Package, icon: Icon) -> bool:
@@ -81,7 +83,7 @@ def read_svg(package: Package) -> Svg | None:
 
 
 def gap_after_root_tag(svg: Svg) -> Span:
-    """What stands between the root tag and the first element in it."""
+    """Returns the text between `<svg …>` and the first element inside it."""
     if svg.first_child is None:
         return svg.root.span.after
     return svg.source.span(svg.root.span.end, svg.first_child.span.start)

@@ -49,7 +49,7 @@ def redraw_edits(package: Package, icon: Icon) -> list[Edit]:
 
 
 def _is_separate_artwork(package: Package, icon: Icon) -> bool:
-    """Whether the PNG shows something that the SVG never did. Then it may be the SVG that is out of date."""
+    """Whether the PNG matches neither today's SVG nor an earlier one in Git. Redrawing it would then lose a picture."""
     try:
         picture = claims.read_png(package, icon.path).pixels
     except Unreadable:  # missing, damaged or no PNG at all
@@ -58,7 +58,7 @@ def _is_separate_artwork(package: Package, icon: Icon) -> bool:
         return False
     looked_like_earlier_svg = evidence.was_in_step(
         package,
-        claim=None,
+        claim=None,  # any commit will do, however old the PNG is
         truths=[package.text(SVG_PATH).span()],
         agrees=lambda earlier: looks_like_svg(earlier, picture),
     )

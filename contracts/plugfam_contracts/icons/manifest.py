@@ -1,4 +1,4 @@
-"""What package.json says of the icons."""
+"""The rules on what package.json says of a plugin's icons: that it lists, exports and ships them."""
 
 import re
 
@@ -35,7 +35,7 @@ def misdeclared(package: Package) -> Verdicts:
     and size. The sizes are the keys of the `icons.png-bytes` setting.
     """
     declared = icons.section(package)["icons"]
-    if _is_malformed(package, declared):
+    if _is_malformed(package, declared):  # `icons/malformed` reports it
         return
 
     declared_paths = [entry["src"].text for entry in declared]
@@ -46,7 +46,7 @@ def misdeclared(package: Package) -> Verdicts:
         yield Problem(declared.key_span, message, hint, edits=_list_edits(package, declared))
 
     for icon in claims.required_icons(package):
-        if not icon.entry:
+        if not icon.entry:  # the problem above reports that the list lacks it
             continue
         for key, value in _required_entry(package, icon).items():
             yield _check_value(icon.entry[key], value, icon.path)
@@ -79,7 +79,7 @@ def _list_edits(package: Package, declared: Node) -> list[Edit]:
 def _required_entry(package: Package, icon: Icon) -> dict[str, object]:
     """Returns the icon's entry as the manifest must have it."""
     media_type = "image/png" if icon.is_png else "image/svg+xml"
-    if claims.has_capabilities_manifest(package):
+    if claims.has_capabilities_manifest(package):  # the newer form of package.json has other keys
         return {"src": icon.path, "type": media_type}
     size = f"{icon.size}x{icon.size}" if icon.is_png else "any"
     return {"src": icon.path, "mimeType": media_type, "sizes": [size]}
@@ -92,7 +92,8 @@ def _check_value(node: Node, required: object, icon_path: str) -> Problem | None
     stated = show(node.value) if node else "missing"
     message = f"`{node.name}` is {stated}"
     hint = f"Set it to {show(required)}."
-    return Problem(node.span, message, hint, subject=icon_path, edits=[node.set(required)], details=node.name + stated)
+    details = node.name + stated  # so that an ignore covers only this key with this wrong value
+    return Problem(node.span, message, hint, subject=icon_path, edits=[node.set(required)], details=details)
 
 
 @rules.rule("unexported", fixable=True)

@@ -1,4 +1,4 @@
-"""The files themselves, and the PNGs, which can be drawn anew from the SVG."""
+"""The rules on the icon files: each is there and of the right type, and each PNG is valid and matches the SVG."""
 
 from collections.abc import Iterator
 
@@ -45,7 +45,7 @@ def wrong_type(package: Package) -> Verdicts:
     for icon in claims.required_icons(package):
         if claims.has_right_type(package, icon):
             yield AGREES
-        elif package.has(icon.path):
+        elif package.has(icon.path):  # `icons/missing` reports a file that is not there
             yield _file_of_wrong_type(package, icon)
 
 
@@ -84,7 +84,7 @@ def png_stale(package: Package) -> Verdicts:
     The two are compared at 32 pixels, so another renderer's edges pass, and a changed shape or colour does not. The
     fix draws it again where Git shows that it is the SVG that has changed.
     """
-    if not drawing.can_draw(package):
+    if not drawing.can_draw(package):  # other rules report an SVG that is missing, unsafe or not square
         return
     svg_source = package.text(SVG_PATH)
     for icon in _present_pngs(package):
@@ -124,6 +124,7 @@ def _faults(package: Package, icon: Icon) -> Iterator[str]:
     if byte_count > max_bytes:
         yield f"has {byte_count:,} bytes, over the limit of {max_bytes:,}"
 
+    # Only the older form of package.json is known to limit a PNG's encoding.
     if not claims.has_capabilities_manifest(package):
         yield from _encoding_faults(png)
 

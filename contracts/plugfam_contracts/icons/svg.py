@@ -1,4 +1,4 @@
-"""The form of the SVG: its weight, its canvas, and the family's tile behind the drawing."""
+"""The rules on the SVG icon's size, its canvas, and its tile: the rounded square behind each icon of a family."""
 
 import re
 from collections.abc import Iterator
@@ -23,12 +23,12 @@ def svg_too_large(package: Package) -> Verdicts:
     An icon on the family's tile may have `icons.svg-bytes`. A vendor's mark may have 16,384, the sanitizer's limit.
     """
     svg = claims.read_svg(package)
-    if not svg:
+    if not svg:  # `icons/missing` or `icons/wrong-type` reports it
         return
     limit = svg_safety.MAX_BYTES
     if _follows_family_style(package):
         limit = package.setting("icons", "svg-bytes").value
-    byte_count = len(svg.source.data.strip())
+    byte_count = len(svg.source.data.strip())  # the sanitizer strips the white space around it
     if byte_count <= limit:
         yield AGREES
     else:
@@ -45,7 +45,7 @@ def svg_off_canvas(package: Package) -> Verdicts:
     mark. No coordinate is over four times that side.
     """
     svg = claims.read_svg(package)
-    if not svg:
+    if not svg:  # `icons/missing` or `icons/wrong-type` reports it
         return
     view_box = svg.root.attributes.get("viewBox", Fact("", svg.root.span))
     parts = re.split(_NUMBER_SEPARATOR, view_box.value.strip())

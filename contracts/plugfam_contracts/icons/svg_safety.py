@@ -1,4 +1,4 @@
-"""What the hosts' sanitizer refuses in an SVG, or strips from it. Hosts inline the SVG, so it may only draw."""
+"""Hosts put an SVG icon into their page through a sanitizer. These rules report what that would refuse or strip."""
 
 import re
 from collections.abc import Iterator
@@ -48,7 +48,7 @@ def is_safe(package: Package) -> bool:
 def _safety_verdicts(package: Package) -> list[Problem | None]:
     """Returns a verdict on each element of the SVG, and a problem for all else that the hosts' sanitizer refuses."""
     svg = claims.read_svg(package)
-    if not svg:
+    if not svg:  # `icons/missing` or `icons/wrong-type` reports it
         return []
     verdicts: list[Problem | None] = []
     for element in svg.elements:
@@ -59,8 +59,8 @@ def _safety_verdicts(package: Package) -> list[Problem | None]:
         hint = f'Open with `<svg xmlns="{_NAMESPACE}"`.'
         verdicts.append(Problem(root.span, "The root is no `svg` with `xmlns`", hint))
 
-    for kind, span in svg.extras:
-        if kind not in _STRIPPED_KINDS:
+    for kind, span in svg.extras:  # all that is no drawing element: text, comments, CDATA and so on
+        if kind not in _STRIPPED_KINDS:  # `icons/svg-untidy` reports those
             verdicts.append(Problem(span, f"An icon may not hold this {kind}", "Remove it."))
     return verdicts
 
@@ -70,6 +70,7 @@ def _check_element(element: Element, allowed_attributes: list[str]) -> Iterator[
     allowed_names = _allowed("element")
     if element.name not in allowed_names:
         message = f"An icon may not use `<{element.name}>`"
+        # `resolves` makes the problem, with a "Did you mean" for a misspelt name.
         yield resolves(Fact(element.name, element.span), allowed_names, message, _USE_PLAIN_SHAPES)
         return
     yield AGREES
@@ -83,6 +84,7 @@ def _attribute_problem(name: str, attribute: Fact[str], allowed_names: list[str]
     """Returns the first reason for which the hosts' sanitizer would refuse the attribute, or None."""
     if name not in allowed_names:
         message = f"An icon may not use `{name}`"
+        # `resolves` makes the problem, with a "Did you mean" for a misspelt name.
         return resolves(Fact(name, attribute.span), allowed_names, message, _USE_PLAIN_SHAPES)
 
     # The sanitizer sees the value as it is written, with its quotes and entities.
@@ -119,7 +121,9 @@ def svg_untidy(package: Package) -> Verdicts:
     no white space around it, not even a final newline.
     """
     svg = claims.read_svg(package)
-    if not svg or claims.has_capabilities_manifest(package):
+    if not svg:  # `icons/missing` or `icons/wrong-type` reports it
+        return
+    if claims.has_capabilities_manifest(package):  # only the older form of package.json is known to need this
         return
     source = svg.source
     if source.raw.startswith(BOM):
@@ -128,8 +132,8 @@ def svg_untidy(package: Package) -> Verdicts:
 
     gap = claims.gap_after_root_tag(svg)
     for what, span in _stripped_parts(svg):
-        # The tile must follow the root tag at once, so the white space around a title there goes with it.
-        # In an unsafe SVG that gap may also have text, which is not ours to remove.
+        # In `<svg> <title>…</title> <rect…`, remove the whole gap: `icons/svg-off-tile` allows no space before `rect`.
+        # In an unsafe SVG the gap may also hold the author's text, so remove only the part itself.
         removed = gap if gap.holds(span) and is_safe(package) else span
         hint = "Remove it: hosts show the file without."
         yield Problem(span, f"The SVG has {what}", hint, edits=[removed.replace("")])
@@ -137,7 +141,7 @@ def svg_untidy(package: Package) -> Verdicts:
 
 
 def _stripped_parts(svg: Svg) -> list[Fact[str]]:
-    """Each part that the sanitizer strips, under the words that a message has for it."""
+    """Returns each part that the sanitizer strips, as its name for a message ("this comment") and its position."""
     data = svg.source.data
     content_start = len(data) - len(data.lstrip())
     content_end = len(data.rstrip())
@@ -146,7 +150,7 @@ def _stripped_parts(svg: Svg) -> list[Fact[str]]:
         parts.append(Fact("white space around it", svg.source.span(0, content_start)))
     if content_end < len(data):
         parts.append(Fact("white space around it", svg.source.span(content_end, len(data))))
-    for kind, span in svg.extras:
+    for kind, span in svg.extras:  # all that is no drawing element
         if kind in _STRIPPED_KINDS:
             parts.append(Fact(f"this {kind}", span))
     return parts

@@ -1,4 +1,4 @@
-"""--add-ignores: today's findings become narrow ignores."""
+"""Implements --add-ignores, which writes into plugfam.toml a narrow ignore for each of today's findings."""
 
 import posixpath
 
@@ -17,18 +17,19 @@ _SURROGATE = Regex("[\ud800-\udfff]")
 
 
 def propose(report: Report, family: Family, reason: str, *, after_fixes: bool) -> Report:
-    """Gives each finding, as its only edit, the ignore that would silence it. A stale ignore keeps its removal.
+    """Returns the report with each finding's edits replaced by one edit, which adds an ignore for that finding.
 
-    With `after_fixes`, the report stays as it is for as long as something in it can be fixed.
+    With `after_fixes` (--fix was given too), fixing comes first: while any finding has a fix, no ignore is proposed.
     """
     if after_fixes and any(_fixes_a_package(finding) for finding in report.findings):
         return report
     packages = {package.label: package for package in family.with_marketplaces().packages}
     findings = []
     for finding in report.findings:
+        # An unused ignore keeps the edit that removes it, and no ignore can silence a crash.
         if finding.rule == registry.UNUSED_IGNORE or finding.is_crash:
             findings.append(finding)
-        elif finding.rule == registry.UNCHECKED_PLUGIN:
+        elif finding.rule == registry.UNCHECKED_PLUGIN:  # such a plugin belongs to no package
             findings.append(_with_ignore(finding, _config_of_search(family, finding), reason, package=None))
         else:
             package = packages[finding.package]
@@ -49,7 +50,8 @@ def _config_of_search(family: Family, finding: Finding) -> Config:
 def _with_ignore(finding: Finding, settings: Config, reason: str, *, package: Package | None) -> Finding:
     """Returns the finding with one edit, which adds an ignore of it to plugfam.toml."""
     keys = {"rule": finding.rule, "path": posixpath.relpath(finding.at.path, settings.folder)}
-    if package and not is_under(finding.at.path, package.path):  # other packages may share that file
+    # Other packages may have a finding in the same outside file, and this ignore must not silence theirs.
+    if package and not is_under(finding.at.path, package.path):
         keys["package"] = _selector(package, settings)
     if finding.subject is not None and _can_be_stored(finding.subject, finding.rule):
         keys["subject"] = finding.subject

@@ -1,4 +1,4 @@
-"""--changed: the packages whose verdict a branch may have changed."""
+"""Implements --changed: finds the packages whose check may give another result because of a branch's changes."""
 
 import posixpath
 from pathlib import Path
@@ -40,18 +40,18 @@ def touched(family: Family, ref: str) -> Family:
 
 
 def _affected(members: list[Package], changed: set[str]) -> set[Package]:
-    """The members that can read a changed file, themselves or through the source of another member."""
+    """Returns the packages whose check can read a changed file, directly or through another package that they use."""
     affected: set[Package] = set()
     with_changed_source: list[Package] = []
-    users: dict[Package, list[Package]] = {}
+    users: dict[Package, list[Package]] = {}  # for each package, the packages that use it
     for member in members:
         if any(is_under(path, member.path) for path in changed):
             with_changed_source.append(member)
             continue
         try:
-            reach = Reach(member)
+            reach = Reach(member)  # the files outside the package that its check can read
             reached = [path for path in changed if reach.includes(path)]
-            if reach.calls_other_plugins():
+            if reach.calls_other_plugins():  # a change to any plugin may break that call
                 affected.add(member)
             for sibling in reach.siblings:
                 users.setdefault(sibling, []).append(member)
@@ -59,7 +59,8 @@ def _affected(members: list[Package], changed: set[str]) -> set[Package]:
             reached = list(changed)  # a file that cannot be read may refer to any other
         if reached:
             affected.add(member)
-        if any(not path.lower().endswith(".md") for path in reached):  # its users see its source, and not its docs
+        # A change to code also affects the packages that use this one. A change to a doc does not.
+        if any(not path.lower().endswith(".md") for path in reached):
             with_changed_source.append(member)
     return affected | _with_all_users(with_changed_source, users)
 
@@ -84,17 +85,19 @@ def _changes_the_family(path: str, files: Files, ref: str) -> bool:
     try:
         if files.is_link(path):
             return True
-        for manifest in manifests.manifests_at(path):
-            if manifest.role == "marketplace":  # its entries decide which folders are packages
-                return True
-            return not files.is_file(path) or _has_new_identity(manifest.folder, path, files, ref)
-    except (Unreadable, git.GitError):  # as for a manifest that the merge base does not have
+        manifest = next(manifests.manifests_at(path), None)
+        if manifest is None:  # an ordinary file
+            return False
+        if manifest.role == "marketplace":  # its entries decide which folders are packages
+            return True
+        is_deleted = not files.is_file(path)
+        return is_deleted or _has_new_identity(manifest.folder, path, files, ref)
+    except (Unreadable, git.GitError):  # the manifest is broken, or is new and so not at the merge base
         return True
-    return False
 
 
 def _has_new_identity(folder: str, manifest_path: str, files: Files, ref: str) -> bool:
-    """Whether the manifest's `_identity` differs from what it was at the merge base."""
+    """Whether the branch changed the package's name, repository, workspaces, hosts or the names of its dependencies."""
     base = _merge_base(files.repository, ref)
     path_in_git = posixpath.relpath(manifest_path, files.top)
     old_manifest = git.run_bytes("cat-file", "blob", f"{base}:{path_in_git}", cwd=files.repository)
@@ -104,7 +107,7 @@ def _has_new_identity(folder: str, manifest_path: str, files: Files, ref: str) -
 
 
 def _identity(package: Package) -> list[object]:
-    """Returns the parts of the manifest that can change the verdict of any package, even one that does not use it."""
+    """Returns what the checks of all other packages may read from this package's manifest, such as its name."""
     return [
         package.manifest["name"].value,
         package.manifest["repository"].value,

@@ -43,11 +43,12 @@ def check(
 ) -> Report:
     """Runs the selected rules on each package, and returns the report. `progress` is called after each package.
 
-    `is_only_check` says that the process will check nothing else, so that even a little work is worth sharing.
+    `is_only_check` says that no second check follows in this process, as one does under --fix. Forking then pays off
+    sooner, since no later check misses the imports that only the forks made.
     """
-    family = family.with_marketplaces()
+    family = family.with_marketplaces()  # a folder that only lists plugins is checked like a package
     check_configs(family)
-    if len(family.packages) == 1 and is_only_check:
+    if len(family.packages) == 1 and is_only_check:  # with one package, the cores share its contracts instead
         runs = [_judge_contracts_side_by_side(family.packages[0], selection)]
     else:
         work = partial(_judge_and_free_memory, selection=selection)
@@ -102,8 +103,10 @@ def _judge_contracts_side_by_side(package: Package, selection: Selection) -> Pac
 
 
 def _judge_and_free_memory(package: Package, selection: Selection) -> PackageRun:
+    """Checks the package, and then drops its parsed files, so that memory does not grow with the number of packages."""
     run = judge(package, selection)
     package.forget()
+    # `plugfam check` turns automatic garbage collection off for speed, so collect now and then.
     if next(_packages_judged) % _PACKAGES_PER_COLLECTION == 0:
         gc.collect(generation=0)
     return run

@@ -156,8 +156,8 @@ def _replace(target: Path, data: bytes) -> bool:
                 shutil.chown(draft, old.st_uid, old.st_gid)
             except OSError:
                 return False
-        shutil.copystat(target, draft)  # the mode and the access lists, but also the times
-        os.utime(draft)
+        shutil.copystat(target, draft)  # for the mode and the access lists
+        os.utime(draft)  # `copystat` also copied the old times, but the file has changed now
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)

@@ -24,7 +24,7 @@ def share(
     """Returns `work(item)` for each item, in order. This process is one of the `processes` that work on them."""
     with ExitStack() as on_exit:
         queue = _Queue(work, items, on_exit)
-        answers = [_start_worker(queue, on_exit) for _ in range(processes - 1)]
+        result_pipes = [_start_worker(queue, on_exit) for _ in range(processes - 1)]
         results: dict[int, Result] = {}
         steps_shown = 0
         for index, result in queue.results():
@@ -32,11 +32,12 @@ def share(
             while steps_shown <= index:  # each earlier item is done, or another process is at it
                 progress()
                 steps_shown += 1
-        for answer in answers:
+        for pipe in result_pipes:
             with suppress(EOFError, pickle.UnpicklingError):  # the worker was killed
-                results.update(pickle.load(answer))
+                results.update(pickle.load(pipe))
 
-    # What has no result is done again here, so that the first exception is raised as in a run without workers.
+    # An item has no result if its work raised or its worker was killed. Doing it again here raises the exception in
+    # this process, just as a run without workers would.
     for index, item in enumerate(items):
         if index not in results:
             results[index] = work(item)
@@ -47,6 +48,10 @@ class _Queue(Generic[Item, Result]):
     """The items that no process has taken yet. It is a pipe with a byte for each batch, which only one can read."""
 
     def __init__(self, work: Callable[[Item], Result], items: Sequence[Item], on_exit: ExitStack) -> None:
+        """Cuts the items into batches, and writes each batch's number, as one byte, into a pipe.
+
+        All processes read that pipe, and only one gets each byte. So no batch is done twice, with no need for a lock.
+        """
         self._work = work
         self._items = items
         batch_size = len(items) // _MAX_BATCHES + 1
@@ -56,13 +61,14 @@ class _Queue(Generic[Item, Result]):
         self._read_end, write_end = os.pipe()
         on_exit.callback(os.close, self._read_end)
         os.write(write_end, bytes(range(len(self._batches))))
-        os.close(write_end)
+        os.close(write_end)  # so that a read of the empty pipe returns, and does not wait
 
     def results(self) -> Iterator[tuple[int, Result]]:
-        """Works on batches until none is left, and yields each item's index and result. One that raises has none."""
+        """Takes batches from the shared pipe until it is empty, and yields the index and the result of each item."""
         for byte in iter(self._take_byte, b""):
-            for index in self._batches[ord(byte)]:
-                with suppress(Exception):
+            batch_number = ord(byte)
+            for index in self._batches[batch_number]:
+                with suppress(Exception):  # `share` does the item again, and raises the exception there
                     yield index, self._work(self._items[index])
 
     def _take_byte(self) -> bytes:

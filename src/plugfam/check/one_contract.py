@@ -26,6 +26,7 @@ def run_contract(contract: Contract, rule_ids: list[str] | None, package: Packag
     try:
         reason = _why_skipped(contract, package)
     except Exception as error:
+        # "pass" here and below means only "not skipped". The caller makes it "fail" if an error outlasts the ignores.
         return ContractRun(Outcome("pass"), [_from_exception(error, contract.name, package)], unread=[])
     if reason:
         return ContractRun(Outcome("skip", reason=reason), required.not_adopted(contract, package, reason), unread=[])
@@ -39,7 +40,8 @@ def run_contract(contract: Contract, rule_ids: list[str] | None, package: Packag
     if compared or findings:
         return ContractRun(Outcome("pass", compared), distinct(findings), unread)
 
-    # Only a full run shows that the package has not adopted the contract. An unread part gets an error of its own.
+    # No rule compared anything, which is an error if plugfam.toml requires the contract. That is not reported where
+    # --select or --ignore left rules out, or where a rule could not read a part, which gets an error of its own.
     ran_every_rule = rule_ids is None or len(rule_ids) == len(contract.rules)
     if ran_every_rule and not unread:
         findings = required.not_adopted(contract, package, _NOTHING_TO_COMPARE)
@@ -65,11 +67,12 @@ def _run_rule(rule: Rule, package: Package, findings: list[Finding], unread: lis
 
 def _why_skipped(contract: Contract, package: Package) -> str:
     """Returns the reason to skip the contract on this package, or "" if it is to run."""
-    if package.is_only_marketplace:
+    if package.is_only_marketplace:  # a folder that only lists plugins, and has no manifest to read
         return "" if contract.is_for(package) else "not a plugin"
-    _ = package.manifest  # one that cannot be read hides the package's kind, so it must fail every contract
+    # This raises if the manifest is broken. The package's kind is then unknown, so no contract may skip it.
+    _ = package.manifest
     if not contract.is_for(package):
-        plugin_kinds = [kind for kind in contract.kinds or () if kind != "other"]
+        plugin_kinds = [kind for kind in contract.kinds or () if kind != "other"]  # "other" means no plugin
         kinds = " or ".join(plugin_kinds)
         article = "an" if kinds.startswith(tuple("aeiou")) else "a"
         return f"not {article} {kinds} plugin"
@@ -93,9 +96,9 @@ def _from_exception(error: Exception, rule_id: str, package: Package) -> Finding
 def _unreadable(error: Unreadable) -> Problem:
     """Returns the problem for a file that cannot be read.
 
-    An ignore of it hides all that is in the file. So the file's bytes go into the fingerprint, and any change ends the
-    ignore.
+    Ignoring that problem hides every fault in the file. So the file's bytes go into `details`, which makes the ignore
+    stop matching once the file changes.
     """
     source = error.span.source
-    is_config = source.path.endswith(config.FILE)  # which changes when the ignore is written
+    is_config = source.path.endswith(config.FILE)  # writing the ignore would itself change that file
     return Problem(error.span, error.message, error.help, details=b"" if is_config else source.data)

@@ -46,12 +46,13 @@ def joined(package: Package, runs: list[PackageRun]) -> PackageRun:
 def _judge_by_contract(package: Package, name: str, rule_ids: list[str] | None) -> PackageRun:
     """Runs one contract on the package, and takes away the findings that an ignore silences.
 
-    A part is "unread" where a rule could not compare it. That is an error if the config requires the contract.
+    `run.unread` lists the parts that a rule could not compare. Each is an error if plugfam.toml requires the contract.
     """
     contract = registry.load(name)
     run = run_contract(contract, rule_ids, package)
     ignores_used: list[IgnoreKey] = []
     reported = remove_ignored(run.findings, package, ignores_used)
+    # A run that was cut short may have missed findings, so its ignores must not be reported as unused.
     is_cut_short = any(is_failure_to_run(finding) for finding in run.findings)
     if run.unread and _has_error(reported):
         is_cut_short = True  # the error is the likely cause of the unread parts, and the contract fails anyway
@@ -72,7 +73,7 @@ def remove_ignored(findings: list[Finding], package: Package, ignores_used: list
     kept = []
     for finding in findings:
         ignore = package.config.ignore_for(finding, package)
-        if ignore is None or finding.is_crash:
+        if ignore is None or finding.is_crash:  # a crashed rule checked nothing, so no ignore may hide that
             kept.append(finding)
         else:
             ignores_used.append(ignore.key)
@@ -101,13 +102,15 @@ def _one_for_each_cause(findings: list[Finding], package: Package) -> list[Findi
 
     A file that does not parse is reported once. So is a stale generated block, whatever else is wrong inside it.
     """
-    covering = [finding for finding in findings if finding.covered_lines]
+    stale_blocks = [finding for finding in findings if finding.covered_lines]
     by_cause: dict[object, Finding] = {}
     for finding in findings:
-        if any(_covers(other, finding) for other in covering):
+        if any(_covers(block, finding) for block in stale_blocks):
             continue
+        # Each contract reports an unreadable file under its own rule id, so the id must not tell those apart.
         rule = "any rule" if is_failure_to_run(finding) else finding.rule
         cause = (rule, finding.at, finding.message)
+        # The first finding of a cause is kept, but a broken manifest belongs under the contract about manifests.
         is_preferred = finding.contract == _MANIFEST_CONTRACT and finding.at.path == package.span.source.path
         if cause not in by_cause or is_preferred:
             by_cause[cause] = finding

@@ -1,4 +1,4 @@
-"""What a package's check can read outside its own folder, worked out without running the check.
+"""Finds the files outside a package that its check can read, so that --changed knows when to check the package.
 
 A check leaves a package only by a path that the package spells, a link, a dependency, a path in config, a file in a
 folder above it, or a contract that compares packages. This errs on the side of too much: a needless check does no harm.
@@ -33,16 +33,21 @@ class Reach:
     """
 
     def __init__(self, package: Package) -> None:
-        self.siblings: set[Package] = set(package.siblings_used)  # whose reach is part of this one
+        """Scans the package's files and settings, and records each outside path that they lead to."""
+        self.siblings: set[Package] = set(package.siblings_used)  # the other packages whose source its check reads
         self._package = package
-        self._prefixes: set[str] = set()  # in lower case, and with no suffix, since `./a.js` may mean `a.ts`
-        self._marked_names: set[str] = set()  # of its files that have the copy marker
+        # The outside paths that it refers to: in lower case, and with no suffix, since `./a.js` may mean `a.ts`.
+        self._prefixes: set[str] = set()
+        # The `copies` contract compares these with other packages' files: the first by name, the second by path.
+        self._marked_names: set[str] = set()
         self._copies = package.config.copied_paths(package)
-        self._rpc_ids: set[str] = set()
+        self._rpc_ids: set[str] = set()  # the `acme.tools` of each `/api/rpc/acme.tools/search` in its docs
+        # What was followed already, so that a cycle ends.
         self._followed_paths: set[str] = set()
         self._followed_folder_links: set[str] = set()
 
-        if plugin_list.workspace_readme(package):  # its check covers the README's list of all plugins
+        # One package also checks the root README's list of plugins, and so reads every plugin in that list.
+        if plugin_list.workspace_readme(package):
             self.siblings.update(plugin_list.listed_plugins(package))
         self._scan_folder(package.path)
         for path in package.config.files_named(package):
@@ -72,44 +77,48 @@ class Reach:
         return any(ends_with_path(path, copy) for copy in self._copies)
 
     def calls_other_plugins(self) -> bool:
-        """Whether its docs call an RPC id that is not its own. Any plugin may come to serve that id, or cease to."""
+        """Whether the package's docs show a call, such as `/api/rpc/other-plugin/search`, to another plugin's RPC id.
+
+        Which plugin serves that id is not known here, so a change to any plugin may matter.
+        """
         if not self._rpc_ids:
             return False
         from plugfam.surface import scripting
 
         own_id = scripting.plugin_id(self._package)
         for rpc_id in self._rpc_ids:
-            is_under_own_id = own_id and f"{rpc_id}.".startswith(f"{own_id.value}.")
+            is_under_own_id = own_id and f"{rpc_id}.".startswith(f"{own_id.value}.")  # `acme` or `acme.tools`
             if not (is_under_own_id or rpc_id == self._package.name or scripting.is_placeholder(rpc_id)):
                 return True
         return False
 
     def _scan_folder(self, folder: str) -> None:
+        """Scans each file in and below one of the package's own folders. Only a path with `../` can lead out of it."""
         files = self._package.files
         for name in files.names(folder):
-            if name not in NEVER_WALKED:
+            if name not in NEVER_WALKED:  # such as node_modules
                 self._scan_file(f"{folder}/{name}", _PATH_UP)
         for subfolder in files.subfolders(folder):
             self._scan_folder(subfolder)
 
     def _scan_file(self, path: str, path_pattern: Regex[bytes]) -> None:
-        """Notes what the file refers to, and follows each path in it."""
+        """Records what the file can make a check read: its copies, the RPC ids that it calls, and each path in it."""
         files = self._package.files
         if files.is_link(path):
             self._follow_link(path)
         if path.lower().endswith(_NO_PATHS_INSIDE) or not files.is_file(path):
             return
         data = files.read(path).data
-        if _COPY_MARKER in data:
+        if _COPY_MARKER in data:  # such a file is compared with the files of the same name in other packages
             self._marked_names.add(posixpath.basename(path))
         if path.lower().endswith((".md", ".mdx")):
             self._rpc_ids.update(call["id"].decode(errors="replace") for call in _RPC_CALL.finditer(data))
-        if path.lower().endswith(".md") and b"github" in data:
+        if path.lower().endswith(".md") and b"github" in data:  # a link by URL may point into this repository
             self._follow_full_addresses(data)
         for found in set(path_pattern.findall(data)):
             written = unquote(found.decode(errors="replace"))
             self._follow(join(folder_of(path), written))
-            if path.endswith(".json"):  # a hook's command starts in the package's folder
+            if path.endswith(".json"):  # in hooks.json, a command's path is relative to the package's folder
                 self._follow(join(self._package.path, written))
 
     def _follow_full_addresses(self, data: bytes) -> None:
@@ -121,17 +130,17 @@ class Reach:
             self._follow(target.replace(os.sep, "/"))
 
     def _follow(self, target: str) -> None:
-        """Adds a path that the package spells, and what the file there refers to in turn."""
+        """Records an outside path that the package refers to, and scans the file there for further paths."""
         if target in self._followed_paths or not self._is_elsewhere_in_family(target):
             return
         self._followed_paths.add(target)
         self._follow_link(target)
-        without_suffix, _ = posixpath.splitext(target)
+        without_suffix, _ = posixpath.splitext(target)  # an import of `a.js` may mean `a.ts`
         self._prefixes.add(without_suffix.lower())
-        if target.lower().endswith(".md"):  # a check follows nothing from another's doc
+        if target.lower().endswith(".md"):  # a check may open a linked doc, but does not follow that doc's own links
             return
         for member in self._package.family:
-            if member.path != "." and is_under(target, member.path):
+            if member.path != "." and is_under(target, member.path):  # a package at the root would hold every path
                 self.siblings.add(member)
         self._scan_imported(target)
 
@@ -150,7 +159,7 @@ class Reach:
                 continue
             path = posixpath.join(folder, name)
             self._scan_file(path, _ANY_PATH)
-            for inner_name in files.names(path):
+            for inner_name in files.names(path):  # there are none unless `path` is a folder
                 if inner_name.startswith("index."):
                     self._scan_file(f"{path}/{inner_name}", _ANY_PATH)
 
@@ -176,9 +185,10 @@ def _before_first_dot(name: str) -> str:
 
 def _is_shared_from_above(path: str, package: Package) -> bool:
     """Whether the file applies to all packages below its folder, as a lock file, a config or the README does."""
+    # Any other doc above the package matters only if the package links to it, which the caller tests separately.
     if path.lower().endswith(".md") and posixpath.basename(path).lower() != "readme.md":
         return False
     if is_under(package.path, folder_of(path)):
         return True
-    # `.claude-plugin/marketplace.json` speaks for the folder above its own.
+    # `x/.claude-plugin/marketplace.json` applies to all packages below `x`, which is its `manifest.folder`.
     return any(is_under(package.path, manifest.folder) for manifest in manifests.manifests_at(path))

@@ -97,6 +97,7 @@ def exists(identifier: str) -> bool:
     contract, _, rule = identifier.partition("/")
     if contract not in names():
         return False
+    # The engine reports some rules, such as `icons/unreadable`, under every contract's name.
     return not rule or rule in ENGINE_RULES or identifier in rule_ids(contract)
 
 
@@ -120,7 +121,10 @@ def refuse_unknown(identifier: str) -> None:
 
 
 def select(wanted: Sequence[str] = (), unwanted: Sequence[str] = ()) -> Selection:
-    """The rules that --select (`wanted`; all where empty) and --ignore (`unwanted`) leave."""
+    """Returns the ids of the rules to run, by contract. None in place of the ids means all of the contract's rules.
+
+    `wanted` has the names given to --select, where none means all. `unwanted` has those given to --ignore.
+    """
     for identifier in (*wanted, *unwanted):
         refuse_unknown(identifier)
     wanted_contracts = {_contract_of(identifier) for identifier in wanted}
@@ -130,11 +134,11 @@ def select(wanted: Sequence[str] = (), unwanted: Sequence[str] = ()) -> Selectio
     selection: dict[str, list[str] | None] = {}
     for name in offline_names():
         if name in unwanted or (wanted and name not in wanted_contracts):
-            continue  # before `load`, which imports the contract
-        load(name)  # one that cannot be loaded stops the run before any work
+            continue
+        load(name)  # only to fail now, before any work, if the contract cannot be imported
         is_wanted_whole = not wanted or name in wanted
         if is_wanted_whole and name not in map(_contract_of, unwanted):
-            selection[name] = None
+            selection[name] = None  # listing the ids would import the rules, which a skipped contract never needs
             continue
         chosen = [rule_id for rule_id in rule_ids(name) if rule_id not in unwanted]
         if not is_wanted_whole:

@@ -47,7 +47,7 @@ class CheckRequest(NamedTuple):
         """Runs one check, in which `overlay` (new bytes, by path) stands in for the files that a fix has changed."""
         selection = registry.select(self.select, self.ignore)
         family = find_family(self.paths, self.packages, self.changed, overlay)
-        if self.select:
+        if self.select:  # a run of chosen rules does not search the tree for unchecked plugins
             family = family.without_search()
         with self.progress(len(family.packages) + len(family.marketplaces)) as step:
             report = engine.check(
@@ -55,9 +55,9 @@ class CheckRequest(NamedTuple):
             )
         if family.packages:
             report = _require_comparison(report, family, selection)
-        else:
+        else:  # only --changed can leave no package, and that is no failure
             report = report._replace(notes=(f"No package has changed since {self.changed}.",))
-        if self.ignore_reason:
+        if self.ignore_reason:  # --add-ignores
             from plugfam.check import baseline
 
             report = baseline.propose(report, family, self.ignore_reason, after_fixes=self.fix)
@@ -85,9 +85,10 @@ class CheckRequest(NamedTuple):
 
 
 def _require_comparison(report: Report, family: Family, selection: Selection) -> Report:
-    """Marks the report as empty if nothing was compared, in these packages or in those that --changed left out."""
+    """Sets `is_empty`, which fails the run, if no rule compared anything: such a run proves nothing."""
     report = engine.require_comparison(report)
-    if report.is_empty and family.left_out:  # the packages that --changed spares may have something to compare
+    # --changed must not fail where a full run would pass. So see whether the unchanged packages compare something.
+    if report.is_empty and family.left_out:
         others = engine.check(Family(family.root, list(family.left_out)), selection)
         return report._replace(is_empty=engine.require_comparison(others).is_empty)
     return report

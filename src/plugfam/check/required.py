@@ -41,7 +41,10 @@ def parts_not_compared(contract: Contract, package: Package, unread: list[Unread
 
 
 def _requirement(contract: Contract, package: Package) -> Node | None:
-    """Returns the first item of a `require` list that requires the contract of this package, or None."""
+    """Returns the place in plugfam.toml that requires the contract of this package, or None if nothing does.
+
+    That is an item of `require`, either in the package's own `[packages.NAME]` table or at the top of the file.
+    """
     for names in package.config.sections("require", package):
         is_in_package_table = names.path[0] == "packages"
         for name in names:
@@ -51,10 +54,12 @@ def _requirement(contract: Contract, package: Package) -> Node | None:
 
 
 def _is_bound_by_top_level(contract: Contract, package: Package) -> bool:
-    """Whether a `require` at the top of plugfam.toml applies. It is for plugins, and spares libraries."""
+    """Whether a `require` at the top of plugfam.toml applies to the package. It is meant for plugins, not libraries."""
     if package.is_only_marketplace:
         return False
-    if package.kind != "other":
+    is_plugin = package.kind != "other"
+    if is_plugin:
         return contract.is_for(package)
-    # Deleting the key that made the last package a plugin must not leave `require` with nothing to bind.
+    # Where no package is a plugin, it applies to all. Otherwise, deleting the manifest key that made the last package a
+    # plugin would switch `require` off in silence.
     return all(member.kind == "other" for member in package.family if member.config is package.config)

@@ -1,4 +1,4 @@
-"""Which packages a command is about."""
+"""Finds the packages that a command is about, from its PATH, --package and --changed arguments."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -29,9 +29,10 @@ def find_family(
 
 
 def find_package(name_or_folder: str) -> Package:
-    """The one package in that folder or, where there is no such folder, of that name."""
+    """Returns the package that the user named by its folder or, if there is no such folder, by its name."""
     folder = Path(name_or_folder)
     family = find_family([folder]) if folder.is_dir() else find_family([], [name_or_folder])
+    # A workspace's root may be a package itself. It is then meant, and not the members below it.
     in_that_folder = [package for package in family.packages if package.folder == folder.resolve()]
     packages = in_that_folder or family.packages
     if len(packages) > 1:

@@ -70,10 +70,11 @@ class _PluginSearch:
             self.found.append(unchecked._replace(excuse=excuse))
 
     def _unchecked_in(self, path: str, files: Files) -> Iterator[Unchecked]:
-        """The unchecked plugins that a manifest describes."""
-        if not files.is_file(path):
+        """Yields the plugin that the manifest at `path` describes, if no checked package is in its folder."""
+        if not files.is_file(path):  # a folder may have a manifest's name
             return
-        for manifest in manifests.manifests_at(path):
+        for manifest in manifests.manifests_at(path):  # none for a `plugin.json` outside a host's folder
+            # The other role is "marketplace": a list of plugins, which is no plugin itself.
             is_unchecked = manifest.role == "package" and manifest.folder not in self._checked
             if is_unchecked and self._is_plugin(manifest, files):
                 message = f"The plugin of {path} is not checked"
@@ -84,7 +85,7 @@ class _PluginSearch:
         package = Package(manifest.folder, files, self._start.config)
         if hosts.is_package_managers_manifest(manifest.name):
             return self._is_plugin_by_content(package)
-        # In a folder such as `.acme-plugin/`, a host's manifest is one more manifest of the package above.
+        # `a/.acme-plugin/plugin.json` describes the package `a`. If `a` is checked, it is no second plugin.
         is_hidden = package.folder.name.startswith(".")
         if is_hidden and join(package.path, "..") in self._checked:
             return False
@@ -95,15 +96,16 @@ class _PluginSearch:
 
     def _is_plugin_by_content(self, package: Package) -> bool:
         """Whether a package.json or deno.json is a plugin's. Libraries and workspaces have such a file too."""
-        if package.folder.name in hosts.project_folders():  # it lists what the project's own settings need
+        # `.opencode/package.json` only lists the dependencies of a project's own settings.
+        if package.folder.name in hosts.project_folders():
             return False
         try:
             has_members = any(member.workspace == package.path for member in self._family)
             is_workspace = has_members or packagers.member_patterns(package)
-            if is_workspace and not manifests.is_package_itself(package):
+            if is_workspace and not manifests.is_package_itself(package):  # it only holds other packages
                 return False
             return bool(manifests.hosts_of(package, is_used=self._is_used(package)))
-        except Unreadable as error:  # a broken manifest counts if it names a host that would read it
+        except Unreadable as error:  # it does not parse, so go by whether its text has a word such as "opencode"
             readers = [host for host in hosts.installed() if host.takes_npm_packages]
             return any(error.span.source.has(host.kind.encode()) for host in readers)
 
@@ -119,10 +121,11 @@ class _PluginSearch:
     def _is_ignored(self, path: str, files: Files) -> bool:
         """Whether Git ignores the file or folder, so that a clone would not have it."""
         if files not in self._tops:
+            # One Package for each repository's root folder, so that its .gitignore files are parsed only once.
             self._tops[files] = Package(files.top, files, self._start.config)
         try:
             return not is_in_clone(self._tops[files], posixpath.relpath(path, files.top))
-        except Unreadable:
+        except Unreadable:  # in doubt, search it
             return False
 
 

@@ -1,4 +1,4 @@
-"""config/unchecked-plugin: adds to a report the plugins that are in no package that was checked."""
+"""Reports config/unchecked-plugin for each plugin in the tree that is in none of the checked packages."""
 
 from plugfam.check import registry, unchecked
 from plugfam.check.findings import distinct, from_problem, is_failure_to_run
@@ -14,13 +14,14 @@ from plugfam.workspace.package import Package
 def with_unchecked_plugins(report: Report, family: Family) -> Report:
     """Returns the report with an error for each plugin in the searched folders that no contract looked at.
 
-    A plugin that is a fixture, or that an ignore names, gets only a line in `excused`.
+    A plugin that is a test fixture, or that an ignore names, is no error. It gets a line in `report.excused` instead.
     """
     findings = list(report.findings)
     excused: list[str] = []
     ignores_used: list[IgnoreKey] = []
+    # A folder that cannot be read may have been reported by a contract already.
     already_reported = {finding.at for finding in findings if is_failure_to_run(finding)}
-    for start in family.searched:
+    for start in family.searched:  # each folder that the user asked to check
         found, excuses = _search(start, already_reported)
         kept = remove_ignored(found, start, ignores_used)
         findings += kept
@@ -29,7 +30,7 @@ def with_unchecked_plugins(report: Report, family: Family) -> Report:
         silenced = set(found).difference(kept)
         excused += [f"{finding.at.path} is not checked: an ignore says so." for finding in found if finding in silenced]
     return report._replace(
-        findings=tuple(dict.fromkeys(findings)),
+        findings=tuple(dict.fromkeys(findings)),  # two searched folders may overlap
         ignored=report.ignored + len(ignores_used),
         excused=tuple(excused),
     )
@@ -50,7 +51,8 @@ def _search(start: Package, already_reported: set[Location]) -> tuple[list[Findi
 
 def _unused_ignores(start: Package, ignores_used: list[IgnoreKey]) -> list[Finding]:
     """Returns a finding for each ignore of config/unchecked-plugin that silenced nothing."""
-    if start.path != start.config.folder:  # an ignore may be for a plugin outside the search
+    # If only a subfolder was searched, an ignore may still be needed for a plugin outside that subfolder.
+    if start.path != start.config.folder:
         return []
     findings = []
     for ignore in start.config.ignores:

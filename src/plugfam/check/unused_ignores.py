@@ -1,4 +1,4 @@
-"""config/unused-ignore: an ignore that no longer silences anything is an error, so that none outlives its reason."""
+"""Reports config/unused-ignore for each `[[ignore]]` in plugfam.toml that no longer silences any finding."""
 
 from plugfam.check import registry
 from plugfam.check.findings import from_problem, with_safe_edits
@@ -41,7 +41,7 @@ class UnusedIgnores:
             self._record(run)
 
     def findings(self) -> list[Finding]:
-        """Returns a finding for each ignore that silenced nothing, although it had every chance to."""
+        """Returns a finding for each ignore that silenced nothing, although its rule ran on all of its packages."""
         findings = []
         a_package_of_each_config = {package.config: package for package in self._family.packages}
         for config, member in a_package_of_each_config.items():
@@ -49,9 +49,11 @@ class UnusedIgnores:
                 if ignore.key in self._used or not self._is_selected(ignore):
                     continue
                 targets = [package for package in self._members if package.config is config and ignore.is_for(package)]
-                self._judge_unchanged(targets)
+                self._judge_unchanged(targets)  # this may add the ignore to `_used`
                 if ignore.key not in self._used and self._ran_to_the_end(ignore, targets):
-                    findings.append(unused_ignore(ignore, targets[0] if targets else member))
+                    # A finding needs a package to stand under, even where the ignore is for none.
+                    reported_under = targets[0] if targets else member
+                    findings.append(unused_ignore(ignore, reported_under))
         return findings
 
     def _record(self, run: PackageRun) -> None:
@@ -60,8 +62,10 @@ class UnusedIgnores:
 
     def _is_selected(self, ignore: Ignore) -> bool:
         """Whether every rule that the ignore could silence was run."""
-        if ignore.rule in RULES_WITH_SPARE_IGNORES:  # an older config must keep passing
+        # These rules reported more in an earlier release. An upgrade must not turn their old ignores into errors.
+        if ignore.rule in RULES_WITH_SPARE_IGNORES:
             return False
+        # The ignore also silences findings that have moved from its rule to other contracts, so those must run too.
         if not all(self._is_selected_whole(contract) for contract in ignore.later_contracts):
             return False
         named_rules = self._selection.get(ignore.contract) or ()
@@ -74,15 +78,18 @@ class UnusedIgnores:
         return rule_ids is None or len(rule_ids) == len(registry.load(contract).rules)
 
     def _judge_unchanged(self, targets: list[Package]) -> None:
-        """Checks the targets that --changed left out, since the ignore may still match a finding in one of them."""
+        """Checks those of an ignore's packages that --changed left out, since it may still match a finding in one."""
         if not any(package.path in self._runs_by_path for package in targets):
-            return
+            return  # none of them has changed, so this run need not judge the ignore
         for package in targets:
             if package.path not in self._runs_by_path and package in self._family.left_out:
                 self._record(judge(package, self._selection))
 
     def _ran_to_the_end(self, ignore: Ignore, targets: list[Package]) -> bool:
-        """Whether the ignore's contract ran fully on every target. If not, the finding may only have gone unseen."""
+        """Whether the ignore's contract ran on each of these packages, with no crash and no unreadable file.
+
+        If it did not, the finding that the ignore is for may still be there, unseen.
+        """
         for package in targets:
             run = self._runs_by_path.get(package.path)
             if run is None or run.cut_short.intersection([ignore.contract, *ignore.later_contracts]):
