@@ -1,4 +1,4 @@
-"""A changelog as its sections, in the forms that people and release tools write."""
+"""Splits a changelog into sections, one for each release, in the forms that people and release tools write."""
 
 import re
 from bisect import bisect_left
@@ -59,7 +59,7 @@ class Changelog:
         self.sections: list[Section] = []
         """In the file's order."""
         self.strays: list[Heading] = []
-        """Headings that rank with the releases and are none, such as `## Highlights`. Each stays in its body."""
+        """Headings at a release's level that name none, such as `## Highlights`. Each stays in its section's body."""
         self.definitions = document.definitions
         """Link definitions by label: the value is the target, the span is the whole definition."""
         spans = [definition.span for definition in self.definitions.values()]
@@ -99,15 +99,15 @@ class Changelog:
         return last_block._replace(end=opening_line.end)
 
     def _read_sections(self) -> None:
-        """Fills `sections` and `strays`."""
-        headings = [heading for heading in self.document.headings if _stands_alone(heading)]
+        """Fills `sections`, and `strays`: the headings that stand where a release would but name none."""
+        headings = [heading for heading in self.document.headings if _can_bound_section(heading)]
         current: Section | None = None
         for heading, next_heading in zip_longest(headings, headings[1:]):
             section = _section_started_by(heading, above=current)
             if section or _ends_section(heading, next_heading, current):
                 if current:
                     self._add_section(current, end=heading.span.before.lines.start)
-                current = section
+                current = section  # None after a heading such as `## License`, whose text is in no section
             elif _is_stray(heading, current):
                 self.strays.append(heading)
         if current:
@@ -133,7 +133,11 @@ class Changelog:
 
 
 def _section_started_by(heading: Heading, above: Section | None) -> Section | None:
-    """The section that this heading starts, still with an empty body; None if it is an ordinary heading."""
+    """Returns the section that this heading starts, with an empty body. None for an ordinary heading.
+
+    `above` is the section that the heading follows, if any.
+    """
+    # At the top, `## Upcoming` means Unreleased. Below a release, such a heading lists plans.
     is_roadmap = above and above.version and _ROADMAP.fullmatch(heading.text)
     if heading.level > _DEEPEST_LEVEL or is_roadmap:
         return None
@@ -170,24 +174,25 @@ def _has_words(text: bytes) -> bool:
     return re.search(rb"[A-Za-z]", without_tags) is not None
 
 
-def _stands_alone(heading: Heading) -> bool:
-    """Whether the heading can start or end a section. One in a quote or a list cannot, but an indented release can."""
+def _can_bound_section(heading: Heading) -> bool:
+    """Whether the heading can start or end a section. A heading inside a quote or a list cannot."""
     data = heading.span.source.data
     line_start = data.rfind(b"\n", 0, heading.span.start) + 1
     margin = data[line_start : heading.span.start]
     if not margin:
         return True
+    # An indented heading may be part of a list item, so it counts only if it names a release or Unreleased.
     return margin.isspace() and _section_started_by(heading, above=None) is not None
 
 
-def _ranks_with(heading: Heading, section: Section) -> bool:
-    """Whether the heading is too high to be a part of the section, as `### Fixed` is."""
+def _is_too_high_for(heading: Heading, section: Section) -> bool:
+    """Whether the heading's level is too high for a part of the section: `## Notes` is, and `### Fixed` is not."""
     return heading.level <= min(section.level, _USUAL_LEVEL)
 
 
 def _ends_section(heading: Heading, next_heading: Heading | None, current: Section | None) -> bool:
-    """Whether a heading that starts no section still ends the current one."""
-    if not current or not _ranks_with(heading, current):
+    """Whether a heading that names no release still ends the current section, as `## License` or `## 2025` does."""
+    if not current or not _is_too_high_for(heading, current):
         return False
     is_appendix = re.match(_APPENDIX, heading.text) is not None
     return is_appendix or _is_divider(heading, next_heading)
@@ -204,7 +209,7 @@ def _is_divider(heading: Heading, next_heading: Heading | None) -> bool:
 def _is_stray(heading: Heading, current: Section | None) -> bool:
     """Whether a heading that starts no section stands where a release would."""
     if current:
-        return _ranks_with(heading, current)
+        return _is_too_high_for(heading, current)
     return heading.level == _USUAL_LEVEL and re.match(_STARTS_LIKE_A_VERSION, heading.text) is not None
 
 

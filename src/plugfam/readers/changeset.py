@@ -1,4 +1,4 @@
-"""A changeset: a Markdown file whose front matter gives a bump for each package that it is about."""
+"""Reads a changeset: a Markdown file whose front matter gives each package a bump, such as `"acme": patch`."""
 
 from typing import NamedTuple
 
@@ -18,11 +18,12 @@ class Changeset(NamedTuple):
 
 def read(source: Source) -> Changeset:
     """Parses a changeset. Raises Unreadable for one that `changeset version` would refuse too."""
-    block = front_matter.read(source, keys=())
+    block = front_matter.read(source, keys=())  # only to learn where the front matter ends
     if not block:
         raise Unreadable(source.span(), "This changeset has no front matter", _FORM)
     closing_line = source.data.rindex(b"---", 0, block.body)
     fields = yaml.read(source, closing_line)
+    # An empty front matter is allowed: `changeset --empty` writes one.
     if fields.value is not None and not isinstance(fields.value, dict):
         raise Unreadable(source.span(), "This changeset names no package", _FORM)
 
@@ -32,6 +33,6 @@ def read(source: Source) -> Changeset:
         if field.text not in _SIZES:
             raise Unreadable(field.span, "This is no size of a bump", "Write major, minor, patch or none.")
         sizes[field.key] = field.text
-        places[field.key] = field.span._replace(start=field.key_span.start)
+        places[field.key] = field.span._replace(start=field.key_span.start)  # all of `"acme": patch`
     summary = source.data[block.body :].decode().replace("\r\n", "\n").strip()
     return Changeset(source, sizes, places, summary)

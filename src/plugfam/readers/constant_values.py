@@ -1,4 +1,4 @@
-"""The value of a TypeScript expression with the place of each of its parts, and the limit on its size."""
+"""Holds the value of a TypeScript expression with the place of each of its parts, and limits its size."""
 
 from __future__ import annotations
 
@@ -78,6 +78,7 @@ def _refuse_too_large(size: int, span: Span) -> None:
 
 
 def _positions(root: Value) -> Iterator[tuple[KeyPath, Position]]:
+    """Yields the key path and the position of the value, and of each value inside it."""
     pending: deque[tuple[KeyPath, Value]] = deque()
     pending.append(((), root))
     while pending:

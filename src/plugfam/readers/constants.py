@@ -65,7 +65,10 @@ class Evaluator:
         self._depth = 0
 
     def constant(self, module: Module, name: str, *, is_type: bool = False) -> Constant | None:
-        """What `module` itself declares under that name. A union of literals reads as a list."""
+        """Returns the constant, or the type, that `module` itself declares under that name, or None.
+
+        A union of literals, such as `"a" | "b"`, reads as a list.
+        """
         declaration = _declaration(module, name, is_type)
         if not declaration:
             return None
@@ -73,6 +76,7 @@ class Evaluator:
         if not value:
             return None
         name_syntax = declaration.child_by_field_name("name") or declaration  # `export default` has no name
+        # An object's member is placed at its key. A list's item has no key, so it is placed at its value.
         members = [(key, member.key or member.span) for key, member in value.members]
         return Constant(name, is_type, as_node(value), module.span(declaration), module.span(name_syntax), members)
 
@@ -84,7 +88,7 @@ class Evaluator:
         """The value that a name has in `module`, worked out once."""
         key = (module.source.path, name, is_type)
         if key not in self._known:
-            self._known[key] = None  # what a cycle sees
+            self._known[key] = None  # a name that is defined by way of itself finds this, which ends the recursion
             try:
                 self._known[key] = self._work_out(module, name, is_type)
             except Unreadable:
@@ -140,6 +144,7 @@ class Evaluator:
         return self._lookup(module, text_of(node), is_type=node.type == "type_identifier")
 
     def _read_number(self, _module: Module, _node: Syntax, span: Span) -> Value | None:
+        """Reads a decimal number, such as `42` or `-0.5`. Other forms, such as `0xff`, are not worked out."""
         written = span.text.replace("_", "")  # 1_000
         if not re.fullmatch(_DECIMAL_NUMBER, written):
             return None
@@ -147,9 +152,12 @@ class Evaluator:
         return Value(int(written) if is_whole else float(written), span)
 
     def _read_string(self, module: Module, node: Syntax, span: Span) -> Value | None:
+        """Reads a string in quotes, or a template such as `v${VERSION}`."""
+        if node.has_error:
+            return None
         written = span.text
-        is_plain = not node.has_error and "\\" not in written and written[0] != "`"
-        if is_plain:
+        is_plain = "\\" not in written and written[0] != "`"
+        if is_plain:  # with no escape and no template, the value is the text between the quotes
             return Value(written[1:-1], span, size=len(written))
         pieces = []
         for part in node.named_children:
@@ -159,17 +167,16 @@ class Evaluator:
                 pieces.append(_unescaped(text_of(part)))
             else:
                 pieces.append(text_of(part).replace("\r\n", "\n"))  # as JavaScript reads a template
-        if node.has_error:
-            return None
         return joined_string(pieces, span)
 
     def _read_binary(self, module: Module, node: Syntax, span: Span) -> Value | None:
         """Reads `"v" + VERSION`, or `5 * 60`. Other arithmetic is not worked out."""
         operator = text_of(node.child_by_field_name("operator"))
         operands = [self._evaluate(module, operand).plain for operand in _operands(node, operator)]
-        if operator == "+" and isinstance(operands[0], str):
+        if operator == "+" and isinstance(operands[0], str):  # `1 + 2 + "a"` would add the numbers first
             return joined_string(operands, span)
         if operator == "*" and all(type(operand) is int for operand in operands):
+            # JavaScript multiplies floats, so a product past 2**53 is no longer exact.
             product = math.prod(map(float, operands))
             return Value(int(product), span) if abs(product) <= _LARGEST_EXACT_NUMBER else None
         return None
@@ -183,9 +190,9 @@ class Evaluator:
         for written in written_items:
             spread = _spread_operand(written)
             value = self._evaluate(module, spread or written)
-            if (spread or is_union) and isinstance(value.plain, list):
+            if (spread or is_union) and isinstance(value.plain, list):  # `OTHERS` gives its items, not one list
                 items += [member for _, member in value.members]
-            elif spread:
+            elif spread:  # what is spread is no known list, so one UNKNOWN stands for its items
                 items.append(Value(UNKNOWN, value.span))
             else:
                 items.append(value)
@@ -210,17 +217,21 @@ class Evaluator:
         value = self._evaluate(module, operand)
         if not isinstance(value.plain, dict):
             return [_unknown_member(module, entry)]
-        last_of_each_key = dict(value.members)
+        last_of_each_key = dict(value.members)  # a spread copies a repeated key only once
         return list(last_of_each_key.items())
 
     def _member(self, module: Module, entry: Syntax) -> Member:
-        """An object's `a: 1` or an enum's `A = 1`. In `{ a }`, the entry is both its key and its value."""
+        """Returns the name and the value of an object's `a: 1`, or of an enum's `A = 1`.
+
+        In `{ a }`, the entry is both its own key and its own value.
+        """
         key = entry.child_by_field_name("key") or entry.child_by_field_name("name") or entry
         is_bare_key = key.type.endswith(("identifier", "number"))  # not "a" or [A]
         name = text_of(key) if is_bare_key else self._evaluate(module, key).plain
         value = self._evaluate(module, entry.child_by_field_name("value") or entry)
-        if not isinstance(name, str):
+        if not isinstance(name, str):  # a computed key that could not be worked out
             return _unknown_member(module, entry)
+        # The same value, with the place of its key added.
         return name, Value(value.plain, value.span, value.members, module.span(key), value.size)
 
     def _read_property(self, module: Module, node: Syntax, _span: Span) -> Value | None:
@@ -323,4 +334,5 @@ def _unescaped(escape: str) -> str:
     if code_point:
         return chr(int(code_point["hex"], 16))
     escaped = escape.removeprefix("\\")
+    # Only the first character is looked up, since an escaped CRLF has two. An unlisted `\"` stands for `"`.
     return _ESCAPES.get(escaped[:1], escaped)

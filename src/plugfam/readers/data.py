@@ -1,4 +1,4 @@
-"""Structured values (JSON, YAML, TOML, constants in code), each reached by key path and able to find its own span."""
+"""Holds structured values (JSON, YAML, TOML, constants in code) as nodes that can find their place in the file."""
 
 from __future__ import annotations
 
@@ -119,11 +119,14 @@ class Node:
 
     @property
     def span(self) -> Span:
-        """The value's place or, where it is missing, the key of the nearest thing that would hold it."""
+        """Where the value is written. For a missing value, this is the nearest parent's key.
+
+        If `node["icons"]` has no `src`, the span of `node["icons"]["src"]` is the key `"icons"`.
+        """
         found_path, position = self._positions.nearest(self.path)
         if found_path == self.path:
             return position.value
-        return position.key or position.value
+        return position.key or position.value  # a list's item has no key, and nor has the whole document
 
     @property
     def key_span(self) -> Span:

@@ -1,4 +1,4 @@
-"""Text gathered from several places of a file, which still knows where each byte came from."""
+"""Holds text that is gathered from several places of a file, and still knows where each byte came from."""
 
 import re
 from bisect import bisect_right

@@ -1,4 +1,4 @@
-"""A skill's front matter as hosts read it: YAML where that parses, else each line split at its first colon."""
+"""Reads the front matter of a Markdown file, such as a skill, as hosts do: as YAML, else as `key: value` lines."""
 
 import re
 from collections.abc import Collection
@@ -46,9 +46,10 @@ def read(source: Source, keys: Collection[str]) -> FrontMatter | None:
         return None
     written = _fields_as_written(source, block, keys)
     fields = {key: Fact(_first_line_unquoted(field.value), field.span) for key, field in written.items()}
+    # If no key was found on a line of its own, YAML may still find one, as in `"name": a` or `{name: a}`.
     needs_yaml = not written or any(_NEEDS_YAML.search(field.value) for field in written.values())
     if needs_yaml:
-        with suppress(Unreadable):
+        with suppress(Unreadable):  # if it is no valid YAML, the lines as written stand
             fields = _fields_as_yaml(source, block, keys, written)
     return FrontMatter(fields, start=block.start("opening"), body=block.end())
 
@@ -77,7 +78,10 @@ def _fields_as_written(source: Source, block: re.Match[bytes], keys: Collection[
 def _fields_as_yaml(
     source: Source, block: re.Match[bytes], keys: Collection[str], written: dict[str, Fact[str]]
 ) -> dict[str, Fact[str]]:
-    """YAML's text for each of `keys`, at the place in `written` if it has one. Raises Unreadable."""
+    """Returns the text that YAML reads for each of `keys`. Raises Unreadable.
+
+    `written` has the fields that were found as `key: value` lines. Such a field keeps the place that it has there.
+    """
     from plugfam.readers import yaml
 
     document = yaml.read(source, block.end("fields"))
@@ -105,10 +109,10 @@ def all_values(source: Source, yaml_use: str) -> dict[str, Any] | None:
     one-line values, and "optional" takes the `key: value` lines.
     """
     block = _BLOCK.match(source.data)
-    if not block or block.start("opening") > 0:
+    if not block or block.start("opening") > 0:  # after a blank line, the block does not open the file
         return None
     lines = [_PLAIN_LINE.fullmatch(line) for line in block["fields"].splitlines()]
-    if all(lines):  # YAML is slow to load, and not needed
+    if all(lines):  # every line is a plain `key: value`, which spares loading the slow YAML library
         return {line["key"].decode(): line["value"].decode().strip() for line in lines if line}
     try:
         return as_yaml(source).mapping
@@ -123,11 +127,12 @@ def all_values(source: Source, yaml_use: str) -> dict[str, Any] | None:
 
 
 def as_yaml(source: Source) -> Node:
-    """The front matter of a file that has one. Raises Unreadable."""
+    """Returns the front matter as YAML reads it, or an empty document if there is none. Raises Unreadable."""
     from plugfam.readers import yaml
 
     block = _BLOCK.match(source.data)
-    return yaml.read(source, block.end("fields") if block else 0)
+    end = block.end("fields") if block else 0
+    return yaml.read(source, end)
 
 
 def repeated_key(source: Source) -> Span | None:

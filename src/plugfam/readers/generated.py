@@ -1,4 +1,4 @@
-"""The parts of a Markdown page that a program writes, each between two comments."""
+"""Finds the blocks of a Markdown page that a program writes. Each block stands between two comments, its markers."""
 
 import re
 from typing import NamedTuple
@@ -27,13 +27,13 @@ def may_have_markers(source: Source) -> bool:
 
 
 def markers(document: Markdown) -> list[Marker]:
-    """plugfam's own, in the page's order. One in a code block is an example."""
+    """Returns each comment like `<!-- plugfam:options -->` or `<!-- /plugfam:options -->`, in the page's order."""
     if not may_have_markers(document.source):
         return []
     found = []
     for match in _OWN_MARKER.finditer(document.source.data):
         span = document.source.span(*match.span("comment"))
-        if not document.is_in_code_block(span):
+        if not document.is_in_code_block(span):  # a marker in a code block is only an example
             found.append(Marker(match["part"].decode().lower(), bool(match["slash"]), span))
     return found
 
@@ -44,6 +44,7 @@ def is_in_block(span: Span) -> bool:
         return False
     data = span.source.data
     markers_above = list(_OWN_MARKER.finditer(data, 0, span.start))
+    # The text is in a block of plugfam's if the last marker above it opens one, and so has no slash.
     is_in_own_block = bool(markers_above) and not markers_above[-1]["slash"]
     return is_in_own_block or is_of_another_generator(data, span.start, span.end)
 

@@ -1,4 +1,4 @@
-"""A .gitattributes file. A test checks this against `git check-attr`."""
+"""Reads a .gitattributes file as Git does. A test compares the result with `git check-attr`."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -27,10 +27,11 @@ def read(data: bytes) -> list[Line]:
 
 
 def is_set(attribute: str, files: Sequence[Sequence[Line]], path: globs.Steps, *, is_folder: bool) -> bool:
-    """Whether the last line that gives `path` this attribute sets it.
+    """Whether `path` has the attribute. Of the lines that match the path and name the attribute, the last decides.
 
-    `files` holds the lines of each folder's file, from the repository's top down to the folder of `path`.
+    `files` holds the lines of each folder's .gitattributes, from the repository's top down to the folder of `path`.
     """
+    # `[attr]private export-ignore` lets `private` stand for other attributes. Git allows that only in the top file.
     macros = {line.pattern: line.attributes for line in files[0] if line.pattern.startswith(_MACRO)}
     answer = False
     for depth, lines in enumerate(files):
@@ -56,6 +57,7 @@ def _name_of(written: str) -> str:
 
 
 def _matches(pattern: str, path: globs.Steps, is_folder: bool) -> bool:
+    """Whether the pattern of a line matches the path. A pattern that ends with a slash matches only a folder."""
     steps = globs.steps(pattern)
     if not steps or (pattern.endswith("/") and not is_folder):
         return False

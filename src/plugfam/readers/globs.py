@@ -1,4 +1,7 @@
-"""Path patterns, as npm, git and plugfam.toml write them. They are matched step by step, so none can backtrack."""
+"""Matches paths against patterns such as `src/**/*.ts`, one step (the text between two slashes) at a time.
+
+npm, git and plugfam.toml write such patterns. Going step by step means that no pattern can backtrack.
+"""
 
 import re
 from collections.abc import Callable
@@ -24,16 +27,16 @@ def is_glob(pattern: str) -> bool:
 
 @cache
 def matcher(pattern: str) -> Callable[[str], bool]:
-    """A function that tells whether a path, or a folder above it, matches."""
+    """Returns a function that tells whether a path, or a folder above that path, matches the pattern."""
     folders_only = pattern.endswith("/")
     choices = [_with_all_below(alternative, folders_only) for alternative in alternatives(pattern)]
 
     def matches(path: str) -> bool:
         names = tuple(path.split("/"))
         for choice in choices:
-            counts = reached(choice, names)
-            # Each choice ends with `**`, which the path may use up or leave over.
-            if len(choice) in counts or len(choice) - 1 in counts:
+            steps_matched = reached(choice, names)
+            # Each choice ends with `**`. `dist/a.js` matches both steps of `dist/**`, and `dist` all but the last.
+            if len(choice) in steps_matched or len(choice) - 1 in steps_matched:
                 return True
         return False
 
@@ -41,11 +44,11 @@ def matcher(pattern: str) -> Callable[[str], bool]:
 
 
 def _with_all_below(pattern: str, folders_only: bool) -> Steps:
-    """The pattern's steps, lengthened to match what lies in a matching folder: `./dist` gives ("dist", "**")."""
+    """Returns the pattern's steps, with `**` added to match all in a matching folder: `./dist` gives ("dist", "**")."""
     own_steps = tuple(step for step in steps(pattern) if step != ".")
     if own_steps and own_steps[-1] == ANY_FOLDERS:
         return own_steps
-    if folders_only:
+    if folders_only:  # `dist/` must not match a file named `dist`, so one more name is required
         return (*own_steps, "*", ANY_FOLDERS)
     return (*own_steps, ANY_FOLDERS)
 
@@ -54,8 +57,9 @@ def alternatives(pattern: str) -> list[str]:
     """Writes out braces, which npm knows and git does not: `*.{js,ts}` gives `*.js` and `*.ts`."""
     if len(pattern) > MAX_LENGTH:
         return []
+    pattern = pattern.rstrip("\\")  # a backslash at the end escapes nothing
     # Plain text and the insides of braces take turns: ["*.", "js,ts", ""].
-    parts = re.split(_BRACES, pattern.rstrip("\\"))
+    parts = re.split(_BRACES, pattern)
     choices = []
     for index, part in enumerate(parts):
         is_in_braces = index % 2 == 1
@@ -74,9 +78,10 @@ def steps(pattern: str) -> Steps:
 
 
 def reached(pattern: Steps, path: Steps) -> set[int]:
-    """Each number of the pattern's steps that the whole of `path` can use up. `len(pattern)` is a full match.
+    """Returns how many leading steps of the pattern the whole path can match. `len(pattern)` is a full match.
 
-    There can be several, since `**` takes any number of names: ("src", "a.ts") uses up 1, 2 or 3 of `src/**/*.ts`.
+    There can be several answers, since `**` takes any number of names. The path `src/a.ts` matches all 3 steps of
+    `src/**/*.ts`, and also its first 2, `src/**`. It gives 1 as well: `**` has begun, and could take more names.
     """
     counts = {0}
     for name in path:
@@ -87,7 +92,11 @@ def reached(pattern: Steps, path: Steps) -> set[int]:
 
 
 def _after_name(pattern: Steps, counts: set[int], name: str) -> set[int]:
-    """How many steps can be used up after one more name of the path, if `counts` could be before it."""
+    """Matches one more name of a path, and returns how many of the pattern's steps may then be matched.
+
+    `counts` has how many may be matched before that name. For `src/*.ts`, {0} and "src" give {1}, and then {1} and
+    "a.ts" give {2}. An empty set means that the path cannot match.
+    """
     unfinished = {count for count in counts if count < len(pattern)}
     # A `**` may take no name at all, so the step after it may be the next one too.
     skipped = {count + 1 for count in unfinished if pattern[count] == ANY_FOLDERS and count + 1 < len(pattern)}

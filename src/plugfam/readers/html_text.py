@@ -1,4 +1,4 @@
-"""The text that a block of HTML shows, passage by passage."""
+"""Reads the text that a block of HTML shows, as passages: one for each paragraph, list item or table row."""
 
 from html import unescape
 from html.parser import HTMLParser
@@ -42,9 +42,10 @@ class _Parser(HTMLParser):
             self.passages.append([])
 
     def handle_endtag(self, tag: str) -> None:
-        if tag in _NO_PROSE_INSIDE:
+        """Ends the passage, unless the tag stands inside running text, as `</b>` does."""
+        if tag in _NO_PROSE_INSIDE:  # after `</pre>` and the like, text counts again
             self._is_in_prose = True
-        if tag in ("td", "th"):
+        if tag in ("td", "th"):  # a row is one passage, so a space keeps its cells' words apart
             self._add(b" ", length=0)
         if tag not in _INLINE_TAGS:
             self.passages.append([])

@@ -1,4 +1,4 @@
-"""JSON: values from the standard library, positions from tree-sitter."""
+"""Reads JSON. The values come from the standard library, and their positions from tree-sitter."""
 
 import json
 import re

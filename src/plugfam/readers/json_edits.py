@@ -23,21 +23,29 @@ def replace_value(old: Span, value: Any) -> Edit:
 
 
 def add_member(container: Span, key: str | int, value: Any) -> Edit:
-    """Adds a last member to an object, if `key` is a string, or else to an array."""
-    is_object = isinstance(key, str)
+    """Returns the edit that adds a last member to an object, if `key` is a string, or else to an array."""
     source = container.source
     before_closing_bracket = source.data[container.start : container.end - 1].rstrip()
     is_empty = len(before_closing_bracket) == 1  # only the opening bracket
     if is_empty:
-        filled = {key: value} if is_object else [value]
+        filled = {key: value} if isinstance(key, str) else [value]
         return container.replace(on_one_line(filled))
 
-    # Rewriting the last byte makes two additions overlap, so the second is worked out after the first is in.
     members_end = container.start + len(before_closing_bracket)
     last_byte = source.span(members_end - 1, members_end)
+    addition = _next_member(container, last_byte, key, value)
+    # The last byte is rewritten on purpose. Two additions to one container then overlap, so a fix applies one of
+    # them, and works out the other from the new text.
+    return last_byte.replace(last_byte.text + addition)
+
+
+def _next_member(container: Span, last_byte: Span, key: str | int, value: Any) -> str:
+    """Returns a comma and the new member, laid out like the member that ends with `last_byte`."""
+    is_object = isinstance(key, str)
     label = f"{on_one_line(key)}: " if is_object else ""
-    if last_byte.line == container.line:
-        return last_byte.replace(f"{last_byte.text}, {label}{on_one_line(value)}")
+    is_on_one_line = last_byte.line == container.line
+    if is_on_one_line:
+        return f", {label}{on_one_line(value)}"
 
     # An item that takes several lines ends with a bracket on a line of its own.
     last_item_has_several_lines = last_byte.lines.text.strip() == last_byte.text
@@ -45,7 +53,7 @@ def add_member(container: Span, key: str | int, value: Any) -> Edit:
         member = label + _on_several_lines(value, last_byte)
     else:
         member = on_one_line(value)
-    return last_byte.replace(f"{last_byte.text},\n{_indent_at(last_byte)}{member}")
+    return f",\n{_indent_at(last_byte)}{member}"
 
 
 def _on_several_lines(value: Any, at: Span) -> str:

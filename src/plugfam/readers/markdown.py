@@ -1,4 +1,7 @@
-"""Markdown as GitHub reads it. The file is parsed once; each view of it is built when it is first asked for."""
+"""Reads Markdown as GitHub does. The parser gives a flat list of events, and an `index` is a place in that list.
+
+The file is parsed once. Each view of it, such as its headings, is built when it is first asked for.
+"""
 
 from __future__ import annotations
 
@@ -98,7 +101,10 @@ class Table:
         return [row.cells[column] for row in self.rows]
 
     def _header_and_rows(self) -> Iterator[Row]:
-        """A row's events are its start, then each cell's start, content and end, then its own end."""
+        """Yields the header, and then each row.
+
+        A row's events are its start, then each cell's start, content and end, and then the row's own end.
+        """
         events = self._events
         index = self._start_index + 1
         while events.is_start(index):  # of a row
@@ -147,7 +153,7 @@ class Markdown:
         return self._outlines[headings_passed]
 
     def generated(self, name: str) -> Span | None:
-        """From `<!-- generated:name -->` up to its closing comment."""
+        """Returns the block that another program writes, from `<!-- generated:name -->` up to its closing comment."""
         start = self.source.data.find(f"<!-- generated:{name} -->".encode())
         if start < 0:
             return None
@@ -203,17 +209,18 @@ class Markdown:
                 yield Excerpt(self.source, [piece])
 
     def passages(self, pattern: bytes, within: Span | None = None) -> Iterator[Excerpt]:
-        """The prose in which `pattern` is found: each paragraph, heading, list item or cell, on one line."""
+        """Yields each paragraph, heading, list item or cell in which `pattern` is found, as one line without markup."""
         events = self._events
         first_unread = 0  # a passage with several matches is given once
         for index in events.indexes_matching(pattern, within):
             if index < first_unread or not events.is_inline(index):
                 continue
+            # Go back to the passage's first event. The event before that one opens the paragraph or other block.
             passage_start = index
             while events.is_inline(passage_start - 1):
                 passage_start -= 1
             pieces, first_unread = events.inline_pieces(passage_start)
-            if events.kind_started(passage_start - 1) != "CodeBlock":
+            if events.kind_started(passage_start - 1) != "CodeBlock":  # code comes as text events too
                 yield Excerpt(self.source, pieces)
 
     def html_passages(self, pattern: bytes) -> Iterator[Excerpt]:

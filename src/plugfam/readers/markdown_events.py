@@ -1,4 +1,6 @@
-"""pulldown-cmark's flat list of events, and ways to jump to the few that matter without walking the rest.
+"""Looks into a Markdown parser's flat list of events, such as the start of a heading, a text, or an end.
+
+The parser is pulldown-cmark. The methods here jump to the few events that matter, without walking the rest.
 
 An event is a dict with one key or, where it has no content, a string. `# Hi` and a rule below it give:
 
@@ -47,10 +49,12 @@ class Events:
 
     @cached_property
     def _columns(self) -> _Columns:
+        """Parses the file into parallel lists of events, start offsets and end offsets, which are quick to search."""
         columns = _Columns(events=[], starts=[], ends=[], elements=defaultdict(list))
         events, starts, ends, elements = columns
         event: Any
         for event, byte_range in pyromark.events_with_range(self._text_to_parse(), options=_OPTIONS):
+            # An element with attributes starts as {"Start": {"Heading": {…}}}. Those are indexed by their kind.
             if "Start" in event and type(event["Start"]) is dict:
                 [kind] = event["Start"]
                 elements[kind].append(len(events))
@@ -68,15 +72,16 @@ class Events:
         return pyromark.reference_definitions(self._text_to_parse(), options=_OPTIONS)
 
     def indexes_matching(self, pattern: bytes, within: Span | None = None) -> Iterator[int]:
-        """The event at each match of `pattern` in the source."""
+        """Yields, for each match of `pattern` in the file, the index of the event that holds the match."""
         start = within.start if within else 0
         end = within.end if within else len(self.source.data)
         for match in re.compile(pattern).finditer(self.source.data, start, end):
-            ends = self._columns.ends
+            ends = self._columns.ends  # asked for here, so that a file with no match is never parsed
+            # A binary search for the last event that stands at or before the match.
             index = bisect_right(range(len(ends)), match.start(), key=self._offset_of) - 1
             if index < 0:  # before the first event
                 continue
-            if match.start() < ends[index]:
+            if match.start() < ends[index]:  # else the match lies between two events, as in a link definition
                 yield index
 
     def is_start(self, index: int) -> bool:
@@ -135,7 +140,10 @@ class Events:
         return event != "Rule" and "Html" not in event  # those are blocks; a tag in running text is "InlineHtml"
 
     def inline_pieces(self, index: int) -> tuple[list[Piece], int]:
-        """The pieces of the run of inline events that starts at `index`, and the index after it."""
+        """Returns the running text from `index` to the end of its block, and the index of the event after that text.
+
+        The text comes in pieces: some bytes, and their start and end in the file. Markup such as `**` gives no piece.
+        """
         events, starts, ends, _ = self._columns
         pieces = []
         while True:

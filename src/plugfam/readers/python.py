@@ -1,4 +1,4 @@
-"""Python source, read with `ast` and never run."""
+"""Reads Python source with `ast`, and never runs it."""
 
 from __future__ import annotations
 
@@ -130,12 +130,13 @@ def _unwrapped(node: ast.expr) -> ast.expr:
 
 
 def _members(node: ast.expr) -> Iterator[_Member]:
+    """Yields the items of a list, tuple or set, or the entries of a dict. Any other node has none."""
     if isinstance(node, ast.List | ast.Tuple | ast.Set):
         for index, item in enumerate(node.elts):
             yield _Member(index, _unwrapped(item), key=None)
     elif isinstance(node, ast.Dict):
         for key, value in zip(node.keys, node.values, strict=True):
-            name = str(key.value) if isinstance(key, ast.Constant) else UNKNOWN_KEYS
+            name = str(key.value) if isinstance(key, ast.Constant) else UNKNOWN_KEYS  # `**more`, or a computed key
             yield _Member(name, _unwrapped(value), key)
 
 

@@ -25,10 +25,10 @@ def as_python_3_11(data: bytes) -> bytes:
         if token["quote"]:
             end = _end_of_string(data, token)
             if _is_f_string(token):
-                _fill(result, token.end(), end - len(token["quote"]), b" ")
-        elif token["keyword"] == b"type":
+                _fill(result, token.end(), end - len(token["quote"]), b" ")  # `f"{a}"` becomes `f"   "`
+        elif token["keyword"] == b"type":  # `type Pair = …` becomes `_________ = …`
             _fill(result, token.start(), token.end(), b"_")
-        elif token["parameters"]:
+        elif token["parameters"]:  # `def first[T](…)` becomes `def first   (…)`
             _fill(result, token.start("parameters"), token.end("parameters"), b" ")
         token = tokens.search(data, end)
     return bytes(result)
@@ -43,7 +43,11 @@ def _is_f_string(opening: re.Match[bytes]) -> bool:
 
 
 def _end_of_string(data: bytes, opening: re.Match[bytes]) -> int:
-    """The offset after the closing quote. Since 3.12, a field of an f-string may hold strings in the same quotes."""
+    """Returns the offset after the quote that closes the string which `opening` starts.
+
+    Since 3.12, the braces of an f-string may hold strings in the same quotes: `f"{names["a"]}"`. So text inside braces
+    is searched for other tokens than text outside them.
+    """
     text_tokens = re.compile(_ESCAPE_OR_OPENING_BRACE + b"|" + opening["quote"])
     field_tokens = re.compile(_BRACE_OR_STRING)
     is_f_string = _is_f_string(opening)
@@ -55,7 +59,7 @@ def _end_of_string(data: bytes, opening: re.Match[bytes]) -> int:
         if not token:
             return len(data)  # the string is never closed
         offset = token.end()
-        if open_braces and token["quote"]:
+        if open_braces and token["quote"]:  # a string inside the braces, which is skipped whole
             offset = _end_of_string(data, token)
         elif token[0] == opening["quote"]:
             return offset

@@ -1,4 +1,4 @@
-"""Where a name in TypeScript is declared, and what changes it later. This reads syntax, and works out no value."""
+"""Finds where a name in TypeScript is declared and used. This reads syntax, and works out no value."""
 
 from __future__ import annotations
 
@@ -50,15 +50,19 @@ def ancestors(node: Syntax) -> Iterator[Syntax]:
 
 
 def declared_in(scope: Syntax) -> dict[str, Declaration]:
-    """The names that a block, a function or a loop declares itself."""
+    """Returns the names that a block, a function or a loop declares itself, and not those of scopes inside it.
+
+    Each name comes with the steps that lead to its value. In `(a, { b }) => …`, those of `b` are (1, "b"): argument 1,
+    then its key "b".
+    """
     found = {}
-    for number, pattern in enumerate(_bound_patterns(scope)):
+    for number, pattern in enumerate(_parameters_of(scope)):
         for name, steps in _names_in(pattern, (number,)):
             found[name] = Declaration(scope, steps, is_bound=True)
-    if scope.type not in ("program", "statement_block"):
+    if scope.type not in ("program", "statement_block"):  # only a file or a `{ … }` has statements
         return found
     for statement in scope.named_children:
-        node = field(statement, "declaration") or statement
+        node = field(statement, "declaration") or statement  # what follows `export`, if that is there
         if node.type in ("function_declaration", "enum_declaration"):
             found[text_of(field(node, "name"))] = Declaration(node)
         elif node.type in _DECLARATIONS:
@@ -73,9 +77,9 @@ def declared_in(scope: Syntax) -> dict[str, Declaration]:
 def returned(function: Syntax) -> list[Syntax]:
     """Each expression that a function may return."""
     body = field(function, "body")
-    if body is None:
+    if body is None:  # a syntax error
         return []
-    if body.type != "statement_block":
+    if body.type != "statement_block":  # `() => value`
         return [body]
     found = []
     pending = [body]
@@ -84,6 +88,7 @@ def returned(function: Syntax) -> list[Syntax]:
         if node.type == "return_statement":
             found += parts(node)
         elif node.type.endswith(("_statement", "_block", "_clause", "_body", "_case", "_default")):
+            # Only `if`, `try`, `switch` and the like are entered: an inner function's `return` is its own.
             pending += reversed(node.named_children)
     return found
 
@@ -106,11 +111,11 @@ def uses(module: Module, name: str, within: Syntax, followed_by: bytes) -> Itera
             yield node
 
 
-def _bound_patterns(scope: Syntax) -> list[Syntax]:
-    """Returns a function's parameters, or a loop's variable. Any other syntax binds none."""
+def _parameters_of(scope: Syntax) -> list[Syntax]:
+    """Returns a function's parameters, or a loop's variable. Any other syntax has none."""
     if scope.type not in (*FUNCTIONS, LOOP):
         return []
-    only_one = field(scope, "left") or field(scope, "parameter")
+    only_one = field(scope, "left") or field(scope, "parameter")  # the `a` of `for (a of b)`, or of `a => b`
     if only_one:
         return [only_one]
     several = field(scope, "parameters")
@@ -118,7 +123,10 @@ def _bound_patterns(scope: Syntax) -> list[Syntax]:
 
 
 def _names_in(pattern: Syntax | None, steps: Steps) -> Iterator[tuple[str, Steps]]:
-    """Each name that `a`, `{ a, b: c }` or `[a, b = 1]` declares, with the way to its value."""
+    """Yields each name that `a`, `{ a, b: c }` or `[a, b = 1]` declares, with the steps that lead to its value.
+
+    The steps are `steps`, and then each key or index on the way: `{ a: [b] }` gives "b" with ("a", 0).
+    """
     if pattern is None:
         return
     if pattern.type in _NAMES:
@@ -128,9 +136,9 @@ def _names_in(pattern: Syntax | None, steps: Steps) -> Iterator[tuple[str, Steps
             yield from _names_in(item, (*steps, index))
     elif pattern.type == "object_pattern":
         for member in parts(pattern):
-            key = field(member, "key") or field(member, "left") or member
+            key = field(member, "key") or field(member, "left") or member  # of `a: b`, `a = 1` or `a`
             yield from _names_in(field(member, "value") or member, (*steps, text_of(key)))
     elif pattern.type == "rest_pattern":
-        yield text_of(pattern).removeprefix("..."), (*steps, "...")  # a key that no value has
+        yield text_of(pattern).removeprefix("..."), (*steps, "...")  # `...rest` is not followed: no value has this key
     else:  # a parameter with a type, or a pattern with a default
         yield from _names_in(field(pattern, "pattern") or field(pattern, "left"), steps)

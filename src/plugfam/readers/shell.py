@@ -1,4 +1,4 @@
-"""The commands in a shell example, with each word as the program would receive it."""
+"""Finds the commands in a shell example of the docs, with each word as the program would receive it."""
 
 from __future__ import annotations
 
@@ -77,8 +77,9 @@ def _words_after(offset: int, call: Syntax, script: Excerpt) -> list[Excerpt]:
 
 
 def _is_whole(call: Syntax, data: bytes) -> bool:
-    """Whether the shell reads the call to the end that its writer meant."""
-    if call.has_error or _LOST_FLAG.match(data, call.end_byte):
+    """Whether the shell reads the call to the end that its writer meant, with no syntax error or lost line."""
+    lacks_backslash = _LOST_FLAG.match(data, call.end_byte)  # the next line goes on with a flag, such as `-d '{}'`
+    if call.has_error or lacks_backslash:
         return False
     following = call.next_sibling
     if following is None or not following.is_error:
@@ -104,9 +105,12 @@ def _unquoted(data: bytes, word: Syntax) -> Iterator[Piece]:
 
 
 def _unescaped(data: bytes, start: int, end: int, escape_pattern: bytes) -> Iterator[Piece]:
-    """The pieces of `data[start:end]`, with each escape replaced by the character that it stands for."""
+    """Yields `data[start:end]` in pieces, with each escape replaced by the character that it stands for.
+
+    A piece is some bytes, and the start and the end of what they stand for in `data`.
+    """
     for escape in re.compile(escape_pattern).finditer(data, start, end):
         yield data[start : escape.start()], start, escape.start()
-        yield escape["kept"] or b"", escape.start(), escape.end()
+        yield escape["kept"] or b"", escape.start(), escape.end()  # an escaped line break leaves nothing
         start = escape.end()
     yield data[start:end], start, end

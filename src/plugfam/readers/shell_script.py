@@ -1,4 +1,4 @@
-"""The programs that a shell script starts, with each word as the program would receive it. Nothing is run."""
+"""Finds the programs that a shell script starts, without running it. UNKNOWN marks what only a run would tell."""
 
 from __future__ import annotations
 
@@ -74,13 +74,14 @@ class Script:
             raise too_deep(at) from None
 
     def bash_syntax(self) -> str | None:
-        """The first thing in it that a plain POSIX shell does not have."""
+        """Returns the first syntax in the script that only Bash has, such as `[[` or `source`, or None."""
         for match in _BASH_ONLY.finditer(self._data):
             node = self._root.descendant_for_byte_range(*match.span())
             if node is None or node.parent is None:
                 continue
-            is_operator = not node.is_named and node.type == match[0].decode()
-            is_command = node.parent.type == "command_name" and match[0] == node.text
+            # The same text may stand in a comment or a string, so the parser must agree on what it is.
+            is_operator = not node.is_named and node.type == match[0].decode()  # `[[` or `function`
+            is_command = node.parent.type == "command_name" and match[0] == node.text  # `source`
             is_option = node.type == "word" and match[0] == b"pipefail"
             if is_operator or is_command or is_option:
                 return match[0].decode()
@@ -96,13 +97,13 @@ class Script:
             self._note_tested(node)
         elif node.type == "list":
             self._walk_list(node, is_optional=is_optional)
-        elif node.type != "function_definition":
+        elif node.type != "function_definition":  # defining a function runs nothing, and its calls are not followed
             self._walk_children(node, is_optional=is_optional or node.type in _BRANCHES)
 
     def _walk_children(self, node: Syntax, *, is_optional: bool) -> None:
         """Walks all that is inside the node. A `cd` in a subshell ends with that subshell."""
         folder = self._folder
-        if node.type == "for_statement":
+        if node.type == "for_statement":  # its variable has another value on each turn
             self.variables[text_of(node.child_by_field_name("variable"))] = UNKNOWN
         for child in node.named_children:
             self._walk(child, is_optional=is_optional)
@@ -110,15 +111,19 @@ class Script:
             self._folder = folder
 
     def _walk_list(self, node: Syntax, *, is_optional: bool) -> None:
-        """Walks `first && second` or `first || second`.
-
-        `first` may fail without harm where `second` tries another way. Only after `cd` is `second` sure to run.
-        """
+        """Walks `first && second` or `first || second`, and works out which of the two the script can do without."""
         first = node.named_children[0]
         second = node.named_children[-1]
         is_fallback = any(child.type == "||" for child in node.children)
-        gives_up = _program_of(second) in _FALLBACKS_THAT_GIVE_UP and _program_of(first) not in (".", "source")
-        self._walk(first, is_optional=is_optional or (is_fallback and not gives_up))
+
+        # `./a.sh || ./b.sh` has another way if `a.sh` is missing, but `./a.sh || exit` leaves the work undone.
+        tries_another_way = _program_of(second) not in _FALLBACKS_THAT_GIVE_UP
+        # `source extra.sh || true` is the usual way to load a file that need not be there.
+        loads_file = _program_of(first) in (".", "source")
+        first_may_fail = is_fallback and (tries_another_way or loads_file)
+        self._walk(first, is_optional=is_optional or first_may_fail)
+
+        # `second` depends on how `first` ends. Only `cd folder && second` is taken to run always.
         always_follows = not is_fallback and _program_of(first) == "cd"
         self._walk(second, is_optional=is_optional or not always_follows)
 
@@ -127,12 +132,12 @@ class Script:
         words = self._words(command)
         if not words:
             return
-        if words[0] == "test":
+        if words[0] == "test":  # `test -f a` is `[ -f a ]`: a condition, and no call
             self.tested.update(words)
             return
         self.calls.append(Call(words, self._folder, is_optional, *command.byte_range))
         if words[0] in ("cd", "pushd"):
-            # A path that fell apart at a space is put together again, so that later calls are read as they were meant.
+            # An unquoted path with a space comes as several words. Joined, they give the folder that was meant.
             path = " ".join(word for word in words[1:] if word not in ("-P", "-L", "--"))
             self._folder = UNKNOWN if is_optional or not path else resolved(self._folder, path)
 
@@ -140,7 +145,7 @@ class Script:
         """Notes the value of `name=value`. It is unknown if the assignment may not run."""
         name = text_of(assignment.child_by_field_name("name"))
         value = assignment.child_by_field_name("value")
-        text = self._value(value, is_quoted=True) if value else ""
+        text = self._value(value, is_quoted=True) if value else ""  # the shell never splits an assigned value
         self.variables[name] = UNKNOWN if is_optional or len(text) > _MAX_VALUE else text
 
     def _note_tested(self, node: Syntax) -> None:
@@ -200,14 +205,15 @@ class Script:
         if not parameter:
             return UNKNOWN
         value = self.variables.get(parameter["name"], UNKNOWN)
-        rest = parameter.string[parameter.end() :]
+        rest = parameter.string[parameter.end() :]  # the `:-default}` of `${A:-default}`
         if not rest:
             return value
         if not rest.startswith((":-", "-", ":=", ":?")):
             return UNKNOWN
         if value:
             return value
-        return "".join(self._value(child, is_quoted=True) for child in node.named_children[1:])
+        default_parts = node.named_children[1:]  # the variable is empty, so what follows its name is used
+        return "".join(self._value(part, is_quoted=True) for part in default_parts)
 
     def _output(self, substitution: Syntax) -> str:
         """Returns what `$(dirname PATH)` or `$(cd PATH && pwd)` prints, by which a script finds its own folder.
@@ -215,14 +221,15 @@ class Script:
         Any other substitution is UNKNOWN.
         """
         commands = list(substitution.named_children)
-        if len(commands) == 1 and commands[0].type == "list":
+        if len(commands) == 1 and commands[0].type == "list":  # `a && b`
             commands = commands[0].named_children
         if not commands or commands[0].type != "command":
             return UNKNOWN
-        words = [word for word in self._words(commands[0]) if not word.startswith("-")]
+        words = [word for word in self._words(commands[0]) if not word.startswith("-")]  # without `-P` or `--`
         if len(words) > 2 and words[0] in ("dirname", "cd"):
-            return _SPLIT.join(words[1:])  # a path fell apart, and so does what is made of it
-        if len(words) != 2 or not words[1].startswith("/"):
+            # The shell split an unquoted path at a space. The result stays split, so that the fault shows later.
+            return _SPLIT.join(words[1:])
+        if len(words) != 2 or not words[1].startswith("/"):  # only one absolute path is worked out
             return UNKNOWN
         program, path = words
         later_programs = [_program_of(command) for command in commands[1:]]
@@ -236,46 +243,52 @@ class Script:
 def target_of(call: Call) -> Target | None:
     """Returns the file that the call runs: `a.py` for `python a.py`. None for a program on PATH, such as `ls`."""
     words = list(call.words)
-    while words and _BEFORE_PROGRAM.fullmatch(words[0]):
+    while words and _BEFORE_PROGRAM.fullmatch(words[0]):  # `DEBUG=1`, `exec` or `env`
         words.pop(0)
     if not words:
         return None
     program, *arguments = words
     runner = posixpath.basename(program)
     if runner not in SHELLS and not _RUNNER.fullmatch(runner):
+        # No interpreter such as `bash` or `node` is named, so the program is itself a file, if it has a path.
         return Target(program, resolved(call.folder, program), runner="") if "/" in program else None
     word = _script_among(arguments, needs_suffix=runner not in SHELLS)
     if word is None:
         return None
-    changes_folder = any(argument.startswith(_FOLDER_FLAGS) for argument in arguments)
+    changes_folder = any(argument.startswith(_FOLDER_FLAGS) for argument in arguments)  # `uv --directory a run`
     return Target(word, resolved(UNKNOWN if changes_folder else call.folder, word), runner)
 
 
 def _script_among(arguments: list[str], *, needs_suffix: bool) -> str | None:
-    """Returns the argument that names the script, if any: `a.py` in `run --quiet python a.py`.
+    """Returns the argument that names the script, if any: `a.py` in `uv run --quiet python a.py`.
 
-    `needs_suffix` is false for a shell, which takes any first argument for a script.
+    `needs_suffix` is false for a shell, which takes its first argument for a script, whatever that is called.
     """
     follows_flag = False
     for word in arguments:
-        is_shell_code_flag = not needs_suffix and re.fullmatch(r"-\w*c", word)  # `-c` or `-lc`
-        if is_shell_code_flag or (needs_suffix and word in _CODE_FLAGS):
+        # After a shell's `-c` or `-lc`, or a flag like node's `-e`, comes code and no file.
+        takes_code = word in _CODE_FLAGS if needs_suffix else re.fullmatch(r"-\w*c", word)
+        if takes_code:
             return None
-        if word.startswith("-") or _RUNNER.fullmatch(word) or word == "pipefail":
-            follows_flag = word.startswith("-")
+        is_flag = word.startswith("-")
+        # Also passed over: the `run` and `python` of `uv run python`, and the last word of `bash -o pipefail`.
+        if is_flag or _RUNNER.fullmatch(word) or word == "pipefail":
+            follows_flag = is_flag
             continue
         if not needs_suffix or _SCRIPT_SUFFIX.search(word.strip("\"'")):
             return word
-        if not follows_flag:  # a program, as in `npx eslint a.js`, and no flag's value, as in `--with httpx`
+        # This word is no script. After a flag it is that flag's value, as in `--with httpx`, so the search goes on.
+        # Otherwise it is another program, as in `npx eslint a.js`, and the files after it are not run.
+        if not follows_flag:
             return None
         follows_flag = False
     return None
 
 
 def resolved(folder: str, path: str) -> str:
-    """The absolute path that `path` means in `folder`."""
+    """Returns the absolute path that `path` means in `folder`, or UNKNOWN."""
     joined = posixpath.join(folder, path)
-    if UNKNOWN in joined or path.startswith(("~", "-")):
+    if UNKNOWN in joined or path.startswith(("~", "-")):  # the user's home, or the previous folder of `cd -`
         return UNKNOWN
     return posixpath.normpath(joined)
 

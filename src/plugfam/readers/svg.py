@@ -1,4 +1,4 @@
-"""An SVG's elements and attributes, and everything else that stands in the file."""
+"""Reads an SVG's elements, and its "extras": all else in the file, such as comments, text and titles."""
 
 from typing import NamedTuple, NoReturn
 from xml.parsers import expat
@@ -84,21 +84,22 @@ class Svg:
         self.elements.append(element)
 
     def _end_element(self, name: str) -> None:
-        """Closes the innermost element. A `title` or `desc` with no element in it becomes an extra."""
+        """Closes the innermost element. A `title` or `desc` draws nothing, so it is recorded as an extra instead."""
         element = self._open_elements.pop()
         is_root = not self._open_elements
         if name in ("title", "desc") and not is_root:
             has_children = self.elements[-1] is not element
-            if not has_children:
+            if not has_children:  # elements inside it must stay among `elements`, to be checked
                 self._turn_last_element_into_extra()
 
     def _turn_last_element_into_extra(self) -> None:
-        """`<title>Logo</title>` draws nothing, so it counts as one extra, together with all that is inside it."""
+        """Moves the element that has just ended, such as `<title>Logo</title>`, from `elements` to `extras`."""
         element = self.elements.pop()
         if element.span.text.endswith("/>"):
             end = element.span.end
-        else:
+        else:  # the parser stands at the start of the closing tag
             end = self.source.data.find(b">", self._parser.CurrentByteIndex) + 1
+        # Text and comments inside the element were recorded as extras. The new extra covers them.
         while self.extras and self.extras[-1].span.start > element.span.start:
             self.extras.pop()
         self.extras.append(Fact(element.name, self.source.span(element.span.start, end)))
@@ -110,9 +111,10 @@ class Svg:
             self.extras.append(Fact("text", self.source.span(start, end)))
 
     def _add_extra(self, kind: str) -> None:
-        """Records the comment, or the like, that starts where the parser stands."""
+        """Records the comment, `<?…?>` or CDATA section at which the parser stands."""
         start = self._parser.CurrentByteIndex
         closing_mark = _CLOSING_MARKS[kind]
+        # The parser tells only where it starts, so its closing mark, such as `-->`, is searched for.
         after_opening = start + len(b"<?")  # or `<!`
         end = self.source.data.find(closing_mark, after_opening) + len(closing_mark)
         self.extras.append(Fact(kind, self.source.span(start, end)))

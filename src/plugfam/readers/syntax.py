@@ -1,4 +1,4 @@
-"""The tree-sitter parsers, each loaded when it is first needed."""
+"""Parses text with tree-sitter. Each language's parser is loaded when it is first needed."""
 
 from __future__ import annotations
 
@@ -45,9 +45,9 @@ def parse(language: str, data: bytes) -> Node:
 def parse_within_limits(language: str, data: bytes, at: Span) -> Node:
     """Parses text that may be far from valid, within limits of size and time. Raises Unreadable past them.
 
-    Recovering from errors can take time by the square of their number.
+    Time is limited since recovering from syntax errors can take time by the square of their number.
     """
-    if len(data) <= CHUNK:
+    if len(data) <= CHUNK:  # no text this short is slow to parse
         return parse(language, data)
     if len(data) > MAX_MEBIBYTES * MEBIBYTE:
         raise too_large(at, MAX_MEBIBYTES)
@@ -57,7 +57,7 @@ def parse_within_limits(language: str, data: bytes, at: Span) -> Node:
     root = _parser(language).parse(text.read).root_node
     if text.is_out_of_time():
         raise Unreadable(at, "This has too many syntax errors to be read", "Fix them, or move it out of the source.")
-    text.end_parse()
+    text.end_parse()  # lifts the time limit, since nodes later read their text through `text.read` too
     return root
 
 

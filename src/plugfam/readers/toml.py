@@ -1,4 +1,4 @@
-"""TOML: values from the standard library, positions from tree-sitter."""
+"""Reads TOML. The values come from the standard library, and their positions from tree-sitter."""
 
 from __future__ import annotations
 
@@ -70,28 +70,30 @@ class _PositionFinder:
         self._pending: deque[tuple[KeyPath, Syntax]] = deque()
 
     def find_all(self) -> dict[KeyPath, Position]:
+        """Returns the position of every value in the file, by its key path."""
         self._pending.append(((), syntax.parse("toml", self._source.data)))
         while self._pending:
             path, container = self._pending.popleft()
             for index, child in enumerate(syntax.parts(container)):
-                if child.type in _ENTRIES_WITH_KEY and not child.has_error:
+                if child.type in _ENTRIES_WITH_KEY and not child.has_error:  # `a = 1`, `[a]` or `[[a]]`
                     self._add_entry(path, child)
-                elif container.type == "array":
+                elif container.type == "array":  # an item has an index, and no key
                     self._add_value((*path, index), child, key_span=None)
         return self._positions
 
     def _add_entry(self, parent_path: KeyPath, entry: Syntax) -> None:
-        """Records `a.b = 1`, `[a.b]` or `[[a.b]]`, and the table `a` that it implies."""
+        """Records the position of `a.b = 1`, `[a.b]` or `[[a.b]]`, and of the table `a` that each implies."""
         key, *after_key = syntax.parts(entry)
         key_span = self._source.span(*key.byte_range)
         path = parent_path
         for name in _names_in(key):
+            # After `[[a]]`, the key `a.b` means `b` in the last table of that array.
             path = (*self._into_last_table(path), name)
             self._positions.setdefault(path, Position(key_span))
-        if entry.type == "table_array_element":
+        if entry.type == "table_array_element":  # `[[a.b]]` adds one more table to the array
             self._table_counts[path] += 1
             path = self._into_last_table(path)
-        value = after_key[0] if entry.type == "pair" else entry
+        value = after_key[0] if entry.type == "pair" else entry  # a table, with its header, is its own value
         self._add_value(path, value, key_span)
 
     def _add_value(self, path: KeyPath, value: Syntax, key_span: Span | None) -> None:

@@ -1,4 +1,4 @@
-"""Follows a TypeScript expression through names, imports, calls and loops to what is written out, running nothing.
+"""Follows a TypeScript expression through names, imports, calls and loops to its literal values. Nothing is run.
 
 `constants` works out the whole value of a top-level constant. This looks only at the part that is asked for, so it can
 enter functions and pass over what it cannot know.
@@ -39,6 +39,9 @@ _SAME_AS_ARGUMENT = ("Object.freeze", "Array.from", "Set", "Promise.resolve")
 _CALLS_FOR_EACH = ("map", "forEach", "flatMap")
 _ASSIGNED = rb"\s*=[^=>]"  # after a name: ` = 1`
 _MEMBER_ASSIGNED = rb"(?:\.\w+|\[[^\n=]*\])\s*=[^=>]"  # after a name: `.a = 1` or `[key] = 1`
+_PUSHED_TO = rb"\.push\("  # after a name: `.push(`
+_FURTHER_ARGUMENT = rb"\s*,"  # after a name: the comma of `Object.assign(name, …)`
+_CALLED = rb"\s*[(<]"  # after a name: `(`, or the `<` of `name<T>(…)`
 
 
 class Expression(NamedTuple):
@@ -48,8 +51,8 @@ class Expression(NamedTuple):
     node: Syntax
     # By the id of the function's or the loop's node. An assignment that is being followed is here too, with none.
     bound: Mapping[int, Sequence[Expression]] = {}
-    # The items of a list that no syntax spells out: a call's arguments, or a pair of `Object.entries`.
-    unwritten_items: Sequence[Expression] = ()
+    # The items of a list that has no `[…]` in the source: a call's arguments, or a pair of `Object.entries`.
+    virtual_items: Sequence[Expression] = ()
     key: str | None = None  # set where it is an object's key, as `Object.keys` gives it
 
     @property
@@ -102,7 +105,8 @@ class Tracer:
         What cannot be followed is returned as it stands.
         """
         self._count_step(expression)
-        if depth > MAX_DEPTH or expression.unwritten_items or expression.key:
+        # A pair from `Object.entries`, or a key from `Object.keys`, is a final value, though its syntax may be a name.
+        if depth > MAX_DEPTH or expression.virtual_items or expression.key:
             return [expression]
         sources = self._sources(expression, depth + 1)
         if sources is None:
@@ -125,25 +129,31 @@ class Tracer:
         return next((members[key] for key in keys if key in members), None)
 
     def entries(self, expression: Expression, depth: int = 0) -> list[Entry]:
-        """The members that an object may have, with those that are assigned to it later."""
+        """Returns the members that an object may have: those in its `{ … }`, and those that are assigned to it later.
+
+        Members that only running the code would tell are given as one entry with no key.
+        """
         if depth > MAX_DEPTH:
             return [Entry(None, expression, expression)]
         found: list[Entry] = []
         for value in self._values_and_variables(expression, depth):
-            if value.node.type == "variable_declarator":
+            if value.node.type == "variable_declarator":  # a variable that holds the object, as in `a.b = 1`
                 found += self._assigned_entries(value, depth + 1)
             else:
                 found += self._written_entries(value, depth + 1)
         return found
 
     def items(self, expression: Expression, depth: int = 0) -> list[Expression]:
-        """The items that a list may have. A part that cannot be told is given as one item, which has no value."""
+        """Returns the items that a list may have: those in its `[…]`, and those that are pushed to it later.
+
+        Items that only running the code would tell are given as one item: the expression that could not be followed.
+        """
         if depth > MAX_DEPTH:
             return [expression]
         found = []
         for value in self._values_and_variables(expression, depth):
-            if value.node.type == "variable_declarator":
-                for call in self._changes(value, rb"\.push\(", "call_expression", depth + 1):
+            if value.node.type == "variable_declarator":  # a variable that holds the list, as in `a.push(1)`
+                for call in self._changes(value, _PUSHED_TO, "call_expression", depth + 1):
                     found += self._spread_out(call.arguments, depth + 1)
             else:
                 found += self._written_items(value, depth + 1)
@@ -155,29 +165,33 @@ class Tracer:
         In `for (const name of ["a", "b"]) add(name)`, `add(name)` has two runs. Each call of a function gives one too.
         """
         found = [expression]
-        for scope in reversed(list(scopes.ancestors(expression.node))):
+        for scope in reversed(list(scopes.ancestors(expression.node))):  # the outermost first
+            # Only a function or a loop repeats. If it is in `bound`, the values of its names are already chosen.
             if scope.type not in (*FUNCTIONS, LOOP) or scope.id in expression.bound or depth > MAX_DEPTH:
                 continue
             outer_runs = found
             found = []
             for run in outer_runs:
-                turns = self._arguments_of(run.at(scope), depth + 1)
-                found += [run.binding(scope, values) for values in turns] or [run]
+                argument_lists = self._arguments_of(run.at(scope), depth + 1)
+                # Where no call or item is known, the expression still counts once, with its names unknown.
+                found += [run.binding(scope, values) for values in argument_lists] or [run]
         return found
 
     def exported(self, module: Module, name: str, depth: int = 0) -> Expression | None:
-        """What a name stands for at the top of a module."""
+        """Returns what a name stands for at the top of a module, which may declare it or import it. None if unknown."""
         declaration = self._declared_in(module.root).get(name)
         if declaration:
             return self._value_of(declaration, Expression(module, module.root), depth)
         imported = module.names.imports.get(name)
+        # A name that is not imported by name may come from any `export * from`.
         origins = [imported] if imported else [ImportedName(specifier, name) for specifier in module.names.stars]
         for origin in origins:
             self._count_step(Expression(module, module.root))
+            # An origin with no specifier is another name in this same file, as in `export { a as b }`.
             target = self._resolve(module, origin.specifier) if origin.specifier else module
             if not isinstance(target, Module) or depth > MAX_DEPTH:
                 continue
-            if origin.name == "*":
+            if origin.name == "*":  # `import * as name` stands for the whole file
                 return Expression(target, target.root)
             found = self.exported(target, origin.name, depth + 1)
             if found:
@@ -190,11 +204,16 @@ class Tracer:
             raise Unreadable(expression.span, "This takes too many steps to follow", "Write the names out.")
 
     def _values_and_variables(self, expression: Expression, depth: int) -> Iterator[Expression]:
-        """Like `values`, and each variable on the way after its own values, since later statements may add to it."""
+        """Yields each value that the expression may have, and the declaration of each variable that holds one.
+
+        With `const a = [1]`, the expression `a` gives `[1]` and then `a = [1]`. The caller needs the declaration to
+        find later additions, such as `a.push(2)`.
+        """
         self._count_step(expression)
-        if expression.node.type in _NOTHING:
+        if expression.node.type in _NOTHING:  # `undefined`, `null` and `false` have no members and no items
             return
-        sources = None if depth > MAX_DEPTH or expression.unwritten_items else self._sources(expression, depth + 1)
+        is_final = depth > MAX_DEPTH or expression.virtual_items  # such as a pair from `Object.entries`
+        sources = None if is_final else self._sources(expression, depth + 1)
         for source in sources or []:
             yield from self._values_and_variables(source, depth + 1)
         if sources is None or expression.node.type == "variable_declarator":
@@ -237,18 +256,20 @@ class Tracer:
     def _value_of(self, declaration: Declaration, use: Expression, depth: int) -> Expression | None:
         """Returns the value that a declared name has at `use`, or None. In `const { a } = b`, that is `b.a`."""
         owner = use.at(declaration.owner)
-        value: Expression | None = owner
-        if declaration.is_bound:
-            value = owner._replace(unwritten_items=use.bound.get(owner.node.id, ()))
-            if not value.unwritten_items:
+        value: Expression | None = owner  # a function or a plain variable stands for itself
+        if declaration.is_bound:  # a parameter or a loop's variable, which is an item of the list of arguments
+            value = owner._replace(virtual_items=use.bound.get(owner.node.id, ()))
+            if not value.virtual_items:  # no call is being followed, so the arguments are unknown
                 return None
-        elif declaration.steps or owner.node.type == "export_statement":
+        elif declaration.steps or owner.node.type == "export_statement":  # `const { a } = b`, or `export default b`
             value = owner.child("value")
         elif owner.node.type == "enum_declaration":
             value = owner.child("body")
+        # The steps lead from the whole value to the name's part: ("a", 0) for the `b` of `{ a: [b] }`.
         for step in declaration.steps:
             if value and isinstance(step, int):
-                value = next(islice(self.items(value, depth), step, None), None)
+                items = self.items(value, depth)
+                value = items[step] if step < len(items) else None
             elif value:
                 value = self.member(value, str(step), depth=depth)
         return value
@@ -263,27 +284,29 @@ class Tracer:
         return values
 
     def _changes(self, variable: Expression, followed_by: bytes, kind: str, depth: int) -> Iterator[Expression]:
-        """Yields each run of the statements that change a variable, such as `a = 1` or `a.push(1)`.
+        """Yields each statement that changes a variable, such as `a = 1` or `a.push(1)`, once for each time it runs.
 
         `followed_by` is a regex for the text after the variable's name, and `kind` is the statement's type of syntax.
-        A change may read its own variable, as `tools = { ...tools, more }` does. There, only earlier changes count.
         """
         block = next(node for node in scopes.ancestors(variable.node) if node.type in ("statement_block", "program"))
         name = text_of(field(variable.node, "name"))
         for use in scopes.uses(variable.module, name, block, followed_by):
-            owners = [self._declared_in(scope).get(name) for scope in scopes.ancestors(use)]
-            nearest = next(filter(None, owners), None)
+            declarations = [self._declared_in(scope).get(name) for scope in scopes.ancestors(use)]
+            nearest = next(filter(None, declarations), None)
             if nearest is None or nearest.owner != variable.node:  # an inner variable of the same name
                 continue
             for parent in islice(scopes.ancestors(use), 2):  # the parent in `a = 1`, or the grandparent in `a.b = 1`
-                if parent.id in variable.bound and parent.type == kind:  # we came here from inside this change
+                if parent.type != kind:
+                    continue
+                # A change may read its own variable, as `a = { ...a, b }` does, and there only earlier changes count.
+                # So a change is marked in `bound` while it is followed, and the search ends when it meets that mark.
+                if parent.id in variable.bound:
                     return
-                if parent.type == kind:
-                    change = variable.at(parent).binding(parent, ())
-                    yield from self._turns(change, block, depth)
-                    break
+                marked_change = variable.at(parent).binding(parent, ())
+                yield from self._runs_inside(marked_change, block, depth)
+                break
 
-    def _turns(self, expression: Expression, block: Syntax, depth: int) -> list[Expression]:
+    def _runs_inside(self, expression: Expression, block: Syntax, depth: int) -> list[Expression]:
         """Like `runs`, but only for the loops and functions inside `block`."""
         # `runs` passes over a scope that is already bound, so those outside the block are bound to nothing.
         outside = {scope.id: () for scope in scopes.ancestors(block)}
@@ -296,7 +319,8 @@ class Tracer:
             return None
         owner = access.child("object")
         for value in self.values(owner, depth):
-            if value.node.type == "program" and value.module is not access.module:  # import * as owner
+            # After `import * as owner`, the owner's value is a whole other file, and `key` is one of its exports.
+            if value.node.type == "program" and value.module is not access.module:
                 found = self.exported(value.module, key, depth)
                 return [found] if found else None
         found = self.member(owner, key, depth=depth)
@@ -309,26 +333,29 @@ class Tracer:
         return self._call(call.child("function"), call.arguments, depth)
 
     def _call(self, callee: Expression, given: Sequence[Expression], depth: int) -> list[Expression] | None:
-        """What a function of the program may return for these arguments."""
+        """Returns each value that `callee` may return for the `given` arguments, or None if that cannot be told."""
         results = []
         for function in self.values(callee, depth):
-            if function.node.type not in FUNCTIONS:
+            if function.node.type not in FUNCTIONS:  # its source was not found, as for a library's function
                 return None
-            inside = function.binding(function.node, given)
+            inside = function.binding(function.node, given)  # its parameters now stand for the arguments
             results += [inside.at(node) for node in scopes.returned(function.node)]
         return results or None
 
     def _arguments_of(self, scope: Expression, depth: int) -> list[Sequence[Expression]]:
-        """The values of a loop's variable, or of a function's parameters, each time that it runs."""
-        if not self._declared_in(scope.node):
+        """Returns a list of arguments for each call of a function, or a list of one item for each turn of a loop."""
+        if not self._declared_in(scope.node):  # it has no parameters, so all its runs are alike
             return []
         if scope.node.type == LOOP:
             return [[item] for item in self.items(scope.child("right"), depth)]
+        # In `list.map(item => …)`, the function's parent is the list of arguments, and the call is above that.
         call = scope.node.parent.parent if scope.node.parent else None
         if call and method_called(call) in _CALLS_FOR_EACH:
-            return [[item] for item in self.items(scope.at(call).child("function").child("object"), depth)]
+            the_list = scope.at(call).child("function").child("object")
+            return [[item] for item in self.items(the_list, depth)]
         found: list[Sequence[Expression]] = []
         for caller in self._calls_of(scope, depth):
+            # A call may itself run many times. That multiplies the work, so this step counts for more depth.
             found += [run.arguments for run in self.runs(caller, depth + _DEPTH_OF_CALLER)]
         return found
 
@@ -338,18 +365,19 @@ class Tracer:
         if not name:
             return
         for module in self._modules:
-            if not module.source.has(name.encode()):
+            if not module.source.has(name.encode()):  # which spares parsing most files
                 continue
-            for use in scopes.uses(module, name, module.root, rb"\s*[(<]"):
+            for use in scopes.uses(module, name, module.root, _CALLED):
                 callee = Expression(module, use, function.bound)
                 is_call = use.parent is not None and use.parent.type == "call_expression"
+                # The name must lead to this very function, and not to another of the same name.
                 if is_call and any(value.node == function.node for value in self.values(callee, depth)):
                     yield callee.at(use.parent)
 
     def _written_text(self, value: Expression, depth: int) -> str | None:
         """Returns the text of a literal, a template or a sum of strings. None if a part of it is unknown."""
         node = value.node
-        if value.key:
+        if value.key:  # a key from `Object.keys`, whose text is known already
             return value.key
         if node.type in ("property_identifier", "string_fragment", "true", "false", "number"):
             return text_of(node)
@@ -379,6 +407,7 @@ class Tracer:
             for pair in self.items(value.arguments[0], depth):
                 key_and_value = self.items(pair, depth)
                 if key_and_value:
+                    # A pair that cannot be followed comes as a single item, which then stands for key and value.
                     key = key_and_value[0]
                     yield Entry(self.text(key, depth), key, key_and_value[-1])
                 else:
@@ -391,6 +420,7 @@ class Tracer:
         node = member.node
         if node.type == "spread_element":
             return self.entries(member.at(node.named_child(0)), depth)
+        # An object's `a: 1` has a key, and an enum's `A = 1` a name. The `a` of `{ a }` is its own key and value.
         key = member.at(field(node, "key") or field(node, "name") or node)
         name = text_of(key.node) if key.node.type.endswith("identifier") else self.text(key, depth)
         return [Entry(name, key, member.at(field(node, "value") or node))]
@@ -401,10 +431,11 @@ class Tracer:
             target = assignment.child("left")
             key = target.at(field(target.node, "property") or field(target.node, "index"))
             yield Entry(self.text(key, depth), key, assignment.child("right"))
-        if not variable.module.source.has(b"Object.assign"):
+        if not variable.module.source.has(b"Object.assign"):  # which spares the search below
             return
-        for call in self._changes(variable, rb"\s*,", "call_expression", depth):
+        for call in self._changes(variable, _FURTHER_ARGUMENT, "call_expression", depth):
             target, *sources = call.arguments
+            # `Object.assign` changes only its first argument.
             if call.callee == "Object.assign" and text_of(target.node) == text_of(field(variable.node, "name")):
                 for source in sources:
                     yield from self.entries(source, depth)
@@ -414,8 +445,8 @@ class Tracer:
 
         Any other value is returned as the only item.
         """
-        if value.unwritten_items:
-            return list(value.unwritten_items)
+        if value.virtual_items:  # a call's arguments, or a pair from `Object.entries`
+            return list(value.virtual_items)
         if value.node.type == "array":
             return self._spread_out([value.at(item) for item in parts(value.node)], depth)
         if value.callee in ("Object.keys", "Object.values", "Object.entries") and value.arguments:
@@ -426,14 +457,18 @@ class Tracer:
 
     def _mapped_or_filtered(self, call: Expression, depth: int) -> list[Expression]:
         """Returns the items of `a.map(f)` or `a.filter(f)`, or only the call itself where `f` cannot be followed."""
+        the_list = call.child("function").child("object")
+        callback = call.arguments[0]
+        is_map = method_called(call.node) == "map"
         found = []
-        for item in self.items(call.child("function").child("object"), depth):
-            results = self._call(call.arguments[0], [item], depth)
+        for item in self.items(the_list, depth):
+            results = self._call(callback, [item], depth)
             if not results:
                 return [call]
-            if method_called(call.node) == "map":
+            if is_map:
                 found += results
                 continue
+            # A filter with several `return` statements may give any of them, so its answer is unknown.
             is_kept = self._is_true(results[0], depth) if len(results) == 1 else None
             if is_kept is None:
                 return [call]
@@ -469,7 +504,7 @@ class Tracer:
 def _operands_that_count(binary: Expression) -> list[Expression] | None:
     """Returns the operands that `a && b`, `a || b` or `a ?? b` may give as a real value. None for another operator."""
     operator = text_of(field(binary.node, "operator"))
-    if operator == "&&":
+    if operator == "&&":  # the left side is the result only when it is false, null or the like
         return [binary.child("right")]
     if operator in ("||", "??"):
         return [binary.child("left"), binary.child("right")]
@@ -477,8 +512,11 @@ def _operands_that_count(binary: Expression) -> list[Expression] | None:
 
 
 def _as_item(entry: Entry, callee: str) -> Expression:
-    """Returns the item that `Object.keys`, `Object.values` or `Object.entries` makes of an entry."""
-    if callee == "Object.values" or entry.key is None:
+    """Returns the item that `Object.keys`, `Object.values` or `Object.entries` makes of an object's member."""
+    if callee == "Object.values" or entry.key is None:  # unknown members give an unknown item
         return entry.value
-    key = entry.key_at._replace(key=entry.key)
-    return key if callee == "Object.keys" else key._replace(unwritten_items=[key, entry.value], key=None)
+    key = entry.key_at._replace(key=entry.key)  # the key's syntax, marked so that it reads as text and not as a name
+    if callee == "Object.keys":
+        return key
+    # The pair `[key, value]` is written nowhere in the source, so it takes the key's place.
+    return key._replace(virtual_items=[key, entry.value], key=None)

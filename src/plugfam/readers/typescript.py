@@ -1,4 +1,4 @@
-"""One TypeScript or JavaScript file: its top-level names, and what stands at an offset. Parsed only when asked."""
+"""Reads one TypeScript or JavaScript file: its top-level names, and what stands at an offset. It parses lazily."""
 
 from __future__ import annotations
 
@@ -78,7 +78,10 @@ class Module:
 
     @cached_property
     def likely_names(self) -> dict[str, bool]:
-        """A superset of the capitalised top-level names, and whether each is only a type. Far cheaper than a parse."""
+        """Each capitalised name after `const`, `enum` or `type`, and whether the name is only that of a type.
+
+        A regex finds them, which is far cheaper than a parse. So they include names in comments and inside functions.
+        """
         is_only_type = {}
         for keyword, declaration in _DECLARATIONS.items():  # `type` is first, so a value of the same name wins
             if self.source.has(keyword):
@@ -91,7 +94,11 @@ class Module:
         return _top_level_names(self.root)
 
     def names_with(self, name: str, *, is_type: bool = False) -> Names:
-        """Enough of `names` to find `name`. Constants stand near the top, so the file's head is tried first."""
+        """Returns top-level names of the file, among them `name` if the file declares or imports it.
+
+        Constants mostly stand near the top. So only the file's head is parsed first, and the whole file if `name` is
+        not there.
+        """
         if self._head_names is None:
             self._head_names = self._names_in_head(name)
         head = self._head_names
@@ -101,14 +108,17 @@ class Module:
         return self.names
 
     def _names_in_head(self, name: str) -> Names:
-        """The names up to a little past where `name` seems to be declared; all names where that saves nothing."""
+        """Parses the file up to a little past the declaration of `name`, and returns the top-level names in that head.
+
+        Returns the names of the whole file where a shorter parse would save little, or is not safe.
+        """
         data = self.source.data
         declaration = re.search(rb"%s\s*[:={]" % re.escape(name.encode()), data)  # `CODES =`
         is_parsed_already = "root" in vars(self)  # where `cached_property` keeps it
         if not declaration or is_parsed_already:
             return self.names
         earliest_cut = declaration.end() + HEAD_MARGIN
-        latest_cut = int(len(data) * MAX_HEAD_SHARE)
+        latest_cut = int(len(data) * MAX_HEAD_SHARE)  # a longer head is hardly quicker than the whole file
         cut = _NEXT_STATEMENT.search(data, earliest_cut, latest_cut)
         if not cut:
             return self.names

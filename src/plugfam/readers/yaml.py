@@ -1,4 +1,4 @@
-"""YAML, through libyaml."""
+"""Reads YAML through libyaml, within limits of size and depth."""
 
 from collections import deque
 from collections.abc import Iterator
@@ -78,11 +78,11 @@ class _LimitCheck:
         self._open: list[_OpenCollection] = []
 
     def run(self, data: bytes) -> None:
-        """Raises Unreadable at the first event that is past a limit."""
+        """Counts the file's values and depth as the parser reads it. Raises Unreadable as soon as one is too large."""
         for event in yaml.parse(data, yaml.CSafeLoader):
             size = self._measure(event)
             self._values += size.values
-            if self._open:
+            if self._open:  # the lists and mappings around this event, the innermost last
                 parent = self._open[-1]
                 parent.deepest_member = max(parent.deepest_member, size.depth)
             if len(self._open) + size.depth > MAX_DEPTH:
@@ -93,11 +93,15 @@ class _LimitCheck:
                 raise Unreadable(_span(self._source, event), message, hint)
 
     def _measure(self, event: yaml.Event) -> _Size:
-        """What the event adds to the file. On the way, it notes the size of each anchor."""
+        """Returns how many values one parser event adds to the file, and how deep they nest.
+
+        An alias (`*a`) adds all that its anchor (`&a`) stands for, so the size of each anchor is noted on the way.
+        """
         if isinstance(event, yaml.AliasEvent):
             return self._anchors.get(event.anchor, _ONE_VALUE)
         if isinstance(event, yaml.ScalarEvent):
             self._refuse_long_number(event)
+            # A long text counts as several values.
             size = _Size(values=1 + len(event.value) // CHARACTERS_PER_VALUE, depth=0)
             self._anchors[event.anchor] = size
             return size
@@ -118,10 +122,12 @@ class _LimitCheck:
 
 
 def _offset(source: Source, mark: Any) -> int:
-    """The byte offset of one of libyaml's marks, whose column counts characters."""
+    """Returns the byte offset of a libyaml mark, which gives a line and a column that counts characters."""
     last_line = len(source.line_starts) - 1
-    line_start = source.line_starts[min(mark.line, last_line)]
-    offset: int = line_start + mark.column  # right if each character is one byte, else too early
+    line_start = source.line_starts[min(mark.line, last_line)]  # a mark at the file's end may be past the last line
+    # The first guess is right if each character is one byte. Otherwise it is too early, so it is moved on by one
+    # byte for each character that is still missing, until it reaches the column.
+    offset: int = line_start + mark.column
     while True:
         column_reached = source.characters(line_start, offset + 1) - 1
         if column_reached >= mark.column:
