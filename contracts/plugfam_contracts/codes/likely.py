@@ -33,7 +33,7 @@ _PLUGIN_CONTRACT_CODES = (
     "UNAVAILABLE",
 )
 
-_CODE_IN_BACKTICKS = Regex(rb"`([A-Z][A-Z0-9]*+(?:_[A-Z0-9]++)++)`")  # `RATE_LIMITED`, but not `JSON`
+_CODE_IN_BACKTICKS = Regex(rb"`([A-Z][A-Z0-9]*+(?>(?:_[A-Z0-9]++)+))`")  # `RATE_LIMITED`, but not `JSON`
 _CALLED_A_CODE_BEFORE = Regex(r"(?i)\b(error|code|(fails?|refused|refuses) with|throws|raises)[ :*]*`$")  # "error `"
 _CALLED_A_CODE_AFTER = Regex(r"(?i)`\** (error|code)\b")  # "` error"
 _OPENING_CODE = Regex(r"\s*[-*+] [* ]*`(?P<code>\w+)`")  # "- **`TIMEOUT`**: wait"
