@@ -29,19 +29,21 @@ def scripts_run_by(
 
     `root_variables` are those that the host sets to `root`, which is the project's folder or the plugin's.
     """
+    # A hook starts in the user's project. For a plugin's hook, that folder has nothing to do with `root`.
     folder = shell_script.UNKNOWN if in_plugin else _ROOT
     for call in _calls(package, entry, root_variables, folder):
         target = shell_script.target_of(call)
         if call.is_optional or not target or not target.path.startswith(f"{_ROOT}/"):
-            continue
+            continue  # it may not run at all, or it runs no file under `root`
         if call.folder not in (folder, _ROOT):
             continue  # it runs in another folder, which the project may have and the package not
         path = posixpath.relpath(target.path, _ROOT)
-        if not _NOT_IN_PACKAGE.search(path):
+        if not _NOT_IN_PACKAGE.search(path):  # such as a glob, or a file in node_modules/
             yield Script(join(root, path), path, is_direct=not target.runner)
 
 
 def _calls(package: Package, entry: Node, root_variables: Sequence[str], folder: str) -> list[shell_script.Call]:
+    """Returns the programs that a hook's entry starts in `folder`, with the made-up _ROOT for each root variable."""
     if entry["args"]:  # the host then uses no shell
         words = [word.text for word in [entry["command"], *entry["args"]]]
         for name in root_variables:

@@ -1,4 +1,4 @@
-"""The list of files that a package's installer copies into a project."""
+"""Finds the copy list: the array in an installer's source that names the template files to copy into a project."""
 
 import posixpath
 import re
@@ -12,7 +12,11 @@ from plugfam_contracts.hooks import registered
 
 @once
 def copy_lists(package: Package) -> list[Node]:
-    """Returns the list that config names, else each array in the source that has a registration and its script."""
+    """Returns the list that the `hooks.copy-list` setting names, or else each array that looks like a copy list.
+
+    Such an array has both a file that registers hooks and a script that this file runs, as in
+    `[".claude/settings.json", ".hooks/nudge.sh"]`.
+    """
     setting = package.setting("hooks", "copy-list")
     if setting:
         return [_list_in_setting(package, setting)]
@@ -31,13 +35,13 @@ def _has_a_pair(array: Node, pairs: set[tuple[str, str]]) -> bool:
 
 
 def _registrations_and_scripts(package: Package) -> set[tuple[str, str]]:
-    """Returns each registration among the templates, paired with each script that it runs, as paths in a project."""
+    """Returns pairs such as (".claude/settings.json", ".hooks/nudge.sh"): a template's file, and a script it runs."""
     root = registered.template_root(package)
     pairs: set[tuple[str, str]] = set()
     if root == ".":  # there are no templates, so nothing is copied
         return pairs
     for hook in registered.hooks(package):
-        if hook.root == root and hook.entry:
+        if hook.root == root and hook.entry:  # a hook with no entry is a module, which no file registers
             registration = posixpath.relpath(hook.file, root)
             pairs.update((registration, script.installed) for script in hook.scripts)
     return pairs
@@ -55,6 +59,7 @@ def _arrays_that_mention(package: Package, module: Module, pattern: bytes) -> It
 
 
 def _list_in_setting(package: Package, setting: Node) -> Node:
+    """Returns the list that a setting such as "src/install.ts#FILES" points at. Raises Unreadable if there is none."""
     path, _, name = setting.text.partition("#")
     found = _variable(package, path, name) if package.has(path) else None
     if not found or not isinstance(found.value, list):

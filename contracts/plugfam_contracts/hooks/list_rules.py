@@ -1,4 +1,4 @@
-"""The copy list and the matrix agree with the registrations."""
+"""Checks the installer's list of files to copy, and the docs' table of hooks, against the hooks that are registered."""
 
 import posixpath
 import re
@@ -58,9 +58,10 @@ def _check_all_are_copied(package: Package, copied: Node, copied_paths: list[str
     for path, hook in required.items():
         installed = posixpath.relpath(path, root)
         is_listed = any(is_under(path, file_or_folder) for file_or_folder in copied_paths)
+        # An installer may also copy a file by itself, outside the list.
         if is_listed or _is_quoted_in(package, copied.span.source, installed):
             yield AGREES
-        elif package.has(path):
+        elif package.has(path):  # `hooks/cannot-run` reports a missing script
             message = f"`{installed}` is registered, but never copied"
             yield Problem(copied.span, message, "Add it to this list.", [(hook.span, "registered here")], subject=path)
 
@@ -109,6 +110,7 @@ def _check_row(row: AgentRow, agent_hooks: list[Hook]) -> Verdicts:
 
 
 def _check_row_events(row: AgentRow, hooks: list[Hook]) -> Verdicts:
+    """Checks that each event in a row of the docs' table is one on which the row's hooks are registered."""
     events = dict.fromkeys(hook.event for hook in hooks)
     for event, span in row.events:
         if event in events:
@@ -120,8 +122,9 @@ def _check_row_events(row: AgentRow, hooks: list[Hook]) -> Verdicts:
 
 
 def _check_row_files(row: AgentRow, hooks: list[Hook]) -> Verdicts:
+    """Checks that each settings file in a row of the docs' table, such as .claude/settings.json, has its hooks."""
     files = dict.fromkeys(posixpath.relpath(hook.file, hook.root) for hook in hooks if hook.entry)
-    if not files:
+    if not files:  # its hooks are modules, which the host finds with no settings file
         return
     for file, span in row.files:
         if file in files:
@@ -132,12 +135,13 @@ def _check_row_files(row: AgentRow, hooks: list[Hook]) -> Verdicts:
 
 
 def _check_no_agent_is_missing(table: EnforcementMatrix, hooks: list[Hook]) -> Verdicts:
-    """Checks that each agent that runs one of the table's scripts, in whatever language, has a row that says so."""
+    """Checks that the table has a row for each agent that runs one of its scripts. `a.sh` and `a.ts` are one."""
     stems = {_stem(path) for path in table.scripts}
     hook_by_agent: dict[str, Hook] = {}
     for hook in hooks:
-        has_readable_row = hook.host.file or hook.host.modules  # see `_agent_rows`
-        if has_readable_row and any(_stem(script.path) in stems for script in hook.scripts):
+        # Only the rows of agents that take hooks from a project are read, so no other row can be required.
+        takes_project_hooks = hook.host.file or hook.host.modules
+        if takes_project_hooks and any(_stem(script.path) in stems for script in hook.scripts):
             hook_by_agent[hook.host.id] = hook
     for agent, hook in hook_by_agent.items():
         rows = [row for row in table.rows if row.host is hook.host]

@@ -1,4 +1,4 @@
-"""Each hook's matcher can match something."""
+"""Checks that each hook's `matcher`, such as `Edit|Write`, can match something. A `Doubt` says why one may not."""
 
 from __future__ import annotations
 
@@ -59,14 +59,14 @@ def doubtful_matcher(package: Package) -> Verdicts:
 
 @once
 def _doubts(package: Package) -> list[Doubt | None]:
-    """Returns what speaks against each matcher of the package, or None in the place of a sound one."""
+    """Returns one verdict for each matcher of the package: a `Doubt` if it may never match, and None if it is sound."""
     host_by_id = {host.hook_facts.id: host for host in installed() if host.hook_facts}
-    by_place: dict[object, list[Doubt | None]] = {}
+    by_place: dict[object, list[Doubt | None]] = {}  # several hosts may read the same matcher
     for registration in registered.registrations(package):
         for facts, event in registration.events():
             host = host_by_id[facts.id]
             matching = host.matcher_rules()
-            if not matching or event.key not in facts.events:
+            if not matching or event.key not in facts.events:  # other rules report an unknown event
                 continue
             for value, doubt in _check_event(package, host, matching, event):
                 by_place.setdefault((registration.path, value.path), []).append(doubt)
@@ -74,7 +74,10 @@ def _doubts(package: Package) -> list[Doubt | None]:
 
 
 def _for_all_hosts(doubts: list[Doubt | None]) -> Doubt | None:
-    """Merges what several hosts make of one matcher into the first failure, which is certain only if all fail."""
+    """Merges the verdicts of several hosts on one matcher, where None means that the matcher works in that host.
+
+    The first failure is reported. It is certain only if every host fails, since the hook may be meant for just one.
+    """
     failures = [doubt for doubt in doubts if doubt]
     if not failures:
         return None
@@ -109,40 +112,58 @@ def _check_word_matcher(host: Host, matching: MatcherRules, matcher: Node, words
         if _matches_any(matching, matcher.text, words):
             return None
         return _never(host, matcher, f"It is compared with {choices}.")
-    return None if matcher.text in words else _never(host, matcher, f"Write one of {choices}, with a group for each.")
+    if matcher.text in words:  # this host compares the whole text, so `startup|resume` matches nothing
+        return None
+    return _never(host, matcher, f"Write one of {choices}, with a group for each.")
 
 
 def _check_tool_matcher(package: Package, host: Host, matching: MatcherRules, matcher: Node) -> Doubt | None:
     """Returns why a matcher such as `Edit|Write` matches none of the host's tools, or None if it matches one."""
-    text = matcher.text
-    if _PERMISSION_RULE.fullmatch(text):
-        return _never(host, matcher, "That is a permission rule. A matcher takes only the tool's name.")
-    is_list_with_spaces = "|" in text and " " in text and _PLAIN_WORDS.fullmatch(text)  # `Edit | Write`
-    if is_list_with_spaces and not _is_word_list(matching, text):
-        return _never(host, matcher, "Take out the spaces: they count as a part of each name.")
-    if not _is_word_list(matching, text) and not _is_regex(matching, text):
-        return _never(host, matcher, f"It is no regular expression that {host.title} takes.")
-    for word in text.split("|"):
-        meant = [tool for tool in matching.tools if tool.lower() == word.lower()]
-        if meant and not _matches_any(matching, text, meant):
-            return _never(host, matcher, f"Write `{meant[0]}`, in that letter case.", part=word)
-    if _matches_any(matching, text, matching.tools):
+    mistake = _check_syntax(host, matching, matcher) or _check_letter_case(host, matching, matcher)
+    if mistake:
+        return mistake
+    if _matches_any(matching, matcher.text, matching.tools):
         return None
-    if "mcp" in text:
+    if "mcp" in matcher.text:  # as in `mcp__github__.*`, which is for a server's tools and not the host's own
         return _check_server_matcher(package, host, matching, matcher)
     return _explain_miss(host, matching, matcher)
 
 
+def _check_syntax(host: Host, matching: MatcherRules, matcher: Node) -> Doubt | None:
+    """Checks that the host takes the matcher either as a list of tool names or as a regular expression."""
+    text = matcher.text
+    if _PERMISSION_RULE.fullmatch(text):
+        return _never(host, matcher, "That is a permission rule. A matcher takes only the tool's name.")
+    if _is_word_list(matching, text):
+        return None
+    if "|" in text and " " in text and _PLAIN_WORDS.fullmatch(text):  # `Edit | Write`, read as a regex
+        return _never(host, matcher, "Take out the spaces: they count as a part of each name.")
+    if not _is_regex(matching, text):
+        return _never(host, matcher, f"It is no regular expression that {host.title} takes.")
+    return None
+
+
+def _check_letter_case(host: Host, matching: MatcherRules, matcher: Node) -> Doubt | None:
+    """Checks that no name in the matcher misses its tool only by letter case, as the `edit` of `edit|Write` does."""
+    for word in matcher.text.split("|"):
+        meant = [tool for tool in matching.tools if tool.lower() == word.lower()]
+        if meant and not _matches_any(matching, matcher.text, meant):
+            return _never(host, matcher, f"Write `{meant[0]}`, in that letter case.", part=word)
+    return None
+
+
 def _explain_miss(host: Host, matching: MatcherRules, matcher: Node) -> Doubt:
-    """Returns why a matcher may match no tool: a wrong separator, another host's name, or a new tool."""
+    """Returns the likely reason why a matcher matches none of the host's known tools."""
     words = re.split(r"\s*[|,]\s*", matcher.text)
-    if any(word in matching.tools for word in words):
+    if any(word in matching.tools for word in words):  # a name is right, so the separator must be wrong
         return _never(host, matcher, "Put `|` between the names, with no spaces.")
     for other in installed():
         other_rules = other.matcher_rules()
-        # Hosts that share a name, such as `Bash`, may share more than we know.
-        is_unlike = other_rules and not set(other_rules.tools) & set(matching.tools)
-        if other_rules and is_unlike and all(word in other_rules.tools for word in words):
+        if not other_rules:
+            continue
+        # Two hosts that share one tool's name, such as `Bash`, may share more names than we know.
+        shares_no_name = set(other_rules.tools).isdisjoint(matching.tools)
+        if shares_no_name and all(word in other_rules.tools for word in words):
             return _never(host, matcher, f"That is a tool of {other.title}. Use this host's own name for it.")
     message = f"`{matcher.text}` matches no tool of {host.title} that we know"
     hint = f"{did_you_mean(words[0], matching.tools)}If the tool is new, ignore this rule for it."
@@ -151,14 +172,18 @@ def _explain_miss(host: Host, matching: MatcherRules, matcher: Node) -> Doubt:
 
 def _check_server_matcher(package: Package, host: Host, matching: MatcherRules, matcher: Node) -> Doubt | None:
     """Checks the spelling of a matcher for the plugin's own MCP server. Any other server may have any tool."""
-    text = matcher.text
-    if "{plugin}" not in matching.server_tool or not host.part_rules(package) or host not in package.hosts:
+    puts_plugin_in_tool_names = "{plugin}" in matching.server_tool  # as in `mcp__plugin_{plugin}_{server}__`
+    is_plugin_of_host = host.part_rules(package) and host in package.hosts
+    if not puts_plugin_in_tool_names or not is_plugin_of_host:
         return None
+    text = matcher.text
     plugin = package.data_if_any(host.manifest)["name"].text or package.name
     for server in package.surface.servers:
         prefix = matching.server_tool.format(plugin=plugin, server=server.name)
+        # After a `|`, the right spelling may follow.
         lacks_plugin = text.startswith(f"mcp__{server.name}__") and "|" not in text
-        if lacks_plugin or text == prefix.rstrip("_"):
+        lacks_tool = text == prefix.rstrip("_")  # the server's name alone is no tool's name
+        if lacks_plugin or lacks_tool:
             return _never(host, matcher, f"For the tools of this plugin's server, write `{prefix}.*`.")
     return None
 
@@ -173,11 +198,13 @@ def _is_word_list(matching: MatcherRules, text: str) -> bool:
 
 
 def _is_regex(matching: MatcherRules, text: str) -> bool:
-    if _LOOKAROUND.search(text):
+    """Whether the host can compile the text as a regular expression. Python's parser stands in for the host's."""
+    if _LOOKAROUND.search(text):  # `(?!Read)`, which some hosts' engines lack
         return matching.takes_lookaround
+    as_python = text.replace("(?<", "(?P<")  # Python's spelling of a named group
     try:
         with warnings.catch_warnings(action="ignore"):
-            re.compile(text.replace("(?<", "(?P<"))  # it is never run here, since that could hang
+            re.compile(as_python)  # it is never run here, since that could hang
     except (re.error, RecursionError, OverflowError):
         return False
     return True
@@ -187,8 +214,9 @@ def _matches_any(matching: MatcherRules, text: str, names: Sequence[str]) -> boo
     """Whether the host would match one of the names. A pattern that we cannot run counts as a match."""
     if _is_word_list(matching, text):
         return any(word in names for word in re.split(matching.separator, text.strip()))
-    one_a_line = Source("", "\n".join(names).encode())
+    # Any other matcher is a regex. `search` runs it safely, over a text that has each name on a line of its own.
+    name_lines = Source("", "\n".join(names).encode())
     try:
-        return search.first(text, one_a_line.span(0, len(one_a_line.data))) is not None
+        return search.first(text, name_lines.span(0, len(name_lines.data))) is not None
     except ValueError:
         return True

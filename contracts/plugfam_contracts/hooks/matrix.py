@@ -1,4 +1,4 @@
-"""The docs' enforcement matrix: a table with a row for each agent, which names its script and its event."""
+"""Reads the docs' enforcement matrix: a table that names, for each coding agent, its hook's script and event."""
 
 import posixpath
 import re
@@ -45,12 +45,13 @@ class EnforcementMatrix(NamedTuple):
 
 @once
 def matrices(package: Package) -> list[EnforcementMatrix]:
-    """Returns the tables in the doc that config names, else any that names a script like a registered one."""
+    """Returns the matrices in the doc that the `hooks.matrix` setting names or, with no setting, in all the docs."""
     setting = package.setting("hooks", "matrix")
     if not setting:
         found = _matrices_in(_docs_and_templates(package))
-        registered_parts = _registered_folders_and_names(package)
-        return [matrix for matrix in found if registered_parts & _folders_and_names(matrix.scripts)]
+        # A table may be about someone else's hooks. It counts if a script shares its folder or name with one of ours.
+        ours = _registered_folders_and_names(package)
+        return [matrix for matrix in found if ours & _folders_and_names(matrix.scripts)]
     found = _matrices_in([package.markdown(setting.text)]) if package.has(setting.text) else []
     if not found:
         hint = "It needs a table with an Agent column, and each hook's path in backticks."
@@ -60,11 +61,14 @@ def matrices(package: Package) -> list[EnforcementMatrix]:
 
 @once
 def all_hooks(package: Package) -> list[Hook]:
-    """Returns the registered hooks, and those of a module that a matrix names but that the package keeps under src/."""
+    """Returns the registered hooks, plus those in JavaScript modules that only a matrix tells of.
+
+    A matrix may name `.opencode/plugins/guard.ts`, as a project has it, while the package keeps it as `src/guard.ts`.
+    """
     hooks = list(registered.hooks(package))
     root = registered.template_root(package)
     for host in all_hook_facts():
-        if not host.modules:
+        if not host.modules:  # this host takes no hooks from modules
             continue
         known = {script.installed for script in _scripts_of(hooks)}
         for installed in sorted(_modules_in_matrices(package, host) - known):
@@ -77,6 +81,7 @@ def all_hooks(package: Package) -> list[Hook]:
 
 
 def _modules_in_matrices(package: Package, host: HookFacts) -> set[str]:
+    """Returns the paths of the JavaScript and TypeScript files that the matrices name in this host's rows."""
     paths: set[str] = set()
     for matrix in matrices(package):
         for row in matrix.rows:
@@ -106,6 +111,7 @@ def _folders_and_names(paths: list[str]) -> set[str]:
 
 
 def _docs_and_templates(package: Package) -> list[Markdown]:
+    """Returns the package's docs, and the Markdown files in its template folders, which users copy into a project."""
     docs = list(package.docs)
     for root in registered.roots(package):
         if root != ".":
@@ -141,12 +147,14 @@ def _agent_rows(table: Table) -> Iterator[AgentRow]:
     for row in table.rows:
         agent = row.cells[agent_column].text.strip("`")
         for host in all_hook_facts():
-            is_read_in_projects = host.file or host.modules
-            if is_read_in_projects and re.match(host.name_pattern, agent, re.IGNORECASE):
+            # A matrix is about a project's hooks, so the row of a host with only plugin hooks is not compared.
+            takes_project_hooks = host.file or host.modules
+            if takes_project_hooks and re.match(host.name_pattern, agent, re.IGNORECASE):
                 yield _read_row(row, host, hook_columns, event_column)
 
 
 def _read_row(row: Row, host: HookFacts, hook_columns: list[int], event_column: int | None) -> AgentRow:
+    """Returns the scripts, events and settings files that one agent's row names in backticks."""
     scripts = []
     events: list[Fact[str]] = []
     for column in hook_columns:
@@ -163,8 +171,13 @@ def _read_row(row: Row, host: HookFacts, hook_columns: list[int], event_column: 
 
 
 def _events_in(cell: Cell, host: HookFacts, *, is_event_column: bool) -> Iterator[Fact[str]]:
-    """Yields each known event in a cell, and each name that stands where only an event would. The rest may be tools."""
-    for word in cell.code or [Fact(cell.text, cell.span)]:
+    """Yields the names in a cell that are meant as events.
+
+    An event that the host has counts anywhere. An unknown name may be a tool's, such as `Edit`, so it counts only
+    where an event belongs: first in the Event column, or in brackets after a script's path.
+    """
+    words = cell.code or [Fact(cell.text, cell.span)]  # what stands in backticks, or else the whole cell
+    for word in words:
         if is_event_column:
             is_in_event_place = bool(cell.code) and word == cell.code[0]
         else:

@@ -1,4 +1,4 @@
-"""The hooks that a package registers with each agent, in a JSON file or as a module."""
+"""Finds the hooks that a package registers with each coding agent, in a JSON file or as a JavaScript module."""
 
 import posixpath
 import re
@@ -29,17 +29,17 @@ class Registration(NamedTuple):
     is_loaded: bool = False  # each of `hosts` is known to load it with the plugin, so `parts` checks its commands
 
     def events(self) -> Iterator[tuple[HookFacts, Node]]:
-        """Yields each key under `hooks`, with each host that it is for."""
-        if not self.table.mapping:
+        """Yields each event under the file's `hooks` key, once for each host against which it is to be checked."""
+        if not self.table.mapping:  # `hooks/shape` reports a value that is no object
             return
         for event in self.table:
-            owners = [host for host in self.hosts if event.key in host.events]
-            if not owners:  # an unknown event is reported once, for the first host
-                owners = self.hosts[:1]
-            elif not self.is_loaded:  # any of them may be meant, so one is enough
-                owners = owners[:1]
-            for host in owners:
-                if event.key not in host.not_events:
+            hosts = [host for host in self.hosts if event.key in host.events]
+            if not hosts:  # no host has this event. One finding is enough, so only the first host gets it
+                hosts = self.hosts[:1]
+            elif not self.is_loaded:  # it is not known which host the file is for, so the first that fits will do
+                hosts = hosts[:1]
+            for host in hosts:
+                if event.key not in host.not_events:  # a host may keep settings among the events
                     yield host, event
 
 
@@ -74,7 +74,10 @@ class Hook(NamedTuple):
 
 @once
 def roots(package: Package) -> list[str]:
-    """Returns the folders that stand for a project: the `hooks.root` setting, else `.` and the templates."""
+    """Returns the folders that are laid out like a project, with .claude/ or .cursor/ in them.
+
+    That is the `hooks.root` setting or, without one, the package's own folder and its template folders.
+    """
     setting = package.setting("hooks", "root")
     if not setting:
         return [".", *filter(package.has_folder, _TEMPLATE_FOLDERS)]
@@ -86,11 +89,11 @@ def roots(package: Package) -> list[str]:
 
 
 def template_root(package: Package) -> str:
-    """Returns the folder that an installer copies from."""
+    """Returns the folder that an installer copies into a project: the first template folder that has a hook."""
     for hook in hooks(package):
-        if hook.root != ".":
+        if hook.is_in_template:
             return hook.root
-    return roots(package)[0]
+    return roots(package)[0]  # there is none, so this is the `hooks.root` setting, or else "."
 
 
 @once
@@ -103,6 +106,7 @@ def registrations(package: Package) -> list[Registration]:
 
 @once
 def hooks(package: Package) -> list[Hook]:
+    """Returns all the package's hooks: first those in JSON files, and then those in JavaScript modules."""
     found: list[Hook] = []
     for registration in registrations(package):
         found += _hooks_in(package, registration)
@@ -114,11 +118,12 @@ def hooks(package: Package) -> list[Hook]:
 
 
 def module_hooks(package: Package, host: HookFacts, modules: HookModules, root: str, script: Script) -> list[Hook]:
-    """Returns a hook for each event that a module takes."""
+    """Returns a hook for each event that a JavaScript module handles, going by the event names in its source."""
     module = package.program.module(script.path)
     events: list[Fact[str]] = []
     for pattern in modules.event_patterns:
         events += module.mentions(pattern)
+    # A module that names no event, or has a handler for all events, still runs, so it gets a hook with no name.
     if not events or any(module.mentions(modules.every_event_pattern)):
         events.append(Fact(UNNAMED_EVENT, module.source.span()))
     return [Hook(host, event, root, script.path, [script], entry=None, event_place=span) for event, span in events]
@@ -137,52 +142,61 @@ def _modules_under(package: Package, root: str) -> Iterator[tuple[HookFacts, Hoo
 
 def _registrations_under(package: Package, root: str) -> Iterator[Registration]:
     """Yields each JSON file that registers hooks under `root`, such as .claude/settings.json or hooks/hooks.json."""
-    readers_by_file = _readers_by_file(package, root)
+    hosts_by_file = _hosts_by_file(package, root)
     if root == "." and loaders(package):
-        del readers_by_file[PLUGIN_HOOKS_FILE]
+        # The package is a plugin, whose hosts say where they load hooks from. So hooks/hooks.json needs no guess.
+        del hosts_by_file[PLUGIN_HOOKS_FILE]
         yield from _loaded_with_plugin(package)
-    for name, readers in readers_by_file.items():
+    for name, hosts in hosts_by_file.items():
         path = join(root, name)
         if not package.has(path):
             continue
-        document = json.read(package.text(path), lenient=readers[0].takes_comments)
+        takes_comments = hosts[0].takes_comments  # a file that several hosts share is parsed as the first would
+        document = json.read(package.text(path), lenient=takes_comments)
         is_only_for_hooks = name.endswith("hooks.json")  # a settings file need not have any
         if document["hooks"] or is_only_for_hooks:
-            yield Registration(root, path, readers, document, document["hooks"])
+            yield Registration(root, path, hosts, document, document["hooks"])
 
 
 def _loaded_with_plugin(package: Package) -> list[Registration]:
-    """Returns each file or inline object that a host of the plugin takes hooks from, with all the hosts that do."""
+    """Returns one registration for each JSON object from which the plugin's hosts load hooks, with those hosts."""
     by_place: dict[object, Registration] = {}
     for loader in loaders(package):
+        facts = loader.host.hook_facts
         for table in tables.find(package, loader, "hooks").tables:
-            new = Registration(".", table.path, [], table.document or table.items, table.items, is_loaded=True)
-            if loader.host.hook_facts:
-                by_place.setdefault((table.path, table.items.path), new).hosts.append(loader.host.hook_facts)
+            if not facts:  # the host does not say how it runs hooks
+                continue
+            place = (table.path, table.items.path)  # the file, and the keys that lead to the object
+            if place not in by_place:
+                document = table.document or table.items  # hooks inside a manifest have no file of their own
+                by_place[place] = Registration(".", table.path, [], document, table.items, is_loaded=True)
+            by_place[place].hosts.append(facts)
     return list(by_place.values())
 
 
-def _readers_by_file(package: Package, root: str) -> dict[str, list[HookFacts]]:
-    """Returns the hosts that read each file. A plugin's file is for the hosts whose manifest is there, else for all."""
-    readers = {}
-    with_manifest = []
+def _hosts_by_file(package: Package, root: str) -> dict[str, list[HookFacts]]:
+    """Returns the hosts that read each file of hooks, such as `{".claude/settings.json": [Claude Code], …}`."""
+    hosts_by_file = {}
+    hosts_with_manifest = []
     for host in installed_hosts():
         facts = host.hook_facts
         if facts and facts.file:
-            readers[facts.file] = [facts]
+            hosts_by_file[facts.file] = [facts]
             if package.has(join(root, host.manifest)):
-                with_manifest.append(facts)
-    readers[PLUGIN_HOOKS_FILE] = with_manifest or [facts for facts in all_hook_facts() if facts.file]
-    return readers
+                hosts_with_manifest.append(facts)
+    # All hosts name a plugin's file hooks/hooks.json. The manifests beside it show whose it is; with none, anyone's.
+    hosts_by_file[PLUGIN_HOOKS_FILE] = hosts_with_manifest or [facts for facts in all_hook_facts() if facts.file]
+    return hosts_by_file
 
 
 def _hooks_in(package: Package, registration: Registration) -> Iterator[Hook]:
     """Yields a hook for each command in the registration, and for each host that runs it."""
     in_plugin = registration.is_loaded or registration.path.endswith(PLUGIN_HOOKS_FILE)
     for host, event in registration.events():
+        # A plugin's scripts are found by `$CLAUDE_PLUGIN_ROOT` or its like, and a project's by `$CLAUDE_PROJECT_DIR`.
         variables = host.plugin_variables if in_plugin else host.project_variables
         for entry in tables.handlers_of(event):
-            if not entry["command"].text:
+            if not entry["command"].text:  # such as a hook of the type `prompt`
                 continue
             scripts = list(scripts_run_by(package, entry, registration.root, variables, in_plugin=in_plugin))
             yield Hook(

@@ -1,4 +1,4 @@
-"""Each registration has its host's shape, and names its host's events."""
+"""Checks that each JSON file that registers hooks has the shape that its host takes, and names that host's events."""
 
 import re
 from collections.abc import Iterator
@@ -48,7 +48,7 @@ def _event_schema(host_id: str) -> Schema | None:
 
 def _check_file_version(registration: Registration) -> Verdicts:
     """Checks the `"version": 1` that a host such as Cursor needs at the top of a project's file."""
-    host = registration.hosts[0]
+    host = registration.hosts[0]  # a project's file has just one host
     is_project_file = host.file and registration.path.endswith(host.file)
     if host.file_version is None or not is_project_file:
         return
@@ -66,14 +66,14 @@ def wrong_event(package: Package) -> Verdicts:
 
     The hook never runs. The fix corrects letter case. Any other unknown event is `hooks/unknown-event`.
     """
-    for host, event, span in _named_events(package):
-        if span is None:
+    for host, event, unknown_at in _named_events(package):
+        if unknown_at is None:  # the host has this event
             yield AGREES
             continue
         hint = _hint_for_mistake(host, event)
-        if hint:
-            edits = _fix_letter_case(host, event, span)
-            yield Problem(span, f"{host.title} has no event `{event}`", hint, subject=event, edits=edits)
+        if hint:  # else the event may be new, and `hooks/unknown-event` warns of it
+            edits = _fix_letter_case(host, event, unknown_at)
+            yield Problem(unknown_at, f"{host.title} has no event `{event}`", hint, subject=event, edits=edits)
 
 
 def _fix_letter_case(host: HookFacts, event: str, span: Span) -> list[Edit]:
@@ -90,21 +90,22 @@ def unknown_event(package: Package) -> Verdicts:
 
     It may be newer than this release of plugfam. If the host does not know it either, the hook never runs.
     """
-    for host, event, span in _named_events(package):
-        if span and not _hint_for_mistake(host, event):
+    for host, event, unknown_at in _named_events(package):
+        if unknown_at and not _hint_for_mistake(host, event):  # `hooks/wrong-event` reports a plain mistake
             hint = f"Check it against the docs of {host.title}. If it is new, ignore this rule for it."
-            yield Problem(span, f"`{event}` is no event of {host.title} that we know", hint, subject=event)
+            yield Problem(unknown_at, f"`{event}` is no event of {host.title} that we know", hint, subject=event)
 
 
 def _named_events(package: Package) -> Iterator[tuple[HookFacts, str, Span | None]]:
-    """Yields each event that a registration or a module names.
+    """Yields the host and name of each event that has a hook, and then its place if the host has no such event.
 
-    Only an unknown one has its place, as that costs a parse.
+    For a known event the place is None, since working out a place costs a parse.
     """
     for registration in registered.registrations(package):
         for host, event in registration.events():
             yield host, event.key, None if event.key in host.events else event.key_span
     for hook in all_hooks(package):
+        # A hook with no JSON entry comes from a JavaScript module. The loop above had all the others.
         if not hook.entry and hook.event != UNNAMED_EVENT:
             yield hook.host, hook.event, None if hook.event in hook.host.events else hook.event_span
 

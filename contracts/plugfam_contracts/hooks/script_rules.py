@@ -1,4 +1,4 @@
-"""Each registered command can run, its script ships, and its output reaches the model."""
+"""Checks that each registered hook can run, that its script ships, and that its output reaches the model."""
 
 import re
 
@@ -39,9 +39,9 @@ def cannot_run(package: Package) -> Verdicts:
     calls `chmod`. A path that only a shell could work out is not compared. For a plugin's own hooks, see
     `parts/cannot-run`.
     """
-    first_hooks: dict[Script, Hook] = {}
+    first_hooks: dict[Script, Hook] = {}  # a script is reported once, at the first hook that runs it
     for hook in registered.hooks(package):
-        if hook.is_loaded:
+        if hook.is_loaded:  # a plugin's own hook, which `parts/cannot-run` checks
             continue
         for script in hook.scripts:
             first_hooks.setdefault(script, hook)
@@ -89,7 +89,7 @@ def not_shipped(package: Package) -> Verdicts:
     Templates must ship. A registration at the package's top may be for the repository's own use, so its scripts are
     required only where it ships itself.
     """
-    if packager_of(package).file_list(package) is None:
+    if packager_of(package).file_list(package) is None:  # it is no npm package, so it has no `files` list
         return
     required = _files_that_must_ship(package)
     yield from must_ship(package, sorted(required), related=lambda path: [(required[path].span, "registered here")])
@@ -139,9 +139,11 @@ def _check_quoting(hook: Hook, command: str) -> Problem | None:
 
 
 def _check_timeout(hook: Hook, timeout: Node) -> Problem | None:
+    """Checks that a `timeout` is not written in seconds, such as 30, for a host that counts milliseconds."""
     if not hook.host.counts_milliseconds or not isinstance(timeout.value, int | float):
         return AGREES
-    if not 0 < timeout.value <= _LONGEST_TIMEOUT_IN_SECONDS:
+    looks_like_seconds = 0 < timeout.value <= _LONGEST_TIMEOUT_IN_SECONDS
+    if not looks_like_seconds:
         return AGREES
     message = f"{hook.host.title} stops this hook after {timeout.value} milliseconds"
     return Problem(timeout.span, message, f"For seconds, write {timeout.value * 1000:.0f}.")
@@ -163,9 +165,9 @@ def ignored_output(package: Package) -> Verdicts:
 
 
 def _check_context_arrives(package: Package, path: str, hooks: list[Hook]) -> Verdicts:
-    """Checks that a script which sends context is on an event that takes it.
+    """Checks that a script which prints context for the model runs on at least one event that passes context on.
 
-    `hooks` are one agent's, for that script.
+    `hooks` are all the hooks with which one agent runs the script at `path`.
     """
     first = hooks[0]
     host = first.host

@@ -1,4 +1,4 @@
-"""The slash commands that a plugin's docs and prompts name."""
+"""Checks that the slash commands which a plugin's docs and prompts name, such as `/notes:sync`, exist."""
 
 from collections.abc import Iterator
 
@@ -8,7 +8,7 @@ from plugfam.rules import AGREES, Fact, Package, Problem, RuleSet, Source, Span,
 from plugfam.rules.compare import resolves
 from plugfam.surface import listings
 from plugfam.surface.parts.loaders import Loader, loaders, one_or_many
-from plugfam_contracts.marketplace.mentions import group_of, is_claim
+from plugfam_contracts.marketplace.mentions import group_of, is_said_to_exist
 
 rules = RuleSet()
 
@@ -41,37 +41,42 @@ def unknown_command(package: Package) -> Verdicts:
 
 @once
 def command_verdicts(package: Package) -> list[Problem | None]:
+    """Returns a problem, or AGREES, for each slash command that the docs and prompts name."""
     verdicts = list(_check_prefixed_commands(package))
     for loader in loaders(package):
-        if loader.rules.built_in_commands:
+        if loader.rules.built_in_commands:  # only a host that gives a plugin's commands no prefix lists these
             verdicts += _check_bare_commands(loader)
     return verdicts
 
 
 @once
 def callable_names(package: Package) -> set[str]:
-    """Returns all that may follow `/plugin:`. File names count too, since a host may have parts that we do not read."""
+    """Returns each name that may follow `/plugin:`, which is that of a command, a skill or an agent."""
     surface = package.surface
-    names = set(_file_names(package))
+    names = set(_file_names(package))  # a host may load files that plugfam does not read as parts
     for item in [*surface.commands, *surface.skills, *surface.agents]:
         names.add(item.name)
-        # Gemini CLI's commands have no prefix, so an extension keeps them in a folder of its own name.
+        # Gemini CLI adds no prefix, so an extension keeps `sync` in commands/notes/, and its name is `notes:sync`.
         names.update(item.name.removeprefix(f"{plugin_name}:") for plugin_name in _plugin_names(package))
     return names
 
 
 def is_under_heading_of_other_host(package: Package, page: Markdown, at: Span) -> bool:
-    """Whether the section is for a host whose commands we do not read, as "Pi extension commands" is."""
-    named: set[str] = set()
+    """Whether `at` is in a section for a host whose commands plugfam does not read, such as "Pi commands"."""
+    named_hosts: set[str] = set()
     for heading in page.headings_over(at):
-        if heading.level > 1:  # the title may name any host
-            named.update(_AGENT_NAME.findall(heading.text))
-    own = {loader.host.title.split()[0] for loader in loaders(package) if loader.rules.commands}
-    others = [name for name in named if name.lower() not in package.name.lower()]  # a plugin may be about one
-    return bool(others) and named.isdisjoint(own)
+        if heading.level > 1:  # the page's title may name any host
+            named_hosts.update(_AGENT_NAME.findall(heading.text))
+    # Headings are searched for the first word of a host's name: the "Claude" of "Claude Code".
+    own_hosts = {loader.host.title.split()[0] for loader in loaders(package) if loader.rules.commands}
+    if not named_hosts.isdisjoint(own_hosts):
+        return False
+    # In a plugin named codex-review, "Codex" is the topic, and not the host that the section is for.
+    return any(name.lower() not in package.name.lower() for name in named_hosts)
 
 
 def _check_prefixed_commands(package: Package) -> Iterator[Problem | None]:
+    """Checks each `/plugin:name` in the docs and prompts, under each name that this plugin has."""
     for plugin_name in sorted(_plugin_names(package)):
         prefix = plugin_name.encode(errors="replace")
         for page in _pages_with(package, b"/" + prefix + b":"):
@@ -99,32 +104,37 @@ def _commands_in(source: Source, prefix: bytes) -> Iterator[Fact[str]]:
 
 
 def _check_bare_commands(loader: Loader) -> Iterator[Problem | None]:
-    """Checks each `/name`. It may as well be a path or the host's own command, so it takes more to report one."""
+    """Checks each `/name` that has no plugin prefix. It may be a path, so it is reported only if it looks stale."""
     package = loader.package
     mentions = _bare_mentions(loader)
-    if not mentions or not package.surface.commands.items:
+    if not mentions or not package.surface.commands.items:  # with no commands, no `/name` is the plugin's own
         return
     unmentioned = package.surface.commands.items.keys() - {command.value for _page, command in mentions}
     for page, command in mentions:
         prefix, colon, _name = command.value.partition(":")
-        is_checked_with_prefix = colon and prefix in _plugin_names(package)
-        if is_checked_with_prefix or command.value in loader.rules.built_in_commands:
+        has_plugin_prefix = colon and prefix in _plugin_names(package)  # `_check_prefixed_commands` has those
+        if has_plugin_prefix or command.value in loader.rules.built_in_commands:
             continue
         if command.value in callable_names(package):
             yield AGREES
-            continue
-        # A server's prompts are slash commands too, and only running it would tell their names.
-        must_be_a_file = not package.surface.servers.items and _is_shown_as_command(command)
-        is_stale = must_be_a_file or any(_may_be_renamed(command.value, name) for name in unmentioned)
-        if is_stale and _is_meant_as_own(package, page, command):
+        elif _looks_stale(package, command, unmentioned) and _is_meant_as_own(package, page, command):
             yield _report(package, package.name, command)
 
 
+def _looks_stale(package: Package, command: Fact[str], unmentioned: set[str]) -> bool:
+    """Whether an unknown `/name` was likely a command of the plugin. The docs name none of those in `unmentioned`."""
+    # An MCP server's prompts are slash commands too, and only running the server would tell their names.
+    all_commands_are_known = not package.surface.servers.items
+    if all_commands_are_known and _is_shown_as_command(command):
+        return True
+    return any(_may_be_renamed(command.value, name) for name in unmentioned)
+
+
 def _bare_mentions(loader: Loader) -> list[tuple[Markdown, Fact[str]]]:
-    """Returns each `/name` in the README and the context files."""
+    """Returns each `/name`, with its page, in the README and in the model's context files, such as GEMINI.md."""
     package = loader.package
     context_paths = [loader.path_in(value) for value in one_or_many(loader.manifest[loader.rules.context_key])]
-    paths = ["README.md", *(context_paths or [loader.rules.context_file])]
+    paths = ["README.md", *(context_paths or [loader.rules.context_file])]  # the manifest's, else the default
     pages = [package.doc(path) for path in dict.fromkeys(paths) if path]
     mentions = []
     for page in filter(None, pages):
@@ -147,7 +157,7 @@ def _may_be_renamed(old_name: str, new_name: str) -> bool:
 
 
 def _is_meant_as_own(package: Package, page: Markdown, command: Fact[str]) -> bool:
-    if not package.surface.commands.is_complete or not is_claim(package, page, command):
+    if not package.surface.commands.is_complete or not is_said_to_exist(package, page, command):
         return False
     return not is_under_heading_of_other_host(package, page, command.span)
 

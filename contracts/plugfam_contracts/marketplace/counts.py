@@ -1,4 +1,4 @@
-"""How many plugins, skills, agents and commands a README claims, and which ones its tables have."""
+"""Checks how many plugins, skills, agents and commands a README says there are, and which ones its tables list."""
 
 from plugfam.readers.markdown import Markdown
 from plugfam.readers.regex import Regex
@@ -33,7 +33,7 @@ def wrong_count(package: Package) -> Verdicts:
     and a plugin's for the rest. A README that counts groups, and has the right total somewhere, passes.
     """
     readme = package.readme
-    if not readme or not _NOUN_AFTER_NUMBER.search(readme.source.data):
+    if not readme or not _NOUN_AFTER_NUMBER.search(readme.source.data):  # much faster than `_COUNT`
         return
     claims: dict[str, list[Fact[int]]] = {}
     for match in _COUNT.finditer(readme.source.data):
@@ -42,9 +42,10 @@ def wrong_count(package: Package) -> Verdicts:
             claims.setdefault(match["kind"].decode(), []).append(claim)
     for kind, counts in claims.items():
         right_counts = _right_counts(package, kind)
-        if any(count.value in right_counts for count in counts):
+        numbers = {count.value for count in counts}
+        if not numbers.isdisjoint(right_counts):
             yield AGREES
-        elif right_counts and len({count.value for count in counts}) == 1:
+        elif right_counts and len(numbers) == 1:  # several different numbers likely count groups, and not the total
             message = f"This says {counts[0].value} {kind}, and there are {right_counts[0]}"
             yield Problem(counts[0].span, message, "Correct the number, or drop it.", subject=kind)
 
@@ -59,18 +60,25 @@ def stale_table(package: Package) -> Verdicts:
     readme = package.readme
     if not readme:
         return
-    for kind, title in _TABLE_OF.items():
-        if not title.search(readme.source.data):
+    for kind, header in _TABLE_OF.items():
+        if not header.search(readme.source.data):  # this spares parsing the tables
             continue
         known = _names(package, kind) if kind == "plugins" else callable_names(package)
         rows = _rows_about(package, readme, kind, known)
         for name in rows:
-            if name.value in known or not _is_reported_as_command(package, name):
+            is_reported_already = name.value not in known and _is_reported_as_command(package, name)
+            if not is_reported_already:
                 yield resolves(name, known, f"`{name.value}` is none of the {kind}", "Correct the row, or remove it.")
-        missing = known - {name.value for name in rows}
-        if kind == "plugins" and rows and len(missing) <= (1 - _NEARLY_ALL) * len(known):
-            for plugin in sorted(missing):
-                yield Problem(rows[0].span, f"No table has the plugin `{plugin}`", "Add a row.", subject=plugin)
+        if kind == "plugins" and rows:
+            yield from _check_no_plugin_is_missing(rows, known)
+
+
+def _check_no_plugin_is_missing(rows: list[Fact[str]], plugins: set[str]) -> Verdicts:
+    """Reports each plugin that has no row, if nearly all have one. A table with fewer is a selection on purpose."""
+    missing = plugins - {name.value for name in rows}
+    if len(missing) <= (1 - _NEARLY_ALL) * len(plugins):
+        for plugin in sorted(missing):
+            yield Problem(rows[0].span, f"No table has the plugin `{plugin}`", "Add a row.", subject=plugin)
 
 
 def _is_reported_as_command(package: Package, name: Fact[str]) -> bool:
@@ -90,20 +98,28 @@ def _names(package: Package, kind: str) -> set[str]:
 
 
 def _right_counts(package: Package, kind: str) -> list[int]:
-    """Returns each fair count of them, the plainest first, or none where the README may speak of other packages."""
+    """Returns each number that a README may rightly give for "plugins", "skills", "agents" or "commands".
+
+    The most usual way to count comes first. A package with none of that kind gets an empty list, since its README must
+    be counting those of other packages.
+    """
     counts = []
     if kind == "plugins":
         for marketplace, _ in listings.own_marketplaces(package):
-            counts += [len(marketplace.entries), sum(1 for entry in marketplace.entries if entry.local_source)]
+            local_entries = [entry for entry in marketplace.entries if entry.local_source]  # in this repository
+            counts += [len(marketplace.entries), len(local_entries)]
     elif _names(package, kind):
         counts.append(len(_names(package, kind)))
-        if kind != "agents":  # a skill is called like a command
+        if kind != "agents":  # a user calls a skill like a command, so a README may count the two together
             counts.append(len(_names(package, "skills") | _names(package, "commands")))
     return counts
 
 
 def _rows_about(package: Package, readme: Markdown, kind: str, known: set[str]) -> list[Fact[str]]:
-    """Returns the names in each table of that kind in which most rows name one of `known`."""
+    """Returns the names in the README's Plugin, Agent or Command columns, as `kind` says.
+
+    A table in which most rows name nothing in `known` is about something else, and is left out.
+    """
     names = []
     for table in readme.tables:
         cells = table.cells_under(kind.removesuffix("s"))
@@ -111,6 +127,7 @@ def _rows_about(package: Package, readme: Markdown, kind: str, known: set[str]) 
         rows = [Fact(match["name"], span) for match, span in matches if match]
         known_count = sum(name.value in known for name in rows)
         is_mostly_known = known_count >= _MIN_KNOWN_ROWS and known_count > len(cells) / 2
+        # A section for another host may list commands and agents that plugfam does not read.
         if is_mostly_known and (kind == "plugins" or not is_under_heading_of_other_host(package, readme, table.span)):
             names += rows
     return names

@@ -1,4 +1,4 @@
-"""A plugin against its entries: one name, a manifest that fits them, and something to install."""
+"""Checks a plugin against its entries in the marketplaces: one name, a manifest that fits, and something to load."""
 
 import posixpath
 from collections.abc import Iterator
@@ -24,9 +24,10 @@ def wrong_name(package: Package) -> Verdicts:
     The fix renames the entry where Git shows that the manifest had its name.
     """
     for entry, manifest in _with_manifests(package, listings.entries_of(package)):
+        # A missing name is no mismatch. For the hosts that take different names, `marketplace/other-name` warns.
         if manifest.rules.needs_same_name and manifest.root["name"].text and entry.name:
-            has_fallen_behind = entry.name != manifest.root["name"].text and _had_name(package, manifest, entry)
-            yield same_value(entry.node["name"], manifest.root["name"], "The name", mend=has_fallen_behind)
+            was_renamed = entry.name != manifest.root["name"].text and _had_name(package, manifest, entry)
+            yield same_value(entry.node["name"], manifest.root["name"], "The name", mend=was_renamed)
 
 
 @rules.rule("other-name", severity="warning")
@@ -36,8 +37,10 @@ def other_name(package: Package) -> Verdicts:
     It installs, but users install it by one name and call its commands by another.
     """
     for entry, manifest in _with_manifests(package, listings.own_entries(package)):
+        # Where the host refuses different names, `marketplace/wrong-name` reports them.
         if not manifest.rules.needs_same_name and manifest.root["name"].text and entry.name:
             yield same_value(entry.node["name"], manifest.root["name"], "The name")
+    # The manifests for different hosts must agree too. Each is compared with the first.
     names = [manifest.root["name"] for manifest in listings.manifests(package) if manifest.root["name"].text]
     for name in names[1:]:
         yield same_value(name, names[0], "The name")
@@ -50,15 +53,18 @@ def entry_conflict(package: Package) -> Verdicts:
     Claude Code loads nothing from a plugin that has a manifest if its entry says `"strict": false` and names parts.
     Codex refuses a plugin with no manifest unless the entry describes it.
     """
-    for entry, (host, host_rules, root, path) in _with_manifests(package, listings.entries_of(package)):
-        parts = [entry.node[key] for key in host_rules.keys_against_manifest if entry.node[key]]
-        is_bare = entry.node.mapping.keys() <= _ONLY_ABOUT_INSTALLING
-        if root and parts and entry.node["strict"].value is False:
+    for entry, manifest in _with_manifests(package, listings.entries_of(package)):
+        host = manifest.host
+        has_manifest = bool(manifest.root)
+        # The keys, such as `commands` or `hooks`, with which the entry defines the plugin itself.
+        parts = [entry.node[key] for key in manifest.rules.keys_against_manifest if entry.node[key]]
+        describes_nothing = entry.node.mapping.keys() <= _ONLY_ABOUT_INSTALLING
+        if has_manifest and parts and entry.node["strict"].value is False:
             message = f"{host.title} loads nothing from `{entry.name}`: its entry and its manifest both define it"
-            related = [(parts[0].key_span, "named here"), (package.text(path).span(), "the manifest")]
+            related = [(parts[0].key_span, "named here"), (package.text(manifest.path).span(), "the manifest")]
             hint = 'Remove `"strict": false`, or the manifest.'
             yield Problem(entry.node["strict"].span, message, hint, related, subject=entry.name)
-        elif not root and is_bare and host_rules.needs_manifest_or_fields:
+        elif not has_manifest and describes_nothing and manifest.rules.needs_manifest_or_fields:
             message = f"{host.title} refuses `{entry.name}`, which has no manifest"
             yield Problem(entry.node["name"].span, message, f"Add {host.manifest}.", subject=entry.name)
         else:
@@ -103,15 +109,16 @@ def misplaced(package: Package) -> Verdicts:
     Claude Code reads .claude-plugin/marketplace.json, Codex .agents/plugins/marketplace.json, and Cursor
     .cursor-plugin/marketplace.json.
     """
-    places = [host.marketplace for host in package.hosts if host.marketplace]
-    if package.listings or not places:
+    right_files = [host.marketplace for host in package.hosts if host.marketplace]
+    if package.listings or not right_files:  # a real marketplace lists the plugin, or its hosts have none
         return
-    top = posixpath.relpath(package.files.top, package.path)
+    top = posixpath.relpath(package.files.top, package.path)  # the way up to the repository's top, such as `../..`
     for file in _MISPLACED_MARKETPLACES:
         for entry in package.data_if_any(f"{top}/{file}")["plugins"]:
             if entry["name"].text == package.name:
                 message = f"No host reads {file}, so `{package.name}` is not listed"
-                yield Problem(entry["name"].span, message, f"Move the file to {places[0]}.", subject=package.name)
+                hint = f"Move the file to {right_files[0]}."
+                yield Problem(entry["name"].span, message, hint, subject=package.name)
 
 
 def _with_manifests(package: Package, entries: list[Entry]) -> Iterator[tuple[Entry, Manifest]]:
@@ -140,6 +147,7 @@ def _local_dependencies(manifest: Node) -> Iterator[Node]:
     """Yields each dependency that the plugin's own marketplace must have: "other", or {"name": "other"}."""
     for dependency in manifest["dependencies"]:
         name = dependency["name"] or dependency
-        is_in_list = isinstance(dependency.path[-1], int)
-        if is_in_list and name.text and "@" not in name.text and not dependency["marketplace"]:
+        is_in_list = isinstance(dependency.path[-1], int)  # in an object, as npm has it, the values are versions
+        names_a_marketplace = "@" in name.text or dependency["marketplace"]  # as in "other@yard"
+        if is_in_list and name.text and not names_a_marketplace:
             yield name

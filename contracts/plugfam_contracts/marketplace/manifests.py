@@ -1,4 +1,4 @@
-"""Manifests and marketplaces, as each host takes them: their shape, and the paths in them."""
+"""Checks that each host accepts the shape of its manifests and marketplaces, and finds the paths in them."""
 
 from collections.abc import Iterator
 from functools import cache
@@ -54,6 +54,7 @@ def missing_path(package: Package) -> Verdicts:
     An install holds the plugin's folder and nothing above it. Letter case counts, `skills` takes folders and not
     a SKILL.md, and only Cursor takes a glob. The fix corrects the letter case.
     """
+    # Both a manifest and a marketplace entry may name paths, under keys such as `skills` or `hooks`.
     described = [(manifest.rules, manifest.root) for manifest in listings.manifests(package)]
     for entry in listings.entries_of(package):
         entry_rules = entry.marketplace.host.manifest_rules()
@@ -71,17 +72,19 @@ def skipped_path(package: Package) -> Verdicts:
 
     Codex does so for a path that does not start with `./`, and Gemini CLI for every path.
     """
-    for host, host_rules, root, _path in listings.manifests(package):
-        is_unread = "skills" in host_rules.unread_path_keys
-        if not is_unread and not host_rules.skips_path_without_dot:
-            continue
-        for path in _paths_in(root["skills"]):
-            is_skipped = is_unread or not path.text.startswith("./")
-            if not is_skipped or join(".", path.text).partition("/")[0] in ("skills", ".", ".."):
+    for manifest in listings.manifests(package):
+        skips_all = "skills" in manifest.rules.unread_path_keys
+        if not skips_all and not manifest.rules.skips_path_without_dot:
+            continue  # this host skips no path
+        for path in _paths_in(manifest.root["skills"]):
+            is_skipped = skips_all or not path.text.startswith("./")
+            # Skipping loses nothing for skills/ or the plugin's own folder. `marketplace/missing-path` reports `..`.
+            first_folder = join(".", path.text).partition("/")[0]
+            if not is_skipped or first_folder in ("skills", ".", ".."):
                 yield AGREES
                 continue
-            hint = "Move the skills to skills/." if is_unread else f"Write `./{path.text}`."
-            yield Problem(path.span, f"{host.title} does not look in `{path.text}`", hint, subject=path.text)
+            hint = "Move the skills to skills/." if skips_all else f"Write `./{path.text}`."
+            yield Problem(path.span, f"{manifest.host.title} does not look in `{path.text}`", hint, subject=path.text)
 
 
 def _check_shape(root: Node, host: Host, kind_of_file: str) -> Verdicts:
@@ -130,6 +133,7 @@ def _check_path(package: Package, written: Node, host_rules: ManifestRules) -> P
 
 
 def _check_kind_of_path(package: Package, written: Node, key: str, host_rules: ManifestRules) -> Problem | None:
+    """Checks that a path is a folder where the manifest's key takes folders, and a file where it takes a file."""
     path = join(".", written.text)
     if key in host_rules.folder_keys and package.has(path):
         hint = "Name the folder that holds it."

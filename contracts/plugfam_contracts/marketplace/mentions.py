@@ -1,4 +1,4 @@
-"""The plugins and settings that the docs name."""
+"""Checks the plugins, marketplaces and settings that the docs name."""
 
 import re
 
@@ -7,7 +7,7 @@ from plugfam.readers.regex import Regex
 from plugfam.rules import AGREES, Fact, Package, Problem, RuleSet, Source, Span, Verdicts, closest, once, tense
 from plugfam.rules.compare import resolves
 from plugfam.surface import listings
-from plugfam.surface.listings import Marketplace
+from plugfam.surface.listings import Manifest, Marketplace
 
 rules = RuleSet()
 
@@ -18,7 +18,7 @@ _PLACEHOLDER = Regex(
     r"|(my|your|some)[-_].*"  # `my-notes`
     r"|((new|example|sample|other|another)[-_])?(plugin|command|skill)"  # `plugin` or `new-skill`
 )
-_ANY_SETTING = ("KEY", "NAME")
+_PLACEHOLDER_SETTINGS = ("KEY", "NAME")
 _MIN_SIMILARITY = 85  # of 100. A name that is less alike is some other marketplace's
 
 
@@ -30,13 +30,14 @@ def unknown_plugin(package: Package) -> Verdicts:
     of this repository.
     """
     for page, plugin, market in _install_lines(package):
+        # Each host has a marketplace file of its own, and they may share a name. Someone else's leaves this empty.
         named = [marketplace for marketplace in _marketplaces(package) if marketplace.name == market.value]
         names: set[str] = set()
         for marketplace in named:
             names.update(marketplace.plugin_names)
         if plugin.value in names:
             yield AGREES
-        elif named and is_claim(package, page, plugin):
+        elif named and is_said_to_exist(package, page, plugin):
             yield resolves(plugin, names, f"`{market.value}` has no plugin `{plugin.value}`", "Name one that it lists.")
 
 
@@ -47,12 +48,12 @@ def unknown_marketplace(package: Package) -> Verdicts:
     After the `@` stands the marketplace's `name`, which need not be the repository's.
     """
     for page, plugin, market in _install_lines(package):
-        names = [each.name for each in _marketplaces(package) if plugin.value in each.plugin_names]
+        names = [marketplace.name for marketplace in _marketplaces(package) if plugin.value in marketplace.plugin_names]
         if market.value in names:
             yield AGREES
             continue
-        meant = closest(market.value, names, _MIN_SIMILARITY)
-        if meant and is_claim(package, page, market):
+        meant = closest(market.value, names, _MIN_SIMILARITY)  # a name that is less alike is someone else's
+        if meant and is_said_to_exist(package, page, market):
             message = f"The marketplace is named `{meant}`, not `{market.value}`"
             yield Problem(market.span, message, f"Write `{plugin.value}@{meant}`.", subject=market.value)
 
@@ -63,27 +64,37 @@ def unknown_setting(package: Package) -> Verdicts:
 
     Claude Code asks the user only for the settings in `userConfig`. The docs count once the manifest has that key.
     """
-    for _host, host_rules, root, manifest_path in listings.manifests(package):
-        if not host_rules.settings_key:
-            continue
-        declared = set(root[host_rules.settings_key].mapping)
-        paths = [manifest_path, *host_rules.path_keys.values()]
-        sources = [package.text(path) for path in paths if package.has(path)]
-        sources += [page.source for page in package.docs] if declared else []
-        for channel in root["channels"]:
-            declared.update(channel[host_rules.settings_key].mapping)
-        variable = rb"\$\{" + re.escape(host_rules.settings_prefix.encode()) + rb"(?P<name>\w+)\}"
-        for source in sources:
-            for name in _found(source, variable):
-                if name.value in declared:
-                    yield AGREES
-                elif name.value not in _ANY_SETTING and not _is_in_refused_command(package, name.span):
-                    hint = f"Declare it in `{host_rules.settings_key}`."
-                    yield resolves(name, declared, f"The manifest has no setting `{name.value}`", hint)
+    for manifest in listings.manifests(package):
+        if manifest.rules.settings_key:  # else this host has no user settings
+            yield from _check_settings(package, manifest)
+
+
+def _check_settings(package: Package, manifest: Manifest) -> Verdicts:
+    """Checks each `${user_config.NAME}` in the plugin against the settings that one manifest declares."""
+    settings_key = manifest.rules.settings_key
+    declared = set(manifest.root[settings_key].mapping)
+    paths = [manifest.path, *manifest.rules.path_keys.values()]  # with default files such as hooks/hooks.json
+    sources = [package.text(path) for path in paths if package.has(path)]
+    if declared:  # with no settings of its own, a plugin's docs are likely speaking of other plugins'
+        sources += [page.source for page in package.docs]
+    for channel in manifest.root["channels"]:  # each may declare settings of its own
+        declared.update(channel[settings_key].mapping)
+
+    variable = rb"\$\{" + re.escape(manifest.rules.settings_prefix.encode()) + rb"(?P<name>\w+)\}"
+    for source in sources:
+        for name in _found(source, variable):
+            if name.value in declared:
+                yield AGREES
+            elif name.value not in _PLACEHOLDER_SETTINGS and not _is_in_refused_command(package, name.span):
+                hint = f"Declare it in `{settings_key}`."
+                yield resolves(name, declared, f"The manifest has no setting `{name.value}`", hint)
 
 
 def _is_in_refused_command(package: Package, at: Span) -> bool:
-    """Whether the place is in a hook's shell command. No setting works there, and `parts/cannot-run` says so."""
+    """Whether `at` is in a hook's shell command, which the host refuses to run if it has any `${user_config.…}`.
+
+    `parts/cannot-run` reports such a command, so a wrong name in it needs no second finding.
+    """
     from plugfam.surface.parts.launches import launches
     from plugfam.surface.parts.loaders import loaders
 
@@ -120,6 +131,6 @@ def group_of(source: Source, match: re.Match[bytes], group: str) -> Fact[str]:
     return Fact(span.text, span)
 
 
-def is_claim(package: Package, page: Markdown, name: Fact[str]) -> bool:
+def is_said_to_exist(package: Package, page: Markdown, name: Fact[str]) -> bool:
     """Whether the page says that this name works today, and it is no placeholder such as `my-plugin`."""
     return not _PLACEHOLDER.fullmatch(name.value) and tense.is_about_today(package, name.span, page)

@@ -1,4 +1,4 @@
-"""The files to which a skill sends the model."""
+"""Checks that the files which a SKILL.md tells the model to read or run are there."""
 
 import posixpath
 from collections.abc import Iterator
@@ -14,7 +14,7 @@ rules = RuleSet()
 # `](references/forms.md`, or the same path in backticks
 _PATH = Regex(rb"[(`](?<=\]\(|.`)(?P<path>[\w.%-]+/[\w./%-]*\.[a-z]{1,4})[)`#]")
 _EXAMPLE = Regex(r"(?i)\bexamples?\b(?!/)|\be\.g\.|\bsuch as\b")  # "For example", but not `examples/a.md`
-_MOST_SLIPS = 2  # a skill that names more missing files in backticks is teaching how to lay out other skills
+_MAX_MISSING_FILES = 2  # named in backticks by one skill
 
 
 @rules.rule("missing-skill-file", severity="warning")
@@ -30,29 +30,37 @@ def missing_skill_file(package: Package) -> Verdicts:
         in_backticks: list[Problem | None] = []
         for match in _PATH.finditer(skill.source.data):
             span = skill.source.span(*match.span("path"))
-            if match[0].startswith(b"("):
-                yield from _check(package, skill, span, is_link=True)
+            if match[0].startswith(b"("):  # a Markdown link, and not a path in backticks
+                yield from _check_path(package, skill, span, is_link=True)
             else:
-                in_backticks += _check(package, skill, span, is_link=False)
+                in_backticks += _check_path(package, skill, span, is_link=False)
         missing = {problem.subject for problem in in_backticks if problem}
-        if len(missing) <= _MOST_SLIPS:
+        # A skill that names many missing files in backticks is teaching how to lay out other skills.
+        if len(missing) <= _MAX_MISSING_FILES:
             yield from in_backticks
 
 
-def _check(package: Package, skill: Skill, span: Span, *, is_link: bool) -> Iterator[Problem | None]:
-    """Checks that a path in a SKILL.md leads to a file. It yields nothing for one that may be the user's project's."""
-    written = unquote(span.text)
+def _check_path(package: Package, skill: Skill, span: Span, *, is_link: bool) -> Iterator[Problem | None]:
+    """Checks that a path in a SKILL.md leads to a file, from the skill's folder or from the plugin's."""
+    written = unquote(span.text)  # a link may have `%20` for a space
     folder = posixpath.dirname(skill.path)
-    first_step = written.removeprefix("./").partition("/")[0]
-    if first_step == "..":
-        is_own = is_link and not join(folder, written).startswith("..")
-    else:
-        is_usual_link = is_link and first_step in ("references", "scripts", "assets")
-        is_own = is_usual_link or package.has_folder(join(folder, first_step))
-    if not is_own:
+    if not _is_meant_for_plugin(package, folder, written, is_link=is_link):
         return
     if package.has(join(folder, written)) or package.has(written):
         yield AGREES
-    elif not _EXAMPLE.search(span.lines.text) and not package.markdown(skill.path).is_in_code_block(span):
+        return
+    is_example = _EXAMPLE.search(span.lines.text) or package.markdown(skill.path).is_in_code_block(span)
+    if not is_example:
         hint = hint_for_missing(package, join(folder, written))
         yield Problem(span, f"The skill `{skill.folder}` has no {written}", hint, subject=written)
+
+
+def _is_meant_for_plugin(package: Package, skill_folder: str, path: str, *, is_link: bool) -> bool:
+    """Whether a path in a SKILL.md names a file of the plugin, rather than one in the user's project."""
+    first_folder = path.removeprefix("./").partition("/")[0]
+    if first_folder == "..":  # such as a link to another skill of this plugin
+        stays_in_plugin = not join(skill_folder, path).startswith("..")
+        return is_link and stays_in_plugin
+    if is_link and first_folder in ("references", "scripts", "assets"):  # the standard folders of a skill
+        return True
+    return package.has_folder(join(skill_folder, first_folder))

@@ -1,4 +1,4 @@
-"""A marketplace against the folders: each source leads to a plugin, and each plugin has an entry."""
+"""Checks a marketplace against the folders: each entry's `source` leads to a plugin, and each plugin has an entry."""
 
 import posixpath
 
@@ -41,7 +41,7 @@ def duplicate(package: Package) -> Verdicts:
         first_by_name: dict[str, Entry] = {}
         for entry in marketplace.entries:
             first = first_by_name.setdefault(entry.name, entry)
-            if first is entry or not entry.name:
+            if first is entry or not entry.name:  # `marketplace/refused` reports an entry with no name
                 yield AGREES
                 continue
             related = [(first.node["name"].span, "this one wins")]
@@ -80,31 +80,35 @@ def reserved_name(package: Package) -> Verdicts:
     Claude Code refuses to add such a marketplace from anyone else's repository, a fork included.
     """
     for marketplace, host_rules in listings.own_marketplaces(package):
-        owner = str(marketplace.root["owner"].value)
-        if marketplace.name in host_rules.reserved_names and host_rules.reserved_for.lower() not in owner.lower():
+        owner = str(marketplace.root["owner"].value)  # all of its fields, such as `name` and `email`
+        is_makers_own = host_rules.reserved_for.lower() in owner.lower()
+        if marketplace.name in host_rules.reserved_names and not is_makers_own:
             message = f"{marketplace.host.title} keeps the name `{marketplace.name}` for {host_rules.reserved_for}"
             yield Problem(marketplace.root["name"].span, message, "Choose another name.", subject=marketplace.name)
-        elif host_rules.reserved_names:
+        elif host_rules.reserved_names:  # for a host that reserves none, nothing was compared
             yield AGREES
 
 
 def _could_be_listed(member: Package, marketplace: Marketplace) -> bool:
-    """Whether the marketplace should list this plugin. A manifest right beside it may only describe the collection."""
-    if member.path == marketplace.folder and marketplace.root["plugins"][0]:
+    """Whether the marketplace should list this plugin: it lies in the marketplace's folder, and is for that host."""
+    has_entries = bool(marketplace.root["plugins"][0])
+    if member.path == marketplace.folder and has_entries:  # a manifest there may only describe the whole collection
         return False
     is_below = is_under(member.path, marketplace.folder)
     return is_below and marketplace.host in member.hosts and member.has(marketplace.host.manifest)
 
 
 def _unlisted_without_manifest(package: Package) -> list[str]:
-    """Returns the folders in plugins/ that have parts, and that nothing else marks as a plugin."""
-    if not listings.files_in(package) or not package.has_folder("plugins"):
+    """Returns each folder in plugins/ that has skills, commands or agents, but has no manifest and no entry."""
+    has_marketplace = bool(listings.files_in(package))
+    if not has_marketplace or not package.has_folder("plugins"):
         return []
-    found = {member.path for member in package.family}
+    known_plugins = {member.path for member in package.family}
     folders = []
     for name in package.files.names(join(package.path, "plugins")):
         folder = f"plugins/{name}"
-        if join(package.path, folder) in found or package.files.is_link(join(package.path, folder)):
+        from_root = join(package.path, folder)
+        if from_root in known_plugins or package.files.is_link(from_root):  # a link is another name for some folder
             continue
         if any(package.has_folder(f"{folder}/{kind}") for kind in ("skills", "commands", "agents")):
             folders.append(folder)
@@ -114,15 +118,16 @@ def _unlisted_without_manifest(package: Package) -> list[str]:
 def _check_source(package: Package, entry: Entry, source: Node, host_rules: ManifestRules) -> Problem | None:
     """Checks that an entry's `source` leads to a folder, and that this host finds that folder as it is written."""
     marketplace = entry.marketplace
-    meant = entry.folder(package) or _folder_in_any_case(package, entry)
+    meant = entry.folder(package) or _folder_in_any_case(package, entry)  # the folder that the author means
     if meant is None:
-        parent, name = posixpath.split(entry.written_folders[0])
-        siblings = [] if parent.startswith("..") else package.files.names(parent or ".")
+        parent, name = posixpath.split(entry.written_folders[0])  # the source as it is written
+        siblings = [] if parent.startswith("..") else package.files.names(parent or ".")  # never look outside
         hint = did_you_mean(name, siblings) + "Correct the path, or remove the entry."
         return Problem(source.span, f"`{source.text}` is no folder of this repository", hint, subject=entry.name)
     if _folder_for_host(marketplace, source.text, host_rules) == meant:
         return AGREES
     spelling = _as_source(meant, marketplace)
+    # The usual spelling may fail too, as under a `pluginRoot`. Then it is only suggested.
     is_certain = _folder_for_host(marketplace, spelling, host_rules) == meant
     edits = [source.rewrite(spelling)] if is_certain else []
     message = f"{marketplace.host.title} does not find {meant} at `{source.text}`"
@@ -133,7 +138,8 @@ def _folder_for_host(marketplace: Marketplace, source: str, host_rules: Manifest
     """Returns the folder in which the host looks for that source, or None if it refuses the path."""
     if "\\" in source or source.startswith("/") or ".." in source.split("/"):
         return None
-    has_dot = source == "." or source.startswith("./")
+    has_dot = source == "." or source.startswith("./")  # as opposed to a bare `notes`
+    # `pluginRoot` is a folder that some hosts put before "all" sources, and some only before a "bare" name.
     plugin_root = marketplace.root["metadata"]["pluginRoot"].text
     takes_root = host_rules.plugin_root_for == "all" or (host_rules.plugin_root_for == "bare" and not has_dot)
     is_under_root_already = join(".", source).startswith(join(".", plugin_root) + "/")
