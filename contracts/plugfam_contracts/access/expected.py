@@ -1,4 +1,4 @@
-"""The default rules that a plugin's tool classes generate."""
+"""Works out the default permission rules that a plugin makes from the class of each tool: a read, or a write."""
 
 from plugfam.readers.regex import Regex
 from plugfam.rules import Package, Span, once
@@ -20,12 +20,13 @@ def disputed_actions(package: Package) -> set[str]:
 
 
 def tools_by_action(package: Package, block: DefaultBlock) -> dict[str, ClassedTool]:
-    """Returns the tools that the block should have rules for: the declared ones, else the source's."""
+    """Returns the tools that the printed block should have rules for, each under a rule's action such as `acme_get`."""
     tools = classed_tools(package)
-    if jelly.declared_tools(package):
+    if jelly.declared_tools(package):  # the manifest's list is complete, and has each action in full
         return {tool.action: tool for tool in tools if tool.is_declared}
+    # Otherwise the tools come from the source, which may write `get` or `acme_get`.
     prefix = _prefix(package, block)
-    if not prefix:
+    if not prefix:  # so the actions cannot be worked out
         return {}
     printed_actions = {rule.action for rule in block.rules}
     names_have_prefix = any(tool.action in printed_actions for tool in tools)
@@ -40,31 +41,33 @@ def class_of(tool: ClassedTool) -> tuple[Span, str]:
 
 
 def expected_rules(package: Package, block: DefaultBlock, access: str) -> list[PermissionRule]:
-    """Returns the block that the plugin generates for that `access` value.
+    """Returns the rules that the plugin generates for that `access` value, to compare with the docs' `block`.
 
-    A rule that only the running plugin could confirm or refute is copied from the printed block.
+    At "ask-changes", these may be `acme_*: ask`, `acme_get: allow` and `acme_delete: ask`. A rule that only the running
+    plugin could confirm or refute is copied from `block`, so that it gives no finding.
     """
     tools = tools_by_action(package, block)
     wildcard = PermissionRule(f"{_prefix(package, block)}*", "*", EFFECTS[access])
     scoped_allows = _scoped_allows(block, tools)
-    may_be_unlisted = [rule.action for rule in scoped_allows] + package.setting("access", "unlisted").value
+    # A write needs no rule of its own, beside the wildcard, if it is allowed for some resources or config says so.
+    optional_writes = [rule.action for rule in scoped_allows] + package.setting("access", "unlisted").value
     printed_keys = {rule.key for rule in block.rules}
-    in_source = _actions_in_source(package)
+    actions_in_source = _actions_in_source(package)
+    source_lists_its_rules = wildcard.action in actions_in_source
 
     rules = [wildcard]
     reads_first = sorted(tools, key=lambda action: not tools[action].is_read)
     for action in reads_first:
         tool = tools[action]
-        if action in disputed_actions(package):  # Its class is not known, so whatever is printed stands.
+        if action in disputed_actions(package):  # Manifest and source disagree on it, so the printed rule stands.
             rules += [rule for rule in block.rules if rule.key == (action, "*")]
             continue
-        if wildcard.action in in_source and action not in in_source:
-            continue  # The source spells out its rules, and has none for this tool.
-        is_printed = (action, "*") in printed_keys
-        is_left_to_wildcard = not tool.is_read and any(matches(pattern, action) for pattern in may_be_unlisted)
-        if is_printed or not is_left_to_wildcard:
+        if source_lists_its_rules and action not in actions_in_source:
+            continue  # The plugin makes no rule for this tool.
+        is_optional = not tool.is_read and any(matches(pattern, action) for pattern in optional_writes)
+        if not is_optional or (action, "*") in printed_keys:
             rules.append(PermissionRule(action, "*", tool.effect_at(access)))
-    if not jelly.declared_tools(package):  # The source's lists may leave out the plugin's own tools.
+    if not jelly.declared_tools(package):  # Only the manifest lists all tools, so without it some may be unknown.
         rules += _unclassed_rules(block, tools, wildcard)
     return rules + scoped_allows
 
@@ -78,7 +81,11 @@ def _scoped_allows(block: DefaultBlock, tools: dict[str, ClassedTool]) -> list[P
 def _unclassed_rules(
     block: DefaultBlock, tools: dict[str, ClassedTool], wildcard: PermissionRule
 ) -> list[PermissionRule]:
-    """The printed rules for tools with no class. One that is allowed is taken for a read, and any other for a write."""
+    """Returns what to expect of the printed rules whose tool is not known to be a read or a write.
+
+    A tool that the block allows is taken for a read, and stays allowed. Any other is taken for a write, which must have
+    the wildcard's effect.
+    """
     rules = []
     for rule in block.rules:
         if rule.action in tools or rule.action == wildcard.action:
@@ -89,7 +96,7 @@ def _unclassed_rules(
 
 
 def _prefix(package: Package, block: DefaultBlock) -> str:
-    """What the plugin's actions start with, by its manifest or else by the block's wildcard: `acme_`."""
+    """Returns the start of all the plugin's actions, such as `acme_`: from the manifest, or from the rule `acme_*`."""
     if jelly.prefix(package):
         return jelly.prefix(package)
     for rule in block.rules:
@@ -100,11 +107,11 @@ def _prefix(package: Package, block: DefaultBlock) -> str:
 
 @once
 def _actions_in_source(package: Package) -> set[str]:
-    """Returns the action of each permission rule in the source, or nothing if any of them is computed."""
+    """Returns the `acme_get` of each rule in the source that is written like `{ action: "acme_get", resource: … }`."""
     actions = set()
     for mention in package.program.mentions(_ACTION_IN_SOURCE, with_text=b"action"):
         string = _PLAIN_STRING.fullmatch(mention.value)
-        if not string:
+        if not string:  # One action is computed, as in `acme_${name}`, so no list of them would be complete.
             return set()
         actions.add(string["text"])
     return actions

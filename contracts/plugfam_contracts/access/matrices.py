@@ -1,4 +1,4 @@
-"""Tables with a row for each tool and a column for each value. They tell a user what a default block does."""
+"""Checks the docs' tables that show `allow`, `ask` or `deny` for each tool (a row) and `access` value (a column)."""
 
 from typing import NamedTuple
 
@@ -39,24 +39,25 @@ def _value_columns(table: Table) -> dict[str, int]:
 
 
 def check_matrix(package: Package, matrix: AccessMatrix) -> Verdicts:
-    """Compare each cell with its tool's class. A row may name several tools, with or without their prefix."""
+    """Checks each cell against the plugin's rule. A row may name several tools, as `acme_get` or as just `get`."""
     prefix = jelly.prefix(package)
     tools = {tool.action.removeprefix(prefix): tool for tool in classed_tools(package)}
     for row in matrix.rows:
         for code in row.cells[0].code:
             tool = tools.get(code.value.removeprefix(prefix))
             if tool is None or tool.action in disputed_actions(package):
-                continue
+                continue  # It is not known whether this is a tool that reads or one that writes.
             for access, column in matrix.columns.items():
                 yield from _check_cell(row.cells[column], code.value, tool, access)
 
 
 def _check_cell(cell: Cell, name: str, tool: ClassedTool, access: str) -> Verdicts:
+    """Checks that a cell has the effect that the tool gets at that `access` value."""
     printed = cell.text.strip("`").lower()
     expected = tool.effect_at(access)
     if printed == expected:
         yield AGREES
-    elif printed in EFFECTS.values():
+    elif printed in EFFECTS.values():  # Other text, such as "yes" or a tick, is not compared.
         message = f"`{name}` is `{printed}` here, but the plugin's rule is `{expected}` at `{access}`"
         hint = "Change the one that is wrong."
         yield Problem(cell.span, message, hint, [class_of(tool)], subject=f"{name} at {access}")

@@ -64,30 +64,33 @@ def _list_in_constant(node: Node) -> ValueList:
 
 
 def _lists_in_table(table: Table) -> Iterator[ValueList]:
-    """A first column of values, and each later cell in the option's own row."""
+    """Yields each part of a table that may list the option's values. The caller drops those that do not."""
+    # A table with a row for each value, whose first column has a title such as "Value".
     if table.column(r"values?|access( value| level)?") == 0:
         first_cells = [row.cells[0] for row in table.rows]
         yield ValueList([_bare_value(cell.code[0]) for cell in first_cells if cell.code], table.header)
+    # A table of options, where any cell in the row of `access` may list the values.
     for row in _option_rows(table):
         for cell in row.cells[1:]:
             yield ValueList(_values_in_cell(cell), cell)
 
 
 def _values_in_cell(cell: Cell) -> list[Fact[str]]:
-    """Returns the values that the cell lists. It must quote three, or open with two: else it only mentions them."""
+    """Returns the values in a cell that lists them, as "`all` or `read-only`" does. A mere mention gives none."""
+    # A misspelt value is recognised by its quotes: `"readonly"`.
     values = [_bare_value(code) for code in cell.code if _QUOTED_WORD.fullmatch(code.value) or code.value in EFFECTS]
     distinct = {value.value for value in values}
-    if len(distinct) >= len(EFFECTS) or _OPENS_WITH_TWO.match(cell.text):
-        return values
-    return []
+    is_a_list = len(distinct) >= len(EFFECTS) or _OPENS_WITH_TWO.match(cell.text)  # it has enough, or starts like one
+    return values if is_a_list else []
 
 
 def defaults(package: Package) -> Iterator[Stated[str]]:
     """Yields each stated default of `access`, the most trusted first: the source's, the manifest's, then the docs'."""
     for constant in _constants(package):
-        node = constant.node["access"] or constant.node
+        node = constant.node["access"] or constant.node  # `DEFAULTS = { access: "all" }`, or `DEFAULT_ACCESS = "all"`
         if constant.name.startswith("DEFAULT") and node.text in EFFECTS:
             yield node
+    # A Zod schema, such as `z.enum(["all", "read-only"]).default("all")`.
     yield from package.program.mentions(_ZOD_DEFAULT, with_text=b"read-only")
     declared = setting(package)["default"]
     if declared:
@@ -99,6 +102,7 @@ def defaults(package: Package) -> Iterator[Stated[str]]:
 
 
 def _defaults_in_table(package: Package, table: Table) -> Iterator[Fact[str]]:
+    """Yields the value in backticks that a table's Default column has in the row of `access`."""
     column = table.column(r"default( value)?")
     if column is None:
         return
@@ -107,7 +111,7 @@ def _defaults_in_table(package: Package, table: Table) -> Iterator[Fact[str]]:
         if not cell.code or _is_checked_by_options_contract(package, cell):
             continue
         stated = _bare_value(cell.code[0])
-        if stated.value in EFFECTS:
+        if stated.value in EFFECTS:  # Any other text, such as `undefined`, names no value to compare.
             yield stated
 
 
@@ -121,11 +125,11 @@ def _is_checked_by_options_contract(package: Package, cell: Cell) -> bool:
 
 
 def _defaults_in_prose(package: Package, doc: Markdown) -> Iterator[Fact[str]]:
-    """Each value that "(the default)" follows."""
+    """Yields each value that the doc's text marks as today's default, as in "`read-only` (the default)"."""
     data = doc.source.data
     for note in _DEFAULT_NOTE.finditer(data):
         found = _VALUE_BEFORE_NOTE.search(data, max(0, note.start() - _BYTES_BEFORE_NOTE), note.start())
-        if not found:
+        if not found:  # The note is about something else.
             continue
         if found["value"] == b"all" and not _is_about_access(data, found.start()):  # Other options have an `all` too.
             continue
@@ -183,11 +187,11 @@ def _option_rows(table: Table) -> list[Row]:
 
 
 def _bare_value(code: Fact[str]) -> Fact[str]:
-    """The `read-only` of a code span such as `access: "read-only"`, with its own place."""
+    """Returns just the value of a code span, and the value's own place: `read-only` for `access: "read-only"`."""
     _, _, after_key = code.value.rpartition(":")
     value = after_key.strip(" \"'")
     source = code.span.source
     start = source.data.rfind(value.encode(), code.span.start, code.span.end)
-    if start == -1:  # The span is wrapped over two lines, or has an escape.
+    if start == -1:  # A wrapped line or an escape hides the value, so the span's start must do.
         start = code.span.start
     return Fact(value, source.span(start, start + len(value.encode())))

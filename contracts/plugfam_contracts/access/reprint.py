@@ -1,4 +1,4 @@
-"""Whether `--fix` may reprint a stale default block, and the edit that does it."""
+"""Makes the `--fix` edit that rewrites a stale list of default permission rules in the docs, where that is safe."""
 
 from itertools import pairwise
 
@@ -16,20 +16,21 @@ _PLAIN_ACTION = Regex(r"[\w.-]+\*?")  # acme_get or acme_*, which need no escape
 
 
 def safe_edits(package: Package, block: DefaultBlock, expected: list[PermissionRule]) -> list[Edit]:
-    """The edit that prints `expected` in the block's place. There is none unless that is certainly right."""
+    """Returns the edit that replaces the block's rules by `expected`, or no edit unless that is certainly right."""
+    # A mismatch with both rules is one of effect or order. With only one, a rule is missing or left over.
     has_other_effect = any(mismatch.printed and mismatch.actual for mismatch in compare(block.rules, expected))
     if has_other_effect and not block.is_access_certain:
-        return []  # The block may just stand for another of the values that the words before it name.
-    if _widens(block.rules, expected):
+        return []  # The text before the block names several `access` values, and it may be right for another.
+    if _grants_more(block.rules, expected):  # A fix never loosens a permission.
         return []
-    if _source_and_manifest_disagree(package):
+    if _source_and_manifest_disagree(package):  # Then `expected` may be wrong itself.
         return []
-    if not _was_once_right(package, block):
+    if not _was_once_right(package, block):  # Then the docs may be right, and the code wrong.
         return []
     return _reprint(block, expected)
 
 
-def _widens(printed: list[PermissionRule], expected: list[PermissionRule]) -> bool:
+def _grants_more(printed: list[PermissionRule], expected: list[PermissionRule]) -> bool:
     """Whether `expected` lets anything go more freely than `printed` does."""
     before = Permissions(printed)
     after = Permissions(expected)
@@ -49,15 +50,16 @@ def _source_and_manifest_disagree(package: Package) -> bool:
 
 
 def _was_once_right(package: Package, block: DefaultBlock) -> bool:
-    """Whether Git shows that the block was right until the tools or the default moved on."""
+    """Whether Git shows that the printed block was right until the tools or the default `access` changed."""
 
     def is_right_in(earlier: Package) -> bool:
         for earlier_block in default_blocks(earlier):
-            if earlier_block.span.holds(block.span):
+            if earlier_block.span.holds(block.span):  # the same block, read with the earlier default
                 expected = expected_rules(earlier, earlier_block, earlier_block.access)
                 return not compare(earlier_block.rules, expected)
         return False
 
+    # `earlier` is the package with today's docs, but with the files of these places as they once were.
     places = [package.manifest.span]
     for tool in package.surface.tools:
         places += [place.span for place in tool.places]
@@ -67,12 +69,12 @@ def _was_once_right(package: Package, block: DefaultBlock) -> bool:
 def _reprint(block: DefaultBlock, expected: list[PermissionRule]) -> list[Edit]:
     """Returns the edit that prints `expected` in the block's own order and style, or none where that cannot be done."""
     separator = _separator(block)
-    if separator is None:
+    if separator is None:  # Rewriting would lose a comment, or the block's layout.
         return []
-    if not all(_PLAIN_ACTION.fullmatch(rule.action) for rule in expected):
+    if not all(_PLAIN_ACTION.fullmatch(rule.action) for rule in expected):  # Any other action would need escaping.
         return []
     ordered = _in_printed_order(block.rules, expected)
-    if compare(ordered, expected):  # The printed order would decide otherwise.
+    if compare(ordered, expected):  # The last matching rule wins, and in this order another one would.
         return []
     rows = []
     for rule in ordered:
@@ -98,31 +100,36 @@ def _separator(block: DefaultBlock) -> str | None:
 
 
 def _in_printed_order(printed: list[PermissionRule], expected: list[PermissionRule]) -> list[PermissionRule]:
-    """Returns `expected` in the printed order. The wildcard is first, and a new rule follows the one before it."""
+    """Returns the expected rules in the order that the doc already has, so that the edit is small.
+
+    The wildcard, such as `acme_*`, comes first. A rule that the doc lacks follows the rule before it in `expected`.
+    """
     printed_positions = {rule.key: index for index, rule in enumerate(printed)}
     wildcard, *others = expected
     positions = {}
     position = -1  # before every printed rule
     for rule in others:
+        # A new rule shares the position of the rule before it, and the stable sort keeps it behind that rule.
         position = printed_positions.get(rule.key, position)
         positions[rule] = position
     return [wildcard, *sorted(others, key=lambda rule: positions[rule])]
 
 
 def _row_for(rule: PermissionRule, block: DefaultBlock) -> str | None:
-    """The rule as the block prints it already, else in the style of the block's last rule for all resources."""
+    """Returns the text for one rule: its row if the block has one, or else a new row that is modelled on another."""
     if rule in block.rules:
         return block.span_of(rule).text
-    if rule.resource != "*":
+    # Only the action and the effect of the model are replaced, so both rules must be for the resource `*`.
+    models = [printed for printed in block.rules if printed.resource == "*"]
+    if rule.resource != "*" or not models:
         return None
-    for model in reversed(block.rules):
-        if model.resource == "*":
-            return _with_other_rule(block.span_of(model).text, model, rule)
-    return None
+    model = models[-1]
+    return _with_other_rule(block.span_of(model).text, model, rule)
 
 
 def _with_other_rule(row: str, old: PermissionRule, new: PermissionRule) -> str:
-    """The row with another action and effect. An action may contain an effect's name, as `acme_task` has `ask`."""
+    """Returns the text of the `old` rule's row, with the action and the effect of `new` in it."""
+    # The effect is replaced only outside the action, which may contain its name, as `acme_task` has `ask`.
     before, action, after = row.partition(old.action)
     if old.effect in before:
         before = before.replace(old.effect, new.effect, 1)

@@ -1,4 +1,4 @@
-"""Checks the `access` option's values and default, and the default rules that the docs print."""
+"""Checks the `access` option, and the default block: the list of default permission rules that the docs print."""
 
 from plugfam.rules import AGREES, Package, Problem, RuleSet, Unread, Verdicts, listed
 from plugfam.rules.compare import difference, quoted, resolves, same_value
@@ -34,7 +34,7 @@ def incomplete(package: Package) -> Verdicts:
         at = package.readme.source.span() if package.readme else package.span
         hint = 'Print the rules as a JSON list, after the words "The default block".'
         yield Problem(at, "No doc prints the default block", hint, [(setting["key"].span, "the option")])
-    elif package.surface.tools.gaps and not package.surface.tools:
+    elif package.surface.tools.gaps and not package.surface.tools:  # No tool could be read, and each gap says why.
         gap = package.surface.tools.gaps[0]
         yield Unread(gap.span, "the default block", gap.why, _CLASSES_HINT)
     elif not classed_tools(package):
@@ -47,6 +47,7 @@ def _parts_not_compared(package: Package) -> Verdicts:
     """Yields what cannot be compared in a package that prints a default block but has no `access` setting."""
     if not classed_tools(package):
         yield Unread(package.span, "the default block", "nothing says which tools only read", _CLASSES_HINT)
+    # If only the docs state the option's values and default, there is no code to compare them with.
     places = [value_list.span for value_list in option.value_lists(package)]
     places += [stated.span for stated in option.defaults(package)]
     if all(option.is_in_docs(place) for place in places):
@@ -119,22 +120,23 @@ def stale_block(package: Package) -> Verdicts:
     for matrix in matrices(package):
         yield from check_matrix(package, matrix)
     for block in default_blocks(package):
-        if tools_by_action(package, block):
+        if tools_by_action(package, block):  # With no known tool, there is nothing to compare the block with.
             yield from _check_block(package, block)
 
 
 def _check_block(package: Package, block: DefaultBlock) -> Verdicts:
+    """Checks a printed block against the rules that the plugin generates for the block's `access` value."""
     expected = expected_rules(package, block, block.access)
     mismatches = compare(block.rules, expected)
     if not mismatches:
-        for _rule in expected:
+        for _rule in expected:  # Each rule counts as one thing that was checked.
             yield AGREES
         return
     edits = safe_edits(package, block, expected)
     hint = "Print the block that the tool classes generate."
 
     other_value = _value_that_fits(package, block)
-    if other_value:  # Then every write differs, for one cause.
+    if other_value:  # The whole block is right for another value, which is one fault and not one for each rule.
         message = f"This is the block for `{other_value}`, but it stands for `{block.access}`"
         yield Problem(block.span_of(block.rules[0]), message, hint, subject=block.access, edits=edits)
         return
@@ -144,12 +146,13 @@ def _check_block(package: Package, block: DefaultBlock) -> Verdicts:
         related = [class_of(tools[action])] if action in tools else []
         message = f"{mismatch.message} at `{block.access}`"
         span = block.span_of(mismatch.printed)
+        # The details, such as "ask/deny", tell this finding from another one about the same action.
         effects = [rule.effect if rule else "none" for rule in (mismatch.printed, mismatch.actual)]
         yield Problem(span, message, hint, related, subject=action, edits=edits, details="/".join(effects))
 
 
 def _value_that_fits(package: Package, block: DefaultBlock) -> str | None:
-    """The `access` value for which the block would be right."""
+    """Returns the `access` value for which the printed block would be right, if there is one."""
     for value in EFFECTS:
         if not compare(block.rules, expected_rules(package, block, value)):
             return value

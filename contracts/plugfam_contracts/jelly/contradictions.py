@@ -35,7 +35,7 @@ def first_in(setting: Node) -> Contradiction | None:
 
 
 def _of_type(setting: Node) -> Iterator[Contradiction]:
-    """The keys, and the default, that do not suit the setting's type."""
+    """Yields each key that the setting's type does not take, and a default that is not of that type."""
     type_node = setting["type"]
     type_name = type_node.text
     for key, required_type in _TYPE_BY_KEY.items():
@@ -55,7 +55,7 @@ def _of_type(setting: Node) -> Iterator[Contradiction]:
 
 
 def _of_numbers(setting: Node) -> Iterator[Contradiction]:
-    """The bounds against each other, and the default against the bounds and the step."""
+    """Yields a `min` that is above the `max`, and each way in which the default breaks the limits of a number."""
     minimum = _number(setting["min"])
     maximum = _number(setting["max"])
     if minimum is not None and maximum is not None and minimum > maximum:
@@ -76,10 +76,11 @@ def _of_numbers(setting: Node) -> Iterator[Contradiction]:
 
 
 def _is_between_steps(value: float, start: float, step: float | None) -> bool:
-    if step is None or step <= 0:
+    """Whether no whole number of steps leads from `start` to the value, as with 7 for steps of 5 from 0."""
+    if step is None or step <= 0:  # there are no steps to be between
         return False
     step_count = (value - start) / step
-    if not math.isfinite(step_count):
+    if not math.isfinite(step_count):  # a huge number gives infinity, which cannot be rounded
         return False
     return abs(step_count - round(step_count)) > _ROUNDING_ERROR
 

@@ -1,4 +1,4 @@
-"""The `jelly` declaration by itself: its shape, its names and its settings."""
+"""Checks the `jelly` key of package.json, which declares the plugin's tools, views and settings to the Jelly app."""
 
 from collections.abc import Iterator
 
@@ -45,9 +45,10 @@ def _violations(package: Package) -> list[Violation]:
 
 
 def _may_be_new_key(violation: Violation) -> bool:
-    """Whether it is an unknown key, in a part of the declaration that Jelly may have added to."""
+    """Whether the schema violation is only an unknown key, which a newer Jelly may have added."""
     if violation.keyword != "additionalProperties":
         return False
+    # Settings and `imageRead` have a fixed set of keys, so an unknown key there is certainly wrong.
     all_keys_known_under = ("jelly.contributes.settings[", "jelly.imageRead.", "jelly.imageRead[")
     return not violation.node.name.startswith(all_keys_known_under)
 
@@ -58,7 +59,8 @@ def duplicate(package: Package) -> Verdicts:
 
     One of the two would hide the other.
     """
-    reported_entries: set[KeyPath] = set()  # a tool that is there twice repeats its permission too
+    # A tool that is declared twice repeats both its name and its permission. Each entry gets just one finding.
+    reported_entries: set[KeyPath] = set()
     for names in _groups_of_names(package):
         repeats = _repeats(names)
         if names and not repeats:
@@ -72,7 +74,7 @@ def duplicate(package: Package) -> Verdicts:
 
 
 def _groups_of_names(package: Package) -> Iterator[list[Node]]:
-    """Each list of names that must all differ."""
+    """Yields each list of names that must all differ, such as the tools' names or one setting's choices."""
     declaration = jelly.declaration(package)
     settings = jelly.settings(package)
     for list_name, naming_key in _NAMING_KEYS.items():
@@ -85,7 +87,7 @@ def _groups_of_names(package: Package) -> Iterator[list[Node]]:
 
 
 def _repeats(names: list[Node]) -> list[tuple[Node, Node]]:
-    """Each name that was there before, with its first use."""
+    """Returns a pair for each name that repeats an earlier one: the repeat, and the first use."""
     first_uses: dict[str, Node] = {}
     repeats = []
     for name in names:
@@ -148,6 +150,7 @@ def schema_pattern(package: Package) -> Verdicts:
 
 
 def _method_patterns(method: Node) -> list[Node]:
+    """Returns each `pattern` keyword in the method's input and output schemas."""
     patterns: list[Node] = []
     for json_schema in (method["input"], method["output"]):
         if '"pattern"' in show(json_schema.value):  # much faster than the walk, and seldom true
@@ -160,8 +163,8 @@ def _pattern_keywords(json_schema: Node) -> Iterator[Node]:
     for member in json_schema:
         if member.key == "pattern" and member.text:
             yield member
-        elif member.key in _KEYWORDS_WITH_NAMES:
+        elif member.key in _KEYWORDS_WITH_NAMES:  # under `properties`, a key `pattern` is only a property's name
             for named_schema in member:
                 yield from _pattern_keywords(named_schema)
-        elif member.key not in _KEYWORDS_WITH_DATA:
+        elif member.key not in _KEYWORDS_WITH_DATA:  # under `default` or `enum`, it is only data
             yield from _pattern_keywords(member)

@@ -1,4 +1,4 @@
-"""What one part of the `jelly` declaration says of another: its methods, tools, views and settings."""
+"""Checks that each method, tool, view or setting that one part of the `jelly` declaration names is declared."""
 
 from collections.abc import Collection, Iterable
 
@@ -27,6 +27,7 @@ def unknown_name(package: Package) -> Verdicts:
 
 
 def _check_method_names(declaration: Node) -> Verdicts:
+    """Checks that `rpc` declares each method that a view may call, and each that Jelly calls by itself."""
     names = _methods_called_unasked(declaration)
     for view in declaration["views"]:
         names += view["rpc"]
@@ -35,6 +36,7 @@ def _check_method_names(declaration: Node) -> Verdicts:
 
 
 def _check_tool_names(declaration: Node) -> Verdicts:
+    """Checks that `tools` declares each tool that a method, an action or a view names."""
     tools = declaration["tools"]
     tool_names = list(_index(tools, by="name"))
     permissions = list(_index(tools, by="permission"))
@@ -53,6 +55,7 @@ def _check_tool_names(declaration: Node) -> Verdicts:
 
 
 def _check_view_names(declaration: Node) -> Verdicts:
+    """Checks that each view which an action or a `nativeData` entry names is declared, and has a page."""
     names: list[Node] = []
     for action in declaration["actions"]:
         names += action["views"]
@@ -72,7 +75,7 @@ def _check_input_names(declaration: Node) -> Verdicts:
 
 
 def _check_grants(declaration: Node) -> Verdicts:
-    """The view through which native data is read must be allowed to call the method that reads it."""
+    """Checks that the view of each `nativeData` entry may call the method in that entry's `read`."""
     views = _views_with_page(declaration)
     methods = _index(declaration["rpc"], by="name")
     for native_data in declaration["nativeData"]:
@@ -92,9 +95,9 @@ def _granted_methods(view: Node) -> list[str]:
 
 
 def _check_names(names: Iterable[Node], known: Collection[str], what: str, *, declared_at: Node) -> Verdicts:
-    """Each name must be known. `what` ends the message: "`x` is no method"."""
+    """Checks that each name is in `known`. With "method" for `what`, the message is "`x` is no method"."""
     for name in names:
-        if not name.text:
+        if not name.text:  # the key is optional, or `jelly/malformed` reports it
             continue
         if name.text in known:  # `resolves` would say so too, but finding a span is slow
             yield AGREES

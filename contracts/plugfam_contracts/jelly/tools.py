@@ -1,4 +1,4 @@
-"""The declared tools against their own names, the source and docs/jelly.md."""
+"""Checks the tools in the `jelly` declaration against their permissions, the source, and the counts in the docs."""
 
 from collections.abc import Iterator
 
@@ -57,6 +57,7 @@ def tool_drift(package: Package) -> Verdicts:
 
 
 def _check_class(pair: ToolPair) -> Problem | None:
+    """Checks that the declaration and the source agree on whether a tool only reads."""
     if pair.agrees:
         return AGREES
     tool = pair.declared
@@ -68,7 +69,7 @@ def _check_class(pair: ToolPair) -> Problem | None:
 
 
 def _unpaired_tools(package: Package, comparison: ToolComparison) -> Iterator[Problem]:
-    """One problem for each tool that only one place has. Two with nearly the same name make one, as a rename."""
+    """Yields a problem for each tool that is only declared, or only in the source. A likely rename gives just one."""
     unpaired = difference(claimed=comparison.only_declared, true=comparison.only_in_source)
     for name in unpaired.missing:
         related = [(comparison.only_in_source[name].class_span, "listed here")]
@@ -106,6 +107,7 @@ def stale_count(package: Package) -> Verdicts:
 
 
 def _check_count(package: Package, stated: Fact[int], things: str) -> Problem | None:
+    """Checks a doc's number of "tools" or "read-only tools". Only a number that was once right gets a fix."""
     count = _count(package, things)
     if stated.value == count:
         return AGREES
@@ -126,7 +128,8 @@ def _count(package: Package, things: str) -> int:
 
 
 def _has_fallen_behind(package: Package, stated: Fact[int], things: str) -> bool:
-    """Whether the count was right once, and today's declaration can be trusted."""
+    """Whether Git shows that the doc's count was right until the declaration changed, so that it is safe to rewrite."""
+    # If the declaration has no tools, or the source contradicts it, the declaration may be what is wrong.
     if not jelly.declared_tools(package) or disputed(package):
         return False
     return evidence.was_in_step(

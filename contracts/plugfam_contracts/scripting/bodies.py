@@ -1,4 +1,4 @@
-"""What an example sends: the envelope, and the method's input inside it."""
+"""Checks the JSON bodies of the docs' RPC examples: the fixed outer keys, called the envelope, and the input inside."""
 
 from plugfam.readers import schema
 from plugfam.readers.data import Node
@@ -35,17 +35,19 @@ def wrong_envelope(package: Package) -> Verdicts:
 
 
 def _check_envelope(package: Package, example: RpcExample, body: Node) -> Problem | None:
+    """Checks that the body has the outer keys that its RPC takes, such as `{"input":{"sessionID":…,"input":…}}`."""
     rpc_id = example.rpc.value
     schema_name = _envelope_schema_name(example)
     correct_body = _CORRECT_BODIES[schema_name]
     is_for_a_tool = body["input"]["sessionID"] and body["input"]["input"]
+    # An RPC id that is exactly a plugin's id, with no `.tools`, is that plugin's status RPC.
     if is_for_a_tool and scripting.exact_owner(package, rpc_id):
         hint = f"Call `{rpc_id}.tools` or, for the status, send `{correct_body}`."
         return Problem(example.rpc.span, f"This body is for the tools RPC, and `{rpc_id}` is not that", hint)
     found = violations(body, schema.shipped(schema_name))
     if not found:
         return AGREES
-    # One level out of place puts all below it out too.
+    # A wrong outer key makes all that is inside it wrong too, so only the outermost violation is reported.
     outermost = min(found, key=lambda violation: len(violation.node.path))
     hint = f"{outermost.help} The body is `{correct_body}`."
     return Problem(outermost.span, outermost.message, hint, subject=outermost.node.name)
@@ -80,6 +82,7 @@ def wrong_input(package: Package) -> Verdicts:
                 related = [(method.span, "the method")]
                 yield Problem(violation.span, violation.message, violation.help, related, subject=name)
         elif owner is package and not scripting.recorded(package) and not is_placeholder(name):
+            # Recording helps only for a real method of this very plugin, and only if it was not done yet.
             hint = "`plugfam live --record` writes the schemas to rpc.json."
             yield Unread(given.span, f"the input of `{name}`", "there is no rpc.json", hint)
 
@@ -106,12 +109,12 @@ def session_without_location(package: Package) -> Verdicts:
     for command in api_commands(package):
         route, _, _ = command.path.text.partition("?")
         if not route.endswith("/api/session") or not command.data or command.is_sketch:
-            continue
+            continue  # it is no complete example of creating a session
         try:
             body = read_body(command.data)
         except Unreadable:
-            continue
-        may_have_more_keys = body[ELIDED] or not body.mapping
+            continue  # a body that is no JSON does not show which keys it has
+        may_have_more_keys = body[ELIDED] or not body.mapping  # as in `{"title": "a", …}`, or `"$BODY"`
         if body["location"] or may_have_more_keys:
             yield AGREES
         else:

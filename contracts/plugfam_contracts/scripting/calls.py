@@ -1,4 +1,4 @@
-"""Where an example's call goes: the RPC, the method and the location."""
+"""Checks where each `opencode api` example in the docs sends its call: the RPC, the method and the project's folder."""
 
 from collections.abc import Iterator
 
@@ -30,21 +30,22 @@ def unknown_rpc(package: Package) -> Verdicts:
     plugin's old id.
     """
     examples = [example for example in rpc_examples(package) if not is_placeholder(example.rpc.value)]
+    # For each example, the plugin of the family that serves its RPC id, or None.
     owners = [scripting.owner(package, example.rpc.value) for example in examples]
     own_id = scripting.plugin_id(package)
     if not own_id:
-        if None in owners:
+        if None in owners:  # such an example may be for this plugin, and only the id would tell
             hint = "Declare `PLUGIN_ID` in the source, or give it as the `scripting.id` setting."
             raise Unreadable(examples[0].rpc.span, "The plugin's id, to check this against, cannot be found", hint)
         return
     any_calls_own_id = package in owners
     for example, owner in zip(examples, owners, strict=True):
         if owner:
-            owner_id = scripting.plugin_id(owner) or own_id
+            owner_id = scripting.plugin_id(owner) or own_id  # an owner that was found by its name may state no id
             yield _check_rpc_of(owner, owner_id, example)
         elif _calls_old_id(package, own_id, example, any_calls_own_id=any_calls_own_id):
             yield _no_such_rpc(example, own_id)
-        else:
+        else:  # it calls a plugin from outside the family
             yield AGREES
 
 
@@ -53,27 +54,31 @@ def _rpc_ids(plugin_id: Fact[str]) -> list[str]:
 
 
 def _check_rpc_of(owner: Package, owner_id: Fact[str], example: RpcExample) -> Problem | None:
+    """Checks that the plugin `owner` serves the example's RPC id: `<id>`, `<id>.tools`, or one more in its source."""
     rpc_id = example.rpc.value
-    if rpc_id in _rpc_ids(owner_id) or rpc_id == owner.name:
+    if rpc_id in _rpc_ids(owner_id) or rpc_id == owner.name:  # the package's name counts as an id too
         return AGREES
-    if is_in_source(owner, rpc_id.removeprefix(f"{owner_id.value}.")):
+    last_part = rpc_id.removeprefix(f"{owner_id.value}.")  # the `admin` of `acme.kit.admin`
+    if is_in_source(owner, last_part):
         return AGREES
     return _no_such_rpc(example, owner_id)
 
 
 def _calls_old_id(package: Package, own_id: Fact[str], example: RpcExample, *, any_calls_own_id: bool) -> bool:
-    """Whether an id that no plugin of the family serves was this plugin's, rather than being a stranger's."""
+    """Whether the example's RPC id, which no plugin of the family serves, was this plugin's before a rename."""
     is_similar = closest(example.rpc.value, _rpc_ids(own_id), _OLD_ID_SIMILARITY)
-    # After a full rename, no example has the new id, but the methods are still this plugin's.
-    if is_similar or (not any_calls_own_id and may_have_method(package, example.method.value)):
-        return not is_in_source(package, example.rpc.value)
-    return False
+    # After a rename to a very different id, no example has the new id, but the methods are still this plugin's.
+    looks_renamed = is_similar or (not any_calls_own_id and may_have_method(package, example.method.value))
+    if not looks_renamed:
+        return False
+    return not is_in_source(package, example.rpc.value)  # an id that the source still has is in use
 
 
 def _no_such_rpc(example: RpcExample, plugin_id: Fact[str]) -> Problem | None:
+    """Returns the problem for an RPC id that the plugin lacks, which points to where the plugin states its id."""
     hint = f"The tools RPC is `{plugin_id.value}.tools`, and status is on `{plugin_id.value}`."
     problem = resolves(example.rpc, _rpc_ids(plugin_id), f"There is no RPC `{example.rpc.value}`", hint)
-    if problem is None:
+    if problem is None:  # `resolves` gives None for a known id
         return AGREES
     return problem._replace(related=[(plugin_id.span, "the plugin's id")])
 
@@ -87,7 +92,7 @@ def unknown_method(package: Package) -> Verdicts:
     """
     for example in rpc_examples(package):
         owner = scripting.exact_owner(package, example.rpc.value, suffix=".tools")
-        if not owner:
+        if not owner:  # methods are known only for the tools RPC of a plugin of this family
             continue
         name = example.method.value
         if may_have_method(owner, name):
@@ -95,7 +100,7 @@ def unknown_method(package: Package) -> Verdicts:
             continue
         methods = listed_methods(owner)
         listed_at = None
-        if methods:
+        if methods:  # the finding points to the most similar method or, with none, to the start of the list
             nearest = closest(name, methods) or next(iter(methods))
             listed_at = methods[nearest].span
         hint = "`describe` lists the methods."
@@ -111,33 +116,39 @@ def no_location(package: Package) -> Verdicts:
     """
     for example, command in _runnable_examples(package):
         is_in_skill = package.relative(example.span.source).startswith("skills/")
-        if command.is_whole and not is_in_skill:
+        if command.is_whole and not is_in_skill:  # `scripting/malformed-call` reports a broken command
             yield from _check_location(package, example, command)
 
 
 def _check_location(package: Package, example: RpcExample, command: ApiCommand) -> Verdicts:
+    """Checks that the call names the project's folder, usually with `-H "x-opencode-directory:$PWD"`."""
+    headers = _headers_by_name(command)
+    header = headers.get(LOCATION_HEADER)
+    hint = f"Write `{_LOCATION_FLAG}`."
+    has_placeholder_header = any(is_placeholder(name) for name in headers)  # `-H "$LOCATION"` may be the one
+    if header and _has_variable_in_single_quotes(header):
+        yield Problem(header.whole, "A shell leaves a variable in single quotes as it is", hint)
+    elif command.is_located or has_placeholder_header:  # `?location=…` or `--standalone` needs no header
+        yield AGREES
+    elif header:
+        _, _, folder = header.text.partition(":")
+        yield AGREES if folder.strip() else Problem(header.whole, "This header names no folder", hint)
+    else:
+        misspelt = closest(LOCATION_HEADER, headers)
+        if misspelt:
+            yield Problem(headers[misspelt].whole, "This is not the location header", hint)
+        elif not _is_shown_as_wrong(package, example):
+            edit = _end_of_word(example.span).replace(f" {_LOCATION_FLAG}")
+            yield Problem(example.span, "This call has no location header", f"Add `{_LOCATION_FLAG}`.", edits=[edit])
+
+
+def _headers_by_name(command: ApiCommand) -> dict[str, Excerpt]:
+    """Returns the value of each `-H` flag, under the header's name in lower case."""
     headers = {}
     for written in command.headers:
         name, _, _ = written.text.partition(":")
         headers[name.strip().lower()] = written
-    header = headers.get(LOCATION_HEADER)
-    hint = f"Write `{_LOCATION_FLAG}`."
-    if header and _has_variable_in_single_quotes(header):
-        yield Problem(header.whole, "A shell leaves a variable in single quotes as it is", hint)
-        return
-    if command.is_located or any(is_placeholder(name) for name in headers):
-        yield AGREES
-        return
-    if header:
-        _, _, folder = header.text.partition(":")
-        yield AGREES if folder.strip() else Problem(header.whole, "This header names no folder", hint)
-        return
-    misspelt = closest(LOCATION_HEADER, headers)
-    if misspelt:
-        yield Problem(headers[misspelt].whole, "This is not the location header", hint)
-    elif not _is_shown_as_wrong(package, example):
-        edit = _end_of_word(example.span).replace(f" {_LOCATION_FLAG}")
-        yield Problem(example.span, "This call has no location header", f"Add `{_LOCATION_FLAG}`.", edits=[edit])
+    return headers
 
 
 def _is_shown_as_wrong(package: Package, example: RpcExample) -> bool:
@@ -181,7 +192,7 @@ def _check_form(example: RpcExample, command: ApiCommand) -> Problem | None:
     if command.verb.text.lower() != "post":
         return Problem(command.verb.whole, "An RPC takes only `post`", "Write `opencode api post`.")
     if not command.data:
-        if example.method.value == "describe":
+        if example.method.value == "describe":  # it only lists the tools, so it needs no body
             return AGREES
         return Problem(example.span, "This call has no body", """Add `-d '{"input":…}'`.""")
     try:

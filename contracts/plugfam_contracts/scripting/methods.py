@@ -1,4 +1,4 @@
-"""The methods of a plugin's tools RPC, as far as its files tell."""
+"""Finds the methods of a plugin's `<id>.tools` RPC, as far as its files tell without running it."""
 
 import re
 from fnmatch import fnmatchcase
@@ -11,19 +11,23 @@ from plugfam.surface.tools.statements import Statement
 
 @once
 def listed_methods(package: Package) -> dict[str, Statement]:
-    """Returns the most trusted statement of each method that a JSON file names. A name may hold `*`."""
+    """Returns what the manifest, rpc.json or a recorded tool list says of each method, by name. A name may hold `*`.
+
+    Where several files describe a method, the most trusted file counts.
+    """
     methods = {}
     for name, statements in merged.statements_by_method(package).items():
-        # rpc.json has no schema for an MCP server that was offline.
+        most_trusted = statements[0]
+        # That file may lack the schema, as rpc.json does for an MCP server that was offline. Then another gives it.
         schemas = [statement.input_schema for statement in statements if statement.input_schema]
-        methods[name] = statements[0]._replace(input_schema=schemas[0] if schemas else None)
+        methods[name] = most_trusted._replace(input_schema=schemas[0] if schemas else None)
     return methods
 
 
 def may_have_method(package: Package, name: str) -> bool:
     """Whether the plugin has the method, as far as can be told. A placeholder such as `METHOD` may be any."""
     methods = listed_methods(package)
-    if name == "describe" or name in methods:
+    if name == "describe" or name in methods:  # every plugin has `describe`
         return True
     if any("*" in pattern and fnmatchcase(name, pattern) for pattern in methods):
         return True
@@ -32,7 +36,10 @@ def may_have_method(package: Package, name: str) -> bool:
 
 @once
 def is_in_source(package: Package, name: str) -> bool:
-    """Whether the source has the name as a key or ends a string with it. Most methods are computed."""
+    """Whether the plugin's source mentions a name such as `find`: as in `{ find: … }`, "find" or "acme_find".
+
+    Most plugins compute their list of methods, so a mention is the best sign that can be had without running them.
+    """
     word = re.escape(name.encode())
     # The pattern starts with the word and then looks behind it, since a search for a literal start is much faster.
     ends_a_string = rb"""(?<=[_."'`]%s)["'`]""" % word  # "find", "acme_find"

@@ -9,12 +9,12 @@ EFFECTS = {"all": "allow", "ask-changes": "ask", "read-only": "deny"}  # what ea
 
 @once
 def setting(package: Package, key: str = "access") -> Node:
-    """That entry of the Jelly settings; a false node where there is none."""
+    """Returns the manifest's Jelly setting that has this key, or a false node if there is none."""
     settings = jelly.settings(package)
     for entry in settings:
         if entry["key"].value == key:
             return entry
-    return settings[key]
+    return settings[key]  # A list has no such key, so this is a false node.
 
 
 def default(package: Package) -> str:

@@ -1,4 +1,4 @@
-"""The permission blocks that a package's docs print as the plugin's defaults."""
+"""Finds the default blocks: the JSON lists and tables in which the docs print the plugin's default permission rules."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -42,7 +42,7 @@ class DefaultBlock(NamedTuple):
 
 @once
 def default_blocks(package: Package) -> list[DefaultBlock]:
-    """Every printed default block. Rules inside a config, an abridged list and a user's own example are none."""
+    """Returns each default block in the docs, leaving out those that tell of the past."""
     blocks = []
     for doc in package.docs:
         # "effect", "Effect" or "EFFECT". A doc without the word is not worth parsing.
@@ -54,11 +54,13 @@ def default_blocks(package: Package) -> list[DefaultBlock]:
 
 
 def _blocks_in(doc: Markdown, default: str) -> Iterator[DefaultBlock]:
+    """Yields each list or table of rules that the doc presents as the plugin's own. `default` is that of `access`."""
     candidates: list[CodeBlock | Table] = [block for block in doc.code_blocks if _is_rule_list(block)]
     candidates += [table for table in doc.tables if _is_rule_table(table)]
     for printed in candidates:
         values = values_introduced(doc, printed.span, default)
-        if not values or _ELLIPSIS.search(printed.span.text):
+        is_abridged = _ELLIPSIS.search(printed.span.text)
+        if not values or is_abridged:  # With no values, it is a user's example.
             continue
         if isinstance(printed, Table):
             rows, rules = _read_table(printed)
@@ -71,7 +73,10 @@ def _blocks_in(doc: Markdown, default: str) -> Iterator[DefaultBlock]:
 
 
 def _value_shown(values: list[str], rules: list[PermissionRule]) -> str:
-    """Of the values that a block may stand for, the one that its first rule, the wildcard, fits. Else the likeliest."""
+    """Picks which of several `access` values a block is for. `values` has the likeliest first.
+
+    A block opens with a wildcard rule such as `acme_*`, whose effect gives the value away: `deny` means "read-only".
+    """
     for value in values:
         if rules and rules[0].effect == access.EFFECTS[value]:
             return value

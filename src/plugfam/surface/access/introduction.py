@@ -1,4 +1,6 @@
-"""Reads the words before a printed list of rules: whether it is the plugin's default block, and for which value."""
+"""Reads the text before a printed list of permission rules, to tell which `access` value the list is for."""
+
+from typing import NamedTuple
 
 from plugfam.model import Span
 from plugfam.readers.markdown import Markdown
@@ -29,40 +31,71 @@ _FENCE = Regex(r"```|~~~")
 _SENTENCE_BREAK = Regex(r"[.!?] (?=[A-Z`*])")  # the ". " of "It asks. The block:"
 
 
+class _Introduction(NamedTuple):
+    """The text before a printed list of rules."""
+
+    heading: str
+    paragraph: str  # the last one, on one line
+    last_sentence: str
+    opens_with_value: bool  # the paragraph starts like **`access: "read-only"`**
+    named: list[str]  # the values that it names for the list
+
+
 def values_introduced(doc: Markdown, block: Span, default: str) -> list[str]:
-    """The access values that a block may stand for, likeliest first. There are none unless it is the plugin's own."""
+    """Returns the `access` values that a printed list of rules may be for, the likeliest first.
+
+    It returns none if the text before the list does not present it as the plugin's own defaults.
+    """
     paragraphs = _paragraphs_before(doc, block)
     marker = _MARKER.search(" ".join(paragraphs[-2:]))  # A heading or a sentence may follow the marker.
-    if marker and marker["value"] in EFFECTS:
+    if marker and marker["value"] in EFFECTS:  # <!-- generated:rules-read-only -->
         return [marker["value"]]
-    if "plugfam:rules" in paragraphs[-1].lower():
+    if "plugfam:rules" in paragraphs[-1].lower():  # This marker names no value.
         return [default]
-
-    lead = _as_one_line(paragraphs[-1])
-    last_sentence = _SENTENCE_BREAK.split(lead)[-1]
-    if _SAYS_USERS_OWN.search(last_sentence) and not _SAYS_PLUGINS_OWN.search(last_sentence):
+    introduction = _read_introduction(doc, block, paragraphs[-1])
+    if not _presents_defaults(introduction, block):
         return []
+    return _likely_values(introduction, default)
 
+
+def _read_introduction(doc: Markdown, block: Span, last_paragraph: str) -> _Introduction:
+    """Reads the paragraph and the heading before a block, and the `access` values that they name for it."""
+    paragraph = _as_one_line(last_paragraph)
+    last_sentence = _SENTENCE_BREAK.split(paragraph)[-1]
     headings = doc.headings_over(block)
     heading = headings[-1].text if headings else ""
-    lead_values = _values_in(lead)
-    is_labelled = bool(lead_values and _LABEL.match(lead))
-    named = [lead_values[0]] if is_labelled else _values_in(last_sentence)
+
+    in_paragraph = _values_in(paragraph)
+    opens_with_value = bool(in_paragraph and _LABEL.match(paragraph))
+    named = [in_paragraph[0]] if opens_with_value else _values_in(last_sentence)
     if not named:
         # A heading may name a value with no quotes, so it is also read as if it had them.
         named = _values_in(f"{heading} `{heading}`")
+    return _Introduction(heading, paragraph, last_sentence, opens_with_value, named)
 
-    is_about_access = named or _SAYS_DEFAULT.search(f"{heading} {lead}")
-    looks_like_default = is_about_access and _NAMESPACE_WILDCARD.search(block.text)
-    if not (is_labelled or looks_like_default or _SAYS_DEFAULT.search(last_sentence)):
-        return []
 
+def _presents_defaults(introduction: _Introduction, block: Span) -> bool:
+    """Whether the text presents the block as the plugin's own rules, and not as rules for a user to add."""
+    sentence = introduction.last_sentence
+    if _SAYS_USERS_OWN.search(sentence) and not _SAYS_PLUGINS_OWN.search(sentence):
+        return False
+    if introduction.opens_with_value or _SAYS_DEFAULT.search(sentence):
+        return True
+    # A weaker sign counts only for a block with a rule such as `acme_*`, which each default block has.
+    has_weak_sign = introduction.named or _SAYS_DEFAULT.search(f"{introduction.heading} {introduction.paragraph}")
+    return bool(has_weak_sign and _NAMESPACE_WILDCARD.search(block.text))
+
+
+def _likely_values(introduction: _Introduction, default: str) -> list[str]:
+    """Returns the one value that the text clearly names for the block or, failing that, each that it may mean."""
+    sentence = introduction.last_sentence
+    named = introduction.named
     # As in "`access: "read-only"` denies changes. The default block:"
-    turns_to_default = is_labelled and "default" in last_sentence and not _values_in(last_sentence)
-    is_named_in_passing = turns_to_default or _SAYS_UNLIKE.search(last_sentence)
+    turns_to_default = introduction.opens_with_value and "default" in sentence and not _values_in(sentence)
+    is_named_in_passing = turns_to_default or _SAYS_UNLIKE.search(sentence)
     if len(set(named)) == 1 and not is_named_in_passing:
         return named
-    return [default, *named, *lead_values]
+    return [default, *named, *_values_in(introduction.paragraph)]
 
 
 def _paragraphs_before(doc: Markdown, block: Span) -> list[str]:
@@ -78,6 +111,7 @@ def _as_one_line(paragraph: str) -> str:
 
 
 def _values_in(text: str) -> list[str]:
+    """Returns the `access` values that the text names, in order. The older `readOnly: true` counts as "read-only"."""
     values = []
     for found in _VALUE.finditer(text):
         if found["flag"]:

@@ -41,6 +41,7 @@ class Permissions:
     """A list of rules, indexed by action, since a block may have a thousand."""
 
     def __init__(self, rules: Sequence[PermissionRule]) -> None:
+        """Notes the positions of the rules by action, so that `deciding_rule` need not try each of them."""
         self._rules = rules
         self._wildcard_indexes: list[int] = []
         self._indexes_by_action: dict[str, list[int]] = defaultdict(list)
@@ -75,6 +76,7 @@ def compare(printed: Sequence[PermissionRule], actual: Sequence[PermissionRule])
 
 
 def _differing_rules(printed: Sequence[PermissionRule], actual: Sequence[PermissionRule]) -> list[RuleMismatch]:
+    """Returns each rule that the docs lack, that only the docs have, or that they print with another effect."""
     printed_by_key = {rule.key: rule for rule in printed}
     actual_by_key = {rule.key: rule for rule in actual}
     mismatches = []
@@ -93,17 +95,21 @@ def _differing_rules(printed: Sequence[PermissionRule], actual: Sequence[Permiss
 
 
 def _misplaced_rules(printed: Sequence[PermissionRule], actual: Sequence[PermissionRule]) -> list[RuleMismatch]:
-    """One mismatch for each rule whose place changes a decision, however many decisions that is."""
+    """Returns a mismatch for each rule that is printed in a place where it changes a decision.
+
+    The last rule that matches wins. So `acme_*: deny` overrules `acme_get: allow` if it is printed after that rule.
+    """
     as_printed = Permissions(printed)
     as_actual = Permissions(actual)
     printed_by_key = {rule.key: rule for rule in printed}
-    by_misplaced_rule: dict[PermissionRule, RuleMismatch] = {}
+    by_wider_rule: dict[PermissionRule, RuleMismatch] = {}
     for rule in printed_by_key.values():
         winner = as_printed.deciding_rule(rule.action, rule.resource)
         rightful = as_actual.deciding_rule(rule.action, rule.resource)
         if winner.effect == rightful.effect:
             continue
         message = f"{winner.label} comes after {rightful.label}, so `{winner.effect}` wins over `{rightful.effect}`"
-        misplaced = rightful if winner == rule else winner  # the wider of the two, which decides for this rule
-        by_misplaced_rule.setdefault(misplaced, RuleMismatch(winner, rightful, message))
-    return list(by_misplaced_rule.values())
+        # One wildcard in the wrong place may overrule many rules. That is one mismatch, kept under the wildcard.
+        wider_rule = rightful if winner == rule else winner
+        by_wider_rule.setdefault(wider_rule, RuleMismatch(winner, rightful, message))
+    return list(by_wider_rule.values())

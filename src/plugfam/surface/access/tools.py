@@ -1,4 +1,4 @@
-"""The tools that a plugin's permission rules are made for: those of the surface that have a class."""
+"""The tools whose class, a read or a write, is known. A plugin makes its default permission rules from these."""
 
 from typing import NamedTuple
 
@@ -28,8 +28,9 @@ class ClassedTool(NamedTuple):
         return entry.span if entry else self.statement.class_span
 
     def effect_at(self, access: str) -> str:
-        """Returns what that value of `access` does to the tool. One that is declared stricter stays so."""
+        """Returns "allow", "ask" or "deny": what the plugin's rule does with this tool at that value of `access`."""
         effect = "allow" if self.is_read else EFFECTS[access]
+        # A tool's entry in the manifest may set an `effect` of its own, which can only make the rule stricter.
         declared = self.statement.entry.mapping.get("effect") if self.statement.entry else None
         if declared in ("ask", "deny") and effect != "deny":
             return str(declared)
@@ -38,10 +39,13 @@ class ClassedTool(NamedTuple):
 
 @once
 def classed_tools(package: Package) -> list[ClassedTool]:
-    """Returns each tool that has a class, less those of `capabilities`, whose rules a library makes."""
+    """Returns each tool that the manifest, the source or rpc.json marks as a read or a write."""
     found = []
     for tool in package.surface.tools:
-        classed = [statement for statement in merged.statements_of(package, tool) if statement.class_word]
-        if classed and classed[0].origin != CAPABILITIES:
-            found.append(ClassedTool(tool.permission, classed[0]))
+        with_class = [statement for statement in merged.statements_of(package, tool) if statement.class_word]
+        if not with_class:
+            continue
+        most_trusted = with_class[0]
+        if most_trusted.origin != CAPABILITIES:  # For the tools in that manifest key, a library makes the rules.
+            found.append(ClassedTool(tool.permission, most_trusted))
     return found

@@ -31,8 +31,9 @@ def plugin_id(package: Package) -> Fact[str] | None:
 
 
 def _places_of_id(package: Package) -> Iterator[Node]:
-    """Yields each place that may state the id, the most trusted first. The source is parsed only if it comes to
-    that.
+    """Yields each place that may state the plugin's id, the most trusted first.
+
+    The caller stops at the first id, so the source is parsed only if config and manifest have none.
     """
     record = recorded(package)  # Read first, so that a broken one is reported wherever the id stands.
     yield package.setting("scripting", "id")
@@ -45,16 +46,17 @@ def _places_of_id(package: Package) -> Iterator[Node]:
 
 @once
 def owner(package: Package, rpc_id: str) -> Package | None:
-    """The plugin of the family that serves an RPC id, this one first."""
+    """Returns the plugin of the family that serves an RPC id: the plugin `acme.kit` for `acme.kit.tools`."""
+    # The package itself is tried first, which spares reading all the other plugins.
     own_id = plugin_id(package)
     if rpc_id == package.name:
         return package
     if own_id and f"{rpc_id}.".startswith(f"{own_id.value}."):
         return package
-    if is_placeholder(rpc_id):
+    if is_placeholder(rpc_id):  # such as `<id>.tools`
         return None
     plugins = _plugins_by_id(package)
-    for parts_to_drop in range(_MAX_PARTS_AFTER_ID + 1):
+    for parts_to_drop in range(_MAX_PARTS_AFTER_ID + 1):  # `acme.kit.tools`, then `acme.kit`, then `acme`
         stem, *_ = rpc_id.rsplit(".", parts_to_drop)
         if stem in plugins:
             return plugins[stem]
@@ -62,7 +64,10 @@ def owner(package: Package, rpc_id: str) -> Package | None:
 
 
 def exact_owner(package: Package, rpc_id: str, *, suffix: str = "") -> Package | None:
-    """The plugin whose id, with `suffix`, is that very RPC id."""
+    """Returns the plugin of the family whose id plus `suffix` is exactly this RPC id.
+
+    With the suffix ".tools", that finds whose tools RPC it is. With none, it finds whose status RPC it is.
+    """
     plugin = owner(package, rpc_id)
     if plugin is None:
         return None
@@ -74,7 +79,7 @@ def exact_owner(package: Package, rpc_id: str, *, suffix: str = "") -> Package |
 
 @once
 def recorded(package: Package) -> Node:
-    """rpc.json, or a false node."""
+    """Returns the rpc.json that `plugfam live --record` wrote, or a false node. A malformed one raises Unreadable."""
     record = package.data_if_any(RECORD)
     if record:
         for violation in schema.shipped("rpc").violations(record):

@@ -1,4 +1,4 @@
-"""What the docs' examples send, read as JSON in which a placeholder may stand for any value."""
+"""Reads the bodies of the docs' RPC examples as JSON, in which a placeholder such as `<id>` may stand for any value."""
 
 import re
 from collections.abc import Iterator
@@ -19,13 +19,13 @@ ELIDED = "…"  # what a placeholder that stood outside any string becomes; as a
 
 _ELIDED_STRING = f'"{ELIDED}"'.encode()
 _DOTS = rb"(?:\xe2\x80\xa6|\.\.\.)"  # … or ...
-_GAP_FORMS = (
+_PLACEHOLDER_FORMS = (
     json.STRING,  # in no named group: it is matched only so that nothing inside it is
     rb"(?P<object>\{\s*%s\s*\})" % _DOTS,  # {…}
     rb'(?P<members>%s(?=\s*\})|%s(?=\s*,\s*"[^"]*"\s*:))' % (_DOTS, _DOTS),  # {"a": 1, …} or {…, "a": 1}
     rb'(?P<value>%s|<[^<>"]*>|\$\w+|\$\{[^}]*\}|\$\([^)]*\))' % _DOTS,  # …, <id>, $ID, ${ID}, $(cat id)
 )
-_GAP = Regex(b"|".join(_GAP_FORMS))
+_STRING_OR_PLACEHOLDER = Regex(b"|".join(_PLACEHOLDER_FORMS))
 _CAPITALS = Regex(r"\b[A-Z_]{3,}\b")  # SESSION_ID
 _IN_ANGLE_BRACKETS = Regex(r"<.*>")  # <the issue's number>
 
@@ -39,37 +39,38 @@ class ExampleInput(NamedTuple):
 
 
 def read_body(written: Excerpt) -> Node:
-    """A command's data as JSON, with its placeholders made into values. Raises Unreadable where it is none."""
+    """Parses the text after `-d` as JSON, reading `{"id": <id>}` as `{"id": "…"}`. Raises Unreadable for bad JSON."""
     data = written.data
-    if data.startswith((b"$(", b"`", b"@")):  # made by another command, or read from a file
+    if data.startswith((b"$(", b"`", b"@")):  # made by another command, or read from a file, so it is all unknown
         return json.read(Excerpt(written, [(_ELIDED_STRING, 0, len(data))]))
-    pieces = []
+    pieces = []  # each is new text with the start and end of what it stands for, so that findings point into the doc
     position = 0
-    for gap in _GAP.finditer(data):
-        is_string = gap.lastgroup is None
+    for match in _STRING_OR_PLACEHOLDER.finditer(data):
+        is_string = match.lastgroup is None  # A string is valid JSON as it is, whatever it holds.
         if is_string:
             continue
-        pieces.append((data[position : gap.start()], position, gap.start()))
-        pieces.append((_json_for(gap), gap.start(), gap.end()))
-        position = gap.end()
+        pieces.append((data[position : match.start()], position, match.start()))
+        pieces.append((_json_for(match), match.start(), match.end()))
+        position = match.end()
     pieces.append((data[position:], position, len(data)))
     return json.read(Excerpt(written, pieces))
 
 
-def _json_for(gap: re.Match[bytes]) -> bytes:
-    """The JSON that takes a placeholder's place: a value, or a member of the object around it."""
-    before = gap.string[: gap.start()].rstrip()
-    if gap.lastgroup != "members" or before.endswith((b":", b"[")):
+def _json_for(placeholder: re.Match[bytes]) -> bytes:
+    """Returns valid JSON to put in a placeholder's place: `"…"` for a value, or `"…":0` for more keys of an object."""
+    before = placeholder.string[: placeholder.start()].rstrip()
+    stands_for_value = placeholder.lastgroup != "members" or before.endswith((b":", b"["))  # `{"a": …}`
+    if stands_for_value:
         return _ELIDED_STRING
     member = _ELIDED_STRING + b":0"
-    if before.endswith((b",", b"{")):
+    if before.endswith((b",", b"{")):  # `{"a": 1, …}`
         return member
-    return b"," + member
+    return b"," + member  # `{"a": 1 …}`
 
 
 @once
 def example_bodies(package: Package) -> list[tuple[RpcExample, Node]]:
-    """Each example whose body can be read, with that body."""
+    """Returns each RPC example that is a complete command with a JSON body, together with that body."""
     bodies = []
     for example in rpc_examples(package):
         command = example.command
@@ -80,7 +81,7 @@ def example_bodies(package: Package) -> list[tuple[RpcExample, Node]]:
 
 
 def example_inputs(package: Package) -> Iterator[ExampleInput]:
-    """The input inside each example's envelope, where a plugin of the family serves the call."""
+    """Yields what each example passes to a tool of a plugin of the family: the X of `{"input": {"input": X}}`."""
     for example, body in example_bodies(package):
         given = body["input"]["input"]
         if not given:
@@ -91,7 +92,7 @@ def example_inputs(package: Package) -> Iterator[ExampleInput]:
 
 
 def violations(node: Node, schema: Schema) -> list[Violation]:
-    """How an example's JSON breaks the schema, less what its placeholders explain."""
+    """Returns the ways in which an example's JSON breaks the schema, except those that a placeholder causes."""
     found = [violation for violation in schema.violations(node) if not _is_excused(violation, node)]
     # A key that is missing beside an unknown one was likely renamed, so only the unknown one is reported.
     with_unknown_key = {_parent_path(violation) for violation in found if violation.keyword == "additionalProperties"}
@@ -108,19 +109,20 @@ def _parent_path(violation: Violation) -> tuple[str | int, ...]:
 
 
 def _is_excused(violation: Violation, root: Node) -> bool:
-    """Whether a placeholder explains the violation."""
+    """Whether the schema violation is only due to a placeholder. `root` is the JSON that was validated."""
     node = violation.node
-    if violation.keyword == "additionalProperties":
+    if violation.keyword == "additionalProperties":  # an unknown key, which may be `…` or `<key>`
         return is_placeholder(node.key)
-    if violation.keyword == "required":
+    if violation.keyword == "required":  # a missing key, for which the `…` of `{"a": 1, …}` may stand
         path_from_root = _parent_path(violation)[len(root.path) :]
-        is_unfinished = bool(root.at(*path_from_root)[ELIDED])
-        return is_unfinished or is_placeholder(node.key)
+        parent = root.at(*path_from_root)
+        return bool(parent[ELIDED]) or is_placeholder(node.key)
     if isinstance(node.value, str):
         return _is_excused_string(violation)
-    # Of a sketched list or object, neither the size nor the branch of a union that it means can be told.
+    # A list or object such as `[…]` shows neither its real size, nor which of the schema's alternatives it means.
+    is_about_size_or_alternative = violation.keyword.startswith(("anyOf", "oneOf", "min"))
     inside_brackets = node.span.text[1:-1]
-    return violation.keyword.startswith(("anyOf", "oneOf", "min")) and is_placeholder(inside_brackets)
+    return is_about_size_or_alternative and is_placeholder(inside_brackets)
 
 
 def _is_excused_string(violation: Violation) -> bool:
@@ -128,8 +130,9 @@ def _is_excused_string(violation: Violation) -> bool:
     text = violation.node.text
     if text == ELIDED or _IN_ANGLE_BRACKETS.fullmatch(text):  # It may stand for a value of any type.
         return True
-    if violation.keyword == "type":
+    if violation.keyword == "type":  # Any other placeholder in quotes is still a string once it is filled in.
         return False
+    # "SESSION_ID" is a placeholder, unless the schema's own choices are in capitals, as "OPEN" and "CLOSED" are.
     has_choices_in_capitals = any(str(option).isupper() for option in violation.options)
     if _CAPITALS.search(text) and not has_choices_in_capitals:
         return True

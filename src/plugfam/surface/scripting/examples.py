@@ -65,7 +65,7 @@ def api_commands(package: Package) -> list[ApiCommand]:
 
 @once
 def rpc_examples(package: Package) -> list[RpcExample]:
-    """The commands that call an RPC, then the RPC paths that prose names."""
+    """Returns the docs' commands that call an RPC, and then the `/api/rpc/…` paths that their text only names."""
     examples = [_example(command.path, command) for command in api_commands(package)]
     for doc in _docs_with_routes(package):
         for code in doc.code_spans(rb"/api/rpc/"):
@@ -77,6 +77,7 @@ def rpc_examples(package: Package) -> list[RpcExample]:
 
 
 def _example(path: Excerpt, command: ApiCommand | None) -> RpcExample | None:
+    """Returns the RPC call that a path such as `/api/rpc/acme.kit/status` makes, or None for any other path."""
     route = _RPC_ROUTE.search(path.data)
     if not route:
         return None
@@ -91,23 +92,26 @@ def _docs_with_routes(package: Package) -> list[Markdown]:
 
 
 def _commands_in(script: Excerpt, *, is_inline: bool) -> Iterator[ApiCommand]:
+    """Yields each `opencode api VERB PATH` command in a code block or, with `is_inline`, in a span of backticks."""
     for words, is_whole in shell.commands(script, b"opencode"):
         arguments, flag_values = _split_flags(words)
         path_index = _index_of_path(arguments)
-        if path_index is None:
+        if path_index is None:  # another subcommand, such as `opencode run`
             continue
         path = arguments[path_index]
         data = next(iter(flag_values["data"]), None)
-        trails_off = any(is_placeholder(word.text) for word in arguments[path_index + 1 :])
+        trails_off = any(is_placeholder(word.text) for word in arguments[path_index + 1 :])  # it ends in `…`
+        is_only_mentioned = is_inline and not data  # a sentence may name a call without spelling it out
         _, _, query = path.text.partition("?")
+        names_project_without_header = "location" in query or any(word.text == "--standalone" for word in arguments)
         yield ApiCommand(
             verb=arguments[path_index - 1],
             path=path,
             headers=flag_values["header"],
             data=data,
-            is_sketch=trails_off or (is_inline and not data),
-            is_located="location" in query or any(word.text == "--standalone" for word in arguments),
-            is_whole=is_whole or is_inline,
+            is_sketch=trails_off or is_only_mentioned,
+            is_located=names_project_without_header,
+            is_whole=is_whole or is_inline,  # only a code block must be fit to paste into a shell
         )
 
 
@@ -123,7 +127,7 @@ def _index_of_path(arguments: list[Excerpt]) -> int | None:
 
 
 def _split_flags(words: list[Excerpt]) -> tuple[list[Excerpt], dict[str, list[Excerpt]]]:
-    """The plain words, and the values of the flags by what they are."""
+    """Returns a command's plain words, and the values of its flags by kind: `{"header": […], "data": […]}`."""
     arguments = []
     flag_values = defaultdict(list)
     remaining = iter(words)
