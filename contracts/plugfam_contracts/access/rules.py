@@ -146,7 +146,7 @@ def _check_block(package: Package, block: DefaultBlock) -> Verdicts:
         related = [class_of(tools[action])] if action in tools else []
         message = f"{mismatch.message} at `{block.access}`"
         span = block.span_of(mismatch.printed)
-        # The details, such as "ask/deny", tell this finding from another one about the same action.
+        # If these details, such as "ask/deny", change later, an ignore of this finding no longer covers it.
         effects = [rule.effect if rule else "none" for rule in (mismatch.printed, mismatch.actual)]
         yield Problem(span, message, hint, related, subject=action, edits=edits, details="/".join(effects))
 
