@@ -68,6 +68,26 @@ def test_the_lock_file_and_then_the_manifest_choose(member, files, named, expect
 
 
 @pytest.mark.parametrize(
+    ("commands", "named", "expected"),
+    [
+        (["bun install"], "", "bun"),
+        (["npm install -g pnpm", "pnpm i --frozen-lockfile && pnpm test"], "", "pnpm"),
+        (["echo # npm ci", "bun install --frozen-lockfile # as locked"], "", "bun"),
+        (["bun install", "npm ci"], "", "npm"),
+        (["bun test", "yarn install"], "", "npm"),
+        (["bun install"], "pnpm@10.0.0", "pnpm"),
+    ],
+)
+def test_the_workflows_choose_among_several_lock_files(member, commands, named, expected):
+    steps = "".join(f"      - run: {command}\r\n" for command in commands)
+    files = dict.fromkeys(["package-lock.json", "pnpm-lock.yaml", "bun.lock"], "")
+    files[".github/workflows/ci.yml"] = f"jobs:\r\n  test:\r\n    steps:\r\n{steps}"
+    files[".github/workflows/old.yml.off"] = "run: npm ci\n"
+    package = member(files, {"packageManager": named})
+    assert packagers.packager_of(package) is packagers.all_packagers()[expected]
+
+
+@pytest.mark.parametrize(
     ("stated", "expected"),
     [
         ("workspace:*", "2.0.0"),

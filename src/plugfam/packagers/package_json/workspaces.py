@@ -5,33 +5,57 @@ from contextlib import suppress
 
 from plugfam.hosts import DEFAULT_MANIFEST as MANIFEST
 from plugfam.model import Unreadable
-from plugfam.workspace.files import folder_of
+from plugfam.readers.regex import Regex
+from plugfam.workspace.files import folder_of, join
 from plugfam.workspace.package import Package, once
 
-# Where a folder has several, the first counts.
+# Where a folder has several, and nothing shows which is in use, the first counts.
 LOCK_FILES = {
     "npm": ("package-lock.json", "npm-shrinkwrap.json"),
     "pnpm": ("pnpm-lock.yaml",),
     "bun": ("bun.lock", "bun.lockb"),
     "yarn": ("yarn.lock",),
 }
+# `npm ci` or `bun install --frozen-lockfile`, but not `npm install -g bun`, nor in a comment
+_INSTALL_COMMAND = Regex(r"(?m)^[^#\n]*?\b(npm|pnpm|bun|yarn) (?:ci|install|i)(?: -\S+)*[ \t\r]*(?:$|[&;#])")
 
 
 @once
 def manager_of(package: Package) -> str:
     """Returns `npm`, `pnpm`, `bun` or `yarn`, by the lock file in the package's folder or atop its workspace.
 
-    `packageManager` decides where there are several lock files, or none.
+    Where there is none, `packageManager` decides.
     """
     top = posixpath.relpath(package.workspace, package.path)
     for folder in (".", top):
         locked = [name for name in LOCK_FILES if _has_lock(package, folder, name)]
-        if len(locked) > 1 and _named_manager(package, folder) in locked:
-            return _named_manager(package, folder)
+        if len(locked) > 1:
+            return _manager_in_use(package, folder, locked)
         if locked:  # A manager that is named and has no lock file is not the one in use.
             return locked[0]
     by_workspace_file = "pnpm" if package.has(f"{top}/pnpm-workspace.yaml") else "npm"
     return _named_manager(package, top) or by_workspace_file
+
+
+def _manager_in_use(package: Package, folder: str, locked: list[str]) -> str:
+    """Chooses among managers that each have a lock file, since one is often left over from an earlier manager."""
+    named = _named_manager(package, folder)
+    if named in locked:
+        return named
+    in_workflows = _managers_in_workflows(package)
+    used = [name for name in locked if name in in_workflows]
+    return (used or locked)[0]
+
+
+def _managers_in_workflows(package: Package) -> set[str]:
+    """Returns the managers with which the repository's GitHub workflows install its dependencies."""
+    files = package.files
+    found = set()
+    for path in files.walk(join(files.top, ".github/workflows"), depth=1):
+        if path.endswith((".yml", ".yaml")):
+            with suppress(Unreadable):
+                found.update(_INSTALL_COMMAND.findall(files.read_text(path).data.decode()))
+    return found
 
 
 def _has_lock(package: Package, folder: str, manager: str) -> bool:
