@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import subprocess
+import tarfile
 
 import pytest
 
@@ -141,6 +142,21 @@ def test_a_lone_package_needs_a_lock_file_and_ships_no_credential(single, manage
     said = repo.refused("release", "@me/one", "minor")
     assert "built.js holds the value of DEPLOY_TOKEN" in said
     assert SECRET not in said
+
+
+@pytest.mark.parametrize("own", [{}, {"packages/a/licence.txt": "Its own."}])
+def test_a_pnpm_member_ships_the_licence_that_pnpm_packs(repo, use, tmp_path, own):
+    run = use("pnpm")
+    (repo.path / "package-lock.json").unlink()
+    at_the_top = {"LICENSE": "Shared.", "LICENSE.md": "Shared too.", "LICENSE-old": "Not taken."}
+    repo.commit({"pnpm-workspace.yaml": "packages: [packages/*]\n", **at_the_top, **own})
+    assert "no licence file" not in repo.release("a", "minor")
+
+    run(repo, "--dir", "packages/a", "pack", "--out", tmp_path / "a.tgz")
+    with tarfile.open(tmp_path / "a.tgz") as tarball:
+        packed = {name.removeprefix("package/") for name in tarball.getnames()}
+    assert set(repo.git("ls-tree", "-r", "--name-only", "a-v1.1.0").splitlines()) == packed
+    assert ("LICENSE" in packed) == (not own)
 
 
 def test_a_sibling_is_built_before_the_package_that_bundles_it(workspace):

@@ -1,7 +1,7 @@
 """The pnpm packager."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from plugfam.model import Edit
 from plugfam.packagers import Move, Requirement
@@ -13,6 +13,8 @@ from plugfam.workspace.package import Package
 
 _LOCK_FILE = "pnpm-lock.yaml"
 _IMPORTERS = Regex(rb"(?m)^importers:.*\n(?:[ \r\n].*\n?)*")  # `importers:`, and the indented lines below it
+_WORKSPACE_LICENCE = Regex(r"LICEN[SC]E(\..*)?")  # `LICENSE`, `LICENCE.md`
+_ANY_LICENCE = Regex(r"(?i)licen[sc]e")  # `license.txt`, and for pnpm even `dist/licenses.js`
 
 
 class Pnpm(OtherManager):
@@ -42,6 +44,14 @@ class Pnpm(OtherManager):
             if specifier:
                 edits.append(importers.move(specifier, move))
         return edits
+
+    def files_from_workspace(self, package: Package, own_paths: Collection[str]) -> dict[str, bytes]:
+        """Returns the workspace's licence files, which `pnpm pack` adds to a member that has none of its own."""
+        if package.workspace == package.path or any(_ANY_LICENCE.search(path) for path in own_paths):
+            return {}
+        root = workspace_root(package)
+        names = [name for name in root.files.names(root.path) if _WORKSPACE_LICENCE.fullmatch(name)]
+        return {name: root.binary(name).raw for name in names if root.has(name)}
 
     def settings(self, root: Package) -> Mapping[str, str]:
         from plugfam.packagers import credentials

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import posixpath
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING, ClassVar
 
 from plugfam.model import Edit
@@ -67,6 +67,10 @@ class PackageJsonPackager(ABC):
     def shipped_manifest(self, package: Package) -> bytes:
         """Its package.json, with whatever the package manager changes as it publishes."""
         return package.binary(MANIFEST).raw
+
+    def files_from_workspace(self, package: Package, own_paths: Collection[str]) -> dict[str, bytes]:
+        """Returns the files that the package manager adds from outside the package as it publishes, by their paths."""
+        return {}
 
     def publish_command(self, package: Package) -> str:
         """The command that sends the package to its registry. plugfam only ever prints it."""

@@ -43,7 +43,10 @@ def build(job: BuildJob, packager: PackageJsonPackager) -> Contents:
         packager.run_scripts(job, to_run)
     after_build = job.package.with_files(job.package.files.replaced({}))  # as it is on disk now
     built = _as_shipped(after_build, packager)
-    files = _with_modes(_tagged_files(built, job), job.tracked)
+    contents = _tagged_files(built, job)
+    if not job.tags_repository:  # A tag of the whole repository has the workspace's files anyway.
+        contents |= packager.files_from_workspace(after_build, contents)
+    files = _with_modes(contents, job.tracked)
     warnings = _dropped_link_warnings(built, job.tracked) if job.tags_repository else _dropped_script_warnings(built)
     return Contents(files, to_run, warnings, _publish_command(job.package, packager, to_run))
 
