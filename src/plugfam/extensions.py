@@ -1,4 +1,4 @@
-"""Finds what distributions add to plugfam by entry point. The built-in contracts are found the same way.
+"""Finds the contracts, hosts and packagers that installed Python distributions add by entry point, built-ins too.
 
 Importing `importlib.metadata` and letting it parse every distribution takes a tenth of a short run. So where
 distributions lie in plain folders, as installers leave them, their `entry_points.txt` is read here.
@@ -35,6 +35,7 @@ class EntryPoint(NamedTuple):
         return self.value.partition("[")[0]
 
     def load(self) -> Any:
+        """Imports what the entry point names: for `acme.rules:contract`, the attribute `contract` of `acme.rules`."""
         loaded = import_module(self.module)
         attributes = self._target.partition(":")[2].strip()
         for attribute in filter(None, attributes.split(".")):
@@ -49,7 +50,7 @@ def registered(group: str) -> dict[str, EntryPoint]:
         from importlib.metadata import entry_points
 
         entries = [EntryPoint(entry.name, entry.value, group) for entry in entry_points(group=group)]
-    else:
+    else:  # reading the files ourselves is much quicker than importing `importlib.metadata`
         entries = _entry_points_in_folders()
     return {entry.name: entry for entry in entries if entry.group == group}
 
@@ -72,7 +73,7 @@ def contract_file(contract: str, name: str) -> Path | None:
 
 
 def _has_unusual_distributions() -> bool:
-    """Whether one may lie in a zip file or an egg, or come from an import hook."""
+    """Whether a distribution may have no plain folder: it is in a zip file or an egg, or comes from an import hook."""
     for finder in sys.meta_path:
         if finder is not PathFinder and hasattr(finder, "find_distributions"):
             return True
@@ -95,16 +96,20 @@ def _entry_points_in_folders() -> list[EntryPoint]:
 
 
 def _metadata_folders() -> list[str]:
-    """Each distribution's, such as `…/acme-1.0.dist-info`. Where one is installed twice, the first counts."""
+    """Returns the metadata folder of each installed distribution, such as `…/acme-1.0.dist-info`.
+
+    Where a distribution is installed twice, the first on `sys.path` counts, as it does for an import.
+    """
     by_distribution: dict[str, str] = {}
     for folder in sys.path:
         try:
             names = os.listdir(folder or ".")  # noqa: PTH208 - pathlib makes an object of each name
-        except OSError:
+        except OSError:  # `sys.path` may name folders that do not exist
             continue
         for name in names:
             if name.lower().endswith(_METADATA_SUFFIXES):
                 name_and_version = name.rpartition(".")[0]
+                # Installers spell `Acme.Tools` in several ways, which all become `acme_tools`.
                 distribution = name_and_version.partition("-")[0].lower().replace(".", "_")
                 by_distribution.setdefault(distribution, f"{folder or '.'}/{name}")
     return list(by_distribution.values())

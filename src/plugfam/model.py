@@ -56,7 +56,7 @@ class Source:
             start = stringzilla.find(self.data, text, end)
 
     def words(self, word: str) -> Iterator[Span]:
-        """Yields each place at which it stands as a whole word: `max` in `max = 1`, but not in `max_size`."""
+        """Yields each place at which `word` is a whole word: `max` in `max = 1`, but not in `max_size`."""
         for span in self.places_of(word.encode(errors="replace")):
             before = self.data[max(0, span.start - 1) : span.start]
             after = self.data[span.end : span.end + 1]
@@ -73,7 +73,7 @@ class Source:
         line_lengths = map(len, self.data.splitlines(keepends=True))
         starts = [0, *accumulate(line_lengths)]
         if self.data and not self.data.endswith((b"\n", b"\r")):
-            starts.pop()
+            starts.pop()  # the last line has no line end, so no line starts at the end of the file
         return starts
 
     @property
@@ -156,12 +156,13 @@ class Span(NamedTuple):
         return Edit(self.source.path, self.start + bom_length, self.end + bom_length, written, self.source.raw)
 
     def locate(self, label: str = "") -> Location:
-        """The span as a report shows it, with `label` beside the mark."""
+        """Returns the span as a report shows it: its line, its column and an excerpt. `label` is its caption."""
         path = self.source.path
         if self.is_whole_file:
             return Location(path, line=1, column=1, width=0, excerpt="", indent=0, message=label)
         data = self.source.data
-        first_line = self.before.lines
+        first_line = self.before.lines  # `before` is the empty span at this span's start
+        # A minified file is one huge line, so keep only a margin on each side.
         excerpt_start = max(first_line.start, self.start - EXCERPT_MARGIN)
         excerpt_end = min(first_line.end, self.start + EXCERPT_MARGIN)
         before_mark = data[excerpt_start : self.start].decode(errors="ignore")
@@ -316,6 +317,7 @@ class Report(NamedTuple):
 
     @property
     def exit_status(self) -> int:
+        """Returns 2 if the run proves nothing (a rule crashed, or nothing was compared), 1 for errors, and else 0."""
         if self.is_empty or any(finding.is_crash for finding in self.findings):
             return 2
         if any(finding.severity == "error" for finding in self.findings):

@@ -32,7 +32,8 @@ def register(
     `extensions` are the repository's folders with contracts or hosts of its own, each with a pyproject.toml.
     """
 
-    if Path("__pycache__").is_dir():  # Python has just cached the noxfile, in a repository that may not ignore that
+    # Python has just cached the noxfile. If Git does not ignore that folder, the working tree would now be dirty.
+    if Path("__pycache__").is_dir():
         Path("__pycache__/.gitignore").write_text("*\n", "utf-8")
 
     def plugfam(session: nox.Session, *args: str) -> None:
@@ -55,7 +56,7 @@ def register(
 
     _add("check", "Check every package against its contracts, and lint the workflows.", check_with_arguments)
     for name in contracts or sorted({entry.name for entry in entry_points(group="plugfam.rules")}):
-        if name != "live":
+        if name != "live":  # `check` does not run that contract, which gets its own session below
             _add(name, f"Only the {name} contract.", command("check", "--select", name))
     _add("actionlint", "Only lint the workflows.", _actionlint)
     _add("list", "List the packages and their tested hosts.", command("list"))
@@ -68,7 +69,11 @@ class MissingProgram(Exception):
 
 
 def environment(session: nox.Session, name: str, *install: str, fresh_after: str = "") -> Path:
-    """The programs' folder of a virtual environment that sessions share. Made anew only when an argument changes."""
+    """Returns the `bin` folder of a cached virtual environment, made with `pip install` and the `install` arguments.
+
+    The environment is made again only when an argument changes. Pass a hash of local sources as `fresh_after`, so that
+    a change to them counts too.
+    """
     folder = session.cache_dir.resolve() / name
     stamp = folder / "installed"  # records what the environment was made from
     wanted = repr((sys.version, str(folder), install, fresh_after))
@@ -81,7 +86,10 @@ def environment(session: nox.Session, name: str, *install: str, fresh_after: str
 
 
 def _install_extensions(session: nox.Session, folders: Sequence[str]) -> Path:
-    """Installs them again when one of their files has changed. Returns the folder to import them from."""
+    """Installs the repository's own contracts and hosts, and returns the folder to import them from.
+
+    They are installed again only when one of their files has changed.
+    """
     cache = session.cache_dir.resolve()
     shutil.rmtree(cache / "extension-sources", ignore_errors=True)
     copies = []
@@ -101,7 +109,10 @@ def _install_extensions(session: nox.Session, folders: Sequence[str]) -> Path:
 
 
 def program(session: nox.Session, name: str, *, conda: str = "", pypi: str = "") -> str:
-    """The one on PATH or beside nox; else conda-forge's, where micromamba is present; else PyPI's."""
+    """Returns the path of the program `name`, looking on PATH and beside nox's Python.
+
+    A missing program is installed: from the `conda` package if micromamba is there, and otherwise from the `pypi` one.
+    """
     prefix = session.cache_dir.resolve() / name
     folders = [*os.get_exec_path(), Path(sys.executable).parent, prefix / "bin", prefix / _BIN]
     search_path = os.pathsep.join(str(folder) for folder in folders)
@@ -152,13 +163,17 @@ def _actionlint(session: nox.Session) -> None:
 
 @contextmanager
 def _actionlint_meanwhile(session: nox.Session) -> Iterator[None]:
-    """Runs actionlint beside the block. Both always run, and either fails the session."""
+    """Lints the workflows in the background while the `with` block runs `plugfam check`.
+
+    A failure of either does not stop the other. It fails the session at the end.
+    """
     workflows = sorted(path for path in Path(".github/workflows").glob("*") if path.suffix in (".yml", ".yaml"))
     failures = []
     process = None
     try:
         if workflows:
             actionlint, shellcheck = actionlint_programs(session)
+            # The empty `-pyflakes=` turns that linter off, so the result is the same whether or not it is installed.
             command = [actionlint, f"-shellcheck={shellcheck}", "-pyflakes=", *map(str, workflows)]
             process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
     except MissingProgram as error:

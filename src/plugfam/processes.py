@@ -1,4 +1,4 @@
-"""Ending a process together with all that it started."""
+"""Ends a process together with all the processes that it started."""
 
 import os
 import signal
@@ -9,7 +9,10 @@ import psutil
 
 
 def tree(root: psutil.Process) -> list[psutil.Process]:
-    """The process and its descendants. List them while it lives: a child may leave its process group."""
+    """Returns the process and all its descendants, or nothing if it has ended.
+
+    Call this before ending the process. Afterwards, a child that has left the process group can no longer be found.
+    """
     try:
         return [root, *root.children(recursive=True)]
     except psutil.NoSuchProcess:

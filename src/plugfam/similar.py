@@ -12,7 +12,7 @@ def closest(name: str, known: Iterable[str], cutoff: int = MIN_SIMILARITY) -> st
     from rapidfuzz import fuzz, process
 
     names = list(islice(known, MAX_KNOWN + 1))
-    if len(names) > MAX_KNOWN:
+    if len(names) > MAX_KNOWN:  # a suggestion is not worth searching so many names for each miss
         return None
     names.sort()  # so that a tie always has the same winner
     best = process.extractOne(name, names, scorer=fuzz.ratio, processor=str.lower, score_cutoff=cutoff)

@@ -29,7 +29,7 @@ def is_release(text: str) -> bool:
 
 def is_version(text: str) -> bool:
     """Whether it is a semantic version: `1.2.3` or `1.2.3-rc.1+build.5`, but not `v1.2.3`, `1.2` or `01.2.3`."""
-    if is_release(text):
+    if is_release(text):  # the usual case, which needs no slow import
         return True
     if len(text) > _LONGEST_VERSION or not re.fullmatch(PATTERN, text, re.ASCII):
         return False
@@ -76,9 +76,12 @@ def bumped(version: str, size: str) -> str:
 
 
 def next_prerelease(version: str, size: str) -> str:
-    """Like `bumped`, but it stays a prerelease: `1.3.0-rc.2` after `1.3.0-rc.1`, or `2.0.0-rc.1` for a major bump."""
+    """Returns the prerelease that follows the prerelease `version`, for a bump of that size.
+
+    After `1.3.0-rc.1` comes `1.3.0-rc.2` for a minor bump, and `2.0.0-rc.1` for a major bump.
+    """
     final = bumped(version, size)
-    if numbers(final) == numbers(version):
+    if numbers(final) == numbers(version):  # `1.3.0-rc.1` already stands for a bump this large
         return bumped(version, "prerelease")
     return f"{final}-{prerelease(version)}"
 
@@ -96,9 +99,9 @@ def floor(version_range: str) -> str | None:
     if normal is None:
         return None
     floors = []
-    for alternative in normal.split("||"):
-        bounds = [bound.lstrip(">=") for bound in alternative.split() if not bound.startswith(("<", "*"))]
-        floors.append(max(bounds, key=precedence, default="0.0.0"))
+    for alternative in normal.split("||"):  # each is like `>=1.2.0 <2.0.0`
+        lower_bounds = [bound.lstrip(">=") for bound in alternative.split() if not bound.startswith(("<", "*"))]
+        floors.append(max(lower_bounds, key=precedence, default="0.0.0"))  # all must hold, so the highest counts
     return min(floors, key=precedence)
 
 

@@ -1,4 +1,4 @@
-"""One copy of a shared file, cut at the markers of its plugin-specific blocks."""
+"""Splits a copied file at its PLUGIN-SPECIFIC markers: the text between two markers may differ, the rest may not."""
 
 import re
 from functools import cached_property
@@ -39,7 +39,7 @@ class Copy:
 
     @cached_property
     def parts(self) -> list[Span]:
-        """The file cut at its markers: a shared part with the marker, a plugin-specific part, and so on."""
+        """Returns the file in pieces that alternate: shared, plugin-specific, shared and so on. Markers are shared."""
         cuts = [0]
         for index, marker in enumerate(self.markers):
             opens_block = index % 2 == 0

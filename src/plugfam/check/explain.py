@@ -137,7 +137,7 @@ def _passing_sample(example: Example) -> _Sample:
         return _Sample("This passes:", f"{example.file} is not there.")
     if not isinstance(content, str):  # a picture or a script
         return _Sample("This passes:", f"{example.file} is as the rule describes.")
-    text_to_show = example.replaced_text or content
+    text_to_show = example.replaced_text or content  # there is no `replaced_text` where the whole file differs
     lines = _whole_lines(content, text_to_show)
     return _Sample(f"This passes, in {example.file}:", textwrap.dedent(lines).strip("\n"))
 

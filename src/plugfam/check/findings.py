@@ -75,7 +75,7 @@ def fingerprint(problem: Problem) -> str:
 
     content = b"\0".join(_as_bytes(part) for part in [*_texts_at_fault(problem), problem.details])
     file_content = problem.at.source.data
-    if b"\0" in file_content:  # a picture has no place to mark, so any change to it counts
+    if b"\0" in file_content:  # a binary file has no text to point at, so any change to it counts
         content += file_content
     without_white_space = b"".join(content.split())
     return sha256(without_white_space).hexdigest()[:_FINGERPRINT_LENGTH]
@@ -86,12 +86,12 @@ def _as_bytes(part: str | bytes) -> bytes:
 
 
 def _texts_at_fault(problem: Problem) -> list[str]:
-    """Returns the texts that go into the problem's fingerprint: its subject, and what it marks."""
+    """Returns the texts for the problem's fingerprint: the name that it is about, and the text that it points at."""
     marked = [problem.at.text]
     marked += [span.text for span, _label in problem.related]
     if problem.subject is None:
         return marked
-    # The subject may be one item of a marked list, whose other items are not this finding's business.
+    # Leave out a marked list, such as `["a", "b"]` for the subject `a`. Adding "c" must not end the ignore of `a`.
     single_values = [text for text in marked if not _is_collection(text)]
     return [problem.subject, *single_values]
 

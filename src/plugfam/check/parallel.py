@@ -36,8 +36,9 @@ def spread(
 
         return forked.share(work, items, workers, progress)
 
+    pending = _in_spawned_workers(work, items, workers) if workers > 1 else map(work, items)
     results = []
-    for result in _in_spawned_workers(work, items, workers) if workers > 1 else map(work, items):
+    for result in pending:
         results.append(result)
         progress()
     return results
@@ -50,6 +51,7 @@ def _cores() -> int:
 
 
 def _in_spawned_workers(work: Callable[[Item], Result], items: Sequence[Item], workers: int) -> Iterator[Result]:
+    """Yields `work(item)` for each item, in order, from new processes. This is for systems that cannot fork."""
     from concurrent.futures import ProcessPoolExecutor
     from multiprocessing import get_context
 

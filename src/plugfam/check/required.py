@@ -26,7 +26,7 @@ def not_adopted(contract: Contract, package: Package, reason: str) -> list[Findi
 
 
 def parts_not_compared(contract: Contract, package: Package, unread: list[UnreadByRule]) -> list[Finding]:
-    """Returns an error for each unread part, if the contract is required of the package."""
+    """Returns an error for each part that a rule could not compare, if the contract is required of the package."""
     requirement = _requirement(contract, package)
     if requirement is None:
         return []
@@ -35,7 +35,7 @@ def parts_not_compared(contract: Contract, package: Package, unread: list[Unread
         message = f"`{contract.name}` did not compare {part}: {why}"
         problem = Problem(span, message, hint, related=[(requirement.span, "required here")], subject=part)
         finding = from_problem(f"{contract.name}/required", "error", package.label, problem)
-        # The part's name is our wording, which may change. The id of the rule that missed it does not.
+        # Users store the fingerprint in ignores. So make it from the rule's id, since we may reword the part's name.
         findings.append(finding._replace(fingerprint=fingerprint(problem._replace(subject=rule_id))))
     return findings
 

@@ -1,4 +1,4 @@
-"""`plugfam check`."""
+"""The `plugfam check` command, which checks each package against its contracts."""
 
 from __future__ import annotations
 
@@ -58,6 +58,7 @@ def check_command(
     request = CheckRequest(
         paths=paths,
         select=_split_at_commas(select),
+        # That warning belongs to no contract. It is added below, after the check.
         ignore=[identifier for identifier in ignored if identifier != MISSING_NOTE],
         packages=packages,
         changed=changed,
@@ -67,8 +68,10 @@ def check_command(
         progress=partial(progress, label="Checking"),
     )
     if diff:
-        _print_preview(request.preview())
+        _print_preview(request.preview())  # exits
     report = request.run()
+    # On a branch, also warn of missing release notes, and list what the branch changes in each plugin's tools, options
+    # and so on (its "surface").
     if changed and report.packages and not select:
         from plugfam.release import pull_request
 
@@ -99,4 +102,4 @@ def _print_preview(fixed: Fixed) -> NoReturn:
     files = plural(len(fixed.changes), "file")
     left = plural(len(fixed.report.findings), "finding")
     log(f"Would settle {settled} in {files}, and leave {left}.\n", err=True)
-    sys.exit(fixed.first.exit_status)
+    sys.exit(fixed.first.exit_status)  # nothing was written, so the first check's findings still stand

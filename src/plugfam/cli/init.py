@@ -1,4 +1,4 @@
-"""`plugfam init`."""
+"""The `plugfam init` command, which sets a repository up for plugfam."""
 
 from __future__ import annotations
 

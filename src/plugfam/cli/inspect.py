@@ -1,4 +1,4 @@
-"""`plugfam list`, `plugfam show` and `plugfam explain`."""
+"""The commands that only print: `plugfam list`, `plugfam show` and `plugfam explain`."""
 
 from __future__ import annotations
 

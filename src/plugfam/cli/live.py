@@ -1,4 +1,4 @@
-"""`plugfam live`."""
+"""The `plugfam live` command, which runs each plugin in its real hosts."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""`plugfam new`."""
+"""The `plugfam new` command, which starts a new plugin."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""Everything that the commands print."""
+"""Prints for the commands: to a terminal, to a pipe or to the log of GitHub Actions."""
 
 from __future__ import annotations
 
@@ -66,7 +66,11 @@ def log_diff(lines: Iterable[bytes], indent: str = "") -> None:
 
 
 def log_patch(patch: bytes) -> None:
-    """Like `log`, but byte for byte. `git apply` passes over the lines that silence the runner."""
+    """Prints a patch byte for byte, for `git apply`.
+
+    On GitHub Actions, a line in the patch could act as a workflow command. `inert` then puts a line before and after
+    the patch to prevent that, and `git apply` skips those two lines.
+    """
     if _is_on_github():
         from plugfam.report.github import inert
 
@@ -90,7 +94,10 @@ def chosen_format(format_name: str | None, output: Path | None) -> str | None:
 
 
 def emit(report: Report, format_name: str | None, output: Path | None, verbose: bool) -> NoReturn:
-    """Prints or writes the report, and exits with its status."""
+    """Prints the report, and exits with its status.
+
+    With `output`, the chosen format goes into that file, and the screen still gets the usual report.
+    """
     format_name = chosen_format(format_name, output)
     screen_format = "github" if _is_on_github() else "text"
     if output:
@@ -105,7 +112,7 @@ def emit(report: Report, format_name: str | None, output: Path | None, verbose: 
         log(on_screen)
     else:  # for a program to read, so in UTF-8 whatever the terminal's encoding
         click.echo(on_screen.encode(), nl=False)
-    if "github" in (screen_format, format_name):
+    if "github" in (screen_format, format_name):  # that format includes the summary on the run's page
         _append_step_summary(report)
     gc.freeze()  # spares the collection that Python makes as it exits
     sys.exit(report.exit_status)
@@ -144,6 +151,7 @@ def progress(total: int, label: str) -> Iterator[Callable[[], None]]:
         def step() -> None:
             nonlocal steps_done, bar
             steps_done += 1
+            # The bar is made late, so that a short run never flashes one. It is erased when the work ends.
             if not bar and sys.stderr.isatty() and time.monotonic() - started > PATIENCE:
                 on_exit.callback(click.echo, _ERASE_LINE_ABOVE, nl=False, err=True)
                 new_bar = click.progressbar(length=total, label=label, file=sys.stderr, show_pos=True)

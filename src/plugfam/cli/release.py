@@ -1,4 +1,4 @@
-"""`plugfam status`, `release`, `notes` and `publish`."""
+"""The commands about releases: `plugfam status`, `release`, `notes` and `publish`."""
 
 from __future__ import annotations
 
@@ -34,7 +34,7 @@ def status_command(paths: tuple[Path, ...], format_name: str) -> None:
 
     It compares the working tree with the tags of this clone. No package's code is run, and no network is used.
     """
-    gc.disable()  # as in `check`: it makes many objects and few cycles
+    gc.disable()  # for speed: reading packages makes many objects and little garbage
     from plugfam.check.scope import find_family
     from plugfam.release import status_report
 
@@ -76,12 +76,12 @@ def release_command(
     dependents. VERSION is one such as 1.2.3 or 2.0.0-rc.1, or patch, minor or major. Without it, the bump is the least
     that fits what has changed. After a failure, the same command finishes what is missing.
     """
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)  # for speed: a release keeps most of what it parses
     from plugfam.readers import globs
     from plugfam.release import Output, lookup, run
     from plugfam.release.plan import Options, Request
 
-    if every and not version:  # `--all minor`
+    if every and not version:  # in `--all minor`, click has taken `minor` for PACKAGE
         package, version = None, package
     if every == bool(package):
         raise click.UsageError("Give either PACKAGE or --all.")
@@ -94,6 +94,7 @@ def release_command(
     output = Output(_tell, status_line)
 
     verified: VerifiedPlan | None
+    arguments: list[str]  # those of the command that the closing hint suggests
     with _exit_on_failure():
         if package and not globs.is_glob(package):
             verified = run.release([Request(lookup.find_package(package), version)], options, output)
@@ -135,7 +136,7 @@ def notes_command(package: str, version: str | None) -> None:
         text = lookup.find_notes(package, version)
     if sys.stdout.isatty():
         _tell(text.rstrip())
-    else:
+    else:  # for a file or a program, so byte for byte and in UTF-8
         click.echo(text.encode(), nl=False)
 
 

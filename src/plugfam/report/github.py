@@ -56,7 +56,7 @@ def summary(report: Report, room: int = MAX_SUMMARY) -> str:
     for finding in errors_first(report):
         blocks.append(templates.render("summary-finding.html.jinja", finding=finding, emoji=_EMOJI))
     kept = fitting(blocks, room - _ROOM_FOR_NOTICE)
-    if not kept:
+    if not kept:  # earlier commands of this step have used up the room
         return ""
     if len(kept) < len(blocks):
         findings_kept = max(0, len(kept) - len(head))

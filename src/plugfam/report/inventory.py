@@ -1,4 +1,4 @@
-"""What `plugfam list` says of each package."""
+"""Makes the output of `plugfam list`: a row for each package."""
 
 import json
 from contextlib import suppress
@@ -35,7 +35,7 @@ def as_json(family: Family) -> str:
 
 
 def as_text(family: Family) -> str:
-    if not family.packages:
+    if not family.packages:  # only --changed can leave none
         return "No package has changed."
     rows = [["Name", "Version", "Kind", "Path", "Tested hosts"]]
     for package in map(_describe, family.packages):
@@ -64,8 +64,9 @@ def _describe(package: Package) -> _ListedPackage:
     tested: list[str] = []
     with suppress(Unreadable):  # `check` reports it
         version = package.manifest["version"].text or None
+        # The first host's versions are shown bare, as `2.2.4`. Any other host's have its name: `codex@0.9.0`.
         tested += package.host.tested_versions(package)
         for host in package.hosts[1:]:
             tested += [str(HostSpec(host.kind, host_version)) for host_version in host.tested_versions(package)]
-    package.forget()
+    package.forget()  # frees its parsed files
     return _ListedPackage(package.name, package.path, package.kind, version, tested)

@@ -1,4 +1,4 @@
-"""The package-by-contract matrix."""
+"""Draws the report's table, which has a row for each package and a column for each contract."""
 
 from os.path import commonprefix
 from typing import NamedTuple
@@ -62,17 +62,23 @@ def render(report: Report, columns: int, *, verbose: bool = False) -> list[str]:
     all_rows = rows(report)
     if verbose or len(all_rows) <= MAX_ROWS:
         return _table(all_rows, _contracts_worth_a_column(report.contracts, all_rows), columns)
+    return _abridged_table(all_rows, report.contracts, columns)
 
+
+def _abridged_table(all_rows: list[Row], all_contracts: list[str], columns: int) -> list[str]:
+    """Returns only the rows and columns that have a finding or an unread part, and then a count of the other rows."""
     shown = [row for row in all_rows if _needs_a_look(row)]
-    contracts = [name for name in report.contracts if any(row.cells[name] not in _QUIET for row in shown)]
+    contracts = [name for name in all_contracts if any(row.cells[name] not in _QUIET for row in shown)]
     lines = _table(shown, contracts, columns) if shown else []
+
     hidden = [row for row in all_rows if not _needs_a_look(row)]
     passed = sum(_PASSED in row.cells.values() for row in hidden)
     if passed:
         packages = plural(passed, "other package" if shown else "package")
         lines.append(f"{paint(_PASSED.mark, _PASSED.style)} {packages} passed; --verbose shows every row")
-    if passed < len(hidden):
-        lines.append(paint(f"· {plural(len(hidden) - passed, 'package')} had nothing to compare", "dim"))
+    skipped_by_all = len(hidden) - passed
+    if skipped_by_all:
+        lines.append(paint(f"· {plural(skipped_by_all, 'package')} had nothing to compare", "dim"))
     return lines
 
 
@@ -132,6 +138,7 @@ def _column_widths(titles: list[str], room: int, narrowest: int) -> list[int]:
     widths = [max(len(title), _WIDEST_CELL) + _GAP for title in titles]
     if sum(widths) - _GAP <= room:
         return widths
+    # `_header` lets a title run over into the next columns. The last title has none, so it needs room of its own.
     overhang_of_last_title = len(titles[-1]) - narrowest
     equal_width = max(narrowest, (room - overhang_of_last_title) // len(titles))
     return [equal_width] * len(titles)
@@ -156,8 +163,13 @@ def _shortened(names: list[str], room: int) -> list[str]:
 
 
 def _header(titles: list[str], column_widths: list[int]) -> list[str]:
-    """Returns the header's lines. Wide titles alternate lines, each with a `│` down to its column."""
+    """Returns the header's lines. Titles that are wider than their columns take turns on several lines:
+
+    icons   hosts
+    │   codes   package
+    """
     columns = list(zip(titles, column_widths, strict=True))
+    # With N lines, a title has N columns to itself before the next title on its line starts.
     line_count = max(len(title) // column_width + 1 for title, column_width in columns)
     lines = [""] * line_count
     column_start = 0
@@ -165,7 +177,8 @@ def _header(titles: list[str], column_widths: list[int]) -> list[str]:
         own_line = index % line_count
         lines[own_line] = lines[own_line].ljust(column_start) + title
         for below in range(own_line + 1, line_count):
-            is_free = len(lines[below]) < max(column_start, 1)  # else an earlier title reaches this far
+            # A `│` leads down to the column, unless an earlier title is in the way. In column 0, nothing can be.
+            is_free = column_start == 0 or len(lines[below]) < column_start
             if is_free:
                 lines[below] = lines[below].ljust(column_start) + "│"
         column_start += column_width

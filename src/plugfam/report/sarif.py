@@ -62,11 +62,12 @@ def _rule(finding: Finding) -> Object:
 
 
 def _results_that_fit(findings: list[Finding]) -> list[Object]:
+    """Returns the first findings as SARIF results: as many as GitHub's limits on their number and size allow."""
     results = []
     times_seen: Counter[str] = Counter()
     for finding in findings[:MAX_RESULTS]:
         identity = _identity(finding)
-        times_seen[identity] += 1
+        times_seen[identity] += 1  # two like findings in one file need different fingerprints to be two alerts
         results.append(_result(finding, f"{identity}:{times_seen[identity]}"))
     count_that_fits = len(fitting(map(_compact, results), MAX_RESULT_BYTES))
     return results[:count_that_fits]

@@ -1,4 +1,4 @@
-"""What `plugfam show` says of a package: each part of its surface."""
+"""Makes the output of `plugfam show`: the tools, options, skills and so on that a plugin offers."""
 
 import json
 from typing import Any
@@ -23,7 +23,7 @@ def as_text(package: Package) -> str:
     lines = [paint(printable(f"{package.name} ({package.kind})"), "bold")]
     empty_parts = []
     for name, part in package.surface.parts.items():
-        if not part and part.is_complete:
+        if not part and part.is_complete:  # a part that could not be read gets a section that says so
             empty_parts.append(name)
             continue
         lines += ["", paint(f"{name.capitalize()} ({len(part)})", "bold")]
@@ -59,14 +59,14 @@ def _location(span: Span) -> dict[str, Any]:
 
 
 def _item_as_text(item: Item) -> list[str]:
-    """Returns a line with the item's name and details, one with its places, and one for each unread bit of it."""
+    """Returns the lines for one tool, option or the like: its name and details, then the places that state it."""
     fields = item._asdict()
     details = [_detail(key, value) for key, value in fields.items()]
     title = "  ".join([item.name, *filter(None, details)])
     places = ", ".join(f"{place.span.where} ({place.origin})" for place in item.places)
     lines = [printable(title), f"  {paint(printable(places), 'dim')}"]
     for value in fields.values():
-        if isinstance(value, Part):
+        if isinstance(value, Part):  # a tool's parameters, some of which may not have been read
             lines += [f"  {gap}" for gap in _gaps_as_text(value)]
     return lines
 
@@ -75,9 +75,9 @@ def _detail(key: str, value: Any) -> str:
     """Returns one field of an item as text, such as `default 30` or `read | write`, or "" to leave it out."""
     if isinstance(value, Part):  # a tool's parameters
         return f"({', '.join(_inner_name(inner) for inner in value)})"
-    if key in _NOT_IN_TEXT or value is UNKNOWN:
+    if key in _NOT_IN_TEXT or value is UNKNOWN:  # UNKNOWN: only running the plugin would tell
         return ""
-    if key == "default":
+    if key == "default":  # as JSON, so that a default of "", 0 or false shows too
         return f"default {json.dumps(value, default=_as_plain)}"
     if isinstance(value, list | tuple):
         return " | ".join(map(str, value))

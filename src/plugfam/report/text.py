@@ -116,6 +116,7 @@ def _wrapped(text: str, columns: int, *, first_indent: int, indent: int) -> list
     text = printable(text)
     if len(text) + first_indent <= columns:
         return [text]
+    # Short code in backticks must stay on one line, so its spaces are hidden from `textwrap`.
     with_code_glued = _SHORT_CODE.sub(lambda code: code.group().replace(" ", _UNBREAKABLE_SPACE), text)
     lines = textwrap.wrap(
         with_code_glued,
@@ -129,16 +130,21 @@ def _wrapped(text: str, columns: int, *, first_indent: int, indent: int) -> list
 
 
 def _frame(place: Location, look: _FrameLook, gutter: int, columns: int) -> list[str]:
-    """The place's path, its line of the file, and the underline with its label."""
+    """Returns the three lines that show one place. `gutter` is the width of the column of line numbers.
+
+       ┌─ README.md:12:11
+    12 │ Tested on 2.2.4
+       │           ^^^^^ the label
+    """
     margin = " " * gutter
     label = printable(place.message)
     title = f"{margin} {paint(look.corner, 'dim')} {printable(place.path)}"
-    if not place.excerpt.strip():
+    if not place.excerpt.strip():  # a whole file or a blank line, so there is nothing to underline
         return [f"{title}  {paint(label, look.style)}".rstrip()]
 
     room = columns - gutter - len(" │ ")
     before, marked, after = (printable(part) for part in around_mark(place))
-    # The mark and its label must show, however long the line is.
+    # A long line is cut at both ends, so that the underlined text and its label stay on the screen.
     room_for_mark = min(width(marked), room // 2)
     room_before = max(room - room_for_mark - len(label) - len("… "), _LEAST_ROOM_BEFORE_MARK)
     if width(before) > room_before or place.starts_mid_line:
@@ -185,14 +191,14 @@ def _parts_not_compared(report: Report, columns: int, *, verbose: bool) -> list[
 def _skips(report: Report, columns: int, *, verbose: bool) -> list[str]:
     """Returns a footnote for each reason to skip or, where there could be many, one line that points to --verbose."""
     skipped = _skipped_packages(report)
-    is_short_anyway = len(report.packages) == 1 or len(report.contracts) == 1
-    is_long = len(report.packages) > matrix.MAX_ROWS
-    if skipped and not verbose and (is_long or not is_short_anyway):
+    has_one_row_or_column = len(report.packages) == 1 or len(report.contracts) == 1
+    has_few_footnotes = has_one_row_or_column and len(report.packages) <= matrix.MAX_ROWS
+    if skipped and not verbose and not has_few_footnotes:
         return [paint("· skipped; --verbose says why", "dim")]
     lines = []
     for (contract, reason), packages in skipped.items():
         note = f"· {contract} skipped: {reason}"
-        if len(packages) < len(report.packages):
+        if len(packages) < len(report.packages):  # the names add nothing where every package was skipped
             note += f" ({', '.join(packages)})"
         lines += _footnote(note, columns)
     return lines

@@ -18,9 +18,10 @@ MAX_RENAMES = 200  # past this many names on both sides, it is no handful of ren
 
 
 def same_value(claim: Stated[Any], truth: Stated[Any], what: str, *, mend: bool = False) -> Problem | None:
-    """Compares a claim with the truth. With `mend`, the problem has an edit that writes the truth, a string.
+    """Agrees if a stated value (`claim`, such as a README's version) equals the value that decides (`truth`).
 
-    `what` opens the message, as in "The version".
+    Otherwise it returns a problem, whose message starts with `what`, as in "The version". With `mend`, the problem has
+    an edit that writes the right value, which must be a string, over the claim.
     """
     is_same_type = isinstance(claim.value, bool) == isinstance(truth.value, bool)  # in Python, True equals 1
     if claim.value == truth.value and is_same_type:
@@ -58,7 +59,10 @@ class Difference(NamedTuple):
 
 
 def difference(claimed: Iterable[str], true: Iterable[str]) -> Difference:
-    """Compares two sets of names. An extra name that is nearly a missing one counts as a rename."""
+    """Compares the names that a doc or list has (`claimed`) with the names that it should have (`true`).
+
+    An extra name that is spelt nearly like a missing name counts as a rename, and as neither extra nor missing.
+    """
     claims = dict.fromkeys(claimed)  # a set that keeps its order
     truths = dict.fromkeys(true)
     missing = [name for name in truths if name not in claims]
@@ -75,7 +79,7 @@ def difference(claimed: Iterable[str], true: Iterable[str]) -> Difference:
 
 def _likely_renames(extra: list[str], missing: list[str]) -> dict[str, str]:
     """Pairs an extra name with a missing one that is spelt nearly alike. No name is used twice."""
-    if min(len(extra), len(missing)) > MAX_RENAMES:
+    if min(len(extra), len(missing)) > MAX_RENAMES:  # comparing every pair would be slow
         return {}
     renamed = {}
     candidates = dict.fromkeys(missing)
@@ -92,9 +96,10 @@ def _likely_renames(extra: list[str], missing: list[str]) -> dict[str, str]:
 def same_set(
     claims: Iterable[Stated[str]], truths: Iterable[Stated[str]], what: str, at: Span, among: Span
 ) -> Iterator[Problem | None]:
-    """Yields a verdict for each name in either set. The claims stand `at` one place, and the truths `among` another.
+    """Compares the names in a list (`claims`) with the names that it should have (`truths`), with a verdict for each.
 
-    `what` names one member in a message, as in "The skill".
+    `at` is the list's position, where a missing name is reported. `among` is the position of the right names. `what`
+    starts each message, as in "The skill".
     """
     claimed = {claim.value: claim for claim in claims}
     true = {truth.value: truth for truth in truths}

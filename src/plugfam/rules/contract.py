@@ -110,6 +110,7 @@ class Contract(RuleSet):
 
     @property
     def rules(self) -> list[Rule]:
+        """Returns the contract's rules, after importing any that `include_later` put off."""
         while self._not_yet_included:
             rule_sets = self._not_yet_included[0]()  # it stays in the list if it raises, so no rule goes missing
             del self._not_yet_included[0]
@@ -117,7 +118,7 @@ class Contract(RuleSet):
         return self._rules
 
     def is_for(self, package: Package) -> bool:
-        """Whether `kinds` takes in one of the package's hosts."""
+        """Whether the contract is meant for this kind of package, such as an OpenCode plugin or a marketplace."""
         if package.is_only_marketplace:
             return self.takes_marketplaces
         if self.kinds is None:

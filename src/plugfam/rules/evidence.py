@@ -1,4 +1,4 @@
-"""What an edit needs before it may be written. Git is asked only once there is something to fix.
+"""Asks Git whether a fix is safe: was the text once right, and can what the fix overwrites be restored?
 
 A difference does not show which place is wrong, so a rule asks `was_in_step` before it offers to rewrite a value. The
 engine asks `obstacle` about the edits of every rule.
@@ -28,12 +28,14 @@ _DIGIT_OR_LINE_END = rb"[\d\n]"  # in "on 2.2.3 and ", what follows the last one
 def was_in_step(
     package: Package, claim: Span | None, truths: Iterable[Span], agrees: Callable[[Package], object]
 ) -> bool:
-    """Whether Git shows that the truth has moved away from the claim, and not the claim from the truth.
+    """Whether Git shows that a text was once right, and became wrong only because what it describes has changed.
 
-    `agrees` gets the package with the files of `truths` as they once were, and says whether the claim was right then.
-    Only the time counts for which the text at `claim` has stood in its file. Without a `claim`, any time does.
+    Say the README's "30 seconds" (the `claim`) differs from `TIMEOUT = 60` (one of the `truths`). If the constant was
+    30 while the README already said so, the README is outdated, and a fix may rewrite it.
+
+    `agrees` is given the package with the files of `truths` as they were at an earlier commit, and returns whether the
+    claim was right then. The search goes back to when the claim was written or, with no `claim`, as far as it can.
     """
-    root = package.files.root
     truth_paths = sorted({span.source.path for span in truths})
     if not truth_paths:
         return False
@@ -41,30 +43,35 @@ def was_in_step(
     if claim:
         paths.append(claim.source.path)
     for snapshot in _read_ahead(package, _snapshots(package, tuple(paths))):  # newest first
-        if claim and not _stood_in(snapshot, claim, package):
+        if claim and not _had_text(snapshot, claim, package):  # this commit is from before the claim was written
             return False
-        earlier = tuple((path, snapshot[root / path]) for path in truth_paths if root / path in snapshot)
-        with suppress(Unreadable):  # it may have been broken for a commit or two
-            if earlier and agrees(_as_it_was(package, earlier)):
+        earlier_files = _files_in(snapshot, truth_paths, package)
+        with suppress(Unreadable):  # a file may have been broken for a commit or two
+            if earlier_files and agrees(_as_it_was(package, earlier_files)):
                 return True
     return False
 
 
 def earlier_versions(package: Package, places: Iterable[Span]) -> list[Package]:
-    """Returns the package with the files of `places` as they once were, newest first, for a few commits."""
-    root = package.files.root
+    """Returns the package as it was at each of the last few commits, newest first.
+
+    Only the files that hold `places` go back in time. All other files are today's.
+    """
     paths = sorted({span.source.path for span in places})
     if not paths:
         return []
     versions = []
-    for snapshot in _read_ahead(package, _snapshots(package, tuple(paths))[:_MAX_VERSIONS]):
-        earlier = tuple((path, snapshot[root / path]) for path in paths if root / path in snapshot)
-        versions.append(_as_it_was(package, earlier))
+    recent_snapshots = _snapshots(package, tuple(paths))[:_MAX_VERSIONS]
+    for snapshot in _read_ahead(package, recent_snapshots):
+        versions.append(_as_it_was(package, _files_in(snapshot, paths, package)))
     return versions
 
 
 def files_that_had(package: Package, sources: Iterable[Source], words: list[str]) -> dict[str, list[str]]:
-    """Returns, for each word, the paths from the package's folder of the sources in which Git shows it."""
+    """Returns, for each word, which of the `sources` had that word in one of their latest commits.
+
+    An example is `{"old_tool": ["src/tools.ts"]}`. The paths start at the package's folder.
+    """
     path_by_file = {package.files.root / source.path: package.relative(source) for source in sources}
     if not path_by_file or not words:
         return {}
@@ -91,22 +98,31 @@ def obstacle(package: Package, edits: Iterable[Edit]) -> str:
 
 
 def _read_ahead(package: Package, snapshots: list[Snapshot]) -> Iterator[Snapshot]:
-    """Yields the snapshots, and fetches the files of several at a time, since starting Git is the main cost."""
+    """Yields the snapshots (each has some files at one commit), after loading the files' contents into the cache.
+
+    It loads several snapshots at a time, since starting Git is the main cost.
+    """
     for start in range(0, len(snapshots), _SNAPSHOTS_READ_TOGETHER):
         batch = snapshots[start : start + _SNAPSHOTS_READ_TOGETHER]
         blobs: list[Blob] = []
         for snapshot in batch:
             blobs += snapshot.values()
-        _contents(package, blobs)
+        _contents(package, blobs)  # only to fill the cache
         yield from batch
 
 
-def _stood_in(snapshot: Snapshot, claim: Span, package: Package) -> bool:
-    """Whether the claim's file already had the claim's text then."""
-    blob = snapshot.get(package.files.root / claim.source.path)
-    if blob is None:
+def _files_in(snapshot: Snapshot, paths: list[str], package: Package) -> tuple[tuple[str, Blob], ...]:
+    """Returns each path with its blob at the snapshot's commit. A file that did not exist then is left out."""
+    root = package.files.root
+    return tuple((path, snapshot[root / path]) for path in paths if root / path in snapshot)
+
+
+def _had_text(snapshot: Snapshot, span: Span, package: Package) -> bool:
+    """Whether the span's file already had the span's text at the snapshot's commit."""
+    blob = snapshot.get(package.files.root / span.source.path)
+    if blob is None:  # the file did not exist yet
         return False
-    return _quote(claim.source.data, claim.start, claim.end) in _unwrapped_content(package, blob)
+    return _quote(span.source.data, span.start, span.end) in _unwrapped_content(package, blob)
 
 
 def _loses_text(edit: Edit, original: bytes) -> bool:
@@ -121,7 +137,7 @@ def _can_be_restored(package: Package, edit: Edit, original: bytes) -> bool:
     from plugfam.workspace import history
 
     if history.repository_of(package.files.root / edit.path) is None:
-        # Without Git, one value may still take the place of another. A row, a picture or a file may not go.
+        # Without Git nothing can be restored. Still allow the smallest loss: one value replaced within a line.
         old = original[edit.start : edit.end]
         is_removal = not edit.data
         spans_lines = b"\n" in old
@@ -132,9 +148,10 @@ def _can_be_restored(package: Package, edit: Edit, original: bytes) -> bool:
 
 
 def _quote(data: bytes, start: int, end: int) -> bytes:
-    """Returns the text with the few words before it, by which to find it in another version of the file.
+    """Returns `data[start:end]` with a few words before it, so that it can be found in another version of the file.
 
-    Those words stop at the nearest number, since that may have been fixed in the meantime.
+    For the `2.2.4` of "on 2.2.3 and 2.2.4", that is "and 2.2.4". The words stop at the nearest number, since an earlier
+    fix may have changed that number.
     """
     before = data[max(0, start - _LEAD) : start]
     lead = re.split(_DIGIT_OR_LINE_END, before)[-1]
@@ -152,7 +169,7 @@ def _unwrapped_content(package: Package, blob: Blob) -> bytes:
 
 
 def _contents(package: Package, blobs: list[Blob]) -> dict[Blob, bytes]:
-    """Returns the content of at least these blobs. Most files stay the same from one commit to the next."""
+    """Reads from Git those blobs that are not cached yet. Returns the whole cache, which has each blob's content."""
     from plugfam.workspace import history
 
     known = _blobs_read(package)

@@ -63,7 +63,11 @@ def commit(folder: Path, files: Tree) -> None:
 
 
 def _example(shared_files: dict[str, Any], table: dict[str, Any]) -> Example:
-    """Builds an example from the `[files]` table and one `[rules.<name>]` table."""
+    """Builds an example from the `[files]` table and one `[rules.<name>]` table.
+
+    The failing package differs in the table's `file`. There, the text `fails` replaces the text `passes` or, where the
+    table has no `passes`, the whole file.
+    """
     passing = _with_pngs_drawn(shared_files | table.get("files", {}))
     path = table["file"]
     replaced_text = table.get("passes")

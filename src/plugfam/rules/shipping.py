@@ -1,4 +1,4 @@
-"""The one comparison for files that must ship, and the one decision on when `--fix` may list them."""
+"""Checks that a release would include given files, and decides when --fix may add them to `files` in package.json."""
 
 import posixpath
 from collections.abc import Callable, Sequence
@@ -22,11 +22,11 @@ def must_ship(
     subject: str | None = None,
     fix_by_listing: str | None = None,
 ) -> Verdicts:
-    """Agrees for each path that ships, and gives one problem for all the others.
+    """Agrees for each path that a release would include, and gives one problem for all the other paths.
 
-    The problem stands at `files`, or at the node `at`. `related` gives further places for the first path that is left
-    out; it is a function since finding a place costs a parse. `fix_by_listing` is the file or folder that the fix adds
-    to `files`, unless the list shows that the author chose to leave the paths out.
+    The problem points at the node `at`, or else at `files` in package.json.
+    `related` gives further places to show for the first missing path. It is a function, as that costs a parse.
+    `fix_by_listing` is the file or folder that the fix adds to `files`, unless the author chose to omit the paths.
     """
     left_out = []
     for path in paths:
@@ -39,7 +39,7 @@ def must_ship(
 
     file_list = packager_of(package).file_list(package)
     edits = []
-    if file_list is None:
+    if file_list is None:  # no npm package: it ships the files that Git has
         place = package.span
         message = message or f"A release would leave out {listed(left_out)}"
         hint = "Keep it out of tests/, and see that no .gitignore or `export-ignore` leaves it out."
@@ -61,15 +61,17 @@ def must_ship(
 
 
 def _is_oversight(file_list: Node, new_entry: str, left_out: Sequence[str]) -> bool:
-    """Whether the list says nothing of these paths, so that adding to it overrules no choice of the author's."""
-    if not isinstance(file_list.value, list) or new_entry.startswith("../"):
+    """Whether the author only forgot these paths in `files`, so that adding `new_entry` overrules no choice."""
+    if not isinstance(file_list.value, list):  # there is no list to add to
+        return False
+    if new_entry.startswith("../"):  # npm packs nothing from outside the package
         return False
     for entry in file_list:
         glob = posixpath.normpath(entry.text.lstrip("!/"))
-        # It is listed and an ignore file leaves it out, or only a chosen part of the folder is listed.
+        # Either `new_entry` is listed, and an ignore file leaves it out, or the author listed only a part of it.
         if f"{glob}/".startswith(f"{new_entry}/"):
             return False
-        if entry.text.startswith("!") and any(_may_exclude(glob, path) for path in left_out):
+        if entry.text.startswith("!") and any(_may_exclude(glob, path) for path in left_out):  # "!assets/*.png"
             return False
     return True
 

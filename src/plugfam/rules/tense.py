@@ -1,4 +1,4 @@
-"""Tells text that says what is true today from a denial, a warning or a piece of history.
+"""Decides whether a mention in a doc, such as of a version, is about today or is a denial, a warning or history.
 
 "Tested on 2.2.4" is a claim. "2.2.4 is not supported" and "In March we tested on 2.2.4" stay true whatever the source
 says today, so they are no errors and are never rewritten.
@@ -73,12 +73,12 @@ _AFFIRMS = (
     r"|(?<!not )(?<!n't )(?<!never )\b(use|install|reinstall|needs|requires|(update|upgrade) to)( opencode)? \W?\S*$"
 )
 # A remark on other versions: ", and older ones are not supported", " (anything else fails)"
-_ON_THE_REST = (
+_REMARK_ON_OTHERS = (
     r"([,(:—–]|\band|\bbut) ?(and |but |so |as |since )?"
     r"(older|newer|earlier|later|any|not on|[^,()]*\b(others?|otherwise|outside|else|elsewhere|the rest)\b).*"
 )
 # A sentence that goes on about the claim: "Do not install it.", "That tag leaks the token."
-_GOES_ON = rf"(do not|don't|never) \w+ (it|this|that)\b|(this|that) {_RELEASE}\b"
+_REFERS_BACK = rf"(do not|don't|never) \w+ (it|this|that)\b|(this|that) {_RELEASE}\b"
 # A line that opens a block of its own: "- item", "2. item", "# Heading", "| cell"; or a blank line
 _BLOCK_START = r"\n[ \t>]*(?:(?:[-*+]|\d+[.)]|#+)[ \t]|(?=\|)|\r?\n)"
 _SENTENCE_END = r"[.!?;]\)? "
@@ -110,7 +110,10 @@ class Context(NamedTuple):
 
 
 def is_about_today(package: Package, span: Span, document: Markdown | None = None) -> bool:
-    """Whether the text at `span` is a claim, and no denial, warning or history. Source code has no `document`."""
+    """Whether the text at `span` is stated as true today: "Tested on 2.2.4", but not "2.2.4 is not supported".
+
+    For a span in source code, `document` is None.
+    """
     if document and is_history(package, span, document):
         return False
     words = context(span, document)
@@ -131,20 +134,21 @@ def is_past(package: Package, span: Span, document: Markdown) -> bool:
 
 
 def is_history(package: Package, span: Span, document: Markdown) -> bool:
-    """Whether the page, the section or the table row is a record of other releases, whatever its sentences say."""
-    if document is package.changelog:  # of which only the unreleased section is ever read
+    """Whether `span` is in a page, section or table row about other releases, such as docs/upgrading.md."""
+    if document is package.changelog:  # rules read only its Unreleased section, which is about today
         return False
     if re.search(_HISTORY_PATH, package.relative(span.source).lower()):
         return True
     for heading in document.headings_over(span):
+        # A README's title is the package's name, and a plugin may well be called "legacy-import".
         is_package_name = heading.level == 1 and document.name.lower() in ("readme.md", "skill.md")
         if not is_package_name and _is_heading_of_history(heading.text):
             return True
-    summary = _summary_over(span)
+    summary = _summary_over(span)  # the title of a folded `<details>` section counts as a heading
     if summary and re.search(_HISTORY_HEADING, summary):
         return True
     table = table_around(span, document)
-    return table is not None and _is_row_of_record(package, span, table)
+    return table is not None and _is_row_not_about_today(package, span, table)
 
 
 @lru_cache(maxsize=_REMEMBERED)
@@ -154,7 +158,7 @@ def _is_heading_of_history(text: str) -> bool:
 
 
 def context(span: Span, document: Markdown | None) -> Context:
-    """The words around `span`. Source code has no `document`."""
+    """Returns the words around `span` that may deny it or put it in the past. For source code, `document` is None."""
     data = span.source.data
     earlier = data[max(0, span.start - _REACH) : span.start].decode(errors="ignore")
     later = data[span.end : span.end + _REACH].decode(errors="ignore")
@@ -167,7 +171,10 @@ def context(span: Span, document: Markdown | None) -> Context:
 
 
 def _context_in_code(earlier: str, later: str, *, lead_in: str) -> Context:
-    """The claim's own line, and the comment just above it."""
+    """Returns the words around a mention in code: its own line, and the comment on the line above.
+
+    `earlier` and `later` are the text on either side of the mention. `lead_in` is the sentence above its code block.
+    """
     *lines_above, before = earlier.split("\n")
     if lines_above and lines_above[-1].lstrip().startswith(_COMMENT_STARTS):
         before = f"{lines_above[-1]} {before}"
@@ -176,22 +183,30 @@ def _context_in_code(earlier: str, later: str, *, lead_in: str) -> Context:
 
 
 def _context_in_prose(earlier: str, later: str, *, is_in_table: bool) -> Context:
-    """The claim's own sentence, and the next one if that goes on about it."""
+    """Returns the words around a mention in prose: its own sentence, and the next sentence if that refers back.
+
+    `earlier` and `later` are the text on either side of the mention.
+    """
+    # Keep to the mention's own paragraph or list item.
     before = re.split(_BLOCK_START, earlier)[-1]
     after = re.split(_BLOCK_START, later)[0]
     if is_in_table:  # only its own cell
         before = re.split(_CELL_BORDER, before)[-1]
         after = re.split(_CELL_BORDER, after)[0]
-    rest, *next_sentences = re.split(_SENTENCE_END, _plain(after))
-    rest = re.sub(_ON_THE_REST, "", rest)
-    if next_sentences and re.match(_GOES_ON, next_sentences[0]):
-        rest += f" {next_sentences[0]}"
-    return Context(re.split(_SENTENCE_END, _plain(before))[-1], rest, _list_lead_in(earlier))
+    sentence_start = re.split(_SENTENCE_END, _plain(before))[-1]
+    sentence_end, *next_sentences = re.split(_SENTENCE_END, _plain(after))
+    # In "2.2.4, and older ones are not supported", the denial is not about 2.2.4.
+    sentence_end = re.sub(_REMARK_ON_OTHERS, "", sentence_end)
+    if next_sentences and re.match(_REFERS_BACK, next_sentences[0]):  # "Do not install it."
+        sentence_end += f" {next_sentences[0]}"
+    return Context(sentence_start, sentence_end, _list_lead_in(earlier))
 
 
 def table_around(span: Span, document: Markdown) -> Table | None:
+    """Returns the table that holds `span`, or None."""
     if b"|" not in span.source.data[max(0, span.start - _REACH) : span.end + _REACH]:
         return None  # spares parsing the document's tables
+    # The last table that starts at or before the span.
     index = bisect_right(document.tables, span.start, key=lambda table: table.span.start) - 1
     if index >= 0 and document.tables[index].span.holds(span):
         return document.tables[index]
@@ -206,7 +221,8 @@ def _is_past(words: Context) -> bool:
 
 @lru_cache(maxsize=_REMEMBERED)
 def _is_denied(words: Context) -> bool:
-    if re.search(_AFFIRMS, words.before):
+    """Whether the words around a mention deny it ("X is not supported") or only promise it ("we plan to support X")."""
+    if re.search(_AFFIRMS, words.before):  # in "if it crashes, use X", the negative word is not about X
         return False
     if any(re.search(_NOT_YET, text) for text in words):
         return True
@@ -216,12 +232,16 @@ def _is_denied(words: Context) -> bool:
 
 
 def _summary_over(span: Span) -> str:
-    """The title of the folded section, `<details>`, that holds `span`."""
+    """Returns the `<summary>` title of the `<details>` section that holds `span`, or "" if there is none."""
     data = span.source.data
     start = data.rfind(b"<summary", max(0, span.start - _FOLD_REACH), span.start)
-    if start < 0 or data.find(b"</details", start, span.start) >= 0:
+    if start < 0:
         return ""
-    return _plain(data[start : start + _REACH].partition(b"</summary")[0].decode(errors="ignore"))
+    is_closed_before_span = data.find(b"</details", start, span.start) >= 0
+    if is_closed_before_span:
+        return ""
+    title = data[start : start + _REACH].partition(b"</summary")[0]
+    return _plain(title.decode(errors="ignore"))
 
 
 def _is_removed_line_of_diff(span: Span, document: Markdown) -> bool:
@@ -239,35 +259,40 @@ def _last_sentence(block: Span) -> str:
 
 
 def _list_lead_in(earlier: str) -> str:
-    """The "Known to be broken:" above the list or table in which `earlier` ends."""
+    """Returns the sentence that introduces the list or table around a mention, such as "known to be broken:", or "".
+
+    `earlier` is the text up to the mention.
+    """
     for line in reversed(earlier.split("\n")):
-        is_in_list = re.match(_LINE_OF_A_LIST, line)
-        if not is_in_list:
-            sentence = re.split(_SENTENCE_END, _plain(line).rstrip())[-1]
-            is_own_line = earlier.endswith(line)
-            return sentence if sentence.endswith(":") and not is_own_line else ""
+        if re.match(_LINE_OF_A_LIST, line):
+            continue
+        is_own_line = earlier.endswith(line)
+        if is_own_line:  # the mention is in no list
+            return ""
+        last_sentence = re.split(_SENTENCE_END, _plain(line).rstrip())[-1]
+        return last_sentence if last_sentence.endswith(":") else ""
     return ""
 
 
-def _is_row_of_record(package: Package, span: Span, table: Table) -> bool:
-    """Whether the row at `span` is about a past release or series, or its status or column title denies the claim."""
+def _is_row_not_about_today(package: Package, span: Span, table: Table) -> bool:
+    """Whether the column's title, or the rest of the row, says that the cell at `span` is not true today."""
     index = bisect_right(table.rows, span.start, key=lambda row: row.span.start) - 1
-    if index < 0:
+    if index < 0:  # the span is in the header
         return False
     row = table.rows[index]
-    if re.search(_RETIRED_ROW, _plain(row.span.text)):
+    if re.search(_RETIRED_ROW, _plain(row.span.text)):  # "Removed in 0.3"
         return True
     for header, cell in zip(table.header.cells, row.cells, strict=False):
         title = _plain(header.text)
         text = _plain(cell.text).strip("`")
         if cell.span.holds(span):
-            if re.search(f"{_DENIAL}|{_OLD_COLUMN}", title):
+            if re.search(f"{_DENIAL}|{_OLD_COLUMN}", title):  # its own column is "Unsupported" or "Before"
                 return True
-        elif re.search(_STATUS_COLUMN, title) and _is_negative_status(text):
-            if len(text.split()) <= _MAX_STATUS_WORDS:
+        elif re.search(_STATUS_COLUMN, title) and _is_negative_status(text):  # "Status: dropped"
+            if len(text.split()) <= _MAX_STATUS_WORDS:  # a longer cell is a remark, which may deny something else
                 return True
         elif _is_release_column(package, title) and _names_other_release(text, package.manifest["version"].text):
-            return True
+            return True  # "Version: 0.8.x", while the plugin is at 1.2.0
     return False
 
 
@@ -285,18 +310,18 @@ def _is_release_column(package: Package, title: str) -> bool:
 
 
 def _names_other_release(label: str, version: str) -> bool:
-    """Whether the label names releases that the plugin's next one, after `version`, cannot be among.
+    """Whether a table cell names only releases other than the plugin's next. `version` is its current version.
 
-    "0.8.1" and "< 1.0" do. "1.x" does not while the version is 1.2.0, nor does text that names no release.
+    At version 1.2.0, "0.8.1", "1.1.x" and "< 1.0" do. "1.x", "1.0+" and text that names no release do not.
     """
     found = re.fullmatch(_RELEASE_LABEL, label)
-    if not found or "." not in label:
+    if not found or "." not in label:  # a bare number, such as "3", need not be a version
         return False
-    if found["bound"] in (">", ">=", "≥") or re.match(_AND_LATER, found["rest"] or ""):
+    if found["bound"] in (">", ">=", "≥") or re.match(_AND_LATER, found["rest"] or ""):  # it has no upper end
         return False
     if label.startswith("^") and not label.startswith("^0"):  # `^1.2` takes in every 1.x
         return found["number"].partition(".")[0] != version.partition(".")[0]
-    is_one_release = found["number"].count(".") == 2
+    is_one_release = found["number"].count(".") == 2  # even "1.2.0" is out already, so it is not the next
     is_upper_bound = bool(found["bound"])
     is_current_series = version.startswith(found["number"] + ".")
     return is_one_release or is_upper_bound or not is_current_series

@@ -1,4 +1,4 @@
-"""A new plugin's entries in the family's files: the marketplaces, the workspace and plugfam.toml."""
+"""Adds a new plugin to the files that its repository shares: the marketplaces, the workspace and plugfam.toml."""
 
 import json
 import tomllib
@@ -17,14 +17,18 @@ Starters = Mapping[hosts.Host, Starter]
 
 
 def family_files(root: Package, family: Sequence[Package], plugin: NewPlugin, starters: Starters) -> dict[str, bytes]:
-    """Returns the new bytes of each file, by its path."""
+    """Returns the new content of each shared file that must name the plugin, by path.
+
+    `starters` has what each host's template asks for, such as an `entry` in that host's marketplace.
+    """
     files = {}
     for host, starter in starters.items():
         if starter.entry:
             path = _marketplace_file(root, host)
             if path == host.marketplace:
                 files[path] = _with_entry(root, path, starter.entry, starter.new_marketplace)
-            elif path not in files:  # another host's file, which gets the form of entry that all hosts take
+            elif path not in files:
+                # This host reads another host's marketplace, so the entry has only the keys that all hosts accept.
                 entry = {"name": plugin.name, "source": f"./{plugin.folder}", "description": plugin.description}
                 files[path] = _with_entry(root, path, entry, {})
         if host.takes_npm_packages:
@@ -52,20 +56,21 @@ def _with_entry(root: Package, path: str, entry: Mapping[str, Any], new_marketpl
     if name in marketplaces.read(root, path).plugin_names:
         raise Refusal(f"{path} lists `{name}` already. Choose another name.")
     edit = root.data(path)["plugins"].append(entry)
-    if edit.is_idle:
+    if edit.is_idle:  # appending changes nothing where there is no list
         raise Refusal(f"`plugins` in {path} is not a list. `plugfam check` says more.")
     return fix.apply(root.binary(path).raw, [edit])
 
 
 def _settings(root: Package, plugin: NewPlugin, starters: Starters) -> list[str]:
-    """Returns the lines of the plugin's table in plugfam.toml. What the family has set for it already stands."""
-    future = Package(plugin.folder, root.files, root.config)
+    """Returns the lines for the plugin's table in plugfam.toml, leaving out what that file already sets for it."""
+    future = Package(plugin.folder, root.files, root.config)  # to look up the settings that will apply to it
     lines = []
     for host, starter in starters.items():
         if starter.tested and not host.tested_lists(future):
             lines.append(f"live.tested.{host.kind} = {json.dumps(starter.tested)}")
 
-    # A listed plugin gets an ordinary tag by default, from which these hosts cannot install it.
+    # By default, a plugin in a marketplace is released as a tag of the whole repository. Some hosts, such as Gemini
+    # CLI, can install only from a tag that has the plugin at its root.
     is_listed = any(starter.entry for starter in starters.values())
     titles = [host.title for host, starter in starters.items() if starter.needs_own_tree]
     if is_listed and titles:

@@ -47,7 +47,7 @@ def write(folder: Path, name: str, kinds: Sequence[str]) -> Iterator[str]:
     for path, data in family_files.items():
         changes.append(fix.Change(path, root.binary(path).raw if root.has(path) else None, data))
     _write_all(folder, changes)
-    generated, findings = _generate(folder, plugin)
+    generated, findings = _generate(folder, plugin)  # this checks the plugin, so the files must be on disk first
     _write_all(folder, generated)
 
     yield from _list_changes([*changes, *generated])
@@ -68,14 +68,15 @@ def _hosts_named(kinds: Sequence[str]) -> list[hosts.Host]:
             raise Refusal(f"No host is named `{kind}`. {did_you_mean(kind, known)}There are {listed(known)}.")
     chosen = [host for host in hosts.installed() if host.kind in kinds]
     for host in chosen:
-        claims_folder = not host.shares_folder and not host.takes_npm_packages
-        if claims_folder and len(chosen) > 1:
+        # Agent Zero is such a host. The others can keep their manifests side by side in one folder.
+        needs_folder_to_itself = not host.shares_folder and not host.takes_npm_packages
+        if needs_folder_to_itself and len(chosen) > 1:
             raise Refusal(f"A plugin for {host.title} serves no other host. Run `plugfam new` for it alone.")
     return chosen
 
 
 def _open_family(folder: Path) -> tuple[Package, list[Package]]:
-    """Returns the family's root as a package, and the packages that it has so far."""
+    """Returns the repository's root as a Package, through which its files are read, and the packages that it has."""
     top = repository_root(folder)
     if top and top != folder:
         raise Refusal(f"Run `plugfam new` in {top}, the repository's root.")
@@ -84,9 +85,10 @@ def _open_family(folder: Path) -> tuple[Package, list[Package]]:
     root = Package(".", files, config.Config(".", settings))
     try:
         family = discover([folder]).packages
-    except NoPackage:
+    except NoPackage:  # the new plugin is the first
         return root, []
-    if len(family) == 1 and family[0].folder == folder and family[0].hosts:
+    is_root_the_only_plugin = len(family) == 1 and family[0].folder == folder and bool(family[0].hosts)
+    if is_root_the_only_plugin:
         raise Refusal("This repository is one plugin, and would ship the new one. Move it to a subfolder first.")
     return root, family
 
@@ -97,10 +99,13 @@ def _describe(name: str, new_hosts: list[hosts.Host], root: Package, family: lis
     if os.path.lexists(root.folder / path):
         raise Refusal(f"{path} is there already. Choose another name.")
     for package in family:
-        names = (package.folder.name, package.name.rpartition("/")[2].replace("_", "-"))
-        if package.path != root.path and name in names:
+        if package.path == root.path:  # a repository may be called after its plugin
+            continue
+        bare_name = package.name.rpartition("/")[2].replace("_", "-")  # `my-notes` for `@acme/my_notes`
+        if name in (package.folder.name, bare_name):
             raise Refusal(f"{package.path} has the name `{name}` already. Choose another.")
 
+    # The tag's form depends on the package's name and settings, so make a Package for the folder that is not there yet.
     future = Package(path, root.files, root.config)
     scope = habits.npm_scope(family)
     if any(host.takes_npm_packages for host in new_hosts):
@@ -128,7 +133,7 @@ def _starter(host: hosts.Host, plugin: NewPlugin, root: Package) -> Starter:
 
 
 def _own_files(plugin: NewPlugin, starters: Mapping[hosts.Host, Starter]) -> dict[str, bytes]:
-    """Returns the files in the plugin's folder."""
+    """Returns the files in the plugin's folder, by path. `starters` has each host's files and part of the README."""
     files = {".gitignore": "__pycache__/\n", "CHANGELOG.md": plugin.render(__package__, "CHANGELOG.md")}
     readme = [f"# {plugin.name}\n", f"{plugin.description}\n", "## Install\n"]
     for host, starter in starters.items():
@@ -137,7 +142,7 @@ def _own_files(plugin: NewPlugin, starters: Mapping[hosts.Host, Starter]) -> dic
     readme += [starter.sections for starter in starters.values() if starter.sections]
 
     kinds_with_skill = [host.kind for host, starter in starters.items() if starter.takes_skill]
-    if kinds_with_skill:
+    if kinds_with_skill:  # those hosts share one sample skill, whose test must name only them
         with_skill = plugin._replace(kinds=kinds_with_skill)
         files[f"skills/{plugin.name}-greet/SKILL.md"] = with_skill.render(__package__, "SKILL.md")
         files[f"tests/test_{plugin.identifier}_skill.py"] = with_skill.render(__package__, "test_skill.py")
@@ -171,6 +176,7 @@ def _generate(folder: Path, plugin: NewPlugin) -> tuple[list[fix.Change], int]:
 
 
 def _write_all(folder: Path, changes: Sequence[fix.Change]) -> None:
+    """Writes the changes. It looks at every path first, so that a link out of the repository leaves nothing written."""
     for change in changes:
         if not is_inside(folder / change.path, folder):
             raise Refusal(f"{change.path} lies outside the repository.")

@@ -1,4 +1,4 @@
-"""Where plugfam is installed from, as a requirement. It is on no index, so that is nearly always an address."""
+"""Works out the pip requirement from which a repository installs plugfam. It is on no index, so that is a URL."""
 
 import json
 import re
@@ -25,15 +25,16 @@ _PAGE_OF_A_REF = re.compile(r"(/-)?/(tree|commit|releases/tag)/")  # in …/plug
 
 def installed() -> str:
     """Returns the requirement for the very commit, archive or folder that the running copy came from."""
+    # An installer writes this file (PEP 610) for whatever it did not take from an index.
     origin = json.loads(distribution("plugfam").read_text("direct_url.json") or "null")
     if not origin:
         raise Refusal(f"This copy of plugfam does not record where it came from. Name its source, {_EXAMPLE}.")
     url = origin["url"]
-    if "dir_info" in origin:
+    if "dir_info" in origin:  # installed from a local folder
         folder = Path(url2pathname(urlsplit(url).path))
         if folder.is_dir():
             url = _checkout(folder)
-    if "vcs_info" in origin:
+    if "vcs_info" in origin:  # installed from Git or the like
         vcs = origin["vcs_info"]
         url = f"{vcs['vcs']}+{url}@{vcs['commit_id']}"
     fragments = []
@@ -44,7 +45,7 @@ def installed() -> str:
         fragments.append(f"subdirectory={origin['subdirectory']}")
     if fragments:
         url += "#" + "&".join(fragments)
-    return given(url)
+    return given(url)  # which puts `plugfam @` before it, and refuses a URL with a password
 
 
 def given(text: str) -> str:

@@ -26,7 +26,7 @@ def check(folder: Path, files: Tree, *select: str, overlay: Mapping[str, bytes] 
     examples.write(folder, files)
     family = discover([folder], overlay)
     if select:
-        family = family.without_search()
+        family = family.without_search()  # as with --select: the tree is not searched for unchecked plugins
     return engine.check(family, registry.select(select))
 
 
@@ -70,7 +70,7 @@ def _make_it_fail(folder: Path, example: Example, *, with_history: bool) -> None
     """Turns the passing package in `folder` into the failing one. With history, Git then has both."""
     if with_history:
         commit(folder, {})
-    (folder / example.file).unlink(missing_ok=True)
+    (folder / example.file).unlink(missing_ok=True)  # the failing package may be the one that lacks the file
     examples.write(folder, example.failing)
     if with_history:
         commit(folder, {})
