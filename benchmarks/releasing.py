@@ -59,7 +59,7 @@ def long_history(root: Path) -> None:
 
     dry_run = ("release", "--all", "--dry-run", "--no-live")
     jobs = [command("plugfam", *dry_run, cwd=folder) for folder in (whole, tenth)]
-    show_growth("release --all --dry-run, 225 of the same", jobs[0], jobs[1], runs=1)
+    show_growth("release --all --dry-run, 225 of the same", jobs[0], jobs[1])
 
 
 def write_marketplace_with_history(folder: Path, plugin_count: int) -> Path:

@@ -10,7 +10,6 @@ from sample import Files
 from timing import FINDS_ERRORS, PASSES, Statuses, command, show_growth
 
 from plugfam.rules import examples
-from plugfam.workspace import git
 
 Folders = tuple[Path, Path]  # the whole input, and a tenth of it
 
@@ -26,7 +25,7 @@ def surface(root: Path) -> None:
     time_command("check, the same with one drift", by_hand, "check", statuses=FINDS_ERRORS)
 
     by_blocks = write_plugins(root.parent / "by-blocks", sample_surface.documented_by_blocks)
-    time_fix_of_blocks("check --fix, the same in three empty blocks", by_blocks)
+    time_command("check --fix, the same in three empty blocks", by_blocks, "check", "--fix")
     time_command("check, those blocks filled", by_blocks, "check")
 
 
@@ -46,22 +45,10 @@ def large_marketplace(root: Path) -> None:
         examples.write(folder, {"README.md": sample_surface.empty_block("plugins")})
         commit_all(folder)
     time_command("list, a marketplace of 1,000", folders, "list")
-    time_fix_of_blocks("check --fix, its empty list of plugins", folders)
+    time_command("check --fix, its empty list of plugins", folders, "check", "--fix")
     time_command("check, that list filled", folders, "check")
 
 
 def time_command(work: str, folders: Folders, *arguments: str, statuses: Statuses = PASSES) -> None:
     whole, tenth = [command("plugfam", *arguments, cwd=folder, statuses=statuses) for folder in folders]
     show_growth(work, whole, tenth)
-
-
-def time_fix_of_blocks(work: str, folders: Folders) -> None:
-    """Leaves the blocks filled."""
-
-    def empty_the_blocks() -> None:
-        for folder in folders:
-            git.run("checkout", "README.md", cwd=folder)
-
-    whole, tenth = [command("plugfam", "check", "--fix", cwd=folder) for folder in folders]
-    show_growth(work, whole, tenth, prepare=empty_the_blocks)
-    whole()  # the last run was the tenth's, for which these were emptied

@@ -71,9 +71,9 @@ def median_time(job: Job, *, runs: int = 7, prepare: Job | None = None) -> float
     return seconds
 
 
-def show_growth(work: str, whole: Job, tenth: Job, *, runs: int = 3, prepare: Job | None = None) -> None:
-    """Prints the CPU time of a job on a large input, beside that of the same job on a tenth of it."""
-    whole_time, tenth_time = median_times(whole, tenth, runs=runs, prepare=prepare, clock=cpu_time)
+def show_growth(work: str, whole: Job, tenth: Job) -> None:
+    """Prints the CPU time of one run of a job on a large input, beside that of the same job on a tenth of it."""
+    whole_time, tenth_time = median_times(whole, tenth, runs=1, clock=cpu_time)
     show(work, whole_time, f"of CPU; {whole_time / tenth_time:.1f} times a tenth of it ({tenth_time:.2f} s)")
 
 
