@@ -22,6 +22,8 @@ INTERVALS = {
 }
 # cli/cli, https://github.com/cli/cli.git, but not cli/..
 REPO = re.compile(r"(?:https://github\.com/)?([\w-]+/(?!\.+(?:/|$))[\w.-]+?)(?:\.git)?/?", re.ASCII | re.IGNORECASE)
+# A token of GitHub's or of a Telegram bot: ghp_…, github_pat_…, 123456:…
+TOKEN = re.compile(r"(gh[pousr]_|github_pat_|\d+:)[\w-]{30,}")
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,7 @@ def parse(config: Mapping[str, Any]) -> Settings:
     if scheduled and not (in_app or telegram):
         raise Problem("Scheduled reports would reach nobody. Turn on watch_notify_chat or watch_notify_telegram.")
     return Settings(
-        secret_key=(config.get("secret_key") or "GITHUB_TOKEN").strip(),
+        secret_key=_secret_name("secret_key", config.get("secret_key") or "GITHUB_TOKEN"),
         gh_version=_version(config.get("gh_version") or "latest"),
         repos=repo_names(config.get("watch_repos") or ""),
         subscriptions=config.get("watch_include_subscriptions", True),
@@ -62,7 +64,9 @@ def parse(config: Mapping[str, Any]) -> Settings:
         cron=_cron((config.get("watch_cron") or "").strip() or interval) if scheduled else None,
         in_app=in_app,
         telegram_chat=chat if telegram else None,
-        telegram_secret_key=(config.get("telegram_secret_key") or "TELEGRAM_BOT_TOKEN").strip(),
+        telegram_secret_key=_secret_name(
+            "telegram_secret_key", config.get("telegram_secret_key") or "TELEGRAM_BOT_TOKEN"
+        ),
         enrich=config.get("watch_enrich", False),
         digest_model=model if config.get("watch_digest", False) else None,
     )
@@ -95,6 +99,13 @@ def _one_of(key: str, value: str, choices: Collection[str]) -> str:
     if value not in choices:
         raise Problem(f"{key} is {value!r}. Use one of: {', '.join(choices)}.")
     return value
+
+
+def _secret_name(key: str, text: str) -> str:
+    # Agent Zero masks only what is in Secrets. A token here would be saved, and shown in errors, as plain text.
+    if TOKEN.search(text):
+        raise Problem(f"{key} is a token. Add the token under Secrets, and give only that secret's name here.")
+    return text.strip()
 
 
 def _version(text: str) -> str:

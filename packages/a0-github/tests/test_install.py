@@ -148,6 +148,18 @@ def test_an_empty_config_means_the_defaults(host):
 
 
 @pytest.mark.parametrize(
+    ("key", "token"), [("secret_key", "ghp_" + "x" * 36), ("telegram_secret_key", "123456:" + "x" * 35)]
+)
+def test_a_token_in_place_of_its_secrets_name_is_neither_saved_nor_shown(host, key, token):
+    with pytest.raises(Exception, match=f"{key} is a token"):
+        host.save(**{key: token})
+    assert token not in host.notes[0].message
+    assert host.config[key] != token
+    host.save(**{key: "github_pat_work"})
+    assert host.config[key] == "github_pat_work"
+
+
+@pytest.mark.parametrize(
     ("changes", "cause"),
     [
         ({"watch_repos": "just-a-name"}, "is not a repository"),
