@@ -27,7 +27,8 @@ OUR_COMMAND = re.compile(rf'"command"\s*:\s*("(?:[^"\\]|\\.)*{re.escape(SCRIPT)}
 OLD_COMMAND = f'"python3 -IS {SCRIPT}; exit 0"'
 
 
-def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def refuse_repeated_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Build a JSON object, and raise if a key is set twice: writing it back would drop one of the values."""
     members: dict[str, Any] = {}
     for key, value in pairs:
         if key in members:
@@ -37,32 +38,50 @@ def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def merge(theirs: Any, ours: Any, key: str = "the top level") -> Any:
-    """Objects merge, lists grow, and any other value of theirs stands."""
-    if isinstance(ours, (dict, list)) and type(theirs) is not type(ours):
-        raise ValueError(f"{key} is not {'an object' if isinstance(ours, dict) else 'a list'}")
-    if isinstance(ours, dict):
-        return theirs | {key: merge(theirs[key], value, key) if key in theirs else value for key, value in ours.items()}
-    return theirs + ours if isinstance(ours, list) else theirs
+    """Return the user's settings with ours added. Objects merge, lists grow, and any other value of theirs stays."""
+    if isinstance(ours, list):
+        if not isinstance(theirs, list):
+            raise ValueError(f"{key} is not a list")
+        return theirs + ours
+    if not isinstance(ours, dict):
+        return theirs
+    if not isinstance(theirs, dict):
+        raise ValueError(f"{key} is not an object")
+    merged = dict(theirs)
+    for name, value in ours.items():
+        merged[name] = merge(theirs[name], value, name) if name in theirs else value
+    return merged
 
 
-def registered(text: str, template: str) -> str:
-    """The settings with our hook in them, in their own indentation and line ends."""
-    if OUR_COMMAND.search(text):  # Perhaps by hand, or with changes.
+def format_like(original: str, settings: Any) -> str:
+    """Return the settings as JSON, with the indentation, line ends and byte order mark of the original text."""
+    first_indent = re.search(r"^[ \t]+", original, re.MULTILINE)  # The two spaces of `  "hooks": {`
+    text = json.dumps(settings, indent=first_indent[0] if first_indent else 2, ensure_ascii=False) + "\n"
+    if "\r\n" in original:
+        text = text.replace("\n", "\r\n")
+    if original.startswith(BOM):
+        text = BOM + text
+    return text
+
+
+def with_hook(text: str, template: str) -> str:
+    """Return the text of a settings file with the template's hook in it."""
+    if OUR_COMMAND.search(text):  # It is there already, perhaps by hand or with changes.
         [command] = OUR_COMMAND.findall(template)
         return text.replace(OLD_COMMAND, command)
-    settings = json.loads(text.removeprefix(BOM).rstrip() or "{}", object_pairs_hook=without_repeats)
-    indent = re.search(r"^[ \t]+", text, re.MULTILINE)
-    merged = json.dumps(merge(settings, json.loads(template)), indent=indent[0] if indent else 2, ensure_ascii=False)
-    return BOM * text.startswith(BOM) + f"{merged}\n".replace("\n", "\r\n" if "\r\n" in text else "\n")
+    source = text.removeprefix(BOM).rstrip() or "{}"
+    settings = json.loads(source, object_pairs_hook=refuse_repeated_keys)
+    return format_like(text, merge(settings, json.loads(template)))
 
 
-def files(project: Path, agent: str) -> dict[str, bytes]:
+def files_for(project: Path, agent: str) -> dict[str, bytes]:
+    """Return what each of an agent's files should hold, by its path in the project."""
     name = AGENTS[agent]
     if agent == "opencode":
         return {name: (PACKAGE / "src/commit-nudge.ts").read_bytes()}
     template = (TEMPLATES / name).read_text(encoding="utf-8")
     try:
-        settings = registered(read(project / name).decode(), template).encode()
+        settings = with_hook(read(project / name).decode(), template).encode()
     except ValueError as error:
         sys.exit(
             f"commit-nudge: nothing was changed, as {name} cannot be rewritten without loss: {error}.\n"
@@ -76,7 +95,7 @@ def read(path: Path) -> bytes:
 
 
 def write(path: Path, content: bytes) -> None:
-    """Whole or not at all, through a symlink, and with the file's own permissions."""
+    """Write a file whole or not at all. A symlink is followed, and the file keeps its permissions."""
     path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f"{path.name}.commit-nudge")
@@ -85,6 +104,19 @@ def write(path: Path, content: bytes) -> None:
         shutil.copymode(path, draft)
     draft.write_bytes(content)
     draft.replace(path)
+
+
+def install(project: Path, agents: list[str]) -> None:
+    """Write the agents' files. All are worked out first, so that one bad settings file leaves every file as it was."""
+    planned: dict[str, bytes] = {}
+    for agent in agents:
+        planned |= files_for(project, agent)
+    for name, content in planned.items():
+        if read(project / name) == content:
+            print(f"kept  {name}")
+        else:
+            write(project / name, content)
+            print(f"wrote {name}")
 
 
 def main() -> None:
@@ -99,12 +131,7 @@ def main() -> None:
         parser.error(f"{project} is not a folder")
     if not agents or not set(agents) <= set(AGENTS):
         parser.error(f"name one or more of {choices}")
-    planned = {name: content for agent in agents for name, content in files(project, agent).items()}
-    for name, content in planned.items():
-        changed = read(project / name) != content
-        if changed:
-            write(project / name, content)
-        print(f"{'wrote' if changed else 'kept '} {name}")
+    install(project, agents)
 
 
 if __name__ == "__main__":

@@ -24,7 +24,8 @@ type Context = {
 
 function threshold(): number {
   const text = process.env.COMMIT_NUDGE_THRESHOLD?.trim() ?? ""
-  return (/^\d+$/.test(text) && Number(text)) || THRESHOLD
+  const isWholeNumber = /^\d+$/.test(text) // 12
+  return isWholeNumber && Number(text) > 0 ? Number(text) : THRESHOLD
 }
 
 async function git(folder: string, args: string[]): Promise<string> {
@@ -38,18 +39,20 @@ async function isMidOperation(folder: string): Promise<boolean> {
   return names.some((name) => UNFINISHED.includes(name))
 }
 
+/** The reminder after a tool call, or nothing if none is due. */
 async function nudge(directory: string, tool: string, input: unknown): Promise<string | undefined> {
   if (!EDIT_TOOLS.includes(tool)) return
   try {
     // The edited file may be in another work tree than the session. A patch names no single file.
+    // OpenCode 1 calls it filePath, and OpenCode 2 path.
     const { filePath, path = filePath } = input as { filePath?: string; path?: string }
     const cwd = path ? dirname(resolve(directory, path)) : directory
     const status = await git(cwd, STATUS)
-    const branch = /^# branch\.head (.*)/m.exec(status)?.[1] ?? ""
+    const branch = /^# branch\.head (.*)/m.exec(status)?.[1] ?? "" // # branch.head fix-login
     const files = status.split("\n").filter((line) => line && !line.startsWith("#"))
     if (files.length < threshold() || QUIET_BRANCHES.includes(branch)) return
     // A commit now could record conflict markers or derail a rebase.
-    const hasConflicts = files.some((line) => line.startsWith("u "))
+    const hasConflicts = files.some((line) => line.startsWith("u ")) // u is for unmerged.
     if (hasConflicts || (await isMidOperation(cwd))) return
     return MESSAGE.replace("{count}", String(files.length)).replace("{branch}", () => branch)
   } catch {
