@@ -113,3 +113,12 @@ def test_a_private_root_can_be_the_plugin(tmp_path, manifest, files):
         ".": "opencode",
         "site": "other",
     }
+
+
+@pytest.mark.parametrize(("main", "count"), [("inner/index.ts", 0), ("index.ts", 1)])
+def test_a_second_manifest_beside_a_packages_entry_is_the_same_plugin(tmp_path, main, count):
+    files = {
+        "packages/outer/package.json": json.dumps({"name": "outer", "keywords": ["opencode"], "main": main}),
+        "packages/outer/inner/package.json": '{"name": "outer", "keywords": ["opencode"], "main": "index.ts"}',
+    }
+    assert len(unchecked(tmp_path, files)) == count

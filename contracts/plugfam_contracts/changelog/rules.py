@@ -29,7 +29,6 @@ _CHANGESETS_HEADING = Regex(r"### (Major|Minor|Patch) Changes\b")  # ### Patch C
 _OTHER_CHANGELOG = Regex(r"(?i)(^|/)(changelog(\.md)?|releases)/?$")  # ../CHANGELOG.md, or a link to …/releases
 _YEAR = Regex(r"\b(19|20)\d\d\b")  # in a date of any form: "31 January 2026"
 _DOTTED_NUMBER = Regex(r"\d\.\d")  # 1.2
-_VERSION_NUMBER = Regex(r"\d+\.\d+\.[\w.-]+")  # 1.2.3 or 1.2.3-rc.1
 
 
 @contract.rule("unclosed-fence")
@@ -133,21 +132,12 @@ def duplicate(package: Package) -> Verdicts:
     for section in _changelog(package).sections:
         name = name_of(section)
         first = first_sections[name]
-        if first is section or _name_different_versions(first, section):
+        if first is section:
             yield AGREES
         else:
             hint = "Merge the two, or correct this heading."
             related = [(first.heading, "the first")]
             yield Problem(section.heading, f"{name} has a second section", hint, related, subject=name)
-
-
-def _name_different_versions(first: Section, second: Section) -> bool:
-    """Whether two unreleased sections each have a version of their own, as `0.2.0 (unreleased)` has."""
-    if first.version:
-        return False
-    first_number = _VERSION_NUMBER.search(first.heading.text)
-    second_number = _VERSION_NUMBER.search(second.heading.text)
-    return bool(first_number and second_number and first_number[0] != second_number[0])
 
 
 @contract.rule("out-of-order")

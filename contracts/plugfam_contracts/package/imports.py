@@ -51,7 +51,7 @@ def missing_import(package: Package) -> Verdicts:
     Imports are followed from each entry point. A file must ship. A library must be built in, be a dependency or a
     required peer, or come from the host: OpenCode 2 supplies `@opencode/plugin` and `effect`, and a view also gets
     `@opentui/*` and `solid-js`. OpenCode 1 supplies no SDK, so a plugin for both imports the SDKs for their types only.
-    `require()`, and `import()` of a library, may be optional, and are not judged.
+    `require()`, and `import()` of a library, may be optional, and are not judged. Nor is an `import()` in a `catch`.
     """
     yield from _import_verdicts(package, indirect=False)
 
@@ -60,8 +60,8 @@ def missing_import(package: Package) -> Verdicts:
 def indirect_import(package: Package) -> Verdicts:
     """Shipped code imports a library that is installed only because a dependency needs it.
 
-    It works until that dependency drops the library or takes another major version. The lock file of npm or bun must
-    show the library to come along. Otherwise the import is a `missing-import`.
+    It works until that dependency drops the library or takes another major version. The host's SDK must bring the
+    library, or the lock file of npm or bun must show it to come along. Otherwise the import is a `missing-import`.
     """
     yield from _import_verdicts(package, indirect=True)
 
@@ -91,9 +91,15 @@ def _import_verdicts(package: Package, *, indirect: bool) -> Verdicts:
         cause = imported.path if imported.is_relative else specifier.value
         if not fault or fault.is_indirect != indirect:
             yield AGREES
-        elif cause not in reported and imports.is_real(imported):
+        elif cause not in reported and _runs_after_install(package, imported):
             reported.add(cause)
             yield Problem(specifier.span, f"`{specifier.value}` {fault.what}", fault.hint, subject=specifier.value)
+
+
+def _runs_after_install(package: Package, imported: Import) -> bool:
+    """Whether an install depends on the import. One in a file that does not ship is reported with that file."""
+    is_shipped = ships(package, package.relative(imported.module.source))
+    return is_shipped and imports.is_real(imported) and not imports.is_fallback(imported)
 
 
 @rules.rule("minified-view")
@@ -195,9 +201,13 @@ def _library_fault(package: Package, imported: Import, importer: _Importer) -> _
 
 
 def _comes_along(package: Package, library: str, importer: _Importer) -> bool:
-    """Whether the lock file shows that one of the installed dependencies needs the library."""
+    """Whether the host's SDK brings the library, or the lock file shows that an installed dependency needs it."""
     stated = [*package.manifest["dependencies"], *package.manifest["peerDependencies"]]
     installed = [node.key for node in stated if _is_installed(package, node.key, importer)]
+    host_rules = package.host.module_rules(package)
+    for generation in host_rules.generations if host_rules else ():
+        if generation.sdk in installed and library in generation.sdk_dependencies:
+            return True
     return library in brought_by(package, installed)
 
 

@@ -70,17 +70,27 @@ def unknown_names(package: Package) -> list[UnknownName]:
 
     found: dict[tuple[object, ...], UnknownName] = {}
     for doc, name, certainty in candidates:
-        is_certain = name.value in former or certainty == "certain" or _is_misspelt(package, name.value)
+        is_former = name.value in former
+        is_stale = is_former and not _may_name_something_else(package, name)
+        is_certain = is_stale or certainty == "certain" or _is_misspelt(package, name.value)
         if not package.surface.tools.is_complete:  # it may be one of the tools that could not be read
-            if name.value not in former or known.is_word_in_code(package, name.value):
+            if not is_former or known.is_word_in_code(package, name.value):
                 continue
-        elif certainty == "possible" and not is_certain:
+        elif certainty == "possible" and not is_certain and not is_former:
             continue
         is_in_rule = _is_in_rule(name)
         key = (doc, name.value, is_in_rule)
         if key not in found or is_certain > found[key].is_certain:
             found[key] = UnknownName(name, is_certain, is_in_rule)
     return list(found.values())
+
+
+def _may_name_something_else(package: Package, name: Fact[str]) -> bool:
+    """Whether a former tool's name stands in prose and is still a string of the code, as a proxied server's tool is."""
+    for names in tool_lists(package):
+        if any(entry.name.span.holds(name.span) for entry in names.entries):
+            return False
+    return not _is_in_rule(name) and known.is_string_in_code(package, name.value)
 
 
 @once

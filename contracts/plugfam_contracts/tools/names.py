@@ -33,9 +33,10 @@ def unknown(package: Package) -> Verdicts:
 
 @rules.rule("maybe-unknown", severity="warning")
 def maybe_unknown(package: Package) -> Verdicts:
-    """A doc has a name that looks like a tool's, and the source has it nowhere.
+    """A doc has a name that looks like a tool's, and is none.
 
-    It stands in a list of tools, or starts as several tools do. Nothing shows that it ever was one.
+    It stands in a list of tools, or starts as several tools do, and nothing shows that it ever was one. Or it was one,
+    and the code still has the name as a string, so that a sentence may mean something else by it.
     """
     yield from (_no_such_tool(package, found) for found in unknown_names(package) if not found.is_certain)
 

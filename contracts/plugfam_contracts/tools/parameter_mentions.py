@@ -17,6 +17,9 @@ _PARAMETERS = r"(\w+ )?(param(eter)?|arg(ument)?|input)s?( name)?"  # "Parameter
 _LEAD_IN = Regex(rb"(?i)\b(param(eter)?|arg(ument)?|input)s\W*\Z")  # "**Parameters:**", just above a list
 _LEAD_IN_REACH = 40  # bytes
 _IN_PARENTHESES = Regex(rb"\([^()\n]*\)")  # a remark, such as the "(`a` or `b`)" after a parameter
+# The ": `fast` or `slow`" of "`mode`: `fast` or `slow`; `limit`". The bytes spell dashes and a middle dot.
+_DESCRIPTION = Regex(rb"(?<=`)(?::| - | ?\xe2\x80[\x93\x94]).*?(?=;|<br|\xc2\xb7|$)")
+_TYPES = {"string", "number", "boolean", "integer", "object", "array", "str", "int", "float", "bool", "true", "false"}
 _WORD = Regex(rb"[A-Za-z_]\w*")
 _CODE_WORD = Regex(rb"`([a-z]\w*)(?=[`?=:])")  # `force`, `limit?`, `cleanup=true`
 _ARGUMENT = Regex(rb"`([a-z][a-z0-9]*+[A-Z_]\w*+)(?:: |=)")  # `dryRun: true` or `dry_run=true`
@@ -98,7 +101,7 @@ def _about_tool(names: NameList, entry: ListEntry, tool: ToolItem) -> Iterator[P
     about = entry.about._replace(start=entry.name.span.end)
     column = names.table.column(_PARAMETERS) if names.table else None
     if entry.row and column is not None:
-        yield ParameterMentions(doc, tool, _names_outside_remarks(entry.row.cells[column].span), "list")
+        yield ParameterMentions(doc, tool, _names_in_parameter_cell(entry.row.cells[column].span, tool), "list")
     if not entry.row:
         yield from _tables(doc, about, tool, needs_match=False)
         for inner in lists_in(doc, about):
@@ -150,10 +153,18 @@ def _are_mostly_parameters(words: list[Fact[str]], tool: ToolItem) -> bool:
     return count > 1 and count > len(distinct) / 2
 
 
-def _names_outside_remarks(cell: Span) -> list[Fact[str]]:
+def _names_in_parameter_cell(cell: Span, tool: ToolItem) -> list[Fact[str]]:
+    """Returns the names in backticks, less the types and values that describe a parameter."""
     remarks = _matches(_IN_PARENTHESES, cell)
-    words = _matches(_CODE_WORD, cell)
-    return [word for word in words if not any(remark.span.holds(word.span) for remark in remarks)]
+    descriptions = _matches(_DESCRIPTION, cell)
+    names = []
+    for word in _matches(_CODE_WORD, cell):
+        is_in_remark = any(remark.span.holds(word.span) for remark in remarks)
+        is_in_description = word.value in _TYPES or any(text.span.holds(word.span) for text in descriptions)
+        is_real = word.value in (tool.parameters or ())
+        if not is_in_remark and (is_real or not is_in_description):
+            names.append(word)
+    return names
 
 
 def _matches(pattern: Regex[bytes], within: Span) -> list[Fact[str]]:

@@ -53,7 +53,7 @@ def maybe_unknown_parameter(package: Package) -> Verdicts:
 
 @rules.rule("undocumented-parameter", severity="warning")
 def undocumented_parameter(package: Package) -> Verdicts:
-    """The docs list a tool's parameters, and leave one out."""
+    """The docs list half or more of a tool's parameters, and leave one out."""
     mentioned: dict[str, set[str]] = defaultdict(set)
     lists: dict[str, ParameterMentions] = {}
     for mentions in parameter_mentions(package):
@@ -64,6 +64,10 @@ def undocumented_parameter(package: Package) -> Verdicts:
         unmentioned = [name for name in _taken_by(found.tool) if name not in mentioned[found.tool.name]]
         mentioned[found.tool.name].add(closest(found.name.value, unmentioned, cutoff=0) or "")
     for tool_name, mentions in lists.items():
+        parameters = _taken_by(mentions.tool)
+        is_selection = len(mentioned[tool_name].intersection(parameters)) * 2 < len(parameters)
+        if is_selection:
+            continue
         for parameter in mentions.tool.parameters or ():
             if parameter.name in mentioned[tool_name]:
                 yield AGREES

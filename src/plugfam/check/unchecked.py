@@ -100,6 +100,8 @@ class _PluginSearch:
         if package.folder.name in hosts.project_folders():
             return False
         try:
+            if self._has_entry_of_checked_package(package):
+                return False
             has_members = any(member.workspace == package.path for member in self._family)
             is_workspace = has_members or packagers.member_patterns(package)
             if is_workspace and not manifests.is_package_itself(package):  # it only holds other packages
@@ -108,6 +110,15 @@ class _PluginSearch:
         except Unreadable as error:  # it does not parse, so go by whether its text has a word such as "opencode"
             readers = [host for host in hosts.installed() if host.takes_npm_packages]
             return any(error.span.source.has(host.kind.encode()) for host in readers)
+
+    def _has_entry_of_checked_package(self, package: Package) -> bool:
+        """Whether a checked package's `main` is this one's too, so that both manifests describe one plugin."""
+        main = package.manifest["main"].text
+        for member in self._family:
+            with suppress(Unreadable):  # that package's own finding
+                if main and join(member.path, member.manifest["main"].text) == join(package.path, main):
+                    return True
+        return False
 
     def _is_used(self, package: Package) -> bool:
         """Whether a package of the family depends on it."""

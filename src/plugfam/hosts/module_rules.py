@@ -18,6 +18,7 @@ class Generation(NamedTuple):
     name_pattern: bytes  # a regex for its name in a README
     calls_every_export: bool = False  # as a plugin, unless the default export is such an object
     supplied_libraries: Sequence[str] = ()  # a plugin may import these without installing them
+    sdk_dependencies: Sequence[str] = ()  # these are installed wherever the SDK is
 
     # What it finds in one package.
     entry: str | None = None  # the file that it loads, which may not be built yet

@@ -9,7 +9,7 @@ from plugfam.model import Fact, Span
 from plugfam.readers.excerpt import as_spaces
 from plugfam.readers.markdown import Heading, Markdown
 from plugfam.readers.regex import Regex
-from plugfam.versions import BYTES_PATTERN
+from plugfam.versions import BYTES_PATTERN, precedence
 
 _USUAL_LEVEL = 2  # of a release's heading: `## 1.2.0`
 _DEEPEST_LEVEL = 3
@@ -31,14 +31,15 @@ _RELEASE = Regex(
 )
 # `## [Unreleased]`, `## Upcoming` or `## Next release`, but not `## Next steps`.
 _UNRELEASED = Regex(_OPENING_MARKUP + rb"(?i:unreleased|upcoming|next(?: release)?(?=[\]\s]*$))\b")
-_ROADMAP = Regex(r"(?i)\W*(upcoming[a-z ]*|next)\W*")  # `Upcoming features`: below a release, these are plans
+_ROADMAP = Regex(r"(?i)\W*(upcoming [a-z].*|upcoming|next)\W*")  # `Upcoming features`: below a release, these are plans
 _LINK_TARGET = Regex(rb"(?<=\])\([^()\s]*+\)")  # the `(https://…)` of `[1.2.0](https://…)`
 _CLOSING_TAG = rb"</\w+>"  # `</small>`
 _STARTS_LIKE_A_VERSION = r"\W*v?\d+\.\d+(?!\.x)"  # `1.2` or `[v1.2 beta]`, but not `1.2.x`
 _FENCE = r"`{3,}|~{3,}"  # ``` or ~~~
-# A heading that ends the list of releases: `Older releases`, `Version history` or `License`.
+# A heading that ends the list of releases: `Older releases`, `Version history`, `Roadmap` or `License`.
 _APPENDIX = (
     r"(?i)\W*((earlier|older|previous|prior|past|legacy|archived?) (release|version|change|entries|history)"
+    r"|roadmap|(upcoming|planned|future) (features|enhancements|plans)"
     r"|(archive|(\w+ )?history|links|references|contributing|licen[sc]e|versioning|legend|types of changes)$)"
 )
 
@@ -153,12 +154,21 @@ def _section_started_by(heading: Heading, above: Section | None) -> Section | No
 
     version = None
     date = None
-    if release and b"unreleased" not in text.lower():  # `## [1.2.0] - Unreleased` is no release yet
+    # `## [1.2.0] - Unreleased` is no release yet, unless the file has gone on to a later version.
+    if release and (b"unreleased" not in text.lower() or _is_older(release["version"], above)):
         version = _fact_in(heading, release, "version")
         date_match = re.compile(_DATE).search(text, release.end()) or re.search(_DATE, text)
         if date_match:
             date = _fact_in(heading, date_match)
     return Section(version, date, heading.level, heading.span, body=heading.span.after)
+
+
+def _is_older(version: bytes, above: Section | None) -> bool:
+    """Whether the section above is headed by a later version than this one."""
+    release_above = _RELEASE.match(above.heading.text.encode()) if above else None
+    if not release_above:
+        return False
+    return precedence(version.decode()) < precedence(release_above["version"].decode())
 
 
 def _fact_in(heading: Heading, match: re.Match[bytes], group: str | int = 0) -> Fact[str]:

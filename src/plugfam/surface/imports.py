@@ -96,6 +96,14 @@ def is_real(imported: Import) -> bool:
     return not imports_names or _is_used_as_value(imported, after=statement.end_byte)
 
 
+def is_fallback(imported: Import) -> bool:
+    """Whether it stands in a `catch`, as when a checkout that is not built falls back on the source."""
+    node = _statement(imported)
+    while node and node.type != "catch_clause":
+        node = node.parent
+    return node is not None
+
+
 def _statement(imported: Import) -> Syntax | None:
     """The node that imports, if the specifier stands in one."""
     opening_quote = imported.module.at(imported.specifier.span.start - 1)

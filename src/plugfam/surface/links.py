@@ -39,6 +39,8 @@ _EMOJI_PART = Regex(r"[^\w -~]")
 _LINE_ANCHOR = Regex(r"l\d+(-l\d+)?")
 # `2026-03-23-review-plan.md`
 _DATED_PAGE = Regex(r"\d{4}-\d\d-\d\d")
+# `docs/templates/adr.md`, `skills/a/template.md` or `skills/a/examples/spec.md`, but not `docs/templates.md`
+_PATTERN_PAGE = Regex(r"(?i)/templates?/|(^|[/._-])template\.md$|^skills/.*/examples?/")
 _ON_EVERY_PAGE = ("", "top", "readme")
 
 
@@ -56,12 +58,8 @@ def links(package: Package) -> Iterator[Link]:
     """
     package_depth = len(package.folder.parts) - len(package.files.repository.parts)
     for document in package.docs:
-        if document.name.lower().endswith(".mdx"):  # its site decides where a link leads
-            continue
         page = package.relative(document.source)
-        if package.host.shares_folder and page.startswith("skills/"):
-            continue  # a model reads these, not GitHub, and many are templates or pages copied from a site
-        if _DATED_PAGE.match(document.name):  # a plan or a record, which speaks of the files of its day
+        if not _must_have_working_links(package, page):
             continue
         data = document.source.data
         has_full_address = document.source.has(b"github") and FULL_ADDRESS.search(data)
@@ -77,6 +75,17 @@ def links(package: Package) -> Iterator[Link]:
             steps_up = link.path.split("/").count("..")
             if steps_up <= package_depth:
                 yield link
+
+
+def _must_have_working_links(package: Package, page: str) -> bool:
+    """Whether readers follow this page's links here, in today's repository."""
+    if page.lower().endswith(".mdx"):  # its site decides where a link leads
+        return False
+    if package.host.shares_folder and page.startswith("skills/"):
+        return False  # a model reads these, not GitHub, and many are templates or pages copied from a site
+    if _DATED_PAGE.match(page.rpartition("/")[2]):  # a plan or a record, which speaks of the files of its day
+        return False
+    return not _PATTERN_PAGE.search(page)  # its links are for the place that it is copied to
 
 
 def _link_by_full_address(package: Package, written: str, span: Span) -> Link | None:

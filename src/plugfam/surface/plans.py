@@ -4,13 +4,15 @@ from plugfam.readers.markdown import Markdown
 from plugfam.readers.regex import Regex
 from plugfam.workspace.package import Package
 
-# docs/plans/search.md, DESIGN.md, docs/rfc-2.md or TASKS.md. A docs/tasks.md may be about a feature.
+# docs/plans/search.md, DESIGN.md, docs/rfc-2.md, docs/archive/a.md, docs/2026-01-31-a.md or TASKS.md.
+# A docs/tasks.md may be about a feature.
 _PLAN_PATH = Regex(
     r"(?i)(^|[/_-])(plans?|specs?|designs?|rfcs?|proposals?|research|todos?|roadmap|backlog|ideas|prd)([/_.-]|$)"
+    r"|(^|[/_-])(comparisons?|adrs?|postmortems?|investigations?)([/_.-]|$)|(^|/)(archived?/|\d{4}-\d\d-\d\d)"
     r"|^tasks\."
 )
 
 
 def is_plan(package: Package, document: Markdown) -> bool:
-    """Such a page speaks of what may come, so its names need not exist."""
+    """Such a page speaks of what may come, of the past or of other programs, so its names need not exist."""
     return bool(_PLAN_PATH.search(package.relative(document.source)))

@@ -169,6 +169,10 @@ class Files:
         entry = self._listings.get(parent, {}).get(name)
         return entry is not None and not entry.is_symlink() and name.lower() != ".git"
 
+    def leads_outside(self, path: str) -> bool:
+        """Whether the path is a symbolic link to something outside the repository."""
+        return self.is_link(path) and not is_inside(f"{self.root}/{path}", self.repository)
+
     def _refuse_outside(self, path: str) -> None:
         if not is_inside(f"{self.root}/{path}", self.repository):
             raise _unreadable(path, "This leads outside the repository, so it is not read", "Put the file itself here.")

@@ -276,12 +276,15 @@ class Package:
     @property
     @once
     def docs(self) -> list[Markdown]:
-        """The Markdown and MDX at the top, under docs/ and under skills/; not the changelog, which is history."""
+        """The Markdown and MDX at the top, under docs/ and under skills/; not the changelog, which is history.
+
+        A link in those folders to a file outside the repository is no doc: a clone does not have its text.
+        """
         top_names = self.files.names(self.path)
         paths = list(top_names)
         for name in top_names:
             if name.lower() in _DOC_FOLDERS:
-                paths += self.paths(name)
+                paths += [path for path in self.paths(name) if not self.files.leads_outside(join(self.path, path))]
         pages = [path for path in paths if path.lower().endswith((".md", ".mdx")) and path.lower() not in _CHANGELOGS]
         return [self.markdown(path) for path in pages if self.has(path)]
 

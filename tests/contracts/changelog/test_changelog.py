@@ -146,3 +146,11 @@ def test_old_ignores_of_each_missing_date_still_pass(tmp_path):
 @pytest.mark.parametrize(("older", "expected"), [("1.0.0", []), ("1.1.0", [("duplicate", 5)])])
 def test_unreleased_sections_of_different_versions_are_no_repeat(tmp_path, older, expected):
     assert found(tmp_path, f"## 1.1.0 (unreleased)\n\n- b\n\n## {older} (unreleased)\n\n- a\n") == expected
+
+
+@pytest.mark.parametrize(
+    ("last", "expected"),
+    [("0.9.0 (unreleased)", []), ("Upcoming Features (v3.0.0)", []), ("2.0.0 (unreleased)", [("out-of-order", 5)])],
+)
+def test_plans_and_a_skipped_version_may_stand_below_a_release(tmp_path, last, expected):
+    assert found(tmp_path, f"## 1.1.0\n\n- b\n\n## {last}\n\n- a\n") == expected

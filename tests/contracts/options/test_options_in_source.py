@@ -425,3 +425,16 @@ def test_one_item_may_name_several_options(tmp_path, item, expected):
     source = {"src/options.ts": "const DEFAULT_OPTIONS = { workers: 4, mode: 1, min: 1, max: 2 }"}
     readme = f"## Options\n\n- `workers`: a\n- `mode`: b\n- {item}: limits\n"
     assert found(tmp_path, plugin(source, readme=readme)) == expected
+
+
+@pytest.mark.parametrize(("page", "count"), [("docs/COMPARISON.md", 0), ("docs/archive/a.md", 0), ("docs/guide.md", 1)])
+def test_a_comparison_or_an_archived_page_is_no_manual(tmp_path, page, count):
+    text = '## Config\n\n```json\n{"workers": 4, "mode": "fast", "threads": 1}\n```\n'
+    assert len(found(tmp_path, plugin(SOURCES["zod"]) | {page: text})) == count
+
+
+@pytest.mark.parametrize(("shown", "expected"), [("[]", []), ('["b"]', [("stale-default", "skip")])])
+def test_an_empty_list_in_a_sample_of_the_defaults_is_left_alone(tmp_path, shown, expected):
+    source = {"src/options.ts": 'const DEFAULT_OPTIONS = { workers: 4, mode: 1, skip: ["a"] }'}
+    readme = f'## Default configuration\n\n```json\n{{"workers": 4, "mode": 1, "skip": {shown}}}\n```\n'
+    assert found(tmp_path, plugin(source, readme=readme)) == expected

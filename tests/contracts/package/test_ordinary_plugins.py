@@ -122,3 +122,37 @@ def test_prepack_may_copy_in_a_listed_file(tmp_path, prepack, expected):
 def test_a_placeholder_is_no_version_to_follow(tmp_path, version, expected):
     files = plugin(version=version) | {"package-lock.json": '{"name": "opencode-acme", "version": "1.0.1"}'}
     assert fired(check(tmp_path, files, "package/version-drift")) == expected
+
+
+@pytest.mark.parametrize(
+    ("page", "count"),
+    [("docs/templates/a.md", 0), ("skills/a/template.md", 0), ("skills/a/examples/b.md", 0), ("docs/templates.md", 1)],
+)
+def test_a_templates_links_are_for_another_place(tmp_path, page, count):
+    assert len(check(tmp_path, plugin() | {page: "[Index](./index.md)\n"}, "package/broken-link").findings) == count
+
+
+@pytest.mark.parametrize(("link", "expected"), [("docs/notes.md", []), ("NOTES.md", ["package/unreadable"])])
+def test_a_link_under_docs_to_a_file_elsewhere_is_no_doc(tmp_path, link, expected):
+    (tmp_path / "acme/docs").mkdir(parents=True)
+    (tmp_path / "notes.md").write_text("[Gone](gone.md)\n")
+    (tmp_path / "acme" / link).symlink_to(tmp_path / "notes.md")
+    assert fired(check(tmp_path / "acme", plugin(), "package/broken-link")) == expected
+
+
+@pytest.mark.parametrize(("peers", "rule"), [(SDK_1, "package/indirect-import"), ({}, "package/missing-import")])
+def test_the_sdk_brings_zod_with_no_lock_file(tmp_path, peers, rule):
+    assert fired(check(tmp_path, plugin('import "zod"\n' + PLUGIN, peerDependencies=peers), "package")) == [rule]
+
+
+def test_what_an_unshipped_file_imports_is_no_further_finding(tmp_path):
+    files = plugin('import "./a.js"\n' + PLUGIN, files=["index.js"]) | {"a.js": 'import "./b.js"', "b.js": ""}
+    assert [finding.subject for finding in check(tmp_path, files, "package").findings] == ["./a.js"]
+
+
+@pytest.mark.parametrize(("shipped", "count"), [(["index.js"], 0), (["index.js", ".opencode"], 1)])
+def test_tool_files_that_do_not_ship_are_the_authors_own(tmp_path, shipped, count):
+    files = plugin(readme="# Acme", files=shipped) | {
+        ".opencode/tools/lint.ts": "export default tool({ execute() {} })"
+    }
+    assert len(check(tmp_path, files, "tools").findings) == count

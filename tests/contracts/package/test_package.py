@@ -64,6 +64,7 @@ def test_entries(tmp_path, files, expected):
         ("index.js", 'write(`\nimport a from "zod"\n`); f(\'x from "y"\')\n// import "zod"', {}, False),
         ("index.js", 'await import("optional"); require("other")', {}, False),
         ("index.js", 'await import("./chunk-1.js")', {}, True),
+        ("index.js", 'try { run() } catch { await import("./chunk-1.js") }', {}, False),
         ("index.js", 'import "./lib/a.js"', {"files": ["lib"]}, False),
         ("index.js", 'import "./lib/a.js"', {"files": []}, True),
         ("index.js", 'import "./lib/needy"', {}, True),

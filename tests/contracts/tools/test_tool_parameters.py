@@ -121,3 +121,19 @@ def test_a_tools_section_counts_among_other_headings(tmp_path):
     assert fired(tmp_path, plugin(readme, PLAIN_FIELDS + ", cwd: z.string()")) == [
         ("tools/undocumented-parameter", "find-notes.cwd")
     ]
+
+
+@pytest.mark.parametrize(
+    "cell", ["`query` `string` — a text · `limit?` `number`", "`query`: `fast` or `slow`; `limit`"]
+)
+def test_types_and_values_in_a_cell_are_no_parameters(tmp_path, cell):
+    readme = f"| Tool | Parameters |\n|-|-|\n| `find-notes` | {cell} |\n| `other_tool` | |\n"
+    assert fired(tmp_path, plugin(readme, PLAIN_FIELDS)) == []
+    renamed = plugin(readme, PLAIN_FIELDS.replace("limit", "most"))
+    assert fired(tmp_path, renamed) == [("tools/unknown-parameter", "find-notes.limit")]
+
+
+@pytest.mark.parametrize(("more", "count"), [("ab", 2), ("abc", 0)])
+def test_a_list_of_a_few_parameters_is_a_selection(tmp_path, more, count):
+    fields = PLAIN_FIELDS + "".join(f", {name}: z.string()" for name in more)
+    assert len(fired(tmp_path, plugin(TABLE, fields))) == count

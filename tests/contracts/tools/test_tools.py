@@ -233,3 +233,13 @@ def test_choices_may_be_the_items_of_a_list(tmp_path):
 def test_a_name_unlike_the_tools_in_their_column_is_only_a_warning(tmp_path, step, severity):
     findings = check(tmp_path, plugin(f"{TABLE}| `{step}` | d |\n"), "tools").findings
     assert [finding.severity for finding in findings] == [severity]
+
+
+@pytest.mark.parametrize(("code", "severity"), [('proxy("index_notes")', "warning"), ("", "error")])
+def test_a_former_tool_in_prose_may_be_the_proxied_servers(tmp_path, code, severity):
+    readme = f"{TABLE}\nSaving calls the `index_notes` tool.\n"
+    commit(
+        tmp_path, plugin(readme, SOURCE.replace("  list_notes", "  index_notes: tool({ execute() {} }),\n  list_notes"))
+    )
+    findings = check(tmp_path, plugin(readme, SOURCE + code), "tools").findings
+    assert [(finding.subject, finding.severity) for finding in findings] == [("index_notes", severity)]

@@ -61,11 +61,14 @@ class OpenCode(Host):
         return example_options(package)
 
     def tools(self, package: Package) -> Reading | None:
-        """Returns the tools in .opencode/tool/ or tools/. Beside src/ they are the author's own, so there it gives
-        None.
+        """Returns the tools in .opencode/tool/ or tools/.
+
+        Beside src/, or left out of `files`, they are the author's own, so there it gives None.
         """
         folders = [folder for folder in (".opencode/tool", ".opencode/tools") if package.has_folder(folder)]
-        if not folders or package.has_folder("src"):
+        shipped = package.manifest["files"]
+        is_left_out = shipped and not any(".opencode" in entry.text for entry in shipped)
+        if not folders or package.has_folder("src") or is_left_out:
             return None
         from plugfam.hosts.opencode.tool_files import read_tool_files
 

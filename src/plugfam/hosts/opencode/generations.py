@@ -22,6 +22,7 @@ _GENERATIONS = (
         config_keys=["plugin"],
         name_pattern=rb"(?i)opencode ?v?1|\bv1\b",  # "OpenCode 1", "opencode1" or "V1"
         calls_every_export=True,
+        sdk_dependencies=["@opencode-ai/sdk", "zod"],
     ),
     Generation(
         2,

@@ -86,7 +86,8 @@ def _defaults_of(claim: Claim) -> Iterator[StatedDefault]:
     values = default_values(text)
     if len(values) == 1:  # of several, some are about other things
         yield StatedDefault(claim.key.value, values[0], document)
-    if sample is not None and _shows_defaults(claim.listing):
+    # An empty list or section in a sample shows where the user's own items go.
+    if sample is not None and sample.value not in ([], {}) and _shows_defaults(claim.listing):
         yield StatedDefault(claim.key.value, Fact(f"`{show(sample.value)}`", sample.span), document)
 
 
