@@ -1,4 +1,4 @@
-"""From a repository to a package's final tree: copy, build, choose the files, and check them."""
+"""Builds the files that a package ships: copies the repository, runs the build, chooses the files, and checks them."""
 
 import posixpath
 import re
@@ -67,10 +67,12 @@ class Builder:
         return self._snapshot(root).folder
 
     def open(self, folder: Path) -> Package:
-        """The package in that folder of a copy, as it is on disk now. Its family is searched for only once."""
+        """Returns the package in that folder of a scratch copy, as it is on disk now."""
+        # The search for packages is slow, so all that it finds are remembered.
         if folder not in self._discovered:
             self._discovered.update({member.folder: member for member in open_package(folder).family})
         package = self._discovered[folder]
+        # Replacing no file gives a reader with an empty cache, which sees what a build has written since.
         return package.with_files(package.files.replaced({}))
 
     def reset(self) -> None:
@@ -112,8 +114,10 @@ class Builder:
             installed=self._installed,
             tags_repository=tags_repository,
         )
+        # `reset` cleans the copy only if a script has run. A build that raises may have run some, so assume that it did
+        # until it returns.
         had_run_scripts = self._has_run_scripts
-        self._has_run_scripts = True  # A build that fails may have run some.
+        self._has_run_scripts = True
         contents = packager_of(package).build(job)
         self._has_run_scripts = had_run_scripts or bool(contents.scripts)
 
@@ -141,10 +145,11 @@ def _root_of(package: Path) -> Path:
 
 
 def _refuse_unshipped_commands(source: Path, files: Mapping[str, git.File]) -> None:
-    """Refuses a tree that lacks a file which a hook or a server runs. npm does not know that those must ship."""
+    """Refuses a build that leaves out a file which a hook or a server runs. npm does not know that those must ship."""
     for path, file in files.items():
         if not path.endswith(".json"):
             continue
+        # Hooks and servers are declared in JSON, with commands such as `node ${CLAUDE_PLUGIN_ROOT}/dist/server.js`.
         for written in _PLUGIN_PATH.findall(file.data):
             needed = posixpath.normpath(written.decode())
             if needed not in files and (source / needed).is_file():

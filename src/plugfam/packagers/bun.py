@@ -1,4 +1,4 @@
-"""The bun packager."""
+"""Builds packages with bun, and keeps bun.lock in step with a version bump."""
 
 import posixpath
 from collections.abc import Sequence
@@ -18,6 +18,7 @@ class Bun(OtherManager):
     name = "bun"
 
     def lock_edits(self, package: Package, version: str, moves: Sequence[Move]) -> list[Edit]:
+        """Returns the edits to bun.lock for the package's new version, and for the siblings' new ranges on it."""
         root = workspace_root(package)
         if not root.has(_LOCK_FILE):
             if moves and root.has("bun.lockb"):
@@ -30,6 +31,7 @@ class Bun(OtherManager):
         if locked_version.text:
             edits.append(locked_version.rewrite(version))
         for move in moves:
+            # The lock file has each member under its path, and the workspace's root under "".
             member = "" if move.requirement.member == "." else move.requirement.member
             locked_range = members.at(member, *move.requirement.stated.path)
             if locked_range:

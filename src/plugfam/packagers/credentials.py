@@ -1,4 +1,4 @@
-"""The credentials that this machine has, which must reach neither a tag nor a message."""
+"""Finds the credentials on this machine, so that they can be kept out of tags and messages."""
 
 import os
 from collections.abc import Mapping
@@ -24,7 +24,7 @@ _OTHER_SETTINGS_FILES = (".yarnrc.yml", ".bunfig.toml", ".config/.bunfig.toml", 
 _OTHER_TOKEN = Regex(r"(?i)(?:token|authIdent|password) *[:=] *[\"']?([^\s\"'$,}]+)")
 _REFERENCE = Regex(r"\$\{\w+\}")  # ${NPM_TOKEN}
 # "postgres", "disabled", "30000000": too common in text to tell a leak by
-_PLAIN_VALUE = Regex(r"(?s).{0,7}|[A-Za-z]{0,11}|\d{0,11}")
+_TOO_COMMON_TO_SEARCH_FOR = Regex(r"(?s).{0,7}|[A-Za-z]{0,11}|\d{0,11}")
 
 
 def has_password(url: str) -> bool:
@@ -32,7 +32,10 @@ def has_password(url: str) -> bool:
 
 
 def on_this_machine() -> dict[str, str]:
-    """Each credential in the environment and in the user's settings, and the words that name it in a message."""
+    """Returns each credential in the environment and the user's settings, with words for it in a message.
+
+    For example: `{"ghp_abc…": "the value of GITHUB_TOKEN"}`.
+    """
     found = {}
     for name, value in os.environ.items():
         if _is_credential(name, value):
@@ -44,7 +47,7 @@ def on_this_machine() -> dict[str, str]:
     for name in _OTHER_SETTINGS_FILES:
         for token in _OTHER_TOKEN.findall(_text_of(f"~/{name}")):
             found[token] = f"a token from your {name}"
-    return {value: origin for value, origin in found.items() if not _PLAIN_VALUE.fullmatch(value)}
+    return {value: origin for value, origin in found.items() if not _TOO_COMMON_TO_SEARCH_FOR.fullmatch(value)}
 
 
 def masked(text: str) -> str:
@@ -72,11 +75,13 @@ def _is_or_holds_credential(name: str, value: str) -> bool:
 
 
 def _is_credential(name: str, value: str) -> bool:
+    """Whether a variable or setting holds a secret, going by the look of its value or by its name."""
     if _TOKEN_VALUE.fullmatch(value.strip()):
         return True
     if not _CREDENTIAL_NAME.search(name) or _HARMLESS_NAME.search(name):
         return False
-    # Unlike pathlib, these two raise nothing for a value that is too long or names no user.
+    # The path of a key file is no secret itself. This uses os.path, since pathlib raises an error for a value that is
+    # too long, or that starts with the `~` of an unknown user.
     is_a_path = value.startswith(("/", "~/")) and os.path.lexists(os.path.expanduser(value))  # noqa: PTH111
     return not is_a_path
 

@@ -1,4 +1,4 @@
-"""The tree that plugfam's first release gave a tag, so that a tag pushed then can still be published.
+"""Builds a package as the first version of plugfam did, so that a tag pushed back then can still be published.
 
 It was a checkout, with Git's attributes applied. Only `build` ran, and the machine's `npm pack` chose the files.
 """
@@ -29,6 +29,7 @@ def tree_id(root: Path, commit: str, folder: Path, scratch: Path, git_env: Mappi
         snapshot = _checkout(root, commit, work, git_env)
         files = _files(snapshot, snapshot.folder / folder)
         write_files(files, work / "tree")
+        # Stores the files in Git through a scratch index, with their execute bits, and even if Git would ignore them.
         env = {**git_env, "GIT_INDEX_FILE": str(work / "tree-index"), "GIT_WORK_TREE": str(work / "tree")}
         env["GIT_DIR"] = git.run("rev-parse", "--absolute-git-dir", cwd=root)
         add = ("-c", "core.fileMode=true", "add", "--all", "--force", "--sparse")
@@ -39,15 +40,17 @@ def tree_id(root: Path, commit: str, folder: Path, scratch: Path, git_env: Mappi
 
 
 def _checkout(root: Path, commit: str, work: Path, git_env: Mapping[str, str]) -> Snapshot:
-    """A copy of the commit as `git checkout` writes it."""
+    """Returns a scratch copy of the commit as `git checkout` writes it, with its attributes and filters applied."""
     snapshot = Snapshot(root, work / root.name, commit, git_env)
     for entry in git.list_tree(commit, root, git_env):
-        if (snapshot.folder / entry.path).is_dir() and entry.mode != git.LINK:  # A submodule was left out.
+        # An entry that is a folder is a submodule, and the first plugfam did not ship those.
+        if (snapshot.folder / entry.path).is_dir() and entry.mode != git.LINK:
             shutil.rmtree(snapshot.folder / entry.path)
     env = {**git_env, "GIT_INDEX_FILE": str(work / "index")}
     git.run("read-tree", "--end-of-options", commit, cwd=root, env=env)
     git.run(*_NO_CONVERSION, "checkout-index", "-af", f"--prefix={snapshot.folder.as_posix()}/", cwd=root, env=env)
-    # A tag with a decrypted file must not match, or its archive would spread the secret further.
+    # Puts back the encrypted form of each file that a filter such as git-crypt has decrypted. A tag with a decrypted
+    # file must not match this copy, or publishing it would spread the secret further.
     for path, name in snapshot.filters.items():
         if name != "lfs" and (snapshot.folder / path).is_file():
             write_files({path: snapshot.files[path]}, snapshot.folder)
@@ -55,9 +58,10 @@ def _checkout(root: Path, commit: str, work: Path, git_env: Mapping[str, str]) -
 
 
 def _files(snapshot: Snapshot, source: Path) -> dict[str, git.File]:
+    """Builds the package in the folder `source`, and returns the files that the first plugfam would have tagged."""
     package = open_package(source)
     tracked = snapshot.files_in(source)
-    if packager_of(package) is git_tree.packager:
+    if packager_of(package) is git_tree.packager:  # no npm package, so there is nothing to build
         on_disk = git.files_on_disk(source)
         files = {path: file for path, file in on_disk.items() if git_tree.is_exported(package, path)}
     else:
@@ -77,5 +81,5 @@ def _packed(source: Path) -> list[str]:
     report = json.loads(npm.run("pack", "--dry-run", "--json", "--ignore-scripts", cwd=source))
     if isinstance(report, dict):  # npm 12 gives the tarballs by name, and older ones as a list.
         report = list(report.values())
-    tarball = report[0]
+    tarball = report[0]  # One package was packed, so there is only one.
     return [file["path"] for file in tarball["files"]]

@@ -25,10 +25,11 @@ class GitTree:
         return True
 
     def member_patterns(self, root: Package) -> list[str]:
-        """Those of a Deno workspace, whose members need no install."""
+        """Returns the globs that name the members of a Deno workspace, or [] if the folder is no such workspace."""
         for name in filter(root.has, DENO_MANIFESTS):
             workspace = json.read(root.text(name), lenient=True)["workspace"]
-            return [pattern.text for pattern in workspace["members"] or workspace if pattern.text]
+            patterns = workspace["members"] or workspace  # Deno takes `{"members": [...]}`, or just the list.
+            return [pattern.text for pattern in patterns if pattern.text]
         return []
 
     def ships(self, package: Package, path: str) -> bool:

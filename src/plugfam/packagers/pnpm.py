@@ -1,4 +1,4 @@
-"""The pnpm packager."""
+"""Builds packages with pnpm, and keeps pnpm-lock.yaml in step with a version bump."""
 
 import os
 from collections.abc import Collection, Mapping, Sequence
@@ -35,6 +35,7 @@ class Pnpm(OtherManager):
         return linked
 
     def lock_edits(self, package: Package, version: str, moves: Sequence[Move]) -> list[Edit]:
+        """Returns the edits that give the lock file the siblings' new ranges, which it calls `specifier`."""
         importers = _importers(package) if moves else None
         if not importers:
             return []
@@ -80,12 +81,13 @@ packager = Pnpm()
 
 
 def _importers(package: Package) -> LockPart | None:
-    """Each member's dependencies. The last block counts: one before it pins pnpm itself."""
+    """Returns the `importers:` block of pnpm-lock.yaml, which lists each member's dependencies, or None."""
     root = workspace_root(package)
     if not root.has(_LOCK_FILE):
         return None
     lock = root.text(_LOCK_FILE)
     blocks = list(_IMPORTERS.finditer(lock.data))
+    # The file may have two YAML documents. The first then only pins the version of pnpm itself.
     return LockPart(lock, *blocks[-1].span()) if blocks else None
 
 

@@ -1,4 +1,4 @@
-"""Checks the final tree: it has no secret, and nothing that stands in for a file's real content."""
+"""Refuses a tag that would hold a secret, or a Git LFS pointer or encrypted data in place of a file's content."""
 
 import base64
 import gzip
@@ -89,6 +89,7 @@ def _looks_like_a_secret(path: str, data: bytes, *, is_made: bool) -> bool:
 
 
 def _credential_traces() -> Traces:
+    """Returns the byte strings that would show a leaked credential in a file, each with the credential's origin."""
     traces: Traces = {}
     for value, origin in credentials.on_this_machine().items():
         for form in _encodings(value.encode(errors="surrogateescape")):
@@ -97,12 +98,18 @@ def _credential_traces() -> Traces:
 
 
 def _filtered_file_traces(snapshot: Snapshot) -> Traces:
+    """Returns byte strings that would show that a build has copied an LFS pointer or an encrypted file.
+
+    Each maps to words that name the copied file in a message.
+    """
     traces: Traces = {}
     for path, filter_name in snapshot.filters.items():
         stored = snapshot.files[path].data.strip()
+        # So few bytes could be in any file by chance.
         if len(stored) < _SHORTEST_TRACE:
             continue
         pointer = _LFS_POINTER.match(stored)
+        # All LFS pointers start alike, so only the hash identifies one. Any other file is known by its first bytes.
         trace = pointer["hash"] if pointer else stored[:_LONGEST_TRACE]
         for form in _encodings(trace):
             traces[form] = f"{path}, which Git stores through the filter {filter_name}"
@@ -110,7 +117,10 @@ def _filtered_file_traces(snapshot: Snapshot) -> Traces:
 
 
 def _search(data: bytes, traces: Traces) -> str | None:
-    """What the first trace that is in the file stands for."""
+    """Returns the description of the first byte string in `traces` that occurs in the file, or None if none does.
+
+    It also looks inside a gzip or zip file.
+    """
     if not traces:  # Then no archive needs unpacking.
         return None
     for content in (data, *_unpacked(data)):
@@ -153,7 +163,8 @@ def _base64_forms(value: bytes) -> Iterator[bytes]:
 
 
 def _unpacked(data: bytes) -> Iterator[bytes]:
-    """What a gzip or zip file holds."""
+    """Yields the content of each file in a gzip or zip archive, and nothing for any other data."""
+    # A damaged or encrypted archive cannot be searched any further. zipfile raises RuntimeError for the latter.
     with suppress(OSError, EOFError, RuntimeError, zlib.error, zipfile.BadZipFile):
         if data.startswith(_GZIP_START):
             yield gzip.GzipFile(fileobj=io.BytesIO(data)).read(_MOST_UNPACKED)
@@ -164,11 +175,13 @@ def _unpacked(data: bytes) -> Iterator[bytes]:
 
 
 def _is_ignored(package: Package, path: str) -> bool:
-    """Whether plugfam.toml silences the rule that `check` has for such a file."""
+    """Whether plugfam.toml ignores the secret-file rule for this path: the user says that it is no secret."""
     in_family = join(package.path, path)
     for ignore in package.config.ignores:
         if ignore.rule != RULE or not ignore.covers(package):
             continue
+        # An ignore can be narrowed to a `path`, which may be a glob, and to a `subject`, which for this rule is the
+        # file.
         pattern = join(ignore.folder, ignore.node["path"].text)
         fits_path = not ignore.node["path"] or pattern == in_family or globs.matcher(pattern)(in_family)
         if fits_path and ignore.node["subject"].text in ("", path):

@@ -1,4 +1,4 @@
-"""A scratch copy of a repository, made of Git's own objects.
+"""Makes a scratch copy of a repository from Git's own objects, in which packages can be built.
 
 No filter, attribute or setting comes between an object and its file, so an encrypted file stays encrypted, and every
 machine gets the same bytes.
@@ -27,12 +27,13 @@ class Snapshot:
     """`commit` of the repository at `root`, or what committing its working tree would give, written to `folder`."""
 
     def __init__(self, root: Path, folder: Path, commit: str | None, git_env: Mapping[str, str]) -> None:
+        """Writes `commit` of the repository at `root` to `folder`. With no commit, it copies the working tree."""
         self.folder = folder
-        self.files: dict[str, git.File] = {}  # With the files of submodules, by path from the top.
+        self.files: dict[str, git.File] = {}  # By path from the root, the files of submodules included.
         self.missing: dict[str, str] = {}  # What could not be written, and why.
-        self._stamps: dict[str, tuple[int, ...] | None] = {}  # Of each file, as it was written.
+        self._stamps: dict[str, tuple[int, ...] | None] = {}  # Each file's size and times, to notice edits.
         folder.mkdir()
-        # A repository of its own, so that no build finds one above.
+        # The copy is a repository of its own, so that a build that runs Git finds none in a folder above.
         git.run("init", "--quiet", "--template=", cwd=folder, env=git.NO_USER_CONFIG)
         if commit:
             self._read(root, commit, git_env)
@@ -44,12 +45,13 @@ class Snapshot:
     def reset(self) -> None:
         """Undoes every build. What is installed stays. Only a file that was touched is written again."""
         touched = {path: file for path, file in self.files.items() if self._stamp(path) != self._stamps[path]}
-        # Git removes all that its index does not list. What the entries hold does not matter to it.
+        # `git clean` deletes every file that the index does not list, so it gets an index of just the untouched files.
+        # It looks only at the paths there, so all entries can point at the same empty blob.
         index = self.folder / ".git/untouched-index"
         index.unlink(missing_ok=True)
         env = {**git.NO_USER_CONFIG, "GIT_INDEX_FILE": str(index)}
-        any_blob = git.run("hash-object", "--stdin", cwd=self.folder, env=env)
-        listing = _nul_terminated(f"{git.REGULAR:o} {any_blob}\t{path}" for path in self.files if path not in touched)
+        empty_blob = git.run("hash-object", "--stdin", cwd=self.folder, env=env)
+        listing = _nul_terminated(f"{git.REGULAR:o} {empty_blob}\t{path}" for path in self.files if path not in touched)
         git.run("update-index", "-z", "--index-info", cwd=self.folder, stdin=listing, env=env)
         git.run("clean", "-qffdx", "--exclude=node_modules", cwd=self.folder, env=env)
         self._write(touched)
@@ -87,6 +89,7 @@ class Snapshot:
                 self._read_submodule(repository / entry.path, entry.id, prefix + entry.path)
 
     def _read_submodule(self, checkout: Path, commit: str, path: str) -> None:
+        """Adds a submodule's files at `commit`, read from its folder `checkout`, or records why they are missing."""
         try:
             self._read(checkout, commit, {"GIT_DIR": str(checkout / ".git")}, prefix=f"{path}/")
         except git.GitError:
@@ -105,8 +108,11 @@ class Snapshot:
                     "GIT_DIR": str(self.folder / ".git"),
                     "GIT_WORK_TREE": str(root),
                 }
+            # The edited and the new files, less what Git ignores and less node_modules.
             selection = ("--modified", "--others", "--exclude-standard", "--exclude=node_modules", "--deduplicate")
             changed = git.paths("ls-files", *selection, cwd=root, env=env)
+            # Mixed line endings must not stop this, and `--replace` lets a file take the place of a folder or the
+            # reverse.
             stage = ("-c", "core.safecrlf=false", "update-index", "--add", "--remove", "--replace", "-z", "--stdin")
             git.run(*git.PLAIN_INDEX, *stage, cwd=root, stdin=_nul_terminated(changed), env=env)
             tree = git.run(*git.PLAIN_INDEX, "write-tree", cwd=root, env=env)
@@ -125,6 +131,7 @@ class Snapshot:
         answer = git.run("check-attr", "-z", "--stdin", "filter", cwd=self.folder, stdin=paths, env=git.NO_USER_CONFIG)
         filters = {}
         for record in _ATTRIBUTE_RECORD.finditer(answer):
+            # These three are Git's answers for a file that has no named filter.
             if record["value"] not in ("unspecified", "unset", "set"):
                 filters[record["path"]] = record["value"]
         return filters

@@ -1,4 +1,4 @@
-"""The yarn packager, for yarn 1 and for its successors, which have other flags and another lock file."""
+"""Builds packages with yarn 1 or a later yarn, which differ in their flags and in the format of yarn.lock."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -27,13 +27,18 @@ class Yarn(OtherManager):
     overridable = ("bin", "browser", "exports", "imports", "main", "module", "type")
 
     def lock_edits(self, package: Package, version: str, moves: Sequence[Move]) -> list[Edit]:
-        """Returns the edits that move the ranges in the members' entries. Yarn 1 has no such entries."""
+        """Returns the edits that give yarn.lock the siblings' new ranges.
+
+        Yarn 1 does not record the workspace's members.
+        """
         root = workspace_root(package)
         if not moves or not root.has(_LOCK_FILE):
             return []
         lock = root.text(_LOCK_FILE)
         edits = []
         for entry in _MEMBER_ENTRY.finditer(lock.data):
+            # A range stands in the key of the entry that it resolves to, and in the entry of the member that asks for
+            # it.
             descriptors = lock.span(*entry.span("descriptors"))
             edits.append(_move_descriptors(descriptors, moves))
             edits += _move_dependencies(LockPart(lock, *entry.span()), moves)
@@ -43,11 +48,13 @@ class Yarn(OtherManager):
         return {} if _is_yarn_1(root) else _SETTINGS
 
     def install_command(self, root: Package, *, frozen: bool) -> list[str]:
-        _refuse_other_generation(root)
+        """Returns the install command, which runs no scripts. If `frozen`, an outdated lock file is an error."""
+        _refuse_wrong_yarn_version(root)
         if not _is_yarn_1(root):
             return ["yarn", "install", "--mode=skip-build", "--immutable" if frozen else "--no-immutable"]
         if frozen:
             _refuse_unlocked_ranges(root)
+        # Without a lock file, yarn 1's --frozen-lockfile only means that none is written.
         return ["yarn", "install", "--ignore-scripts", "--non-interactive", "--frozen-lockfile"]
 
     def versions_command(self, root: Package, name: str) -> list[str]:
@@ -71,8 +78,11 @@ def _is_yarn_1(root: Package) -> bool:
     return root.data(MANIFEST)["packageManager"].text.startswith("yarn@1.")
 
 
-def _refuse_other_generation(root: Package) -> None:
-    """Refuses a yarn of another generation than the repository's. Yarn 1 would then run install scripts."""
+def _refuse_wrong_yarn_version(root: Package) -> None:
+    """Refuses if the yarn on PATH is yarn 1 and the repository uses a later one, or the reverse.
+
+    Yarn 1 does not know the later flag that skips install scripts, and would run them.
+    """
     from plugfam.packagers.package_json import program
 
     found = program.run_online(["yarn", "--version"], root, root.folder, {}).strip()
@@ -96,11 +106,15 @@ def _refuse_unlocked_ranges(root: Package) -> None:
 
 
 def _move_descriptors(descriptors: Span, moves: Sequence[Move]) -> Edit:
-    """Returns the edit to a lock entry's key, a sorted list such as `kit@workspace:^1.0.0, kit@workspace:kit`."""
+    """Returns the edit that puts the new ranges into the key of a yarn.lock entry.
+
+    The key is a sorted list of what resolves to the entry, such as `kit@workspace:^1.0.0, kit@workspace:kit`.
+    """
     renamed = {}
     for move in moves:
         stated = move.requirement.stated
         if move.requirement.table != "peerDependencies":  # A peer installs nothing.
+            # Yarn may write the range `^1.0.0` as `npm:^1.0.0`.
             for start in (f"{stated.key}@", f"{stated.key}@npm:"):
                 renamed[start + stated.text] = start + move.wanted
     old = descriptors.text.split(", ")
@@ -109,10 +123,13 @@ def _move_descriptors(descriptors: Span, moves: Sequence[Move]) -> Edit:
 
 
 def _move_dependencies(entry: LockPart, moves: Sequence[Move]) -> Iterator[Edit]:
-    (member,) = entry.top
+    """Yields the edits that put the new ranges into the dependency lists of one member's entry in yarn.lock."""
+    (member,) = entry.top  # The block has a single key.
     for move in moves:
         requirement = move.requirement
+        # The lock file lists dev and optional dependencies under `dependencies` too.
         table = "peerDependencies" if requirement.table == "peerDependencies" else "dependencies"
         locked = member[table][requirement.stated.key]
-        if locked and member["resolution"].text.endswith(f"@workspace:{requirement.member}"):
+        is_asking_member = member["resolution"].text.endswith(f"@workspace:{requirement.member}")
+        if locked and is_asking_member:
             yield entry.move(locked, move)

@@ -1,4 +1,4 @@
-"""What stops no release, but would surprise its maker or a reader of the tag."""
+"""Warnings about things that do not stop a release, but would surprise its author or a user of the tag."""
 
 import re
 from collections.abc import Sequence
@@ -25,6 +25,7 @@ def warnings(checkout: Checkout, plan: Plan, release: PlannedRelease, files: Seq
     """Returns a line for each kind of surprise in a tag that holds these files."""
     package = release.package
     found = [_entry_pinned_to_a_commit(package), _versions_left_behind(plan, release)]
+    # A tag of just the built package lacks the repository's other files, such as docs, a licence and workflows.
     if not release.tags_repository:
         found.append(_dead_links(package, files))
         found.append(_missing_licence(checkout, package, files))
@@ -47,7 +48,8 @@ def _versions_left_behind(plan: Plan, release: PlannedRelease) -> str | None:
     old_version = package_version.version(package).text
     if old_version == release.version:
         return None
-    paths = [file.path for file in release_please.extra_files(package) if not file.is_understood]
+    # release-please would change these files, but its config names the place in a way that plugfam cannot follow.
+    paths = [file.path for file in release_please.extra_files(package) if not file.can_be_bumped]
     paths += [name for name in package.files.names(package.path) if _states_version(package, name, old_version)]
     left = [path for path in dict.fromkeys(paths) if join(package.path, path) not in plan.bumped_files]
     if not left:
@@ -106,12 +108,15 @@ def _idle_workflows(checkout: Checkout, tag: str) -> str | None:
 def how_users_get_the_build(
     checkout: Checkout, plan: Plan, release: PlannedRelease, built: Built, only_built: Sequence[str]
 ) -> list[str]:
-    """Returns the lines that say how files which an ordinary tag lacks, such as dist/, still reach its users."""
+    """Returns lines that tell how users get the files `only_built`, such as a dist/ that Git ignores.
+
+    A tag of the whole repository holds only what is committed, so such files have to be published to npm.
+    """
     lack = f"{release.tag} lacks {first_few(only_built)}, which the build makes."
     other_tree = 'For tags that install from Git, set `release.tree = "package"`.'
     if not built.publish_command:
         return [f"{lack} A private package cannot be published either.", other_tree]
-    # A stage is pushed with the workflow's own token, and GitHub starts no workflow for such a push.
+    # With --stage, the push uses a workflow's own token, and GitHub starts no other workflow for such a push.
     workflow = None if plan.options.stage else workflows.publishing(checkout.root, release.tag, plan.branch)
     if workflow:
         return [lack, f"Users get the build from npm: {workflow}."]

@@ -1,4 +1,4 @@
-"""Requests to GitHub's REST API: rate limits, redirects, and where the token may go."""
+"""Sends requests to GitHub's REST API, waits out rate limits, and keeps the token from any other host."""
 
 import os
 from http import HTTPStatus
@@ -87,7 +87,10 @@ class Api:
         return text.replace(self._token, "***")
 
     def _exchange(self, request: httpx.Request, *, follow_redirects: bool) -> httpx.Response:
-        """Follows a redirect that repeats the request, as for a renamed repository, and none that makes it a GET."""
+        """Sends the request, and follows each redirect that keeps its method, as for a renamed repository.
+
+        A redirect that would turn a POST into a GET is returned instead: the GET would succeed and do nothing.
+        """
         for _ in range(_MOST_REDIRECTS):
             self._require_own_host(request.url)
             response = self._client.send(request, follow_redirects=follow_redirects)

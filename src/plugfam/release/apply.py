@@ -112,6 +112,7 @@ def _verify_again_if_changed(checkout: Checkout, verified: VerifiedPlan, head: s
 
 
 def _tag(checkout: Checkout, release: PlannedRelease, contents: TagContents, head: str) -> None:
+    """Tags `head` or, for a tag of just the built package, a new child commit of `head` that holds those files."""
     name = release.tag
     assert contents.built, "`verify` builds each tag that does not exist"
     try:
@@ -124,7 +125,8 @@ def _tag(checkout: Checkout, release: PlannedRelease, contents: TagContents, hea
 def _push(checkout: Checkout, plan: Plan, head: str) -> None:
     refs = {TAGS + release.tag: _tag_object(release) for release in _to_push(plan)}
     branch_ref = BRANCHES + plan.branch
-    # A branch that is level is left out, so that tags can follow a merge into a protected one.
+    # A branch that the remote already has at `head` is left out, so that tags can be pushed even where the branch is
+    # protected. With no tags it stays in, since `git push` with no ref at all would choose its own.
     if not refs or checkout.remote_refs.get(branch_ref) != head:
         refs[branch_ref] = head
     try:
@@ -135,10 +137,14 @@ def _push(checkout: Checkout, plan: Plan, head: str) -> None:
 
 
 def _recover_from_failed_push(checkout: Checkout, plan: Plan) -> str:
-    """Says how to go on. If the branch has moved, deletes this run's tags, whose parent may never reach it."""
+    """Returns a hint on how to go on after a failed push, and deletes this run's tags if they are of no more use.
+
+    That is so when someone else has pushed to the branch: the user must rebase, which replaces the tagged commit.
+    """
     branch_ref = BRANCHES + plan.branch
     refs_now = checkout.list_remote()
     has_moved = refs_now.get(branch_ref) != checkout.remote_refs.get(branch_ref)
+    # Git can report a failure although the remote took the push. Then it was this run that moved the branch.
     has_arrived = any(commit_behind(refs_now, release.tag) for release in plan.unpushed)
     if has_arrived or not has_moved:
         return "Run this again to finish. For a protected branch, use --bump-only."

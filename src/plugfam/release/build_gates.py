@@ -1,4 +1,4 @@
-"""What must be true of a package's build. These gates may run its code, in scratch space."""
+"""Checks that a package's build must pass before a release. They may run its code, in a scratch folder."""
 
 from plugfam.check import engine, registry
 from plugfam.packagers.model import Built
@@ -13,17 +13,24 @@ _FOUND_ERRORS = 1  # a report's exit status; 2 means that the rule had nothing t
 
 
 def require_current_tag(tagged: Tagged, head: str, package: Package) -> None:
-    """Refuses an existing tag, unless it is this branch's release of the package as it now stands."""
+    """Refuses an existing tag, unless it was made from this branch and the package has not changed since."""
     checkout = tagged.checkout
     if not checkout.contains(head, tagged.source_commit):
         why = f"{tagged.name} exists, on a commit that is not in the history of {checkout.branch} here."
         raise ReleaseError(why, hint_for_taken_tag(checkout, tagged.name))
+    # With no file changed in the whole repository, no build is needed to compare.
     if not checkout.changed_paths(tagged.source_commit, head):
         return
     if TAGS + tagged.name in checkout.remote_refs:
         _require_unchanged_since_push(tagged, head, package)
-        return
+    else:
+        _require_unchanged_since_local_tag(tagged, head, package)
 
+
+def _require_unchanged_since_local_tag(tagged: Tagged, head: str, package: Package) -> None:
+    """Refuses a tag that is not pushed yet if the package now builds differently. The user can still remake the tag."""
+    checkout = tagged.checkout
+    # A tag of the whole repository holds source, which must be built first. Any other tag holds the build itself.
     tagged_tree = _built_tree(checkout, package, tagged.commit) if tagged.tags_repository else tagged.commit
     paths = checkout.changed_paths(tagged_tree, _built_tree(checkout, package, head))
     if paths:
@@ -33,10 +40,12 @@ def require_current_tag(tagged: Tagged, head: str, package: Package) -> None:
 
 
 def _require_unchanged_since_push(tagged: Tagged, head: str, package: Package) -> None:
+    """Refuses a pushed tag if the package's files, or what they build, have changed since the tag was made."""
     checkout = tagged.checkout
     paths = checkout.changed_paths(tagged.source_commit, head, tagged.folder.as_posix())
     if not paths:
-        # The parent is built too: the tag may be from an earlier plugfam, which made another tree of the same files.
+        # A bundled library outside the folder may have changed. Both commits are built anew, since the tag itself may
+        # come from an older plugfam, which built the same source differently.
         paths = _changes_in_build(checkout, package, tagged.source_commit, head)
     if paths:
         why = f"{tagged.name} is released already, and {package.name} has changed since, in {first_few(paths)}."
@@ -44,7 +53,7 @@ def _require_unchanged_since_push(tagged: Tagged, head: str, package: Package) -
 
 
 def require_same_build(checkout: Checkout, package: Package, version: str, other_tag: str) -> None:
-    """Refuses to give a version our tag too, where the tag of another form that it has would build otherwise."""
+    """Refuses to tag a version that another tool released as `other_tag`, if the package builds differently today."""
     released = history.commit_of(checkout, other_tag)
     if checkout.changed_paths(released, "HEAD") and _changes_in_build(checkout, package, released, "HEAD"):
         raise released_with_other_content(version, other_tag)

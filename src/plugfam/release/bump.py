@@ -1,4 +1,4 @@
-"""What the bump commit changes for one package. Nothing here writes a file or runs a package's code."""
+"""Works out the edits of the commit that raises a package's version. Nothing here writes a file or runs its code."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import partial
@@ -61,6 +61,7 @@ def changes(
         pins = _current_pins(package, old_version, version)
         move_range = partial(ranges.following, old_version, version)
 
+    # The manifest's version, and the files that repeat it, such as lock files.
     places = [package_version.version(package), *package_version.copies(package)]
     edits = [place.rewrite(version) for place in places if place.value != version]
     edits += [pin.replace(tag) for pin in pins]
@@ -74,6 +75,7 @@ def changes(
     edits += changelog_edits.add_release(package, NewRelease(version, date, tag), notes, legacy=legacy)
     own_changes = _as_changes(edits)
 
+    # The checks may add edits of their own, for docs that have to follow the new version.
     bumped = open_package(fix.overlay(own_changes))
     contract_changes = _as_changes(_edits_by_contracts(package, bumped))
     all_changes = fix.combined(own_changes, contract_changes)
@@ -81,7 +83,7 @@ def changes(
 
 
 def _follows_by_link(package: Package, path: str, changed: Collection[str]) -> bool:
-    """Whether it is a link, such as CLAUDE.md, to a file that the bump changes anyway."""
+    """Whether the path is a symbolic link, such as CLAUDE.md, to a file that the bump changes anyway."""
     if not package.files.is_link(path):
         return False
     root = package.files.root.resolve()
@@ -99,7 +101,10 @@ def _edits_by_contracts(before: Package, after: Package) -> Iterator[Edit]:
 
 
 def _replaced_version(package: Package, version: str) -> str:
-    """Returns the version before the bump: the manifest's or, where that was raised by hand, the changelog's."""
+    """Returns the version that the bump to `version` replaces, which is normally the manifest's.
+
+    If the user has already written `version` into the manifest, it is the newest version in the changelog.
+    """
     current = package_version.version(package).text
     if current != version or not package.changelog:
         return current
@@ -117,8 +122,12 @@ def _all_pins(package: Package) -> list[Span]:
 
 
 def _current_pins(package: Package, old_version: str, new_version: str) -> list[Span]:
-    """Like `_all_pins`, but leaves out a spec of an older version, and one in a warning or in history."""
+    """Returns the places of the tags to update in install commands: the `v1.2.3` of `github:me/acme#v1.2.3`.
+
+    A command for an older version is left out, and so is a command in a warning or in a passage about the past.
+    """
     pins = [spec.tag.span for spec in install_specs.specs(package) if spec.value in (old_version, new_version)]
+    # These also include tags that are named as they were before the `release.tag` setting changed.
     in_any_form = [spec.tag.span for spec in install_specs.specs_in_any_form(package)]
     pins += [pin for pin in in_any_form if install_specs.is_about_today(package, pin)]
     return pins

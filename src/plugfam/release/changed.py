@@ -1,4 +1,4 @@
-"""What has changed in a package since a commit, as far as its users get it. Nothing is built to find that out."""
+"""Finds the changes to a package since a commit that would reach its users, without building the package."""
 
 import posixpath
 import re
@@ -45,6 +45,7 @@ class Comparison:
         self.checkout = checkout
         self.until = until or "HEAD"
         self._with_uncommitted = until is None
+        # Caches by the earlier commit: what differs from it, those paths in order, and the packages as it had them.
         self._differences: dict[str, Differences] = {}
         self._sorted: dict[str, list[str]] = {}
         self._families: dict[str, dict[str, Package]] = {}
@@ -53,6 +54,7 @@ class Comparison:
         """Returns what the commit had at each path of the repository that has changed since."""
         if commit not in self._differences:
             diff = self.checkout.read_history("diff-tree", "-r", *_RAW_DIFF, commit, self.until, "--")
+            # For a file that is both committed anew and edited, the commit's own version must win over HEAD's.
             found = {**self._uncommitted, **_older_files(diff)}
             self._differences[commit] = {join(package.files.top, path): entry for path, entry in found.items()}
         return self._differences[commit]
@@ -69,6 +71,7 @@ class Comparison:
         """Returns what users would get anew since the commit: the package's own files, and what it bundles."""
         paths = self.paths(package, commit)
         files = self._own_files(package, commit, is_built=_is_built(package))
+        # If nothing outside the package has changed, nothing that it bundles has, and its imports need not be read.
         if all(is_under(path, package.path) for path in paths):
             return Shipped(tuple(files))
         siblings, outside_files = bundled(package)
@@ -80,15 +83,15 @@ class Comparison:
         return any(not _NOT_BUILT_IN.search(path) for path in self._own_files(sibling, commit, is_built=True))
 
     def _own_files(self, package: Package, commit: str, *, is_built: bool) -> list[str]:
-        """Returns the package's changed files that reach users: those that ship and, if `is_built`, its source."""
+        """Returns the package's changed files that reach users: files that ship and, if it has a build, its source."""
         inner_folders = [other.path for other in packages_inside(package)]
         files = []
         for family_path in sorted_paths_under(self._sorted_paths(package, commit), package.path):
             path = posixpath.relpath(family_path, package.path)
-            if self._is_bookkeeping(package, path, commit):
+            if self._is_only_notes_or_version(package, path, commit):
                 continue
-            is_another_packages = any(is_under(family_path, folder) for folder in inner_folders)
-            is_source = is_built and not is_another_packages and not _NOT_BUILT_IN.search(path)
+            is_in_inner_package = any(is_under(family_path, folder) for folder in inner_folders)
+            is_source = is_built and not is_in_inner_package and not _NOT_BUILT_IN.search(path)
             if is_source or is_tagged(package, path, is_tracked=True):
                 files.append(path)
         return files
@@ -98,7 +101,7 @@ class Comparison:
             self._sorted[commit] = sorted(self.paths(package, commit))
         return self._sorted[commit]
 
-    def _is_bookkeeping(self, package: Package, path: str, commit: str) -> bool:
+    def _is_only_notes_or_version(self, package: Package, path: str, commit: str) -> bool:
         """Whether the change is one that releases themselves make: to the notes, or to the manifest's versions."""
         if path == package.manifest_path:
             return _manifest_for_users(package) == _manifest_for_users(self.earlier(package, commit))
@@ -106,7 +109,7 @@ class Comparison:
 
     @cached_property
     def _uncommitted(self) -> Differences:
-        """What HEAD has at each path that is edited or new in the working tree."""
+        """HEAD's version of each file that is edited in the working tree, or None for a file that is new there."""
         if not self._with_uncommitted:
             return {}
         # `diff-index` also lists a file that was only touched, and `status` does not.
@@ -114,12 +117,16 @@ class Comparison:
         if not edited:
             return {}
         diff = self.checkout.read_bytes("diff-index", *_RAW_DIFF, "HEAD", "--")
-        stored = {path: entry for path, entry in _older_files(diff).items() if path in edited}
-        return {**dict.fromkeys(self.checkout.untracked(":(exclude,glob)**/node_modules/**")), **stored}
+        in_head = {path: entry for path, entry in _older_files(diff).items() if path in edited}
+        new_paths = self.checkout.untracked(":(exclude,glob)**/node_modules/**")
+        return {**dict.fromkeys(new_paths, None), **in_head}
 
 
 def _older_files(raw_diff: bytes) -> Differences:
-    """Returns the older file at each path of Git's raw diff, or None for a new one."""
+    """Returns the older version of each file in the output of `git diff --raw -z`.
+
+    The value is None where the path was no regular file then: it is new, or was a link or a submodule.
+    """
     fields = raw_diff.decode(errors="surrogateescape").split("\0")
     differences: dict[str, git.TreeEntry | None] = {}
     for details, path in zip(fields[::2], fields[1::2], strict=False):
@@ -131,9 +138,9 @@ def _older_files(raw_diff: bytes) -> Differences:
 
 @once
 def bundled(package: Package) -> tuple[list[Package], list[str]]:
-    """Returns the siblings, and the paths of other files outside the package, that its build takes in.
+    """Returns what the package's build copies into its output: sibling packages, and other files from outside.
 
-    They are what its source imports, at any depth, and does not leave to be installed beside it.
+    These are all that its source imports, at any depth, except for run-time dependencies, which users install.
     """
     if not _is_built(package):
         return [], []
@@ -175,7 +182,7 @@ def _is_built(package: Package) -> bool:
 
 
 def _manifest_for_users(package: Package) -> object:
-    """Returns its manifest without what releases move: its version, and the siblings in `devDependencies`."""
+    """Returns the manifest without the values that every release changes: its version, and sibling dev dependencies."""
     manifest = package.manifest.value
     if not isinstance(manifest, dict):
         return manifest

@@ -33,19 +33,21 @@ class NewRelease(NamedTuple):
 
 
 def add_release(package: Package, new: NewRelease, notes: Sequence[Note], *, legacy: bool) -> Iterator[Edit]:
-    """Yields the edits that add a section with the Unreleased entries, these notes, and those of its prereleases.
+    """Yields the edits that add the release's section: the Unreleased entries, `notes`, and its prereleases' entries.
 
-    `legacy` keeps headings with no entry, and gathers nothing.
+    `legacy` repeats what an older plugfam did: it keeps empty headings, and copies no entries of prereleases.
     """
     version = new.version
     if not package.changelog or not package.changelog.source.raw:
-        if package.changelog or changesets.waiting(package):  # Once they are used up, their text needs a home.
+        # An empty changelog is filled. A missing one is created only for changesets, which the release deletes.
+        if package.changelog or changesets.waiting(package):
             body = note_style.as_markdown(note_style.grouped(None, notes))
             text = f"# {package.name}\n\n## {version}\n\n{body}".rstrip() + "\n"
             path = package.changelog.source.path if package.changelog else join(package.path, "CHANGELOG.md")
             yield Edit.create(path, text.encode())
         return
     changelog = Changelog(package.changelog)
+    # The user, or an earlier run, has written the section already.
     if changelog.release(version):
         return
 
@@ -72,7 +74,8 @@ def _insert_section(changelog: Changelog, title: str, groups: Groups) -> Edit:
         return source.span(text_end, len(source.data)).replace(section.rstrip() + "\n")
 
     _, newest = changelog.releases[0]
-    # Some tools give each size of release a level of its own.
+    # The new heading imitates the newest one. But some tools write `#` for a major release and `###` for a patch, so
+    # `##` wins if any section has that level.
     has_usual_level = any(section.level == _USUAL_LEVEL for section in changelog.sections)
     model = newest._replace(level=_USUAL_LEVEL) if has_usual_level else newest
     body = note_style.as_markdown(groups, _category_level(model))
@@ -85,7 +88,10 @@ def _category_level(section: Section) -> int:
 
 
 def _add_to_unreleased(changelog: Changelog, unreleased: Section, groups: Groups) -> Iterator[Edit]:
-    """Yields the edits that put each group under the section's heading for it, else under a new one at the end."""
+    """Yields the edits that add entries to the Unreleased section. `groups` is like `{"Fixed": ["- A leak."]}`.
+
+    Entries go under the heading of that name if the section has one, and else under a new heading at its end.
+    """
     document = changelog.document
     source = document.source
     body = unreleased.body
@@ -95,8 +101,10 @@ def _add_to_unreleased(changelog: Changelog, unreleased: Section, groups: Groups
         if body.holds(heading.span) and heading.text in written and heading.text in remaining:
             end = len(source.data[: min(heading.section.end, body.end)].rstrip())
             last_entry = written[heading.text][-1]
+            # Joining with the last entry, and then dropping that, gives the right gap: a line break or a blank line.
             addition = note_style.joined([last_entry, *remaining.pop(heading.text)]).removeprefix(last_entry)
             yield source.span(end, end).replace(addition)
+    # Entries without a heading go first, or they would seem to belong to the last heading.
     if "" in remaining:
         yield unreleased.heading.after.replace("\n\n" + note_style.joined(remaining.pop("")))
     if remaining:
@@ -109,7 +117,8 @@ def _release_unreleased(changelog: Changelog, unreleased: Section, title: str, *
     if not keep_empty:
         empty_parts = empty_categories(changelog.document, unreleased.body._replace(start=unreleased.heading.end))
 
-    # A comment is somebody's text, so its heading stays under Unreleased.
+    # Empty headings such as `### Added` are removed. One with an HTML comment is moved above the new heading instead,
+    # so that the user's comment is not lost.
     commented = "".join(part.text for part in empty_parts if "<!--" in part.text)
     yield unreleased.heading.after.replace(f"{commented}\n\n{_heading_like(unreleased, title)}")
     for part in empty_parts:
@@ -154,6 +163,7 @@ def _title_like(previous: Section, previous_version: str, new: NewRelease) -> st
     parts = _AFTER_VERSION.match(after_version)
     assert parts, "each part of the pattern is optional"
 
+    # The markup that closes right after the version, such as the `]` of `[1.0.0]` or the `**` of `**1.0.0**`.
     closers = parts["closers"]
     if parts["link"]:
         address = _next_link(parts["link"], previous_version, new)
@@ -168,7 +178,7 @@ def _title_like(previous: Section, previous_version: str, new: NewRelease) -> st
     date_part = re.match(rf"[\W_]*{old_date}[)\]*_`]*", parts["rest"])  # ` - 2020-01-01`, ` (2020-01-01)`
     if date_part:
         ending = date_part.group()
-    elif old_date in opening:
+    elif old_date in opening:  # The date comes first: `2020-01-01: 1.0.0`.
         ending = ""
     else:
         ending = f" - {new.date}"
@@ -187,11 +197,13 @@ def _link_definitions(changelog: Changelog, label: str, new: NewRelease) -> Iter
     unreleased_link = links.get("unreleased")
     comparison = _COMPARISON.fullmatch(unreleased_link.value) if unreleased_link else None
     if unreleased_link and comparison:
+        # `[Unreleased]: …/v1.1.0...HEAD` becomes `…/v1.2.0...HEAD`, and `[1.2.0]: …/v1.1.0...v1.2.0` follows it.
         page, old, dots, head = comparison.group("page", "old", "dots", "new")
         moved = unreleased_link.span.text.replace(unreleased_link.value, f"{page}{new.tag}{dots}{head}")
         yield unreleased_link.span.replace(f"{moved}\n[{label}]: {page}{old}{dots}{new.tag}")
         return
 
+    # Otherwise the new link imitates the previous release's, if there is one.
     if not changelog.releases:
         return
     stated_version, _ = changelog.releases[0]

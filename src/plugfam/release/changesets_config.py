@@ -22,7 +22,10 @@ def is_ignored(package: Package) -> bool:
 
 
 def group_of(package: Package, kind: GroupKind) -> list[Package]:
-    """Returns the members of the package's group of that kind, itself included, or nothing where it is in none."""
+    """Returns the packages that share a version with this one, itself included, or [] if it is in no such group.
+
+    A `fixed` group is always released together. Of a `linked` group, only the packages that have changed are.
+    """
     for patterns in _config(package)[kind]:
         if _is_named(package, patterns):
             in_workspace = [member for member in package.family if member.workspace == package.workspace]
@@ -44,8 +47,10 @@ def _is_named(package: Package, patterns: Node) -> bool:
 
 
 def _matches(name: str, pattern: str) -> bool:
+    """Whether a package name such as `@me/kit` matches a glob such as `@me/*` or `@me/{kit,cli}`."""
     for alternative in globs.alternatives(pattern):
-        steps = globs.steps(alternative)
-        if len(steps) in globs.reached(steps, tuple(name.split("/"))):
+        segments = globs.steps(alternative)
+        matched_counts = globs.reached(segments, tuple(name.split("/")))
+        if len(segments) in matched_counts:  # The name has used up the whole pattern, and not just its start.
             return True
     return False

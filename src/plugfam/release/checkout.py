@@ -1,4 +1,4 @@
-"""The repository that a release is cut in, and its remote. All that a release knows of its own progress is in refs."""
+"""Runs Git in the repository that is being released, and reads and writes the refs of its remote."""
 
 from __future__ import annotations
 
@@ -60,7 +60,8 @@ class Checkout:
         self._answers: dict[tuple[str, ...], bytes] = {}  # of `read_history`, by Git's arguments
         self._ancestors: dict[str, set[str]] = {}
         self._subjects: dict[str, str] = {}  # by commit id
-        # An object store that reads the repository's objects, and keeps new ones to itself.
+        # Git commands that only read get an object folder in `scratch`, so that they leave nothing in the repository.
+        # Its `alternates` file lets them find the repository's own objects too.
         (scratch / "objects/info").mkdir(parents=True)
         (scratch / "objects/info/alternates").write_bytes(os.fsencode((folder / objects).resolve().as_posix()))
         self._scratch_env = {"GIT_OBJECT_DIRECTORY": str(scratch / "objects"), "GIT_OPTIONAL_LOCKS": "0"}
@@ -86,9 +87,11 @@ class Checkout:
             return None
 
     def write(self, *args: str | Path, stdin: str = "") -> str:
-        """Runs git on the repository itself."""
-        self._answers.clear()  # HEAD may move
-        with suppress(OSError):  # If this run is killed, the next one knows Git's lock files by this time.
+        """Runs a git command that changes the repository itself."""
+        # HEAD may move, so cached answers about the history may become wrong.
+        self._answers.clear()
+        # Records when this command began. If the run is killed, the next run removes Git's lock files of that time.
+        with suppress(OSError):
             os.utime(self.lock_file)
         return git.run(*args, cwd=self.root, stdin=stdin)
 
@@ -131,13 +134,17 @@ class Checkout:
         return self._read_paths("diff-tree", "-r", "--name-only", before, after, "--", *within)
 
     def uncommitted(self, *, except_folder: Path | None) -> list[str]:
-        """Returns the changed and untracked paths, less what tools leave about, such as a noxfile's __pycache__."""
+        """Returns the changed and the untracked paths.
+
+        It leaves out untracked folders that tools leave about, such as __pycache__, and an untracked `except_folder`.
+        """
         paths = []
         for line in self._read_paths("status", "--porcelain", "--no-renames", "-unormal"):
             state, path = line[:2], line[3:]  # `?? notes.txt`, ` M README.md`
             is_litter = Path(path).name in NEVER_WALKED
             is_excepted = except_folder is not None and except_folder.resolve().is_relative_to(self.root / path)
-            if state != "??" or not (is_litter or is_excepted):
+            is_tracked = state != "??"
+            if is_tracked or not (is_litter or is_excepted):
                 paths.append(path)
         return paths
 
@@ -148,8 +155,12 @@ class Checkout:
         return self._read_paths("diff-index", "--cached", "--name-only", "HEAD", "--")
 
     def committed(self, path: str, commit: str = "HEAD") -> bytes | None:
-        """The file as a checkout of the commit would write it here."""
-        read = self.read_history if commit else self.read_bytes  # The index is no history.
+        """Returns the file's bytes as a checkout of the commit would write them, or None if the commit lacks the file.
+
+        An empty `commit` means the staged file.
+        """
+        # Answers about commits are cached. The index can change at any time, so it is read anew.
+        read = self.read_history if commit else self.read_bytes
         try:
             return read("cat-file", "--filters", f"{commit}:{path}")
         except git.GitError:

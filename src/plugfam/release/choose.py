@@ -1,4 +1,4 @@
-"""Which packages go out in one release, at which versions, and in what order."""
+"""Chooses which packages go out in one release, at which versions, and in what order."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -30,22 +30,25 @@ class Chooser:
         self._options = options
 
     def changed(self, candidates: Sequence[Package], wanted: str | None) -> Choice:
-        """Returns the candidates that have something to release, and whatever has to go out with them.
+        """Returns the candidates that have something to release, and the packages that have to go out with them.
 
-        `wanted` is the version or step for the candidates. Without it, each takes the least bump that fits.
+        `wanted` is a version such as 1.2.3, or a size such as `minor`. With None, each gets the smallest bump that its
+        changes allow.
         """
         if self._checkout.is_shallow():
             raise ReleaseError("This clone is too shallow to tell which packages have changed.", UNSHALLOW)
         statuses = [self._committed.status(package) for package in candidates]
         statuses = [status for status in statuses if status.is_releasable]
         not_ignored = [status for status in statuses if not changesets_config.is_ignored(status.package)]
-        changed = self._with_changes(not_ignored, wanted)
-        bundling = _with_changed_bundles(not_ignored, wanted)
+        changed = self._requests_for_changes(not_ignored, wanted)
+        bundling = _requests_for_changed_bundles(not_ignored, wanted)
 
-        # A dependent may be in a group, and a group's member may have dependents. So go on until nothing is added.
+        # Releasing a package brings in its dependents and the packages that share its version, and those can bring in
+        # more. So repeat until nothing is added.
         chosen: Requests = {}
         while True:
-            requests = bundling | self._dependents(chosen, statuses, wanted) | changed  # The last reason counts.
+            # For a package in several of these, the rightmost request, with its reason, is kept.
+            requests = bundling | self._requests_for_dependents(chosen, statuses, wanted) | changed
             more = self._with_groups(requests, wanted)
             if more == chosen:
                 break
@@ -55,7 +58,11 @@ class Chooser:
         return Choice(self._in_order(chosen), left_out)
 
     def named(self, request: Request) -> list[Request]:
-        """Returns the request for one package, with the rest of its `fixed` group and the group's version."""
+        """Returns the requests that follow from the user's request for one package.
+
+        The changesets config may put the package in a group that shares one version. It then gets the group's next
+        version, and in a `fixed` group the other members are released too.
+        """
         status = self._committed.status(request.package)
         package = status.package
         group = changesets_config.group_of(package, "fixed") or changesets_config.group_of(package, "linked")
@@ -63,23 +70,27 @@ class Chooser:
             return [request]
         version = next_version(self._checkout, status, request.version)
         has_changes = any(self._committed.status(member).has_changes for member in group)
-        if version != status.version and not has_changes:  # The gates refuse this, and say why.
+        # There is nothing to release. The unchanged request lets the later checks refuse that, and say why.
+        if version != status.version and not has_changes:
             return [request]
         return self._in_order(self._with_groups({package: Request(package, version)}, request.version))
 
-    def _with_changes(self, candidates: Sequence[Status], wanted: str | None) -> Requests:
-        """Returns those that have changes and notes of their own, or a release that an earlier run left unfinished."""
+    def _requests_for_changes(self, candidates: Sequence[Status], wanted: str | None) -> Requests:
+        """Returns a request for each candidate that has both changes and release notes, or an unfinished release."""
         requests = {}
         for status in candidates:
             package = status.package
             if self._is_unfinished(status):
                 requests[package] = Request(package, status.version)
             elif status.has_changes and status.pending.notes:
-                requests[package] = Request(package, _version(status, wanted))
+                requests[package] = Request(package, _new_version(status, wanted))
         return requests
 
-    def _dependents(self, chosen: Requests, candidates: Sequence[Status], wanted: str | None) -> Requests:
-        """Returns those that ship something else once the chosen are released, even if they are no candidates."""
+    def _requests_for_dependents(self, chosen: Requests, candidates: Sequence[Status], wanted: str | None) -> Requests:
+        """Returns a request for each package that bundles a chosen package, or whose range on one has to move.
+
+        Such a package is released even if it is no candidate. `wanted` applies only to the candidates.
+        """
         requests = {}
         for package in self._committed.packages:
             status = self._committed.status(package)
@@ -90,31 +101,40 @@ class Chooser:
             if self._is_unfinished(status):
                 requests[package] = Request(package, status.version)
             elif causes:
-                version = _version(status, wanted if status in candidates else None)
+                version = _new_version(status, wanted if status in candidates else None)
                 requests[package] = Request(package, version, f"it depends on {listed(causes)}")
         return requests
 
     def _with_groups(self, requests: Requests, wanted: str | None) -> Requests:
-        """Adds the other members of each `fixed` group, and gives each `fixed` or `linked` group one new version."""
-        whole = dict(requests)
+        """Returns the requests, adjusted to the groups of packages that share a version in the changesets config.
+
+        The other members of a `fixed` group are added. In a `fixed` or `linked` group, all bumps get the same version.
+        """
+        with_partners = dict(requests)
         for request in requests.values():
-            whole = self._fixed_partners(request) | whole
+            with_partners = self._fixed_partners(request) | with_partners
         is_named_version = bool(wanted) and wanted not in SIZES
 
-        aligned = dict(whole)
-        for package in whole:
+        aligned = dict(with_partners)
+        for package in with_partners:
             group = changesets_config.group_of(package, "fixed") or changesets_config.group_of(package, "linked")
-            bumps = [whole[member] for member in group if member in whole and self._is_bump(whole[member])]
-            if whole[package] not in bumps:
+            bumps = [
+                with_partners[member]
+                for member in group
+                if member in with_partners and self._is_bump(with_partners[member])
+            ]
+            # The package is in no group, or only its current version is to be tagged.
+            if with_partners[package] not in bumps:
                 continue
+            # An exact version that the user gave wins over a computed one.
             if is_named_version and any(request.version == wanted for request in bumps):
-                aligned[package] = replace(whole[package], version=wanted)
+                aligned[package] = replace(with_partners[package], version=wanted)
             else:
-                aligned[package] = replace(whole[package], version=self._shared_version(group, bumps))
+                aligned[package] = replace(with_partners[package], version=self._shared_version(group, bumps))
         return aligned
 
     def _fixed_partners(self, request: Request) -> Requests:
-        """Returns the members of the package's `fixed` group that go out with it."""
+        """Returns requests for the other packages of a changesets `fixed` group, which is released as a whole."""
         partners = {}
         for member in changesets_config.group_of(request.package, "fixed"):
             status = self._committed.status(member)
@@ -123,7 +143,7 @@ class Chooser:
             if self._is_bump(request):
                 why = f"it has one version with {request.package.name}"
                 partners[member] = Request(member, status.bumped(None), why)
-            elif self._is_unfinished(status):
+            elif self._is_unfinished(status):  # The group is bumped already, and this member's tag is still to do.
                 partners[member] = Request(member, status.version)
         return partners
 
@@ -148,24 +168,25 @@ class Chooser:
         return request.version != self._committed.status(request.package).version
 
     def _is_unfinished(self, status: Status) -> bool:
-        """Whether the manifest's version lacks its tag, or has one that this run would send on."""
+        """Whether the manifest's version lacks its tag, or has a local tag that this run would push or stage."""
         if status.awaits_tag:
             return True
         ref = TAGS + status.tag
         is_only_here = ref in self._checkout.local_refs and ref not in self._checkout.remote_refs
+        # A package that has changed since its local tag needs a new version instead.
         return is_only_here and bool(self._options.push or self._options.stage) and not status.has_changes
 
     def _in_order(self, requests: Mapping[Package, Request]) -> list[Request]:
         return [requests[package] for package in dependents.in_order(self._committed.packages) if package in requests]
 
 
-def _with_changed_bundles(candidates: Sequence[Status], wanted: str | None) -> Requests:
-    """Returns those whose build takes in a sibling or another file that has changed."""
+def _requests_for_changed_bundles(candidates: Sequence[Status], wanted: str | None) -> Requests:
+    """Returns a request for each candidate whose build copies in a sibling or an outside file that has changed."""
     requests = {}
     for status in candidates:
         if status.shipped.bundled:
             why = f"it bundles {listed(status.shipped.bundled)}"
-            requests[status.package] = Request(status.package, _version(status, wanted), why)
+            requests[status.package] = Request(status.package, _new_version(status, wanted), why)
     return requests
 
 
@@ -175,7 +196,7 @@ def _is_affected(status: Status, sibling: Request) -> bool:
     return status.last is not None and dependents.ships_differently(status.package, sibling.package, new_version)
 
 
-def _version(status: Status, wanted: str | None) -> str:
+def _new_version(status: Status, wanted: str | None) -> str:
     if wanted and wanted not in SIZES:
         return wanted
     return status.bumped(wanted)

@@ -37,9 +37,12 @@ def on_disk(checkout: Checkout, path: str) -> bytes:
 
 
 def _write(checkout: Checkout, change: fix.Change) -> None:
-    is_there = (checkout.root / change.path).exists()
+    """Writes one change of the bump to disk. A change to no bytes deletes the file."""
+    if change.before is None and (checkout.root / change.path).exists():
+        # The bump creates this file. An empty file in its place may be overwritten, but no other.
+        change = change._replace(before=b"")
     if on_disk(checkout, change.path) != change.after:  # Else a run that was killed wrote it.
-        why_not = fix.write(checkout.root, change._replace(before=change.before or b"") if is_there else change)
+        why_not = fix.write(checkout.root, change)
         if why_not:
             raise ReleaseError(why_not)
     if not change.after:
@@ -47,18 +50,22 @@ def _write(checkout: Checkout, change: fix.Change) -> None:
 
 
 def _undo(checkout: Checkout, change: fix.Change) -> None:
-    """Takes the change out of its file, and keeps an edit saved meanwhile. Raises GitError where the two meet."""
+    """Reverts the change in its file, and keeps any edit that the user has saved there since.
+
+    Raises GitError if that edit conflicts with the change.
+    """
     current = on_disk(checkout, change.path)
     restored = change.before or b""
     if current != change.after:
         restored = _merge(checkout, ours=current, base=change.after, theirs=restored)
     if restored:
         fix.write(checkout.root, change._replace(before=current or None, after=restored))
-    else:
+    else:  # The bump had created the file.
         (checkout.root / change.path).unlink(missing_ok=True)
 
 
 def _merge(checkout: Checkout, *, ours: bytes, base: bytes, theirs: bytes) -> bytes:
+    """Returns the three-way merge of the texts. Raises GitError on a conflict."""
     files = []
     for name, data in (("ours", ours), ("base", base), ("theirs", theirs)):
         file = checkout.scratch / name

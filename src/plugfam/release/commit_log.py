@@ -1,4 +1,4 @@
-"""The commits that touch a package, as lines for its notes."""
+"""Turns the commits that touch a package into lines for its release notes."""
 
 import re
 from typing import NamedTuple
@@ -70,6 +70,7 @@ def _commits(checkout: Checkout, package: Package, since: str | None, until: str
     for row in log.split("\0")[:-1]:
         ids, _, message = row.partition("\n")
         commit_id, *parents = ids.split()
+        # In a shallow clone, a commit without parents is where the history was cut off, so some may be missing.
         if not parents and checkout.is_shallow():
             raise ReleaseError(f"This clone is too shallow to list the commits of {package.name}.", UNSHALLOW)
         if message.strip():
@@ -86,13 +87,15 @@ def _without_reverted(commits: list[_Commit]) -> list[_Commit]:
         undone = _undone_by(newest, waiting)
         for commit in undone:
             waiting.remove(commit)
-        if not undone or len(undone) < len(_REVERTED_ID.findall(newest.message)):
+        # The message names more commits than are in this list, so the others were in an earlier release.
+        reverts_released_work = len(undone) < len(_REVERTED_ID.findall(newest.message))
+        if not undone or reverts_released_work:
             kept.append(newest)
     return kept[::-1]
 
 
 def _undone_by(revert: _Commit, earlier: list[_Commit]) -> list[_Commit]:
-    """Returns the earlier commits that it reverts: by the ids in its message or, with none, by a quoted subject."""
+    """Returns the earlier commits that `revert` undoes: by the ids in its message, else by the subject it quotes."""
     ids = tuple(_REVERTED_ID.findall(revert.message))
     if ids:
         return [commit for commit in earlier if commit.id.startswith(ids)]
@@ -101,7 +104,7 @@ def _undone_by(revert: _Commit, earlier: list[_Commit]) -> list[_Commit]:
         return []
     subject = _without_number(quote["subject"])
     namesakes = [commit for commit in earlier if _without_number(commit.subject) == subject]
-    return namesakes[-1:]
+    return namesakes[-1:]  # One revert undoes one commit, so take only the newest with that subject.
 
 
 def _without_number(subject: str) -> str:
@@ -111,6 +114,7 @@ def _without_number(subject: str) -> str:
 def _is_release(package: Package, message: str) -> bool:
     """Whether the commit is a release, by the usual subjects or by the `release.message` setting."""
     subject = message.splitlines()[0]
+    # Turns a setting such as `Ship {name} {version}` into a pattern that matches any name and any version.
     form = package.setting("release", "message").text.partition("\n")[0]
     own_subject = re.escape(form).replace(r"\{name\}", r"\S+")
     for field in (r"\{tag\}", r"\{version\}"):

@@ -1,4 +1,4 @@
-"""The family as HEAD has it. Planning from this tells the files that a killed run left behind from other edits."""
+"""Reads the packages as HEAD has them, so that files half-bumped by a killed run do not affect the next plan."""
 
 from pathlib import Path
 
@@ -17,11 +17,13 @@ class Committed:
     """The status of each package of the repository, read as HEAD has it even where a file has been edited since."""
 
     def __init__(self, checkout: Checkout, any_package: Package, *, stage: Path | None) -> None:
-        self.uncommitted = checkout.uncommitted(except_folder=stage)  # from the repository's root
-        self.files: dict[str, bytes] = {}  # what HEAD has of those, by path in the family
+        """`stage` is the output folder of `release --stage`, which does not count as an uncommitted change."""
+        self.uncommitted = checkout.uncommitted(except_folder=stage)  # paths from the repository's root
+        self.files: dict[str, bytes] = {}  # HEAD's content of those files, to be read in place of what is on disk
         for path in self.uncommitted[:_MOST_BUMPED_FILES]:
             data = checkout.committed(path)
-            if data or Path(path).name == "CHANGELOG.md":  # The one file that a bump may add.
+            # A bump may create a CHANGELOG.md, so one that HEAD lacks is read as empty.
+            if data or Path(path).name == "CHANGELOG.md":
                 self.files[rebased(path, checkout.root, any_package.files.root)] = data or b""
 
         comparison = Comparison(checkout, until="HEAD")

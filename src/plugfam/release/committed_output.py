@@ -1,4 +1,4 @@
-"""An ordinary tag holds what is committed, so that is compared with what a build makes."""
+"""Compares committed build output with a new build, for a tag that holds the repository as it is committed."""
 
 import posixpath
 
@@ -21,6 +21,8 @@ def require_fresh(checkout: Checkout, tree: str, package: Package, built: Built)
     committed = checkout.contents(f"{tree}:{'/'.join(checkout.place_of(package).parts)}")
     only_built = _new_files(built, committed)
     stale = _changed_files(package, built, committed)
+    # A new file in a committed folder such as dist/ should have been committed too. The package's own folder, "", is
+    # left out, since it holds much besides output.
     committed_folders = {posixpath.dirname(path) for path in committed} - {""}
     for path in only_built:
         if posixpath.dirname(path) in committed_folders and not is_git_ignored(package, path):
@@ -36,7 +38,8 @@ def _changed_files(package: Package, built: Built, committed: dict[str, git.File
     """Returns the committed files that ship, and that the build has changed or removed."""
     changed = []
     for path, file in committed.items():
-        if path == package.manifest_path or file.mode == git.LINK:  # These differ in any build.
+        # Every build strips scripts from the manifest, and replaces a link with a copy of its target.
+        if path == package.manifest_path or file.mode == git.LINK:
             continue
         if is_tagged(package, path, is_tracked=True) and built.files.get(path) != file:
             changed.append(path)

@@ -1,4 +1,4 @@
-"""The notes that nobody wrote down: they are worked out from the commits, the surface and the siblings."""
+"""Works out release notes that nobody wrote down: from commits, breaking changes, and updated sibling packages."""
 
 from collections.abc import Mapping
 
@@ -15,13 +15,15 @@ from plugfam.workspace.package import Package
 def derive(
     checkout: Checkout, package: Package, version: str, until: str, new_versions: Mapping[str, str] | None = None
 ) -> list[Note]:
-    """Returns what the commits up to `until` say of this version or, with no notes at all, why it is released.
+    """Returns the notes to add to those that the user wrote for this version.
 
-    `new_versions` has, by name, what the same bump is about to give other packages.
+    They come from the commits up to `until`. A package with no notes at all is released only because of other packages,
+    so it gets a note that names them. `new_versions` has the versions that those are about to get, by name.
     """
     commit_notes = from_commits(checkout, package, version, until)
     if commit_notes or pending.written_notes(package):
         return commit_notes
+    # The changelog has a section for this version, so it needs no stand-in note.
     if package.changelog and Changelog(package.changelog).release(version):
         return []
     new_versions = new_versions or {}
@@ -30,7 +32,10 @@ def derive(
 
 
 def from_commits(checkout: Checkout, package: Package, version: str, until: str) -> list[Note]:
-    """Returns a note for each commit and each breaking change of the surface. Empty where notes are kept by hand."""
+    """Returns a note for each commit since the last release, and for each breaking change, such as a removed tool.
+
+    A package with an Unreleased section or changesets gets none, since its author writes the notes.
+    """
     if pending.keeps_notes_by_hand(package):
         return []
     # A changelog has the prereleases' notes already. Without one, a final version tells of their commits again.
@@ -40,13 +45,14 @@ def from_commits(checkout: Checkout, package: Package, version: str, until: str)
         return pending.commit_notes(checkout, package, None, until)
     notes = pending.commit_notes(checkout, package, history.commit_of(checkout, tag), until)
     since = history.source_of(checkout, tag, until)
+    # Without a commit there is no change to find. `since` is None if the tag was made on another branch.
     if notes and since:
         notes += _breaking_changes(checkout, package, since, until)
     return notes
 
 
 def _breaking_changes(checkout: Checkout, package: Package, since: str, until: str) -> list[Note]:
-    """Returns a note such as "The skill `review` is gone." for each, since a commit's subject seldom says so."""
+    """Returns a note such as "The skill `review` is gone." for each breaking change, which commits seldom mention."""
     earlier = changed.Comparison(checkout, until).earlier(package, since)
     notes = []
     for change in surface_changes.compare(earlier, package).changes:

@@ -1,4 +1,4 @@
-"""Tells a changelog's entries from what its template left standing."""
+"""Tells a changelog's real entries from the empty headings, bullets and comments of its template."""
 
 import re
 
@@ -26,7 +26,10 @@ def has_unreleased_entries(changelog: Markdown) -> bool:
 
 
 def empty_categories(document: Markdown, within: Span) -> list[Span]:
-    """Each heading such as `### Added` that has no entry, from the blank lines before it to the end of its part."""
+    """Returns the text to delete for each heading such as `### Added` that has no entry below it.
+
+    Each span runs from the blank lines before the heading to the end of the heading's section.
+    """
     source = document.source
     headings = [heading for heading in document.headings if within.holds(heading.span)]
     found: list[Span] = []
@@ -35,6 +38,7 @@ def empty_categories(document: Markdown, within: Span) -> list[Span]:
         is_inside_previous = bool(found) and found[-1].holds(heading.span)
         if is_inside_previous or has_entries(part):
             continue
+        # A heading such as "Startup is faster" is news in itself, so a section with such a heading stays.
         if all(_is_category(inner) for inner in headings if part.holds(inner.span)):
             start = len(source.data[: part.start].rstrip())
             end = len(source.data[: part.end].rstrip())
@@ -45,6 +49,6 @@ def empty_categories(document: Markdown, within: Span) -> list[Span]:
 def _is_category(heading: Heading) -> bool:
     """Whether the heading only names a kind of change, as "Bug fixes" does. "Startup is faster" is an entry itself."""
     words = re.findall(r"\w+", heading.text)
-    if len(words) == 2:
+    if len(words) == 2:  # Two words can be either: "Bug fixes" or "Faster startup".
         return _CATEGORY_ENDING.fullmatch(words[-1]) is not None
-    return len(words) <= 1
+    return len(words) <= 1  # "Added"

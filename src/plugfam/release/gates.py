@@ -1,4 +1,4 @@
-"""What must be true of the repository and of a version. Each gate only reads, and says how to go on."""
+"""Checks on the repository and the version before a release. Each only reads, and raises an error with a hint."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -86,11 +86,12 @@ def require_version(package: Package) -> str:
 
 
 def require_own_tag_form(checkout: Checkout, package: Package) -> None:
-    """Refuses where another releasable package of this repository has the same tag form."""
+    """Refuses a package whose tags would be named just like those of another package in the repository."""
     prefix = package_version.tag_prefix(package)
     for other in package.family:
         if other is package or not other.folder.is_relative_to(checkout.root):
             continue
+        # A package without a changelog may never be tagged, so it is no reason to refuse.
         if package_version.tag_prefix(other) == prefix and other.changelog:
             why = f"{package.name} and {other.name} would share the tags {prefix}<version>."
             raise ReleaseError(why, 'Tell them apart with `release.tag`, such as "{name}@{version}".')
@@ -127,9 +128,10 @@ def require_later_version(package: Package, version: str, released: Mapping[str,
 
 
 def tags_of_same_version(checkout: Checkout, package: Package, version: str, released: Mapping[str, str]) -> list[str]:
-    """Returns the tags of another form, such as `acme@1.2.3`, that have released this version already.
+    """Returns the tags, such as `acme@1.2.3`, under which another tool has released this version already.
 
-    The version may get our tag too, but only for the same code. So this refuses a package that has changed since.
+    plugfam may add its own tag for the version only if the code is the same. So this refuses a package that has changed
+    since, or that a bump would change.
     """
     needs_bump = version != package_version.version(package).text  # which would itself change the package
     same_version_tags = []
@@ -148,15 +150,20 @@ def released_with_other_content(version: str, tag: str) -> ReleaseError:
 
 
 def require_notes(package: Package, version: str, released: Mapping[str, str], derived: Sequence[Note]) -> None:
-    """Refuses a version that has no notes, or has them in two places. `derived` are notes that no file holds."""
+    """Refuses a version that has no release notes, or has them in two places.
+
+    `derived` are the notes that were worked out from commits. `released` has the version of each existing tag.
+    """
     changelog = Changelog(package.changelog) if package.changelog else None
     if changelog and changelog.release(version):
         _require_no_other_notes(package, changelog, version)
         return
     current = package_version.version(package).text
     if changelog:
+        # 2.0.0 takes over the notes of 2.0.0-rc.1.
         needs_no_new_note = bool(note_style.of_prereleases(changelog, version))
-    else:  # Its own version is only tagged, and a prerelease is only made final.
+    else:
+        # Tagging the manifest's own version, or making 2.0.0-rc.1 final, brings no change to describe.
         needs_no_new_note = version == current or current.startswith(f"{version}-")
     if written_notes(package) or derived or needs_no_new_note:
         return

@@ -1,4 +1,4 @@
-"""A tag's GitHub Release: a draft, its assets, and then publication, each read back before it is believed."""
+"""Publishes a tag's GitHub Release: makes a draft, uploads its assets, makes it public, and checks each step."""
 
 from collections.abc import Callable, Mapping
 from contextlib import closing

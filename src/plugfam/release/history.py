@@ -53,7 +53,8 @@ def releases(checkout: Checkout, package: Package) -> dict[str, str]:
 
 @once
 def _releases(package: Package, checkout: Checkout) -> dict[str, str]:
-    """A release asks for these a dozen times, and each time every tag of the repository would be looked at."""
+    """Does the work of `releases`. It is cached, since it looks at every tag and a release asks a dozen times."""
+    # A "bare" tag such as `v1.2.3` names no package. It always means a package at the repository's root.
     owns_bare = checkout.place_of(package) == Path() or owns_bare_tags(checkout, package)
     found = {}
     for tag in sorted(checkout.tags):
@@ -68,11 +69,12 @@ def _version_in_other_form(checkout: Checkout, package: Package, tag: str, *, ow
     parts = _VERSION_TAG.fullmatch(tag)
     if not parts:
         return None
+    # The label is the name before the version: `@me/acme` in `@me/acme@1.2.3`.
     label = (parts["label"] or "").lower()
     version = parts["version"]
     if label in _own_labels(package):
         is_own = True
-    elif label in _BARE_LABELS:
+    elif label in _BARE_LABELS:  # `v1.2.3` names no package, so the manifests' history has to tell whose it is.
         is_own = owns_bare or _shares_bare_tag(checkout, package, tag, version)
     else:
         is_own = False
@@ -103,6 +105,7 @@ def source_of(checkout: Checkout, tag: str, tip: str) -> str | None:
     commit = commit_behind(checkout.remote_refs, tag) or commit_behind(checkout.local_refs, tag)
     if commit in ancestors:
         return commit
+    # To find its parent, the commit must be in this clone.
     if TAGS + tag in checkout.remote_refs and commit != commit_behind(checkout.local_refs, tag):
         checkout.fetch(TAGS + tag)
     parent = checkout.resolve(f"{commit}^")
@@ -126,14 +129,16 @@ def has_own_bump(checkout: Checkout, package: Package, tag: str) -> bool:
 
 
 def is_own_bump(checkout: Checkout, package: Package, step: str, own_tag: str) -> bool:
-    """Whether an earlier `plugfam release` took this very step to the manifest's version, whose tag is `own_tag`.
+    """Whether an earlier `plugfam release` already made a bump of the size `step` to the manifest's version.
 
-    A rerun of `release acme minor` must then finish that release, and not start another.
+    A rerun of `release acme minor` must then finish that release, and not start another. `own_tag` is the name that
+    plugfam gives the version's tag.
     """
     # A bump is the last commit that changed the changelog or, without one, the manifest.
     name = package.changelog.name if package.changelog else package.manifest_path
     path = (checkout.place_of(package) / name).as_posix()
     commit = checkout.read("rev-list", "-1", "--first-parent", "HEAD", "--", path)
+    # With new notes since that commit, the user means a new release.
     if _has_notes_since(checkout, package, commit):
         return False
     current = package_version.version(package).text
@@ -144,9 +149,13 @@ def is_own_bump(checkout: Checkout, package: Package, step: str, own_tag: str) -
     messages = checkout.read("log", "--format=%B", f"{commit}^..{commit}")
     has_own_message = bump.message(package, current, own_tag) in messages
     tags = [tag for tag, version in releases(checkout, package).items() if version == current]
-    if tags:  # Another tool may have made a tag of the same form.
-        return own_tag in tags and (has_own_message or checkout.is_side_commit(commit_of(checkout, own_tag)))
-    return has_own_message or _is_squashed_bump(checkout, commit, path)
+    if not tags:
+        # A squash merge of the bump replaces plugfam's commit message.
+        return has_own_message or _is_squashed_bump(checkout, commit, path)
+    if own_tag not in tags:  # Another tool has released this version.
+        return False
+    # Another tool may use the same tag name, but only plugfam tags an extra commit with just the built package.
+    return has_own_message or checkout.is_side_commit(commit_of(checkout, own_tag))
 
 
 def _has_notes_since(checkout: Checkout, package: Package, commit: str) -> bool:
@@ -164,7 +173,11 @@ def _is_squashed_bump(checkout: Checkout, commit: str, changelog_path: str) -> b
 
 @once
 def _labels(package: Package) -> set[str]:
-    """Returns what may stand for `@me/kettle` in a tag: that, `me/kettle`, `me-kettle`, `kettle`, or its folder."""
+    """Returns the names that a tag may use for the package, in lower case.
+
+    For `@me/kettle` they are `@me/kettle`, `me/kettle`, `me-kettle`, `kettle`, its folder, and its name in a
+    marketplace. Each may also follow a prefix such as `release/`.
+    """
     scoped = package.name.removeprefix("@")
     _, _, unscoped = scoped.rpartition("/")
     labels = set()
@@ -192,7 +205,10 @@ def _package_counts_by_label(package: Package) -> Counter[str]:
 
 
 def owns_bare_tags(checkout: Checkout, package: Package) -> bool:
-    """Whether tags such as `v1.2.3` mean this member of a monorepo: it alone had the newest such tag's version."""
+    """Whether tags that name no package, such as `v1.2.3`, are releases of this member of a monorepo.
+
+    They are if, at the newest such tag, this package had the tag's version and no other released package did.
+    """
     version_by_tag = {}
     for tag in sorted(checkout.tags):
         parts = _VERSION_TAG.fullmatch(tag)
@@ -205,16 +221,16 @@ def owns_bare_tags(checkout: Checkout, package: Package) -> bool:
     commit = commit_of(checkout, newest)
     if version_at(checkout, package, commit) != version_by_tag[newest]:
         return False
-    top = package.files.repository
+    repository_root = package.files.repository
     for other in package.family:
-        if other is package or not other.folder.is_relative_to(top):
+        if other is package or not other.folder.is_relative_to(repository_root):
             continue
-        if other.folder == top:
-            is_rival = bool(other.hosts)  # A plugin at the top owns them itself.
+        if other.folder == repository_root:
+            may_own_them_too = bool(other.hosts)  # Such tags always mean a plugin at the root.
         else:
             is_released = bool(other.hosts or other.changelog)
-            is_rival = is_released and version_at(checkout, other, commit) == version_by_tag[newest]
-        if is_rival:
+            may_own_them_too = is_released and version_at(checkout, other, commit) == version_by_tag[newest]
+        if may_own_them_too:
             return False
     return True
 

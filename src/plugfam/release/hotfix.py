@@ -1,4 +1,4 @@
-"""Releases of an older line, such as 1.2.4 after 2.0.0. They are cut from a branch that is named for the line."""
+"""Supports hotfixes: releases in an older version line, such as 1.2.4 after 2.0.0, from a branch such as `1.2.x`."""
 
 import re
 from collections.abc import Mapping
@@ -44,23 +44,24 @@ def older_line(checkout: Checkout, package: Package) -> Line:
 
 
 def line_branch(checkout: Checkout, package: Package) -> str | None:
-    """Returns the branch of an older line that HEAD is on, or was branched from for a pull request."""
+    """Returns the hotfix branch, such as `1.x`, that HEAD is on or was branched from. None if this is no hotfix."""
     if not checkout.branch:
         return None
-    if _keeps_older_line(checkout, package, checkout.branch):
+    if _is_hotfix_branch(checkout, package, checkout.branch):
         return checkout.branch
     usual_branch = checkout.release_branch(package)
     if checkout.branch == usual_branch:
         return None
+    # HEAD is on some other branch, which may be a pull request into a hotfix branch.
     refs = sorted(checkout.local_refs | checkout.remote_refs)
     for branch in [ref.removeprefix(BRANCHES) for ref in refs if ref.startswith(BRANCHES)]:
-        if _keeps_older_line(checkout, package, branch) and _is_branched_from(checkout, branch, usual_branch):
+        if _is_hotfix_branch(checkout, package, branch) and _is_branched_from(checkout, branch, usual_branch):
             return branch
     return None
 
 
-def _keeps_older_line(checkout: Checkout, package: Package, branch: str) -> bool:
-    """Whether the branch is named for the line of the manifest's version, and a later line has had a release."""
+def _is_hotfix_branch(checkout: Checkout, package: Package, branch: str) -> bool:
+    """Whether the branch is one like `1.x`, with the manifest at 1.2.3 and a later version such as 2.0.0 released."""
     if not is_branch_for(branch, package_version.version(package).text):
         return False
     line = line_in_name(branch)
@@ -69,7 +70,10 @@ def _keeps_older_line(checkout: Checkout, package: Package, branch: str) -> bool
 
 
 def _is_branched_from(checkout: Checkout, branch: str, usual_branch: str) -> bool:
-    """Whether HEAD has all of the branch, or at least a commit of it that the usual release branch lacks."""
+    """Whether HEAD was branched from `branch`, and not from the usual release branch.
+
+    That is so if HEAD contains all of `branch`, or shares a commit with it that the usual branch lacks.
+    """
     tip = _tip_of(checkout, branch)
     shared = checkout.ask("merge-base", "HEAD", str(tip))
     if not shared:

@@ -34,14 +34,14 @@ def find_packages(glob: str | None) -> list[Package]:
 
 
 def find_notes(name: str, version: str | None) -> str:
-    """The notes that `publish` would post where the version is tagged here, else those of the files as they stand."""
+    """Returns the text for `plugfam notes`: the notes of the version's local tag, else those in today's files."""
     package, version = _package_and_version(name, version)
     tag = package_version.tag(package, version)
     ships = partial(is_tagged, package, is_tracked=True)
-    released = None if version.lower() == "unreleased" else version
+    released_version = None if version.lower() == "unreleased" else version
     remote = None
     commits = []
-    # There may be no repository, or the tag may be from before plugfam.
+    # There may be no repository, or plugfam may not have made the tag. The files alone then give the notes.
     with suppress(Refusal, ReleaseError), open_checkout(package.folder) as checkout:
         remote = checkout.home
         if versions.is_version(version):
@@ -49,12 +49,13 @@ def find_notes(name: str, version: str | None) -> str:
         target = checkout.local_refs.get(TAGS + tag)
         if target:
             return Tagged(checkout, tag, target, checkout.place_of(package)).notes
-        if not released:
-            following = versions.bumped(package_version.version(package).text, "patch")
-            commits = derived_notes.from_commits(checkout, package, following, "HEAD")
-    if released and not package.changelog:
+        if not released_version:
+            # Any version above the manifest's will do. It only selects the commits since the last release.
+            next_version = versions.bumped(package_version.version(package).text, "patch")
+            commits = derived_notes.from_commits(checkout, package, next_version, "HEAD")
+    if released_version and not package.changelog:
         raise ReleaseError(f"{package.name} has no CHANGELOG.md, and no tag {tag} here.", "Fetch the tags.")
-    return notes.write(package, released, InTag(tag, ships), remote, lambda: commits)
+    return notes.write(package, released_version, InTag(tag, ships), remote, lambda: commits)
 
 
 def _package_and_version(name: str, version: str | None) -> tuple[Package, str]:

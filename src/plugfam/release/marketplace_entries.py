@@ -1,4 +1,4 @@
-"""The entries of this repository's marketplaces that install a plugin from one of its tags."""
+"""Finds and updates the entries of this repository's marketplaces that install a plugin from one of its tags."""
 
 from collections.abc import Iterator
 
@@ -21,9 +21,11 @@ def edits(package: Package, old_version: str, version: str, tag: str) -> Iterato
 
 def pinned(package: Package, version: str) -> list[Entry]:
     """Returns the entries that install this version of the package by the `ref` of its tag."""
-    holders = {path: Package(path, package.files, package.config) for path in (package.path, package.files.top)}
+    # A marketplace file is in the package's folder or at the repository's root, which may be the same folder.
+    folders = dict.fromkeys((package.path, package.files.top))
     found = []
-    for holder in holders.values():
+    for folder in folders:
+        holder = Package(folder, package.files, package.config)
         for file in marketplaces.files_in(holder):
             entries = marketplaces.read(holder, file).entries
             found += [entry for entry in entries if _is_pinned_to(entry, package, version)]
@@ -31,14 +33,16 @@ def pinned(package: Package, version: str) -> list[Entry]:
 
 
 def _is_pinned_to(entry: Entry, package: Package, version: str) -> bool:
+    """Whether the marketplace entry installs this package from the tag of this version."""
     source = entry.node["source"]
     ref = source["ref"].text
+    # `acme-v1.2.3` has the version 1.2.3, and `acme-v11.2.3` does not.
     has_version = ref.endswith(version) and not ref.removesuffix(version)[-1:].isdigit()
     names = [package.name, *(package.data_if_any(host.manifest)["name"].text for host in package.hosts)]
     if not has_version or entry.name not in names:
         return False
-    # A namesake in another repository is not this plugin.
+    # A plugin of the same name in another repository is not this one. If either address is unknown, the name decides.
     top = Package(package.files.top, package.files, package.config)
-    own = package_version.repository(package) or package_version.repository(top)
-    named = package_version.parse_repository(source["repo"].text or source["url"].text)
-    return not own or not named or own.path.lower() == named.path.lower()
+    own_repository = package_version.repository(package) or package_version.repository(top)
+    entry_repository = package_version.parse_repository(source["repo"].text or source["url"].text)
+    return not own_repository or not entry_repository or own_repository.path.lower() == entry_repository.path.lower()

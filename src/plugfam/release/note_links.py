@@ -57,7 +57,11 @@ class LinkRewriter(NamedTuple):
         return self._absolute("", document.source, is_image=False)
 
     def _absolute(self, target: str, document: Source, *, is_image: bool) -> str:
-        """A file is linked in the tag if it ships, else on the default branch."""
+        """Returns the full web address for a link's target, such as `docs/guide.md#install`.
+
+        It points into the tag if the tag has the file, else at the default branch. The target is returned unchanged if
+        it is absolute already, or if the repository's web address is unknown.
+        """
         home = self.home
         if _ABSOLUTE.match(target) or not home or not home.host:
             return target
@@ -83,7 +87,7 @@ class LinkRewriter(NamedTuple):
         return posixpath.join(base, unquote(path).lstrip("/"))
 
     def _markdown_links(self, document: Markdown) -> Iterator[tuple[Span, str]]:
-        """What follows each link's text, from its `]` on, and what is to stand there."""
+        """Yields the span of each link's ending, with its replacement: `][guide]` becomes `](https://…/guide.md)`."""
         source = document.source
         for link in document.links:
             start = link.span.start
@@ -96,9 +100,9 @@ class LinkRewriter(NamedTuple):
                     written += b"[]"
                 label = _LABEL_AT_END.search(written)
                 text_end = label.start() if label else written.rindex(b"]")
-            elif address != link.value:
+            elif address != link.value:  # `[text](docs/guide.md)`
                 text_end = written.rindex(b"](")
-            else:
+            else:  # It is inline, and its address needs no change.
                 continue
             escaped = _ENDS_AN_ADDRESS.sub(lambda character: quote(character.group()), address)
             yield source.span(start + text_end, start + len(written)), f"]({escaped})"

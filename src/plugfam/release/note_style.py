@@ -31,7 +31,8 @@ def grouped(changelog: Changelog | None, notes: Sequence[Note]) -> Groups:
         for note in notes:
             if note.kind != kind or not note.text:
                 continue
-            # Where breaking changes have no heading of their own, each says so itself.
+            # Where breaking changes have no heading of their own, each gets a prefix. A changeset, which is the only
+            # kind of note with a `size`, keeps its author's words.
             is_unmarked = kind == "breaking" and title == titles["other"] and not note.size
             text = f"**Breaking:** {note.text}" if is_unmarked else note.text
             groups.setdefault(title, []).append(_as_item(bullet, text))
@@ -39,7 +40,7 @@ def grouped(changelog: Changelog | None, notes: Sequence[Note]) -> Groups:
 
 
 def of_prereleases(changelog: Changelog, version: str) -> Groups:
-    """What the sections of `2.0.0-rc.1` and its like say, oldest first, for the final `2.0.0`."""
+    """Returns, for a final version such as 2.0.0, the entries of 2.0.0-rc.1 and its other prereleases, oldest first."""
     groups: Groups = {}
     for stated, section in reversed(changelog.releases):
         if not versions.prerelease(version) and stated.value.startswith(f"{version}-"):
@@ -78,7 +79,7 @@ def joined(entries: Sequence[str]) -> str:
 
 
 def _titles(changelog: Changelog | None, notes: Sequence[Note]) -> dict[str, str]:
-    """Returns a heading for each kind of note: in the changelog's own style, else in one that suits the notes."""
+    """Returns the heading for each kind of note, such as `{"fix": "Bug Fixes", …}`, in the changelog's style."""
     if changelog and changelog.releases:
         for heading in changelog.document.headings:
             for style in (_CHANGESETS, _CONVENTIONAL, _KEEP_A_CHANGELOG):
@@ -86,6 +87,7 @@ def _titles(changelog: Changelog | None, notes: Sequence[Note]) -> dict[str, str
                     return style
     if any(note.source == CHANGESETS for note in notes):
         return _CHANGESETS
+    # Earlier releases have none of the known headings, so add none. A lone "Other Changes" would say nothing either.
     has_own_style = changelog is not None and bool(changelog.releases)
     if has_own_style or all(note.kind == "other" for note in notes):
         return _NO_HEADINGS

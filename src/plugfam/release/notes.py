@@ -1,4 +1,4 @@
-"""A version's changelog section, then the README's Known limits, fit for a GitHub release page."""
+"""Writes the text of a GitHub release: the version's changelog section, then the README's Known limits."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -37,9 +37,10 @@ def write(
     remote: Repository | None,
     commits: Callable[[], Sequence[Note]] = list,
 ) -> str:
-    """Returns a version's release notes or, with no version, those of what is not yet released.
+    """Returns a version's release notes or, with no version, the notes of what is not yet released.
 
-    `commits` is called where no changelog has the notes.
+    `in_tag` says which files the tag has, so that links can point into it. `commits` returns notes made from the
+    commits, and is called only where no changelog section has the notes.
     """
     changelog, entries = _source_of_notes(package, version, commits)
     home = package_version.repository(package) or remote  # Not every manifest names one.
@@ -63,12 +64,14 @@ def tidy(text: str) -> str:
 
 
 def shorten(text: str, room: int, address: str) -> str:
-    """Cuts at a line end, and closes what the cut leaves open, so that the notice shows."""
+    """Returns the text cut to `room` characters if it is longer, with a notice that links to the rest at `address`."""
     notice = "\n\nThis is cut short."
     if address:
         notice += f" [Read the rest]({address})."
     shortened = text
     length = room
+    # A cut may leave a code block or a comment open, which would hide the notice. Closing them takes room too, so cut
+    # again until everything fits.
     while len(shortened) > room:
         kept = _start_of(text, length)
         shortened = kept + _closers(_parse(kept)) + notice
@@ -84,11 +87,12 @@ def _start_of(text: str, length: int) -> str:
 
 
 def _closers(document: Markdown) -> str:
-    """What ends the code block, the comment and the <details> that are open at the document's end."""
+    """Returns the text that closes any code block, HTML comment and <details> still open at the document's end."""
     source = document.source
     closers = ""
     opening = Changelog(document).unclosed_fence
     if opening:
+        # The closing fence must be as far indented, and as deeply quoted, as the opening one: `> 1. ` gives `>    `.
         margin = source.data[opening.before.lines.start : opening.start].decode()
         fence = _FENCE.findall(opening.text)[0]
         closers += "\n" + _LIST_MARKER_CHARACTER.sub(" ", margin) + fence
@@ -104,10 +108,15 @@ def _closers(document: Markdown) -> str:
 def _source_of_notes(
     package: Package, version: str | None, commits: Callable[[], Sequence[Note]]
 ) -> tuple[Markdown, Span]:
-    """A document, and the part of it that has the notes."""
+    """Returns a Markdown document, and the part of it that has the notes.
+
+    That is the changelog if it has all the notes. Otherwise a document is made up from the changesets and commits,
+    together with any Unreleased entries.
+    """
     document = package.changelog
     if document and version:
         return document, _entries(document, version)
+    # Changesets count only for the next release: a released version has used up its own.
     unwritten = list(commits()) if version else [*changeset_notes(package), *commits()]
     if document and not unwritten:
         return document, _entries(document, None)
@@ -140,6 +149,7 @@ def _split_off_limits(text: str) -> tuple[str, str]:
 
 
 def _readme_limits(package: Package, links: LinkRewriter) -> str:
+    """Returns the README's "Known limits" section, adapted to stand in release notes, or "" if there is none."""
     readme = package.readme
     heading = _limits_heading(readme) if readme else None
     if not readme or not heading:
@@ -163,8 +173,9 @@ def _without_definitions(text: str) -> str:
 
 
 def _with_deeper_headings(text: str) -> str:
-    """Each heading one level down, so that it stands below `### Known limits`."""
+    """Returns the text with each heading one level deeper, so that the headings fit below `### Known limits`."""
     document = _parse(text)
+    # A heading that is underlined with `===` or `---` has no `#` to add to.
     headings = [heading for heading in document.headings if heading.span.text.startswith("#")]
     edits = [heading.span.before.replace("#") for heading in headings if heading.level < _DEEPEST_HEADING]
     return fix.apply(document.source.data, edits).decode().rstrip()

@@ -1,4 +1,4 @@
-"""What a package's next release will say, where that comes from, and the bump that it asks for."""
+"""Collects the notes of a package's next release, and works out the size of the bump that they ask for."""
 
 from __future__ import annotations
 
@@ -89,13 +89,14 @@ def commit_notes(checkout: Checkout, package: Package, since: str | None, until:
 
 
 def _last_listed_release(checkout: Checkout, package: Package, until: str) -> str | None:
-    """Returns the commit that added the changelog's newest release, which stands in for a missing tag."""
+    """Returns the commit that added the newest release to the changelog. It marks the last release if no tag does."""
     releases = Changelog(package.changelog).releases if package.changelog else []
     if not releases:
         return None
     _, newest = releases[0]
     path = (package.files.root / newest.heading.source.path).relative_to(package.files.repository)
     heading = newest.heading.text.splitlines()[0]
+    # `-S` finds the commits that add or remove this text.
     return checkout.read("log", "-1", "--no-show-signature", "--format=%H", f"-S{heading}", until, "--", path) or None
 
 

@@ -78,7 +78,10 @@ class Plan:
 
 
 def plan(checkout: Checkout, requests: Sequence[Request], options: Options, committed: Committed | None = None) -> Plan:
-    """Returns what is still to do for these releases, going by the refs. Raises ReleaseError for a refusal."""
+    """Returns what is still to do for these releases, since an earlier run may have done a part.
+
+    Raises ReleaseError if they cannot be released.
+    """
     _require_one_repository(checkout, requests)
     head = checkout.require_head()
     if options.push:
@@ -89,6 +92,7 @@ def plan(checkout: Checkout, requests: Sequence[Request], options: Options, comm
     if options.stage:
         stage.require_usable_folder(options.stage)
 
+    # All packages are in one repository, so any of them gives the folder that their paths start from.
     family_root = requests[0].package.files.root
     committed = committed or Committed(checkout, requests[0].package, stage=options.stage)
     uncommitted = committed.uncommitted
@@ -142,7 +146,7 @@ def _plan_releases(
     for request, status in zip(requests, statuses, strict=True):
         release = _plan_release(checkout, status, new_versions[status.package], by_name)
         if not release.existing_tag and not options.accept_breaking:
-            status.require_fit(release.version)
+            status.require_large_enough_bump(release.version)
         releases.append(replace(release, why=request.why))
     return releases
 
@@ -152,6 +156,7 @@ def _plan_release(checkout: Checkout, status: Status, version: str, new_versions
     package = status.package
     current = status.version
     tag = tag_style.tag_of(checkout, package, version)
+    # A tag holds either the whole repository, as tags usually do, or just the built package.
     tags_repository = tag_style.tree_of(checkout, package, version) == tag_style.REPOSITORY
 
     if version == current and tag in checkout.tags:  # An earlier run got this far.
@@ -162,6 +167,7 @@ def _plan_release(checkout: Checkout, status: Status, version: str, new_versions
         )
 
     gates.require_free_tag(checkout, tag)
+    # On a hotfix branch such as `1.x`, the version must be a 1.x too.
     hotfix.require_in_line(checkout, version, status.line)
     released = status.released
     gates.require_later_version(package, version, released)
@@ -199,6 +205,7 @@ def _is_pushed(checkout: Checkout, tag: str) -> bool:
     if not remote_tip or TAGS + tag not in checkout.remote_refs:
         return False
     commit = history.commit_of(checkout, tag)
+    # A tag of just the built package is on an extra commit, whose parent is the commit on the branch.
     source = f"{commit}^" if checkout.is_side_commit(commit) else commit
     return checkout.contains(remote_tip, source)
 
@@ -238,12 +245,14 @@ def _commit_message(releases: Sequence[PlannedRelease]) -> str:
 
 
 def _other_commits(checkout: Checkout, head: str, releases: Sequence[PlannedRelease]) -> list[Commit]:
-    """What a push would send besides an earlier run's bump for these releases."""
+    """Returns the unpushed commits that a push would send, apart from an earlier run's bump for these releases."""
     if all(release.is_pushed for release in releases):
         return []
     own_messages = [_commit_message(releases), *(release.message for release in releases)]
     own_subjects = {message.partition("\n")[0] for message in own_messages}
+    # Packages that are released together share their branch, so any of them will do.
     package = releases[0].package
     base_branch = hotfix.line_branch(checkout, package) or checkout.release_branch(package)
+    # A commit is public already if the remote has it on this branch, or on a branch that this one started from.
     commits = checkout.unpushed(head, str(checkout.branch), base_branch, checkout.release_branch(package))
     return [commit for commit in commits if commit.subject not in own_subjects]

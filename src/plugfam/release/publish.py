@@ -1,4 +1,4 @@
-"""`plugfam publish`: from a tag, or a staged one, to its GitHub Release."""
+"""`plugfam publish`: makes the GitHub Release of a pushed tag, or of a tag that `release --stage` left in a folder."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -62,7 +62,10 @@ def _pushed_tag(checkout: Checkout, name: str) -> Tagged:
 
 
 def _require_on_release_branch(tagged: Tagged) -> str:
-    """Returns the branch that has the tag's parent: the release branch, or that of the tag's own line."""
+    """Returns the remote's branch that the tag was made from: the release branch, or a hotfix branch such as `1.x`.
+
+    Refuses a tag that comes from any other branch.
+    """
     checkout = tagged.checkout
     usual_branch = checkout.release_branch(tagged.package)
     remote_branches = [ref.removeprefix(BRANCHES) for ref in checkout.remote_refs if ref.startswith(BRANCHES)]
@@ -79,6 +82,7 @@ def _require_on_release_branch(tagged: Tagged) -> str:
 
 def _refs_to_push(tags: Sequence[Tagged]) -> dict[str, str]:
     """Returns the branch and the tags of a staged release that the remote lacks, each with the id to push."""
+    # All the tags were read in the same repository.
     checkout = tags[0].checkout
     branch = _branch_to_push(tags)
     tip = _remote_tip(checkout, branch)
@@ -88,6 +92,7 @@ def _refs_to_push(tags: Sequence[Tagged]) -> dict[str, str]:
     if not bumped:
         return missing_tags
     stage.require_only_the_bump(bumped, tip, branch)
+    # That check has made sure that all these tags come from one commit.
     return {BRANCHES + branch: bumped[0].source_commit, **missing_tags}
 
 
@@ -139,7 +144,10 @@ def _wanted_release(tagged: Tagged) -> WantedRelease:
 
 
 def _is_latest(tagged: Tagged) -> bool:
-    """Whether GitHub should mark it Latest. A repository has one: its main package's newest final version."""
+    """Whether GitHub should mark this release as Latest.
+
+    A repository has only one such release, so it must be the newest final version of the main package.
+    """
     if versions.prerelease(tagged.version):
         return False
     package = tagged.package
@@ -150,6 +158,7 @@ def _is_latest(tagged: Tagged) -> bool:
         if is_public_and_final and versions.precedence(version) > versions.precedence(tagged.version):
             return False
 
+    # The main package is the one at the repository's root, or else the only one that is ever released.
     if tagged.folder == Path():
         return True
     has_siblings = any(other.changelog or other.hosts for other in package.family if other is not package)
@@ -171,6 +180,7 @@ def _repository_of(tagged: Tagged) -> Repository:
     """Returns the GitHub repository of the remote. In a fork, that is not the one that the manifest names."""
     if tagged.checkout.home:
         return tagged.checkout.home
+    # The remote's address names no host, as when it is a folder on this machine.
     from_environment = package_version.parse_repository(os.environ.get("GITHUB_REPOSITORY", ""))
     named = from_environment or package_version.repository(tagged.package)
     if not named:

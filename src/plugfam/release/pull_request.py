@@ -1,4 +1,4 @@
-"""What `check --changed` says about a branch's next release: a missing note, and the changes to the surface."""
+"""Adds to `check --changed` what a branch means for the next release: a missing note, and changed tools or options."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -47,6 +47,7 @@ def _missing_note(comparison: Comparison, package: Package, base: str) -> list[F
     """Returns a warning where the branch changes what the package ships, and adds neither a note nor a version."""
     version = package_version.version(package).text
     has_users = bool(package.hosts or package.changelog) and bump.is_releasable(version)
+    # No note is expected of a package that is never released, or whose notes are made from its commits.
     if not has_users or not pending.keeps_notes_by_hand(package) or changesets_config.is_ignored(package):
         return []
     shipped = comparison.shipped(package, base)
@@ -54,7 +55,8 @@ def _missing_note(comparison: Comparison, package: Package, base: str) -> list[F
     is_new_or_bumped = package_version.version(earlier).text != version
     if not shipped.files or is_new_or_bumped:
         return []
-    if set(pending.written_notes(package)) - set(pending.written_notes(earlier)):
+    added_notes = set(pending.written_notes(package)) - set(pending.written_notes(earlier))
+    if added_notes:
         return []
 
     if not changesets.are_used(package):
@@ -79,7 +81,9 @@ def _has_empty_changeset(comparison: Comparison, package: Package, base: str) ->
 
 
 def _surface_lines(comparison: Comparison, package: Package, base: str) -> list[str]:
+    """Returns a line for each tool, option, skill or the like that was added, removed or changed since `base`."""
     earlier = comparison.earlier(package, base)
+    # There is nothing to compare if the package is new, or if nothing that it ships has changed.
     if not earlier.has(earlier.manifest_path) or not comparison.shipped(package, base):
         return []
     found = surface_changes.compare(earlier, package)

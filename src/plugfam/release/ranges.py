@@ -1,4 +1,4 @@
-"""The ranges with which a workspace's members ask for the package that is being released."""
+"""Updates the version ranges with which a workspace's members depend on the package that is being released."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -31,9 +31,10 @@ def edits(package: Package, version: str, rewrite: Callable[[str, str], str]) ->
 
 
 def following(old: str, new: str, table: str, stated: str) -> str:
-    """Returns a sibling's range after the bump from `old` to `new`: `^1.2.0` becomes `^2.0.0`.
+    """Returns the range `stated` as it should be after the bump from `old` to `new`: `^1.2.0` becomes `^2.0.0`.
 
-    A range that did not take in `old` means some published version, and stays.
+    `table` is where the range stands, such as `dependencies`. A range that does not allow `old` asks for some other
+    published version, and stays. So do `*` and what is no range at all, such as a URL.
     """
     if versions.normal_range(stated) in (None, "*") or not versions.satisfies(old, stated):
         return stated
@@ -41,19 +42,22 @@ def following(old: str, new: str, table: str, stated: str) -> str:
     # A peer range promises users the older versions too, so it is only ever widened.
     is_promise = table == "peerDependencies" and operator in ("^", "~")
     can_move = bool(version) and not is_promise
+    # A range that named the current version keeps doing so: `^1.2.0` becomes `^1.3.0`.
     if can_move and version == old:
         return operator + new
     if versions.satisfies(new, stated):
         return stated
     if can_move:
         return operator + new
+    # A peer range, or one with several parts, keeps what it allowed: `^1.2.0 || ^2.0.0`.
     widening = "~" if operator == "~" else "^"
     return f"{stated} || {widening}{new}"
 
 
 def moves_with_bump(old: str, new: str, table: str, stated: str) -> bool:
-    """Whether the range ships as another one after the bump. `workspace:^` ships with the sibling's version in it."""
+    """Whether users get another range for the dependency after its bump from `old` to `new`."""
     plain = stated.removeprefix(_PROTOCOL)
+    # `workspace:^` is published as `^1.2.3`, with the dependency's current version, so it always changes.
     if stated.startswith(_PROTOCOL) and plain in ("*", "^", "~"):
         return True
     return following(old, new, table, plain) != plain

@@ -29,23 +29,27 @@ class ExtraFile(NamedTuple):
 
     path: str  # from the package's folder
     json_path: str  # such as `$.packages[0].version`; empty where only comments mark the version
-    is_understood: bool  # An XPath is not, nor a JSONPath with a filter.
+    can_be_bumped: bool  # False if an XPath, or a JSONPath with a filter, gives the place.
 
 
 def edits(package: Package, old_version: str, version: str) -> Iterator[Edit]:
-    """Yields the edits to its manifest and its `extra-files`. In those, only the version being replaced moves."""
+    """Yields the edits to .release-please-manifest.json, and to the files that its config lists as `extra-files`.
+
+    In an extra file, only an occurrence of `old_version` is replaced.
+    """
     stated = _at_top(package, _MANIFEST)[_key_of(package)]
     if stated.text:
         yield stated.rewrite(version)
     for file in extra_files(package):
-        if file.is_understood:
-            yield from _marked_lines(package.text(file.path), old_version, version)
-        if file.is_understood and file.json_path:
+        if not file.can_be_bumped:  # The release warns of such a file instead.
+            continue
+        yield from _marked_lines(package.text(file.path), old_version, version)
+        if file.json_path:
             yield from _selected_values(package.data(file.path), file.json_path, old_version, version)
 
 
 def extra_files(package: Package) -> list[ExtraFile]:
-    """Returns those of the package's `extra-files` that exist."""
+    """Returns the existing files that release-please's config lists as `extra-files`: more files with the version."""
     config = _at_top(package, _CONFIG)
     own_config = config["packages"][_key_of(package)]
     if not own_config:
@@ -54,8 +58,9 @@ def extra_files(package: Package) -> list[ExtraFile]:
     for entry in own_config["extra-files"] or config["extra-files"]:
         for path in _paths_of(package, entry):
             json_path = _json_path_of(entry, path)
-            is_understood = entry["type"].text not in ("xml", "pom") and not _PATH_STEP.sub("", json_path[1:])
-            files.append(ExtraFile(path, json_path, is_understood))
+            is_xml = entry["type"].text in ("xml", "pom")
+            unknown_syntax = _PATH_STEP.sub("", json_path.removeprefix("$"))  # such as a filter, `[?(@.name)]`
+            files.append(ExtraFile(path, json_path, can_be_bumped=not is_xml and not unknown_syntax))
     return files
 
 
@@ -102,6 +107,7 @@ def _selected_values(document: Node, json_path: str, old_version: str, version: 
 
 
 def _after_step(nodes: list[Node], step: re.Match[str]) -> list[Node]:
+    """Returns the nodes that one step of a JSONPath leads to: `[0]`, `.key`, `['key']`, or `[*]` for all children."""
     if step["index"]:
         return [node[int(step["index"])] for node in nodes]
     key = step["key"] or step["quoted"]
@@ -114,7 +120,11 @@ def _after_step(nodes: list[Node], step: re.Match[str]) -> list[Node]:
 
 
 def _marked_lines(source: Source, old_version: str, version: str) -> Iterator[Edit]:
-    """Yields an edit to each line that a comment marks as holding the version, or one of its three numbers."""
+    """Yields an edit to each line that a comment marks as holding the version, or one of its three numbers.
+
+    `x-release-please-version` marks its own line. `x-release-please-start-major` marks each line up to
+    `x-release-please-end`. The last word names the part: `version`, `major`, `minor` or `patch`.
+    """
     old_parts = _parts_of(old_version)
     new_parts = _parts_of(version)
     block_part = None  # what the lines of the open block hold
@@ -126,7 +136,7 @@ def _marked_lines(source: Source, old_version: str, version: str) -> Iterator[Ed
             continue
         if _END_MARK in line.group():
             block_part = None
-        if part not in old_parts:
+        if part not in old_parts:  # The line is not marked.
             continue
         old_value = re.compile(_standing_alone(old_parts[part]).encode()).search(source.data, *line.span())
         if old_value:

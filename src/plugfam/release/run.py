@@ -1,4 +1,4 @@
-"""`plugfam release`: takes packages through the three phases."""
+"""`plugfam release`: plans the release of some packages, verifies the plan, and applies it."""
 
 import shlex
 from collections.abc import Iterator, Sequence
@@ -22,6 +22,7 @@ _MOST_TOLD_CHANGES = 5
 def release(requests: Sequence[Request], options: Options, output: Output) -> VerifiedPlan:
     """Releases packages of one repository together. A dry run stops before `apply`."""
     with _open(requests[0].package, options) as (checkout, committed):
+        # One named package may bring along others that the changesets config gives the same version.
         if len(requests) == 1:
             requests = Chooser(checkout, committed, options).named(requests[0])
         return _run_phases(checkout, committed, requests, options, output)
@@ -39,6 +40,7 @@ def release_changed(
             output.tell(f"! {line}")
         if choice.requests:
             return _run_phases(checkout, committed, choice.requests, options, output)
+        # Only commits were looked at, so "nothing to release" would mislead a user who has uncommitted changes.
         gates.require_clean(checkout, committed.uncommitted, [])
     if options.stage:
         raise ReleaseError("There is nothing to release, and so nothing to stage.", "`plugfam status` says why.")
@@ -89,12 +91,13 @@ def next_step(applied: Plan, arguments: Sequence[str]) -> str:
 
 
 def _headlines(planned_release: PlannedRelease, status: Status) -> list[str]:
-    """Returns lines such as `acme 2.0.0 (was 1.2.0)`, and the changes to the surface that led to it."""
+    """Returns a line such as `acme 2.0.0 (was 1.2.0)`, and lines for the tools, options and such that have changed."""
     headline = f"{planned_release.package.name} {planned_release.version}"
     if status.version != planned_release.version:
         headline += f" (was {status.version})"
     if planned_release.why:
         headline += f", since {planned_release.why}"
+    # An earlier run made the tag, and this one only finishes its work.
     if planned_release.existing_tag:
         return [headline]
 

@@ -1,4 +1,4 @@
-"""A tag such as `v1.2.3` names no package, so its version is the repository's too."""
+"""Bumps the repository's own version along with a package whose tag, such as `v1.2.3`, names no package."""
 
 from collections.abc import Iterator
 
@@ -10,7 +10,8 @@ from plugfam.workspace.package import Package
 
 
 def edits(package: Package, old_version: str, version: str, tag: str) -> Iterator[Edit]:
-    """Yields an edit to each version of the repository itself that was the same as the package's."""
+    """Yields an edit to each version of the whole repository, such as its marketplace's, that was `old_version` too."""
+    # A tag such as `acme-v1.2.3` releases only that package.
     if tag not in (version, f"v{version}") or version == old_version:
         return
     for place in _places(package):
@@ -19,17 +20,21 @@ def edits(package: Package, old_version: str, version: str, tag: str) -> Iterato
 
 
 def _places(package: Package) -> Iterator[Node]:
-    """The version of each marketplace itself, and that of a private package at the top which is no plugin."""
-    top = Package(package.files.top, package.files, package.config)
-    for path in marketplaces.files_in(top):
-        marketplace = top.data(path)
+    """Yields the places that state a version of the whole repository.
+
+    They are in its marketplace files, and in a private manifest at its root that only holds the workspace.
+    """
+    root = Package(package.files.top, package.files, package.config)
+    for path in marketplaces.files_in(root):
+        marketplace = root.data(path)
         yield marketplace["version"]
         yield marketplace["metadata"]["version"]
 
-    is_released_itself = any(member.path == top.path and member.hosts for member in package.family)
-    if top.path == package.path or is_released_itself or top.changelog:
+    # A root that is this package, a plugin, or has a changelog, gets its version from releases of its own.
+    is_released_itself = any(member.path == root.path and member.hosts for member in package.family)
+    if root.path == package.path or is_released_itself or root.changelog:
         return
-    manifest = top.data_if_any(top.manifest_path)
+    manifest = root.data_if_any(root.manifest_path)
     if manifest["private"].value is True:
         yield manifest["version"]
-        yield from packager_of(top).locked_versions(top)
+        yield from packager_of(root).locked_versions(root)

@@ -1,4 +1,4 @@
-"""Hands a release from a job that runs the package's code to one that can write. The second trusts none of it."""
+"""Passes a release in a folder from the CI job that builds it to the job that pushes it, which checks it all again."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -52,7 +52,7 @@ def _write_one(tagged: Tagged, folder: Path) -> None:
 
 
 def _bundle(tagged: Tagged) -> bytes:
-    """The tag, with the commits that the remote's branch lacks."""
+    """Returns a Git bundle of the tag and of the commits behind it that the remote's branch lacks."""
     checkout = tagged.checkout
     ref = TAGS + tagged.name
     if checkout.resolve(ref) != tagged.object_id:  # A bundle needs the ref, and CI may have none or a lightweight copy.
@@ -125,7 +125,11 @@ def _fetch_tag(checkout: Checkout, bundle: Path, family_folder: Path) -> Tagged:
 
 
 def require_only_the_bump(tags: Sequence[Tagged], tip: str, branch: str) -> None:
-    """Refuses a stage that would bring the branch anything but one commit, with just the bump of these tags."""
+    """Refuses staged tags unless they add exactly one commit to the remote's branch, with only their version bump.
+
+    `tip` is the newest commit of that branch.
+    """
+    # All tags must come from one commit, so the first tag stands for them all.
     checkout = tags[0].checkout
     commit = tags[0].source_commit
     for tagged in tags:
@@ -135,19 +139,24 @@ def require_only_the_bump(tags: Sequence[Tagged], tip: str, branch: str) -> None
             raise ReleaseError(f"{tagged.name} was not staged on what is now the tip of {branch}.", hint)
 
     paths = _differences_from_bump(tags, tip, legacy=False)
-    if paths and _differences_from_bump(tags, tip, legacy=True):  # An older stage folder holds the legacy bump.
+    # An older plugfam bumped slightly differently, and a folder that it staged is accepted too.
+    if paths and _differences_from_bump(tags, tip, legacy=True):
         hint = "Find out what changed it. A commit of your own must be pushed before the release is staged."
         new_versions = listed(tagged.version for tagged in tags)
         raise ReleaseError(f"The staged commit is more than the bump to {new_versions}: see {first_few(paths)}.", hint)
 
 
 def _differences_from_bump(tags: Sequence[Tagged], tip: str, *, legacy: bool) -> list[str]:
-    """Works out the bump of these tags on top of `tip`, and returns the paths where the staged commit differs."""
+    """Works out the tags' version bump anew on top of `tip`, and returns the paths where the staged commit differs.
+
+    With `legacy`, it works out the bump that an older plugfam would have made.
+    """
     checkout = tags[0].checkout
     copy = checkout.builder(tip).copy(checkout.root)
     new_versions = {tagged.package.name: tagged.version for tagged in tags}
     changes: dict[str, fix.Change] = {}
     for tagged in tags:
+        # Each package is bumped on top of the earlier ones' changes, since two bumps may edit the same file.
         open_package = partial(_open_over, copy / tagged.folder, fix.overlay(changes))
         before_any_bump = _open_over(copy / tagged.folder, {}, {})
         derived = derived_notes.derive(checkout, before_any_bump, tagged.version, tip, new_versions)

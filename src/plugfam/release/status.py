@@ -1,4 +1,4 @@
-"""Where a package stands: its last release, what has changed since, and the least bump that fits."""
+"""Works out a package's last release, what has changed since, and the smallest version bump for those changes."""
 
 from __future__ import annotations
 
@@ -87,10 +87,11 @@ class Status:
 
     @cached_property
     def surface(self) -> SurfaceChanges:
-        """How it differs from the last final release."""
+        """How the package's tools, options, skills and such differ from those of its last final release."""
         release = self.last_final
         if not self.last and self.released and self._checkout.is_shallow():
             return SurfaceChanges(unread=("all: this clone is too shallow to hold the last release",))
+        # There is nothing to compare with, or no file has changed since that release.
         if not release or (release == self.last and not self.shipped):
             return SurfaceChanges()
         return surface_changes.compare(self._comparison.earlier(self.package, release.source_commit), self.package)
@@ -102,7 +103,7 @@ class Status:
 
     @cached_property
     def is_kept_from_users(self) -> bool:
-        """Whether it has changed under one version, for a host that updates a plugin only when its version moves."""
+        """Whether the plugin has changed without a new version, although its host updates only on a new version."""
         if not self.version or not any(host.updates_by_version for host in self.package.hosts):
             return False
         if self.last and self.last.version == self.version:
@@ -112,14 +113,17 @@ class Status:
 
     @cached_property
     def awaits_tag(self) -> bool:
-        """Whether the manifest already has the version to release: a bump, ours or another's, that has no tag yet."""
+        """Whether the manifest's version is still to be released: someone has raised it, and it has no tag yet."""
         if self._is_version_taken():
             return False
         changelog = self.package.changelog
         has_section = changelog is not None and Changelog(changelog).release(self.version) is not None
-        if self.written_notes:  # They are this version's, unless it has its own, or a changeset asks for a bump.
+        # Notes that wait belong to this version, unless it has a changelog section already or a changeset (a note with
+        # a `size`) asks for a further bump.
+        if self.written_notes:
             return not has_section and not any(note.size for note in self.written_notes)
-        # A package that was never released, and has no notes where it keeps them by hand, may not be ready.
+        # A package that was never released, and whose author writes notes but has written none, may be unfinished. It
+        # counts only if plugfam itself made the bump.
         may_be_unready = not has_section and not self.last and pending.keeps_notes_by_hand(self.package)
         return not may_be_unready or history.has_own_bump(self._checkout, self.package, self.tag)
 
@@ -135,7 +139,7 @@ class Status:
         if not self.has_changes:
             return None
         sizes = ["patch", self.pending.bump or "patch"]
-        sizes += [size for size, _ in self._demands()]
+        sizes += [size for size, _ in self._needed_bumps()]
         return max(sizes, key=SIZES.index)
 
     @property
@@ -158,13 +162,13 @@ class Status:
             return versions.next_prerelease(newest, least)
         return versions.bumped(newest, least)
 
-    def require_fit(self, version: str) -> None:
+    def require_large_enough_bump(self, version: str) -> None:
         """Refuses a version that is too small a step from the last final release."""
         release = self.last_final
         if not release:
             return
         taken = SIZES.index(versions.step(release.version, version))
-        unmet = [(size, reason) for size, reason in self._demands() if SIZES.index(size) > taken]
+        unmet = [(size, reason) for size, reason in self._needed_bumps() if SIZES.index(size) > taken]
         if not unmet:
             return
         needed = max((size for size, _ in unmet), key=SIZES.index)
@@ -175,7 +179,7 @@ class Status:
         lines.append(f"Release {versions.bumped(release.version, needed)}, or add --accept-breaking.")
         raise ReleaseError(*lines)
 
-    def _demands(self) -> list[tuple[str, str]]:
+    def _needed_bumps(self) -> list[tuple[str, str]]:
         """Returns the bump that each breaking change or addition needs, with the change in words."""
         base = self.last_final.version if self.last_final else self.version
         breaking_size = pending.size_for("breaking", base)
@@ -192,11 +196,12 @@ class Status:
         return demands
 
     def _newest(self, released: dict[str, str]) -> Release | None:
-        """Returns the one of these tags that has the highest version and was made from this branch's history."""
+        """Returns the release with the highest version among the tags that were made from this branch's history."""
         for tag in sorted(released, key=lambda tag: versions.precedence(released[tag]), reverse=True):
             source = history.source_of(self._checkout, tag, self._comparison.until)
             if not source and released[tag] == self.version and not self._checkout.is_shallow():
-                # The history was rewritten since, or the tag is on a branch of build output.
+                # The current version's tag does not lead back to this branch, as after a rebase or for a tag on a
+                # branch of build output. The commit that set the version is the best guess at what was released.
                 source = history.commit_that_set_version(self._checkout, self.package, self._comparison.until)
             if source:
                 return Release(tag, released[tag], source)

@@ -1,4 +1,4 @@
-"""`plugfam status`, as text and as JSON."""
+"""Gathers what `plugfam status` reports about each package, and formats it as text or JSON."""
 
 from collections.abc import Iterator, Sequence
 from textwrap import shorten
@@ -19,7 +19,7 @@ Entry = dict[str, Any]  # one package, as schemas/status.json describes it
 _MOST_LISTED = 10  # notes, or changes to the surface
 _NO_NOTE = "It has changed, but has no note that says how."
 _IGNORED = ".changeset/config.json ignores it, so `release --all` leaves it out."
-_LEFT_OUT = {_NO_NOTE, _IGNORED}
+_WARNINGS_THAT_SKIP_A_RELEASE = {_NO_NOTE, _IGNORED}
 _LABEL_WIDTH = 10
 _NOTE_WIDTH = 88
 _STYLE_BY_EFFECT = {"breaking": "error", "addition": "pass", "other": "dim"}
@@ -45,7 +45,7 @@ def _entry_or_error(comparison: Comparison, package: Package) -> Entry:
     except Unreadable as error:
         return identity | {"error": f"{error.span.source.path}:{error.span.line}: {error.message}. {error.help}"}
     finally:
-        package.forget()
+        package.forget()  # Frees its parsed files, so that memory does not grow with the number of packages.
 
 
 def _entry(status: Status) -> Entry:
@@ -77,7 +77,7 @@ def _warnings(status: Status) -> Iterator[str]:
         yield _NO_NOTE
     if status.awaits_tag:
         try:
-            status.require_fit(status.version)
+            status.require_large_enough_bump(status.version)
         except ReleaseError:
             yield f"{status.version} is too small a bump for these changes."
 
@@ -106,7 +106,8 @@ def as_text(entries: Sequence[Entry]) -> str:
         closing.append(printable(f"Nothing to release in {first_few(unchanged)}."))
     if not_released:
         closing.append(printable(f"No version, or no plugin, changelog or tag: {first_few(not_released)}."))
-    ready = [entry for entry in entries if entry.get("next_version") and _LEFT_OUT.isdisjoint(entry["warnings"])]
+    changed = [entry for entry in entries if entry.get("next_version")]
+    ready = [entry for entry in changed if _WARNINGS_THAT_SKIP_A_RELEASE.isdisjoint(entry["warnings"])]
     if ready:
         closing.append(f"{plural(len(ready), 'package')} to release. Next: plugfam release --all --dry-run")
     if closing:

@@ -1,4 +1,4 @@
-"""How a plugin's surface differs from an earlier one, and what each difference means for its users."""
+"""Compares what two versions of a plugin offer (tools, options, skills and such), and finds the breaking changes."""
 
 import json
 from collections.abc import Iterator
@@ -27,7 +27,11 @@ class SurfaceChanges(NamedTuple):
 
 
 def compare(before: Package, after: Package) -> SurfaceChanges:
-    """Returns each tool, option, skill or other item that is new, gone or changed, the breaking ones first."""
+    """Returns each tool, option, skill or other item that is new, gone or changed, the breaking ones first.
+
+    The items come in parts, one for each kind, such as `tools`. The result also names each part that could not be read
+    in full.
+    """
     if not before.has(before.manifest_path) and after.has(after.manifest_path):
         return SurfaceChanges(unread=(f"all: {after.path} had no {after.manifest_path} then",))
     changes: list[SurfaceChange] = []
@@ -35,12 +39,15 @@ def compare(before: Package, after: Package) -> SurfaceChanges:
     earlier_parts = before.surface.parts
     for part_name, new in after.surface.parts.items():
         old = earlier_parts[part_name]
-        if part_name != "identity":  # To state a fact for the first time, or no longer, changes nothing.
+        # `identity` has the plugin's name, id and host range. Only a changed value matters there, not a new or gone
+        # one.
+        if part_name != "identity":
             changes += _presence_changes(part_name, old, new)
         for item in new:
             if item.name in old:
                 for effect, text in _item_changes(part_name, old.items[item.name], item):
                     changes.append(SurfaceChange(effect, part_name, item.name, text))
+        # A gap is a place that could not be read. One example for each part is enough.
         gaps = new.gaps or old.gaps
         if gaps:
             when = "" if new.gaps else ", as it was then"
@@ -50,7 +57,7 @@ def compare(before: Package, after: Package) -> SurfaceChanges:
 
 
 def _presence_changes(part_name: str, old: Part[Item], new: Part[Item]) -> Iterator[SurfaceChange]:
-    """Yields a change for each item that is new or gone. One that an incomplete part lacks may only be unread."""
+    """Yields a change for each item of one kind, such as `tools`, that is new or gone."""
     is_called_by_name = part_name != "hooks"  # Nobody's config or script refers to a hook.
     for name in _missing(old, from_part=new):
         effect: Effect = "breaking" if is_called_by_name else "other"
@@ -61,6 +68,7 @@ def _presence_changes(part_name: str, old: Part[Item], new: Part[Item]) -> Itera
 
 
 def _missing(wanted: Part[Item], *, from_part: Part[Item]) -> list[str]:
+    """Returns the names in `wanted` that `from_part` lacks. If that was not read in full, no name is surely missing."""
     if not from_part.is_complete:
         return []
     return [item.name for item in wanted if item.name not in from_part]
@@ -78,7 +86,9 @@ def _item_changes(part_name: str, old: Item, new: Item) -> Iterator[tuple[Effect
 
 
 def _tool_changes(subject: str, old: ToolItem, new: ToolItem) -> Iterator[tuple[Effect, str]]:
+    """Yields changes to a tool's class (read, write or destructive) and permission name, where both are known."""
     if old.tool_class and new.tool_class and old.tool_class != new.tool_class:
+        # Users may have allowed the tool because it only read.
         effect: Effect = "breaking" if old.tool_class == "read" else "other"
         yield effect, f"{subject} is now classed {new.tool_class}, and was {old.tool_class}"
     if old.permission and new.permission and old.permission != new.permission:
@@ -86,6 +96,7 @@ def _tool_changes(subject: str, old: ToolItem, new: ToolItem) -> Iterator[tuple[
 
 
 def _input_changes(subject: str, old: ToolItem, new: ToolItem) -> Iterator[tuple[Effect, str]]:
+    # None means that the parameters are unknown, not that there are none.
     if old.parameters is None or new.parameters is None:
         return
     for name in _missing(old.parameters, from_part=new.parameters):
@@ -93,6 +104,7 @@ def _input_changes(subject: str, old: ToolItem, new: ToolItem) -> Iterator[tuple
     added = _missing(new.parameters, from_part=old.parameters)
     for parameter in new.parameters:
         earlier = old.parameters.items.get(parameter.name)
+        # `is_required` is None where that is unknown.
         was_optional = earlier is not None and earlier.is_required is False
         if parameter.is_required and (was_optional or parameter.name in added):
             yield "breaking", f"{subject} now requires `{parameter.name}`"
@@ -101,10 +113,12 @@ def _input_changes(subject: str, old: ToolItem, new: ToolItem) -> Iterator[tuple
 
 
 def _option_changes(subject: str, old: OptionItem, new: OptionItem) -> Iterator[tuple[Effect, str]]:
+    # A default of `...` means that the option has none, or none that could be read.
     if old.default is not ... and new.default is not ... and old.default != new.default:
         yield "breaking", f"{subject} now defaults to {_shown(new.default)}, and did to {_shown(old.default)}"
     if old.type in _PLAIN_TYPES and new.type in _PLAIN_TYPES and old.type != new.type:
         yield "breaking", f"{subject} now has the type {new.type}, and had {old.type}"
+    # An empty list does not mean that nothing is allowed, so it cannot be compared.
     if not old.choices or not new.choices:
         return
     for choice in old.choices:
@@ -116,11 +130,13 @@ def _option_changes(subject: str, old: OptionItem, new: OptionItem) -> Iterator[
 
 
 def _identity_changes(old: IdentityItem, new: IdentityItem) -> Iterator[tuple[Effect, str]]:
+    """Yields a change to the plugin's name or id, or to the range of host versions that it supports."""
     if old.value == new.value:
         return
     if new.name in ("name", "id"):
         yield "breaking", f"its {new.name} is now `{new.value}`, and was `{old.value}`"
     elif new.name.endswith("range"):
+        # The floor is the oldest host version in the range. Raising it shuts out users of older hosts.
         old_floor = versions.floor(str(old.value))
         new_floor = versions.floor(str(new.value))
         is_raised = old_floor and new_floor and versions.precedence(new_floor) > versions.precedence(old_floor)

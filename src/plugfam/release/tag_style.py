@@ -1,4 +1,4 @@
-"""The form and the tree of a package's tag: as configured, else as its newest tag has them."""
+"""Decides a tag's name and what the tag holds: as configured, else as the package's earlier tags do."""
 
 from pathlib import Path
 
@@ -19,9 +19,10 @@ def tag_of(checkout: Checkout, package: Package, version: str) -> str:
 
 
 def tree_of(checkout: Checkout, package: Package, version: str) -> str:
-    """Returns what the version's tag holds, `PACKAGE` or `REPOSITORY`: as configured, else as the tag before it.
+    """Returns what the version's tag holds: just the built `PACKAGE`, or the whole `REPOSITORY`.
 
-    The version's own tag has no say, so the answer stays the same once that exists.
+    Without a setting, it follows the previous tag. The version's own tag is not looked at, so that the answer stays the
+    same once that tag exists.
     """
     configured = package.setting("release", "tree").text
     if configured:
@@ -30,12 +31,15 @@ def tree_of(checkout: Checkout, package: Package, version: str) -> str:
     released = _released_up_to(checkout, package, version)
     earlier = [other for tag, other in released.items() if tag == prefix + other and other != version]
     if not earlier:
+        # A marketplace finds a plugin by its path in the repository, so a plugin that one lists needs all of that.
         return REPOSITORY if package.listings else PACKAGE
 
     newest = max(earlier, key=versions.precedence)
     commit = history.commit_of(checkout, prefix + newest)
+    # plugfam made that commit, with just the built package.
     if checkout.is_side_commit(commit):
         return PACKAGE
+    # The commit has the manifest in the package's usual folder.
     if history.version_at(checkout, package, commit):
         return REPOSITORY
     # Another tool may have split the package off, as `git subtree split` does.
@@ -51,15 +55,17 @@ def _prefix(checkout: Checkout, package: Package, version: str) -> str:
     folder = checkout.place_of(package)
     released = _released_up_to(checkout, package, version)
     if folder != Path() and any(map(history.is_bare, released)) and not history.owns_bare_tags(checkout, package):
-        # Packages that share `v1.2.3` are released one by one, so each needs a form of its own.
+        # Tags such as `v1.2.3` stood for several packages. plugfam tags each by itself, so it cannot continue those.
         released = {tag: other for tag, other in released.items() if not history.is_bare(tag)}
     if released:
         newest = max(released.values(), key=versions.precedence)
         prefixes = [tag.removesuffix(newest) for tag in released if released[tag] == newest]
+        # The newest version may have several tags. Any will do, but the default form is preferred.
         return default if default in prefixes else prefixes[0]
 
     entries = listings.own_entries(package)
-    if entries and folder != Path():  # Claude Code's own form for a plugin of a marketplace
+    # Claude Code names the tags of a marketplace's plugins `NAME--v1.2.3`, after the plugin's entry there.
+    if entries and folder != Path():
         return f"{entries[0].name or package.name}--v"
     return default
 

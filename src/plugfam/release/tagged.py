@@ -1,4 +1,4 @@
-"""A tag read back as a release: the commit that it was made from says what it must hold."""
+"""Reads an existing tag as a release, and checks the tag against the commit that it was made from."""
 
 from __future__ import annotations
 
@@ -34,11 +34,16 @@ class Tagged:
     """
 
     def __init__(self, checkout: Checkout, name: str, object_id: str, family_folder: Path) -> None:
-        """`family_folder` is any folder of the family, from the repository's root."""
+        """Reads the tag `name`, whose ref holds `object_id`, and finds its package, version, files and notes.
+
+        The search for the package starts in `family_folder`, a path from the repository's root.
+        """
         self.checkout = checkout
         self.name = name
         self.object_id = object_id
         self.commit = checkout.read("rev-parse", f"{object_id}^{{commit}}")
+        # A tag is either on a commit of the branch, with the whole repository, or on a "side commit": a child of such a
+        # commit that holds just the built package.
         self.tags_repository = not checkout.is_side_commit(self.commit)
         self.source_commit = self.commit if self.tags_repository else self._only_parent()
 
@@ -49,6 +54,7 @@ class Tagged:
         self.files = checkout.files(self.commit)
         in_tag = InTag(name, set(self.files).__contains__)
         if self.tags_repository:
+            # Where plugfam would have made a side commit, someone else must have made this tag.
             if tag_style.tree_of(checkout, self.package, self.version) != tag_style.REPOSITORY:
                 raise self.not_ours("it is on no side commit that holds the package as it ships")
             in_tag = in_repository_tag(name, self.package)
@@ -64,7 +70,7 @@ class Tagged:
         return parents[0]
 
     def _find_package(self, start: Path) -> Package:
-        """Returns the package, of the family around the folder `start`, whose version and tag form give this tag."""
+        """Returns the package that this tag names, among the packages in and around the folder `start`."""
         while not start.is_dir():  # The folder may be newer than the tag.
             start = start.parent
         family = discover([start]).members
@@ -73,7 +79,7 @@ class Tagged:
             version = package_version.version(member).text
             if not version or not self.name.endswith(version):
                 continue
-            # An older stage folder has the default form, whatever tags there are.
+            # An older plugfam always used the default tag name, and today's follows the names of earlier tags.
             if self.name in (package_version.tag(member, version), tag_style.tag_of(self.checkout, member, version)):
                 return member
         raise self.not_ours("no package in the commit that it was made from has that version and tag form")
@@ -88,10 +94,18 @@ class Tagged:
     def require_same_as_build(self) -> None:
         """Runs the package's build on the source commit, and refuses a tag that holds anything else."""
         if self.tags_repository:
+            # The tag holds the whole repository, so only build output that is committed there can be wrong.
             builder = self.checkout.builder(self.source_commit)
             built = builder.build(self.checkout.root / self.folder, tags_repository=True)
             committed_output.require_fresh(self.checkout, self.commit, self.package, built)
-            return
+        else:
+            self._require_exactly_the_build()
+
+    def _require_exactly_the_build(self) -> None:
+        """Refuses a tag of just the built package unless a new build gives the same files.
+
+        A tag that an older plugfam built by other rules passes too, since a pushed tag cannot be remade.
+        """
         if self.checkout.read("cat-file", "-t", self.object_id) != "tag":
             raise self.not_ours("it is not annotated")
         try:

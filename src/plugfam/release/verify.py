@@ -42,6 +42,7 @@ class VerifiedPlan:
 
 def verify(checkout: Checkout, plan: Plan, output: Output) -> VerifiedPlan:
     """Runs every gate on the plan, and returns it as verified. Raises ReleaseError at the first gate that fails."""
+    # --bump-only prepares a branch for a pull request, and releases nothing yet.
     if not plan.options.bump_only:
         gates.require_finished_work(plan.other_commits)
 
@@ -73,14 +74,20 @@ def _verify_existing_tag(checkout: Checkout, plan: Plan, release: PlannedRelease
         progress(f"Comparing {release.tag} with a new build")
         build_gates.require_current_tag(tagged, plan.head, release.package)
         tagged.require_same_as_build()
+    # A tag of just the built package is on an extra commit, whose parent has the source.
     state = "passes a new build" if tagged.tags_repository else "is what its parent builds"
     output.tell(f"✓ {release.tag} exists, and {state}")
     return TagContents(tuple(tagged.files), tagged.notes, built=None)
 
 
 def _verify_new_tags(checkout: Checkout, plan: Plan, tree: str, output: Output) -> dict[str, TagContents]:
+    """Checks, builds and tries each release that has no tag yet, and returns what each tag will hold.
+
+    `tree` is the id of the Git tree that the bump commit will have.
+    """
     releases = plan.untagged
     for release in releases:
+        # Another tool may have released this same version under another tag name.
         for other_tag in release.other_tags:
             build_gates.require_same_build(checkout, release.package, release.version, other_tag)
     gates.require_identity(checkout)
@@ -93,6 +100,7 @@ def _verify_new_tags(checkout: Checkout, plan: Plan, tree: str, output: Output) 
         # The builder comes reset, so that no package can rely on what another's build leaves.
         built, contents[release.tag] = _build(checkout, release, checkout.builder(tree), output)
         only_built = []
+        # A tag of the whole repository holds only what is committed, and the build may make more.
         if release.tags_repository:
             only_built = committed_output.require_fresh(checkout, tree, release.package, built)
         _tell_of_build(checkout, plan, release, built, only_built, output)
@@ -104,13 +112,17 @@ def _verify_new_tags(checkout: Checkout, plan: Plan, tree: str, output: Output) 
 
 
 def _check_contracts(checkout: Checkout, plan: Plan, copy: Path, output: Output) -> None:
-    """Checks the released packages, and each other one whose files the bump changes."""
+    """Runs `plugfam check` on the bumped files: for the released packages, and any other that the bump edits.
+
+    `copy` is a scratch copy of the repository with the bump applied.
+    """
     released = [release.package for release in plan.untagged]
+    # Any one package leads to all the others, as its `family`, so the first will do.
     family_root = released[0].files.root
     if family_root == checkout.root:
         # In the copy, no ignored file can stand in for one that is not committed.
         bumped = discover([copy / checkout.place_of(released[0])]).packages[0]
-    else:  # The config and the family lie outside the repository, so the copy lacks them.
+    else:  # plugfam.toml lies above the repository, so the copy lacks it.
         bumped = reopen(released[0], plan.bumped_files)
 
     paths = {package.path for package in released}
@@ -133,7 +145,8 @@ def _build(checkout: Checkout, release: PlannedRelease, builder: Builder, output
         build = partial(builder.build, folder, tags_repository=release.tags_repository)
         built = build()
         files = sorted(built.files)
-        # As Git stores it, so that no decrypted text gets into the tag's message.
+        # The notes are read from the scratch copy, where an encrypted file stays encrypted. Read from the working tree,
+        # its secret text could get into the tag's message.
         stored = builder.open(builder.copy(checkout.root) / checkout.place_of(release.package))
         commits = partial(derived_notes.derive, checkout, stored, release.version, "HEAD")
         in_tag = InTag(release.tag, set(files).__contains__)
@@ -166,6 +179,7 @@ def _try_in_hosts(plan: Plan, built_folders: dict[Path, Path], output: Output) -
     """Runs the built plugins in their tested hosts, all in one run, so that each host starts once."""
     from plugfam.live.run import prove
 
+    # Any one package leads to all the others, as its `family`.
     bumped = reopen(plan.releases[0].package, plan.bumped_files)
     packages = [member for member in bumped.family if member.folder in built_folders]
     with output.status() as progress:
@@ -173,6 +187,7 @@ def _try_in_hosts(plan: Plan, built_folders: dict[Path, Path], output: Output) -
             Family(bumped.files.root, packages), trees=built_folders.__getitem__, progress=progress, only_tested=True
         )
     _require_pass(report, "The plugin fails in a tested host.")
+    # The notes say in which hosts the plugins ran.
     for note in report.notes:
         output.tell(f"✓ {note.removesuffix('.')}{_warning_count(report)}")
     if not report.notes:

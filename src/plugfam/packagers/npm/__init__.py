@@ -1,4 +1,4 @@
-"""The npm packager: package-lock.json, and installing and running scripts with npm."""
+"""Builds packages with npm, and keeps package-lock.json in step with a version bump."""
 
 from __future__ import annotations
 
@@ -25,6 +25,7 @@ class Npm(PackageJsonPackager):
     name = "npm"
 
     def locked_versions(self, package: Package) -> list[Node]:
+        """Returns the places where a lock file repeats the package's version: in its own, and in its workspace's."""
         places = []
         for name in LOCK_FILES:
             if package.has(name):
@@ -34,6 +35,10 @@ class Npm(PackageJsonPackager):
         return [place for place in places if place.text]
 
     def lock_edits(self, package: Package, version: str, moves: Sequence[Move]) -> list[Edit]:
+        """Returns the edits that give the lock file the siblings' new ranges.
+
+        `moves` are the ranges that a bump changes.
+        """
         root = workspace_root(package)
         edits = []
         for requirement, wanted in moves:
@@ -63,7 +68,8 @@ packager = Npm()
 
 
 def _version_in_workspace_lock(member: Package, name: str) -> list[Node]:
-    if member.workspace == member.path:
+    """Returns the place of the member's version in the workspace's lock file `name`, or [] if there is no such file."""
+    if member.workspace == member.path:  # It is in no workspace, or is the root itself.
         return []
     path = f"{posixpath.relpath(member.workspace, member.path)}/{name}"
     if not member.has(path):

@@ -55,13 +55,15 @@ class NpmError(ArtifactError):
 
 def install(*args: str | Path, cwd: Path) -> None:
     """Run `npm install` or `npm ci`: no script runs, and the user's settings say only how to reach the registries."""
-    env = {name: value for name, value in _user_environment().items() if not _may_shape_an_install(name)}
+    env = {name: value for name, value in _user_environment().items() if not _is_install_setting(name)}
+    # npm's defaults override the user's .npmrc, so that every machine installs the same. The project's own .npmrc wins.
     own_settings = _keys_of_npmrc(cwd / ".npmrc")
-    # As variables, since npm 12 refuses a flag that it does not know, and older ones lack some of these.
+    # They are set as variables, since npm 12 refuses a flag that it does not know, and older ones lack some of these.
     for key, value in _INSTALL_DEFAULTS.items():
         if key not in own_settings:
             env[f"npm_config_{key.replace('-', '_')}"] = value
-    # npm 10 runs a linked folder's `prepare` despite --ignore-scripts, and this command has the registry's token.
+    # npm 10 runs a linked folder's `prepare` despite --ignore-scripts, and the script could read the registry's token.
+    # With `true` as its shell, a script does nothing.
     does_nothing = shutil.which("true")
     if does_nothing:
         env["npm_config_script_shell"] = does_nothing
@@ -112,7 +114,8 @@ def _user_environment() -> dict[str, str]:
     return {name: value for name, value in git.environment().items() if name not in TOKEN_VARIABLES}
 
 
-def _may_shape_an_install(variable: str) -> bool:
+def _is_install_setting(variable: str) -> bool:
+    """Whether the variable is an npm setting that could change what is installed, and not just where from."""
     return variable.lower().startswith("npm_config_") and not _CONNECTION_VARIABLE.fullmatch(variable)
 
 

@@ -29,7 +29,7 @@ def install_and_run(job: BuildJob, scripts: Sequence[str]) -> None:
 
 def _install(root: Package, *, requires_lock: bool) -> None:
     workspace = root.folder
-    manifests.open_valid(workspace)
+    manifests.open_valid(workspace)  # only to refuse a broken package.json with a clear message
     members = workspaces.members_by_name(root)
     has_lock = any((workspace / name).is_file() for name in LOCK_FILES)
     if requires_lock and not has_lock:
@@ -39,7 +39,8 @@ def _install(root: Package, *, requires_lock: bool) -> None:
     with _without_scripts(linked_folders):
         try:
             npm.install(*command, "--prefer-offline", cwd=workspace)
-        except npm.NpmError:  # A cached list of versions may be older than the lock file.
+        # The cached list of a library's versions may be older than the lock file, so try again with the registry.
+        except npm.NpmError:
             _install_online(command, workspace)
 
 

@@ -1,4 +1,4 @@
-"""What npm, pnpm, bun and yarn share: all that package.json decides. Each adds its lock file and its commands."""
+"""The base of the npm, pnpm, bun and yarn packagers: everything that package.json alone decides."""
 
 from __future__ import annotations
 
@@ -47,7 +47,8 @@ class PackageJsonPackager(ABC):
         return package.manifest["files"]
 
     def requirements_on(self, package: Package) -> list[Requirement]:
-        if package.workspace == package.path:
+        """Returns each range with which the workspace's root or one of its members depends on the package."""
+        if package.workspace == package.path:  # It is no member of a workspace, so it has no siblings.
             return []
         root = workspace_root(package)
         members = [member for member in package.family if member.workspace == package.workspace]

@@ -29,13 +29,14 @@ _RUN_BY_PUBLISH = ("prepublishOnly", "prepack", "prepare")
 
 def build(job: BuildJob, packager: PackageJsonPackager) -> Contents:
     """Installs the workspace, runs the package's build scripts, and returns the files that ship."""
-    manifests.open_valid(job.package.folder)
+    manifests.open_valid(job.package.folder)  # only to refuse a broken package.json with a clear message
     to_run = scripts.to_run(job.package)
     for path, why in job.missing.items():
-        # A build may read any file of the package, so it needs them all.
+        # Git has this path and the scratch copy lacks it, as with a submodule that is not checked out. That matters if
+        # the path ships, or if a script runs, since a script may read any file.
         if to_run or shipping.may_be_tagged_below(job.package, path):
             raise ArtifactError(f"{path} {why}")
-    # With an ordinary tag, a sibling may be published only after the tag is pushed, so no registry is asked.
+    # A tag of the whole repository may start the workflow that publishes the siblings, so no registry has them yet.
     asks_registry = None if job.tags_repository else packager
     dependencies.refuse_local_dependencies(_as_shipped(job.package, packager), asks_registry)
     if to_run:
@@ -47,6 +48,8 @@ def build(job: BuildJob, packager: PackageJsonPackager) -> Contents:
     if not job.tags_repository:  # A tag of the whole repository has the workspace's files anyway.
         contents |= packager.files_from_workspace(after_build, contents)
     files = _with_modes(contents, job.tracked)
+    # A tag of the whole repository keeps its links, which npm drops. A tag of just the package loses its install
+    # scripts.
     warnings = _dropped_link_warnings(built, job.tracked) if job.tags_repository else _dropped_script_warnings(built)
     return Contents(files, to_run, warnings, _publish_command(job.package, packager, to_run))
 
@@ -72,7 +75,10 @@ def _build_siblings(job: BuildJob, package: Package, packager: PackageJsonPackag
 
 
 def _as_shipped(package: Package, packager: PackageJsonPackager) -> Package:
-    """The package with the manifest that its package manager would publish. The file itself stays, for other builds."""
+    """Returns the package with the package.json that would be published, where `workspace:^` is `^1.2.3`, say.
+
+    The file on disk is not changed, since the builds of other packages still read it.
+    """
     manifest = packager.shipped_manifest(package)
     if manifest == package.binary(MANIFEST).raw:
         return package
@@ -80,7 +86,7 @@ def _as_shipped(package: Package, packager: PackageJsonPackager) -> Package:
 
 
 def _tagged_files(package: Package, job: BuildJob) -> dict[str, bytes]:
-    """The files of a built package's tag."""
+    """Returns the content of each file that goes into the tag, once the package is built."""
     _refuse_unknown_patterns(package)
     paths = list(_walk(package.folder))
     files: dict[str, bytes] = {}
@@ -89,6 +95,8 @@ def _tagged_files(package: Package, job: BuildJob) -> dict[str, bytes]:
         is_tagged = shipping.is_tagged(package, path, is_tracked=path in job.tracked)
         if file.is_symlink():
             copies = _copies_of_link(package, path, job.tracked) if is_tagged else {}
+            # A link ships as a copy of its target. A tag of the whole repository keeps the link itself, and needs no
+            # copy.
             if not copies and not job.tags_repository:
                 _refuse_link(package, path, is_tagged=is_tagged)
             files |= copies
@@ -144,6 +152,7 @@ def _copies_of_link(package: Package, path: str, tracked: Collection[str]) -> di
     target = Path(os.path.realpath(package.folder / path))
     if target.is_file() and target.is_relative_to(package.files.repository):
         return {path: target.read_bytes()}
+    # For a link to a folder, only the files that Git tracks there are copied.
     copies = {}
     for other in tracked:
         file = package.folder / other
@@ -153,18 +162,21 @@ def _copies_of_link(package: Package, path: str, tracked: Collection[str]) -> di
 
 
 def _refuse_link(package: Package, path: str, *, is_tagged: bool) -> None:
-    """Refuses a link that is meant to ship, and of which the tag has no copy."""
+    """Refuses a symbolic link whose target could not be copied into the tag, unless nobody needs the link."""
+    # The "files" list and the ignore files select the link, so the author expects an npm install to have it.
     is_wanted_folder = (package.folder / path).is_dir() and shipping.may_ship_below(package, path)
     if is_wanted_folder or shipping.is_selected(package, path):
         raise ArtifactError(
             f"{path} is a symbolic link, which npm leaves out of every install: "
             'put the file itself there, have the build copy it, or leave it out with "files"'
         )
+    # npm does not need the link, but a host that clones the tag does.
     if is_tagged:
         raise ArtifactError(f"{path} is a symbolic link to no file of this repository: put what it stands for there")
 
 
 def _refuse_unknown_patterns(package: Package) -> None:
+    """Refuses a glob such as `+(a|b)` in "files" or .npmignore, since plugfam cannot tell which files it matches."""
     patterns = [node.text for node in package.manifest["files"]]
     if package.has(".npmignore"):
         patterns += package.binary(".npmignore").data.decode(errors="replace").splitlines()
@@ -177,8 +189,10 @@ def _refuse_unknown_patterns(package: Package) -> None:
 
 
 def _refuse_missing_entries(package: Package, files: Collection[str]) -> None:
+    """Refuses a package whose install would lack a file that `main`, `exports` or the like names."""
     for entry in entries(package):
         is_installed = entry.path in files and shipping.ships(package, entry.path)
+        # The plugin runs without its type declarations.
         if entry.role != "types" and not is_installed:
             raise ArtifactError(
                 f'the entry point {entry.node.text} ("{entry.field}" in package.json) would not ship: '
@@ -202,8 +216,12 @@ def _refuse_unmade_files(package: Package) -> None:
 
 
 def _refuse_folder_globs(package: Package, paths: Sequence[str]) -> None:
-    """Refuses a glob such as `skill*` in "files": npm 12 takes all of skills/, and the hosts' npm nothing of it."""
+    """Refuses a glob in "files" that matches a folder, as `skill*` does, since npm's versions disagree about it.
+
+    npm 12 takes all of skills/, and the older npm that the hosts use takes nothing of it.
+    """
     patterns = [node.text.removeprefix("./").strip("/") for node in package.manifest["files"]]
+    # The files in subfolders, less those that a `!` pattern leaves out on purpose.
     wanted = [path for path in paths if "/" in path]
     for pattern in patterns:
         if pattern.startswith("!"):

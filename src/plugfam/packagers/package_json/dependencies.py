@@ -1,4 +1,4 @@
-"""What an install of a package brings with it, and whether that can be had outside the repository."""
+"""Lists the dependencies that an install of a package needs, and refuses those that users could not get."""
 
 from pathlib import Path
 
@@ -43,6 +43,10 @@ def refuse_local_dependencies(package: Package, packager: PackageJsonPackager | 
 
 
 def _is_published(sibling: Package, spec: str, package: Package, packager: PackageJsonPackager | None) -> bool:
+    """Whether users can install the `sibling` that `package` asks for with `spec`, from outside the repository.
+
+    With no `packager`, no registry is asked, and a sibling that is not private counts as published.
+    """
     if ":" in spec or "/" in spec:  # A Git spec, a URL or an alias names its own source.
         return True
     manifest = sibling.data(MANIFEST)

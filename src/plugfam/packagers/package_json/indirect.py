@@ -25,8 +25,9 @@ def brought_by(package: Package, dependencies: Iterable[str]) -> set[str]:
 
 @once
 def _needs_by_library(package: Package) -> dict[str, set[str]]:
+    """Returns the direct dependencies of each library in the package's lock file, or in its workspace's."""
     needs: dict[str, set[str]] = defaultdict(set)
-    with suppress(Unreadable):  # Such a lock file shows nothing.
+    with suppress(Unreadable):  # A lock file that cannot be parsed is treated as empty.
         for root in (package, workspace_root(package)):
             for name, table in _locked_dependencies(root):
                 needs[name].update(dependency.key for dependency in table)

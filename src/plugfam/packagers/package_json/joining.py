@@ -19,20 +19,24 @@ _PNPM_WORKSPACE = "pnpm-workspace.yaml"
 def workspace_files(
     root: Package, family: Sequence[Package], folder: str, manifest: Mapping[str, Any]
 ) -> dict[str, bytes]:
-    """The new bytes of each file that has to name the package. A family that does without a workspace gets none."""
+    """Returns the new content of each file that must change for the package in `folder` to join the workspace.
+
+    `family` are the packages that exist already.
+    """
     if not packagers.member_patterns(root):
+        # There is no workspace. One is created only for the first npm package, since the others do without.
         if root.has(MANIFEST) or any(package.is_npm_package for package in family):
             return {}
         workspace = {"private": True, "workspaces": [f"{posixpath.dirname(folder)}/*"]}
         return {MANIFEST: json.dumps(workspace, indent=2).encode() + b"\n"}
 
     files = {}
-    is_named = members.is_named(root, folder)
-    if not is_named:
-        path, edit = _name_member(root, folder)
+    is_matched_already = members.is_named(root, folder)
+    if not is_matched_already:
+        path, edit = _add_to_member_list(root, folder)
         files[path] = _edited(edit)
     for name in filter(root.has, workspaces.LOCK_FILES["npm"]):
-        files[name] = _lock_with_member(root.binary(name), folder, manifest, is_named=is_named)
+        files[name] = _lock_with_member(root.binary(name), folder, manifest, is_matched_already=is_matched_already)
     return files
 
 
@@ -45,15 +49,18 @@ def advice(root: Package) -> list[str]:
     return [f"Run `{manager} install`, so that the lock file has the new package."]
 
 
-def _name_member(root: Package, folder: str) -> tuple[str, Edit]:
+def _add_to_member_list(root: Package, folder: str) -> tuple[str, Edit]:
+    """Returns the file that lists the workspace's members, and the edit that adds the folder to that list."""
     patterns = root.data_if_any(_PNPM_WORKSPACE)["packages"]
     if patterns:
         return _PNPM_WORKSPACE, _insert_into_yaml_list(patterns, folder)
     stated = root.data(MANIFEST)["workspaces"]
+    # `workspaces` is a list or, for yarn, `{"packages": [...]}`.
     return MANIFEST, (stated["packages"] or stated).append(folder)
 
 
 def _insert_into_yaml_list(items: Node, text: str) -> Edit:
+    """Returns the edit that makes the text the first item of a YAML list: `[a, b]`, or one with `- a` lines."""
     first = items[0].span
     if items.span.text.startswith("["):
         return first.before.replace(f"{json.dumps(text)}, ")
@@ -61,17 +68,21 @@ def _insert_into_yaml_list(items: Node, text: str) -> Edit:
     return first.before.replace(f"{json.dumps(text)}\n{bullet}")
 
 
-def _lock_with_member(lock: Source, folder: str, manifest: Mapping[str, Any], *, is_named: bool) -> bytes:
+def _lock_with_member(lock: Source, folder: str, manifest: Mapping[str, Any], *, is_matched_already: bool) -> bytes:
     """Returns package-lock.json with the new member and its link. Without both, `npm ci` refuses the workspace."""
-    if not json_reader.read(lock)["packages"]:  # the first form of the file, which knows no workspaces
+    # Version 1 of the lock file has no `packages`, and knows no workspaces.
+    if not json_reader.read(lock)["packages"]:
         return lock.raw
     member = {key: manifest[key] for key in ("name", "version", "license") if key in manifest}
     additions = {f"node_modules/{manifest['name']}": {"resolved": folder, "link": True}, folder: member}
     for key, value in additions.items():
         lock = Source(lock.path, _edited(json_reader.read(lock)["packages"][key].set(value)))
-    if is_named:
+    # The lock file repeats the root's `workspaces` list. A glob there, such as `packages/*`, may cover the folder
+    # already.
+    if is_matched_already:
         return lock.raw
     stated = json_reader.read(lock)["packages"][""]["workspaces"]
+    # `workspaces` is a list, or `{"packages": [...]}`.
     return _edited((stated["packages"] or stated).append(folder))
 
 

@@ -1,4 +1,4 @@
-"""What pnpm, bun and yarn share, and npm lacks: `workspace:`, catalogs, and the way that they are run."""
+"""The base of the pnpm, bun and yarn packagers: `workspace:` ranges, catalogs, installs, and YAML lock files."""
 
 from __future__ import annotations
 
@@ -84,6 +84,7 @@ class LockPart:
     """One block of a YAML lock file. The whole may be too large to parse, or hold several documents."""
 
     def __init__(self, lock: Source, start: int, end: int) -> None:
+        """Parses only the bytes from `start` to `end` of the lock file. `top` is the root node of that YAML."""
         from plugfam.readers import yaml
 
         self._lock = lock

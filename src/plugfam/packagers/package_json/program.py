@@ -62,19 +62,21 @@ def run_offline(command: Sequence[str], package: Package, folder: Path, settings
 
 
 def run_online(command: Sequence[str], package: Package, folder: Path, settings: Mapping[str, str]) -> str:
-    """Runs a command that needs the user's registries, and returns its output.
+    """Runs a command that needs the user's registries, such as an install, and returns its output.
 
-    It gets their tokens too, unless the repository has it run code of its own, such as a pnpmfile.
+    The command gets the registries' tokens too, unless the repository makes the package manager run code of its own,
+    such as a pnpmfile. That code could read them.
     """
     with _new_home(package) as (home, env):
-        hook = install_hooks.find(package)
+        hook = install_hooks.find(package)  # the name of a file that loads such code, if there is one
         npmrc = _npmrc_for_connections()
         yarnrc = _yarnrc_for_connections()
         variables = _connection_variables(package, [json.dumps(npmrc), json.dumps(yarnrc, default=str)])
         if hook:
             npmrc = credentials.without_credentials(npmrc)
             yarnrc = credentials.without_credentials(yarnrc)
-            # Yarn fails on a variable that is not set, so a credential is emptied. `env` has those of `release.env`.
+            # Yarn fails on a variable that is not set, so a credential is emptied and not removed. One that the user
+            # names in `release.env` still gets through, since `env` overrides these.
             variables = dict.fromkeys(variables, "") | credentials.without_credentials(variables)
         (home / ".npmrc").write_text("".join(f"{key}={value}\n" for key, value in npmrc.items()), encoding="utf-8")
         (home / ".yarnrc.yml").write_text(json.dumps(yarnrc, default=str), encoding="utf-8")  # JSON is YAML too.
@@ -95,6 +97,7 @@ def lists_version(command: Sequence[str], package: Package, spec: str, settings:
         if _NOT_FOUND.search(str(error)):
             return False
         raise
+    # A spec such as `latest` is no range, so any published version counts.
     is_dist_tag = versions.normal_range(spec) is None
     return any(is_dist_tag or versions.satisfies(version, spec) for version in _QUOTED_VERSION.findall(listing))
 
@@ -128,6 +131,7 @@ def _connection_variables(package: Package, user_files: Sequence[str]) -> dict[s
     variables = {}
     for name, value in os.environ.items():
         is_needed = name in named or _CONNECTION_VARIABLE.fullmatch(name) or name.lower().endswith("_proxy")
+        # The GitHub token is only for `publish`, and the program gets a new, empty HOME.
         if is_needed and name not in (*TOKEN_VARIABLES, "HOME"):
             variables[name] = value
     return variables

@@ -1,4 +1,4 @@
-"""Which of a package.json's scripts make what ships."""
+"""Chooses which scripts of a package.json to run in order to build the package."""
 
 import re
 from itertools import zip_longest
@@ -37,15 +37,20 @@ def to_run(package: Package) -> list[str]:
         return names
 
     usual = [name for name in BUILD_SCRIPTS if name in commands and not _INSTALLS_GIT_HOOKS.fullmatch(commands[name])]
+    # Without a script of the usual name, the build may hide under another, such as `compile`.
     if "build" not in commands and "bundle" not in commands:
         _refuse_unknown_build(package, commands, usual)
     return _without_repeats(usual, commands)
 
 
 def _without_repeats(names: list[str], commands: dict[str, str]) -> list[str]:
-    """Leaves out a script that an earlier one or the next one calls: with `"prepack": "npm run build"`, `build`."""
+    """Returns the script names without each one that another of them runs anyway.
+
+    With `"prepack": "npm run build"`, `["build", "prepack"]` gives `["prepack"]`.
+    """
     chosen: list[str] = []
     for name, next_name in zip_longest(names, names[1:]):
+        # A call from any later script than the next would come too late for the scripts in between.
         callers = [*chosen, next_name] if next_name else chosen
         if not _is_called(name, callers, commands):
             chosen.append(name)
@@ -61,11 +66,13 @@ def _is_called(script: str, callers: list[str], commands: dict[str, str]) -> boo
 def _refuse_unknown_build(package: Package, commands: dict[str, str], will_run: list[str]) -> None:
     """Refuses committed output that a script outside `will_run` seems to make, since it may be stale."""
     outputs = _committed_outputs(package)
+    # There is no committed output, or a script that will run has a command such as `tsc` that renews it.
     if not outputs or any(_BUILDING_COMMAND.search(commands[name]) for name in will_run):
         return
     builders = [name for name, command in commands.items() if name not in will_run and _seems_to_build(name, command)]
     if not builders or any(_is_called(name, will_run, commands) for name in builders):
         return
+    # One example of each is enough for the message.
     output = outputs[0]
     builder = builders[0]
     raise ArtifactError(

@@ -1,4 +1,4 @@
-"""Which files of a package.json package ship. It runs neither npm nor git.
+"""Works out which files npm would pack for a package, from its "files" list and ignore files, without running npm.
 
 It follows npm 10 and 11, whichever npm the machine has, and a test compares it with npm itself.
 
@@ -45,6 +45,7 @@ def is_selected(package: Package, path: str) -> bool:
     path = posixpath.normpath(path)
     steps = tuple(path.split("/"))
     is_outside = steps[0] in ("..", "")
+    # npm never packs a name with `*`, which Windows cannot store. The limit on depth keeps a made-up path cheap.
     if is_outside or "*" in path or len(steps) > MAX_FOLDERS:
         return False
     return _is_entered(package, steps[:-1]) and _is_kept(package, steps, "file")
@@ -55,7 +56,10 @@ def may_ship_below(package: Package, folder: str) -> bool:
 
 
 def is_tagged(package: Package, path: str, *, is_tracked: bool) -> bool:
-    """Whether a release's tag has the file. `is_tracked` says that Git has it."""
+    """Whether a release's tag has the file: all that npm packs and, for a host that clones the tag, other files too.
+
+    `is_tracked` says that Git has the file.
+    """
     if ships(package, path):
         return True
     # An ignore file or a lock file in the tag would change what npm installs from it.
@@ -76,7 +80,11 @@ def may_be_tagged_below(package: Package, path: str) -> bool:
 
 @once
 def _is_cloned(package: Package) -> bool:
-    """Whether a host clones the tag. The plugin's hooks and servers may then use any file in it."""
+    """Whether a host such as Claude Code installs the plugin by cloning its tag, and not with npm.
+
+    The plugin's hooks and servers may then use any file in the tag.
+    """
+    # These hosts, such as Claude Code and Codex, can all take the same folder as their plugin.
     for host in hosts.sharing_hosts():
         has_marketplace = bool(host.marketplace) and package.has(host.marketplace)
         if has_marketplace or host.is_plugin(package, is_used=False):
@@ -91,32 +99,39 @@ def _is_entered(package: Package, folder: Steps) -> bool:
 
 @once
 def _is_kept(package: Package, path: Steps, question: Question) -> bool:
-    """Whether npm keeps the path, going by the ignore patterns of each folder on the way. The last match wins."""
+    """Whether npm keeps the path, going by the ignore patterns of each folder on the way. The last match wins.
+
+    `question` is "file" for the path as a file, "folder" for it as a whole folder, and "below" to ask whether anything
+    in that folder may be kept.
+    """
     if question == "file" and _ALWAYS_SHIPS.fullmatch("/".join(path).lower()):
         return True
     is_kept = True
     for depth in range(len(path)):
         folder = path[:depth]
-        # What is left out above can be taken back here only in a folder that was kept for its own sake.
+        # If a folder above has left the path out, this folder's ignore file can take it back only if the folder itself
+        # is kept. npm tries the folder's name both as a file and as a folder.
         if not (is_kept or _is_kept(package, folder, "file") or _is_kept(package, folder, "folder")):
             continue
         from_folder = tuple(step.lower() for step in path[depth:])
         if _LEFT_OUT_BY_DEFAULT.search("/".join(from_folder)):
             is_kept = False
         for pattern in _patterns_in(package, folder):
+            # Only a pattern that would change the answer needs to be matched.
             if pattern.keeps != is_kept and _applies(pattern, from_folder, question):
                 is_kept = pattern.keeps
     return is_kept
 
 
 def _applies(pattern: IgnorePattern, path: Steps, question: Question) -> bool:
-    """Whether the pattern has a say in this question about `path`."""
+    """Whether an ignore pattern matches `path`: as a "file", as a whole "folder", or for something "below" it."""
     if question == "file":
         return not pattern.is_for_folders and pattern.matches(path)
-    if pattern.floats:
+    if pattern.floats:  # It is one name, such as `dist` or `*.map`, and matches at any depth.
         # For npm, `name/` takes a whole folder only right beside the ignore file.
         is_too_deep = question == "folder" and pattern.is_for_folders and len(path) > 1
         return pattern.matches(path) and not is_too_deep
+    # How many of the pattern's leading segments the path can match: the folder `a/b` matches 2 of `a/b/c`.
     matched_lengths = globs.reached(pattern.steps, path)
     if question == "below" and pattern.keeps and matched_lengths:  # `!a/b/c` leads through the folder a/
         return True
@@ -127,9 +142,10 @@ def _applies(pattern: IgnorePattern, path: Steps, question: Question) -> bool:
 
 @once
 def _patterns_in(package: Package, folder: Steps) -> list[IgnorePattern]:
+    """Returns the ignore patterns that npm applies in one folder, in order. An empty `folder` is the package's own."""
     if not folder:
         return [*_inherited_patterns(package), *_top_patterns(package), *_forced_patterns(package)]
-    # A file that `files` names outright overrules its own folder's ignore file, but only one folder down.
+    # With `lib/a.js` in "files", lib/.npmignore cannot leave that file out. npm does this only one folder deep.
     lines = ["/.git"]
     for entry in _named_files(package):
         parent, name = posixpath.split(entry.lstrip("/"))
@@ -139,7 +155,10 @@ def _patterns_in(package: Package, folder: Steps) -> list[IgnorePattern]:
 
 
 def _inherited_patterns(package: Package) -> list[IgnorePattern]:
-    """npm reads the ignore files of the workspace's folders above as if they stood in the package's."""
+    """Returns the patterns of the ignore files from the workspace's root down to the folder above the package.
+
+    npm applies them as if they stood in the package's own folder.
+    """
     if package.workspace == package.path:
         return []
     depth = len(posixpath.relpath(package.path, package.workspace).split("/"))
@@ -150,12 +169,16 @@ def _inherited_patterns(package: Package) -> list[IgnorePattern]:
 
 
 def _top_patterns(package: Package) -> list[IgnorePattern]:
-    """`files`, as an ignore file that leaves out all else. Without it, the real ignore file."""
+    """Returns the "files" list as ignore patterns: `["dist"]` gives `*`, `!dist` and `!dist/**`.
+
+    Without such a list, it returns the patterns of the package's own ignore file.
+    """
     if not isinstance(package.manifest["files"].value, list):
         return _ignore_file_in(package, ".")
     named_files = set(_named_files(package))
     lines = ["*"]
     for entry in _listed(package):
+        # An entry that names a single file gets a stronger pattern, from `_forced_patterns`.
         if entry in named_files:
             continue
         lines.append(f"!{entry}")
@@ -165,11 +188,15 @@ def _top_patterns(package: Package) -> list[IgnorePattern]:
 
 
 def _forced_patterns(package: Package) -> list[IgnorePattern]:
-    """What overrules the rest: files named outright, what never ships, and the entry points that always do."""
+    """Returns the patterns that overrule all others. A leading `!` keeps a file.
+
+    They keep each single file that "files" names, leave out what never ships, and keep the entry points.
+    """
     manifest = package.manifest
     entry_points = [manifest["browser"].text, manifest["main"].text]
     programs = (manifest["bin"], *manifest["bin"])  # `bin` is one path, or a table of them.
     entry_points += [posixpath.normpath(program.text) for program in programs if program.text]
+    # npm puts each of these before the previous one, so that the first entry in "files" wins.
     lines = [f"!{entry}" for entry in reversed(_named_files(package))]
     lines += _NEVER_SHIPS
     lines += [f"!/{path}" for path in entry_points if path]
@@ -197,12 +224,13 @@ def _named_files(package: Package) -> list[str]:
 
 
 def _may_be_folder(package: Package, path: str) -> bool:
-    """Now, or once it is built. One that is there in another letter case is not it."""
+    """Whether an entry of "files" may name a folder, now or once the package is built."""
     if globs.is_glob(path):
         return False
-    top = path.partition("/")[0]
+    first_name = path.partition("/")[0]
     names = package.files.names(package.path)
-    return top in names or all(name.lower() != top.lower() for name in names)
+    # A name that is not there yet may be built. But `Dist` does not mean an existing `dist`.
+    return first_name in names or all(name.lower() != first_name.lower() for name in names)
 
 
 def _ignore_file_in(package: Package, folder: str) -> list[IgnorePattern]:

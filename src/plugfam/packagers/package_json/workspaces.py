@@ -1,4 +1,4 @@
-"""The workspace in which a package is installed, and the package manager that it uses. No program is asked."""
+"""Finds a package's workspace and its package manager, from files alone."""
 
 import posixpath
 from contextlib import suppress
@@ -26,15 +26,17 @@ def manager_of(package: Package) -> str:
 
     Where there is none, `packageManager` decides.
     """
-    top = posixpath.relpath(package.workspace, package.path)
-    for folder in (".", top):
+    workspace_folder = posixpath.relpath(package.workspace, package.path)
+    for folder in (".", workspace_folder):
         locked = [name for name in LOCK_FILES if _has_lock(package, folder, name)]
         if len(locked) > 1:
             return _manager_in_use(package, folder, locked)
-        if locked:  # A manager that is named and has no lock file is not the one in use.
+        # A lock file shows which manager is really in use, whatever `packageManager` says. Of several, the first in
+        # `LOCK_FILES` is taken.
+        if locked:
             return locked[0]
-    by_workspace_file = "pnpm" if package.has(f"{top}/pnpm-workspace.yaml") else "npm"
-    return _named_manager(package, top) or by_workspace_file
+    by_workspace_file = "pnpm" if package.has(f"{workspace_folder}/pnpm-workspace.yaml") else "npm"
+    return _named_manager(package, workspace_folder) or by_workspace_file
 
 
 def _manager_in_use(package: Package, folder: str, locked: list[str]) -> str:
@@ -63,9 +65,11 @@ def _has_lock(package: Package, folder: str, manager: str) -> bool:
 
 
 def _named_manager(package: Package, folder: str) -> str:
-    """`pnpm` for `"packageManager": "pnpm@10.2.0"`."""
+    """Returns `pnpm` if the folder's package.json has `"packageManager": "pnpm@10.2.0"`, or "" if it names none."""
     path = f"{folder}/{MANIFEST}"
-    with suppress(Unreadable):  # the manifest's own finding
+    # `check` reports a broken package.json elsewhere.
+    with suppress(Unreadable):
+        # The search for the word spares parsing most files.
         if package.has(path) and b"packageManager" in package.binary(path).data:
             name, _, _ = package.data(path)["packageManager"].text.partition("@")
             if name in LOCK_FILES:
