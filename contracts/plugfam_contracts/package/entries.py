@@ -3,7 +3,7 @@
 from plugfam.packagers import ships
 from plugfam.rules import AGREES, Package, Problem, RuleSet, Verdicts, must_ship, once
 from plugfam.rules.compare import hint_for_missing
-from plugfam.surface import icons
+from plugfam.surface import icons, imports
 from plugfam.surface.entries import EntryPoint, awaits_build, entries
 
 rules = RuleSet()
@@ -30,8 +30,11 @@ def unshipped_entry(package: Package) -> Verdicts:
     """An entry point is left out of what npm packs.
 
     It works in the checkout, and is missing from every install. With no `files`, a .gitignore decides what is packed.
+    A field that `publishConfig` replaces is left alone. The fix lists the file, if all that it imports ships.
     """
     for entry in entries_to_check(package):
+        if package.manifest["publishConfig"][entry.field]:
+            continue
         is_there = package.has(entry.path)
         is_missing = not is_there and not awaits_build(package, entry.path)
         if is_missing and not ships(package, entry.path):
@@ -42,8 +45,16 @@ def unshipped_entry(package: Package) -> Verdicts:
             at=entry.node,
             message=f"`{entry.node.name}` names {entry.path}, which does not ship",
             subject=entry.path,
-            fix_by_listing=entry.path if is_there else None,
+            fix_by_listing=entry.path if is_there and _is_all_that_is_left_out(package, entry.path) else None,
         )
+
+
+def _is_all_that_is_left_out(package: Package, path: str) -> bool:
+    """Whether the file does not ship, and each file that it imports does. Otherwise a built file may be meant."""
+    if ships(package, path):
+        return False
+    targets = {imported.target for imported in imports.reachable_from(package, path)}
+    return all(ships(package, target) for target in targets - {path} if target)
 
 
 @once

@@ -1,10 +1,12 @@
 """Everything that the entry points import is there after an install, in a form that the host can load."""
 
 from collections import defaultdict
+from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from plugfam.hosts.module_rules import ModuleRules
 from plugfam.packagers import brought_by, ships
+from plugfam.readers import json
 from plugfam.readers.regex import Regex
 from plugfam.rules import AGREES, Package, Problem, RuleSet, Span, Verdicts, once
 from plugfam.surface import imports
@@ -13,6 +15,8 @@ from plugfam.surface.imports import Import
 from plugfam_contracts.package.entries import entries_to_check
 
 rules = RuleSet()
+
+_TSCONFIG = "tsconfig.json"
 
 # `from"zod"` and `import"zod"`, but not `"from"` or `a.from"`. The keyword comes first since that makes a search fast.
 _MINIFIED_IMPORTS = (
@@ -189,7 +193,7 @@ def _library_fault(package: Package, imported: Import, importer: _Importer) -> _
         return _Fault("is private to this workspace", "Bundle it: no install from Git can get it.")
     if imports.BUILT_IN.match(imported.specifier.value) or library == package.name:
         return None
-    if importer.supplies(library) or _is_installed(package, library, importer):
+    if importer.supplies(library) or _is_installed(package, library, importer) or _is_alias(package, imported):
         return None
     if library in importer.lacking_sdks:
         return _Fault(f"is not there in {importer.title}", "Import it with `import type`, or bundle it.")
@@ -198,6 +202,14 @@ def _library_fault(package: Package, imported: Import, importer: _Importer) -> _
             "is installed only by way of a dependency", f"List {library} in `dependencies`.", is_indirect=True
         )
     return _Fault("will not be installed", f"Bundle it, or list {library} in `dependencies`.")
+
+
+def _is_alias(package: Package, imported: Import) -> bool:
+    """Whether a tsconfig.json that ships maps the specifier to a file, as `@core/*` to `src/core/*`. Bun reads it."""
+    if not package.has(_TSCONFIG) or not ships(package, _TSCONFIG):
+        return False
+    aliases = json.read(package.text(_TSCONFIG), lenient=True)["compilerOptions"]["paths"]
+    return any(fnmatchcase(imported.specifier.value, alias.key) for alias in aliases)
 
 
 def _comes_along(package: Package, library: str, importer: _Importer) -> bool:

@@ -31,7 +31,8 @@ def runs_of_choices(text: Span) -> Iterator[list[Fact[str]]]:
                 yield run
             run = []
         words = list(_CHOICE.finditer(source.data, quoted.start(), quoted.end()))
-        if len(words) == 1 or b"|" in quoted[0]:
+        is_key = quoted[0].startswith(b'"') and source.data.startswith(b":", quoted.end())  # in JSON: "a", "b": 1
+        if not is_key and (len(words) == 1 or b"|" in quoted[0]):
             run += [Fact(word[0].decode(errors="replace"), source.span(*word.span())) for word in words]
         previous_end = quoted.end()
     if len(run) > 1:

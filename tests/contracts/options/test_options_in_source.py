@@ -438,3 +438,15 @@ def test_an_empty_list_in_a_sample_of_the_defaults_is_left_alone(tmp_path, shown
     source = {"src/options.ts": 'const DEFAULT_OPTIONS = { workers: 4, mode: 1, skip: ["a"] }'}
     readme = f'## Default configuration\n\n```json\n{{"workers": 4, "mode": 1, "skip": {shown}}}\n```\n'
     assert found(tmp_path, plugin(source, readme=readme)) == expected
+
+
+@pytest.mark.parametrize(("callee", "expected"), [("logger.info", []), ("start", [("stale-default", "workers")])])
+def test_a_fallback_that_is_only_logged_is_no_default(tmp_path, callee, expected):
+    source = {"src/index.ts": TYPE + f"{callee}('go', {{ workers: options.workers ?? 0 }})"}
+    assert found(tmp_path, plugin(source)) == expected
+
+
+@pytest.mark.parametrize(("default", "expected"), [("./fast", []), ("../fast", [("stale-default", "mode")])])
+def test_a_path_is_the_same_with_a_leading_dot(tmp_path, default, expected):
+    source = {"src/config.ts": f'const DEFAULTS = {{ workers: 4, mode: "{default}", cache: {{ enabled: true }} }}'}
+    assert found(tmp_path, plugin(source)) == expected

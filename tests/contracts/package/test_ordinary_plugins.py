@@ -156,3 +156,25 @@ def test_tool_files_that_do_not_ship_are_the_authors_own(tmp_path, shipped, coun
         ".opencode/tools/lint.ts": "export default tool({ execute() {} })"
     }
     assert len(check(tmp_path, files, "tools").findings) == count
+
+
+@pytest.mark.parametrize(("fields", "expected"), [({}, []), ({"files": ["index.js"]}, ["package/missing-import"])])
+def test_a_shipped_tsconfig_resolves_its_aliases(tmp_path, fields, expected):
+    tsconfig = '{"compilerOptions": {"paths": {"@core/*": ["core/*"]}}, /* for Bun */}'
+    files = plugin('import "@core/a"\n' + PLUGIN, **fields) | {"tsconfig.json": tsconfig, "core/a.js": ""}
+    assert fired(check(tmp_path, files, "package")) == expected
+
+
+@pytest.mark.parametrize(("replaced", "count"), [("exports", 0), ("types", 1)])
+def test_publish_config_may_replace_an_entry(tmp_path, replaced, count):
+    files = plugin(main=None, exports="./index.js", files=["dist"], publishConfig={replaced: "dist/index.js"})
+    assert len(check(tmp_path, files, "package/unshipped-entry").findings) == count
+
+
+@pytest.mark.parametrize(("folder", "is_fixed"), [("dist", True), ("src", False)])
+def test_an_entry_is_listed_only_if_that_makes_it_work(tmp_path, folder, is_fixed):
+    files = plugin(f'import "./{folder}/a.js"\n' + PLUGIN, main=None, exports="./index.js", files=["dist"]) | {
+        f"{folder}/a.js": ""
+    }
+    (finding,) = check(tmp_path, files, "package/unshipped-entry").findings
+    assert bool(finding.edits) == is_fixed

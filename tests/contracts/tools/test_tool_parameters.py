@@ -137,3 +137,12 @@ def test_types_and_values_in_a_cell_are_no_parameters(tmp_path, cell):
 def test_a_list_of_a_few_parameters_is_a_selection(tmp_path, more, count):
     fields = PLAIN_FIELDS + "".join(f", {name}: z.string()" for name in more)
     assert len(fired(tmp_path, plugin(TABLE, fields))) == count
+
+
+@pytest.mark.parametrize(
+    ("text", "count"), [('{"action": "list", "id": "abc", "count": 1}', 0), ('action: "abc", "count"', 1)]
+)
+def test_a_key_of_json_is_no_choice(tmp_path, text, count):
+    readme = f"### find-notes\n\n{text}\n\n### other_tool\n"
+    found = fired(tmp_path, plugin(readme, 'action: z.enum(["list", "count"])'))
+    assert found.count(("tools/stale-choice", "action.abc")) == count

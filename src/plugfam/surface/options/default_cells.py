@@ -33,6 +33,8 @@ def states(cell: str, default: Any) -> bool | None:
     value = _read_as_type_of(default, text)
     if value == default or (is_bare and text.lower() == str(default).lower()):
         return True
+    if isinstance(value, str) and value.removeprefix("./") == default.removeprefix("./"):  # one path, spelt two ways
+        return True
 
     if isinstance(value, float) and _UNIT.fullmatch(parts["unit"] or ""):
         is_in_other_unit = any(default in (value * factor, value / factor) for factor in _UNIT_FACTORS)

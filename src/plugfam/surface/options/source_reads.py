@@ -25,6 +25,7 @@ _PARSER_PATH = Regex(r"(?i)(options|config|settings)\.\w+$")
 _KEY = Regex(r"[A-Za-z_][\w-]*")  # `maxRetries`
 _WRAPPERS = ("parenthesized_expression", "as_expression", "non_null_expression")
 _CONVERSIONS = ("Number", "String", "parseInt", "parseFloat", "Number.parseInt", "Number.parseFloat")
+_LOGGING_FUNCTION = Regex(r"(^|\.)(log|debug|info|warn|trace)$")  # `console.log` or `logger.info`
 _FALLBACK_PARAMETER = Regex(r"(?i)fallback|default|def\b|dflt|otherwise")  # `defaultValue: number`
 
 
@@ -117,10 +118,17 @@ def _destructured(program: Program, module: Module, pattern: Syntax) -> Iterator
 
 
 def _is_only_printed(value: Syntax) -> bool:
-    """Whether the value only goes into a message, as in `Log: ${options.file || "none"}`, and so is no default."""
+    """Whether the value only goes into a message or a log, and so is no default: `File: ${options.file || "none"}`."""
     while value.parent and value.parent.type.endswith("_expression"):
         value = value.parent
-    return value.parent is not None and value.parent.type == "template_substitution"
+    if value.parent and value.parent.type == "template_substitution":
+        return True
+    while value.parent and value.parent.type in ("pair", "object"):
+        value = value.parent
+    arguments = value.parent
+    if not arguments or arguments.type != "arguments":
+        return False
+    return _LOGGING_FUNCTION.search(text_of(arguments.prev_named_sibling)) is not None
 
 
 def _widened(value: Syntax) -> Syntax:
