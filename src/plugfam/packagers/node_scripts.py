@@ -23,12 +23,14 @@ def is_es_module(package: Package, path: str) -> bool:
 
 
 def is_installed_from(package: Package, lock_path: str, library: str) -> bool:
-    """Whether an install from the lock file brings the library. It brings nothing if it lacks any listed package."""
+    """Whether a host that installs a plugin's npm packages from this lock file ends up with the library."""
     manifest = node_manifest(package)
     ranges = manifest["dependencies"].mapping | manifest["devDependencies"].mapping
+    # Either there is nothing to install, or the host does not install a project with a local `file:` dependency.
     if not ranges or any(str(wanted).startswith("file:") for wanted in ranges.values()):
         return False
     lock = package.binary(lock_path).data
+    # The whole install fails if the lock file lacks any dependency that package.json lists.
     return all(_is_locked(name, lock) for name in [library, *ranges])
 
 
