@@ -1,4 +1,4 @@
-"""The slash commands that a package's docs promise."""
+"""Finds the slash commands that an OpenCode plugin's docs promise, so that the running host can be asked for them."""
 
 import re
 
@@ -13,9 +13,10 @@ _TERMINAL_VIEW_PATH = re.compile(r"\btui\b")  # src/tui.ts, tui/index.ts
 
 
 def promised_commands(package: Package) -> list[Fact[str]]:
-    """Returns the setting's commands, else each `/name` in the docs that the source adds or that has the plugin's name.
+    """Returns the commands that the running plugin must have. The `live.commands` setting can name them.
 
-    Docs also name OpenCode's commands, other plugins' and paths; and the server does not list a terminal view's.
+    Otherwise they come from the docs. A `/name` there may also be a path or another program's command, so it counts
+    only if the source registers it, or if it starts with the plugin's name.
     """
     setting = package.setting("live", "commands")
     if setting:
@@ -24,6 +25,7 @@ def promised_commands(package: Package) -> list[Fact[str]]:
     registered = _registered_names(package)
     promised = []
     for command in _commands_in_docs(package):
+        # A command of the plugin's terminal interface is not among those that OpenCode's server lists.
         is_own = command.value.startswith(prefixes) and not _is_in_terminal_view(package, command.value)
         if is_own or command.value in registered:
             promised.append(command)
@@ -52,9 +54,10 @@ def _own_prefixes(package: Package) -> tuple[str, ...]:
 
 
 def _registered_names(package: Package) -> set[str]:
+    """Returns the names of the commands that the source registers with `ctx.command.transform`."""
     names = set()
     for registration in package.program.mentions(_REGISTRATION):
-        *_, name = _QUOTE.split(registration.value)
+        *_, name = _QUOTE.split(registration.value)  # The match ends in `name: "greet`.
         names.add(name)
     return names
 

@@ -1,4 +1,4 @@
-"""The live contract itself, and what all its rules share."""
+"""Defines the `live` contract. Its rules judge visits: records of what one version of a host showed of a plugin."""
 
 from collections import defaultdict
 from collections.abc import Callable
@@ -12,8 +12,9 @@ from plugfam.surface import scripting
 
 
 def _applies(package: Package) -> bool:
-    """Whether the package was taken to a host."""
-    # These two raise Unreadable again for a list or range that kept it from its hosts, so that the report has that.
+    """Whether the package was run in any host."""
+    # A package whose range or tested list cannot be read was not run. Reading both again raises Unreadable here,
+    # where the engine turns it into a finding. The values are not needed.
     for host in package.hosts:
         host.version_range(package)
         host.tested_versions(package)

@@ -1,4 +1,4 @@
-"""The rules on getting a plugin to load."""
+"""The rules that report why a plugin did not load. A `visit` records what one version of a host showed of it."""
 
 import re
 
@@ -22,7 +22,7 @@ def outside_range(package: Package, visit: Visit) -> Verdicts:
     With `--host 2.3.0`, the range `>=2.2.0 <2.3.0` fails and `>=2.2.0 <2.4.0` passes.
     """
     if visit.stop_reason == "outside-range":
-        stated_range = hosts.ranges(package)[0]
+        stated_range = hosts.ranges(package)[0]  # If source and manifest both state a range, the first was applied.
         hint = "To support it, widen the range here, run `plugfam check --fix` for the docs, and run this again."
         yield Problem(stated_range.node.span, f"outside the range `{visit.cause}`", hint, subject=visit.version)
 
@@ -125,9 +125,9 @@ def not_activated(package: Package, visit: Visit) -> Verdicts:
 
     In OpenCode 2, `export default async () => ({})` fails and `export default { id, setup }` passes.
     """
-    if not visit.stop_reason:
+    if not visit.stop_reason:  # The plugin loaded, which counts as a check that passed.
         yield AGREES
-    if visit.stop_reason != "not-activated":
+    if visit.stop_reason != "not-activated":  # Each other reason has a rule of its own.
         return
     message = f"discovered, but not activated: {visit.cause}"
     syntax_error = _syntax_error_span(package, visit.cause)
@@ -139,12 +139,13 @@ def not_activated(package: Package, visit: Visit) -> Verdicts:
 
 
 def _syntax_error_span(package: Package, cause: str) -> Span | None:
-    """Finds the syntax error that the host complained of. It says that a file does not parse, but not where."""
+    """Returns the place of the syntax error, if the host's `cause` is one. The host itself gives no line number."""
     if not any(sign in cause for sign in _SIGNS_OF_SYNTAX_ERROR):
         return None
     modules = package.program.modules
     named_modules = [module for module in modules if f'/{package.relative(module.source)}"' in cause]
-    for module in named_modules or modules:
+    for module in named_modules or modules:  # If the host names no source file, any of them may be the one.
+        # The parser marks each node that has an error inside it, so follow the marks down to the smallest node.
         innermost = None
         broken = [module.root] if module.root.has_error else []
         while broken:

@@ -1,4 +1,4 @@
-"""The rule on the default permissions that a loaded plugin adds to its host."""
+"""Checks the permission rules that an OpenCode plugin adds at each value of its `access` option."""
 
 from plugfam.live.visit import Visit
 from plugfam.rules import AGREES, Package, Problem, Verdicts
@@ -19,13 +19,14 @@ def wrong_block(package: Package, visit: Visit) -> Verdicts:
 
     Where the docs print `deny` for `acme_*` at `read-only`, a plugin that adds `ask` fails. Adding `deny` passes.
     """
-    blocks = default_blocks(package)
+    blocks = default_blocks(package)  # each a list of rules that the docs print for one `access` value
     for block in blocks:
         if block.access in visit.added_rules:
             yield from _check_printed_block(block, visit.added_rules[block.access])
     printed_values = {block.access for block in blocks}
     for value in sorted(visit.added_rules):
-        if value != "all" and value not in printed_values:
+        should_restrict = value != "all"  # At "all", changes are meant to be allowed.
+        if should_restrict and value not in printed_values:
             yield from _check_changes_are_restricted(package, visit, value)
 
 
@@ -49,7 +50,7 @@ def _check_changes_are_restricted(package: Package, visit: Visit, value: str) ->
     blocks = default_blocks(package)
     actions = _actions_that_write(visit)
     wildcard = _namespace_wildcard(blocks)
-    if wildcard:  # it decides for each tool that has no rule of its own, so it must be as strict as a write
+    if wildcard:  # `acme_*` covers each tool that has no rule of its own, and such a tool may write.
         actions.append(wildcard)
     permissions = Permissions([_HOSTS_OWN_RULE, *visit.added_rules[value]])
     for action in actions:
@@ -57,7 +58,7 @@ def _check_changes_are_restricted(package: Package, visit: Visit, value: str) ->
             at = blocks[0].span if blocks else id_span(package)
             message = f"at `{value}`, the default rules still allow `{action}`"
             yield Problem(at, message, f"Make it `{EFFECTS.get(value)}` there.", subject=value)
-            return
+            return  # One finding for each `access` value is enough.
     if actions:
         yield AGREES
 
@@ -73,7 +74,7 @@ def _actions_that_write(visit: Visit) -> list[str]:
 
 
 def _namespace_wildcard(blocks: list[DefaultBlock]) -> str | None:
-    """Returns the action, such as `acme_*`, with which a printed default block opens."""
+    """Returns the pattern for all the plugin's tools, such as `acme_*`, if the docs' rules start with one."""
     for block in blocks:
         if block.rules and block.rules[0].action.endswith("*"):
             return block.rules[0].action

@@ -1,4 +1,4 @@
-"""The rules that compare the surface with what a host lists, and that judge its hooks and servers."""
+"""The rules that compare a package's parts, such as its tools, skills and hooks, with what a host loaded."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -16,7 +16,7 @@ _MAX_NAMES = 5  # in one message
 _WORD = re.compile(r"\w+")  # `audit` and `py` in scripts/audit.py
 
 
-class _Stated(NamedTuple):
+class _ExpectedPart(NamedTuple):
     """A part that the package has for a host."""
 
     kind: PartKind
@@ -32,36 +32,38 @@ def _part(package: Package, kind: PartKind) -> Part[Item]:
     return part
 
 
-def _stated_parts(package: Package, visit: Visit) -> Iterator[_Stated]:
+def _expected_parts(package: Package, visit: Visit) -> Iterator[_ExpectedPart]:
     """Yields each skill, command, agent, hook and server that the visited host should list for the package."""
     host = host_of(package, visit)
-    if host.part_rules(package) is None:
+    if host.part_rules(package) is None:  # The host reads no folders: the plugin's code adds each part.
         yield from _added_by_code(package)
         return
     for kind in _FILE_KINDS:
         for item in _part(package, kind):
             spans = [place.span for place in item.places if place.origin == host.kind]
-            if spans:
-                yield _Stated(kind, item.name, spans[0], copies=len(spans) if kind == "hook" else 1)
+            if not spans:  # The package has this part only for other hosts.
+                continue
+            copies = len(spans) if kind == "hook" else 1  # A hook is named by its event, which may have several.
+            yield _ExpectedPart(kind, item.name, spans[0], copies=copies)
 
 
-def _is_unlisted(part: _Stated, visit: Visit) -> bool:
+def _is_unlisted(part: _ExpectedPart, visit: Visit) -> bool:
     names = visit.listing.get(part.kind)
     return names is not None and names.count(part.name) < part.copies and part.other_name not in names
 
 
-def _complaints_about(package: Package, visit: Visit, part: _Stated) -> list[str]:
+def _complaints_about(package: Package, visit: Visit, part: _ExpectedPart) -> list[str]:
     path = package.relative(part.span.source)
     return [complaint for complaint in visit.complaints if f"/{path}" in complaint]
 
 
-def _added_by_code(package: Package) -> Iterator[_Stated]:
+def _added_by_code(package: Package) -> Iterator[_ExpectedPart]:
     """Yields the skills and commands that the plugin's code should add, for a host that looks in no folder itself."""
     for skill in skills.skills(package):
         hint = "Add it with `ctx.skill.transform`, and see that `files` ships it."
-        yield _Stated("skill", skill.name, skill.source.span(), hint, other_name=skill.folder)
+        yield _ExpectedPart("skill", skill.name, skill.source.span(), hint, other_name=skill.folder)
     for name, span in promised_commands(package):
-        yield _Stated("command", name, span, "Add it with `ctx.command.transform`, or drop it here.")
+        yield _ExpectedPart("command", name, span, "Add it with `ctx.command.transform`, or drop it here.")
 
 
 def _label(kind: PartKind, name: str) -> str:
@@ -82,26 +84,31 @@ def unlisted(package: Package, visit: Visit) -> Verdicts:
 
     In Codex, a SKILL.md with no `description` fails, and passes with one.
     """
-    if visit.stop_reason:
+    if visit.stop_reason:  # The plugin did not load, which another rule reports.
         return
     uncompared_kinds = set()
-    for part in _stated_parts(package, visit):
+    for part in _expected_parts(package, visit):
         names = visit.listing.get(part.kind)
-        if names is None:
+        if names is None:  # This host cannot list parts of this kind. Say so once for each kind.
             if part.kind not in uncompared_kinds:
                 uncompared_kinds.add(part.kind)
                 why = f"{visit.host} {visit.version} does not list them"
                 yield Unread(part.span, f"the {part.kind}s", why, "Prove them in the plugin's own tests.")
         elif _is_unlisted(part, visit):
-            message = f"{_label(part.kind, part.name)} is not listed"
-            hint = did_you_mean(part.name, names) + part.hint
-            if part.name in names:
-                message = f"the host lists only {names.count(part.name)} of the {part.copies} `{part.name}` hooks"
-                hint = part.hint
-            message = ": ".join([message, *_complaints_about(package, visit, part)])
-            yield Problem(part.span, message, hint, subject=part.name)
+            yield _unlisted_problem(part, names, _complaints_about(package, visit, part))
         else:
             yield AGREES
+
+
+def _unlisted_problem(part: _ExpectedPart, listed_names: list[str], complaints: list[str]) -> Problem:
+    """Returns the problem for a part that the host left out, with the host's complaints about its file as the cause."""
+    if part.name in listed_names:  # The host has some of this event's hooks, but not all.
+        message = f"the host lists only {listed_names.count(part.name)} of the {part.copies} `{part.name}` hooks"
+        hint = part.hint
+    else:
+        message = f"{_label(part.kind, part.name)} is not listed"
+        hint = did_you_mean(part.name, listed_names) + part.hint
+    return Problem(part.span, ": ".join([message, *complaints]), hint, subject=part.name)
 
 
 @contract.rule("load-error")
@@ -111,8 +118,9 @@ def load_error(package: Package, visit: Visit) -> Verdicts:
 
     In Claude Code, a manifest whose `skills` names a missing folder fails, and passes once the folder ships.
     """
-    reported = []  # by `live/unlisted`, as the cause
-    for part in _stated_parts(package, visit):
+    # `live/unlisted` already quotes the complaints about a part that is missing, so those are not repeated here.
+    reported = []
+    for part in _expected_parts(package, visit):
         if _is_unlisted(part, visit):
             reported += _complaints_about(package, visit, part)
     for complaint in visit.complaints:
@@ -132,6 +140,7 @@ def misread(package: Package, visit: Visit) -> Verdicts:
     """
     if "tool" in visit.listing:
         yield from _check_tools_are_listed(package, visit)
+    # Where a plugin's code adds its parts, as in OpenCode, plugfam reads only the tools in full.
     is_read_from_folders = host_of(package, visit).part_rules(package) is not None
     for kind, names in visit.listing.items():
         if kind == "tool" or is_read_from_folders:
@@ -166,10 +175,10 @@ def _check_tools_are_listed(package: Package, visit: Visit) -> Verdicts:
 def _check_all_were_read(package: Package, kind: PartKind, names: list[str]) -> Verdicts:
     """Checks that plugfam read each of the `names` that the host lists as the package's parts of that kind."""
     part = _part(package, kind)
-    if not part.is_complete:  # `check` says so already.
+    if not part.is_complete:  # plugfam knows that it could not read them all, and `plugfam check` reports that.
         return
     known = set(part.items)
-    if kind in ("skill", "command"):  # A host may list either as the other too.
+    if kind in ("skill", "command"):  # A host may list a skill as a command, and a command as a skill.
         known.update(package.surface.skills.items, package.surface.commands.items)
     if kind == "tool":
         for tool in package.surface.tools:
@@ -213,10 +222,11 @@ def not_started(package: Package, visit: Visit) -> Verdicts:
 
 
 def unproved_parts(package: Package, visit: Visit) -> Verdicts:
-    """Yields the problems of `live/unproved` that are about hooks and servers."""
+    """Yields a problem for each plugin, hook or server that could not be tried here, as for want of the network."""
     hint = "Prove it in the plugin's own tests, where you can give it that."
     if visit.stop_reason == "unproved":
         yield Problem(package.span, f"the plugin was not loaded: {visit.cause}", hint, subject=visit.version)
+    # A blocked turn is worth a finding only if no failure explains it already.
     if visit.is_turn_blocked and not visit.stop_reason and not visit.failures:
         message = "a hook blocked the turn, so later hooks did not run"
         yield Problem(package.span, message, "Prove them in the plugin's own tests.", subject="turn")

@@ -1,4 +1,4 @@
-"""The rules on a loaded plugin's RPCs: what they answer, and what they refuse."""
+"""The rules on an OpenCode plugin's RPCs: `status`, `describe` (its list of methods), and calls that it must refuse."""
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -44,7 +44,7 @@ def wrong_status(package: Package, visit: Visit) -> Verdicts:
 
 
 def _status_fields(package: Package, visit: Visit) -> Iterator[_StatusField]:
-    """Yields the fields whose value the package states."""
+    """Yields each field of the `status` answer that can be checked, with the value given and the value expected."""
     status = visit.status if isinstance(visit.status, dict) else {}
     host = status["host"] if isinstance(status.get("host"), dict) else {}
     version = package.manifest["version"]
@@ -53,11 +53,11 @@ def _status_fields(package: Package, visit: Visit) -> Iterator[_StatusField]:
     yield _StatusField("host.version", host.get("version"), visit.version, id_span(package))
     ranges = hosts.ranges(package)
     if ranges:
-        stated_range = ranges[-1].node  # the manifest's, where there is one
+        stated_range = ranges[-1].node  # The manifest's range comes last, after any constant in the source.
         yield _StatusField("host.range", host.get("range"), stated_range.text, stated_range.span)
     tested_lists = hosts.tested_lists(package)
     if tested_lists:
-        tested = tested_lists[0].node
+        tested = tested_lists[0].node  # the main list, which any others only repeat
         yield _StatusField("host.tested", host.get("tested"), visit.version in tested.value, tested.span)
 
 
@@ -73,10 +73,10 @@ def no_answer(package: Package, visit: Visit) -> Verdicts:
     for method, failure in visit.rpc_failures.items():
         promise = _promise_of(package, visit, method)
         if failure.is_unserved:
-            if not promise:
+            if not promise:  # Both RPCs are optional.
                 continue
             hint = "Register it with `ctx.rpc.register`."
-        elif method == "status" and failure.is_plugins_own:
+        elif method == "status" and failure.is_plugins_own:  # a refusal on purpose, which `live/unproved` reports
             continue
         else:
             hint = "Have it answer an empty input."
@@ -150,7 +150,9 @@ def wrong_example(package: Package, visit: Visit) -> Verdicts:
         return
     for example in rpc_examples(package):
         name = example.method.value
-        if example.rpc.value != visit.tools_id or name == "describe" or scripting.is_placeholder(name):
+        calls_other_rpc = example.rpc.value != visit.tools_id
+        # `describe` need not list itself, and a placeholder such as `<method>` names no method.
+        if calls_other_rpc or name == "describe" or scripting.is_placeholder(name):
             continue
         if name in methods:
             yield AGREES
@@ -158,7 +160,8 @@ def wrong_example(package: Package, visit: Visit) -> Verdicts:
             hint = did_you_mean(name, methods) + "If an option turns it on, give that in the `live.options` setting."
             yield Problem(example.method.span, f"`describe` lists no method `{name}`", hint, subject=name)
     for name, owner, given in example_inputs(package):
-        if owner is package and "input" in methods.get(name, ()):
+        has_schema = "input" in methods.get(name, ())
+        if owner is package and has_schema:  # An example may also call another plugin of the repository.
             yield from _check_input(name, given, methods[name]["input"])
 
 
@@ -234,7 +237,8 @@ def unproved(package: Package, visit: Visit) -> Verdicts:
     """
     yield from unproved_parts(package, visit)
     trials = visit.permission_trials
-    if visit.methods and all(trial.outcome == "unclear" for trial in trials):
+    is_nothing_shown = all(trial.outcome == "unclear" for trial in trials)  # also true if no call could be tried
+    if visit.methods and is_nothing_shown:
         why = f"`{trials[0].method}` fails with {trials[0].answer}" if trials else "no method is a `read`"
         hint = "Have a read check its permission before anything else, or prove this in the plugin's own tests."
         yield Problem(id_span(package), f"no ask or deny was seen to refuse: {why}", hint, subject="permissions")

@@ -1,4 +1,4 @@
-"""One module or folder a host: how to find its plugins, read them, and run them.
+"""Defines `Host`, a program that loads plugins, such as Codex. Each host has a folder here.
 
 A distribution adds a host with a subclass of `Host`, and an entry point in `plugfam.hosts` that names an instance.
 Every run imports every host, so a host's module imports what is slow inside the method that needs it.
@@ -175,10 +175,14 @@ class Host(Protocol):
     def tested_lists(self, package: Package) -> list[Node]:
         """Returns each list of the versions of this host that the plugin was tested on.
 
-        `live --adopt` adds to the first.
+        `live --adopt` adds to the first list. By default there is at most one: `live.tested.KIND` in plugfam.toml.
         """
-        stated = [section["tested"][self.kind] for section in package.config.sections("live", package)]
-        return [versions for versions in stated if versions][-1:]
+        # Several tables of plugfam.toml may apply to a package, and a later table overrides an earlier one.
+        for section in reversed(package.config.sections("live", package)):
+            versions = section["tested"][self.kind]
+            if versions:
+                return [versions]
+        return []
 
     def tested_list_example(self, version: str) -> str:
         """How a plugin gets such a list, as the end of a sentence that starts with "Put"."""
@@ -230,9 +234,10 @@ NO_HOST: Host = _NoHost()
 
 @cache
 def installed() -> list[Host]:
-    """Returns every host, by name.
+    """Returns every host, in the order in which their manifests take precedence, and otherwise by name.
 
-    Those whose manifest claims a whole folder come first, and those that share one last.
+    First come the hosts with a manifest of their own (Agent Zero), then those that use package.json (OpenCode), and
+    last those whose plugin folder may serve other hosts too (Claude Code, Codex).
     """
     hosts = [_load(name) for name in sorted(extensions.registered(extensions.HOSTS))]
     return sorted(hosts, key=lambda host: (host.shares_folder, host.takes_npm_packages))
@@ -246,11 +251,12 @@ def of_kind(kind: str) -> Host:
 @cache
 def manifest_names() -> list[str]:
     """Returns the files that make a folder a package. Where a folder has several, the first is its manifest."""
-    names = [host.manifest for host in installed() if not host.shares_folder]
+    names = [host.manifest for host in installed() if not host.shares_folder]  # such as plugin.yaml
     names.append(DEFAULT_MANIFEST)
+    # One folder may have a manifest for each of these hosts, so package.json, if there, speaks for the whole package.
     names += [host.manifest for host in sharing_hosts()]
     names += DENO_MANIFESTS
-    return list(dict.fromkeys(names))
+    return list(dict.fromkeys(names))  # each once, in order
 
 
 def is_package_managers_manifest(name: str) -> bool:
@@ -280,17 +286,19 @@ def all_hook_facts() -> list[HookFacts]:
 
 
 def _load(name: str) -> Host:
+    """Imports the host that is registered under this entry point name. Refuses a host that is incomplete."""
     entry = extensions.registered(extensions.HOSTS)[name]
     try:
         host: Host = entry.load()
     except Exception as error:
         raise Refusal(f"The host `{name}` cannot be loaded from {entry.value}: {error!r}") from error
-    is_complete = hasattr(host, "title") and hasattr(host, "manifest") and Host in type(host).__mro__
+    inherits_from_host = Host in type(host).__mro__  # `isinstance` does not take a plain Protocol
+    is_complete = inherits_from_host and hasattr(host, "title") and hasattr(host, "manifest")
     if not is_complete or getattr(host, "kind", None) != name:
         wanted = f"an instance of a `Host` subclass that has a `title`, a `manifest` and the `kind` `{name}`"
         raise Refusal(f"The entry point `{name}` must point at {wanted}, and {entry.value} is none.")
     if host.packager and host.packager not in extensions.registered(extensions.PACKAGERS):
         raise Refusal(f"The host `{name}` takes the packager `{host.packager}`, which is not installed.")
-    if host.hook_facts:
+    if host.hook_facts:  # They are passed around without their host, and messages need its name.
         host.hook_facts = host.hook_facts._replace(title=host.title)
     return host

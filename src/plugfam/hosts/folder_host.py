@@ -56,7 +56,7 @@ class CommandLineHost(FolderHost):
         """Returns the manifest and the install steps. A subclass adds what else its plugins need."""
         from plugfam.hosts.starter import Starter
 
-        own_package = type(self).__module__
+        own_package = type(self).__module__  # such as plugfam.hosts.codex, whose templates/ folder is rendered
         return Starter(
             files={self.manifest: plugin.render(own_package, posixpath.basename(self.manifest))},
             install=plugin.render(own_package, "install.md"),

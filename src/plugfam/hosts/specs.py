@@ -23,7 +23,10 @@ def parse(text: str) -> HostSpec:
 
 
 def to_try(package: Package, *, only_tested: bool = False) -> list[HostSpec]:
-    """Returns the tested versions of each host that can run the package, else the one that plugfam's tests use."""
+    """Returns the host versions to run the package in: those that the package lists as tested.
+
+    For a host with no such list, it gives plugfam's default version, unless `only_tested` is set.
+    """
     specs = []
     for host in package.hosts:
         runner = host.runner()

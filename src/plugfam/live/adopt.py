@@ -1,4 +1,4 @@
-"""What `--adopt` changes. Nothing is written here."""
+"""Works out the edits with which `plugfam live --adopt` adds a host's version to the plugins' lists of tested ones."""
 
 import re
 from collections import defaultdict
@@ -79,10 +79,10 @@ def _obstacle(package: Package, host: Host, version: str, passed: set[str]) -> s
     if not tested_lists:
         return f"it has no list to add it to. Put {host.tested_list_example(version)}"
     if version in host.tested_versions(package):
-        return None
-    array = tested_lists[0]
+        return None  # The list needs no edit, so nothing below can be in the way.
+    array = tested_lists[0]  # the main list; `check --fix` copies it to the others
     path = array.span.source.path
-    has_items_inline = all(array.span.holds(item.span) for item in array)
+    has_items_inline = all(array.span.holds(item.span) for item in array)  # not so in `[...OLDER, "2.2.5"]`
     if not array.span.text.startswith("[") or not has_items_inline:
         return f"its list in {path} is no plain array, so add it by hand"
     if evidence.obstacle(package, _insertion(array, version)):
@@ -101,22 +101,25 @@ def _has_list(package: Package, host: Host, array: Node) -> bool:
 
 
 def _next_fixes(family: Family, to_adopt: Mapping[str, list[tuple[Host, str]]]) -> Report:
-    """Returns one pass of fixes: first for the lists that still lack a version, then for the docs that repeat them."""
+    """Returns the findings to fix next. The caller applies their edits and asks again, until none is left.
+
+    First the versions are added to the lists. Once all are there, the manifests and docs that repeat a list follow.
+    """
     adopters = [package for package in family.packages if package.path in to_adopt]
     additions = []
     for package in adopters:
         for host, version in to_adopt[package.path]:
             if version not in host.tested_versions(package):
                 additions.append(_addition(package, host, version))
-                break  # One version a pass, since each goes where the one before has left its neighbours.
+                break  # Two edits to one list could overlap, so a further version waits for the next round.
     if additions:
         return Report(family.root, packages=(), findings=tuple(additions))
     return engine.check(family._replace(packages=adopters), _RULES_THAT_FOLLOW)
 
 
 def _addition(package: Package, host: Host, version: str) -> Finding:
-    """Returns a finding whose fix adds the version to the package's list."""
-    array = host.tested_lists(package)[0]
+    """Returns the edits that add the version to the package's list, as a finding, since `fix` applies only those."""
+    array = host.tested_lists(package)[0]  # the main list; `check --fix` copies it to the others
     message = f"{version} is not listed"
     edits = _insertion(array, version)
     return Finding("hosts/stale-list", "error", package.name, array.span.locate(), message, "Add it.", edits=edits)
@@ -128,22 +131,29 @@ def _insertion(array: Node, version: str) -> tuple[Edit, ...]:
     if not items:
         return (array.span.replace(f'["{version}"]'),)
     predecessor = _predecessor(items, version)
-    neighbour = (predecessor or items[0]).span
+    goes_first = predecessor is None
+    neighbour = (predecessor or items[0]).span  # the item whose style is copied
     quote = neighbour.text[0]
     literal = f"{quote}{version}{quote}"
     own_line = _own_line(neighbour)
-    if own_line is None:
-        separator = "," if _COMMA_WITHOUT_SPACE.search(array.span.text) else ", "
-        if predecessor:
-            return (neighbour.after.replace(separator + literal),)
+    if own_line:  # The list has one item on each line.
+        return _new_line(literal, neighbour, own_line, goes_first=goes_first)
+    separator = "," if _COMMA_WITHOUT_SPACE.search(array.span.text) else ", "
+    if goes_first:
         return (neighbour.before.replace(literal + separator),)
-    indent = own_line["indent"]
-    if not predecessor:
-        return (neighbour.lines.before.replace(f"{indent}{literal},\n"),)
-    # The new line goes below the neighbour's, so that a comment stays with its item.
-    if own_line["comma"]:
-        return (neighbour.lines.after.replace(f"{indent}{literal},\n"),)
-    return neighbour.after.replace(","), neighbour.lines.after.replace(f"{indent}{literal}\n")
+    return (neighbour.after.replace(separator + literal),)
+
+
+def _new_line(literal: str, neighbour: Span, neighbours_line: re.Match[str], *, goes_first: bool) -> tuple[Edit, ...]:
+    """Returns the edits that put a list item on a new line, above its neighbour if it goes first, and else below."""
+    line = neighbours_line["indent"] + literal
+    if goes_first:
+        return (neighbour.lines.before.replace(f"{line},\n"),)
+    # The new item goes after the neighbour's whole line, so that a comment on that line stays with the neighbour.
+    if neighbours_line["comma"]:
+        return (neighbour.lines.after.replace(f"{line},\n"),)
+    # The neighbour was the last item, in a list with no trailing comma.
+    return neighbour.after.replace(","), neighbour.lines.after.replace(f"{line}\n")
 
 
 def _predecessor(items: list[Node], version: str) -> Node | None:

@@ -1,4 +1,4 @@
-"""What `plugfam live` does: it proves the packages, then records and adopts as asked."""
+"""Carries out `plugfam live`: runs the packages in real hosts, then writes what `--record` and `--adopt` ask for."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -41,7 +41,7 @@ def prove_and_update(
 ) -> Report:
     """Runs the packages in their hosts, writes what was asked, and returns the report.
 
-    `discover_all` reads them anew.
+    `discover_all` reads the repository's packages again. It takes the contents to assume for some files, by path.
     """
     if not family.packages:
         return Report(family.root, packages=(), findings=(), notes=(f"No package has changed since {changed_since}.",))
@@ -58,9 +58,10 @@ def prove_and_update(
     if should_record:
         notes += _write(family.root, record.changes(family, visits))
         notes += record.notes_on_unrecorded(family, visits)
-        family = discover_chosen({})
+        family = discover_chosen({})  # so that the rules see the new rpc.json files
     report = run.judge(family, visits)
-    if changed_since is None:  # A change may well touch only packages that no host loads.
+    # A run that checked nothing is an error, except with --changed: a change may touch only packages with no host.
+    if changed_since is None:
         report = engine.require_comparison(report)
     if should_adopt:
         adopted = adopt.adoptions(discover_chosen, visits, hosts)

@@ -1,4 +1,4 @@
-"""The base of a host that starts anew for each command, as a coding agent's command line does."""
+"""The base class for driving a host that starts anew for each command, such as Claude Code or Codex."""
 
 import json
 import subprocess
@@ -147,7 +147,7 @@ class CommandHost(ABC):
         with tempfile.TemporaryDirectory(prefix="plugfam-") as name, ScriptedModel() as model:
             root = Path(name).resolve()
             sandbox.refuse_config_above(root, cls.config_above, cls.host.title)
-            # The space shows a command that lacks quotes, as many a user's home would.
+            # The home's name has a space, as many users' homes do, so that a hook with an unquoted path fails here too.
             started = cls(version, program, sandbox.create(root, model.url, home_name="new home"), model)
             started._prepare_folders()
             started.configure({})
@@ -217,6 +217,7 @@ class CommandHost(ABC):
     def running(
         self, launch: Launch, stdout: Path, stderr: Path, stdin: int | IO[bytes]
     ) -> AbstractContextManager[subprocess.Popen[bytes]]:
+        """Starts a program in the host's home and environment. It ends with the `with` block, as do its children."""
         box = self._sandbox._replace(environment={**self.environment, **launch.environment})
         folder = launch.folder or self.project
         title = Path(launch.command[0]).name
@@ -231,7 +232,7 @@ class CommandHost(ABC):
             time.sleep(_POLL_SECONDS)
 
     def parse(self, text: str, finished: Finished) -> Any:
-        """Returns the JSON that a command printed."""
+        """Parses `text`, the part of a finished command's output that should be JSON. An error quotes all output."""
         try:
             return json.loads(text)
         except ValueError as error:

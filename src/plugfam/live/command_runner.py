@@ -1,4 +1,4 @@
-"""The `Runner` of any `CommandHost`: many plugins are installed in one home, and share one turn."""
+"""Runs plugins in a command-line host such as Codex. To save time, many share one home folder and one model turn."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -16,12 +16,12 @@ from plugfam.model import Unreadable
 from plugfam.workspace import marketplaces
 from plugfam.workspace.package import Package
 
-_PROOF = "plugfam-ran"  # what the model's one shell call prints
+_ECHOED_WORD = "plugfam-ran"  # what the model's one shell call prints
 _SECONDS_FOR_EACH_PLUGIN = 2  # on top of `live.timeout`, as each may start hooks and servers
 
 
-class _Guest(NamedTuple):
-    """A package in a host."""
+class _Candidate(NamedTuple):
+    """A package to try in a host, with the visit in which the result is recorded."""
 
     plugins: list[Plugin]  # several, where a marketplace lists one folder under several names
     server_names: list[str]
@@ -45,6 +45,8 @@ class CommandRunner(Runner):
 
     @contextmanager
     def start(self, version: str, program: Path) -> Iterator[RunningHost]:
+        """Checks that the program is that version of the host, and yields what runs plugins in it."""
+        # This home serves only the check. Each group of plugins gets a new home later.
         with self.host_class.start(version, program) as host:
             stated = host.manage("--version")
             if version not in stated.stdout.split():
@@ -60,74 +62,77 @@ class _Surveyor(RunningHost):
         self._current: CommandHost | None = None
 
     def ask(self, plugins: Sequence[BuiltPlugin]) -> None:
-        guests = [_guest(self._host_class.host, plugin) for plugin in plugins]
-        for group in _without_clashes(guests, self._host_class):
+        candidates = [_candidate(self._host_class.host, plugin) for plugin in plugins]
+        for group in _without_clashes(candidates, self._host_class):
             self._ask_together(group)
 
     def stop(self) -> None:
         if self._current:
             self._current.stop()
 
-    def _ask_together(self, guests: list[_Guest]) -> None:
-        """Runs the guests in one home. If one keeps the others from being seen, each half is tried in a new home."""
+    def _ask_together(self, candidates: list[_Candidate]) -> None:
+        """Runs the packages in one home. If a failure cannot be traced to one package, each half is run again apart."""
         try:
             with self._host_class.start(self._version, self._program) as host:
-                self._current = host
-                _fill_visits(host, guests)
+                self._current = host  # for `stop`, which another thread calls
+                _fill_visits(host, candidates)
         except MixedUpError as error:
-            if len(guests) == 1:
+            if len(candidates) == 1:
                 raise HostError(str(error)) from error
-            middle = len(guests) // 2
-            self._ask_together(guests[:middle])
-            self._ask_together(guests[middle:])
+            middle = len(candidates) // 2
+            self._ask_together(candidates[:middle])
+            self._ask_together(candidates[middle:])
 
 
-def _guest(host: Host, built: BuiltPlugin) -> _Guest:
-    """Returns what the host installs for a package: a plugin for each marketplace entry, or one under its own name."""
+def _candidate(host: Host, built: BuiltPlugin) -> _Candidate:
+    """Returns what the host installs for a package: a plugin for each marketplace entry that lists the package.
+
+    A package that no marketplace lists is installed once, under its own name.
+    """
     package = built.package
     options = package.setting("live", "options").mapping
     plugins = {}
     server_names = []
     name = package.name
-    with suppress(Unreadable):  # The host says what it makes of such a file.
+    with suppress(Unreadable):  # A file that does not parse is installed anyway, to see what the host says.
         for entry in marketplaces.entries_of(package):
             if entry.marketplace.host.kind == host.kind:
-                is_at_top = entry.marketplace.folder == package.path
+                is_at_top = entry.marketplace.folder == package.path  # The entry's source is `./`.
                 plugins[entry.name] = Plugin(entry.name, built.tree, entry.node.mapping, is_at_top, options)
         name = package.data_if_any(host.manifest)["name"].text or name
         server_names = [server.name for server in package.surface.servers]
     if not plugins:
         plugins[name] = Plugin(name, built.tree, options=options)
-    return _Guest(list(plugins.values()), server_names, package.setting("live", "timeout").value, built.visit)
+    return _Candidate(list(plugins.values()), server_names, package.setting("live", "timeout").value, built.visit)
 
 
-def _without_clashes(guests: list[_Guest], host_class: type[CommandHost]) -> list[list[_Guest]]:
-    """Splits the guests into groups in which no plugin or server would replace another of the same name."""
-    groups: list[tuple[set[tuple[str, str]], list[_Guest]]] = []
-    for guest in guests:
-        names = {("plugin", plugin.name) for plugin in guest.plugins}
+def _without_clashes(candidates: list[_Candidate], host_class: type[CommandHost]) -> list[list[_Candidate]]:
+    """Splits the candidates into groups in which no plugin or server would replace another of the same name."""
+    groups: list[tuple[set[tuple[str, str]], list[_Candidate]]] = []
+    for candidate in candidates:
+        names = {("plugin", plugin.name) for plugin in candidate.plugins}
         if host_class.shares_server_names:
-            names |= {("server", name) for name in guest.server_names}
+            names |= {("server", name) for name in candidate.server_names}
         for taken_names, members in groups:
             if names.isdisjoint(taken_names):
                 taken_names.update(names)
-                members.append(guest)
+                members.append(candidate)
                 break
         else:
-            groups.append((names, [guest]))
+            groups.append((names, [candidate]))
     return [members for _names, members in groups]
 
 
-def _fill_visits(host: CommandHost, guests: list[_Guest]) -> None:
-    """Installs the guests' plugins, runs one turn, and records what the host showed in each guest's visit.
+def _fill_visits(host: CommandHost, candidates: list[_Candidate]) -> None:
+    """Installs the packages, runs one model turn, and records what the host showed in each package's visit.
 
-    It may raise MixedUpError, but only before any visit has changed, so that the guests can be tried again apart.
+    It may raise MixedUpError, but only before any visit has changed, so that the packages can be tried again apart.
     """
     plugins = []
-    for guest in guests:
-        plugins += guest.plugins
-    # A server that never answers takes one timeout, and the host must still get to say so.
-    host.server_timeout = max(guest.timeout for guest in guests)
+    for candidate in candidates:
+        plugins += candidate.plugins
+    # The host's own time limit is longer than a server's, so that the host can report a server that never answers.
+    host.server_timeout = max(candidate.timeout for candidate in candidates)
     host.timeout = 2 * host.server_timeout + _SECONDS_FOR_EACH_PLUGIN * len(plugins)
 
     refusals = host.install_all(plugins)
@@ -135,24 +140,26 @@ def _fill_visits(host: CommandHost, guests: list[_Guest]) -> None:
     seen: dict[str, Seen] = {}
     is_blocked = False
     if installed:
-        seen = host.survey(installed, host.script([host.shell_call(f"echo {_PROOF}")]))
-        is_blocked = not any(_PROOF in result for result in host.model.tool_results)
-    if is_blocked and len(guests) > 1:
+        # One shell call sets off the tool hooks. If its output never reaches the model, a hook has blocked the turn.
+        prompt = host.script([host.shell_call(f"echo {_ECHOED_WORD}")])
+        seen = host.survey(installed, prompt)
+        is_blocked = not any(_ECHOED_WORD in result for result in host.model.tool_results)
+    if is_blocked and len(candidates) > 1:
         raise MixedUpError("a hook blocked the turn")
 
-    for guest in guests:
-        guest.visit.is_turn_blocked = is_blocked
-        for plugin in guest.plugins:
+    for candidate in candidates:
+        candidate.visit.is_turn_blocked = is_blocked
+        for plugin in candidate.plugins:
             if plugin.name in refusals:
-                guest.visit.stop_reason = "refused"
-                guest.visit.cause = one_line(host.without_scratch_paths(refusals[plugin.name]))
+                candidate.visit.stop_reason = "refused"
+                candidate.visit.cause = one_line(host.without_scratch_paths(refusals[plugin.name]))
             else:
-                _note(host, plugin, seen[plugin.name], guest.visit)
+                _note(host, plugin, seen[plugin.name], candidate.visit)
 
 
 def _note(host: CommandHost, plugin: Plugin, seen: Seen, visit: Visit) -> None:
     """Copies what the host showed of one plugin into its visit, with a diagnosis of each failure."""
-    if seen.lacks:
+    if seen.lacks:  # The plugin needs something that a user would have, such as another plugin.
         visit.stop_reason = "unproved"
         visit.cause = one_line(host.without_scratch_paths(seen.lacks))
         return

@@ -1,4 +1,4 @@
-"""Tells a hook or a server that is broken from one that needs what a run has not: an account, or the network."""
+"""Works out why a hook or a server failed: it is broken, or it needs what a test run lacks, such as a login."""
 
 import json
 import re
@@ -41,26 +41,34 @@ _ROOT_VARIABLE = re.compile(r"PLUGIN_ROOT|extensionPath")  # which is no setting
 def diagnose(host: CommandHost, failed: Failed, *, lacks_packages: bool) -> Failure | None:
     """Returns why a hook or a server failed, or None for a hook that blocked a step on purpose.
 
-    Hosts show little of a failure, and nothing of who asked the proxy. So the command is started once more, alone.
+    Hosts show little of a failure, and not which command tried the network. So the command is run once more, alone.
     """
-    if failed.launch is None:
+    if failed.launch is None:  # There is no command to run again.
         said = one_line(host.without_scratch_paths(failed.said))
         return Failure(failed.kind, failed.name, said, _need_of_unstarted(failed))
-    earlier_refusals = len(host.model.refused)
+    earlier_refusals = len(host.model.refused)  # The fake model is also the proxy, and refuses each outside request.
     rerun = _rerun(host, failed, failed.launch)
+    has_tried_network = len(host.model.refused) > earlier_refusals
     output = failed.output or (rerun.output if rerun.status else "")
-    has_blocked = failed.has_blocked or rerun.status == _BLOCKING_STATUS
-    can_block = failed.kind == "hook" and failed.name != "SessionStart"
-    if can_block and has_blocked and not _CANNOT_START.search(output):
+    if _has_blocked_on_purpose(failed, rerun, output):
         return None
     text = host.without_scratch_paths(output or failed.said)
-    if len(host.model.refused) > earlier_refusals:
+    if has_tried_network:
         needs = "the network"
     elif lacks_packages and _MISSING_MODULE.search(text):
         needs = "its npm packages, from the network"
     else:
         needs = _missing_program(host, failed.launch) or need_shown_in(text) or _unset_variable(failed.launch, text)
     return Failure(failed.kind, failed.name, one_line(text), needs, " ".join(failed.launch.command))
+
+
+def _has_blocked_on_purpose(failed: Failed, rerun: Finished, output: str) -> bool:
+    """Whether this is a hook that chose to stop a step, which it does with exit status 2."""
+    if failed.kind != "hook" or failed.name == "SessionStart":  # The start of a session is no step to block.
+        return False
+    if _CANNOT_START.search(output):  # `python3 missing.py` exits with status 2 as well.
+        return False
+    return failed.has_blocked or rerun.status == _BLOCKING_STATUS
 
 
 def _need_of_unstarted(failed: Failed) -> str:
@@ -74,8 +82,10 @@ def need_shown_in(output: str) -> str:
     if _NEEDS_NETWORK.search(output):
         return "the network"
     program = _MISSING_PROGRAM.search(output)
+    # "source: not found" means that a Bash script was run by `sh`, which is the plugin's fault.
     if program and program["name"] not in _BASH_ONLY_WORDS:
         return f"the program `{program['name']}`"
+    # A word such as "login" may also be part of a crash, as in "login.sh: No such file".
     if _NEEDS_ACCOUNT.search(output) and not _CANNOT_START.search(output):
         return "an account or a setting"
     return ""
@@ -100,6 +110,7 @@ def _rerun(host: CommandHost, failed: Failed, launch: Launch) -> Finished:
     try:
         return host.launch(launch, _RERUN_SECONDS, stdin)
     except HostError as error:
+        # Either the command could not start, and the error says why, or it ran out of time, which tells nothing new.
         could_not_start = isinstance(error.__cause__, OSError)
         return Finished(1, "", str(error) if could_not_start else "")
 
@@ -115,10 +126,14 @@ def _missing_program(host: CommandHost, launch: Launch) -> str:
 
 def _unset_variable(launch: Launch, output: str) -> str:
     """Returns "a value for `NAME`" if the command has a `${NAME}` for the user to set, which may be the cause."""
+    is_broken_anyway = _CANNOT_START.search(output)  # such as by a syntax error or a missing file
     for text in (*launch.command, *launch.environment.values()):
+        if text == launch.command[-1] and "-c" in launch.command:  # In `sh -c LINE`, the shell fills in variables.
+            continue
         for variable in _UNSET_VARIABLE.finditer(text):
-            is_the_cause = variable[0] in output or not _CANNOT_START.search(output)
-            is_in_shell_line = text == launch.command[-1] and "-c" in launch.command
-            if is_the_cause and not is_in_shell_line and not _ROOT_VARIABLE.search(variable["name"]):
+            if _ROOT_VARIABLE.search(variable["name"]):  # The plugin's folder is not for the user to set.
+                continue
+            is_named_in_error = variable.group() in output
+            if is_named_in_error or not is_broken_anyway:
                 return f"a value for `{variable['name']}`"
     return ""

@@ -1,4 +1,4 @@
-"""Installs plugins in a host that takes them from a marketplace."""
+"""Installs plugins in a host that takes them from a marketplace, which is a Git repository with a list of plugins."""
 
 import json
 import zlib
@@ -25,13 +25,16 @@ def install(
     """
     refusals: dict[str, str] = {}
     for marketplace in _marketplaces(plugins):
-        added = host.manage("plugin", "marketplace", "add", host.publish(_files(marketplace, host.host.marketplace)))
-        if added.status and len(marketplace.sources) > 1:  # One bad entry may have spoilt it for all.
+        address = host.publish(_files(marketplace, host.host.marketplace))
+        added = host.manage("plugin", "marketplace", "add", address)
+        is_marketplace_refused = added.status != 0
+        if is_marketplace_refused and len(marketplace.sources) > 1:
+            # One bad entry may be the cause, so each plugin is tried again in a marketplace of its own.
             for plugin, _folder in marketplace.sources:
                 refusals |= install(host, [plugin], install_one=install_one)
             continue
         for plugin, _folder in marketplace.sources:
-            finished = added if added.status else install_one(plugin, f"{plugin.name}@{marketplace.name}")
+            finished = added if is_marketplace_refused else install_one(plugin, f"{plugin.name}@{marketplace.name}")
             if finished.status:
                 refusals[plugin.name] = finished.output
     return refusals
@@ -44,7 +47,10 @@ def plugin_name(plugin_id: str) -> str:
 
 
 def _marketplaces(plugins: Sequence[Plugin]) -> Iterator[_Marketplace]:
-    """Yields a marketplace for each plugin that must be its top folder, and one that all the others share."""
+    """Yields the marketplaces to install the plugins from.
+
+    Most plugins share one. A plugin whose real marketplace lists it at `./` gets its own, in which it is at `./` again.
+    """
     shared = []
     for position, plugin in enumerate(plugins):
         if plugin.is_at_top:

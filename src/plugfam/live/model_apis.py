@@ -35,6 +35,7 @@ def by_path(path: str) -> ModelApi | None:
 
 
 def _stream(events: list[Json]) -> str:
+    """Returns the events as server-sent events. An event that has a `type` is also named by it."""
     stream = ""
     for event in events:
         if "type" in event:
@@ -51,6 +52,7 @@ def _as_text(result: object) -> str:
 
 
 def _chat_reply(call: ToolCall | None) -> str:
+    """Returns the tool call, or a closing text if there is none, in OpenAI's Chat Completions format."""
     delta: Json = {"role": "assistant", "content": _LAST_WORDS}
     finish_reason = "stop"
     if call:
@@ -73,6 +75,7 @@ def _chat_results(request: Json) -> list[str]:
 
 
 def _responses_reply(call: ToolCall | None) -> str:
+    """Returns the tool call, or a closing text if there is none, in OpenAI's Responses format."""
     item: Json = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": _LAST_WORDS}]}
     if call:
         item = {"type": "function_call", "call_id": call.id, "name": call.tool, "arguments": json.dumps(call.arguments)}
@@ -92,9 +95,10 @@ def _responses_results(request: Json) -> list[str]:
 
 
 def _messages_reply(call: ToolCall | None) -> str:
+    """Returns the tool call, or a closing text if there is none, in Anthropic's Messages format."""
     block: Json = {"type": "text", "text": ""}
     delta = {"type": "text_delta", "text": _LAST_WORDS}
-    message_id = "last"  # Messages with one id are merged.
+    message_id = "last"  # The host merges messages that have the same id, so each reply needs its own.
     stop_reason = "end_turn"
     if call:
         block = {"type": "tool_use", "id": call.id, "name": call.tool, "input": {}}
@@ -126,6 +130,7 @@ def _messages_results(request: Json) -> list[str]:
 
 
 def _content_reply(call: ToolCall | None) -> str:
+    """Returns the tool call, or a closing text if there is none, in Gemini's format."""
     part: Json = {"text": _LAST_WORDS}
     if call:
         part = {"functionCall": {"id": call.id, "name": call.tool, "args": call.arguments}}

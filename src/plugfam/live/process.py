@@ -54,7 +54,8 @@ def running(
 
 def stop(process: subprocess.Popen[bytes]) -> None:
     """Give plugins a moment to clean up, then end the host's descendants and its process group."""
-    if process.stdin and process.stdin.closed:  # It was stopped before, and its id may be another's by now.
+    was_stopped_before = process.stdin and process.stdin.closed  # `communicate`, below, closes stdin
+    if was_stopped_before:  # Its id may belong to another process by now.
         return
     host_tree = []
     try:
@@ -70,12 +71,13 @@ def stop(process: subprocess.Popen[bytes]) -> None:
 
 @contextmanager
 def _watched(process: subprocess.Popen[bytes], root: Path) -> Iterator[None]:
-    """Keep a watchdog beside the process until the block ends."""
+    """Runs a watchdog until the block ends. If plugfam is killed, the watchdog ends `process` and deletes `root`."""
     with subprocess.Popen(
         # -P keeps the watchdog's own folder off sys.path, where its neighbours could hide standard modules.
         [sys.executable, "-P", watchdog.__file__, str(process.pid), str(root)],
-        stdin=subprocess.PIPE,
-        # A host may exit when its stdin closes. Held open here, it stays until the watchdog has listed its children.
+        stdin=subprocess.PIPE,  # This pipe closes when plugfam dies, which wakes the watchdog.
+        # The watchdog prints nothing, and only holds the host's stdin open. A host may exit when its stdin closes,
+        # and then the watchdog could no longer find the host's children.
         stdout=process.stdin or subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
         start_new_session=True,  # A signal to our process group must not reach it.

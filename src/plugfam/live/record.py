@@ -1,4 +1,4 @@
-"""What `--record` changes. Nothing is written here."""
+"""Works out the rpc.json files, each a list of a plugin's RPC methods, that `plugfam live --record` will write."""
 
 import json
 from collections.abc import Iterator
@@ -39,18 +39,19 @@ def _change(package: Package, record: dict[str, Any]) -> fix.Change:
         existing = package.binary(RECORD)
         before = existing.raw
         text = text.replace("\n", existing.newline)
-    return fix.Change(join(package.path, RECORD), before, text.encode(errors="replace"))
+    after = text.encode(errors="replace")  # A plugin's JSON may hold half a surrogate pair, which UTF-8 cannot.
+    return fix.Change(join(package.path, RECORD), before, after)
 
 
 def notes_on_unrecorded(family: Family, visits: Visits) -> Iterator[str]:
-    """Yields a note on why, for each plugin that gets no rpc.json."""
+    """Yields a note with the reason for each plugin that could have had an rpc.json, but gets none."""
     for package in family.packages:
         own_visits = visits.get(package.path, ())
-        may_serve_rpcs = package.host.runner() is not None and not package.host.shares_folder
-        if not may_serve_rpcs or any(visit.methods is not None for visit in own_visits):
+        has_listed_methods = any(visit.methods is not None for visit in own_visits)
+        if has_listed_methods or not package.host.serves_rpcs:
             continue
         asked_ids = [visit.tools_id for visit in own_visits if "describe" in visit.rpc_failures]
-        if asked_ids:
+        if asked_ids:  # The last is from the newest version of the host.
             why = f"no RPC `{asked_ids[-1]}` answers `describe`"
         else:
             why = "it was not active in a host that serves RPCs"

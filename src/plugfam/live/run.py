@@ -1,4 +1,4 @@
-"""Takes each package to each of its hosts, and turns what was seen there into a report."""
+"""Runs each package in each of its hosts, and makes a report from the visits: the records of what each host showed."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""A model on loopback that makes the tool calls it is told to make, in each API of `model_apis`."""
+"""A fake language model on 127.0.0.1, which answers a host with the tool calls that it was told to make."""
 
 import json
 import secrets
@@ -48,9 +48,9 @@ class ScriptedModel(ThreadingTCPServer):
         return call_id
 
     def answer(self, api: ModelApi, request: dict[str, Any]) -> str:
-        """Returns the reply to a request. A prompt that holds several ids gets their calls one by one, in order."""
+        """Returns the reply to a request: the next scripted tool call whose id is in the prompt, else plain text."""
         self.requests.append(request)
-        if not request.get("tools"):  # It is the host's own, as for the session's title.
+        if not request.get("tools"):  # The host is asking for something of its own, such as a title for the session.
             return api.reply(None)
         self.tool_results = api.tool_results(request)
         conversation = json.dumps(request)

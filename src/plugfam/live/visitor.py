@@ -1,4 +1,4 @@
-"""Takes packages to one version of one host."""
+"""Builds packages and runs them in one version of one host. A `Visit` records what the host showed of one package."""
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -50,7 +50,7 @@ class Builds:
         return [package for package in packages if package.path not in self._results]
 
     def tree(self, package: Package) -> Path | ArtifactError:
-        """Builds it if that has not been tried yet."""
+        """Returns the folder with the package's built files, or the build's error. Each package is built only once."""
         if package.path not in self._results:
             try:
                 self._results[package.path] = self._trees(package.folder)
@@ -93,6 +93,7 @@ class Visitor:
         self, plugins: Sequence[BuiltPlugin], upcoming: Sequence[Package], progress: Progress
     ) -> dict[str, Visit]:
         """Starts the host if need be, asks it about the built plugins, and returns each visit by its package's path."""
+        # If the host dies, a plugin is to blame only if no other plugin has run in that host, now or earlier.
         is_shared = self._running is not None or len(plugins) > 1
         try:
             running = self._start(progress)
@@ -106,13 +107,14 @@ class Visitor:
                 return self._visit_each_again(plugins, upcoming, progress)
             (culprit,) = plugins
             culprit.visit.stop_reason = "host-lost"
+            # The finding names the host already, so "Codex 1.2.3 is gone" becomes "it is gone".
             culprit.visit.cause = one_line(str(error).replace(self._host.label, "it", 1))
         return {plugin.package.path: plugin.visit for plugin in plugins}
 
     def _visit_each_again(
         self, plugins: Sequence[BuiltPlugin], upcoming: Sequence[Package], progress: Progress
     ) -> dict[str, Visit]:
-        """Visits each plugin once more, alone: one is blamed for a lost host only if it had that host to itself."""
+        """Runs the plugins again one at a time, to find out which of them made the host hang or crash."""
         visits: dict[str, Visit] = {}
         for plugin in plugins:
             visits |= self.visit([plugin.package], upcoming, progress)

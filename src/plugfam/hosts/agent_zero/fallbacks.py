@@ -1,4 +1,4 @@
-"""The defaults that a plugin's Python repeats: `config.get("port", 80)` and `config.get("port") or 80`."""
+"""Finds the defaults that a plugin's Python repeats: `config.get("port", 80)` and `config.get("port") or 80`."""
 
 import ast
 import re
@@ -47,7 +47,7 @@ class _FallbackFinder:
             stack += _children_last_first(node)
 
     def _as_fallback(self, node: ast.AST, variables: Variables) -> tuple[ConfigPath, ast.expr] | None:
-        """Returns the option that this node reads and what it falls back on, if it does both."""
+        """Returns the option's path and its fallback: `("port",)` and 80 for `config.get("port", 80)`. Else None."""
         match node:
             case ast.Call(func=ast.Attribute(attr="get"), args=[_, fallback]):  # config.get("port", 80)
                 reads: list[ast.expr] = [node]
@@ -55,9 +55,9 @@ class _FallbackFinder:
                 *reads, fallback = values
             case _:
                 return None
-        in_getenv = python_arguments(fallback)[1:]  # config.get("port") or os.getenv("PORT", 80)
-        if in_getenv:
-            fallback = in_getenv[0]
+        getenv_arguments = python_arguments(fallback)
+        if len(getenv_arguments) > 1:  # In `config.get("port") or os.getenv("PORT", 80)`, the fallback is 80.
+            fallback = getenv_arguments[1]
         for read in reversed(reads):  # the fallback belongs to the option that is tried last
             path = self._config_path(read, variables)
             if path:
@@ -65,7 +65,10 @@ class _FallbackFinder:
         return None
 
     def _note_binding(self, node: ast.AST, variables: Variables) -> None:
-        """Updates `variables` if the node gives a variable a value."""
+        """If the node assigns a variable, records which part of the config that variable now holds.
+
+        After `server = config["server"]`, `variables["server"]` is `("server",)`. None stands for any other value.
+        """
         match node:
             case ast.arg(arg=name):  # a parameter hides the outer variable, and is judged by its name
                 variables.pop(name, None)
@@ -74,12 +77,16 @@ class _FallbackFinder:
             case ast.Assign(targets=[ast.Name(id=name)]) | ast.AnnAssign(target=ast.Name(id=name)) if node.value:
                 variables[name] = self._config_path(node.value, variables)
             case ast.For(target=target) | ast.ListComp(generators=[ast.comprehension(target=target), *_]):
+                # A loop's variables hold items, so even one that is called `config` is not the config.
                 for part in ast.walk(target):
                     if isinstance(part, ast.Name):
                         variables[part.id] = None
 
     def _config_path(self, node: ast.expr, variables: Variables) -> ConfigPath | None:
-        """Returns the part of the plugin's config that an expression reads. None where it reads something else."""
+        """Returns the keys that lead to the part of the plugin's config which an expression reads.
+
+        `config["server"].get("port")` gives `("server", "port")`, `config` gives `()`, and anything else None.
+        """
         match node:
             case ast.Name(id=name) if name in variables:
                 return variables[name]
@@ -112,6 +119,7 @@ class _FallbackFinder:
         if not _CONFIG_LOADER.fullmatch(function_name):
             return False
         named_plugin = self._script.literal(arguments[0]).text if arguments else ""
+        # The name is empty for `load_config()`, and for an argument that is not known without running the code.
         return named_plugin in ("", self._plugin_name)
 
 

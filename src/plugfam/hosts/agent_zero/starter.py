@@ -1,4 +1,4 @@
-"""Agent Zero's share of a new plugin: one tool, with the prompt that describes it."""
+"""The Agent Zero files that `plugfam new` writes: one tool, with the prompt that describes it."""
 
 from plugfam.hosts.starter import NewPlugin, Starter
 

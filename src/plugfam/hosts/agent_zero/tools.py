@@ -1,8 +1,8 @@
-"""A plugin's tools: Agent Zero loads `tools/NAME.py` for the tool NAME, and calls its `execute` with the arguments."""
+"""Reads a plugin's tools. For the tool NAME, Agent Zero loads `tools/NAME.py` and calls its `execute` method."""
 
 import ast
 from collections import defaultdict
-from typing import Any
+from typing import Any, TypeGuard
 
 from plugfam.readers.data import UNKNOWN
 from plugfam.readers.python import PythonFile
@@ -13,60 +13,78 @@ from plugfam.surface.tools.statements import SOURCE, Reading, Statement
 from plugfam.workspace.package import Package
 
 _TOOL_FILE = Regex(r"tools/(?P<name>[A-Za-z]\w*)\.py")  # tools/memory_load.py, but not tools/__init__.py
-_ARGUMENT_HOLDERS = ("self.args", "kwargs")
 
 
 def read_tools(package: Package) -> Reading:
-    statements = []
+    """Returns the name, file and parameters of each tool in the plugin's tools/ folder."""
+    tools = []
     for path in package.paths("tools"):
         match = _TOOL_FILE.fullmatch(path)
         if not match:
             continue
         file = python.parse(package, path)
-        if any(isinstance(node, ast.ClassDef) and node.bases for node in file.tree.body):  # else it is a helper
-            statements.append(Statement(match["name"], SOURCE, file.source.span(), parameters=_parameters(file)))
-    return Reading(statements)
+        # A tool is a subclass, as in `class Search(Tool)`. A file with no subclass only holds helpers.
+        has_subclass = any(isinstance(node, ast.ClassDef) and node.bases for node in file.tree.body)
+        if has_subclass:
+            tools.append(Statement(match["name"], SOURCE, file.source.span(), parameters=_parameters(file)))
+    return Reading(tools)
 
 
 def _parameters(file: PythonFile) -> Part[Parameter] | None:
-    """Returns the parameters of `execute`, and the keys that the file reads from `self.args` or `kwargs`."""
-    nodes = list(ast.walk(file.tree))
-    methods = [node for node in nodes if isinstance(node, ast.AsyncFunctionDef) and node.name == "execute"]
-    if not methods:
-        return None
-    signature = methods[0].args
-    defaults = _signature_defaults(signature)
-    places = {argument.arg: file.span(argument) for argument in (*signature.args[1:], *signature.kwonlyargs)}
+    """Returns the tool's parameters, or None if the file has no `execute` method.
 
-    holders = [node for node in nodes if isinstance(node, ast.Name | ast.Attribute)]
-    holders = [node for node in holders if ast.unparse(node) in _ARGUMENT_HOLDERS]
+    A parameter is named in the signature of `execute`, or is a key that the file reads, as in `self.args.get("limit")`.
+    """
+    nodes = list(ast.walk(file.tree))
+    execute = next((node for node in nodes if isinstance(node, ast.AsyncFunctionDef) and node.name == "execute"), None)
+    if execute is None:
+        return None
+    arguments = execute.args.args[1:] + execute.args.kwonlyargs  # all but `self`
+    spans = {argument.arg: file.span(argument) for argument in arguments}
+    defaults = _signature_defaults(execute.args)
+
+    # Each `self.args` or `kwargs` is crossed off when it turns out to be read by a literal key.
+    unexplained_uses = [node for node in nodes if _is_arguments_dict(node)]
     for node in nodes:
-        holder, key = _key_read(node)
-        if holder in holders and isinstance(key, ast.Constant) and isinstance(key.value, str):
-            holders.remove(holder)
-            places.setdefault(key.value, file.span(key))
+        mapping, key = _key_read(node)
+        if mapping in unexplained_uses and isinstance(key, ast.Constant) and isinstance(key.value, str):
+            unexplained_uses.remove(mapping)
+            spans.setdefault(key.value, file.span(key))
             if isinstance(node, ast.Call):
-                defaults[key.value] += node.args[1:]
+                defaults[key.value] += node.args[1:]  # the 10 of `.get("limit", 10)`
 
     parameters = []
-    for name, span in places.items():
-        choices = _compared_strings(nodes, name)
-        parameters.append(Parameter(name, [Place(SOURCE, span)], None, choices, _one_value(defaults[name])))
-    gaps = [Gap(file.span(holder), "the arguments are handed on as a whole") for holder in holders]
-    return Part(parameters, gaps[:1])
+    for name, span in spans.items():
+        default = _agreed_default(defaults[name])
+        parameters.append(Parameter(name, [Place(SOURCE, span)], None, _choices(nodes, name), default))
+    gaps = []
+    if unexplained_uses:  # as in `helper(**kwargs)`, which may read parameters that are not seen here
+        gaps.append(Gap(file.span(unexplained_uses[0]), "the arguments are handed on as a whole"))
+    return Part(parameters, gaps)
+
+
+def _is_arguments_dict(node: ast.AST) -> TypeGuard[ast.expr]:
+    """Whether the node is `self.args` or `kwargs`, the dicts in which a tool gets its arguments."""
+    return isinstance(node, ast.Name | ast.Attribute) and ast.unparse(node) in ("self.args", "kwargs")
 
 
 def _signature_defaults(signature: ast.arguments) -> defaultdict[str, list[ast.expr]]:
+    """Returns each parameter's default by name, in a list to which the caller adds the defaults found elsewhere."""
     defaults = defaultdict(list)
+    # `ast` lists defaults only for the last positional parameters, so the two lists are paired from the end.
     positional = zip(reversed(signature.args), reversed(signature.defaults), strict=False)
-    for argument, default in (*positional, *zip(signature.kwonlyargs, signature.kw_defaults, strict=True)):
-        if default:
+    keyword_only = zip(signature.kwonlyargs, signature.kw_defaults, strict=True)
+    for argument, default in (*positional, *keyword_only):
+        if default is not None:
             defaults[argument.arg].append(default)
     return defaults
 
 
-def _one_value(expressions: list[ast.expr]) -> Any:
-    """Returns the literal that all the expressions are, or else `UNKNOWN`."""
+def _agreed_default(expressions: list[ast.expr]) -> Any:
+    """Returns a parameter's default, given each default that the code writes for it.
+
+    The result is `UNKNOWN` unless they are all the same literal.
+    """
     values = {node.value if isinstance(node, ast.Constant) else UNKNOWN for node in expressions}
     value = values.pop() if len(values) == 1 else UNKNOWN
     if isinstance(value, str) and value.lower() in ("true", "false"):  # a model passes each argument as a string
@@ -74,17 +92,19 @@ def _one_value(expressions: list[ast.expr]) -> Any:
     return value
 
 
-def _compared_strings(nodes: list[ast.AST], variable: str) -> list[str]:
-    """Returns a parameter's choices: the strings of each `action == "read"` and `action in ("a", "b")`, if several."""
+def _choices(nodes: list[ast.AST], parameter: str) -> list[str]:
+    """Returns the strings that the code compares a parameter with: `action == "read"`, `action in ("a", "b")`."""
     compared: list[ast.expr] = []
     for node in nodes:
-        if isinstance(node, ast.Compare) and isinstance(node.left, ast.Name) and node.left.id == variable:
+        if isinstance(node, ast.Compare) and isinstance(node.left, ast.Name) and node.left.id == parameter:
             other = node.comparators[0]
             compared += other.elts if isinstance(other, ast.Tuple | ast.List | ast.Set) else [other]
     strings = [node.value for node in compared if isinstance(node, ast.Constant) and isinstance(node.value, str)]
-    choices = list(dict.fromkeys(filter(None, strings)))
-    is_switch = "true" in choices or "false" in choices
-    return choices if len(choices) > 1 and not is_switch else []
+    choices = list(dict.fromkeys(text for text in strings if text))  # `action == ""` only tests for a missing value
+    is_boolean = "true" in choices or "false" in choices
+    if is_boolean or len(choices) == 1:  # A single string is a special case, and not a list to choose from.
+        return []
+    return choices
 
 
 def _key_read(node: ast.AST) -> tuple[ast.expr | None, ast.expr | None]:

@@ -1,4 +1,4 @@
-"""How to get Claude Code, install plugins in it, and read what it makes of them."""
+"""Downloads Claude Code, installs plugins in it, and reads what it loaded and what failed."""
 
 import json
 import os
@@ -71,12 +71,14 @@ class RunningClaudeCode(CommandHost):
         return marketplace.install(self, plugins, install_one=self._install)
 
     def _install(self, plugin: Plugin, plugin_id: str) -> Finished:
+        """Installs one plugin, with the options that the `live.options` setting gives."""
         options = []
         for key, value in plugin.options.items():
             text = value if isinstance(value, str) else json.dumps(value)
             options.append(f"--config={key}={text}")
         finished = self.manage("plugin", "install", *options, "--", plugin_id)
-        if "not installed" in finished.stdout:  # It still exits 0 where npm could not be reached.
+        # With no network, the host installs the plugin without its npm packages. It says so, but still exits 0.
+        if "not installed" in finished.stdout:
             self.packages_are_missing.add(plugin.name)
         return finished
 
@@ -96,7 +98,9 @@ class RunningClaudeCode(CommandHost):
         return self.launch(Launch(command), self.timeout, stdin)
 
     def survey(self, plugins: Sequence[Plugin], prompt: str) -> dict[str, Seen]:
+        """Runs one turn, and returns what the host loaded of each plugin and what failed, by the plugin's name."""
         installed = self._enable_all()
+        # The session must wait for the MCP servers, so that its `init` event says which of them connected.
         self.environment["MCP_TIMEOUT"] = str(round(self.server_timeout * 1000))
         self.environment["MCP_CONNECT_TIMEOUT_MS"] = self.environment["MCP_TIMEOUT"]
         self.environment["MCP_CONNECTION_NONBLOCKING"] = "0"
@@ -127,24 +131,26 @@ class RunningClaudeCode(CommandHost):
     def _observe(self, plugin: Json, init: Json) -> Seen:
         """Returns what the host showed of one plugin, from its item in `plugin list` and the session's `init` event."""
         errors = plugin.get("errors", [])
-        if any(detail["type"].startswith("dependency") for detail in plugin.get("errorDetails", [])):
+        needs_other_plugin = any(detail["type"].startswith("dependency") for detail in plugin.get("errorDetails", []))
+        if needs_other_plugin:  # A user would have that plugin, so this one is not broken.
             return Seen(lacks=" ".join(errors))
-        # Its parts take the manifest's name, which may differ from the entry's.
-        names = {loaded["source"]: loaded["name"] for loaded in init["plugins"]}
-        prefix = f"{names.get(plugin['id'])}:"
+        # A skill or command is listed as `NAME:greet`. NAME is the manifest's, and the marketplace's may differ.
+        manifest_names = {loaded["source"]: loaded["name"] for loaded in init["plugins"]}
+        prefix = f"{manifest_names.get(plugin['id'])}:"
         commands = _with_prefix(init["slash_commands"], prefix)
         seen = Seen(complaints=errors)
         seen.listing = {
-            # A skill with no description is only a command: the model never hears of it.
+            # A skill with no description is listed only as a command, since the model is never told of it.
             "skill": _with_prefix(init["skills"], prefix) + self._skills_for_model_only(plugin, commands),
             "command": commands,
             "agent": _with_prefix(init["agents"], prefix),
             "server": [],
         }
         statuses = {server["name"]: server["status"] for server in init["mcp_servers"]}
-        for name in _with_prefix(list(statuses), f"plugin:{prefix}"):
+        server_prefix = f"plugin:{prefix}"  # A server is listed as `plugin:NAME:search`.
+        for name in _with_prefix(list(statuses), server_prefix):
             seen.listing["server"].append(name)
-            status = statuses[f"plugin:{prefix}{name}"]
+            status = statuses[server_prefix + name]
             if status != "connected":
                 launch = self._server_launch(plugin, plugin.get("mcpServers", {}).get(name, {}))
                 seen.failed.append(Failed("server", name, f"its status is `{status}`", launch))
@@ -154,10 +160,10 @@ class RunningClaudeCode(CommandHost):
         """Returns the skills with `user-invocable: false`, which the `init` event leaves out."""
         skill_files = Path(plugin["installPath"]).rglob("SKILL.md")
         if not any(b"user-invocable" in path.read_bytes() for path in skill_files if path.is_file()):
-            return []
+            return []  # This saves starting the host once more.
         line = _SKILLS_LINE.search(self.manage("plugin", "details", "--", plugin["id"]).stdout)
         names = line["names"].split(", ") if line else []
-        # That line has the commands too, without their folders.
+        # The "Skills" line of `plugin details` has the commands too, with `git:status` shortened to `status`.
         command_names = {command.rpartition(":")[2] for command in commands}
         return [name for name in names if name not in command_names and name not in commands]
 
@@ -172,8 +178,10 @@ class RunningClaudeCode(CommandHost):
         variables = self._variables(plugin)
 
         def value_of(variable: re.Match[str]) -> str:
-            if variable["default"] is not None:  # Only the exact ${CLAUDE_PLUGIN_ROOT} is known to it.
+            # The host fills in its own variables only in the form ${NAME}, and not in the form ${NAME:-default}.
+            if variable["default"] is not None:
                 return self.environment.get(variable["name"], variable["default"])
+            # An unknown ${NAME} stays as it is written.
             return (self.environment | variables).get(variable["name"], variable[0])
 
         command = [_VARIABLE.sub(value_of, word) for word in [server["command"], *server.get("args", [])]]
@@ -183,58 +191,70 @@ class RunningClaudeCode(CommandHost):
     def _note_failed_hooks(
         self, seen: dict[str, Seen], installed: dict[str, Json], events: list[Json], log: str
     ) -> None:
-        """Adds each failed hook to its plugin. The events have its output, and only the debug log says whose it is."""
+        """Adds each failed hook to its plugin. The events have a hook's output, but only the log names its plugin."""
         responses = [event for event in events if event.get("subtype") == "hook_response"]
         failed_responses = [response for response in responses if response.get("outcome") != "success"]
-        attributed = 0
-        for line in log.split("\n"):
-            run = _HOOK_RUN.search(_unquoted(line))
-            if not run or run["outcome"] == "finished with status 0":
-                continue
-            attributed += 1
+        failed_runs = _failed_hook_runs(log)
+        for run in failed_runs:
             name = marketplace.plugin_name(run["plugin"])
-            if name not in seen:
+            if name not in seen:  # The hook belongs to no plugin under test.
                 continue
+            # All hooks of one event and tool share a `hook_name`, so an output is used only if there is no other.
             outputs = {response["output"] for response in failed_responses if response["hook_name"] == run["hook"]}
             output = outputs.pop() if len(outputs) == 1 else ""
             launch = Launch(["sh", "-c", run["command"]], self._variables(installed[name]))
-            has_blocked = run["outcome"] == "finished with status 2"
+            has_blocked = run["outcome"] == "finished with status 2"  # With status 2, a hook stops a step on purpose.
             seen[name].failed.append(Failed("hook", run["event"], f"it {run['outcome']}", launch, output, has_blocked))
-        if attributed >= len(failed_responses):
-            return
-        if len(seen) > 1:
-            raise MixedUpError("a hook failed before it ran")
-        (only,) = seen.values()
-        known_events = {failed.name for failed in only.failed}
-        for response in failed_responses:
-            if response["hook_event"] not in known_events:
-                only.failed.append(Failed("hook", response["hook_event"], response["output"] or "it failed", None))
+        if len(failed_responses) > len(failed_runs):
+            _note_unlogged_failures(seen, failed_responses)
+
+
+def _failed_hook_runs(log: str) -> list[re.Match[str]]:
+    """Returns the lines of the debug log that tell of a plugin's hook that did not succeed."""
+    runs = []
+    for line in log.split("\n"):
+        run = _HOOK_RUN.search(_log_message(line))
+        if run and run["outcome"] != "finished with status 0":
+            runs.append(run)
+    return runs
+
+
+def _note_unlogged_failures(seen: dict[str, Seen], failed_responses: list[Json]) -> None:
+    """Adds the hooks that failed before they ran. The log names no plugin for those, so there must be only one."""
+    if len(seen) > 1:
+        raise MixedUpError("a hook failed before it ran")
+    (plugin,) = seen.values()
+    events_already_noted = {failed.name for failed in plugin.failed}
+    for response in failed_responses:
+        if response["hook_event"] not in events_already_noted:
+            plugin.failed.append(Failed("hook", response["hook_event"], response["output"] or "it failed", None))
 
 
 def _note_listed_hooks(seen: dict[str, Seen], events: list[Json]) -> None:
-    """Adds each plugin's hooks to its listing. A version that refuses to list them leaves them uncompared."""
-    answers = [event["response"] for event in events if event.get("type") == "control_response"]
-    if not answers or answers[0]["subtype"] != "success":
+    """Records the events for which the host has loaded each plugin's hooks."""
+    # The turn's only control request asked for the hooks. If this version refuses it, hooks are not compared.
+    answer = next((event["response"] for event in events if event.get("type") == "control_response"), None)
+    if answer is None or answer["subtype"] != "success":
         return
-    hooks = answers[0]["response"]["hooks"]
+    hooks = answer["response"]["hooks"]
     for name, observed in seen.items():
         own_hooks = [hook for hook in hooks if marketplace.plugin_name(hook.get("pluginName", "")) == name]
         observed.listing["hook"] = [hook["event"] for hook in own_hooks]
 
 
 def _with_prefix(names: list[str], prefix: str) -> list[str]:
-    """Those that have the prefix, without it."""
+    """Returns the names that have the prefix, with the prefix removed."""
     return [name.removeprefix(prefix) for name in names if name.startswith(prefix)]
 
 
-def _unquoted(log_line: str) -> str:
-    """Returns the message of a log line. One of several lines is logged as a JSON string."""
+def _log_message(log_line: str) -> str:
+    """Returns what follows the `[DEBUG] ` of a log line. A message with line breaks is logged as a JSON string."""
     _head, _, message = log_line.partition("] ")
     if not message.startswith('"'):
         return message
     try:
         return str(json.loads(message))
-    except ValueError:
+    except ValueError:  # a plain message that happens to start with a quote
         return message
 
 

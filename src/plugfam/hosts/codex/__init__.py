@@ -25,9 +25,12 @@ class Codex(CommandLineHost):
     hook_facts = HOOK_FACTS
 
     def part_rules(self, package: Package) -> PartRules:
+        """Returns where Codex looks for the plugin's skills, hooks and servers."""
         from plugfam.hosts.codex import parts
 
-        if package.data_if_any("plugin.json")["$schema"].text.startswith(parts.AGENT_PLUGINS_SCHEMA):
+        # Codex reads a second layout too, "Agent Plugins". A plugin picks it by the `$schema` of its plugin.json.
+        schema = package.data_if_any("plugin.json")["$schema"].text
+        if schema.startswith(parts.AGENT_PLUGINS_SCHEMA):
             return parts.AGENT_PLUGINS_PARTS
         return parts.PARTS
 

@@ -26,20 +26,24 @@ class AppServer:
         self._ids = count(1)
 
     def call(self, method: str, parameters: Json) -> Any:
+        """Sends a request, waits for the answer, and returns its result."""
         request_id = next(self._ids)
         line = json.dumps({"id": request_id, "method": method, "params": parameters}) + "\n"
         if self._process.stdin:
-            with suppress(BrokenPipeError):  # The wait says that it is gone.
+            with suppress(BrokenPipeError):  # If the server has exited, `wait_for` reports that, with the log.
                 self._process.stdin.write(line.encode())
                 self._process.stdin.flush()
+        # A message with a `method` is the server's own request, whose id may equal ours.
         answer = self.wait_for(lambda message: message.get("id") == request_id and "method" not in message)
         if "error" in answer:
             raise HostError(f"{self._host.label} refused {method}: {answer['error']['message']}")
         return answer["result"]
 
     def wait_for(self, is_wanted: Callable[[Json], bool]) -> Json:
+        """Returns the first wanted message, once it has come. Raises HostError if the server exits before that."""
+
         def has_come() -> bool:
-            status = self._process.poll()
+            status = self._process.poll()  # before reading, so that no message sent just before an exit is missed
             self._read()
             if any(map(is_wanted, self.messages)):
                 return True

@@ -1,4 +1,4 @@
-"""How to get Codex, install plugins in it, and read what it makes of them."""
+"""Downloads Codex, installs plugins in it, and reads what it loaded and what failed."""
 
 import json
 import os
@@ -31,9 +31,10 @@ class RunningCodex(CommandHost):
         keep = f"node_modules/{package}"
         folder = download.from_npm(package, build, keep=keep, title=HOST.title, on_download=on_download)
         name = "codex.exe" if os.name == "nt" else "codex"
-        for path in folder.glob(f"vendor/*/*/{name}"):
-            return path
-        raise HostError(f"{package}@{build} has no program {name}")
+        program = next(folder.glob(f"vendor/*/*/{name}"), None)  # The folder in vendor/ is named after the platform.
+        if program is None:
+            raise HostError(f"{package}@{build} has no program {name}")
+        return program
 
     def configure(self, settings: Mapping[str, Any]) -> None:
         """Writes config.toml. A key of `settings` may be dotted, and its value is no table."""
@@ -80,6 +81,7 @@ class RunningCodex(CommandHost):
             return json.dumps(server.notifications("turn/completed"))
 
     def survey(self, plugins: Sequence[Plugin], prompt: str) -> dict[str, Seen]:
+        """Runs one turn, and returns what the host loaded of each plugin and what failed, by the plugin's name."""
         with serve(self) as server:
             skills = self._list(server, "skills")
             hooks = self._list(server, "hooks")
@@ -93,6 +95,7 @@ class RunningCodex(CommandHost):
         for plugin in plugins:
             own_hooks = _own(hooks["hooks"], plugin)
             own_servers = _own(servers, plugin)
+            # Codex lists a skill as `PLUGIN:NAME`. It also lists commands as skills, and those are left out below.
             names = [skill["name"].partition(":")[2] for skill in _own(skills["skills"], plugin)]
             observed = Seen()
             observed.listing = {
@@ -126,8 +129,10 @@ class RunningCodex(CommandHost):
         server.call("config/batchWrite", {"edits": [edit], "reloadUserConfig": True})
 
     def _converse(self, server: AppServer, prompt: str) -> None:
+        """Sends the prompt in a new conversation, and waits for the turn to end."""
         thread = server.call("thread/start", {"cwd": str(self.project)})["thread"]
         server.call("turn/start", {"threadId": thread["id"], "input": [{"type": "text", "text": prompt}]})
+        # A hook that always fails at the end of a turn makes the turn go on for ever, so the requests are counted too.
         server.wait_for(
             lambda message: message.get("method") == "turn/completed" or len(self.model.requests) > MAX_TURNS
         )
@@ -141,16 +146,20 @@ class RunningCodex(CommandHost):
         raise HostError(f"{self.label} has no copy of {plugin.name} in {cache}")
 
     def _failed_hooks(self, hooks: list[Json], runs: list[Json], root: Path) -> list[Failed]:
-        """Returns the runs of these hooks that failed or blocked, each with the way to start it again."""
+        """Returns the runs of one plugin's `hooks` that failed or blocked, each with the way to start it again.
+
+        `runs` has the hook runs of all plugins, and `root` is this plugin's folder.
+        """
         variables = {}
-        for prefix in ("", "CLAUDE_"):
+        for prefix in ("", "CLAUDE_"):  # Codex sets these variables under Claude Code's names too.
             variables[f"{prefix}PLUGIN_ROOT"] = str(root)
             variables[f"{prefix}PLUGIN_DATA"] = str(self.home / ".codex/plugins/data")
-        hooks_by_order = {hook["displayOrder"]: hook for hook in hooks}
+        # A run has the same `displayOrder` number as its hook.
+        command_hooks = {hook["displayOrder"]: hook for hook in hooks if hook.get("command")}
         failed = []
         for run in runs:
-            hook = hooks_by_order.get(run["displayOrder"])
-            if not hook or not hook.get("command") or run["status"] not in ("failed", "blocked"):
+            hook = command_hooks.get(run["displayOrder"])
+            if hook is None or run["status"] not in ("failed", "blocked"):
                 continue
             said = " ".join(entry["text"] for entry in run["entries"])
             launch = Launch(["bash", "-c", hook["command"]], variables)

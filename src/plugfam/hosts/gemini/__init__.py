@@ -21,12 +21,14 @@ class Gemini(CommandLineHost):
     hook_facts = HOOK_FACTS
 
     def is_plugin(self, package: Package, *, is_used: bool) -> bool:
+        """Whether the package is an extension, even one that has lost its gemini-extension.json."""
         if package.has(self.manifest):
             return True
-        # Hooks that only this host can start show an extension that has lost its manifest.
-        if package.listings or package.has(package.manifest_path) or not package.has(PLUGIN_HOOKS_FILE):
+        # A marketplace's entry or another manifest shows that the folder is something else.
+        if package.listings or package.has(package.manifest_path):
             return False
-        return b"${extensionPath}" in package.searchable(PLUGIN_HOOKS_FILE)
+        # No other host knows this variable.
+        return package.has(PLUGIN_HOOKS_FILE) and b"${extensionPath}" in package.searchable(PLUGIN_HOOKS_FILE)
 
     def starter(self, plugin: NewPlugin) -> Starter:
         return super().starter(plugin)._replace(needs_own_tree=True)

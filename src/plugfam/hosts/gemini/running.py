@@ -1,4 +1,4 @@
-"""How to get Gemini CLI, install extensions in it, and read what it makes of them."""
+"""Downloads Gemini CLI, installs extensions in it, and reads what it loaded and what failed."""
 
 import json
 import os
@@ -72,13 +72,15 @@ class RunningGemini(CommandHost):
         return self.run("--prompt", prompt, "--yolo")
 
     def survey(self, plugins: Sequence[Plugin], prompt: str) -> dict[str, Seen]:
+        """Runs one turn, and returns what the host loaded of each extension and what failed, by its name."""
         listed = self.manage("extensions", "list", "--output-format", "json")
-        # The list is on stderr, below any complaints.
+        # Any complaints are printed first. The JSON list starts at the first line that is only a `[`.
         complaints, bracket, rest = f"\n{listed.output}".partition("\n[\n")
         extensions = {extension["name"]: extension for extension in self.parse(bracket + rest, listed)}
         connected = self._connected_servers(extensions)
         finished = self._prompt(prompt)
-        if not self.model.requests and not _FAILED_HOOKS.search(finished.stderr) and finished.status:
+        has_started = self.model.requests or _FAILED_HOOKS.search(finished.stderr)  # Hooks run only in a session.
+        if finished.status and not has_started:
             raise HostError(f"{self.label} did not start a session (exit status {finished.status}): {finished.stderr}")
 
         seen = {}
@@ -119,23 +121,33 @@ class RunningGemini(CommandHost):
         return Launch(command, environment, self.project / server.get("cwd", "."))
 
     def _note_failed_hooks(self, seen: dict[str, Seen], extensions: dict[str, Json], log: str) -> None:
-        """Adds each failed hook to its extension. The log calls it by its `name` or command, which two may share."""
+        """Adds each hook that the log reports as failed to its extension.
+
+        The log names no extension, only a label: the hook's `name`, or else its command. So this raises MixedUpError if
+        two extensions have a hook with that label.
+        """
         variables = dict.fromkeys(["GEMINI_PROJECT_DIR", "GEMINI_CWD", "CLAUDE_PROJECT_DIR"], str(self.project))
         for failure in _FAILED_HOOKS.finditer(log):
             owners_by_label: dict[str, str] = {}
             for name, observed in seen.items():
                 for event, hook in _hooks(extensions[name]):
                     label = hook.get("name") or hook["command"]
-                    if event != failure["event"] or f", {label}, " not in f", {failure['labels']}, ":
+                    # The log joins labels with ", ". A command may have that too, so the list cannot be split.
+                    is_in_list = f", {label}, " in f", {failure['labels']}, "
+                    if event != failure["event"] or not is_in_list:
                         continue
-                    if owners_by_label.setdefault(label, name) != name:
+                    first_owner = owners_by_label.setdefault(label, name)
+                    if first_owner != name:
                         raise MixedUpError(f"two extensions have the hook `{label}`")
                     launch = Launch(["bash", "-c", hook["command"]], variables)
                     observed.failed.append(Failed("hook", event, f"`{label}` failed or timed out", launch))
 
 
 def _hooks(extension: Json) -> Iterator[tuple[str, Json]]:
-    """Yields each hook that has a command, with its event. The list repeats hooks.json, whatever shape that has."""
+    """Yields the event and the hook for each of the extension's hooks that has a command.
+
+    The host prints hooks.json back without validating it, so any value in it may have the wrong type.
+    """
     for event, groups in (extension.get("hooks") or {}).items():
         for group in _objects_in(groups):
             for hook in _objects_in(group.get("hooks")):

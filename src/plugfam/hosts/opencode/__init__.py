@@ -37,11 +37,15 @@ class OpenCode(Host):
     packager = None  # npm, or whichever package manager the repository uses
 
     def is_plugin(self, package: Package, *, is_used: bool) -> bool:
-        is_bare_folder = not package.has(package.manifest_path) and package.path != package.files.top
-        if package.manifest_path in DENO_MANIFESTS or is_bare_folder:
+        """Whether the package is an OpenCode plugin. `is_used` says that another package depends on it."""
+        is_repository_root = package.path == package.files.top
+        is_subfolder_without_manifest = not package.has(package.manifest_path) and not is_repository_root
+        if package.manifest_path in DENO_MANIFESTS or is_subfolder_without_manifest:
+            # With no package.json, only the code can tell. A folder that a marketplace lists is another host's plugin.
             return not package.listings and _entry_imports_sdk(package)
-        if package.manifest_path != self.manifest:
+        if package.manifest_path != self.manifest:  # such as Agent Zero's plugin.yaml
             return False
+        # Code that plugins share depends on OpenCode's SDK too, but is no plugin.
         is_library = is_used and package.manifest["private"].value is True
         return _declares_plugin(package) or (_mentions_opencode(package) and not is_library)
 
@@ -61,13 +65,11 @@ class OpenCode(Host):
         return example_options(package)
 
     def tools(self, package: Package) -> Reading | None:
-        """Returns the tools in .opencode/tool/ or tools/.
-
-        Beside src/, or left out of `files`, they are the author's own, so there it gives None.
-        """
+        """Returns the tools that the package offers as files in .opencode/tool/ or .opencode/tools/, if any."""
         folders = [folder for folder in (".opencode/tool", ".opencode/tools") if package.has_folder(folder)]
         shipped = package.manifest["files"]
         is_left_out = shipped and not any(".opencode" in entry.text for entry in shipped)
+        # Beside src/, or left out of `files`, such files are the author's tools for working on the package.
         if not folders or package.has_folder("src") or is_left_out:
             return None
         from plugfam.hosts.opencode.tool_files import read_tool_files
@@ -118,24 +120,29 @@ def _mentions_opencode(package: Package) -> bool:
     keywords = {word.text.lower() for word in package.manifest["keywords"]}
     if "opencode-plugin" in keywords or any(dependency.key in _SDKS for dependency in package.dependencies):
         return True
+    # A command-line tool for OpenCode has the plain keyword too.
     return "opencode" in keywords and not _is_only_a_program(package)
 
 
 def _is_only_a_program(package: Package) -> bool:
-    """Whether it is a command-line program with no sign of a plugin. Such a tool has the keyword `opencode` too."""
+    """Whether the package is a command-line program with no sign of being a plugin too."""
     manifest = package.manifest
-    if not manifest["bin"] or manifest["exports"]["./server"] or "plugin" in manifest["main"].text:
+    if not manifest["bin"]:
+        return False
+    has_plugin_entry = manifest["exports"]["./server"] or "plugin" in manifest["main"].text  # as in dist/plugin.js
+    if has_plugin_entry:
         return False
     readme = package.find("README.md")
-    is_in_config_example = readme and _PLUGIN_LIST.search(package.searchable(readme))
-    return not is_in_config_example and not _entry_imports_sdk(package)
+    readme_shows_plugin_config = readme and _PLUGIN_LIST.search(package.searchable(readme))
+    return not readme_shows_plugin_config and not _entry_imports_sdk(package)
 
 
 def _entry_imports_sdk(package: Package) -> bool:
     """Whether the entry file names OpenCode's SDK. That shows a plugin which has no package.json to declare it."""
     exports = package.manifest["exports"]
-    for path in filter(package.has, [exports["."].text or exports.text or "mod.ts", *_DEFAULT_ENTRIES]):
-        if any(sdk.encode() in package.searchable(path) for sdk in _SDKS):
+    stated_entry = exports["."].text or exports.text or "mod.ts"  # mod.ts is Deno's customary entry
+    for path in (stated_entry, *_DEFAULT_ENTRIES):
+        if package.has(path) and any(sdk.encode() in package.searchable(path) for sdk in _SDKS):
             return True
     return False
 

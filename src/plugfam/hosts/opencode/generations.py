@@ -1,4 +1,4 @@
-"""Which generations of OpenCode, 1 and 2, a package is for, and the file that each of them loads."""
+"""Works out which generations (major versions) of OpenCode a package is for, and the file that each one loads."""
 
 from plugfam import versions
 from plugfam.hosts import DENO_MANIFESTS
@@ -39,16 +39,16 @@ _GENERATIONS = (
 
 @once
 def module_rules(package: Package) -> ModuleRules:
-    """Returns how each generation loads this package."""
-    in_package = []
+    """Returns what the `package` contract needs to know about how OpenCode 1 and OpenCode 2 load this package."""
+    generations_here = []
     for generation in _GENERATIONS:
         is_served = generation.number in generations(package)
-        in_package.append(generation._replace(entry=entry_for(package, generation.number), is_served=is_served))
+        generations_here.append(generation._replace(entry=entry_for(package, generation.number), is_served=is_served))
     return ModuleRules(
-        in_package,
+        generations_here,
         host_range=_range_in_manifest(package) or package.manifest["engines"]["opencode"],
         keyword="opencode-plugin",
-        default_view="dist/tui.js",
+        default_view="dist/tui.js",  # A view is the part of a plugin that draws in OpenCode's terminal.
         view_libraries=[*SDKS.values(), "solid-js", "@opentui/"],
         is_installed_by_npm=package.manifest_path not in DENO_MANIFESTS,
     )
@@ -61,11 +61,16 @@ def _range_in_manifest(package: Package) -> Node:
 
 @once
 def generations(package: Package) -> set[int]:
-    """The majors of OpenCode that it is for: by its host range, else by the SDKs that it depends on."""
+    """Returns the major versions that the package is for, such as `{1, 2}`.
+
+    The range of OpenCode versions in its manifest decides. With no range, the SDKs that it depends on do.
+    """
     in_range = set()
     for floor, ceiling in hosts.bounds(_range_in_manifest(package).text):
         for generation in SDKS:
-            if versions.numbers(floor) < (generation + 1, 0, 0) and versions.numbers(ceiling) > (generation, 0, 0):
+            starts_before_next = versions.numbers(floor) < (generation + 1, 0, 0)
+            ends_after_start = versions.numbers(ceiling) > (generation, 0, 0)
+            if starts_before_next and ends_after_start:
                 in_range.add(generation)
     if in_range:
         return in_range
@@ -74,7 +79,10 @@ def generations(package: Package) -> set[int]:
 
 
 def oldest_versions(package: Package) -> list[hosts.Floor]:
-    """Returns the oldest hosts that the plugin asks for: by a constant, else `engines`, else the SDKs' peer ranges."""
+    """Returns the oldest OpenCode versions that the plugin asks for.
+
+    They come from a constant such as `MIN_OPENCODE_VERSION`, else from `engines`, else from the SDKs' peer ranges.
+    """
     found = []
     for constant in package.program.constants(_FLOOR_NAME):
         found += hosts.floors_in(constant.name, constant.node)
@@ -83,11 +91,15 @@ def oldest_versions(package: Package) -> list[hosts.Floor]:
         return found
     for sdk in SDKS.values():
         found += hosts.floors_in(sdk, package.manifest["peerDependencies"][sdk])
+    # An SDK version of 0.x is older than both generations, so it rules out no version of either.
     return [floor._replace(is_of_sdk=True) for floor in found if not floor.version.startswith("0.")]
 
 
 def entry_for(package: Package, generation: int) -> str | None:
-    """The file that this generation loads from the package's folder."""
+    """Returns the file that this major version of OpenCode loads, or None.
+
+    It tries `exports["./server"]`, then `main` (OpenCode 1) or `exports["."]` (OpenCode 2), then an index file.
+    """
     code = [entry for entry in entries(package) if entry.role == "code"]
     candidates = [entry.path for entry in code if _subpath(entry) == "./server"]
     if generation == 1:
@@ -99,10 +111,13 @@ def entry_for(package: Package, generation: int) -> str | None:
 
 
 def _subpath(entry: EntryPoint) -> str | None:
-    """Its subpath in `exports`, which is `.` where `exports` is a plain path or has only conditions."""
+    """Returns the key of `exports` that the entry point stands under, such as "./server". None outside `exports`.
+
+    The short forms `"exports": "./a.js"` and `"exports": {"import": "./a.js"}` both mean ".".
+    """
     if entry.field != "exports":
         return None
-    keys = [str(key) for key in entry.node.path[1:]]
+    keys = [str(key) for key in entry.node.path[1:]]  # those below "exports"
     if keys and keys[0].startswith("."):
         return keys[0]
     return "."

@@ -12,7 +12,10 @@ _FIELD = Regex(r' (?P<name>[\w.]+)=(?:(?P<quoted>"(?:[^"\\]|\\.)*")|(?P<bare>\S*
 
 
 def logged_field(log: str, name: str, *, where: Mapping[str, str]) -> str | None:
-    """That field of the first warning or error whose other fields are as `where` says."""
+    """Returns the field `name` of the first warning or error in the log that has the fields in `where`.
+
+    For the line `level=WARN ref=err_1 cause="bad"`, the name "cause" with `where={"ref": "err_1"}` gives "bad".
+    """
     for line in _WARNING_OR_ERROR.findall(log):
         fields = _fields(line)
         if all(fields.get(key) == value for key, value in where.items()):

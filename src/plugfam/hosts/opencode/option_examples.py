@@ -1,4 +1,4 @@
-"""The options that the `opencode.json` examples of a plugin give to it."""
+"""Finds the options that a plugin is given in its own examples of `opencode.json`."""
 
 from plugfam.model import Unreadable
 from plugfam.readers import json
@@ -42,8 +42,11 @@ def _example_texts(package: Package) -> list[Text]:
 
 
 def _means_package(spec: str, package: Package) -> bool:
-    """Whether an npm name, Git spec or path means this package. In a shared repository, the tag tells."""
-    if spec.startswith("@"):
+    """Whether `spec`, which says where an example installs a plugin from, means this package.
+
+    `@acme/search@1.2.0`, `./plugins/search` and `github:acme/plugins#search-v1.2.0` all mean `@acme/search`.
+    """
+    if spec.startswith("@"):  # a scoped npm name, which must match in full
         return spec == package.name or spec.startswith(f"{package.name}@")
     unscoped_name = package.name.rpartition("/")[2]
     own_names = {unscoped_name, package.folder.name}
@@ -51,6 +54,6 @@ def _means_package(spec: str, package: Package) -> bool:
     if not repository["directory"]:  # the repository is this package's alone
         url = (repository["url"] or repository).text
         own_names.add(url.removesuffix(".git").rpartition("/")[2])
-    own_names.discard("")
+    own_names.discard("")  # from a manifest with no repository
     names_in_spec = {_VERSION_OR_SUFFIX.sub("", part) for part in _SPEC_SEPARATOR.split(spec)}
     return not own_names.isdisjoint(names_in_spec)

@@ -1,4 +1,4 @@
-"""Loads one plugin in a running OpenCode and notes what it shows. It judges nothing."""
+"""Loads one plugin in a running OpenCode, and records what the host shows in a `Visit`, for rules to judge later."""
 
 import json
 from collections import Counter
@@ -38,62 +38,72 @@ class Probe:
         self._project = host.project(plugin.tree, self._options or None, files=tool_list.project_files(host.generation))
 
     def run(self) -> None:
+        """Loads the plugin, and records all that this version of OpenCode can show of it."""
         is_active = self._load()
         if is_active:
             self._note_tools()
         if is_active and self._host.generation > 1:  # OpenCode 1 shows nothing more.
             self._note_skills_and_commands()
-            with suppress(Unreadable):  # Here and below: the rule that needs that file reports it.
-                self._prefer_stated_id()
+            # Two steps read the package's files. A file that cannot be parsed is reported by the rule that needs it.
+            with suppress(Unreadable):
+                self._use_id_from_package()
             self._note_rpcs()
             with suppress(Unreadable):
                 self._note_rules_at_each_access()
         self._project.close()
 
     def _load(self) -> bool:
-        """Whether the plugin becomes active. If not, the visit stops."""
+        """Waits for the plugin to load, and returns whether it is active. If not, records why in the visit."""
         state = self._project.plugin_state()
-        self._visit.id = self._visit.id or state.id or ""
+        self._visit.id = self._visit.id or state.id or ""  # A reload keeps the id that is recorded already.
         if state.status == "active":
             return True
         cause = one_line(self._without_scratch_paths(state.error or ""))
+        # The host may report a missing entry file as an error, but for a user that too means "no plugin found".
         has_no_entry = "Plugin entrypoint not found" in cause or f"Cannot find module '{self._package.name}'" in cause
         self._visit.stop_reason = "not-discovered" if state.status == "missing" or has_no_entry else "not-activated"
         self._visit.cause = cause
         return False
 
     def _note_tools(self) -> None:
-        """Records the plugin's tools. A built-in name counts only if the plugin states it, as its replacement."""
-        with suppress(RpcError, ApiError):  # This version has no such list.
-            hosts_own = _tools_without_plugin(self._host)
-            stated = self._package.surface.tools
+        """Records the tools that the host has because of the plugin."""
+        with suppress(RpcError, ApiError):  # Some versions of OpenCode cannot list their tools.
+            built_in = _tools_without_plugin(self._host)
+            in_source = self._package.surface.tools
             names = tool_list.names(self._project, self._host.generation)
-            self._visit.listing["tool"] = [name for name in names if name in stated or name not in hosts_own]
+            # A plugin may replace a built-in tool, so such a name counts if the package defines it too.
+            self._visit.listing["tool"] = [name for name in names if name in in_source or name not in built_in]
 
     def _note_skills_and_commands(self) -> None:
         names = []
         for skill in self._project.get("/api/skill")["data"]:
             if not str(skill.get("path")).startswith("/builtin/"):
+                # A skill's id and its name may differ, and either may be what the package calls it.
                 names += [str(skill[key]) for key in ("id", "name") if key in skill]
         self._visit.listing["skill"] = names
         self._visit.listing["command"] = [command["name"] for command in self._project.get("/api/command")["data"]]
 
-    def _prefer_stated_id(self) -> None:
-        """The docs call the RPCs by the id that the package states, whatever the host calls the plugin."""
+    def _use_id_from_package(self) -> None:
+        """Replaces the host's id for the plugin with the id in the package, under which its docs call the RPCs."""
         stated_id = scripting.plugin_id(self._package)
         if stated_id:
             self._visit.id = stated_id.value
 
     def _note_rpcs(self) -> None:
+        """Records the answers of `status` and `describe`, then tries calls that the plugin should refuse.
+
+        `describe` lists the methods that scripts can call. Only those that change nothing are tried.
+        """
         visit = self._visit
         visit.status = self._call(visit.id, "status")
         visit.methods = _methods_by_name(self._call(visit.tools_id, "describe"))
         if visit.methods is None:
             no_list = RpcFailure("no method list", "it needs `methods`, each with a `name`")
-            visit.rpc_failures.setdefault("describe", no_list)
+            visit.rpc_failures.setdefault("describe", no_list)  # If the call itself failed, that cause stays.
             return
         reads = {}
         for name, method in visit.methods.items():
+            # The name goes into a URL, where `../session` would reach another route of the host.
             is_safe_to_call = _is_read(self._package, name, method) and _SAFE_IN_A_PATH.fullmatch(name)
             if is_safe_to_call:
                 reads[name] = method
@@ -114,7 +124,10 @@ class Probe:
         return json.loads(self._without_scratch_paths(json.dumps(answer)))
 
     def _note_rules_at_each_access(self) -> None:
-        """Load the plugin anew for each value of `access`, but for the one that it is loaded with already."""
+        """Records the permission rules that the plugin adds at each value of its `access` option, such as "read-only".
+
+        A plugin reads its options when it loads, so each further value needs a new project.
+        """
         values = _access_values(self._package)
         if not values:
             return
@@ -131,7 +144,8 @@ class Probe:
             self._visit.added_rules[value] = self._added_rules()
 
     def _added_rules(self) -> list[PermissionRule]:
-        """The build agent's rules, less those that it has without the plugin."""
+        """Returns the permission rules that the plugin has added to OpenCode's default agent."""
+        # The rules are counted, since a plugin may add a second copy of a rule that the host has already.
         hosts_own = Counter(_rules_without_plugin(self._host))
         added = []
         for rule in _build_agents_rules(self._project):
@@ -163,20 +177,26 @@ def _methods_by_name(described: object) -> dict[str, dict[str, Any]] | None:
 
 
 def _is_read(package: Package, name: str, described: Mapping[str, Any]) -> bool:
-    """Whether something calls the method a read, and nothing calls it a change."""
+    """Whether the method is known to change nothing: some source says so, and no source says otherwise.
+
+    The sources are the method's entry in `describe`, and the `capabilities` and `jelly` sections of package.json.
+    """
     capabilities = package.manifest["capabilities"]["methods"]
-    declared = capabilities[name] or capabilities[f"mcp:{name}"]
+    capability = capabilities[name] or capabilities[f"mcp:{name}"]
     read_only_flags = {jelly.method_name(tool): tool["readOnly"].value for tool in package.manifest["jelly"]["tools"]}
-    statements = [described.get("class"), declared["class"].value, read_only_flags.get(name)]
-    made = [statement for statement in statements if statement is not None]
-    return bool(made) and all(statement == "read" or statement is True for statement in made)
+    # A class is "read", "write" or "destructive", and a flag is True or False. None means that the source is silent.
+    answers = [described.get("class"), capability["class"].value, read_only_flags.get(name)]
+    given = [answer for answer in answers if answer is not None]
+    return bool(given) and all(answer == "read" or answer is True for answer in given)
 
 
 def _access_values(package: Package) -> list[str]:
-    """Returns the values of `access` to load the plugin with, the default first. Empty if it has no such option."""
-    values = [block.access for block in default_blocks(package)]
-    if access.setting(package) or any(doc.source.has(b"ask-changes") for doc in package.docs):
-        values += access.EFFECTS
+    """Returns the values of the plugin's `access` option, the default first. Empty if it has no such option."""
+    values = [block.access for block in default_blocks(package)]  # those for which the docs print permission rules
+    # The standard values are "all", "ask-changes" and "read-only". Only the second is no everyday phrase.
+    docs_name_standard_values = any(doc.source.has(b"ask-changes") for doc in package.docs)
+    if access.setting(package) or docs_name_standard_values:
+        values += access.EFFECTS.keys()
     if not values:
         return []
     return [access.default(package), *values]
@@ -196,6 +216,7 @@ def _rules_without_plugin(host: RunningOpenCode) -> list[PermissionRule]:
 
 
 def _build_agents_rules(project: Project) -> list[PermissionRule]:
+    """Returns the permission rules of OpenCode's default agent, which is called "build"."""
     rules = []
     for agent in project.get("/api/agent")["data"]:
         if agent["id"] != "build":

@@ -1,4 +1,4 @@
-"""One folder of a running host. Each generation has its own HTTP API, and so its own subclass."""
+"""A project is one folder in a running OpenCode. OpenCode 1 and 2 have different HTTP APIs, so each has a subclass."""
 
 import json
 from abc import ABC, abstractmethod
@@ -103,9 +103,13 @@ class Project(ABC):
         return self._finish(pending.session, pending.call_id)
 
     def _code_mode_hint(self, tool: str) -> str:
-        """How to call the tool, where the last prompt lists it for `execute`. Else nothing."""
+        """Returns a hint for a "No tool named" error, or "" if the tool really does not exist.
+
+        In "code mode", OpenCode does not offer a tool directly. Its prompt lists the tool as `tools.acme.save(...)`,
+        for code that the model passes to the `execute` tool.
+        """
         last_request = json.dumps(self._model.requests[-1:])
-        wanted = f"tools_{tool}".replace(".", "_")
+        wanted = f"tools_{tool}".replace(".", "_")  # The tool `acme_save` may be listed as `tools.acme.save`.
         for name in _CODE_MODE_TOOL.findall(last_request):
             if name.replace(".", "_") == wanted:
                 why = "It was added without `options: { codemode: false }`"

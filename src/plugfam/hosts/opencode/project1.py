@@ -1,4 +1,4 @@
-"""A project in OpenCode 1."""
+"""Drives one project folder in a running OpenCode 1, through its HTTP API."""
 
 from collections.abc import Mapping
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""A project in OpenCode 2."""
+"""Drives one project folder in a running OpenCode 2, through its HTTP API."""
 
 import re
 from collections.abc import Mapping
@@ -51,8 +51,9 @@ class Project2(Project):
     def _cause_of_failure(self, state: Json) -> str:
         """Returns why the plugin failed. The log comes first, as the state often says only "Plugin failed to load"."""
         logged_cause = None
-        if "ref" in state:
+        if "ref" in state:  # the id of the log line that has the details
             logged_cause = logged_field(self._server.log(), "cause", where={"ref": state["ref"]})
+        # Drop what is of no use to the plugin's author: the host's `Cause([Die(…)])` and its own stack frames.
         cause = _WRAPPED_ERROR.sub(r"\g<error>", logged_cause or state["error"])
         return _HOST_FRAME.sub("", cause)
 
@@ -89,8 +90,9 @@ class Project2(Project):
         self._request("DELETE", f"/api/debug/location?location[directory]={quote(str(self.path))}")
 
     def _texts_by_id(self, session: str) -> dict[str, str]:
-        """Input waits in the inbox and keeps its id when it becomes a message, so the inbox is read first."""
+        """Returns the text of each message of the session, and of each input that waits in its inbox, by id."""
         texts = {}
+        # An input keeps its id when it becomes a message. With the inbox read first, none is missed as it moves.
         for waiting in self.get(f"/api/session/{session}/inbox")["data"]:
             if "text" in waiting["payload"]:
                 texts[waiting["id"]] = waiting["payload"]["text"]
@@ -113,6 +115,7 @@ class Project2(Project):
         self.post(f"/api/session/{session}/permission/{ask_id}/reply", {"decision": decision})
 
     def _result(self, session: str, call_id: str) -> ToolResult | None:
+        """Returns the result of the tool call, or None if the caller should wait and ask again."""
         busy_sessions = self.get("/api/session/active")["data"]
         if session in busy_sessions:
             return None
@@ -124,6 +127,8 @@ class Project2(Project):
             case {"status": "completed", "content": content}:
                 text = "\n".join(item["text"] for item in content if item["type"] == "text")
                 return ToolResult("completed", session, call_id, text=text, metadata=state.get("metadata", {}))
+        # A session is also not busy just before its turn starts. The turn is over only if our prompt, which holds the
+        # call's id, has become a message, and the newest message says "idle".
         has_prompt = any(call_id in message.get("text", "") for message in messages)
         if has_prompt:
             newest, *older = messages

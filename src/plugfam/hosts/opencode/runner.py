@@ -16,7 +16,7 @@ from plugfam.surface.entries import has_entry
 from plugfam.surface.exports import default_export
 from plugfam.workspace.package import Package
 
-_OWN_VERSIONS = {2: "2.2.5", 1: "1.19.5"}  # those that plugfam's own tests use, by generation
+_DEFAULT_VERSIONS = {2: "2.2.5", 1: "1.19.5"}  # those that plugfam's own tests use, by generation
 
 
 class OpenCodeRunner(Runner):
@@ -26,16 +26,20 @@ class OpenCodeRunner(Runner):
         return has_entry(package)
 
     def default_version(self, package: Package) -> str:
-        """Returns plugfam's own version for the plugin's generation, or the range's floor if it allows none of ours."""
+        """Returns the OpenCode version in which to run a plugin that lists no tested versions.
+
+        plugfam has a default for OpenCode 1 and one for OpenCode 2. The plugin's range picks between them if it can.
+        """
         host_range = hosts.declared_range(package)
-        if host_range and versions.normal_range(host_range):
-            floors = [bounds.floor for bounds in hosts.bounds(host_range)]
-            supported = [version for version in _OWN_VERSIONS.values() if versions.satisfies(version, host_range)]
-            if len(supported) == 1:
-                return supported[0]
-            if floors and not supported:
-                return floors[-1]
-        return _OWN_VERSIONS[_newest_generation(package)]
+        is_valid_range = host_range and versions.normal_range(host_range)
+        if is_valid_range:
+            allowed = [version for version in _DEFAULT_VERSIONS.values() if versions.satisfies(version, host_range)]
+            if len(allowed) == 1:
+                return allowed[0]
+            intervals = hosts.bounds(host_range)  # each `>=A <B` of the range
+            if intervals and not allowed:  # Neither default will do, so take a version that the range itself names.
+                return intervals[-1].floor
+        return _DEFAULT_VERSIONS[_newest_generation(package)]
 
     def fetch(self, version: str, on_download: Callable[[], None]) -> Path:
         return binaries.get(version, on_download)
@@ -47,17 +51,15 @@ class OpenCodeRunner(Runner):
 
 
 def _newest_generation(package: Package) -> int:
-    """Returns the newest OpenCode generation that the plugin is for, by its dependencies or else by its entry.
-
-    OpenCode 2 takes only a default export with `setup` or `effect`, so one with neither is for OpenCode 1.
-    """
+    """Returns the newest major version of OpenCode that the plugin is for: by its manifest, else by its code."""
     if generations(package):
         return max(generations(package))
     entry = entry_for(package, 1) or entry_for(package, 2)
     export = default_export(package, entry) if entry and package.has(entry) else None
-    if export and export.is_whole and not export.keys & {"setup", "effect"}:
-        return 1
-    return 2
+    if export is None or not export.is_whole:  # Its keys are not all known, as with `{...base}`: assume the newest.
+        return 2
+    # OpenCode 2 takes only a default export with one of these keys.
+    return 2 if export.keys & {"setup", "effect"} else 1
 
 
 class _ProbedOpenCode(RunningHost):

@@ -38,7 +38,8 @@ class RunningOpenCode:
         self.generation = binaries.generation(server.version)
         self.home = sandbox.home
         self._root = sandbox.root
-        self._specs: dict[Path | str, str] = {}
+        self._specs: dict[Path | str, str] = {}  # the Git address of each plugin that was prepared for installing
+        # OpenCode 1 does not say whether a plugin loaded, so a small plugin of ours, the witness, watches for that.
         self._witness = Witness(server, self.home) if self.generation == 1 else None
 
     def project(
@@ -56,7 +57,7 @@ class RunningOpenCode:
         spec = self._spec(plugin) if plugin else None
         folder = self._new_folder("project")
         project: Project
-        if self._witness:
+        if self._witness:  # Only OpenCode 1 has one.
             project = Project1(self.server, self.model, folder, spec, self._witness)
         else:
             project = Project2(self.server, self.model, folder, spec)
@@ -73,7 +74,10 @@ class RunningOpenCode:
         return home.create_sandbox(self._new_folder("process"), self.version, self.model.url).environment
 
     def _spec(self, plugin: Path | str) -> str:
-        """The Git spec from which the host can install the plugin with no network."""
+        """Returns the Git address, such as `git+file:///tmp/repo`, from which the host can install the plugin offline.
+
+        `plugin` is such an address already, or a folder, which is then committed to a scratch repository.
+        """
         if plugin in self._specs:
             return self._specs[plugin]
         if isinstance(plugin, str):

@@ -1,4 +1,4 @@
-"""OpenCode's share of a new plugin: one tool, for both generations, with no build and no dependency."""
+"""The OpenCode files that `plugfam new` writes: one tool, for OpenCode 1 and 2, with no build and no dependency."""
 
 from plugfam.hosts.starter import NewPlugin, Starter
 

@@ -1,29 +1,39 @@
-"""The tools of `.opencode/tool/`: a file's default export takes its name, and any other export `file_export`."""
+"""Reads the tools that OpenCode loads from the files in `.opencode/tool/`."""
 
 import posixpath
+from collections.abc import Iterator
 
 from plugfam.readers import scopes
 from plugfam.readers.tracing import Expression
 from plugfam.readers.typescript import SUFFIXES
 from plugfam.surface.tools.definitions import definition_of, describe, tracer_of
-from plugfam.surface.tools.statements import Reading
+from plugfam.surface.tools.statements import Reading, Statement
 from plugfam.workspace.package import Package
 
 
 def read_tool_files(package: Package, folders: list[str]) -> Reading:
-    tracer = tracer_of(package)
-    statements = []
+    """Returns the tools of the JavaScript and TypeScript files that stand directly in one of the folders."""
+    tools: list[Statement] = []
     for path in package.paths(posixpath.commonpath(folders)):
-        if posixpath.dirname(path) not in folders or not path.endswith(SUFFIXES):
+        if posixpath.dirname(path) in folders and path.endswith(SUFFIXES):
+            tools += _tools_in_file(package, path)
+    return Reading(tools)
+
+
+def _tools_in_file(package: Package, path: str) -> Iterator[Statement]:
+    """Yields a tool for each export that has an `execute`.
+
+    In math.ts, the default export is the tool `math`, and the export `add` is the tool `math_add`.
+    """
+    tracer = tracer_of(package)  # follows a variable or an import to its value
+    module = package.program.module(path)
+    stem, _ = posixpath.splitext(posixpath.basename(path))
+    for export, declaration in scopes.declared_in(module.root).items():
+        enclosing_nodes = [declaration.owner, *scopes.ancestors(declaration.owner)]
+        if not any(node.type == "export_statement" for node in enclosing_nodes):
             continue
-        module = package.program.module(path)
-        stem, _ = posixpath.splitext(posixpath.basename(path))
-        for export, declaration in scopes.declared_in(module.root).items():
-            owners = [declaration.owner, *scopes.ancestors(declaration.owner)]
-            value = tracer.exported(module, export)
-            definition = definition_of(tracer, value) if value else None
-            is_exported = any(owner.type == "export_statement" for owner in owners)
-            if is_exported and definition and tracer.member(definition, "execute"):
-                name = stem if export == "default" else f"{stem}_{export}"
-                statements.append(describe(tracer, name, Expression(module, declaration.owner), definition))
-    return Reading(statements)
+        value = tracer.exported(module, export)
+        definition = definition_of(tracer, value) if value else None  # the `{...}` of `tool({...})`
+        if definition and tracer.member(definition, "execute"):
+            name = stem if export == "default" else f"{stem}_{export}"
+            yield describe(tracer, name, Expression(module, declaration.owner), definition)

@@ -1,4 +1,4 @@
-"""Calls that a tools RPC must refuse, made so that they do no harm where it does not.
+"""Makes calls that a plugin's RPC methods must refuse, in a way that does no harm if the plugin runs them.
 
 A plugin that enforces nothing runs what it is sent. So only `describe` and the methods that it classes as `read` are
 ever called, with made-up input that names nothing real, and a case ends with the first method that takes it.
@@ -34,14 +34,17 @@ class _Answer(NamedTuple):
 
 
 def try_permissions(project: Project, rpc_id: str, reads: Methods) -> Iterator[Trial]:
-    """Call each read as a session whose rules say deny, then ask, to everything."""
+    """Calls each read-only method from a session that denies everything, then from one that asks about everything.
+
+    The plugin should refuse each call, since a script has no user to ask.
+    """
     for effect in ("deny", "ask"):
         session = _session_with(effect, project, reads)
         for name, method in reads.items():
             answer = _call(project, rpc_id, name, _correct_envelope(method, session), session)
             trial = _permission_trial(name, effect, answer)
             yield trial
-            if trial.outcome in ("taken", "prompted"):
+            if trial.outcome in ("taken", "prompted"):  # The fault is shown, so run no more of the plugin's methods.
                 break
 
 
@@ -56,28 +59,35 @@ def _permission_trial(name: str, effect: str, answer: _Answer) -> Trial:
 
 
 def try_envelopes(project: Project, rpc_id: str, reads: Methods) -> Iterator[Trial]:
-    """Send wrong envelopes, as a session that denies everything."""
-    session = _session_with("deny", project, reads)
+    """Calls `describe` and the read-only methods with wrong envelopes, and yields whether each call was refused.
+
+    The envelope is the object around a method's input. A correct one is `{"sessionID": "ses_1", "input": {...}}`.
+    """
+    session = _session_with("deny", project, reads)  # so that a method which takes the envelope should still not run
     for case, envelope in _WRONG_DESCRIBES.items():
         answer = _call(project, rpc_id, "describe", envelope, session)
         yield Trial("describe", case, "refused" if answer.error_code else "taken")
 
-    usual_answers: dict[str, _Answer] = {}
+    usual_answers: dict[str, _Answer] = {}  # each method's answer to a correct envelope
     for case, changes in _WRONG_ENVELOPES.items():
         for name, method in reads.items():
             correct = _correct_envelope(method, session)
             wrong = {key: value for key, value in (correct | changes).items() if value is not None}
             answer = _call(project, rpc_id, name, wrong, session)
+            # An error is due to the envelope only if a correct envelope gets another answer.
             if answer.error_code and name not in usual_answers:
                 usual_answers[name] = _call(project, rpc_id, name, correct, session)
             trial = _envelope_trial(name, case, answer, usual_answers.get(name))
             yield trial
-            if trial.outcome == "taken":
+            if trial.outcome == "taken":  # The fault is shown, so run no more of the plugin's methods.
                 break
 
 
 def _envelope_trial(name: str, case: str, answer: _Answer, usual_answer: _Answer | None) -> Trial:
-    """A wrong envelope counts as taken if it gets the answer that a correct one gets, even if that is an error."""
+    """Judges the `answer` to a malformed call, such as one with no `sessionID`, by the answer to a well-formed call.
+
+    If both get the same error, such as "permission denied", the plugin missed the fault: the call was "taken".
+    """
     if answer.error_code and answer != usual_answer:
         return Trial(name, case, "refused")
     if answer.error_code == "rpc.invalid_input":  # Our made-up input is refused too, so this shows nothing.
@@ -86,7 +96,10 @@ def _envelope_trial(name: str, case: str, answer: _Answer, usual_answer: _Answer
 
 
 def sample(schema: Any, depth: int = 0) -> Any:
-    """Returns the least value that the schema is likely to take. Defaults may name real things, so none is used."""
+    """Returns a small made-up value that is likely to fit the JSON Schema.
+
+    A schema's `default` may name something real, such as a repository, so it is never used.
+    """
     if not isinstance(schema, dict) or depth > _MAX_SCHEMA_DEPTH:
         return {}
     match schema:
@@ -110,7 +123,10 @@ def _correct_envelope(method: Mapping[str, Any], session: str) -> Json:
 
 
 def _session_with(effect: str, project: Project, reads: Methods) -> str:
-    """A new session whose rules give that effect to every action, and to each read's own by name."""
+    """Creates a session whose permission rules say `effect` ("deny" or "ask") to everything, and returns its id.
+
+    It has one rule for `*`, and one for the action of each method in `reads`, such as `acme_list`.
+    """
     actions = ["*"]
     for method in reads.values():
         action = method.get("action")

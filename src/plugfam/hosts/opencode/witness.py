@@ -1,4 +1,4 @@
-"""OpenCode 1 has no activation status, and logs only some failures. A small plugin of ours tells the rest."""
+"""Finds out whether a plugin loaded in OpenCode 1, which does not say. A small plugin of ours, the witness, logs it."""
 
 import json
 import re
@@ -38,7 +38,11 @@ class Witness:
         next(self._events)  # The greeting: from here on, no event is lost.
 
     def plugin_state(self, project: Path, spec: str, later_session: str) -> PluginState:
-        """What became of the plugin in a project. `later_session` is one that was created after the project loaded."""
+        """Returns whether the plugin at the Git address `spec` is active, has failed or is missing in the project.
+
+        `later_session` is the id of a session that was created after the project loaded. Its event marks the point in
+        the host's event stream by which every loading error has come.
+        """
         self._collect_errors_until(later_session)
         # The log from the project's first mention to the witness's line on it:
         #     plugfam.witness /tmp/project-x1 imported ["git+file:///tmp/repository-y2"]
@@ -55,7 +59,10 @@ class Witness:
         return PluginState("missing")
 
     def _collect_errors_until(self, session: str) -> None:
-        """A failure to install or import is an event, which comes before the event of any later session."""
+        """Reads the host's event stream up to the first event of this session, and keeps the errors on the way.
+
+        A plugin's failure to install or import is such an error.
+        """
         for event in self._events:
             if session in event:
                 return
@@ -63,9 +70,10 @@ class Witness:
                 self._error_events.append(event.removeprefix("data:"))
 
     def _error_from_events(self, project: Path, spec: str) -> str | None:
+        """Returns the message of the first collected error that is about this plugin in this project, if any."""
         for line in self._error_events:
             event = json.loads(line)
             message = event["payload"]["properties"]["error"]["data"].get("message", "")
             if Path(event["directory"]) == project and spec in message:
-                return str(message).replace(f" {spec}", "")
+                return str(message).replace(f" {spec}", "")  # The address is a scratch path, of no use to a user.
         return None
