@@ -273,6 +273,8 @@ def test_a_command_that_a_prompt_names(tmp_path, path, written, expected):
         ("Type this:\r\n/audit\r\n", False, True),
         ("Run `/code-review main`.", True, True),
         ("It adds the `/review` command.", False, False),
+        ("Then run the `/tasks` command.", False, False),  # Gemini CLI's own
+        ("Then run the `/compact` command.", False, False),  # an alias of its `/compress`
         ("It adds the `/audit` command.", True, False),  # which may be a prompt of the server
         ("Run `/review`, or `/code-review` elsewhere.", True, False),
         ("The `/stats` command shows the cost.", False, False),

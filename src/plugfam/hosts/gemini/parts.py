@@ -9,10 +9,13 @@ _TOOLS = """
     grep_search invoke_agent list_background_processes list_directory list_mcp_resources read_background_output
     read_file read_many_files read_mcp_resource replace run_shell_command update_topic web_fetch write_file write_todos
 """
+# The slash commands of Gemini CLI 0.72.0 and their aliases, from its `BuiltinCommandLoader`, less those of nightly and
+# development builds. `shells` and `bashes` are only in its manual, from which an extension's docs may copy them.
 _COMMANDS = """
-    about agents auth bug chat clear commands compress copy dir directory docs editor exit extensions help hooks ide
-    init mcp memory model permissions plan policies privacy quit restore resume rewind settings setup-github shells
-    shortcuts skills stats terminal-setup theme tools vim
+    about agents auth background bashes bg bug bug-memory chat clear commands compact compress copy corgi dir directory
+    docs editor exit export-session extensions footer gemma help hooks ide init mcp memory model new permissions plan
+    policies privacy quit restore resume rewind settings setup-github shells shortcuts skills stats statusline summarize
+    tasks terminal-setup theme tools upgrade usage vim voice
 """
 _OTHER_AGENT_KEYS = ["kind", "display_name", "mcp_servers", "model", "temperature", "max_turns", "timeout_mins"]
 
