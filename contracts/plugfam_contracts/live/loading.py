@@ -38,7 +38,8 @@ def not_built(package: Package) -> Verdicts:
     for visit in visits_of(package):
         if visit.stop_reason == "not-built":
             at = _line_named_in(package, visit.cause) or package.span
-            cause = visit.cause.removeprefix(f"{package.folder.name}: ")
+            # The error starts with the package's name, or its folder's, which the finding shows already.
+            cause = visit.cause.removeprefix(f"{package.name}: ").removeprefix(f"{package.folder.name}: ")
             yield Problem(at, f"This cannot be built: {cause}", "Fix that: a release would fail on it too.")
             return  # One build serves all hosts.
 
