@@ -1,4 +1,4 @@
-"""What a sentence should say, and whether it is certain that the sentence is the one to change."""
+"""Works out which host versions a doc's sentence should name, and whether --fix may rewrite the sentence."""
 
 from collections.abc import Callable
 
@@ -27,10 +27,20 @@ def valid_range(package: Package) -> str:
     return host_range if hosts.bounds(host_range) else ""
 
 
+def tested_list_place(package: Package) -> tuple[Span, str]:
+    """Returns where the tested hosts are declared, with a label, for a finding to point at."""
+    leading = hosts.tested_lists(package)[0]  # a constant in the source comes before the manifest's copy
+    return leading.node.span, "the tested hosts"
+
+
+def range_place(package: Package) -> tuple[Span, str]:
+    """Returns where the host range is declared, with a label, for a finding to point at."""
+    leading = hosts.ranges(package)[0]  # a constant in the source comes before the manifest's copy
+    return leading.node.span, "the range"
+
+
 def expected_versions(package: Package, claim: HostClaim) -> list[str]:
-    """Returns the versions that the sentence should name, or none where the list or the range is missing or
-    malformed.
-    """
+    """Returns the versions that the sentence should name, or [] if the plugin has no valid list or range."""
     if claim.kind == "list":
         return valid_tested(package)
     if claim.kind == "interval":
@@ -49,12 +59,12 @@ def _bounds_of_range(package: Package, claim: HostClaim) -> list[str]:
     names_one_generation = len(claim.versions) <= 2  # a floor, and perhaps a ceiling
     if own_generation and names_one_generation:
         generations = [own_generation]
+    if generations and claim.kind == "floor":  # "2.2.0 or later" names only where the range starts
+        return [_as_precise_as(claim.named[0], generations[0].floor)]
     expected = []
     for floor, ceiling in generations:
-        if claim.kind == "floor":
-            return [_as_precise_as(claim.named[0], floor)]
         expected += [floor, ceiling]
-    if len(expected) != len(claim.named):
+    if len(expected) != len(claim.named):  # the versions cannot be paired with the sentence's, so they stay whole
         return expected
     return [_as_precise_as(stated, version) for stated, version in zip(claim.named, expected, strict=True)]
 
@@ -79,45 +89,52 @@ def is_right(package: Package, claim: HostClaim) -> bool:
 
 
 def sentence_must_follow(package: Package, claim: HostClaim) -> bool:
-    """Whether it is certain that the sentence is the one that is wrong."""
-    read = hosts.tested_lists if claim.is_about_tested else hosts.ranges
-    truth, *others = read(package)
-    for other in others:
-        is_disputed = other.node.value != truth.node.value and not manifest_must_follow(package, read, other)
-        if is_disputed:
-            return False
+    """Whether the doc's sentence, and not the plugin's own list or range, is certainly what is wrong."""
+    read_declarations = hosts.tested_lists if claim.is_about_tested else hosts.ranges
+    leading, *copies = read_declarations(package)  # a constant in the source leads, and the manifest copies it
+    for copy in copies:
+        differs = copy.node.value != leading.node.value
+        if differs and not manifest_must_follow(package, read_declarations, copy):
+            return False  # the plugin contradicts itself, so the right versions are not known
     if claim.says_tested and set(claim.named) <= set(valid_tested(package)):
         return True  # the fix only adds hosts
-    return evidence.was_in_step(package, claim.span, _places(truth), lambda earlier: is_right(earlier, claim))
+    # Otherwise Git must show that the sentence was right until the list or range changed.
+    return evidence.was_in_step(package, claim.span, _places(leading), lambda earlier: is_right(earlier, claim))
 
 
-def manifest_must_follow(package: Package, read: Declarations, other: HostDeclaration) -> bool:
-    """Whether `other` is in the manifest, and has a list or range that the constant has moved away from."""
-    is_range = read is hosts.ranges
-    valid_truth = valid_range(package) if is_range else valid_tested(package)
-    if other.constant or not valid_truth:
+def manifest_must_follow(package: Package, read_declarations: Declarations, copy: HostDeclaration) -> bool:
+    """Whether --fix may overwrite the manifest's copy of the tested list or range with the source's constant."""
+    is_in_source = copy.constant is not None  # --fix never rewrites code
+    is_range = read_declarations is hosts.ranges
+    valid_value = valid_range(package) if is_range else valid_tested(package)  # empty if the constant is malformed
+    if is_in_source or not valid_value:
         return False
-    if not is_range and set(other.node.value) <= set(valid_truth):
+    if not is_range and set(copy.node.value) <= set(valid_value):
         return True  # the fix only adds hosts
 
-    def had_this_value(earlier: Package) -> bool:
-        return any(declared.constant and declared.node.value == other.node.value for declared in read(earlier))
+    # Otherwise Git must show that the constant once had the manifest's value, and has changed since.
+    def constant_had_value(earlier: Package) -> bool:
+        constants = [declared for declared in read_declarations(earlier) if declared.constant]
+        return any(constant.node.value == copy.node.value for constant in constants)
 
-    truth = read(package)[0]
-    return evidence.was_in_step(package, other.node.span, _places(truth), had_this_value)
+    leading = read_declarations(package)[0]  # constants come before the manifest
+    return evidence.was_in_step(package, copy.node.span, _places(leading), constant_had_value)
 
 
-def _places(truth: HostDeclaration) -> list[Span]:
+def _places(declaration: HostDeclaration) -> list[Span]:
     """Returns each place where the list or range is written. A constant may take some of its value from other files."""
-    item_spans = [item.span for item in truth.node]
-    return [truth.span, truth.node.span, *item_spans]
+    item_spans = [item.span for item in declaration.node]
+    return [declaration.span, declaration.node.span, *item_spans]
 
 
 def _ends_of_interval(claim: HostClaim, tested: list[str]) -> list[str]:
-    """The first and the last tested host, of one generation where the claim keeps to one."""
+    """Returns the oldest and the newest tested host, which a sentence such as "2.2.4 to 2.2.9" should name.
+
+    If both ends of the sentence have one major version, only the tested hosts of that major version count.
+    """
     if not tested:
         return []
     first, last = claim.named
-    same_generation = [version for version in tested if major(version) == major(first) == major(last)]
-    candidates = same_generation or tested
+    same_major = [version for version in tested if major(version) == major(first) == major(last)]
+    candidates = same_major or tested
     return [candidates[0], candidates[-1]]

@@ -1,10 +1,10 @@
-"""Claims that name no whole list or range: a floor, or just some version."""
+"""Checks what a doc claims with a lone host version: a floor (the lowest version needed), or a bare mention."""
 
 from plugfam import versions
 from plugfam.rules import AGREES, Package, Problem, RuleSet, Span, Verdicts, listed
 from plugfam.surface import hosts
 from plugfam_contracts.hosts.claims import HostClaim, claims
-from plugfam_contracts.hosts.expected import valid_range, valid_tested
+from plugfam_contracts.hosts.expected import range_place, tested_list_place, valid_range, valid_tested
 from plugfam_contracts.hosts.mentions import major
 
 rules = RuleSet()
@@ -31,17 +31,17 @@ def doubtful_version(package: Package) -> Verdicts:
     """
     for claim in _claims_to_check(package):
         problem = _check(package, claim)
-        if not problem and valid_tested(package):
+        if not problem and valid_tested(package):  # supported versions may still be an outdated list of tested hosts
             yield _check_for_old_list(package, claim)
-        elif not _is_certain(package, claim):
+        elif not _is_certain(package, claim):  # `unsupported-version` reports the certain ones
             yield problem
 
 
 def _claims_to_check(package: Package) -> list[HostClaim]:
     """Returns the claims that `stale-list` and `stale-range` do not compare."""
-    if valid_range(package):
+    if valid_range(package):  # those two rules compare each claim whose wording is sure, except a bare mention
         return [claim for claim in claims(package) if claim.kind == "mention" or not claim.is_sure]
-    if hosts.floors(package):
+    if hosts.floors(package):  # with no range, any version must reach the floor, unless the doc calls it untested
         return [claim for claim in claims(package) if claim.kind != "untested"]
     return []
 
@@ -63,18 +63,20 @@ def _check_against_range(package: Package, claim: HostClaim) -> Problem | None:
     host_range = valid_range(package)
     ceilings = [bounds.ceiling for bounds in hosts.bounds(host_range)]
     for version in claim.named:
+        # In "up to 2.3.0", loose words may name where `<2.3.0` ends, although that version is outside the range.
         is_end_of_range = version in ceilings and not claim.is_sure
         if not is_end_of_range and not _is_supported(package, version):
             message = f"This names {version}, which is outside `{host_range}`"
-            return _problem(claim, message, hosts.ranges(package)[0].node.span, "the range")
+            return _problem(claim, message, range_place(package))
     return AGREES
 
 
 def _check_for_old_list(package: Package, claim: HostClaim) -> Problem | None:
+    """Reports versions that look like the list of tested hosts from before a newer host was added."""
     tested = valid_tested(package)
     if _looks_like_old_list(claim, tested):
         message = f"This says {claim.text.replace('`', '')}, but the plugin is tested on {listed(tested)}"
-        return _problem(claim, message, hosts.tested_lists(package)[0].node.span, "the tested hosts")
+        return _problem(claim, message, tested_list_place(package))
     return AGREES
 
 
@@ -94,7 +96,10 @@ def _looks_like_old_list(claim: HostClaim, tested: list[str]) -> bool:
 
 
 def _floor_for(package: Package, claim: HostClaim) -> hosts.Floor:
-    """The floor of the claim's generation, else the lowest."""
+    """Returns the plugin's lowest host version that has the claim's major version or, failing that, the lowest of all.
+
+    A plugin may declare one for each major version, as in `^1.4.0 || ^2.2.0`.
+    """
     floors = hosts.floors(package)
     for floor in floors:
         if major(floor.version) == major(claim.named[0]):
@@ -103,19 +108,21 @@ def _floor_for(package: Package, claim: HostClaim) -> hosts.Floor:
 
 
 def _check_against_floor(package: Package, claim: HostClaim) -> Problem | None:
+    """Reports a version below the plugin's floor, and a sentence that states a higher floor than the plugin has."""
     floor = _floor_for(package, claim)
     stated = versions.numbers(claim.named[0])
     declared = versions.numbers(floor.version)[: len(stated)]  # "1.4+" is right for 1.4.3
-    is_own_floor = claim.kind in ("floor", "range") and claim.is_sure and not claim.is_partial
-    is_higher = is_own_floor and stated > declared and stated[0] == declared[0]
-    if stated < declared or is_higher:
+    states_floor = claim.kind in ("floor", "range") and claim.is_sure and not claim.is_partial
+    is_same_major = stated[0] == declared[0]  # a later major version may have a floor of its own
+    states_higher_floor = states_floor and is_same_major and stated > declared
+    if stated < declared or states_higher_floor:
         message = f"This says {claim.named[0]}, but `{floor.name}` starts at {floor.version}"
-        return _problem(claim, message, floor.node.span, "the floor")
+        return _problem(claim, message, (floor.node.span, "the floor"))
     return AGREES
 
 
-def _problem(claim: HostClaim, message: str, truth: Span, label: str) -> Problem:
+def _problem(claim: HostClaim, message: str, declared_at: tuple[Span, str]) -> Problem:
     hint = "Change the one that is wrong."
     if not claim.is_sure:
         hint = "Bring it up to date or, if it is about the past, say so."
-    return Problem(claim.span, message, hint, related=[(truth, label)])
+    return Problem(claim.span, message, hint, related=[declared_at])

@@ -1,4 +1,4 @@
-"""Every version of the host that a page names, whatever the words around it."""
+"""Finds each version of the host (OpenCode) that a page names, and tells those from other products' versions."""
 
 import re
 from collections.abc import Iterator
@@ -53,13 +53,12 @@ class Mention(NamedTuple):
 
     @property
     def opens_passage(self) -> bool:
-        """Whether at most the host's name precedes it, as in the cell "OpenCode 2.2.4". Its labels then give its
-        meaning.
-        """
+        """Whether the versions start their paragraph or cell, after at most the host's name, as in "OpenCode 2.2.4"."""
         return bool(words.NOTHING_BUT_HOST.fullmatch(self.before))
 
 
 def mentions(package: Package, document: Markdown, within: Span | None) -> Iterator[Mention]:
+    """Yields each version, list of versions or range of the host that the page names, with the words around it."""
     for passage in passages(document, within):
         data = passage.text.data.replace(_NO_BREAK_SPACE, b"  ")  # two bytes for two, so the offsets stay right
         match = _SOME_VERSIONS.search(data)
@@ -68,33 +67,39 @@ def mentions(package: Package, document: Markdown, within: Span | None) -> Itera
             read_up_to = match.end()
             if mention:
                 yield mention
-            elif b"OpenCode" in match[0]:  # "Bun 1.3.2 and OpenCode 2.2.4" is no list
+            elif b"OpenCode" in match[0]:
+                # "Bun 1.3.2 and OpenCode 2.2.4" matched as one list, and was dropped as Bun's. Read its rest again.
                 read_up_to = data.index(b"OpenCode", match.start())
             match = _SOME_VERSIONS.search(data, read_up_to)
 
 
 def _as_mention(package: Package, document: Markdown, passage: Passage, match: re.Match[bytes]) -> Mention | None:
-    """Returns the matched versions as a mention of the host, or None where they are another product's or cannot be
-    wrong.
+    """Returns the matched versions with the words around them, or None if there is nothing to check about them.
+
+    That is so for another product's versions, for those of an earlier release of the plugin, and for a tested host that
+    is named in passing.
     """
     data = match.string
     start, end = match.span()
     text_before = _one_line(data[max(0, start - _MAX_BEFORE) : start])
-    before = text_before.lower().rpartition(". ")[2]
+    before = text_before.lower().rpartition(". ")[2]  # `before` and `after` keep to the versions' own sentence
     after = _one_line(data[end : end + _MAX_AFTER]).lower().partition(". ")[0]
     if match[0] in _tested_hosts(package) and _is_in_passing(before, after):
-        return None  # it cannot be wrong, and most mentions are such
-    is_other_generation = major(match[0].decode()) not in _host_majors(package)
+        return None
+
+    # "`@opencode-ai/plugin` >=2.2.0" counts, since the SDK has the host's version numbers.
     is_sdk_floor = bool(match["floor"] and words.SDK_NAME.search(before))
+    # A shortcut for the likes of "Node 22.1.0". `_is_of_host` would say the same, after slowly finding the labels.
+    is_other_major = major(match[0].decode()) not in _host_majors(package)
     has_words_before = any(character.isalnum() for character in before)
-    if is_other_generation and has_words_before and not is_sdk_floor and not words.HOST_NAME.search(before):
-        return None  # most other versions end here, which spares looking for their labels
+    if is_other_major and has_words_before and not is_sdk_floor and not words.HOST_NAME.search(before):
+        return None
 
     span = passage.text.span(start, end)
     named = []
     for number in _NUMBERS.finditer(data, start, end):
         named.append(Fact(number[0].decode(), passage.text.span(*number.span())))
-    around = Labels("") if passage.is_badge else labels(document, span)
+    around = Labels("") if passage.is_badge else labels(document, span)  # its column's title, and the like
     mention = Mention(_shape(match), _one_line(match[0]), span, named, before, after, around, passage)
     is_of_host = is_sdk_floor or _is_of_host(package, mention, text_before)
     if not is_of_host or _names_older_release(package, mention):
@@ -103,8 +108,9 @@ def _as_mention(package: Package, document: Markdown, passage: Passage, match: r
 
 
 def _is_in_passing(before: str, after: str) -> bool:
-    """Whether the words make no list of hosts and no floor, as in "on opencode 2.2.4 the message differs"."""
-    if words.NOTHING_BUT_HOST.fullmatch(before) or words.AND_LATER.match(after):
+    """Whether the words around a version say nothing of what is tested or needed: "on 2.2.4 the message differs"."""
+    may_be_list_item = words.NOTHING_BUT_HOST.fullmatch(before)  # such as "- 2.2.4" under "Tested on:"
+    if may_be_list_item or words.AND_LATER.match(after):
         return False
     sentence = f"{before} {after}"
     for word in (words.TESTED, words.VERIFIED, words.UNTESTED):
@@ -127,10 +133,12 @@ def _shape(match: re.Match[bytes]) -> Shape:
 
 
 def _is_of_host(package: Package, mention: Mention, text_before: str) -> bool:
-    """Whether the versions are the host's: it is named, or they fit the plugin's hosts and no other product is
-    named.
+    """Whether the versions are OpenCode's, and not those of another product such as Bun.
+
+    `text_before` is the text before the versions with its capitals kept, by which a product's name is recognised.
     """
     subject = mention.before
+    # With no word before it, as in a table's cell, the column, the row or the line above says whose version it is.
     if not any(character.isalnum() for character in subject):
         around = mention.labels
         if words.HOST_NAME.search(around.column):
@@ -141,14 +149,16 @@ def _is_of_host(package: Package, mention: Mention, text_before: str) -> bool:
     if words.HOST_NAME.search(subject):
         return True
 
+    # The host is not named. So the version must look like one of the host's, and no other product may be named.
     first = mention.versions[0].value
     if major(first) not in _host_majors(package) or not versions.is_release(first):
         return False
-    if words.OTHER_PRODUCT.search(subject.rpartition("opencode")[2]) or words.OF_OTHER_PRODUCT.match(mention.after):
+    since_host_name = subject.rpartition("opencode")[2]  # in "bun and opencode on 2.2.4", the nearer name counts
+    if words.OTHER_PRODUCT.search(since_host_name) or words.OF_OTHER_PRODUCT.match(mention.after):
         return False
     if mention.shape == "range":
         return not words.NAME_BEFORE_RANGE.search(text_before)
-    return bool(words.NO_NAME.search(subject))
+    return bool(words.NO_NAME.search(subject))  # the last word is one like "on", and not a name like "gws"
 
 
 def major(version: str) -> int:
@@ -158,7 +168,7 @@ def major(version: str) -> int:
 
 @once
 def _host_majors(package: Package) -> set[int]:
-    """The generations of the host that the plugin names in its tested list or in a range."""
+    """Returns the major versions of the host that the plugin's tested list and ranges name, such as {1, 2}."""
     host_versions = hosts.tested(package)
     for declaration in hosts.ranges(package):
         host_versions += [bounds.floor for bounds in hosts.bounds(declaration.node.text)]
@@ -166,15 +176,15 @@ def _host_majors(package: Package) -> set[int]:
 
 
 def _names_older_release(package: Package, mention: Mention) -> bool:
-    """Whether it is about an earlier release of the plugin. What that ran on is history."""
+    """Whether the sentence is about an earlier release of the plugin, as in "v0.9.0 ran on 2.1.0". That is history."""
     unscoped_name = package.name.lower().rpartition("/")[2]
     sentence = f"{mention.labels.earlier_cells} {mention.before}…{mention.after}".lstrip()
-    sentence = sentence.replace(f"{unscoped_name} ", "plugin ")
+    sentence = sentence.replace(f"{unscoped_name} ", "plugin ")  # the pattern knows "plugin 0.9", not "acme 0.9"
     current = versions.numbers(package.manifest["version"].text)
     for match in _PLUGIN_RELEASE.finditer(sentence):
         release = versions.numbers(match["version"])
-        is_older = release < current[: len(release)]
-        if is_older and major(match["version"]) not in _host_majors(package):
+        is_older = release < current[: len(release)]  # "0.9" is not older than 0.9.3
+        if is_older and major(match["version"]) not in _host_majors(package):  # else it may be a host's version
             return True
     return False
 

@@ -1,4 +1,4 @@
-"""The parts of a page that have a version in them, and what introduces each: prose, cells, HTML and badges."""
+"""Finds a page's passages (paragraphs, cells, HTML and badges) that have a version, and the labels around them."""
 
 import re
 from collections.abc import Iterator
@@ -48,10 +48,11 @@ def passages(document: Markdown, within: Span | None) -> Iterator[Passage]:
     """Yields each passage that has a version. Most of a code block is left out, since it is an example."""
     for text in document.passages(_INSIDE_VERSION, within):
         yield Passage(text)
-    if within:
+    if within:  # the searches below cover the whole page, so they are left out when only one section is wanted
         return
     for text in document.html_passages(_INSIDE_VERSION):
         yield Passage(text)
+    # Each `has` is a quick test that spares a slower search.
     if document.source.has(b"OpenCode ", b'"tested"', b'": ">='):
         yield from _in_code_blocks(document)
     if document.source.has(b"shields.io"):
@@ -59,6 +60,7 @@ def passages(document: Markdown, within: Span | None) -> Iterator[Passage]:
 
 
 def _badges(document: Markdown) -> Iterator[Passage]:
+    """Yields the text that each shields.io badge shows: "tested on 2.2.4" for `/badge/tested_on-2.2.4-green`."""
     for badge in _BADGE.finditer(document.source.data):
         start, end = badge.span("text")
         if not document.is_in_code_block(document.source.span(start, end)):
@@ -67,17 +69,20 @@ def _badges(document: Markdown) -> Iterator[Passage]:
 
 
 def _in_code_blocks(document: Markdown) -> Iterator[Passage]:
-    """Yields each comment in a code block on what is required or tested, and each copy of the manifest's hosts."""
+    """Yields each line of a code block that states hosts, such as `# Requires OpenCode 2.2.4` or `"tested": […]`."""
     source = document.source
     for block in document.code_blocks:
         for match in _CLAIM_IN_CODE.finditer(source.data, block.span.start, block.span.end):
-            claim_group = match.lastindex or 0
+            claim_group = match.lastindex or 0  # each alternative of the pattern has one group
             text = match[claim_group].translate(_WITHOUT_JSON_MARKS)
             yield Passage(Excerpt(source, [(text, *match.span(claim_group))]), is_code=True)
 
 
 def _unescape(escape: re.Match[bytes]) -> bytes:
-    """What a badge shows for it, filled up with spaces so that the offsets stay right."""
+    """Returns what a shields.io badge shows for an escape in its address: "-" for "--", or ">" for "%3E".
+
+    The result is padded with spaces to the escape's length, so that offsets into the page stay right.
+    """
     written = escape[0]
     if written == b"--":
         return b"- "
@@ -94,22 +99,32 @@ def labels(document: Markdown, span: Span) -> Labels:
 
 
 def _lead_in(span: Span) -> str:
-    """The "Tested on:" or "## Tested hosts" above the list, table or paragraph at `span`."""
+    """Returns the words that introduce the list, table or paragraph at `span`, such as "tested on:", or ""."""
     above = span.source.data[max(0, span.start - _MAX_LEAD_IN) : span.start].decode(errors="ignore")
     if "<li" in above:  # an HTML list is read as the Markdown list that it looks like
-        above = _HTML_TAG.sub("", _END_OF_HTML_LINE.sub("\n", above).replace("<li>", "- "))
+        above = _END_OF_HTML_LINE.sub("\n", above).replace("<li>", "- ")
+        above = _HTML_TAG.sub("", above)
     *lines_above, _own_line = above.replace("\r", "").split("\n")
     for line in reversed(lines_above):
         words = line.lower().replace("*", "").strip()
-        if words.endswith(":") or not _LIST_OR_TABLE_LINE.match(line):
-            return "" if words.endswith(".") else words.rpartition(". ")[2]
+        if _LIST_OR_TABLE_LINE.match(line) and not words.endswith(":"):
+            continue  # an earlier item or row. A bullet that ends in a colon introduces the list below it.
+        if words.endswith("."):  # a finished sentence introduces nothing
+            return ""
+        _earlier, _, last_sentence = words.rpartition(". ")
+        return last_sentence
     return ""
 
 
 def _labels_in_table(table: Table, span: Span) -> Labels:
+    """Returns the texts of a table that say what the version at `span` is: its column's title and its row's cells.
+
+    A status is a short cell such as "supported". Under the title "Tested", "yes" gives the status "tested", and "no"
+    gives "not tested".
+    """
     found = Labels(_lead_in(table.span))
     row = next((row for row in table.rows if row.span.holds(span)), None)
-    if not row:
+    if not row:  # the version is in the header
         return found
     earlier_cells = []
     statuses = []

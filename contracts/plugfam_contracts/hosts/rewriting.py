@@ -1,4 +1,4 @@
-"""Puts other versions into a sentence, and keeps its own "and" or "or", emphasis and wrapping."""
+"""Puts other versions into a sentence, and keeps the style of its gaps: the ", " or "` and `" between two versions."""
 
 from itertools import pairwise
 from typing import NamedTuple
@@ -23,7 +23,10 @@ class _Gaps(NamedTuple):
 
 
 def rewrite_range(claim: HostClaim, expected: list[str], host_range: str) -> list[Edit]:
-    """Changes each version or, where the number of generations has changed, the whole range."""
+    """Returns edits that replace each version of a range with the expected one.
+
+    If the counts differ, as when the range has gained a `||` part, one edit replaces the whole range.
+    """
     if len(expected) == len(claim.versions):
         pairs = zip(claim.versions, expected, strict=True)
         return [old.rewrite(new) for old, new in pairs]
@@ -34,7 +37,10 @@ def rewrite_range(claim: HostClaim, expected: list[str], host_range: str) -> lis
 
 
 def rewrite_list(claim: HostClaim, expected: list[str]) -> list[Edit]:
-    """Puts `expected` where the claim's versions stand. No edit where each has a link, or words, of its own."""
+    """Returns the edit that replaces a sentence's list of versions with `expected`.
+
+    There is no edit for "[2.2.4](…)" or "2.2.4 (Linux) and 2.2.5": the link or remark would end up on another version.
+    """
     source = claim.span.source
     written_gaps = [source.span(left.span.end, right.span.start).text for left, right in pairwise(claim.versions)]
     if _is_link_text(claim) or not all(_PLAIN_GAP.fullmatch(gap) for gap in written_gaps):
@@ -51,7 +57,10 @@ def _is_link_text(claim: HostClaim) -> bool:
 
 
 def _gaps_like(written_gaps: list[str]) -> _Gaps:
-    """Returns gaps in the sentence's own style. A new comma gets the markup of the first gap: "`, `" for "` and `"."""
+    """Returns the gaps for a new list of versions, in the style of the gaps that the sentence has.
+
+    A longer list needs new commas. Each gets the markup of the first gap, so "** and **v" gives "**, **v".
+    """
     first_gap = written_gaps[0]
     closing_markup = first_gap.removesuffix(first_gap.lstrip(_MARKUP))
     opening = _OPENING_MARKUP.search(first_gap)
@@ -60,7 +69,7 @@ def _gaps_like(written_gaps: list[str]) -> _Gaps:
 
 
 def _gaps_for_lone_version(claim: HostClaim) -> _Gaps:
-    """New gaps that repeat the quotes and the "v" of the one version."""
+    """Returns the gaps for growing one version into a list, in its style: "`v2.2.4`" gives "`, `v" and "` and `v"."""
     quote = _quote_around(claim)
     prefix = "v" if claim.text.startswith("v") else ""
     comma = f"{quote}, {quote}{prefix}"
@@ -79,18 +88,23 @@ def _quote_around(claim: HostClaim) -> str:
 
 
 def _join(versions: list[str], gaps: _Gaps) -> str:
+    """Returns the versions as one text with the gaps between them, such as "2.2.4, 2.2.5 and 2.2.9"."""
     if len(versions) == 1:
         return versions[0]
     first, *middle, last = versions
     text = first
     for gap, version in zip(_fit_gaps(gaps, len(middle)), middle, strict=True):
         text += gap + version
+    # "A, B, and C" may have a comma before "and", but "A and B" has none.
     last_gap = gaps.last if middle else _SERIAL_COMMA.sub("", gaps.last)
     return text + last_gap + last
 
 
 def _fit_gaps(gaps: _Gaps, count: int) -> list[str]:
-    """The existing gaps, cut down or filled up to `count`. Those with a line break are the last to go."""
+    """Returns exactly `count` gaps: the sentence's own, with some removed or with commas added.
+
+    A gap that has a line break is removed last, so that the sentence stays wrapped.
+    """
     kept = list(gaps.existing)
     while len(kept) > count:
         on_one_line = [gap for gap in kept if "\n" not in gap]

@@ -1,4 +1,4 @@
-"""The host contract: `TESTED_HOSTS` and the range are the truth, and the manifest and the docs follow."""
+"""Checks the manifest, and what the docs claim, against the plugin's `TESTED_HOSTS` and its range of host versions."""
 
 from plugfam import versions
 from plugfam.rules import AGREES, Package, Problem, RuleSet, Unread, Verdicts, listed
@@ -12,7 +12,9 @@ from plugfam_contracts.hosts.expected import (
     generation_of,
     is_right,
     manifest_must_follow,
+    range_place,
     sentence_must_follow,
+    tested_list_place,
     valid_range,
     valid_tested,
 )
@@ -31,6 +33,7 @@ def incomplete(package: Package) -> Verdicts:
     A plugin that has one needs all three: `TESTED_HOSTS` in its source, `opencode.host` in its manifest, and a sentence
     that tells its users.
     """
+    # Each may be declared in several places. The first leads, and `conflict` compares the others with it.
     lists = hosts.tested_lists(package)
     ranges = hosts.ranges(package)
     if not lists and not ranges:
@@ -77,6 +80,7 @@ def malformed(package: Package) -> Verdicts:
     The list has releases, as x.y.z, once each. The range reads `>=A.B.C <D.E.F`, never a caret, so that it says where
     it ends; `||` may join two generations.
     """
+    # Only the first list and the first range are checked here: `conflict` reports any other that differs from them.
     lists = hosts.tested_lists(package)
     if lists:
         yield from _check_form_of_list(lists[0])
@@ -112,12 +116,13 @@ def outside_range(package: Package) -> Verdicts:
     host_range = valid_range(package)
     if not host_range or not valid_tested(package):
         return
-    for item in hosts.tested_lists(package)[0].node:
+    leading_list = hosts.tested_lists(package)[0]  # `conflict` compares any other list with this one
+    for item in leading_list.node:
         if hosts.is_within(item.text, host_range):
             yield AGREES
         else:
             message = f"{item.text} is outside `{host_range}`"
-            related = [(hosts.ranges(package)[0].node.span, "the range")]
+            related = [range_place(package)]
             yield Problem(item.span, message, "Widen the range, or drop this host.", related, subject=item.text)
 
 
@@ -132,18 +137,20 @@ def conflict(package: Package) -> Verdicts:
     yield from _check_all_agree(package, hosts.tested_lists, "The tested list")
 
 
-def _check_all_agree(package: Package, read: Declarations, what: str) -> Verdicts:
-    declarations = read(package)
+def _check_all_agree(package: Package, read_declarations: Declarations, what: str) -> Verdicts:
+    """Checks that each place which declares the range, or the tested list, has the same value."""
+    declarations = read_declarations(package)
     if not declarations:
         return
-    truth, *others = declarations
-    for other in others:
-        problem = same_value(other.node, truth.node, what)
-        if problem and not other.constant:
-            hint = f"Make the manifest follow or, if it is right, change `{truth.name}`: the docs follow that."
+    leading, *copies = declarations  # a constant in the source comes before the manifest
+    for copy in copies:
+        problem = same_value(copy.node, leading.node, what)
+        is_in_manifest = not copy.constant
+        if problem and is_in_manifest:
+            hint = f"Make the manifest follow or, if it is right, change `{leading.name}`: the docs follow that."
             problem = problem._replace(help=hint)
-        if problem and manifest_must_follow(package, read, other):
-            problem = problem._replace(edits=[other.node.set(truth.node.value)])
+        if problem and manifest_must_follow(package, read_declarations, copy):
+            problem = problem._replace(edits=[copy.node.set(leading.node.value)])
         yield problem
 
 
@@ -168,35 +175,38 @@ def stale_list(package: Package) -> Verdicts:
 
 
 def _check_newest(package: Package, claim: HostClaim) -> Problem | None:
-    """Checks a claim about the newest tested host. That may be the newest of the claim's own major version."""
-    tested = valid_tested(package)
-    same_generation = [version for version in tested if major(version) == major(claim.named[0])]
-    newest = (same_generation or tested)[-1]
+    """Checks words such as "tested up to 1.9.2" against the newest tested 1.x or, with no 1.x, the newest of all."""
+    tested = valid_tested(package)  # oldest first
+    same_major = [version for version in tested if major(version) == major(claim.named[0])]
+    newest = (same_major or tested)[-1]
     if claim.named == [newest]:
         return AGREES
-    related = [(hosts.tested_lists(package)[0].node.span, "the tested hosts")]
-    return Problem(claim.span, f"This says {claim.text}, but the newest tested host is {newest}", _UNSURE_HINT, related)
+    message = f"This says {claim.text}, but the newest tested host is {newest}"
+    return Problem(claim.span, message, _UNSURE_HINT, related=[tested_list_place(package)])
 
 
 def _check_untested(package: Package, claim: HostClaim) -> Problem | None:
+    """Checks that no version which the doc calls untested is in the tested list."""
     tested = [version for version in claim.named if version in valid_tested(package)]
     if not tested:
         return AGREES
-    related = [(hosts.tested_lists(package)[0].node.span, "the tested hosts")]
+    related = [tested_list_place(package)]
     return Problem(claim.span, f"This calls {listed(tested)} untested, but it is tested", _UNSURE_HINT, related)
 
 
 def _check_list(package: Package, claim: HostClaim) -> Problem | None:
+    """Checks a doc's list of tested hosts against the plugin's, and offers a fix where the doc is surely outdated."""
     tested = valid_tested(package)
-    is_true_part = claim.is_partial and set(claim.named) <= set(tested)
-    if is_right(package, claim) or is_true_part or _announces_newest_hosts(package, claim):
+    is_allowed_subset = claim.is_partial and set(claim.named) <= set(tested)  # as in "also tested on 2.2.4"
+    if is_right(package, claim) or is_allowed_subset or _announces_newest_hosts(package, claim):
         return AGREES
     problem = Problem(
         claim.span,
         f"This says {claim.text.replace('`', '')}, but the plugin is tested on {listed(tested)}",
         _UNSURE_HINT,
-        related=[(hosts.tested_lists(package)[0].node.span, "the tested hosts")],
+        related=[tested_list_place(package)],
     )
+    # No fix for words that may mean only some of the hosts, nor for a badge, a code block or bullets.
     if claim.is_partial or not claim.is_sentence or not sentence_must_follow(package, claim):
         return problem
     edits = rewrite_list(claim, expected_versions(package, claim))
@@ -226,23 +236,26 @@ def stale_range(package: Package) -> Verdicts:
     range_claims = [claim for claim in claims(package) if claim.kind in ("floor", "range") and claim.is_sure]
     docs_state_range = any(hosts.bounds(claim.text) == hosts.bounds(host_range) for claim in range_claims)
     for claim in range_claims:
-        # An aside may name a part of the range and, once the docs have the right range, any other.
-        is_aside = claim.kind == "range" and claim.is_partial
+        # A side remark, such as "`>=2.2.0 <2.2.3` has a bug", need not be the plugin's range. It may name a part of
+        # that range. It may name any hosts at all if another sentence states the range correctly.
+        is_side_remark = claim.kind == "range" and claim.is_partial
         is_inside = all(hosts.is_within(version, host_range) for version in claim.named)
-        if claim.named == expected_versions(package, claim) or (is_aside and (is_inside or docs_state_range)):
+        is_excused = is_side_remark and (is_inside or docs_state_range)
+        if claim.named == expected_versions(package, claim) or is_excused:
             yield AGREES
         else:
             yield _stale_range_problem(package, claim)
 
 
 def _stale_range_problem(package: Package, claim: HostClaim) -> Problem:
+    """Returns the finding for a sentence with a wrong range or floor (lowest version), with a fix if that is safe."""
     host_range = valid_range(package)
     expected = expected_versions(package, claim)
     if claim.kind == "floor":
         message = f"This says from {claim.named[0]}, but the range `{host_range}` starts at {expected[0]}"
     else:
         message = f"This says `{claim.text}`, but the range is `{host_range}`"
-    problem = Problem(claim.span, message, _UNSURE_HINT, related=[(hosts.ranges(package)[0].node.span, "the range")])
+    problem = Problem(claim.span, message, _UNSURE_HINT, related=[range_place(package)])
     if not _only_versions_must_change(package, claim) or not sentence_must_follow(package, claim):
         return problem
     edits = rewrite_range(claim, expected, host_range)
@@ -250,14 +263,15 @@ def _stale_range_problem(package: Package, claim: HostClaim) -> Problem:
 
 
 def _only_versions_must_change(package: Package, claim: HostClaim) -> bool:
-    """Whether the sentence would still mean what it did, with the expected versions in it."""
-    if not claim.is_sentence:
+    """Whether replacing the version numbers is enough to correct the sentence."""
+    if not claim.is_sentence:  # a badge or a code block
         return False
     if claim.kind == "floor":
-        new_floor = expected_versions(package, claim)[0]
+        # In "2.2.4 or a later 2.2 release", the series "2.2" stays as written, so the new floor must be in it.
+        (new_floor,) = expected_versions(package, claim)
         return not claim.series or new_floor.startswith(f"{claim.series}.")
-    if not claim.is_partial:
+    if not claim.is_partial:  # the sentence states the whole range
         return True
-    # Several ranges in one passage may be one for each generation.
-    generations = hosts.bounds(valid_range(package))
-    return len(generations) > 1 and generation_of(claim, generations) is not None
+    # A sentence that states less can be corrected only as one part of a range such as `>=1.4.0 <2.0.0 || >=2.2.0 …`.
+    parts = hosts.bounds(valid_range(package))
+    return len(parts) > 1 and generation_of(claim, parts) is not None
