@@ -1,4 +1,4 @@
-"""Where the `jelly` declaration and the source disagree on a plugin's tools."""
+"""Compares the tools under `jelly` in package.json with those in the source: their names, and which only read."""
 
 from typing import NamedTuple
 
@@ -36,7 +36,7 @@ def disputed(package: Package) -> set[str]:
 
 @once
 def compare(package: Package) -> ToolComparison:
-    """Sorts the tools into those that both places give a class, and those that only one of them has."""
+    """Pairs each declared tool with what the code says of it, and collects the tools that only one of the two has."""
     if not manifests.in_jelly(package):
         return ToolComparison(pairs=[], only_in_source={}, only_declared={}, source_names_tools=True)
 
@@ -46,6 +46,7 @@ def compare(package: Package) -> ToolComparison:
     for short_name, statements in merged.statements_by_tool(package).items():
         declared = [statement for statement in statements if statement.origin == JELLY]
         classed = _classed_by_code(statements)
+        # Of a tool that is declared twice, which `jelly/duplicate` reports, only the last entry is compared.
         if declared and classed:
             pairs += [ToolPair(declared[-1], statement) for statement in classed]
         elif declared:
@@ -54,22 +55,30 @@ def compare(package: Package) -> ToolComparison:
             only_in_source[jelly.prefix(package) + short_name] = classed[0]
 
     never_named = _never_named(package, unpaired)
+    # A source that names fewer than half of its tools probably gets them from a server, so none counts as missing.
     if len(never_named) > len(manifests.in_jelly(package)) / 2:
         return ToolComparison(pairs, only_in_source, only_declared={}, source_names_tools=False)
     return ToolComparison(pairs, only_in_source, only_declared=never_named, source_names_tools=True)
 
 
 def _classed_by_code(statements: list[Statement]) -> list[Statement]:
-    """Returns the statements in which the source gives the tool a class, or else those of rpc.json."""
+    """Returns the first statement that calls the tool a read, and the first that calls it a write, as far as any do.
+
+    The source's statements count. Those of rpc.json count only where the source says neither.
+    """
     classed = [statement for statement in statements if statement.class_word]
     in_source = [statement for statement in classed if statement.origin in (SOURCE, CLASS_LIST)]
     recorded = [statement for statement in classed if statement.origin == RECORD]
+    # In reverse, so that the first statement of each kind overwrites the later ones.
     one_for_each_class = {statement.is_read: statement for statement in reversed(in_source or recorded)}
     return list(one_for_each_class.values())
 
 
 def _only_in_record(package: Package) -> dict[str, Statement]:
-    """Returns the tools that only rpc.json has. It stands in for a source that gives no tool a class."""
+    """Returns the tools that only rpc.json has, by the permission that each would be declared with.
+
+    rpc.json may be out of date, so it is used only if the source calls no tool a read or a write.
+    """
     if any(statement.class_word for statement in source.in_source(package).statements):
         return {}
     found = {}

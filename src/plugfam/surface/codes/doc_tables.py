@@ -1,4 +1,4 @@
-"""The lists of codes in the docs. They show which of the source's lists is the one that users are told about."""
+"""Finds the error codes, such as `TIMEOUT`, that the docs list in tables, headings and bullets."""
 
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
@@ -97,7 +97,7 @@ class DocTable(NamedTuple):
 
 @once
 def doc_tables(package: Package) -> list[DocTable]:
-    """Returns the codes of each document that lists any. The documents of ROLE_BY_PATH come first."""
+    """Returns the codes of each page that lists any. The usual pages, such as the README, come first."""
     roles = {package.doc(path): role for path, role in ROLE_BY_PATH.items()}
     for page in package.docs:
         roles.setdefault(page, "other")
@@ -110,7 +110,7 @@ def doc_tables(package: Package) -> list[DocTable]:
             rows += _code_rows(document, table)
         terms = _terms(package, document, codes_in(rows))
         codes = {*codes_in(rows), *(term.value for term in terms)}
-        # Another page may list another program's codes.
+        # A page that is none of the usual ones (its role is "other") may list another program's codes.
         is_own = role != "other" or _is_page_of_errors(document) or _are_mostly_own(package, codes)
         if codes and is_own:
             found.append(DocTable(document, role, rows, terms, codes))
@@ -119,9 +119,12 @@ def doc_tables(package: Package) -> list[DocTable]:
 
 @once
 def library_codes(package: Package) -> set[str]:
-    """The codes of the library that a plugin is built on, as its generator lists them in `generated:errors`."""
+    """Returns the codes of the library that the plugin is built on, which its generator lists in the docs.
+
+    They stand in a block marked `<!-- generated:errors -->`.
+    """
     if code_lists(package) and not package.manifest["capabilities"]:
-        return set()
+        return set()  # the plugin has its own list and does not declare the library, so the block is of its own codes
     codes: set[str] = set()
     for doc in doc_tables(package):
         block = doc.document.generated("errors")
@@ -166,7 +169,7 @@ def _are_mostly_own(package: Package, codes: set[str]) -> bool:
 
 
 def _terms(package: Package, document: Markdown, codes_in_rows: list[str]) -> list[Fact[str]]:
-    """The codes that are a heading, the term of a definition, or the start of a list item."""
+    """Returns the codes outside tables: "### `TIMEOUT`", "- `TIMEOUT`: wait", or the term of a definition list."""
     terms = []
     for section in _error_sections(document):
         headings_and_definitions = []
@@ -174,6 +177,7 @@ def _terms(package: Package, document: Markdown, codes_in_rows: list[str]) -> li
         for match in _OPENS_WITH_CODE.finditer(document.source.data, section.start, section.end):
             code = Fact(match["code"].decode(), document.source.span(*match.span("code")))
             is_code = "_" in code.value or code.value in _codes_in_source(package)  # and not "### FAQ"
+            # A mark is the `### ` or `- ` before the code. A definition has none, but its next line opens with a colon.
             is_term = (match["mark"] or match["rest"].endswith(b"\n:")) and _ENDS_TERM.match(match["rest"])
             if not is_code or not is_term or document.is_in_code_block(code.span):
                 continue
@@ -210,24 +214,33 @@ def _is_under_other_heading(document: Markdown, span: Span) -> bool:
 
 
 def _code_column(document: Markdown, table: Table) -> int | None:
-    """The column that lists codes, if its title or the table's headings say that it is about errors."""
+    """Returns the index of the column that lists error codes, or None if the table is about something else."""
     if not _TWO_CAPITALS.search(document.source.data, table.span.start, table.span.end):
-        return None
-    titles = [_title(table, index) for index in range(len(table.header.cells))]
-    named = [index for index, title in enumerate(titles) if _CODE_COLUMN.fullmatch(title)]
-    with_codes = [index for index in named if any(CODE.match(row.cells[index].text.lstrip("`")) for row in table.rows)]
-    column = with_codes[0] if with_codes else 0  # "Code" may be the title of HTTP's, beside "Error"
-    title = titles[column]
+        return None  # no code can stand in it
+    column = _likeliest_column(table)
+    title = _title(table, column)
     if _OTHER_COLUMN.search(title) or _is_under_other_heading(document, table.span):
-        return None
+        return None  # it lists other names in capitals, such as environment variables
     headings = " ".join(heading.text.lower() for heading in document.headings_over(table.span))
     is_under_errors = _ERRORS_HEADING.search(headings) or _ERRORS_PAGE.search(document.name)
-    says_so = title.endswith(("code", "codes", "or error")) and (column == 0 or "error" in title)
-    return column if is_under_errors or says_so else None
+    # Elsewhere the title must say so. A bare "Code" is enough only for the first column.
+    is_titled_for_codes = title.endswith(("code", "codes", "or error")) and (column == 0 or "error" in title)
+    return column if is_under_errors or is_titled_for_codes else None
+
+
+def _likeliest_column(table: Table) -> int:
+    """Returns the first column that is titled like "Code" or "Error" and holds a code, or else column 0."""
+    for column in range(len(table.header.cells)):
+        if not _CODE_COLUMN.fullmatch(_title(table, column)):
+            continue
+        # The title is not enough: a "Code" column may hold HTTP statuses, with the codes under "Error".
+        if any(CODE.match(row.cells[column].text.lstrip("`")) for row in table.rows):
+            return column
+    return 0
 
 
 def _code_rows(document: Markdown, table: Table) -> Iterator[CodeRow]:
-    """Yields each row whose cell opens with a code. A symptom that only mentions a code is no such row."""
+    """Yields each row whose cell opens with a code, unlike "The upload fails with `TIMEOUT`"."""
     column = _code_column(document, table)
     if column is None:
         return
@@ -236,9 +249,11 @@ def _code_rows(document: Markdown, table: Table) -> Iterator[CodeRow]:
         cell = row.cells[column]
         opening = _OPENING_CODES.match(cell.text)
         if opening and cell.code:  # backticks that do not pair up make no code span
-            code_count = opening[0].count("`") // 2
+            code_count = opening[0].count("`") // 2  # two backticks a code
+            # Of "`TIMEOUT: try again`", the code is the part before the colon.
             codes = [Fact(text.partition(":")[0], span) for text, span in cell.code[:code_count]]
             code_row = CodeRow(codes, row, table, is_code_column, column)
+            # Under a title such as "Symptom", "`ACME_TOKEN` is ignored" need not be about a code.
             if is_code_column or not code_row.is_sentence:
                 yield code_row
         elif is_code_column and CODE.fullmatch(cell.text):  # a code without backticks

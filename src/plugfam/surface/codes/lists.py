@@ -1,4 +1,4 @@
-"""The constants and types that list codes."""
+"""Reads the constants and types that list error codes, such as `const CODES = ["TIMEOUT", "OFFLINE"]`."""
 
 import errno
 from typing import NamedTuple
@@ -93,9 +93,11 @@ def as_code_list(constant: Constant) -> CodeList | None:
         member = constant.node[key]
         code = _code_of(key, member)
         if code in (UNKNOWN, UNKNOWN_KEYS):
-            unknown = span
+            unknown = span  # such as `...moreCodes()`
         elif isinstance(code, str) and CODE.fullmatch(code):
+            # In `enum { Timeout = "TIMEOUT" }`, the key is another name for the code.
             alias = key if isinstance(key, str) and key != code else ""
+            # In `{ TIMEOUT: "Try again." }`, the value says more about the code.
             details = None if member.value == code else member
             written.append(CodeEntry(code, span, details, alias))
         else:

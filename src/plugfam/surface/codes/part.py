@@ -1,4 +1,4 @@
-"""The error codes, as a part of the surface."""
+"""Gives a plugin's error codes the form that `package.surface.codes` has."""
 
 from plugfam.surface.codes.table import declared_codes
 from plugfam.surface.model import CodeItem, Part, Place

@@ -1,4 +1,4 @@
-"""Tells a string that raises a code from any other string in capitals."""
+"""Tells a string that is raised as an error code, as in `new AcmeError("TIMEOUT")`, from other strings in capitals."""
 
 from __future__ import annotations
 
@@ -35,7 +35,7 @@ def is_raise(modules: Sequence[Module], module: Module, quote_offset: int, code:
     is_message = data.startswith(b":", code_end)  # "TIMEOUT: it took too long"
     text_before = data[max(0, quote_offset - _LOOK_BEHIND) : quote_offset].rstrip()
     constant = _CONSTANT_NAME.search(text_before)
-    if constant and not is_message:
+    if constant and not is_message:  # const FULL = "DISK_FULL"
         return _is_raised_by_name(modules, constant["name"], code)
     if not is_message and not _may_precede_raise(text_before, code):
         return False
@@ -46,38 +46,54 @@ def is_raise(modules: Sequence[Module], module: Module, quote_offset: int, code:
     container = value.parent
     callee = _callee(container)
     if is_message:
+        # A message for the user goes on with "Next step: …", or is given to `new Error(…)`.
         has_next_step = "next step" in text_of(container).lower()
-        return has_next_step or (callee.endswith("Error") and "_" in code)
-    if callee:
+        return has_next_step or (callee.endswith("Error") and _has_several_words(code))
+    if callee:  # fail("TIMEOUT")
         return _is_raised_argument(modules, value, code)
-    return _is_code_of_error(container, code)
+    return _is_code_of_error(container, code)  # { code: "TIMEOUT" }
+
+
+def _has_several_words(code: str) -> bool:
+    """Whether the code is like `DISK_FULL`. One word, such as `NOTE` or `USD`, is too often no error code."""
+    return "_" in code
 
 
 def _is_raised_argument(modules: Sequence[Module], value: Syntax, code: str, helpers: int = 0) -> bool:
-    """Whether the value is the code of an error, or goes to a helper that makes it one."""
+    """Whether this argument of a call becomes an error's code. `helpers` counts the functions followed so far."""
     arguments = value.parent
     callee = _callee(arguments)
     if not arguments or not callee:
         return False
     position = parts(arguments).index(value)
     is_raising_call = _is_raising_call(callee, arguments)
-    if is_raising_call and position == 0:
+    if is_raising_call and position == 0:  # new AcmeError("DISK_FULL", …)
         return True
-    definition = _definition(modules, callee.rpartition(".")[2]) if helpers < _MAX_HELPERS else None
-    if not definition:  # a library's `new AcmeError("The disk is full", "DISK_FULL")`
-        earlier = parts(arguments)[:position]
-        has_earlier_code = any(part.type not in _NO_CODE or CODE.fullmatch(text_of(part)[1:-1]) for part in earlier)
-        return is_raising_call and "_" in code and not has_earlier_code
 
+    # For any other argument, the definition of the function shows what becomes of it.
+    function_name = callee.rpartition(".")[2]
+    definition = _definition(modules, function_name) if helpers < _MAX_HELPERS else None
+    if not definition:  # so go by the call alone, as for a library's `new AcmeError("The disk is full", "DISK_FULL")`
+        has_earlier_code = any(_may_be_code(argument) for argument in parts(arguments)[:position])
+        return is_raising_call and _has_several_words(code) and not has_earlier_code
     module, parameters = definition
-    if position >= len(parts(parameters)) or not parameters.parent:
+    function = parameters.parent
+    if position >= len(parts(parameters)) or not function:
         return False
     parameter = parts(parameters)[position]
-    if is_raising_call:
+    if is_raising_call:  # constructor(message, code)
         return "code" in text_of(parameter).lower()
+
+    # The function is a helper, such as `stop(reason)`. See whether its body raises that parameter.
     name = text_of(parameter.child_by_field_name("pattern")).encode()
-    uses = _uses_of(name, module, parameters.end_byte, parameters.parent.end_byte)
+    uses = _uses_of(name, module, parameters.end_byte, function.end_byte)
     return bool(name) and any(_is_raised_argument(modules, use, code, helpers + 1) for use in uses)
+
+
+def _may_be_code(argument: Syntax) -> bool:
+    """Whether the argument is a code in quotes, or anything but a plain message or number, such as a variable."""
+    without_quotes = text_of(argument)[1:-1]
+    return argument.type not in _NO_CODE or bool(CODE.fullmatch(without_quotes))
 
 
 def _is_raised_by_name(modules: Sequence[Module], name: bytes, code: str) -> bool:
@@ -117,14 +133,14 @@ def _definition(modules: Sequence[Module], name: str) -> tuple[Module, Syntax] |
 
 def _may_precede_raise(text: bytes, code: str) -> bool:
     """Whether a raised code could follow this text. This quick look saves parsing most files."""
-    if text.endswith(b"("):
+    if text.endswith(b"("):  # a first argument
         return True
-    if text.endswith(b","):
-        return "_" in code
+    if text.endswith(b","):  # a later argument, or just an item of some list
+        return _has_several_words(code)
     is_else_branch = text.endswith(b" :") and b"?" in text
-    if is_else_branch or text.endswith((b"?", b"||")):
+    if is_else_branch or text.endswith((b"?", b"||")):  # new AcmeError(isLate ? "TIMEOUT" : "OFFLINE")
         return bool(_IN_FIRST_ARGUMENT.search(text))
-    return bool(_CODE_KEY.search(text))
+    return bool(_CODE_KEY.search(text))  # code: "TIMEOUT"
 
 
 def _expression_at(module: Module, quote_offset: int) -> Syntax | None:
@@ -162,21 +178,23 @@ def _is_code_of_error(member: Syntax, code: str) -> bool:
     key = member.child_by_field_name("key") or member.child_by_field_name("name")
     if text_of(key).strip("\"'") != "code":
         return False
-    if member.type == "public_field_definition":
+    if member.type == "public_field_definition":  # class DiskError { code = "DISK_FULL" }
         return True
     object_literal = member.parent
     if member.type != "pair" or not object_literal:
         return False
-    if "warn" in _callee(object_literal.parent).lower():
+    if "warn" in _callee(object_literal.parent).lower():  # `warn({ code: "SLOW" })` raises no error
         return False
 
     keys = {text_of(part.child_by_field_name("key") or part) for part in parts(object_literal)}
+    # The keys beside `code` tell: an error has a message or a next step, and data has a name or a label.
     if any(name.startswith(("message", "next")) for name in keys):
         return True
-    return "_" in code and keys.isdisjoint({"name", "label", "title"})
+    return _has_several_words(code) and keys.isdisjoint({"name", "label", "title"})
 
 
 def _is_in_error_class(node: Syntax) -> bool:
+    """Whether the node stands in a class such as `class DiskError extends Error { … }`."""
     while node.parent and node.parent.type != "class_body":
         node = node.parent
     if not node.parent:

@@ -1,4 +1,4 @@
-"""Which of the source's lists is the plugin's own table of codes, and what the other lists are."""
+"""Picks the table: the one list in the source that declares the plugin's own error codes, among other such lists."""
 
 from fnmatch import fnmatchcase
 from typing import NamedTuple
@@ -59,7 +59,7 @@ def undeclared_raises(package: Package) -> list[Fact[str]]:
     """Returns each place that raises a code which is in no list."""
     table = own_table(package)
     known = other_vocabularies(package) | shared_codes(package)
-    if table:
+    if table:  # with no table, the raises stand in for one (see `declared_codes`), so the library's codes stay in
         known.update(table.entries, library_codes(package))
     unknown = [code for code in literals(package) if code not in known and not _is_internal(package, code)]
     return list(raises(package, unknown))
@@ -73,7 +73,10 @@ def shared_codes(package: Package) -> set[str]:
 
 @once
 def rpc_codes(package: Package) -> dict[str, CodeEntry]:
-    """What a script may be refused with: `RPC_CODES`, and the table's codes that are meant for scripts."""
+    """Returns the codes that a script's call may fail with: `RPC_CODES`, and the table's codes that are for scripts.
+
+    A code of the table is for scripts if it is marked so, or is in the `RPC_CODES` of a bundled package.
+    """
     codes: dict[str, CodeEntry] = {}
     for code_list in code_lists(package):
         if code_list.constant.name == "RPC_CODES":
@@ -88,10 +91,11 @@ def rpc_codes(package: Package) -> dict[str, CodeEntry]:
 
 @once
 def other_vocabularies(package: Package) -> set[str]:
-    """The codes of the other lists: warnings, reasons, the transport's refusals, a library's own codes."""
+    """Returns the codes of the lists that are not the table: warnings, exit codes, RPC refusals, a library's codes."""
     table = own_table(package)
     codes: set[str] = set()
     for code_list in code_lists(package):
+        # A twin repeats the table, as a union type repeats an array, and so is no other list.
         is_unrelated = table is not None and not _are_twins(code_list, table)
         if is_unrelated or _OTHER_VOCABULARY.search(code_list.constant.name):
             codes.update(code_list.entries)
@@ -146,7 +150,7 @@ def _codes_in_use(package: Package) -> set[str]:
     """The plugin's own codes that stand in a string of the source, or in a doc for users."""
     codes = set(literals(package))
     for doc in doc_tables(package):
-        if doc.role != "scripting":
+        if doc.role != "scripting":  # docs/scripting.md lists the RPC's codes, which are another list
             codes |= doc.codes
     return codes - shared_codes(package)
 
@@ -158,13 +162,14 @@ def _share_half(first: CodeList, second: CodeList) -> bool:
 
 
 def _may_be_table(package: Package, code_list: CodeList) -> bool:
+    """Whether the list could be the plugin's own table: it has codes of its own, which are documented or raised."""
     name = code_list.constant.name
     is_in_transport = "tools-rpc" in code_list.constant.declaration.source.path  # a copy of the shared RPC library
     own_codes = [code for code in code_list.entries if code not in shared_codes(package) and not is_system_code(code)]
     if _OTHER_VOCABULARY.search(name) or is_in_transport or not own_codes:
         return False
     is_documented = any(doc.codes.intersection(own_codes) for doc in doc_tables(package))
-    if is_documented or name.endswith("PLUGIN_CODES"):
+    if is_documented or name.endswith("PLUGIN_CODES"):  # that name leaves no doubt
         return True
     # With nothing documented, a list is the table only if the plugin raises from it: CURRENCY_CODES is not.
     return any(raises(package, own_codes))

@@ -1,4 +1,4 @@
-"""Where the source raises a code, and where it only mentions one."""
+"""Finds where the source raises an error code, such as `TIMEOUT`, and where it only mentions one."""
 
 import re
 from collections import defaultdict
@@ -27,6 +27,7 @@ def literals(package: Package) -> dict[str, list[CodeLiteral]]:
     found = defaultdict(list)
     for module in package.program.modules:
         entry_offsets = _entry_offsets(package).get(module.source.path, ())
+        # All three kinds of quote become `"`, since a search for one character is much faster.
         for match in _LITERAL.finditer(module.source.data.translate(_ONE_QUOTE)):
             quote_offset = match.start()
             if quote_offset not in entry_offsets:
@@ -42,6 +43,7 @@ def raises(package: Package, codes: Iterable[str]) -> Iterator[Fact[str]]:
         for module, offset in literals(package).get(code, ()):
             quote_offset = offset - 1
             is_raised = is_raise(package.program.with_siblings, module, quote_offset, code)
+            # In `new Error("ACME_TOKEN: not set")`, the name is a variable's, and no code.
             if is_raised and code not in environment_variables(package):
                 span = module.source.span(offset, offset + len(code))
                 yield Fact(code, span)

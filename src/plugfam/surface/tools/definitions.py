@@ -1,4 +1,4 @@
-"""The tools that TypeScript source defines or registers, each with its class and parameters."""
+"""Finds the tools that TypeScript defines. A `Tracer` follows names to values; a `Gap` marks what it cannot follow."""
 
 from __future__ import annotations
 
@@ -22,15 +22,19 @@ _CLASS_KEYS = ("class", "effect", "kind", "access")
 _READ_FLAGS = ("readOnly", "readOnlyHint", "reads")
 _TOOL_NAME = Regex(r"[A-Za-z][\w.-]*")  # `pty_spawn` or `acme.get-widget`
 _SRC_ALIAS = Regex(r"^(@|~|#|src)/")  # the `@/` of `@/tools`, which tsconfig.json usually maps to src/
+_AFTER_EDITOR = rb"\s*(?:\.add\b|[,)])"  # the `.add` of `editor.add(…)`, or the `)` of `helper(editor)`
 _MAX_HANDOVERS = 3  # of the tool editor from one function to the next
 
 
 @once
 def tracer_of(package: Package) -> Tracer:
+    """Returns the package's tracer, which also follows an import through an alias of src/, such as `@/tools`."""
+
     def resolve(importer: Module, specifier: str) -> Module | Node | None:
-        in_src = resolve_import(package, _SRC_ALIAS.sub("src/", specifier)) if _SRC_ALIAS.match(specifier) else None
-        if in_src and in_src.endswith(SUFFIXES):
-            return package.program.module(in_src)
+        if _SRC_ALIAS.match(specifier):
+            in_src = resolve_import(package, _SRC_ALIAS.sub("src/", specifier))
+            if in_src and in_src.endswith(SUFFIXES):
+                return package.program.module(in_src)
         return package.program.loader.resolve(importer, specifier)
 
     return Tracer(resolve, package.program.modules)
@@ -53,31 +57,42 @@ def read_sites(package: Package, sites: Sequence[tuple[Module, int]]) -> Reading
                 nameless.append(call)
             else:
                 reading = reading.plus(_read_registration(tracer, call))
+    # A nameless `tool({…})` gets its name from a `tool: {…}` map. With no tool found, that map could not be read.
     if nameless and not reading.statements:
         return reading.plus(Reading(gaps=[Gap(nameless[0].span, "the name of this tool cannot be found")]))
     return reading
 
 
 def read_list(package: Package, module: Module, name: str, origin: str, class_word: str = "") -> Reading:
-    """Returns the tools in the constant `name`: strings if `class_word` gives their class, else objects."""
+    """Returns the tools that the constant `name` lists.
+
+    For a list such as `READ_TOOLS = ["get"]`, pass the class of all its tools as `class_word`. Without that, only
+    objects count, which state their own class: `TOOLS = [{ name: "get", class: "read" }]`.
+    """
     tracer = tracer_of(package)
     constant = tracer.exported(module, name)
+    if not constant:
+        return Reading()
     statements = []
     gaps = []
-    for item in tracer.items(constant) if constant else []:
-        name_at = tracer.member(item, "name") or item
+    for item in tracer.items(constant):
+        name_member = tracer.member(item, "name")
+        name_at = name_member or item
         tool_name = tracer.text(name_at)
         if not tool_name:
             gaps.append(gap_at(item))
         elif class_word:
             statements.append(Statement(tool_name, origin, _place_of_text(tracer, name_at).span, class_word))
-        elif name_at is not item:
+        elif name_member:
             statements.append(describe(tracer, tool_name, name_at, item)._replace(origin=origin))
     return Reading(statements, gaps)
 
 
 def read_handlers(package: Package, sites: Sequence[tuple[Module, int]]) -> Iterator[Reading]:
-    """Yields the members of each object that is given as `handlers`, or as the third argument of `register`."""
+    """Yields the methods of each `handlers: { get: … }`, and of each `register(context, manifest, { get: … })`.
+
+    `sites` are the file and the offset of each word `handlers` or `register`.
+    """
     tracer = tracer_of(package)
     for module, offset in sites:
         word = Expression(module, module.at(offset))
@@ -127,7 +142,8 @@ def _value_under(key: Expression) -> Expression | None:
 def _read_map(tracer: Tracer, tool_map: Expression) -> Reading:
     """Reads OpenCode 1's `tool: { name: tool({…}) }`. The key has other uses, so a value must have an `execute`."""
     entries = tracer.entries(tool_map)
-    if not any(entry.key for entry in entries):  # it may be a parameter
+    if not any(entry.key for entry in entries):
+        # The map may be a function's parameter, so look at what each call of that function passes.
         entries = []
         for run in tracer.runs(tool_map):
             entries += tracer.entries(run)
@@ -168,19 +184,23 @@ def _additions(tracer: Tracer, transform: Expression) -> Iterator[Expression]:
 def _additions_in(tracer: Tracer, function: Expression, *, position: int, calls_left: int) -> Iterator[Expression]:
     """Yields each `editor.add(…)` in a function whose parameter at `position` is OpenCode 2's tool editor.
 
-    It also looks into the functions to which this one passes the editor, at most `calls_left` deep.
+    It also follows the editor into helpers, as in `addMailTools(editor)`, at most `calls_left` deep.
     """
     for editor, declaration in scopes.declared_in(function.node).items():
-        if declaration.steps != (position,):
+        is_the_editor = declaration.steps == (position,)  # the whole parameter, and no key taken out of it
+        if not is_the_editor:
             continue
-        for use in scopes.uses(function.module, editor, function.node, rb"\s*(?:\.add\b|[,)])"):
+        for use in scopes.uses(function.module, editor, function.node, _AFTER_EDITOR):
+            # Both in `editor.add(…)` and in `helper(editor)`, the call is two nodes above the name.
             call = function.at(use.parent.parent if use.parent else None)
-            given = scopes.arguments(call.node)
-            if use in given and calls_left:
-                for callee in tracer.values(call.child("function")):
-                    inside = callee.binding(callee.node, call.arguments)
-                    yield from _additions_in(tracer, inside, position=given.index(use), calls_left=calls_left - 1)
-            elif use not in given and method_called(call.node) == "add":
+            arguments = scopes.arguments(call.node)
+            is_passed_on = use in arguments
+            if is_passed_on and calls_left:
+                for helper in tracer.values(call.child("function")):
+                    as_called = helper.binding(helper.node, call.arguments)
+                    position_there = arguments.index(use)
+                    yield from _additions_in(tracer, as_called, position=position_there, calls_left=calls_left - 1)
+            elif not is_passed_on and method_called(call.node) == "add":
                 yield call
 
 
@@ -193,12 +213,13 @@ def _is_nameless_definition(tracer: Tracer, call: Expression) -> bool:
 
 
 def _read_registration(tracer: Tracer, call: Expression) -> Reading:
-    """Returns the tool that the call registers or, for a call in a loop or a helper, the tool of each run."""
+    """Returns the tools that a call registers: one, or several if the call stands in a loop or a helper."""
     statement = _registered(tracer, call)
     if statement:
         return Reading([statement])
     if not _surely_registers(tracer, call):
         return Reading()
+    # The name depends on a variable. Read the call again with each value that the loop or the helper's callers give.
     statements = []
     gaps = []
     for run in tracer.runs(call):
@@ -206,7 +227,7 @@ def _read_registration(tracer: Tracer, call: Expression) -> Reading:
         if statement:
             statements.append(statement)
         else:
-            gaps = [gap_at(call.arguments[0])]
+            gaps = [gap_at(call.arguments[0])]  # one gap, however many runs cannot be read
     return Reading(statements, gaps)
 
 
@@ -215,16 +236,14 @@ def _surely_registers(tracer: Tracer, call: Expression) -> bool:
     if not call.arguments:
         return False
     is_host_method = method_called(call.node) in ("add", "registerTool", "addTool")
+    # An MCP server's `tool("name", "text", run)` takes at least three arguments. The SDK's `tool({…})` takes one.
     is_mcp_method = method_called(call.node) == "tool" and len(call.arguments) > 2
     keys = {entry.key for entry in tracer.entries(call.arguments[0])}
     return is_host_method or is_mcp_method or keys >= {"name", "description"}
 
 
 def _registered(tracer: Tracer, call: Expression) -> Statement | None:
-    """Reads `add({ name, … })`, `registerTool("name", {…}, run)` or `tool("name", "text", fields, run)`.
-
-    It returns None where the name or the namespace cannot be worked out.
-    """
+    """Returns the tool that one call registers, or None where its name cannot be worked out."""
     if not _surely_registers(tracer, call):
         return None
     first, *others = call.arguments
@@ -233,18 +252,25 @@ def _registered(tracer: Tracer, call: Expression) -> Statement | None:
     name = tracer.text(name_at)
     if not name_at or not name or not _TOOL_NAME.fullmatch(name):
         return None
-    if definition:
-        options = tracer.member(definition, "options")
-        namespace_at = tracer.member(options, "namespace") if options else None
-        namespace = tracer.text(namespace_at)
-        if namespace_at and not namespace:
-            return None
-        return describe(tracer, f"{namespace}.{name}" if namespace else name, name_at, definition)
-    if method_called(call.node) != "tool":
+    if definition:  # add({ name: "get", … })
+        full_name = _with_namespace(tracer, name, definition)
+        return describe(tracer, full_name, name_at, definition) if full_name else None
+    if method_called(call.node) != "tool":  # registerTool("get", {…}, run)
         return describe(tracer, name, name_at, others[0]) if others else None
+    # tool("get", "text", fields, run): the first object among the arguments holds the parameters.
     objects = [argument for argument in others if definition_of(tracer, argument)]
     parameters = read_parameters(tracer, objects[0]) if objects else None
     return Statement(name, SOURCE, _place_of_text(tracer, name_at).span, parameters=parameters)
+
+
+def _with_namespace(tracer: Tracer, name: str, definition: Expression) -> str | None:
+    """Returns `acme.get` for `get` with `options: { namespace: "acme" }`, or None if the namespace cannot be read."""
+    options = tracer.member(definition, "options")
+    namespace_at = tracer.member(options, "namespace") if options else None
+    if not namespace_at:
+        return name
+    namespace = tracer.text(namespace_at)
+    return f"{namespace}.{name}" if namespace else None
 
 
 def _class_of(tracer: Tracer, definition: Expression) -> tuple[str, Expression | None]:

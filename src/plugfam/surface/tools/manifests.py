@@ -1,4 +1,4 @@
-"""The tools that JSON files list: the `jelly` and `capabilities` declarations, rpc.json, and an upstream tool list."""
+"""Reads the tools that JSON lists: package.json's `jelly` and `capabilities`, rpc.json, and an MCP server's list."""
 
 from plugfam.surface import jelly, scripting
 from plugfam.surface.tools.statements import CAPABILITIES, CLASS_LIST, JELLY, RECORD, UPSTREAM, Statement
@@ -9,7 +9,7 @@ MCP_MARK = "mcp:"  # before a method that an MCP server serves
 
 @once
 def in_jelly(package: Package) -> list[Statement]:
-    """Returns the entries of `jelly.tools` that have a permission, each under that name."""
+    """Returns a statement for each entry of `jelly.tools` that has a `permission`, which serves as the tool's name."""
     statements = []
     for entry in jelly.declared_tools(package):
         permission = entry["permission"]
@@ -20,7 +20,7 @@ def in_jelly(package: Package) -> list[Statement]:
 
 @once
 def in_capabilities(package: Package) -> list[Statement]:
-    """Returns the methods that `capabilities` declares. A name may hold `*`."""
+    """Returns the methods that `capabilities` declares. A name with `*`, such as `mail_*`, stands for several."""
     statements = []
     for method in package.manifest["capabilities"]["methods"]:
         name = method.key.removeprefix(MCP_MARK)
@@ -30,11 +30,13 @@ def in_capabilities(package: Package) -> list[Statement]:
 
 @once
 def in_record(package: Package) -> list[Statement]:
+    """Returns the methods in rpc.json, the file that records what the running plugin offered."""
     statements = []
     for method in scripting.recorded(package)["methods"]:
         name = method["name"]
+        tool_class = method["class"]
         schema = method["input"] or None
-        statements.append(Statement(name.text, RECORD, name, method["class"].text, method["class"], None, schema))
+        statements.append(Statement(name.text, RECORD, name, tool_class.text, tool_class, input_schema=schema))
     return statements
 
 

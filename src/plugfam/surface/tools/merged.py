@@ -1,4 +1,4 @@
-"""Puts together what all sources say of each tool."""
+"""Merges the statements on each tool. A statement is what one place, such as a manifest or the source, says of it."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -25,7 +25,10 @@ def read_tools(package: Package) -> Part[ToolItem]:
 
 
 def read_methods(package: Package) -> Part[ToolItem]:
-    """Returns the RPC methods that rpc.json records or `capabilities` declares. The others are listed as tools."""
+    """Returns the methods that scripts can call, as rpc.json records them or `capabilities` declares them.
+
+    A name that only `jelly` or an MCP server's list has is left out here, since `read_tools` covers those.
+    """
     if not manifests.in_record(package) and not manifests.in_capabilities(package):
         return Part()
     items = []
@@ -74,19 +77,22 @@ def in_code(package: Package) -> Reading:
 def _with_added_parameters(package: Package, handler: Statement) -> Statement:
     """Returns the handler with the parameters that callers see, which the `capabilities` library may change."""
     method = package.manifest["capabilities"]["methods"][handler.name]
-    if handler.parameters is None or method["commits"]:  # a commit takes the id of a plan, whatever its handler says
+    # A method that `commits` carries out an earlier plan. It takes that plan's id, whatever its handler says.
+    if handler.parameters is None or method["commits"]:
         return handler._replace(parameters=None)
     if method["accounts"].text != "optional":
         return handler
+    # For `"accounts": "optional"`, the library adds a parameter with which the caller picks an account.
     account = Parameter("account", [Place(CAPABILITIES, method["accounts"])], is_required=False)
     return handler._replace(parameters=Part([*handler.parameters, account], handler.parameters.gaps))
 
 
 @once
 def statements_by_tool(package: Package) -> dict[str, list[Statement]]:
-    """Returns what each place says of each tool, by the tool's short name, the most trusted statement first.
+    """Returns what each place says of each tool, by short name (`get` for `acme_get`), the most trusted place first.
 
-    A recording adds a tool of its own only where nothing else has any, since it may be out of date.
+    The manifest and the source decide which tools there are. rpc.json may be out of date, so it decides only where they
+    have none. An MCP server's list only adds details.
     """
     found = defaultdict(list)
     for statement in (*declared(package), *in_code(package).statements):
@@ -96,7 +102,7 @@ def statements_by_tool(package: Package) -> dict[str, list[Statement]]:
         short = short_name_of(package, statement)
         if is_record_alone or short in found:
             found[short].append(statement)
-    if not found:
+    if not found:  # nothing to add details to, so the server's list need not be read
         return {}
     for statement in manifests.in_upstream(package):
         short = short_name_of(package, statement)
@@ -117,9 +123,11 @@ def _statements_by_name(package: Package) -> dict[str, list[Statement]]:
 def _full_name(package: Package, statement: Statement) -> str:
     """Returns the tool's name as the model and a permission rule spell it, such as `acme_get`."""
     prefix = namespace(package)
-    if statement.origin == JELLY or not prefix:
+    if statement.origin == JELLY or not prefix:  # `jelly` states the full name already
         return statement.name
-    return statement.name.replace(".", "_") if "." in statement.name else prefix + statement.name
+    if "." in statement.name:  # `acme.get` has its namespace, with another separator
+        return statement.name.replace(".", "_")
+    return prefix + statement.name
 
 
 @once
@@ -130,6 +138,7 @@ def namespace(package: Package) -> str:
     plugin_name = package.manifest["capabilities"]["plugin"]["name"].text
     if plugin_name:
         return f"{plugin_name}_"
+    # No manifest says. If every tool in the source is named like `acme.get`, take the commonest first part.
     names = [statement.name for statement in source.in_source(package).statements]
     counts = Counter(name.partition(".")[0] for name in names if "." in name)
     if counts and counts.total() == len(names):
@@ -138,35 +147,39 @@ def namespace(package: Package) -> str:
 
 
 def short_name_of(package: Package, statement: Statement) -> str:
-    """Returns the `get` of `get`, `acme_get` and `acme.get`. An MCP server may have added `acme_` once before."""
+    """Returns the tool's name without its namespace: `get` for `get`, `acme_get` and `acme.get`."""
     name = statement.name
     prefix = namespace(package)
     if not prefix:
         return name
     if statement.entry:
+        # An entry of `jelly.tools` has a permission (`acme_get`) and a name (`acme.get`). Where the two do not fit, as
+        # with a misspelt permission or the name `acme-*.get`, the name counts.
         method = jelly.method_name(statement.entry)
-        follows_from_name = name.startswith(prefix) and name.endswith((method, method.replace(".", "_")))
-        if not follows_from_name:  # such as `acme-*.get`, or a misspelt permission
+        permission_fits = name.startswith(prefix) and name.endswith((method, method.replace(".", "_")))
+        if not permission_fits:
             name = method
-    return name.removeprefix(f"{prefix[:-1]}.").removeprefix(prefix).removeprefix(prefix)
+    dotted_prefix = f"{prefix[:-1]}."  # `acme.` for `acme_`
+    name = name.removeprefix(dotted_prefix).removeprefix(prefix)
+    return name.removeprefix(prefix)  # again for `acme_acme_get`, where an MCP server has added the prefix too
 
 
 def _tool(package: Package, short: str, statements: list[Statement]) -> ToolItem:
     """Returns the item for one tool, with each spelling by which a doc may name it."""
     prefix = namespace(package)
-    name = _full_name(package, statements[0])
+    name = _full_name(package, statements[0])  # the most trusted statement comes first
     spellings = [name, short, *(statement.name for statement in statements)]
     if prefix:
-        spellings += [prefix + short, f"{prefix[:-1]}.{short}"]
+        spellings += [prefix + short, f"{prefix[:-1]}.{short}"]  # `acme_get` and `acme.get`
     return _item(name, statements)._replace(permission=name, spellings=list(dict.fromkeys(spellings)))
 
 
 def _item(name: str, statements: Sequence[Statement]) -> ToolItem:
-    """Merges the statements into one item. The first that gives a class decides it."""
+    """Merges the statements into one item. The first that says read, write or destructive decides the tool's class."""
     places = [Place(statement.origin, statement.at) for statement in statements]
     classes = [statement.tool_class for statement in statements if statement.tool_class]
     tool_class = classes[0] if classes else None
-    if tool_class == "write" and "destructive" in classes:  # `jelly` does not tell the two apart
+    if tool_class == "write" and "destructive" in classes:  # `jelly` calls both a write, so take the finer word
         tool_class = "destructive"
     return ToolItem(name, places, "", tool_class, _parameters(statements))
 
@@ -186,11 +199,15 @@ def _parameters(statements: Sequence[Statement]) -> Part[Parameter] | None:
 
 
 def _gaps(package: Package) -> Sequence[Gap]:
-    """Returns why the list of tools may be incomplete. A manifest's list counts as whole, but for its wildcards."""
+    """Returns the reasons why the plugin may have more tools than were found.
+
+    A manifest lists every tool, except those behind a wildcard such as `mail_*`.
+    """
     if declared(package):
         patterns = [statement for statement in declared(package) if statement.name.endswith("*")]
         return [Gap(pattern.span, f"`{pattern.name}` stands for tools that a server names") for pattern in patterns]
     reading = in_code(package)
+    # Constants such as `READ_TOOLS` were found, but no definitions. A tool may be in none of those constants.
     has_only_lists = all(statement.origin == CLASS_LIST for statement in reading.statements)
     if reading.statements and has_only_lists:
         return [*reading.gaps, Gap(reading.statements[0].span, "the lists by class may leave out some tools")]

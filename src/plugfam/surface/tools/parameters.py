@@ -1,4 +1,4 @@
-"""Reads a tool's parameters from TypeScript: their names, choices and defaults."""
+"""Reads a tool's parameters from TypeScript. A `Tracer` follows names to values; a `Gap` marks where it cannot."""
 
 from __future__ import annotations
 
@@ -20,13 +20,15 @@ _OPTIONAL = ("optional", "default", "nullish", "catch", "prefault")
 _BEFORE_FALLBACK = Regex(
     rb"\w\s*(?:\?\?|\|\||=(?![=>]))"
 )  # the "t ??" of `args.limit ?? 10`, the "t =" of `limit = 10`
+_TAKE_A_VALUE = ("variable_declarator", "pair", "arguments")  # `const a = x`, `{ a: x }` and `f(x)`
 _SHOWN_LENGTH = 40  # characters of an expression that a message quotes
 
 
 def read_parameters(tracer: Tracer, schema: Expression, handler: Expression | None = None) -> Part[Parameter]:
     """Reads a map of zod fields, a `z.object(…)` or the like, or a JSON Schema. `handler` is the tool's function."""
-    required = None
-    if tracer.text(tracer.member(schema, "type")) == "object":
+    required = None  # only a JSON Schema lists the required names; with zod, each field says so itself
+    is_json_schema = tracer.text(tracer.member(schema, "type")) == "object"
+    if is_json_schema:
         properties = tracer.member(schema, "properties")
         if not properties:
             return Part(gaps=[gap_at(schema)])
@@ -38,7 +40,7 @@ def read_parameters(tracer: Tracer, schema: Expression, handler: Expression | No
     parameters = []
     gaps = []
     for entry in _fields(tracer, schema):
-        if entry.key is None:
+        if entry.key is None:  # such as `...more()`, which hides its keys
             gaps.append(gap_at(entry.key_at))
             continue
         is_required = _is_required(entry.value) if required is None else entry.key in required
@@ -58,23 +60,27 @@ def gap_at(expression: Expression) -> Gap:
 
 
 def _fields(tracer: Tracer, schema: Expression) -> list[Entry]:
-    """Returns the fields of an object schema, with those of the schemas that it extends."""
+    """Returns the fields of an object schema, with those of the schemas that it extends.
+
+    The tracer gives whatever is no plain object, such as `base.extend({…})`, as an entry with no key. Such an entry is
+    unwrapped here where possible, and otherwise returned as it is.
+    """
     found = []
     pending = [schema]
-    seen = set()
+    seen = set()  # a schema may refer to itself
     while pending:
         for entry in tracer.entries(pending.pop()):
             value = entry.value
             method = method_called(value.node)
             if entry.key is not None or value.node.id in seen:
                 found.append(entry)
-            elif method in ("object", "strictObject", "Object", "Struct"):
+            elif method in ("object", "strictObject", "Object", "Struct"):  # z.object({…})
                 pending += value.arguments[:1]
-            elif method == "extend":
+            elif method == "extend":  # base.extend({…})
                 pending += [*value.arguments, _receiver(value)]
-            elif method in _SAME_FIELDS:
+            elif method in _SAME_FIELDS:  # base.strict()
                 pending.append(_receiver(value))
-            elif text_of(field(value.node, "property")) == "shape":
+            elif text_of(field(value.node, "property")) == "shape":  # ...base.shape
                 pending.append(value.child("object"))
             else:
                 found.append(entry)
@@ -124,31 +130,33 @@ def _fallbacks(tracer: Tracer, handler: Expression) -> dict[str, list[Expression
     found = defaultdict(list)
     for function in tracer.values(handler):
         declared = scopes.declared_in(function.node)
-        holders = [name for name, declaration in declared.items() if declaration.steps == (0,)]  # the `args`
+        # The steps `(0,)` mean the function's whole first parameter: the `args` of `execute(args, context)`.
+        args_names = [name for name, declaration in declared.items() if declaration.steps == (0,)]
         for match in _BEFORE_FALLBACK.finditer(function.module.source.data, *function.node.byte_range):
             name = function.at(function.module.at(match.start()))
-            fallback = _fallback_after(name, holders)
+            fallback = _fallback_after(name, args_names)
             if fallback:
                 found[text_of(name.node)].append(fallback)
     return found
 
 
-def _fallback_after(name: Expression, holders: list[str]) -> Expression | None:
-    """Returns the fallback that follows a parameter's name, if that is read from one of the variables `holders`."""
+def _fallback_after(name: Expression, args_names: list[str]) -> Expression | None:
+    """Returns the 10 for the `limit` of `args.limit ?? 10` or `{ limit = 10 }`, if that is a parameter of the tool.
+
+    `args_names` are the variables that hold the tool's arguments.
+    """
     parent = name.at(name.node.parent)
     outer = name.at(parent.node.parent)
     if parent.node.type == "object_assignment_pattern":
+        # `execute({ limit = 10 })` or `const { limit = 10 } = args`
         owner = name.at(outer.node.parent)
-        is_of_arguments = owner.node.type == "required_parameter" or text_of(field(owner.node, "value")) in holders
+        is_of_arguments = owner.node.type == "required_parameter" or text_of(field(owner.node, "value")) in args_names
         return parent.child("right") if is_of_arguments else None
-    is_read_of_arguments = text_of(field(parent.node, "object")) in holders
-    is_alone_in_expression = outer.node.parent is not None and outer.node.parent.type in (
-        "variable_declarator",
-        "pair",
-        "arguments",
-    )
+    is_read_of_arguments = text_of(field(parent.node, "object")) in args_names
     has_fallback = text_of(field(outer.node, "operator")) in ("??", "||")
-    return outer.child("right") if is_read_of_arguments and has_fallback and is_alone_in_expression else None
+    # The result must be stored or passed on as it is. In a message such as `${args.limit ?? 0}`, the 0 is no default.
+    is_used_as_it_is = outer.node.parent is not None and outer.node.parent.type in _TAKE_A_VALUE
+    return outer.child("right") if is_read_of_arguments and has_fallback and is_used_as_it_is else None
 
 
 def _one_value(tracer: Tracer, expressions: list[Expression]) -> Any:
@@ -157,6 +165,7 @@ def _one_value(tracer: Tracer, expressions: list[Expression]) -> Any:
     text = texts.pop() if len(texts) == 1 else None
     if text is None:
         return UNKNOWN
+    # The text is the same for `"10"` and `10`, so the type comes from the syntax of the first value.
     kind = tracer.values(expressions[0])[0].node.type
     if kind in ("true", "false"):
         return kind == "true"
@@ -164,5 +173,5 @@ def _one_value(tracer: Tracer, expressions: list[Expression]) -> Any:
         return text
     with suppress(ValueError):
         if kind == "number":
-            return float(text) if "." in text else int(text, 0)
+            return float(text) if "." in text else int(text, 0)  # base 0 also reads `0x10`
     return UNKNOWN

@@ -1,4 +1,4 @@
-"""The tools in a plugin's code. A byte scan finds the places, so that the tracer is imported only where it has work."""
+"""Finds the tools in a plugin's code. A quick search comes first, so that the tracer is imported only if needed."""
 
 from plugfam.readers.constants import Constant
 from plugfam.readers.data import UNKNOWN, Node
@@ -29,12 +29,15 @@ _HANDLERS = Regex(rb"handlers(?=\s*[:,}])|register(?=\()")  # `handlers: {…}` 
 
 @once
 def in_source(package: Package) -> Reading:
-    """Returns the tools that the source lists by class or defines, less those that it hides."""
+    """Returns the tools that the source defines, or lists in constants such as `READ_TOOLS`, less `HIDDEN_TOOLS`."""
     reading = _class_lists(package).plus(_definitions(package))
-    for host in package.hosts:
+    for host in package.hosts:  # a host may have its own way to define a tool
         reading = reading.plus(host.tools(package) or Reading())
-    if not reading.statements or any(statement.origin == CLASS_LIST for statement in reading.statements):
-        reading = reading.plus(_catalogues(package, has_lists=bool(reading.statements)))
+    # A list such as `TOOLS = [{ name, class }]` is read only where tools may still be missing: none were found, or
+    # some were found in constants such as `READ_TOOLS`, which need not name them all.
+    has_class_lists = any(statement.origin == CLASS_LIST for statement in reading.statements)
+    if has_class_lists or not reading.statements:
+        reading = reading.plus(_catalogues(package, has_class_lists=has_class_lists))
     hidden = hidden_names(package) if reading.statements else set()
     return Reading([statement for statement in reading.statements if statement.name not in hidden], reading.gaps)
 
@@ -66,14 +69,16 @@ def _modules(package: Package) -> list[Module]:
     """Returns the source files, and any entry file that stands outside src/ and is not built."""
     modules = list(package.program.modules)
     for entry in entries(package):
-        is_built = not set(entry.path.split("/")).isdisjoint([*POSSIBLE_BUILD_FOLDERS, ".."])
-        if entry.role == "code" and entry.path.endswith(SUFFIXES) and not is_built and package.has(entry.path):
+        steps = entry.path.split("/")
+        is_built = any(step in POSSIBLE_BUILD_FOLDERS for step in steps)
+        is_own_source = not is_built and ".." not in steps
+        if entry.role == "code" and entry.path.endswith(SUFFIXES) and is_own_source and package.has(entry.path):
             modules.append(package.program.module(entry.path))
     return list(dict.fromkeys(modules))
 
 
 def _sites(package: Package, pattern: Regex[bytes], *words: bytes) -> list[tuple[Module, int]]:
-    """Returns the file and the offset of each match in the source."""
+    """Returns the file and the offset of each match. For speed, only files that have one of `words` are searched."""
     sites = []
     for module in _modules(package):
         if module.source.has(*words):
@@ -82,7 +87,8 @@ def _sites(package: Package, pattern: Regex[bytes], *words: bytes) -> list[tuple
 
 
 def _definitions(package: Package) -> Reading:
-    sites = _sites(package, _SITE, b"ool")
+    """Returns the tools that the source defines with `tool({…})`, `registerTool(…)` and their like."""
+    sites = _sites(package, _SITE, b"ool")  # of both `tool` and `registerTool`
     if not sites:
         return Reading()
     from plugfam.surface.tools.definitions import read_sites
@@ -97,7 +103,7 @@ def _class_lists(package: Package) -> Reading:
         for constant in package.program.constants(pattern):
             value = constant.node.value
             if value is UNKNOWN or (isinstance(value, list) and UNKNOWN in value):
-                reading = reading.plus(_traced(package, constant, CLASS_LIST, class_word))
+                reading = reading.plus(_read_computed_list(package, constant, CLASS_LIST, class_word))
             else:
                 reading = reading.plus(_names_in(constant.node, class_word))
     for constant in package.program.constants("KNOWN_TOOLS"):
@@ -114,21 +120,21 @@ def _names_in(names: Node, class_word: str) -> Reading:
     return Reading([Statement(name.text, CLASS_LIST, name, class_word) for name in names if name.text])
 
 
-def _catalogues(package: Package, *, has_lists: bool) -> Reading:
-    """Returns the tools of a list such as `TOOLS = [{ name, class }]`.
+def _catalogues(package: Package, *, has_class_lists: bool) -> Reading:
+    """Returns the tools of a list such as `TOOLS = [{ name: "get", class: "read" }]`.
 
     Such a list may be of another program's tools, so an item counts only if it has a class.
     """
-    if not has_lists and package.has("rpc.json"):  # that has the classes as they really ran, and needs no parse
-        return Reading()
+    if not has_class_lists and package.has("rpc.json"):
+        return Reading()  # rpc.json then gives the tools and their classes, and no TypeScript need be parsed
     statements = []
     for constant in package.program.constants(_CATALOGUE):
-        listed = _traced(package, constant, SOURCE, "")
+        listed = _read_computed_list(package, constant, SOURCE, class_word="")
         statements += [statement for statement in listed.statements if statement.class_word]
     return Reading(statements)
 
 
-def _traced(package: Package, constant: Constant, origin: str, class_word: str) -> Reading:
+def _read_computed_list(package: Package, constant: Constant, origin: str, class_word: str) -> Reading:
     """Reads a list that is computed, such as `[...MAIL_TOOLS, "search"]`, by following its names."""
     from plugfam.surface.tools.definitions import read_list
 
