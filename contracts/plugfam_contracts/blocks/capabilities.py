@@ -34,6 +34,7 @@ def stale_capabilities(package: Package) -> Verdicts:
 
 
 def _check_block(manifest: Node, page: Markdown, part: str, block: Span) -> Problem | None:
+    """Checks each table of the block against the rows that the manifest gives. A table is known by its first title."""
     tables = [table for table in page.tables if block.holds(table.span)]
     table_by_title = {table.header.cells[0].text: table for table in tables}
     found = []
@@ -41,9 +42,11 @@ def _check_block(manifest: Node, page: Markdown, part: str, block: Span) -> Prob
         expected = read_rows(manifest)
         if title in table_by_title:
             written = _without_nested_rows(rows_of(table_by_title[title]), expected)
-        else:  # the block says "None.", or has another layout, or leaves such items out altogether
-            is_left_out = title.lower() not in block.text.lower()
-            written = {name: {} for name in expected if is_left_out or f"`{name}`" in block.text}
+        elif title.lower() in block.text.lower():
+            # The block has such items, but in no table: it says "None.", or lists them. Compare only their names.
+            written = {name: {} for name in expected if f"`{name}`" in block.text}
+        else:
+            continue  # this generator leaves such items out altogether
         found += changes(written, expected)
     if part == "capabilities" and "bus events" in block.text.lower():
         found += _changed_events(manifest, block)
@@ -98,10 +101,11 @@ def _actions(manifest: Node) -> Rows:
 
 
 def _options(manifest: Node) -> Rows:
+    """Returns the Type and Default cells that each option's row should have, by the option's name."""
     rows = {}
     for option in manifest["options"]["properties"]:
         cells = _choices(option)
-        if not option["$ref"]:  # which may have a default of its own
+        if not option["$ref"]:  # a `$ref` may bring a default, which is not looked up, so the cell is not compared
             default = option["default"]
             cells["Default"] = json.dumps(default.value, ensure_ascii=False, separators=(",", ":")) if default else ""
         rows[option.key] = cells

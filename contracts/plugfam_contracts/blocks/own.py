@@ -79,7 +79,7 @@ def _pair_markers(page: Markdown) -> tuple[list[Block], list[generated.Marker]]:
     previous = None
     for marker in generated.markers(page):
         if previous and not previous.is_closing and marker.is_closing and marker.part == previous.part:
-            unpaired.pop()
+            unpaired.pop()  # `previous` has found its partner
             blocks.append(Block(page, previous, page.source.span(previous.span.end, marker.span.start)))
         else:
             unpaired.append(marker)
@@ -138,25 +138,27 @@ def _written_cells(cells: list[Cell]) -> list[str]:
 
 def _with_own_columns(rendered: Table, block: Block) -> str:
     """Returns the rendered table as Markdown, followed by each column that the author has added to the block."""
-    header, *old_rows = _written_rows(block) or [rendered.titles]
+    header, *old_rows = _written_rows(block) or [rendered.titles]  # a new block has no table yet
+    # The first cell names the row. The author may retitle that column, so it never counts as an added one.
     own_columns = [index for index, title in enumerate(header) if index > 0 and title not in rendered.titles]
     old_by_name = {row[0]: row for row in old_rows}
     rows = [rendered.titles + [header[index] for index in own_columns]]
     for row in rendered.rows:
-        old_row = old_by_name.get(row[0], [""] * len(header))
+        old_row = old_by_name.get(row[0], [""] * len(header))  # a new row has empty cells in the author's columns
         rows.append(row + [old_row[index] for index in own_columns])
     return markup.table(rows)
 
 
 def _has_own_text(block: Block, rendered: Table | str) -> bool:
-    """Whether the block holds more than the one table, code block or paragraph that is rendered."""
+    """Whether the author has added text to the block, beside the table, code block or sentence that is rendered."""
     content = block.content.text.strip()
-    if not content:
+    if not content:  # a new block, which --fix fills
         return False
     if isinstance(rendered, Table):
         return not any(table.span.text.strip() == content for table in block.page.tables)
     if rendered.startswith("```"):
         return not any(code.span.text.strip() == content for code in block.page.code_blocks)
+    # Only the `hosts` block is a sentence: "OpenCode `…`, tested on 2.2.4."
     return not _HOSTS_SENTENCE.fullmatch(" ".join(content.split()))
 
 
@@ -166,12 +168,13 @@ def _can_renew_rules(package: Package, block: Block) -> bool:
     It may not if a rule would get less strict, or if one names resources, which only the plugin's code knows.
     """
     code_blocks = [code for code in block.page.code_blocks if block.content.holds(code.span)]
-    if not code_blocks:
+    if not code_blocks:  # the block has no rules yet, so none can be lost
         return True
     try:
         old_rules = [PermissionRule(**rule) for rule in json.loads(code_blocks[0].content.text)]
     except (ValueError, TypeError, RecursionError):
-        return False
+        return False  # rules that cannot be read cannot be shown to stay as strict
+    # A resource other than "*" narrows a rule, and a rendered rule would lose that.
     for action, resource, effect in old_rules:
         if not isinstance(action, str) or resource != "*" or effect not in _BY_STRICTNESS:
             return False

@@ -1,4 +1,4 @@
-"""What each kind of block shows."""
+"""Renders the content of each kind of generated block in the docs, such as the table of options or of tools."""
 
 import json
 import posixpath
@@ -31,12 +31,13 @@ class Table(NamedTuple):
 
 
 def _options(package: Package, _page: Markdown) -> Table:
+    """Returns the table of options, or raises if two places give one different defaults: either may be right."""
     rows = []
-    for option in _whole(package.surface.options, "options"):
+    for option in _require_complete(package.surface.options, "options"):
         defaults = [default.value for default in declared(package)[option.name].defaults if is_known(default.value)]
         if any(default != defaults[0] for default in defaults):
             raise CannotRender(f"`{option.name}` has different defaults")
-        default = "" if option.default is ... else _json_code(option.default)
+        default = "" if option.default is ... else _json_code(option.default)  # `...` means none is known
         values = ", ".join(_json_code(choice) for choice in option.choices) or markup.text(option.type)
         rows.append([markup.code(option.name), values, default])
     return Table(["Option", "Values", "Default"], rows)
@@ -48,7 +49,7 @@ def _tools(package: Package, _page: Markdown) -> Table:
 
 
 def _codes(package: Package, _page: Markdown) -> Table:
-    codes = _whole(package.surface.codes, "codes")
+    codes = _require_complete(package.surface.codes, "codes")
     return Table(["Code", "Text"], [[markup.code(code.name), markup.text(code.text)] for code in codes])
 
 
@@ -63,6 +64,7 @@ def _plugins(package: Package, page: Markdown) -> Table:
 
 
 def _hosts(package: Package, _page: Markdown) -> str:
+    """Returns the sentence "OpenCode `>=2.2.0 <2.3.0`, tested on 2.2.4.", or raises if those versions are in doubt."""
     for declarations in (hosts.tested_lists(package), hosts.ranges(package)):
         if any(other.node.value != declarations[0].node.value for other in declarations):
             raise CannotRender("the source and the manifest state different hosts")
@@ -74,16 +76,19 @@ def _hosts(package: Package, _page: Markdown) -> str:
 
 
 def default_rules(package: Package) -> list[PermissionRule]:
-    """Returns the plugin's default block: a wildcard rule, then one for each tool that reads, then the others."""
+    """Returns the permission rules that match the default of the plugin's `access` setting.
+
+    A rule for all tools, such as `acme_*`, comes first. Then each tool gets a rule, those that only read first.
+    """
     if not access.setting(package) or not jelly.prefix(package):
         raise CannotRender("the manifest declares no `access` setting, or no prefix of its tools")
     tools = _undisputed_tools(package)
     if len(classed_tools(package)) < len(tools):
         raise CannotRender("a tool has no class")
-    value = access.default(package)
-    rules = [PermissionRule(f"{jelly.prefix(package)}*", "*", access.EFFECTS[value])]
+    level = access.default(package)
+    rules = [PermissionRule(f"{jelly.prefix(package)}*", "*", access.EFFECTS[level])]
     for tool in sorted(classed_tools(package), key=lambda tool: not tool.is_read):
-        rules.append(PermissionRule(tool.action, "*", tool.effect_at(value)))
+        rules.append(PermissionRule(tool.action, "*", tool.effect_at(level)))
     return rules
 
 
@@ -93,16 +98,19 @@ def _rules(package: Package, _page: Markdown) -> str:
 
 
 def _undisputed_tools(package: Package) -> Part[ToolItem]:
-    tools = _whole(package.surface.tools, "tools")
+    tools = _require_complete(package.surface.tools, "tools")
     if tool_drift.disputed(package):
         raise CannotRender("the source and the manifest disagree on the tools")
     return tools
 
 
-def _whole(part: Part[ItemT], what: str) -> Part[ItemT]:
-    """Returns `part`, or raises if it is empty or not fully read: a table made from it would drop the unread items."""
+def _require_complete(part: Part[ItemT], what: str) -> Part[ItemT]:
+    """Returns the plugin's options, tools or codes unchanged, or raises if there are none or some could not be read.
+
+    A table made from an incomplete list would drop the rows of the unread items.
+    """
     if part.gaps:
-        raise CannotRender(part.gaps[0].why)
+        raise CannotRender(part.gaps[0].why)  # a gap is a place that could not be read. One reason is enough.
     if not part:
         raise CannotRender(f"no {what} were found")
     return part

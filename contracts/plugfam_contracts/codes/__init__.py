@@ -1,4 +1,4 @@
-"""The code contract: one table in source, the codes that are raised, and the tables in the docs."""
+"""The codes contract: a plugin's error codes are declared in one table in its source, raised, and documented."""
 
 from plugfam.rules import Contract, Package, RuleSet
 

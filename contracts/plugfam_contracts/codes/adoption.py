@@ -1,4 +1,4 @@
-"""Tells a table of codes that users are told about from one that only the source uses."""
+"""Decides whether the source's table of error codes is meant for users, or is only for the code's own use."""
 
 from plugfam.readers.markdown import Markdown
 from plugfam.rules import Package
@@ -11,17 +11,14 @@ ERRORS_HEADING = r"^(errors|error codes)$"  # "Errors", but not "Errors in scrip
 def is_meant_for_users(package: Package, table: CodeList) -> bool:
     """Whether the config, the manifest, the table itself or the docs show that users get these codes."""
     manifest = package.manifest
-    if (
-        package.setting("codes", "table")
-        or manifest["jelly"]
-        or manifest["capabilities"]
-        or manifest["opencode"]["host"]
-    ):
+    # A plugin that has one of these keys follows the shared contracts, in which callers get error codes.
+    follows_contracts = manifest["jelly"] or manifest["capabilities"] or manifest["opencode"]["host"]
+    if follows_contracts or package.setting("codes", "table"):
         return True
     if table.constant.name.endswith("PLUGIN_CODES") or _has_next_steps(table):
         return True
     for doc in doc_tables(package):
-        if not all(is_system_code(code) for code in doc.codes):
+        if not all(is_system_code(code) for code in doc.codes):  # a doc lists more than the likes of `ENOENT`
             return True
     return any(document.sections(ERRORS_HEADING) for document in user_docs(package))
 
@@ -33,7 +30,11 @@ def user_docs(package: Package) -> list[Markdown]:
 
 
 def _has_next_steps(table: CodeList) -> bool:
-    """Whether the table says what to do. Under a name such as `ERRORS`, a bare text is more likely a message."""
+    """Whether some code in the table comes with advice on what the user should do next.
+
+    `{ TIMEOUT: "Try again." }` counts in a constant named `CODES` or `…NEXT_STEPS`. Under another name, such as
+    `ERRORS`, a bare string is more likely the error's message.
+    """
     name = table.constant.name
     texts_are_steps = name == "CODES" or name.endswith("NEXT_STEPS")
     for entry in table.written:

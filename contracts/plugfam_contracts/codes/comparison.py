@@ -1,4 +1,4 @@
-"""Which codes a document must list, and how its rows differ from the source."""
+"""Works out which error codes a document must list, and how the codes that it lists differ from the source's."""
 
 from collections.abc import Collection
 
@@ -33,25 +33,29 @@ def codes_for_the_model(package: Package) -> dict[str, CodeEntry]:
 
 
 def required_codes(package: Package, doc: DocTable) -> dict[str, CodeEntry]:
-    """The codes that need a row in this document."""
-    if doc.role == "scripting":
+    """Returns the codes that need a row in this document, or none if it is meant to show only a selection."""
+    if doc.role == "scripting":  # docs/scripting.md is about the codes that a script can get
         return rpc_codes(package)
     codes = codes_for_the_model(package)
-    library = library_codes(package)
-    # A library's generator writes this list, and knows only the library's codes. The plugin's own may be on any page.
+    library = library_codes(package)  # those in a `generated:errors` block, which a library's generator writes
     if library and doc.codes <= library:
+        # That generator knows only the library's codes, so a code of the plugin's own may be on any page instead.
         return {code: entry for code, entry in codes.items() if code in doc.codes or not _is_in_docs(package, code)}
-    codes = {code: entry for code, entry in codes.items() if code not in library}
-    if doc.role == "other" or not doc.rows:
-        is_meant_to_be_full = len(codes.keys() & doc.codes) >= len(codes) * _SHARE_OF_A_FULL_LIST
-        return codes if is_meant_to_be_full else {}
-    is_selection = len(codes.keys() & doc.codes) < len(codes) / 2
-    # The last reference is the full one: a configuration guide may keep a few rows beside docs/errors.md.
+    own_codes = {code: entry for code, entry in codes.items() if code not in library}
+    return own_codes if _must_list_all(package, doc, own_codes) else {}
+
+
+def _must_list_all(package: Package, doc: DocTable, codes: dict[str, CodeEntry]) -> bool:
+    """Whether the document is meant to list all of the codes."""
+    listed_count = len(codes.keys() & doc.codes)
+    is_main_table = doc.role in ("readme", "reference") and doc.rows
+    if not is_main_table:  # any other list, such as one on a troubleshooting page
+        return listed_count >= len(codes) * _SHARE_OF_A_FULL_LIST
+    # The last reference is the full one: docs/configuration.md may keep a few rows beside docs/errors.md.
     references = [other for other in doc_tables(package) if other.role == "reference" and other.rows]
     has_full_list_elsewhere = bool(references) and references[-1] is not doc
-    if is_selection and has_full_list_elsewhere:
-        return {}
-    return codes
+    is_selection = listed_count < len(codes) / 2
+    return not (is_selection and has_full_list_elsewhere)
 
 
 def _is_in_docs(package: Package, code: str) -> bool:
@@ -60,15 +64,16 @@ def _is_in_docs(package: Package, code: str) -> bool:
 
 @once
 def compare_with_source(package: Package, document: Markdown) -> Difference:
-    """The rows that a document lacks, those that it should not have, and those that look renamed."""
-    doc = next(doc for doc in doc_tables(package) if doc.document is document)
+    """Returns the codes that the document lacks, those that it should not list, and those that look renamed."""
+    doc = next(doc for doc in doc_tables(package) if doc.document is document)  # all the codes that it lists
     required = required_codes(package, doc)
     real_codes = required | declared_codes(package)
     unexplained = _unexplained_codes(package, doc, real_codes)
     listed_codes = [*codes_in(doc.rows), *(term.value for term in doc.terms)]
+    # This leaves out codes that a doc may list without the plugin having them, such as `ENOENT`.
     documented = [code for code in listed_codes if code in real_codes or code in unexplained]
     found = difference(documented, real_codes)
-    missing = [code for code in found.missing if code in required]
+    missing = [code for code in found.missing if code in required]  # not every document must list every code
 
     # One code gone and one new is a rename, even where they are too unlike for a typo.
     if len(missing) == 1 and len(found.extra) == 1:
@@ -80,16 +85,20 @@ def compare_with_source(package: Package, document: Markdown) -> Difference:
 
 
 def _unexplained_codes(package: Package, doc: DocTable, real_codes: Collection[str]) -> set[str]:
-    """The codes that the doc lists as today's, and that neither the plugin nor anything around it has."""
+    """Returns the codes that the doc lists as current, and that neither the plugin, a library nor the system has."""
     others = doc.codes.difference(real_codes, excused_codes(package))
     others = {code for code in others if not is_system_code(code)}
-    if not others:  # the usual case, which is spared the reading of tenses
+    if not others:  # the usual case, so the slow checks below are skipped
         return others
     return (others & _current_codes(package, doc)) - environment_variables(package)
 
 
 def _current_codes(package: Package, doc: DocTable) -> set[str]:
-    """The codes that the doc lists as today's. One that it calls removed is history."""
+    """Returns the codes that the doc lists as current, in rows or in terms (headings and list items).
+
+    Codes in a passage about earlier releases are left out. So is a cell that goes on as a sentence, like "`ACME_TOKEN`
+    is ignored", since that name may be no code at all.
+    """
     codes: set[str] = set()
     for row in doc.rows:
         if not row.is_sentence and not tense.is_history(package, row.codes[0].span, doc.document):
@@ -100,8 +109,14 @@ def _current_codes(package: Package, doc: DocTable) -> set[str]:
 
 def excused_codes(package: Package) -> set[str]:
     """Returns the codes that a doc may list although the plugin's table does not."""
-    codes = {*shared_codes(package), *other_vocabularies(package), *rpc_codes(package), *library_codes(package)}
+    codes = {
+        *shared_codes(package),  # of the transport that the plugins share
+        *other_vocabularies(package),  # in the source's other lists of names in capitals
+        *rpc_codes(package),  # those that only a script gets
+        *library_codes(package),  # in a library's `generated:errors` block
+    }
     codes.update(code.value for code in undeclared_raises(package))  # `undeclared` reports these
+    # The `source-contract` library, for plugins that offer data sources, raises its codes on the plugin's behalf.
     uses_source_contract = any("source-contract" in dependency.key for dependency in package.dependencies)
     if uses_source_contract or package.manifest["sources"]:
         codes |= _SOURCE_CONTRACT_CODES

@@ -1,4 +1,4 @@
-"""The tables in the docs against the table in source."""
+"""Checks the error codes that the docs list, in rows or in terms (headings, list items), against the source's table."""
 
 import re
 from collections.abc import Iterator
@@ -66,7 +66,7 @@ def _stale_rows(package: Package, doc: DocTable) -> Iterator[Problem]:
     """Yields a problem for each code of the doc that the source has renamed or dropped."""
     table = own_table(package)
     difference = compare_with_source(package, doc.document)
-    gone_from_source = set(unmentioned(package, difference.extra, table))
+    gone_from_source = set(unmentioned(package, difference.extra, table))  # not even a word of the source
     # Without a table, a code that the source still mentions may be raised in a way that was not recognised.
     stale = set(difference.extra) if table else gone_from_source
     # Where the doc also lacks a row, a stale one may only need its new name, and its text must not be lost.
@@ -79,6 +79,7 @@ def _stale_rows(package: Package, doc: DocTable) -> Iterator[Problem]:
                 yield _removed_code(package, code)._replace(edits=_row_removal(package, row, code))
             elif code.value in stale:
                 yield _removed_code(package, code)
+    # A heading or a list item is less surely a code than a row is. It counts only if the source lacks the word, too.
     for term in doc.terms:
         if term.value in difference.renamed:
             yield _renamed_code(package, term, difference.renamed[term.value])
@@ -88,6 +89,8 @@ def _stale_rows(package: Package, doc: DocTable) -> Iterator[Problem]:
 
 def _row_removal(package: Package, row: CodeRow, code: Fact[str]) -> list[Edit]:
     """Returns the edit that removes the row, if it is about this code alone and the source once had the code."""
+    if is_generated(row.table):  # another program writes that table
+        return []
     if _is_about_one_code(package, row) and _was_declared(package, code):
         return [row.span.lines.replace("")]
     return []
@@ -109,19 +112,19 @@ def _removed_code(package: Package, code: Fact[str]) -> Problem:
 
 
 def _is_about_one_code(package: Package, row: CodeRow) -> bool:
-    """Whether the row has one code in a column of codes, and names no code that is still declared."""
-    if not row.is_in_code_column or len(row.codes) > 1 or not row.is_only_codes:
+    """Whether the row is about a single code and nothing else, so that removing it loses no other information."""
+    if not row.is_in_code_column:  # a row in a table of symptoms is about the symptom
         return False
-    if is_generated(row.table):
+    if len(row.codes) > 1 or not row.is_only_codes:  # "`A`, `B`", or "`A` (on upload)"
         return False
-    named_codes = CODE.findall(row.span.text)
+    named_codes = CODE.findall(row.span.text)  # its other cells may explain a code that still exists
     return declared_codes(package).keys().isdisjoint(named_codes)
 
 
 def _was_declared(package: Package, code: Fact[str]) -> bool:
     """Whether Git shows that the source's table had the code while the doc had this row."""
     table = own_table(package)
-    if not table:  # that no raise was found does not show that there is none
+    if not table:  # without a table there is no proof: the code may be raised in a way that was not recognised
         return False
     places = [table.constant.name_span, *(entry.span for entry in table.written)]
     return evidence.was_in_step(package, code.span, places, lambda earlier: code.value in declared_codes(earlier))
@@ -139,7 +142,7 @@ def stale_text(package: Package) -> Verdicts:
         return
     rows_by_table: dict[Table, list[CodeRow]] = {}
     for row in _all_rows(package):
-        if row.codes[0].value in table.entries:
+        if row.codes[0].value in table.entries:  # a generated row has one code. `stale-row` reports an unknown one.
             rows_by_table.setdefault(row.table, []).append(row)
     for doc_table, rows in rows_by_table.items():
         if is_generated(doc_table):
@@ -149,9 +152,10 @@ def stale_text(package: Package) -> Verdicts:
 
 
 def _compare_texts(rows: list[CodeRow], entries: list[CodeEntry], texts: list[str]) -> Verdicts:
+    """Checks that each row has its code's text from the source. The three lists have one item for each row."""
     verdicts: list[Problem | None] = []
     for row, entry, text in zip(rows, entries, texts, strict=True):
-        if not text:
+        if not text:  # the source gives this code no such text
             continue
         if _letters(text) in _letters(row.span.text):
             verdicts.append(AGREES)
@@ -159,7 +163,8 @@ def _compare_texts(rows: list[CodeRow], entries: list[CodeEntry], texts: list[st
             message = f"The row of `{entry.code}` does not have the source's text"
             related = [(entry.span, "declared here")]
             verdicts.append(Problem(row.span, message, "Generate it again.", related, entry.code, details=text))
-    if verdicts.count(AGREES) * 2 >= len(verdicts):  # otherwise the generator does not print this text
+    # If most rows lack their text, the generator does not print that kind of text at all, and no row is stale.
+    if verdicts.count(AGREES) * 2 >= len(verdicts):
         yield from verdicts
 
 
@@ -188,7 +193,7 @@ def no_doc_table(package: Package) -> Verdicts:
     if any(document.generated("errors") for document in documents):
         if not doc_tables(package):
             yield Unread(package.span, "the codes in the docs", "their generated block has no rows", "Generate it.")
-        return
+        return  # the generated block is the table
 
     table = own_table(package)
     related = [(table.constant.name_span, "the codes")] if table else []
@@ -200,7 +205,7 @@ def no_doc_table(package: Package) -> Verdicts:
         yield Problem(heading, "This section has neither code rows nor a link to them", hint, related)
 
     has_table_for_users = any(doc.role != "scripting" for doc in doc_tables(package))
-    if table and not has_table_for_users and not empty_headings:
+    if table and not has_table_for_users and not empty_headings:  # an empty section was just reported for this
         place = documents[0].source.span() if documents else package.span
         yield Problem(place, f"No doc has a table of the codes in `{table.constant.name}`", hint, related)
     yield AGREES

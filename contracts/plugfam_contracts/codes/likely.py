@@ -1,4 +1,4 @@
-"""What is only likely to be wrong: a code in a sentence, and the codes of a library that is not at hand."""
+"""Warns of error codes that are probably wrong: one named in a sentence, or one in a library's generated block."""
 
 from plugfam.readers.regex import Regex
 from plugfam.rules import AGREES, Fact, Package, Problem, RuleSet, Span, Verdicts, tense
@@ -60,7 +60,8 @@ def maybe_unknown(package: Package) -> Verdicts:
                 continue
             name = Fact(match[1].decode(), doc.source.span(*match.span(1)))
             meant = one_word_apart(name.value, sorted(library_codes(package)))
-            if not (meant or _is_used_as_code(name.span, real_codes)) or _may_exist(package, name.value):
+            looks_like_code = meant or _is_used_as_code(name.span, real_codes)  # else it may be any constant
+            if not looks_like_code or _may_exist(package, name.value):
                 continue
             if not is_plan(package, doc) and not tense.is_past(package, name.span, doc):
                 hint = f"Did you mean `{meant}`?" if meant else "Correct its name, or remove it."
@@ -68,20 +69,23 @@ def maybe_unknown(package: Package) -> Verdicts:
 
 
 def _is_used_as_code(name: Span, real_codes: set[str]) -> bool:
-    """Whether the words around the name call it a code, or a real code is its neighbour in a run or a list."""
+    """Whether a name in capitals is meant as an error code: the sentence calls it one, or a real code is next to it."""
     line = name.lines
     text_before = line._replace(end=name.start).text
     text_after = line._replace(start=name.end).text
     if _CALLED_A_CODE_BEFORE.search(text_before) or _CALLED_A_CODE_AFTER.match(text_after):
         return True
-    for run in _RUN_OF_CODES.findall(line.text):
+    for run in _RUN_OF_CODES.findall(line.text):  # such as "`TIMEOUT`, `OFFLINE` or `REFUSED`"
         words = run.split("`")
         if name.text in words and not real_codes.isdisjoint(words):
             return True
+    # If the name opens a list item, see whether a real code opens the item above or below.
     if _opening_code(line) != name.text:
         return False
-    line_above = name.source.span(max(line.start - 1, 0), max(line.start - 1, 0)).lines
-    return _opening_code(line_above) in real_codes or _opening_code(line.after.lines) in real_codes
+    end_of_line_above = max(line.start - 1, 0)
+    line_above = name.source.span(end_of_line_above, end_of_line_above).lines
+    line_below = line.after.lines
+    return _opening_code(line_above) in real_codes or _opening_code(line_below) in real_codes
 
 
 def _opening_code(line: Span) -> str:
@@ -111,10 +115,11 @@ def library_drift(package: Package) -> Verdicts:
     It lacks a code that this library defines, or has one that neither the library nor the plugin's source has. A newer
     release of the library may have more codes than plugfam knows.
     """
-    listed_codes = library_codes(package)
+    listed_codes = library_codes(package)  # the codes in the block
     if not listed_codes or not any(dependency.key.endswith("/plugin-contract") for dependency in package.dependencies):
         return
-    block = next(filter(None, (doc.generated("errors") for doc in package.docs)))
+    blocks = (doc.generated("errors") for doc in package.docs)
+    block = next(block for block in blocks if block)  # there is one, since codes were read from it
     for code in _PLUGIN_CONTRACT_CODES:
         if code in listed_codes:
             yield AGREES

@@ -1,4 +1,4 @@
-"""Writes the row that a doc table lacks."""
+"""Writes the row for an error code that a doc's table lacks, in the style of a model: an existing row beside it."""
 
 import re
 from collections import Counter
@@ -24,7 +24,7 @@ class NewRows:
     def __init__(self, doc: DocTable, required: dict[str, CodeEntry]) -> None:
         self._required = required
         row_counts = Counter(row.table for row in doc.rows)
-        self._table = max(row_counts, key=lambda table: row_counts[table])
+        self._table = max(row_counts, key=lambda table: row_counts[table])  # new rows go into the largest table
         self._row_by_code: dict[str, CodeRow] = {}
         for row in doc.rows:
             if row.table is self._table:
@@ -38,12 +38,12 @@ class NewRows:
         entry = self._required[code]
         other_titles = [cell.text for cell in self._table.header.cells[1:]]
         cells = [_as_cell(_text_for_column(entry, title)) for title in other_titles]
-        if not entry.next_step or not all(cells):
+        if not entry.next_step or not all(cells):  # a row must say what to do, and no text is made up
             return []
         previous = self._previous_rows[code]
         if previous:
             return [previous.span.after.replace("\n" + _row_like(previous, code, cells))]
-        first = next(iter(self._row_by_code.values()))
+        first = next(iter(self._row_by_code.values()))  # no row goes before the new one, so it becomes the first
         return [first.span.lines.before.replace(_row_like(first, code, cells) + "\n")]
 
     @cached_property
@@ -60,10 +60,11 @@ class NewRows:
         return previous_rows
 
     def _is_alphabetical(self) -> bool:
+        """Whether the doc's table is sorted by code."""
         in_doc = list(self._row_by_code)
         in_source = [code for code in self._required if code in self._row_by_code]
         if len(in_doc) < _MIN_SORTED_ROWS and in_doc == in_source:
-            return False
+            return False  # so few rows may be sorted by chance, and the source's order explains them as well
         return in_doc == sorted(in_doc)
 
 
@@ -98,7 +99,10 @@ def _row_like(model: CodeRow, code: str, other_cells: list[str]) -> str:
 
 
 def _code_cell_like(model: CodeRow, code: str) -> str:
-    """The code with the model's emphasis. Anything more, such as a link, belongs to the model alone."""
+    """Returns the code's cell with the model row's markup: "**`NEW`**" if the model has "**`OLD`**".
+
+    If the model's cell has more than markup, such as a link, none of it is copied.
+    """
     model_cell = model.cells[0].span.text
     model_code = model.codes[0].value
     if model_cell.strip("*_`") == model_code:

@@ -1,4 +1,4 @@
-"""The table against what the source raises."""
+"""Checks the source's table of error codes against the codes that the source raises."""
 
 from plugfam.rules import AGREES, Package, Problem, RuleSet, Unread, Verdicts
 from plugfam.rules.compare import difference, resolves
@@ -41,12 +41,13 @@ def unused(package: Package) -> Verdicts:
     table = own_table(package)
     if not table:
         return
-    shared = shared_codes(package)
+    shared = shared_codes(package)  # the shared transport raises these, so the plugin need not
     own_codes = [code for code in codes_for_the_model(package) if code not in shared]
     unraised = unmentioned(package, own_codes, table)
     yield from [AGREES] * (len(own_codes) - len(unraised))
 
-    # A misspelt raise leaves its code unraised, and `undeclared` has said which one was meant.
+    # If the source raises `TIMEOT`, `undeclared` reports that. `difference` pairs it with `TIMEOUT`, which is then
+    # not `missing`, so one typo gives one finding.
     misspellings = [code.value for code in undeclared_raises(package)]
     for code in difference(misspellings, unraised).missing:
         hint = "Raise it, or remove it here and from the docs."

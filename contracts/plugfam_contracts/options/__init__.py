@@ -1,4 +1,4 @@
-"""The options contract: the declared options are the truth, and docs, examples, code and the settings page follow."""
+"""The options contract: the docs, examples, code and settings page must agree with the options that are declared."""
 
 from plugfam.rules import Contract, Package, RuleSet
 from plugfam.surface.options import declared
@@ -7,10 +7,13 @@ from plugfam.surface.options.statements import other_stated_defaults
 
 
 def _has_options(package: Package) -> bool:
-    if package.host.shares_folder:  # such a host passes no options to code, so any in its source are a helper's
+    """Whether the plugin declares options, or its docs describe any, so that there is something to compare."""
+    # A host such as Claude Code passes no options to code, so any in the source belong to a helper program.
+    if package.host.shares_folder:
         return False
     if declared(package) or claims(package) or package.host.option_examples(package):
         return True
+    # Documented environment variables and other defaults count too, but not in a library, which has no host.
     return bool(package.hosts and (variable_claims(package) or other_stated_defaults(package)))
 
 

@@ -43,7 +43,11 @@ def stale_choice(package: Package) -> Verdicts:
     for passage in _passages(package):
         option = options[passage.key]
         verdicts = list(_check_run(package, passage, option))
-        yield from verdicts or _check_against_history(package, passage, option)
+        if verdicts:
+            yield from verdicts
+        else:  # the passage has no plain list of the choices, but may name the former ones in other words
+            yield from _check_against_history(package, passage, option)
+    # The docs of a `capabilities` option may also give each choice a row, in a table under the option's name.
     for declaration in package.manifest["capabilities"]["options"]["properties"]:
         if declaration["enum"] and declaration.key in options:
             yield from _check_tables_of_choices(package, declaration.key, options[declaration.key])
@@ -64,21 +68,25 @@ def _check_tables_of_choices(package: Package, key: str, option: Option) -> Verd
 
 
 def _passages(package: Package) -> list[_Passage]:
-    """Returns each passage about an option that has choices."""
+    """Returns each row, list item, sample comment and sentence of the docs that is about an option with choices."""
     keys = {key for key, option in declared(package).items() if option.choices}
     found = []
-    for claim in claims(package):
+    for claim in claims(package):  # each is a row, a list item or a line of a config sample
         entry = claim.entry
-        if claim.key.value in keys and not claim.is_ambiguous:
+        if claim.key.value in keys and not claim.is_ambiguous:  # an ambiguous key fits several options
+            # A sample's line has one value, so only a comment on it can list the choices.
             texts = [entry.text] if entry.sample is None else _comments_on(entry.text)
             values_cell = entry.values.span if entry.values else None
             found += [_Passage(claim.key.value, text, claim.listing.document, values_cell) for text in texts]
     names = [f"`{key}`".encode(errors="replace") for key in keys]
     for document in user_docs(package):
-        if not document.source.has(*names):
+        if not document.source.has(*names):  # quicker than reading the sentences
             continue
         for key, sentence in sentences_on_options(package, document):
-            if key in keys and not any(other.key == key and other.text.holds(sentence.before) for other in found):
+            if key not in keys:
+                continue
+            is_in_earlier_passage = any(other.key == key and other.text.holds(sentence.before) for other in found)
+            if not is_in_earlier_passage:
                 found.append(_Passage(key, sentence, document))
     return found
 
@@ -108,18 +116,21 @@ def _compare_declarations(key: str, option: Option) -> Verdicts:
 
 
 def _check_run(package: Package, passage: _Passage, option: Option) -> Verdicts:
-    """Checks the passage's run of values that has most of the option's choices, if that is at least half of it."""
+    """Checks a run of values in the passage, such as "`fast`, `safe` or `off`", against the option's choices.
+
+    Of several runs, the one with the most real choices is checked.
+    """
     real = _as_words(option.choices)
     runs = runs_of_choices(passage.text)
     run = max(runs, key=lambda run: sum(choice.value in real for choice in run), default=[])
     words = {choice.value for choice in run}
-    if not run or len(words & real) * 2 < len(words):
+    if not run or len(words & real) * 2 < len(words):  # fewer than half are choices, so it lists something else
         return
-    allowed = {*real, *declared(package), "null", "undefined"}
+    allowed = {*real, *declared(package), "null", "undefined"}  # a run may name another option, or "not set"
     wrong = [choice for choice in run if choice.value not in allowed]
     is_whole_list = passage.values_cell is not None and passage.values_cell.holds(run[0].span)
     missing = real - words
-    if not is_whole_list:
+    if not is_whole_list:  # outside a Values column, it may leave out a choice that the docs name elsewhere
         missing = {word for word in missing if not mentions.is_in_docs(package, word)}
     if not (wrong or missing) or tense.is_past(package, run[0].span, passage.document):
         yield AGREES
@@ -175,9 +186,16 @@ def bad_example(package: Package) -> Verdicts:
     in a table, or used in the source. Values are checked against the option's choices and its Jelly setting. The keys
     inside a value are checked where a JSON Schema allows no others.
     """
+    yield from _check_host_examples(package)
+    yield from _check_sample_values(package)
+
+
+def _check_host_examples(package: Package) -> Verdicts:
+    """Checks each option that an example of the host's config, such as opencode.json, gives the plugin."""
     options = declared(package)
-    all_claims = claims(package)
-    known = {key.partition(".")[0] for key in [*options, *(claim.key.value for claim in all_claims)]}
+    documented = [claim.key for claim in claims(package)]
+    all_keys = [*options, *(key.value for key in documented)]
+    known = {key.partition(".")[0] for key in all_keys}  # an example's keys are top-level: `server` of `server.port`
     for given in package.host.option_examples(package):
         option = options.get(given.key)
         if option:
@@ -185,15 +203,22 @@ def bad_example(package: Package) -> Verdicts:
             yield from check_inner_keys(given, option)
         elif given.key in known or mentions.is_in_source(package, given.key):
             yield AGREES
-        elif closest(given.key, known) or (known and given.key not in mentions.keys_in_backticks(package)):
+        elif not known:  # no option could be read at all, so there is nothing to compare with
+            continue
+        elif closest(given.key, known) or given.key not in mentions.keys_in_backticks(package):
+            # The key looks like a typo, or no doc describes it either.
             message = f"{package.name} has no option `{given.key}`"
             hint = "Remove it, or add it to the options table."
-            first_known = all_claims[0].key if all_claims else next(iter(options.values()))
+            first_known = documented[0] if documented else next(iter(options.values()))  # where the options are
             yield resolves(Fact(given.key, given.key_span), known, message, hint, among=first_known.span)
 
-    for claim in all_claims:
-        option = options.get(claim.key.value)
+
+def _check_sample_values(package: Package) -> Verdicts:
+    """Checks that each value in a doc's config sample is one of its option's choices."""
+    for claim in claims(package):
+        option = declared(package).get(claim.key.value)
         if option and option.choices and claim.entry.sample is not None:
             problem = check_choice(claim.entry.sample, option)
+            # A sample may show a wrong value on purpose, as a former one or as one that is refused.
             if not problem or tense.is_about_today(package, claim.key.span, claim.listing.document):
                 yield problem

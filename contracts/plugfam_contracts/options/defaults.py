@@ -1,4 +1,4 @@
-"""The docs, the manifests and the source state the same defaults."""
+"""Checks that the docs, the manifests and the source all give each option the same default."""
 
 from plugfam.readers.data import Node, show
 from plugfam.readers.regex import Regex
@@ -28,13 +28,22 @@ def stale_default(package: Package) -> Verdicts:
     compared. The fix rewrites a cell that is only a value in backticks, where Git shows that the declaration had that
     value. Upgrade notes are left alone.
     """
-    defaults_file = package.host.defaults_file
+    yield from _say_if_nothing_to_compare(package)
+    yield from _check_stated_defaults(package)
+
+
+def _say_if_nothing_to_compare(package: Package) -> Verdicts:
+    """Yields a note if no doc lists the options, or if the host's file of defaults is missing."""
+    defaults_file = package.host.defaults_file  # such as Agent Zero's default_config.yaml
     has_options = declared(package) or package.host.option_examples(package)
     if has_options and not claims(package) and not variable_claims(package):
         yield Unread(package.span, "the options table", "no doc has one", ADD_ROWS_HINT)
     elif defaults_file and not package.has(defaults_file):
         yield Unread(package.span, "the options table", f"there is no {defaults_file}", "Add that file.")
 
+
+def _check_stated_defaults(package: Package) -> Verdicts:
+    """Checks each default in the docs against the declared one, and notes those whose declaration was not found."""
     unread = []
     for stated in stated_defaults(package):
         option = option_named(package, stated.key)
@@ -42,11 +51,11 @@ def stale_default(package: Package) -> Verdicts:
             if _should_be_declared(package, stated):
                 unread.append(stated)
             continue
-        # Where the declarations disagree, `stale-fallback` says so.
-        verdicts = [_states(stated, default) for default in option.defaults]
-        if any(verdicts):
+        matches = [_states(stated, default) for default in option.defaults]
+        is_comparable = None not in matches  # None: the doc is prose, or the code computes the default
+        if any(matches):  # one is enough: `stale-fallback` reports declarations that disagree with each other
             yield AGREES
-        elif None not in verdicts and not tense.is_past(package, stated.value.span, stated.document):
+        elif is_comparable and not tense.is_past(package, stated.value.span, stated.document):
             yield _stale_default_problem(package, stated, option)
     if unread:
         names = listed([f"`{key}`" for key in dict.fromkeys(stated.key for stated in unread)], "and")
@@ -92,8 +101,10 @@ def _fix_default(package: Package, stated: StatedDefault, option: Option) -> lis
     """Returns the edit that puts the declared default into the cell, if the cell is surely what is wrong."""
     cell = stated.cell
     default = option.default
-    # A Jelly setting only repeats the default that the source has, and a fallback may be one of several.
-    if not cell or not option.has_form("schema", "defaults"):
+    if not cell:  # a sentence is never rewritten
+        return []
+    # Only a schema or an object of defaults is trusted. A manifest's setting is a copy, and `?? 5` may be one of many.
+    if not option.has_form("schema", "defaults"):
         return []
     is_only_a_value = len(cell.code) == 1 and cell.text.endswith("`")
     is_written_as_json = cell.text.startswith('`"') or not isinstance(default.value, str)
@@ -102,7 +113,7 @@ def _fix_default(package: Package, stated: StatedDefault, option: Option) -> lis
     is_disputed = any(problem and problem.subject == stated.key for problem in _compare_defaults(package))
     if not is_only_a_value or would_break_table or is_disputed:
         return []
-    # In "`300000` | How long to wait (5 min)", a new number would leave the row at odds with itself, and passing.
+    # In "`300000` | How long to wait (5 min)", a new number would leave "5 min" wrong, with no finding left to say so.
     rest_of_row = cell.span.lines.text.replace(cell.span.text, "", 1)
     if _AMOUNT.search(rest_of_row):
         return []
@@ -130,6 +141,7 @@ def stale_fallback(package: Package) -> Verdicts:
 
 @once
 def _compare_defaults(package: Package) -> list[Problem | None]:
+    """Compares each option's main default with every other place in the plugin that gives it a default."""
     options = declared(package)
     if not options:
         return []
@@ -140,7 +152,9 @@ def _compare_defaults(package: Package) -> list[Problem | None]:
     verdicts: list[Problem | None] = []
     for key, repeat in repeats:
         default = options[key].default
-        if not _is_comparable(repeat) or not _is_comparable(default) or _FORMAT_VERSION.fullmatch(key):
+        if not _is_comparable(repeat) or not _is_comparable(default):
+            continue
+        if _FORMAT_VERSION.fullmatch(key):  # a config that lacks `config_version` is an old one, so its fallback is too
             continue
         is_same_as_text = str(repeat.value).lower() == show(default.value)  # "8080" for 8080, or "True" for true
         if is_same_as_text or repeat.value == default.value:
@@ -152,11 +166,15 @@ def _compare_defaults(package: Package) -> list[Problem | None]:
 
 
 def _repeated_defaults(option: Option) -> list[Node]:
-    """Returns the defaults that must equal the first. A lone fallback counts if the others are in manifests."""
+    """Returns the option's defaults other than its main one, which is the first that a schema or the like declares.
+
+    A fallback is the 5 of `options.limit ?? 5`. It counts only if it is the code's one default for the option: no other
+    fallback exists, and all other declarations are in manifests, which run nothing.
+    """
     stated = [declaration for declaration in option.declarations if declaration.default is not None]
     firm = [declaration for declaration in stated if declaration.form != "fallback"]
     fallbacks = [declaration for declaration in stated if declaration.form == "fallback"]
-    repeats = firm[1:]
+    repeats = firm[1:]  # all but the main one
     if firm and len(fallbacks) == 1 and all(other.is_in_manifest for other in firm):
         repeats += fallbacks
     return [declaration.default for declaration in repeats if declaration.default is not None]

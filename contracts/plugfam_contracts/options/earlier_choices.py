@@ -31,14 +31,20 @@ def maybe_stale_choice(package: Package) -> Verdicts:
 
 
 def _check_run(package: Package, claim: Claim, run: list[Fact[str]]) -> Verdicts:
+    """Checks values that a doc lists, such as "`low` or `high`", against the lists of strings in the source.
+
+    Nothing ties the setting to one of those lists. So a difference is reported only if Git shows that the most similar
+    list once had exactly the doc's values.
+    """
     documented = {word.value for word in run}
+    # A list is similar if it has at least half of the doc's values.
     similar = [strings for strings in _all_lists(package) if len(strings.value & documented) * 2 >= len(documented)]
     if not similar:
         return
     if any(strings.value == documented for strings in similar):
         yield AGREES
         return
-    nearest = min(similar, key=lambda strings: len(strings.value ^ documented))
+    nearest = min(similar, key=lambda strings: len(strings.value ^ documented))  # the fewest differences
     path = package.relative(nearest.span.source)
 
     def had_this_list(earlier: Package) -> bool:

@@ -1,4 +1,4 @@
-"""Values in the docs that no declaration contradicts outright, and that Git shows the source has moved away from."""
+"""Warns of a value in the docs that Git shows was an option's default, before the source changed it."""
 
 import re
 from collections.abc import Iterator
@@ -51,8 +51,9 @@ def maybe_stale_default(package: Package) -> Verdicts:
     yield from _check_samples(package)
     for stated in (*stated_defaults(package), *other_stated_defaults(package)):
         option = option_named(package, stated.key)
+        # `other_stated_defaults` come from tables about something else, so a name there need not mean the option.
         if option and option.default and stated in stated_defaults(package):
-            yield from _check_vague_word(package, stated, option.default)
+            yield from _check_vague_word(package, stated, option.default)  # `stale-default` compares all other values
         elif not _is_default_of_parameter(package, stated):  # which `tools/stale-default` compares
             yield from _check_against_given_values(package, stated)
 
@@ -69,17 +70,22 @@ def _is_default_of_parameter(package: Package, stated: StatedDefault) -> bool:
 
 
 def _check_vague_word(package: Package, stated: StatedDefault, default: Node) -> Iterator[Problem]:
-    """`stale-default` takes `auto` or `none` for a description. Git may show that it was the value itself."""
+    """Reports a documented default such as `auto` or `none` if Git shows that the option once had that very value.
+
+    `stale-default` skips such a word, since it may only describe the default.
+    """
     written = stated.value.value
-    if not default.text or not _WORD_IN_BACKTICKS.fullmatch(written) or states(written, default.value) is not None:
+    if not default.text or not _WORD_IN_BACKTICKS.fullmatch(written):  # only a word can be a string's former value
+        return
+    if states(written, default.value) is not None:  # `stale-default` has compared it
         return
 
-    def had_it(earlier: Package) -> bool:
+    def was_default(earlier: Package) -> bool:
         option = option_named(earlier, stated.key)
         return option is not None and states(written, option.default.value) is True
 
     is_past = tense.is_past(package, stated.value.span, stated.document)
-    if not is_past and evidence.was_in_step(package, stated.value.span, [default.span], had_it):
+    if not is_past and evidence.was_in_step(package, stated.value.span, [default.span], was_default):
         yield _former_default(stated.key, written, stated.value.span, default)
 
 
@@ -90,13 +96,16 @@ def _former_default(key: str, written: str, place: Span, default: Node) -> Probl
 
 
 def _check_samples(package: Package) -> Verdicts:
+    """Checks each config sample that mostly shows the defaults, since its other values may be former defaults."""
     options = declared(package)
+    # `stale-default` checks the values of a sample that says it shows the defaults.
     stated_places = {stated.value.span for stated in stated_defaults(package)}
     by_sample: dict[Span, list[Claim]] = {}
     for claim in claims(package):
         option = options.get(claim.key.value)
         sample = claim.entry.sample
         is_one_value = sample is not None and isinstance(sample.value, str | int | float)
+        # Where the default is empty, a sample is bound to show some other value.
         if is_one_value and option and option.default and option.default.value not in ("", None):
             by_sample.setdefault(claim.listing.span, []).append(claim)
 
@@ -104,7 +113,7 @@ def _check_samples(package: Package) -> Verdicts:
         others = [claim for claim in sample_claims if not _shows_default(package, claim)]
         default_count = len(sample_claims) - len(others)
         if default_count < max(len(others), _FEWEST_DEFAULTS_IN_SAMPLE):
-            continue
+            continue  # this sample shows a setup of its own, and not the defaults
         yield from [AGREES] * default_count
         for claim in others:
             if claim.entry.sample is not None and claim.entry.sample.span not in stated_places:
@@ -118,16 +127,19 @@ def _shows_default(package: Package, claim: Claim) -> bool:
 
 
 def _check_sample_value(package: Package, claim: Claim) -> Iterator[Problem]:
+    """Reports a value in a config sample if Git shows that it was the option's default while the sample had it."""
     key = claim.key.value
     sample = claim.entry.sample
     default = declared(package)[key].default
     if sample is None or tense.is_past(package, sample.span, claim.listing.document):
         return
 
-    def had_it(earlier: Package) -> bool:
-        return not _has_same_line(earlier, default) and _shows_default(earlier, claim)
+    def was_default(earlier: Package) -> bool:
+        if _has_same_line(earlier, default):  # a quick way to see that the default was already today's
+            return False
+        return _shows_default(earlier, claim)
 
-    if evidence.was_in_step(package, sample.span, [default.span], had_it):
+    if evidence.was_in_step(package, sample.span, [default.span], was_default):
         yield _former_default(key, f"`{show(sample.value)}`", sample.span, default)
 
 
@@ -136,7 +148,8 @@ def _has_same_line(earlier: Package, default: Node) -> bool:
 
     It spares reading all the options anew for each of a hundred commits that changed something else.
     """
-    if default.span.text.strip("\"'") != show(default.value).strip('"'):  # it is worked out, as `2 * MINUTE` is
+    is_literal = default.span.text.strip("\"'") == show(default.value).strip('"')
+    if not is_literal:  # the value of `2 * MINUTE` can change while its line stays the same
         return False
     source = default.span.source
     line = default.span.lines.text.encode()
@@ -144,35 +157,52 @@ def _has_same_line(earlier: Package, default: Node) -> bool:
 
 
 def _check_against_given_values(package: Package, stated: StatedDefault) -> Verdicts:
+    """Checks a documented default that has no declaration against the values that the code gives to that name."""
     plain = _PLAIN_VALUE.fullmatch(stated.value.value)
-    if not plain:
+    if not plain:  # prose, such as "the current folder"
         return
-    value = (plain["code"] or plain["text"] or plain["bare"]).lower()
+    value = (plain["code"] or plain["text"] or plain["bare"]).lower()  # without its backticks or quotes
     given = _given_values(mentions.sources(package), stated.key)
     if any(other.text == value for other in given):
         yield AGREES
         return
     if not given or tense.is_past(package, stated.value.span, stated.document):
         return
-    fallbacks = [other for other in given if other.is_fallback]
-    is_own_name = len(words_of(last_step(stated.key))) > 1  # a `limit` may be any function's
-    if is_own_name and len({fallback.text for fallback in fallbacks}) == 1 and fallbacks[0].text not in ("", "0"):
+    fallback = _sure_fallback(stated.key, given)
+    if fallback:
         message = (
-            f"`{stated.key}` defaults to {stated.value.value} here, but the source falls back on `{fallbacks[0].text}`"
+            f"`{stated.key}` defaults to {stated.value.value} here, but the source falls back on `{fallback.text}`"
         )
-        related = [(fallbacks[0].span, "the fallback")]
+        related = [(fallback.span, "the fallback")]
         yield Problem(stated.value.span, message, "Change the one that is wrong.", related, subject=stated.key)
-        return
-    paths = list(dict.fromkeys(package.relative(other.span.source) for other in given))[:MAX_FILES_IN_HISTORY]
-
-    def gave_it(earlier: Package) -> bool:
-        earlier_values = _given_values([earlier.binary(path) for path in paths], stated.key)
-        return any(other.text == value for other in earlier_values)
-
-    if evidence.was_in_step(package, stated.value.span, [package.binary(path).span() for path in paths], gave_it):
+    elif _was_given(package, stated, value, given):
         message = f"`{stated.key}` defaults to {stated.value.value} here, which the source no longer gives it"
         related = [(given[0].span, "a value that it has now")]
         yield Problem(stated.value.span, message, "State today's default.", related, subject=stated.key)
+
+
+def _sure_fallback(key: str, given: list[_GivenValue]) -> _GivenValue | None:
+    """Returns the fallback that is surely the key's default, such as the 3 of `guard.readCap ?? 3`, if there is one."""
+    if len(words_of(last_step(key))) <= 1:  # a one-word name such as `limit` may be any function's
+        return None
+    fallbacks = [other for other in given if other.is_fallback]
+    if len({fallback.text for fallback in fallbacks}) != 1:
+        return None
+    fallback = fallbacks[0]  # all have the same value
+    return None if fallback.text in ("", "0") else fallback  # these two may stand for "work it out"
+
+
+def _was_given(package: Package, stated: StatedDefault, value: str, given: list[_GivenValue]) -> bool:
+    """Whether Git shows that the code gave the name this value while the doc stated it. `given` has today's values."""
+    distinct_paths = dict.fromkeys(package.relative(other.span.source) for other in given)
+    paths = list(distinct_paths)[:MAX_FILES_IN_HISTORY]  # reading a file's history is slow
+
+    def gave_value(earlier: Package) -> bool:
+        earlier_values = _given_values([earlier.binary(path) for path in paths], stated.key)
+        return any(other.text == value for other in earlier_values)
+
+    files = [package.binary(path).span() for path in paths]
+    return evidence.was_in_step(package, stated.value.span, files, gave_value)
 
 
 def _given_values(sources: list[Source], key: str) -> list[_GivenValue]:
@@ -182,12 +212,13 @@ def _given_values(sources: list[Source], key: str) -> list[_GivenValue]:
     found = []
     for source in sources:
         data = source.data.lower()
+        # `cache !== false` makes true the default, and `cache === true` makes it false.
         for match in re.finditer(name + _SWITCH, data):
             is_on = bool(match["on"])
             found.append(_GivenValue("true" if is_on else "false", source.span(*match.span()), is_fallback=is_on))
-        for match in re.finditer(name + _GIVEN_VALUE, data):
+        for match in re.finditer(name + _GIVEN_VALUE, data):  # such as `maxAge = 5` or `maxAge ?? 5`
             text = match["value"].decode(errors="replace")
             is_string = text.startswith(("'", '"'))
-            text = text[1:-1] if is_string else text.replace("_", "")
+            text = text[1:-1] if is_string else text.replace("_", "")  # drop the quotes, or the "_" of 30_000
             found.append(_GivenValue(text, source.span(*match.span("value")), is_fallback=b"??" in match[0]))
     return found

@@ -1,4 +1,4 @@
-"""Names in the docs that no declaration covers, and that Git shows the source once had."""
+"""Finds names of settings in the docs that the source no longer has, and asks Git whether it once had them."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -18,10 +18,14 @@ _NAME_OF_SEVERAL_WORDS = re.compile(r"[a-z][a-z0-9]*([A-Z]|_[a-z])\w*")  # `maxR
 
 @once
 def other_keys_not_in_source(package: Package) -> list[Claim]:
-    """Each step that the code lacks, of the keys in a table of settings that are not the declared options."""
-    claimed = {claim.key.span for claim in claims(package)}
+    """Returns the names that a doc's table of settings has and the source lacks, leaving out the plugin's own options.
+
+    Each part of a dotted key, such as `maxRetries` of `http.maxRetries`, is looked up on its own.
+    """
+    claimed = {claim.key.span for claim in claims(package)}  # the rows about options, which are checked as such
     found: dict[str, Claim] = {}
     for listing in listings(package):
+        # A table of parameters is about a tool, and the `tools` contract checks it.
         if listing.form != "table" or not listing.is_under_options or "param" in listing.title:
             continue
         for entry in listing.entries:
@@ -52,32 +56,35 @@ def _files_that_had_a_name(package: Package) -> dict[str, list[str]]:
     return evidence.files_that_had(package, mentions.sources(package), missing)
 
 
-def once_had(package: Package, name: Fact[str], paths: list[str], has_it: Callable[[Package], bool]) -> bool:
-    """Whether Git shows a version of these files that `has_it`, while the doc had the name."""
+def once_had(package: Package, name: Fact[str], paths: list[str], has_name: Callable[[Package], bool]) -> bool:
+    """Whether `has_name` is true for some earlier version of these files, from the time when the doc had the name."""
     word = name.value.encode(errors="replace")
 
     def count_in(version: Package) -> int:
         return sum(version.binary(path).data.count(word) for path in paths)
 
-    # Reading the options is slow, so it is done only where the name stood more often than in any later version.
+    # `has_name` is slow, and the versions come newest first. A commit that removed the name lowered the word's count,
+    # so `has_name` is asked only about a version that has the word more often than every later one.
     highest_count = count_in(package)
 
-    def had_it(earlier: Package) -> bool:
+    def had_name(earlier: Package) -> bool:
         nonlocal highest_count
         count = count_in(earlier)
         if count <= highest_count:
             return False
         highest_count = count
-        return has_it(earlier)
+        return has_name(earlier)
 
     files: list[Span] = [package.binary(path).span() for path in paths]
-    return evidence.was_in_step(package, name.span, files, had_it)
+    return evidence.was_in_step(package, name.span, files, had_name)
 
 
 def gone_from_manifest(package: Package) -> Iterator[Fact[str]]:
     """Yields each name in the docs' backticks that `capabilities.options` once had as a key, and nothing has today."""
-    schema = package.manifest["capabilities"]["options"]
-    candidates = [stray for stray in strays(package) if not stray.name.value.isupper()] if schema else []
+    if not package.manifest["capabilities"]["options"]:
+        return
+    # A stray is a name in backticks that the manifest and the code lack. One in capitals is a code or a variable.
+    candidates = [stray for stray in strays(package) if not stray.name.value.isupper()]
     if not candidates:  # so that a clean run does not start Git
         return
     former_keys: set[str] = set()

@@ -1,4 +1,4 @@
-"""Where an option's key stands outside its declaration and the tables: in prose, in comments and in the source."""
+"""Searches the docs' prose, the comments and the source for an option's key, outside its declaration and the tables."""
 
 import re
 from collections.abc import Iterator
@@ -63,10 +63,14 @@ def is_in_prompts(package: Package, key: str) -> bool:
 
 
 def may_be_put_together(package: Package, variable: str) -> bool:
-    """Whether the source has a start of the variable's name alone, as in `"ACME_" + name` or `ACME_${name}`."""
+    """Whether the code may build the variable's name from parts, as in `"ACME_" + name` or `ACME_${name}`."""
     words = variable.split("_")
-    starts = "|".join("_".join(words[:count]) for count in range(1, len(words)))
-    pattern = re.compile(rf"""["'`]({starts})_(["'%]|\$?\{{[^`"'\n]*\}}(?P<ending>\w*)|[${{])""".encode())
+    starts = "|".join("_".join(words[:count]) for count in range(1, len(words)))  # "ACME|ACME_API" for ACME_API_URL
+    opening = rf"""["'`]({starts})_"""  # "ACME_
+    end_or_format = r"""["'%]"""  # "ACME_" or "ACME_%s"
+    placeholder = r"""\$?\{[^`"'\n]*\}(?P<ending>\w*)"""  # ${name}_URL or {name}
+    other_expansion = r"[${]"  # $name, or a placeholder that has quotes in it
+    pattern = re.compile(f"{opening}({end_or_format}|{placeholder}|{other_expansion})".encode())
     for source in sources(package):
         for match in pattern.finditer(source.data):
             if variable.encode().endswith(match["ending"] or b""):  # `ACME_${name}_URL` gives only a name that ends so
@@ -83,7 +87,7 @@ def is_quoted(package: Package, key: str) -> bool:
 @once
 def sources(package: Package) -> list[Source]:
     """The plugin's code, with the files that are likeliest to have options first."""
-    if package.host.defaults_file:
+    if package.host.defaults_file:  # as in Agent Zero, where the host says which files may read an option
         found = [package.binary(path) for path in package.host.option_readers(package)]
     else:
         found = [module.source for module in _modules(package).values()]
@@ -100,11 +104,11 @@ def _offsets(source: Source, word: str) -> Iterator[int]:
 def _is_code(package: Package, source: Source, end: int, key: str) -> bool:
     """Whether the key that ends at this offset is a name or a whole string, and in no comment or message."""
     module = _modules(package).get(source.path)
-    if not module:  # a bundle, or another language
+    if not module:  # a bundle or another language is not parsed, so every occurrence counts
         return True
     syntax = module.at(end - 1)
     if syntax.type == "string_fragment":
-        return text_of(syntax).rpartition(".")[2] == key
+        return text_of(syntax).rpartition(".")[2] == key  # "port" or "server.port", but not "Bad port"
     return syntax.type != "comment"
 
 

@@ -1,4 +1,4 @@
-"""Each option in the docs exists, and each declared one is documented and read."""
+"""Checks that each option a doc claims (in a row, list item or sample) exists, and that each option is documented."""
 
 from collections import Counter
 
@@ -50,43 +50,51 @@ def unknown(package: Package) -> Verdicts:
     """
     if not package.hosts:  # a library's table may be about the plugins that use it
         return
-    options = declared(package)
-    defaults_file = package.host.defaults_file
+    defaults_file = package.host.defaults_file  # such as Agent Zero's default_config.yaml
     wrong = _unknown_claims(package)
-    yield from [AGREES] * (len(_named_claims(package)) - len(wrong))
+    known_count = len(_named_claims(package)) - len(wrong)
+    yield from [AGREES] * known_count
 
-    has_known_key = len(wrong) < len(_named_claims(package))
-    if wrong and not (has_known_key or defaults_file or package.host.option_examples(package)):
-        hint = "Name each option in the table as the source does."  # the tables may be about something else
+    # If no key matches, and nothing else shows that the plugin has options, the tables may be about something else.
+    if wrong and not (known_count or defaults_file or package.host.option_examples(package)):
+        hint = "Name each option in the table as the source does."
         yield Unread(wrong[0].key.span, "the options table", "the source has none of its keys", hint)
         return
     keys = [claim.key for claim in wrong]
     if defaults_file and package.has(defaults_file):
-        for key in package.host.option_bindings(package):
+        for key in package.host.option_bindings(package):  # the keys that the settings page sets
             if _is_in_defaults_file(package, key.value) or _has_fallback(package, key.value):
                 yield AGREES
             else:
                 keys.append(key)
     for key in keys:
-        if defaults_file:
-            message = f"`{key.value}` is not in {defaults_file}"
-            hint = "Give it a default there, or remove it here."
-            yield resolves(key, options, message, hint, among=package.text(defaults_file).span())
-        else:
-            yield resolves(key, options, f"The source has no option `{key.value}`", "Correct its name, or remove it.")
+        yield _no_such_option(package, key)
     yield from _check_variables(package)
     yield from _check_other_keys(package)
     yield from inner_keys.check_exist(package)
-    reported = {key.span.lines for key in keys}
+    reported_lines = {key.span.lines for key in keys}
     for name in former_names.gone_from_manifest(package):
-        if name.span.lines not in reported:
-            yield resolves(
-                name, options, f"The manifest no longer has `{name.value}`", "Correct its name, or remove it."
-            )
+        if name.span.lines not in reported_lines:
+            message = f"The manifest no longer has `{name.value}`"
+            yield resolves(name, declared(package), message, "Correct its name, or remove it.")
+
+
+def _no_such_option(package: Package, key: Fact[str]) -> Problem | None:
+    """Returns the finding for a key that is no option. It suggests the most similar real one."""
+    options = declared(package)
+    defaults_file = package.host.defaults_file
+    if not defaults_file:
+        return resolves(key, options, f"The source has no option `{key.value}`", "Correct its name, or remove it.")
+    message = f"`{key.value}` is not in {defaults_file}"
+    hint = "Give it a default there, or remove it here."
+    return resolves(key, options, message, hint, among=package.text(defaults_file).span())
 
 
 def _named_claims(package: Package) -> list[Claim]:
-    """Returns the claims that give a key and no label, or none if there is nothing to compare them with."""
+    """Returns the docs' entries that name an option by its key (`api_key`), and not by a label ("API key").
+
+    It returns none if the plugin has no declarations or code to compare them with.
+    """
     defaults_file = package.host.defaults_file
     if defaults_file:
         has_declarations = package.has(defaults_file)
@@ -97,7 +105,7 @@ def _named_claims(package: Package) -> list[Claim]:
 
 @once
 def _unknown_claims(package: Package) -> list[Claim]:
-    """Returns the claims about options that the plugin lacks. A wrong section stands for its keys too."""
+    """Returns the docs' entries for options that the plugin lacks. An unknown `server` stands for `server.port` too."""
     options = declared(package)
     wrong: list[Claim] = []
     for claim in _named_claims(package):
@@ -110,36 +118,46 @@ def _unknown_claims(package: Package) -> list[Claim]:
 
 
 def _is_gone(package: Package, claim: Claim) -> bool:
-    """Whether a name that is not declared is surely no option."""
+    """Whether a documented key that is not declared is surely no option. The code may still read an undeclared one."""
     key = claim.key.value
-    options = declared(package)
-    name = last_step(key)
+    name = last_step(key)  # the `port` of `server.port`
     has_defaults_file = bool(package.host.defaults_file)
     if has_defaults_file and (_is_in_defaults_file(package, key) or _has_fallback(package, key)):
         return False
-    if not mentions.is_in_source(package, name) and not mentions.is_in_prompts(package, key):
+    is_used = mentions.is_in_source(package, name) or mentions.is_in_prompts(package, key)
+    if not is_used:
         # A bullet under "Configuration" may be about a file, a command or a value.
         is_like_an_option = claim.listing.form != "list" or "default" in claim.entry.text.text.lower()
-        if is_like_an_option or closest(key, options):
+        if is_like_an_option or closest(key, declared(package)):
             return True
     elif not has_defaults_file and mentions.is_quoted(package, name):
-        return False
+        return False  # as in `config["oldName"]`: the code may still accept the key
+    return _was_dropped_from_declarations(package, claim)
 
-    # The code still has the word, which may be for another thing.
-    siblings = {other: option for other, option in options.items() if section_of(other) == section_of(key)}
-    is_in_schema = any(option.has_form("schema") for option in siblings.values())
-    if claim.entry.default and claim.is_among_options and is_in_schema:
+
+def _was_dropped_from_declarations(package: Package, claim: Claim) -> bool:
+    """Whether a schema, or else Git, shows that the key is no option, where searching the code cannot tell."""
+    key = claim.key.value
+    section = section_of(key)
+    siblings = {other: option for other, option in declared(package).items() if section_of(other) == section}
+    # A schema lists all the options of its section. So a row with a default, among real options, must be in it.
+    section_has_schema = any(option.has_form("schema") for option in siblings.values())
+    if claim.entry.default and claim.is_among_options and section_has_schema:
         return True
     documented = {other.key.value for other in claims(package)}
-    has_new_sibling = not documented.issuperset(siblings)
+    has_undocumented_sibling = not documented.issuperset(siblings)
 
-    def declares_it(earlier: Package) -> bool:
+    def declares_key(earlier: Package) -> bool:
         option = declared(earlier).get(key)
-        return option is not None and (has_new_sibling or option.has_form("schema", "defaults", "type"))
+        if option is None:
+            return False
+        # Losing a mere `?? 5` or a manifest's setting proves little, unless an undocumented option suggests a rename.
+        return has_undocumented_sibling or option.has_form("schema", "defaults", "type")
 
+    # Search the history of the files that declare most of the section's options.
     counts = Counter(package.relative(option.declarations[0].place.key_span.source) for option in siblings.values())
     paths = [path for path, _count in counts.most_common(former_names.MAX_FILES_IN_HISTORY)]
-    return former_names.once_had(package, Fact(name, claim.key.span), paths, declares_it)
+    return former_names.once_had(package, Fact(last_step(key), claim.key.span), paths, declares_key)
 
 
 def _is_in_defaults_file(package: Package, key: str) -> bool:
@@ -171,7 +189,8 @@ def _check_variables(package: Package) -> Verdicts:
             yield AGREES
             continue
         undocumented_names = [other for other in read if other not in documented]
-        is_misspelt = claim.listing.form != "passing" and closest(name, undocumented_names, _NEARLY_THE_SAME)
+        is_listed = claim.listing.form != "passing"  # one that a sentence names in passing may be any program's
+        is_misspelt = is_listed and closest(name, undocumented_names, _NEARLY_THE_SAME)
         if not _is_history(package, claim) and (is_misspelt or former_names.was_in_source(package, claim.key)):
             message = f"Nothing reads the environment variable `{name}`"
             yield resolves(claim.key, undocumented_names, message, "Correct its name, or remove it.")
@@ -191,16 +210,18 @@ def not_in_source(package: Package) -> Verdicts:
     A schema in the source that has the option's neighbours must have the option too. Without one, a Jelly setting must
     be a word of the source, if most of the other settings are.
     """
-    if package.host.defaults_file:
+    if package.host.defaults_file:  # that file is the only declaration, and `unused` compares it with the code
         return
     options = declared(package)
     sections_with_schema = {section_of(key) for key, option in options.items() if option.is_in_source_as("schema")}
     only_in_source = [key for key, option in options.items() if not option.is_in_manifest]
+    # The `capabilities` library reads some options itself, so the source may lack them. Go on only if the source has
+    # an option that the manifest lacks, which suggests a rename.
     if package.manifest["capabilities"] and not only_in_source:
-        return  # its library reads some options, so the source's schema may have only the others
+        return
     settings = [key for key, option in options.items() if option.setting]
     unused_settings = [key for key in settings if not mentions.is_word_of_source(package, last_step(key))]
-    if len(unused_settings) * 2 >= len(settings):  # a library may read them
+    if len(unused_settings) * 2 >= len(settings):  # if the source lacks half of them, a library probably reads them
         unused_settings = []
     for key, option in options.items():
         if not option.is_in_manifest:
@@ -223,8 +244,19 @@ def undocumented(package: Package) -> Verdicts:
     options = declared(package)
     all_claims = claims(package)
     if any(claim.is_label and claim.key.value not in options for claim in all_claims):
-        return  # any option could be behind that label
+        return  # a row has a label such as "API key" in place of a key, and it could stand for any option
     listed_claims = [claim for claim in all_claims if claim.listing.form != "sample"]
+    generated_rows = [claim for claim in listed_claims if generated.is_in_block(claim.key.span)]
+    yield from _undocumented_options(package, listed_claims, generated_rows)
+    yield from _undocumented_variables(package)
+    yield from inner_keys.check_documented(package)
+    if generated_rows:
+        yield from _check_tables_beside_generated(package, listed_claims, generated_rows)
+
+
+def _undocumented_options(package: Package, listed_claims: list[Claim], generated_rows: list[Claim]) -> Verdicts:
+    """Checks that each declared option is documented. `listed_claims` are the docs' rows and list items on options."""
+    options = declared(package)
     documented = {claim.key.value for claim in listed_claims}
     for claim in listed_claims:  # one item may name several options: "`min`/`max`"
         section = section_of(claim.key.value)
@@ -242,43 +274,48 @@ def undocumented(package: Package) -> Verdicts:
             section = key.partition(".")[0] if listed_claims else ""
             missing_by_section.setdefault(section, []).append(key)
 
-    # A generated table is where the option belongs first, and its being stale is then the one finding.
-    generated_rows = [claim for claim in listed_claims if generated.is_in_block(claim.key.span)]
-    related = [(claim.key.span, "the others") for claim in (generated_rows or listed_claims)[-1:]]
+    # Point at the last row of the table that should get the option. A generated table comes first: if that block is
+    # reported as stale, this finding is dropped as a repeat.
+    rows = generated_rows or listed_claims
+    related = [(rows[-1].key.span, "the others")] if rows else []
     for section, keys in missing_by_section.items():
         names = listed([f"`{key}`" for key in keys], "or")
         yield Problem(options[keys[0]].span, f"No doc describes {names}", ADD_ROWS_HINT, related, section or keys[0])
-    yield from _undocumented_variables(package)
-    yield from inner_keys.check_documented(package)
-    if generated_rows:
-        yield from _check_tables_beside_generated(package, listed_claims, generated_rows)
 
 
 def _check_tables_beside_generated(
     package: Package, listed_claims: list[Claim], generated_rows: list[Claim]
 ) -> Verdicts:
-    """Checks that a table written by hand, which has all but one of the generated table's options, has that one too."""
+    """Reports a table written by hand that lacks just one of the generated table's options: it is meant to be full."""
     in_generated = {claim.key.value for claim in generated_rows} & declared(package).keys()
+    if len(in_generated) <= 2:  # "all but one" of so few options shows nothing
+        return
+    if _unknown_claims(package):  # the missing option may have a row under its old name, which `unknown` reports
+        return
     by_table: dict[Span, set[str]] = {}
     for claim in listed_claims:
         if claim.listing.form == "table" and claim not in generated_rows:
-            by_table.setdefault(claim.listing.span, set()).add(claim.key.value.partition(".")[0])
-    unknown_keys = _unknown_claims(package)  # `unknown` reports a rename
+            top_level_key = claim.key.value.partition(".")[0]  # a row for `oauth.scopes` covers `oauth`
+            by_table.setdefault(claim.listing.span, set()).add(top_level_key)
     for table, keys in by_table.items():
         missing = in_generated - keys
-        if len(missing) == 1 and len(in_generated) > 2 and not unknown_keys:
+        if len(missing) == 1:
             key = missing.pop()
             related = [(declared(package)[key].span, "declared here")]
             yield Problem(table.before.lines, f"This table lacks `{key}`", "Add a row.", related, subject=key)
 
 
 def _is_documented(package: Package, key: str, documented: set[str], sections: set[str]) -> bool:
-    """Whether a listing has the option or its section or, unless a listing is meant to be whole, any doc names it."""
+    """Whether the docs describe the option, in a table or list of options or, failing that, in a sentence or a sample.
+
+    `documented` has the keys in those tables and lists. `sections` has the keys that hold others, such as `server`.
+    """
     if key in documented or any(other.startswith(f"{key}.") for other in documented):
         return True
     options = declared(package)
     siblings = {other for other in options if section_of(other) == section_of(key)} - sections - {key}
-    if len(siblings) > 1 and siblings <= documented:  # the list is meant to be whole, so a mention elsewhere won't do
+    # A table that has all the other options of the section is meant to be complete, so a mention elsewhere won't do.
+    if len(siblings) > 1 and siblings <= documented:
         return False
     if section_of(key) in documented and siblings.isdisjoint(documented):  # one entry describes the whole section
         return True
@@ -287,6 +324,8 @@ def _is_documented(package: Package, key: str, documented: set[str], sections: s
 
 
 def _undocumented_variables(package: Package) -> Verdicts:
+    """Reports each environment variable that the source reads and no doc names, if others of its prefix are listed."""
+    # A variable that a sentence names in passing does not show that the docs mean to list them all.
     documented = {claim.key.value for claim in variable_claims(package) if claim.listing.form != "passing"}
     if not documented:
         return

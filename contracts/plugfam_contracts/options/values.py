@@ -1,4 +1,4 @@
-"""Checks a value that an example gives to an option against its choices and its Jelly setting."""
+"""Checks a value that a doc's example gives to an option against the option's choices, type, limits and schema."""
 
 from plugfam.readers.data import Node, show
 from plugfam.readers.regex import Regex
@@ -52,11 +52,12 @@ def check_inner_keys(given: Node, option: Option) -> Verdicts:
 
 
 def _check_keys(given: Node, schema: Node) -> Verdicts:
+    """Checks, at any depth, that the example's value has no key which its JSON Schema forbids."""
     properties = schema["properties"]
     others = schema["additionalProperties"]
-    is_closed = others.value is False and not schema["patternProperties"]
+    is_closed = others.value is False and not schema["patternProperties"]  # only the listed keys are allowed
     for member in given:
-        if not given.mapping:
+        if not given.mapping:  # a list, whose members are its items
             yield from _check_keys(member, schema["items"])
         elif member.key in properties.mapping:
             yield AGREES
@@ -65,7 +66,7 @@ def _check_keys(given: Node, schema: Node) -> Verdicts:
             message = f"`{given.key}` takes no key `{member.key}`"
             key = Fact(member.key, member.key_span)
             yield resolves(key, properties.mapping, message, "Remove it.", among=schema.span)
-        else:
+        else:  # a key of the user's choosing, such as an account's name
             yield from _check_keys(member, others)
 
 
