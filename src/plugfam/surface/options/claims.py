@@ -1,4 +1,4 @@
-"""What the docs say about the plugin's own options: which listings are about them, and which option each entry is."""
+"""Ties the docs to the options. A listing is a table, list or config sample; a claim is its entry for one option."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -48,6 +48,7 @@ def variable_claims(package: Package) -> list[Claim]:
     """Returns a claim for each environment variable that the docs list or mention."""
     found = []
     for listing in listings(package):
+        # Any table counts. Bullets and headings in capitals may be error codes, so their heading must speak of options.
         is_about_variables = listing.form == "table" or ABOUT_OPTIONS.search(listing.heading)
         if listing.form != "sample" and is_about_variables:
             entries = [entry for entry in listing.entries if VARIABLE.fullmatch(entry.key.value)]
@@ -59,7 +60,7 @@ def variable_claims(package: Package) -> list[Claim]:
 
 
 def _variables_in_passing(document: Markdown) -> Iterator[Claim]:
-    """Yields the first mention of each variable that a shell line sets, or that a sentence calls a variable."""
+    """Yields the first mention of each variable outside a listing: `ACME_PORT=80`, or "set `ACME_PORT` to …"."""
     source = document.source
     seen = set()
     for match in _END_OF_VARIABLE.finditer(source.data):
@@ -67,12 +68,14 @@ def _variables_in_passing(document: Markdown) -> Iterator[Claim]:
         is_assigned = source.data.startswith(b"=", match.end())
         if not is_assigned and not _speaks_of_variable(line.text.lower()):
             continue
+        # The match is only the `_PORT` of `ACME_PORT`, which is faster to find. Go back to where the name starts.
         start = line.start + len(source.data[line.start : match.start()].rstrip(_CAPITALS))
         name = source.span(start, match.end())
         if VARIABLE.fullmatch(name.text) and name.text not in seen:
             seen.add(name.text)
             entry = Entry(Fact(name.text, name), line)
-            yield Claim(entry.key, entry, Listing("passing", document, line, "", [entry]))
+            line_as_listing = Listing("passing", document, line, title="", entries=[entry])
+            yield Claim(entry.key, entry, line_as_listing)
 
 
 def _speaks_of_variable(line: str) -> bool:
@@ -83,11 +86,12 @@ def _speaks_of_variable(line: str) -> bool:
 def _claims_of(package: Package, listing: Listing) -> Iterator[Claim]:
     """Yields a claim for each entry of the listing, or none if the listing is about something else."""
     options = declared(package)
+    # Names in capitals are environment variables, which `variable_claims` reads.
     entries = [_without_brackets(entry) for entry in listing.entries if not entry.key.value.isupper()]
     sections = _sections_of(listing, options)
-    section = sections[0] if sections else ""
+    section = sections[0] if sections else ""  # the shortest, where several fit equally well
     paths = [_path_of(entry, section, options) for entry in entries]
-    # A sample is judged by its outermost keys.
+    # Count the entries that are real options. In a config sample, only the outermost keys are counted.
     judged = [path for path in paths if listing.form != "sample" or section_of(path) == section]
     declared_count = sum(path in options for path in judged)
     declared_count += sum(_is_renamed_section(entry, options) for entry in entries)
@@ -97,10 +101,11 @@ def _claims_of(package: Package, listing: Listing) -> Iterator[Claim]:
     for entry, path in zip(entries, paths, strict=True):
         name = entry.key.value
         if path in options or _KEY.fullmatch(name):
-            is_ambiguous = len(sections) > 1 and bool(section)
+            is_ambiguous = len(sections) > 1 and bool(section)  # a tie that the top level did not win
             key = Fact(path, entry.key.span)
             yield Claim(key, entry, listing, is_among_options=is_mostly_declared, is_ambiguous=is_ambiguous)
         elif listing.form == "table" and entry.default and _LABEL.fullmatch(name):
+            # The row names the option as a settings page does: "Max retries".
             yield Claim(Fact(_key_for_label(name, options), entry.key.span), entry, listing, is_label=True)
 
 
@@ -119,11 +124,13 @@ def _is_renamed_section(entry: Entry, options: dict[str, Option]) -> bool:
 
 
 def _path_of(entry: Entry, section: str, options: dict[str, Option]) -> str:
-    """Returns the dotted path of the option that the entry means. It may lie outside the listing's own `section`."""
+    """Returns the dotted path of the option that the entry means: `server.port` for `port` in a table of `server`."""
     name = entry.key.value
     path = in_section(section, name)
-    if is_declared(path, options) or entry.sample is not None:
+    is_in_sample = entry.sample is not None  # where the nesting shows the path, so that there is nothing to guess
+    if is_declared(path, options) or is_in_sample:
         return path
+    # A table may mix sections. Try the top level, and then the only section that has such a key.
     if is_declared(name, options):
         return name
     endings = [key for key in options if key.endswith(f".{name}")]
@@ -131,33 +138,53 @@ def _path_of(entry: Entry, section: str, options: dict[str, Option]) -> str:
 
 
 def _is_about_options(package: Package, listing: Listing, declared_count: int, *, is_mostly_declared: bool) -> bool:
-    """Whether the listing is about the plugin's options, and not a tool's arguments or another program's config."""
+    """Whether the listing is about the plugin's options, and not a tool's arguments or another program's config.
+
+    `declared_count` of its entries are real options. The less its titles say, the more of those it takes.
+    """
     if listing.form == "sample":
         return is_mostly_declared
-    says_so = any(word in listing.title or word in listing.heading for word in _TITLE_WORDS)
-    if _ABOUT_A_CALL.search(listing.heading) and not any(word in listing.heading for word in ("config", "setting")):
+    heading_says_config = "config" in listing.heading or "setting" in listing.heading
+    if _ABOUT_A_CALL.search(listing.heading) and not heading_says_config:
+        # Under "Tool options", one or two arguments may have an option's name by chance.
         return is_mostly_declared and declared_count > 2
-    if is_mostly_declared and (says_so or declared_count > 1 or "key" in listing.title):
-        return True
-    if is_mostly_declared and listing.form != "table" and listing.is_under_options:
-        return True
+    if is_mostly_declared:
+        is_titled = _has_options_title(listing) or "key" in listing.title
+        is_in_options_section = listing.form != "table" and listing.is_under_options
+        if declared_count > 1 or is_titled or is_in_options_section:
+            return True
+    return _is_table_of_defaults(package, listing, has_declared_key=declared_count > 0)
+
+
+def _is_table_of_defaults(package: Package, listing: Listing, *, has_declared_key: bool) -> bool:
+    """Whether a Default column and its titles show a table to be about the options, even if few of its rows are."""
     if listing.form != "table" or not any(entry.default for entry in listing.entries):
         return False
     if not package.host.defaults_file:
-        return says_so
-    if declared_count:
-        return says_so or "key" in listing.title
+        return _has_options_title(listing)
+    # The host has one file that declares every option, so it is known for sure which rows are options.
+    if has_declared_key:
+        return _has_options_title(listing) or "key" in listing.title
+    # No row is an option. The rows may be the fields of the items in an option such as `servers: []`.
     may_describe_list_items = any(option.takes_any_key for option in declared(package).values())
-    return says_so and not may_describe_list_items
+    return _has_options_title(listing) and not may_describe_list_items
+
+
+def _has_options_title(listing: Listing) -> bool:
+    """Whether the title of the keys' column, or the heading above, says "option", "setting" or "config"."""
+    return any(word in listing.title or word in listing.heading for word in _TITLE_WORDS)
 
 
 def _sections_of(listing: Listing, options: dict[str, Option]) -> list[str]:
-    """Returns the sections that have most of the listing's keys, or the one of them that its heading names."""
+    """Returns the sections of the config that the listing may be about: `["server"]` for a table of `host` and `port`.
+
+    These are the sections that have most of its keys. If its heading names one of them, only that one is returned.
+    """
     sections = best_sections((entry.key.value for entry in listing.entries), options)
     if listing.form == "sample":
         return [""] if "" in sections else []  # a sample spells its paths from the top level, which is ""
     heading_words = listing.heading.replace("_", " ")
-    for section in reversed(sections):
+    for section in reversed(sections):  # the longest name first, since it may contain a shorter one
         if section and section.lower().replace("_", " ") in heading_words:
             return [section]
     return sections

@@ -1,4 +1,4 @@
-"""The options that data declares: an object of defaults, a JSON Schema, or Jelly's settings."""
+"""Reads options from an object of defaults, a JSON Schema or Jelly's settings. A shape maps each path to its facts."""
 
 from collections import deque
 
@@ -11,11 +11,12 @@ MAX_OPTIONS = 2000  # of one schema or type, whose references may multiply
 
 
 def of_defaults(root: Node) -> Shape:
+    """Returns an option for each key at any depth: `server` and `server.port` for `{ server: { port: 80 } }`."""
     shape = {}
     pending = deque(root)
     while pending:
         node = pending.popleft()
-        if node.key == UNKNOWN_KEYS:
+        if node.key == UNKNOWN_KEYS:  # stands for a spread that could not be read
             continue
         dotted_path = ".".join(str(key) for key in node.path)
         shape[dotted_path] = Declaration("defaults", node, default=node)

@@ -1,4 +1,4 @@
-"""The options that a plugin declares, merged from its manifests and its source."""
+"""Merges a plugin's options from its shapes. A shape is the set of options that one schema, type or object declares."""
 
 import re
 from collections import Counter
@@ -26,12 +26,11 @@ _FORM_ORDER = ("schema", "defaults", "type", "setting", "fallback")
 
 @once
 def declared(package: Package) -> dict[str, Option]:
-    """Returns the plugin's options by dotted path. A section, such as `server` of `server.port`, is one too.
+    """Returns the plugin's options by dotted path. A section, such as `server` of `server.port`, is an option too.
 
-    A shape is the set of options that one schema, type or object of defaults declares. One is chosen as the main shape,
-    and each other adds what it says where it repeats the main one's keys.
+    One shape is chosen as the main one. Each other shape adds what it says, if it repeats the main one's keys.
     """
-    if package.host.defaults_file:
+    if package.host.defaults_file:  # such as default_config.yaml, which declares every option
         return _merged([_in_defaults_file(package)])
     capabilities = package.manifest["capabilities"]
     in_manifest = data_shapes.of_json_schema(capabilities["options"], capabilities)
@@ -39,13 +38,14 @@ def declared(package: Package) -> dict[str, Option]:
     settings.pop("", None)  # a setting with no key, which `jelly/malformed` reports
     in_settings = {key: data_shapes.of_setting(setting) for key, setting in settings.items()}
 
-    candidates = _candidates(package) if package.hosts else []
+    candidates = _candidates(package) if package.hosts else []  # only a plugin has options
     main = in_manifest or _likeliest(package, candidates, in_settings)
     shapes = [main]
     for name, shape in candidates:
         if shape is not main:
+            # What the code merely reads, or a type such as `ResolvedConfig`, may have keys that no user can set.
             has_only_options = not _is_only_read(shape) and not _WORKED_OUT.search(name)
-            shapes.append(_fitted(shape, main, adds_keys=has_only_options))
+            shapes.append(_aligned_with_main(shape, main, adds_keys=has_only_options))
     options = _merged([*shapes, in_settings])
     _add_default_constants(package, options)
     for key, setting in settings.items():
@@ -54,18 +54,23 @@ def declared(package: Package) -> dict[str, Option]:
 
 
 def is_declared(key: str, options: dict[str, Option]) -> bool:
-    """Whether the dotted path is an option, or lies in one that takes any key."""
+    """Whether the dotted path is an option, or lies in a section whose keys the user picks, as `env.HOME` does."""
     if key in options:
         return True
     section = key
     while "." in section:
         section = section_of(section)
-        if section in options:
-            if any(declaration.takes_any_key for declaration in options[section].declarations):
-                return True
-            has_own_keys = any(section_of(other) == section for other in options)
-            return options[section].takes_any_key and not has_own_keys
+        if section in options:  # the nearest declared section decides
+            return _has_free_keys(section, options)
     return False
+
+
+def _has_free_keys(section: str, options: dict[str, Option]) -> bool:
+    """Whether the user picks the section's keys: its type says so, or it starts empty and declares no keys."""
+    if any(declaration.takes_any_key for declaration in options[section].declarations):  # `[name: string]: string`
+        return True
+    has_own_keys = any(section_of(other) == section for other in options)
+    return options[section].takes_any_key and not has_own_keys
 
 
 def best_sections(keys: Iterable[str], options: Iterable[str]) -> list[str]:
@@ -97,7 +102,7 @@ def _merged(shapes: list[Shape]) -> dict[str, Option]:
     for shape in shapes:
         for key, declaration in shape.items():
             options.setdefault(key, Option([])).declarations.append(declaration)
-    options.pop("$schema", None)
+    options.pop("$schema", None)  # that key is for editors, and is no option
     for option in options.values():
         option.declarations.sort(key=lambda declaration: _FORM_ORDER.index(declaration.form))
     return options
@@ -106,7 +111,8 @@ def _merged(shapes: list[Shape]) -> dict[str, Option]:
 def _add_default_constants(package: Package, options: dict[str, Option]) -> None:
     """Gives an option such as `maxRetries` the constant `DEFAULT_MAX_RETRIES`, if it has no other default."""
     for key, option in options.items():
-        if option.defaults or not re.fullmatch(r"[\w.]+", key):
+        is_plain_name = re.fullmatch(r"[\w.]+", key)  # `server.maxRetries`, but not `x-api-key` or `*`
+        if option.defaults or not is_plain_name:
             continue
         name = "_".join(words_of(key)).upper()
         for constant in package.program.constants(f"DEFAULT_{name}"):
@@ -115,13 +121,16 @@ def _add_default_constants(package: Package, options: dict[str, Option]) -> None
 
 
 def _candidates(package: Package) -> list[tuple[str, Shape]]:
-    """Returns the name and shape of all that is named like the options. Most may be some function's own parameters."""
+    """Returns each shape that may be the plugin's options, with its name in the source, or "" if it has none.
+
+    The search goes by names such as `…Options` and `config`, so many of these are just some function's parameters.
+    """
     found = []
     for path in _schema_files(package):
         document = package.data(path)
         found.append(("", data_shapes.of_json_schema(document, document)))
     modules = _likely_modules(package)
-    if not modules:
+    if not modules:  # which spares the imports below
         return found
 
     from plugfam.surface.options.source_reads import reads
@@ -143,41 +152,54 @@ def _schema_files(package: Package) -> list[str]:
 
 
 def _likely_modules(package: Package) -> list[Module]:
-    """Returns the source files that may declare the options: all of a few, or else those named for it."""
+    """Returns the source files that may declare the options: all in a small plugin, else those like src/config.ts."""
     modules = package.program.modules
     if len(modules) <= _FEW_MODULES:
         return modules
+    # Skip the package's own folder, or every file of packages/config-sync would match.
     start = 0 if package.path == "." else len(package.path)
     return [module for module in modules if _LIKELY_PATH.search(module.source.path, start)]
 
 
 def _likeliest(package: Package, candidates: list[tuple[str, Shape]], settings: Shape) -> Shape:
     """Returns the shape of which the docs and the settings name the most keys, or else one with a usual name."""
-    best: Shape = {}
-    best_score = (False, 0, 0)
-    for name, shape in candidates:
-        known = listed_names(package) | settings.keys()
-        top_keys = _top_keys(shape)
-        shared = len(top_keys & known)
-        is_only_read = _is_only_read(shape)
-        has_usual_name = bool(_USUAL_NAME.fullmatch(name)) or (name == "Options" and _has_form(shape, "schema"))
-        is_named_enough = shared * 2 >= len(top_keys) or shared >= 3
-        # A name alone is enough, unless the docs list options and none of them is in this shape.
-        is_likely_by_name = has_usual_name and (shared > 0 or not known)
-        if not top_keys or not (is_named_enough or is_likely_by_name):
-            continue
-        known_at_any_depth = sum(last_step(key) in known for key in shape)
-        score = (shared > 0, known_at_any_depth, not is_only_read)  # an earlier item outweighs the later ones
-        if not best or score > best_score:
-            best, best_score = shape, score
-    if _is_only_read(best):  # a declared shape that has most of the same keys says more
+    if not candidates:  # which spares reading the docs
+        return {}
+    documented = listed_names(package) | settings.keys()
+
+    def score(shape: Shape) -> tuple[bool, int, bool]:
+        """An earlier item outweighs the later ones."""
+        has_documented_top_key = bool(_top_keys(shape) & documented)
+        documented_count = sum(last_step(key) in documented for key in shape)
+        return has_documented_top_key, documented_count, not _is_only_read(shape)
+
+    plausible = [shape for name, shape in candidates if _may_be_the_options(name, shape, documented)]
+    if not plausible:
+        return {}
+    best = max(plausible, key=score)
+    if _is_only_read(best):
+        # Reads show only the keys that are used. A schema or a type that has most of the same keys says more.
+        read_keys = _top_keys(best)
         for _name, shape in candidates:
-            if not _is_only_read(shape) and len(_top_keys(shape) & _top_keys(best)) * 2 > len(_top_keys(best)):
+            if not _is_only_read(shape) and len(_top_keys(shape) & read_keys) > len(read_keys) / 2:
                 return shape
     return best
 
 
-def _fitted(shape: Shape, main: Shape, *, adds_keys: bool) -> Shape:
+def _may_be_the_options(name: str, shape: Shape, documented: set[str]) -> bool:
+    """Whether the docs name half or at least three of the shape's keys, or it has a name such as `PluginConfig`."""
+    top_keys = _top_keys(shape)
+    if not top_keys:
+        return False
+    documented_count = len(top_keys & documented)
+    if documented_count >= len(top_keys) / 2 or documented_count >= 3:
+        return True
+    has_usual_name = bool(_USUAL_NAME.fullmatch(name)) or (name == "Options" and _has_form(shape, "schema"))
+    # A name alone is enough, unless the docs list options and none of them is in this shape.
+    return has_usual_name and (documented_count > 0 or not documented)
+
+
+def _aligned_with_main(shape: Shape, main: Shape, *, adds_keys: bool) -> Shape:
     """Returns the shape's options under the section of `main` that it repeats, or none if it repeats no section.
 
     A type `ServerConfig { port }` becomes `server.port` if `main` has that. Without `adds_keys`, only the options that
@@ -185,26 +207,21 @@ def _fitted(shape: Shape, main: Shape, *, adds_keys: bool) -> Shape:
     """
     top_keys = _top_keys(shape)
     sections = best_sections(top_keys, main)
-    fits_top_level = sections[:1] == [""]  # which wins a tie with other sections
+    fits_top_level = "" in sections  # which comes first, and wins a tie with other sections
     if len(sections) != 1 and not fits_top_level:
-        return {}
+        return {}  # no section fits, or it is unclear which
     section = sections[0]
     section_keys = {last_step(key) for key in main if section_of(key) == section}
-    shared = len(top_keys & section_keys)
+    shared_count = len(top_keys & section_keys)
+    if shared_count <= len(top_keys) / 2:
+        return {}  # the shape is mostly about something else
     moved = {in_section(section, key): declaration for key, declaration in shape.items()}
-    is_mostly_shared = shared * 2 > len(top_keys)
-    if not is_mostly_shared:
-        return {}
     if not adds_keys:
-        if section and shared == 1:  # one key in common with a section may be chance
-            return {}
-        return {key: moved[key] for key in moved if key in main}
-    covers_a_third_of_section = shared * 3 >= len(section_keys)
-    if not covers_a_third_of_section:
-        return {}
-    if len(sections) > 1 and shared < len(section_keys):  # in a tie, only a full match is sure
-        return {}
-    return moved
+        may_be_chance = bool(section) and shared_count == 1
+        return {} if may_be_chance else {key: moved[key] for key in moved if key in main}
+    # Adding options takes more evidence: the shape must repeat a third of the section, or after a tie all of it.
+    needed_count = len(section_keys) if len(sections) > 1 else len(section_keys) / 3
+    return moved if shared_count >= needed_count else {}
 
 
 def _top_keys(shape: Shape) -> set[str]:

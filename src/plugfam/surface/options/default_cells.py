@@ -24,7 +24,7 @@ _SWITCHES = {
 
 
 def states(cell: str, default: Any) -> bool | None:
-    """Whether the cell states this default. None where it is prose, or in other terms."""
+    """Whether the cell, such as "`30`" or "30 seconds", states this default. Returns None where that cannot be told."""
     parts = _CELL.fullmatch(cell)
     if not parts:
         return None
@@ -37,31 +37,37 @@ def states(cell: str, default: Any) -> bool | None:
         return True
 
     if isinstance(value, float) and _UNIT.fullmatch(parts["unit"] or ""):
+        # "30 seconds" may well be right for a default of 30000, but the option's own unit is not known.
         is_in_other_unit = any(default in (value * factor, value / factor) for factor in _UNIT_FACTORS)
         return None if is_in_other_unit else False
     if value is None or parts["unit"] or _PLACEHOLDER.fullmatch(text.lower()):
-        return None
+        return None  # a value of another type, one that words follow, or a stand-in such as "automatic"
     if is_bare and isinstance(value, str) and not _BARE_VALUE.fullmatch(text):  # a word of prose
         return None
-    if default in ("", None, [], {}):  # the cell says what an empty default comes to
+    if default in ("", None, [], {}):  # the cell may describe what the code does when it is empty
         return None
     return False
 
 
 def _read_as_type_of(default: Any, text: str) -> Any:
-    """The text as a value of the default's type. None where it is no such value."""
+    """Returns the text as a value of the default's type, such as True for "on", or None if it is no such value."""
     if isinstance(default, bool):
         return _SWITCHES.get(text.lower())
     if isinstance(default, str):
-        with suppress(ValueError):  # with its escapes
-            if text.startswith('"') and text != default:
-                return json.loads(text)
-        quoted = _QUOTED.fullmatch(text)
-        return quoted["text"] if quoted and text != default else text
+        return text if text == default else _unquoted(text)  # the default itself may have quotes
     with suppress(ValueError, RecursionError):
         if isinstance(default, int | float):
             return float(_THOUSANDS_COMMA.sub("", text))
-        value = json.loads(text)
+        value = json.loads(text)  # a list, an object or null
         if type(value) is type(default):
             return value
     return None
+
+
+def _unquoted(text: str) -> str:
+    """Returns `fast` for `"fast"`, `'fast'` or `fast`. Escapes inside double quotes are read as in JSON."""
+    if text.startswith('"'):
+        with suppress(ValueError):
+            return str(json.loads(text))
+    quoted = _QUOTED.fullmatch(text)
+    return quoted["text"] if quoted else text

@@ -38,13 +38,15 @@ def variables(package: Package) -> dict[str, Option]:
 
 
 def _in_typescript(package: Package) -> Iterator[tuple[str, Declaration]]:
+    """Yields the name of each variable that is read, as in `env.ACME_PORT ?? 80`, with its place and any default."""
     for module in package.program.modules:
         for match in _READ.finditer(module.source.data):
             name = module.at(match.start("name"))
             read = name.parent
             if name.type == "comment" or not read:
                 continue
-            # In `env["ACME_PORT"]`, the read is the whole subscript. A helper's argument stands for the read itself.
+            # `read` is the expression that has the variable's value, so that a fallback stands next to it. That is all
+            # of `env["ACME_PORT"]`, but only the string in `envInteger("ACME_PORT", 80)`.
             if read.type == "string" and read.parent and read.parent.type != "arguments":
                 read = read.parent
             place = place_at(module.source.span(*match.span("name")))
@@ -54,7 +56,7 @@ def _in_typescript(package: Package) -> Iterator[tuple[str, Declaration]]:
 
 
 def _fallback(package: Package, module: Module, read: Syntax) -> Node | None:
-    return fallback_of(package.program, module, read) or _other_of_two(package, module, read)
+    return fallback_of(package.program, module, read) or _default_of_ternary(package, module, read)
 
 
 def _fallback_through_constant(package: Package, module: Module, read: Syntax) -> Node | None:
@@ -70,10 +72,13 @@ def _fallback_through_constant(package: Package, module: Module, read: Syntax) -
 
 
 def _default_of_switch(module: Module, read: Syntax) -> Node | None:
-    """Returns true for `const sound = env.ACME_SOUND !== "false"`, and false for `=== "true"`."""
+    """Returns the default of an on/off variable: true for `const sound = env.ACME_SOUND !== "false"`.
+
+    Code tests for the word that changes the default, so a test for "true" or "1" means that the default is false.
+    """
     comparison = read.parent
     if not comparison or not comparison.parent or comparison.parent.type not in ("variable_declarator", "pair"):
-        return None
+        return None  # the result is not stored as a setting, as in an `if`
     if text_of(comparison.child_by_field_name("operator")) not in ("===", "!==", "==", "!="):
         return None
     word = text_of(comparison.child_by_field_name("right")).strip("\"'")
@@ -82,8 +87,8 @@ def _default_of_switch(module: Module, read: Syntax) -> Node | None:
     return Node(_DEFAULT_BY_TESTED_WORD[word], Positions.all_at(module.span(comparison)))
 
 
-def _other_of_two(package: Package, module: Module, read: Syntax) -> Node | None:
-    """Returns the "slow" of `env.ACME_MODE === "fast" ? "fast" : "slow"`."""
+def _default_of_ternary(package: Package, module: Module, read: Syntax) -> Node | None:
+    """Returns the default "slow" of `env.ACME_MODE === "fast" ? "fast" : "slow"`, or None for any other code."""
     comparison = read.parent
     ternary = comparison.parent if comparison else None
     if not comparison or not ternary or ternary.type != "ternary_expression":

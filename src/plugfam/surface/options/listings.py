@@ -1,4 +1,4 @@
-"""Where the docs may list options: tables, bullet lists, headings and samples. Nothing here knows the real ones."""
+"""Finds listings: the tables, bullet lists, headings and config samples in the docs that may be about options."""
 
 import re
 from collections.abc import Iterator
@@ -108,7 +108,7 @@ def _tables(document: Markdown) -> Iterator[Listing]:
     for table in document.tables:
         if not _may_be_table_of_options(document, table):
             continue
-        for pattern in (_KEY_COLUMN, _VARIABLE_COLUMN):
+        for pattern in (_KEY_COLUMN, _VARIABLE_COLUMN):  # a table with both an Option and a Variable column gives two
             key_column = table.column(pattern)
             if key_column is not None:
                 yield _table(document, table, key_column)
@@ -125,6 +125,7 @@ def _may_be_table_of_options(document: Markdown, table: Table) -> bool:
 
 
 def _table(document: Markdown, table: Table, key_column: int) -> Listing:
+    """Returns an entry for each row of the table: its key, and its cells under "Default" and "Values", if any."""
     default_column = table.column(DEFAULT_COLUMN)
     values_column = table.column(_VALUES_COLUMN)
     entries = []
@@ -132,6 +133,7 @@ def _table(document: Markdown, table: Table, key_column: int) -> Listing:
         cell = row.cells[key_column]
         key = cell.code[0] if cell.code else Fact(cell.text, cell.span)
         default = None if default_column is None else row.cells[default_column]
+        # A column titled "Options" fits both patterns. If it holds the keys, it does not hold the values.
         values = None if values_column is None or values_column == key_column else row.cells[values_column]
         if len(cell.code) > 1:  # "`min`, `max`": the other cells are about both
             default = None
@@ -146,6 +148,7 @@ def _lists(document: Markdown) -> Iterator[Listing]:
     for match in _bullets(source.data):
         key = Fact(match["key"].decode(), source.span(*match.span("key")))
         text = source.span(match.start(), _end_of_item(source, match))
+        # Outside a section on options, an item counts only if it has a key like `maxRetries`, or speaks of a default.
         is_about_option = _SEVERAL_WORDS.search(key.value) or "default" in text.text.lower()
         if (is_about_option or _is_under_options(document, text)) and not document.is_in_code_block(key.span):
             headings = document.headings_over(text)
@@ -173,17 +176,21 @@ def _end_of_item(source: Source, bullet: re.Match[bytes]) -> int:
 
 
 def _headings(document: Markdown) -> Iterator[Listing]:
-    """Yields the headings that are one key each, as one listing for each heading above them."""
+    """Yields the headings that are an option's key, such as "### `port`". Those under one heading are one listing."""
     by_parent: dict[int, list[Entry]] = {}
     for heading in document.headings:
         match = _KEY_HEADING.fullmatch(heading.text)
-        if not match or not (heading.text.startswith("`") or heading.text[0].islower()):
+        if not match:
             continue
-        parents = document.headings_over(heading.span)[:-1]
+        looks_like_code = heading.text.startswith("`") or heading.text[0].islower()  # unlike "Usage"
+        if not looks_like_code:
+            continue
         start = document.source.data.find(match["key"].encode(), heading.span.start, heading.span.end)
         if start >= 0 and _is_under_options(document, heading.span):
             key = Fact(match["key"], document.source.span(start, start + len(match["key"])))
-            by_parent.setdefault(parents[-1].span.start if parents else 0, []).append(Entry(key, heading.section))
+            parents = document.headings_over(heading.span)[:-1]  # the last is this heading itself
+            parent_offset = parents[-1].span.start if parents else 0
+            by_parent.setdefault(parent_offset, []).append(Entry(key, heading.section))
     for entries in by_parent.values():
         yield Listing("headings", document, entries[0].key.span, "", entries)
 
@@ -198,8 +205,10 @@ def _samples(document: Markdown) -> Iterator[Listing]:
 def _read_sample(block: CodeBlock) -> Node | None:
     """Parses a JSON or YAML block. Returns None for another language, a fragment, or a block with `...` in it."""
     with suppress(Unreadable):
-        if block.language in ("json", "jsonc", "json5") and b'"plugin' not in block.content.data:
-            # The padding keeps each offset what it is in the page.
+        if block.language in ("json", "jsonc", "json5"):
+            if b'"plugin' in block.content.data:  # the host's own config, whose keys are not the plugin's options
+                return None
+            # Samples write `undefined`, which is no JSON. The padding after `null` keeps each offset as in the page.
             data = _UNDEFINED.sub(b"null".ljust(len("undefined")), block.content.data)
             return json.read(Excerpt(block.content, [(data, 0, len(data))]), lenient=True)
         if block.language in ("yaml", "yml"):

@@ -32,16 +32,17 @@ _FALLBACK_PARAMETER = Regex(r"(?i)fallback|default|def\b|dflt|otherwise")  # `de
 def reads(program: Program, module: Module) -> list[Shape]:
     """Returns, for each variable that is named like the options, the keys that the file reads from it."""
     by_holder: dict[str, Shape] = {}
+    # In a file such as options.ts, a variable with a general name such as `input` may hold the options too.
     holders = _HOLDER_IN_PARSER if _PARSER_PATH.search(module.source.path) else _HOLDER
     for match in holders.finditer(module.source.data):
         holder = module.at(match.start())
         if holder.type == "property_identifier" and holder.parent:  # context.options
             holder = holder.parent
         if holder.type not in ("identifier", "member_expression"):
-            continue
+            continue  # the word is in a string, a comment or a type
         shape = by_holder.setdefault(text_of(holder), {})
         for key, declaration in _reads_of(program, module, holder):
-            if key not in shape or shape[key].default is None:
+            if key not in shape or shape[key].default is None:  # keep the first read that has a fallback
                 shape[key] = declaration
     return [shape for shape in by_holder.values() if shape]
 
@@ -55,6 +56,7 @@ def fallback_of(program: Program, module: Module, read: Syntax) -> Node | None:
     operator = text_of(parent.child_by_field_name("operator"))
     fallback = None
     if operator in ("??", "||"):
+        # In a chain such as `options.port ?? env.PORT ?? 80`, the last value is the default.
         while parent.parent and text_of(parent.parent.child_by_field_name("operator")) == operator:
             parent = parent.parent
         fallback = parts(parent)[-1]
@@ -62,11 +64,12 @@ def fallback_of(program: Program, module: Module, read: Syntax) -> Node | None:
         _condition, if_true, if_false = parts(parent)
         if value in (if_true, if_false):  # typeof options.port === "number" ? options.port : 80
             fallback = if_false if value == if_true else if_true
-    elif parent.type == "arguments":
+    elif parent.type == "arguments":  # integer(options.port, 80)
         fallback = _fallback_argument(module, parent)
-    elif operator in ("===", "!=="):
+    elif operator in ("===", "!=="):  # options.sound !== false
         return _default_of_switch(module, read, parent, operator)
-    if fallback is None or fallback == value or text_of(fallback) == "undefined" or _is_only_printed(parent):
+    is_the_read_itself = fallback == value  # as in `flag ?? options.port`
+    if fallback is None or is_the_read_itself or text_of(fallback) == "undefined" or _is_only_printed(parent):
         return None
     return program.evaluator.expression(module, fallback)
 
@@ -74,13 +77,14 @@ def fallback_of(program: Program, module: Module, read: Syntax) -> Node | None:
 def _reads_of(program: Program, module: Module, holder: Syntax) -> Iterator[tuple[str, Declaration]]:
     """Yields the key and the fallback that one use of the variable reads: `port` and 80 for `config.port ?? 80`."""
     read = _widened(holder)
-    if read.parent and text_of(read.parent).endswith(("?? {}", "|| {}")):
+    if read.parent and text_of(read.parent).endswith(("?? {}", "|| {}")):  # (config ?? {}).port
         read = _widened(read.parent)
     pattern = read.parent.child_by_field_name("name") if read.parent else None
-    if pattern and pattern.type == "object_pattern":
+    if pattern and pattern.type == "object_pattern":  # const { port = 80 } = config
         yield from _destructured(program, module, pattern)
         return
 
+    # Follow `config.server.port` to its end. The last key is where the option is named.
     steps = []
     key = _key_read_from(read)
     place = key
@@ -94,7 +98,7 @@ def _reads_of(program: Program, module: Module, holder: Syntax) -> Iterator[tupl
 
 
 def _key_read_from(owner: Syntax) -> Syntax | None:
-    """The `port` of `owner.port` or `owner["port"]`. None for a method, as in `owner.trim()`."""
+    """Returns the `port` of `owner.port` or `owner["port"]`. `owner.trim()` and `owner.length` name no option."""
     read = owner.parent
     if not read or read.child_by_field_name("object") != owner:
         return None
@@ -102,7 +106,7 @@ def _key_read_from(owner: Syntax) -> Syntax | None:
         return None
     key = read.child_by_field_name("property") or read.child_by_field_name("index")
     if not key or key.type not in ("property_identifier", "string") or text_of(key) == "length":
-        return None
+        return None  # `owner[name]` has a key that is known only at run time
     return key if _KEY.fullmatch(text_of(key).strip("\"'")) else None
 
 
@@ -163,7 +167,7 @@ def _default_of_switch(module: Module, read: Syntax, comparison: Syntax, operato
     target = comparison.parent
     name = target and (target.child_by_field_name("key") or target.child_by_field_name("name"))
     if not name or not text_of(read).endswith(f".{text_of(name)}"):
-        return None
+        return None  # only a result that is stored under the option's own name is that option's value
     compared_with = text_of(parts(comparison)[-1])
     place = Positions.all_at(module.span(comparison))
     if operator == "!==" and compared_with == "false":

@@ -1,4 +1,4 @@
-"""The options that TypeScript declares: in a schema of zod or its like, a type, or an object of defaults."""
+"""Reads options from TypeScript: a schema of zod or its like, a type, or defaults. A `_Field` collects one option."""
 
 from __future__ import annotations
 
@@ -64,7 +64,7 @@ class ShapeReader:
         """Each top-level declaration that is named like the options, and has keys."""
         names = [name.decode() for name in _DECLARED_NAME.findall(module.source.data)]
         for name in dict.fromkeys(filter(SHAPE_NAME.search, names)):
-            for is_type in (False, True):
+            for is_type in (False, True):  # a constant and a type may have the same name
                 declaration = self._declared_in(module).get((name, is_type))
                 shape = self._shape(name, Located(module, declaration), is_type) if declaration else {}
                 if shape:
@@ -76,21 +76,26 @@ class ShapeReader:
         root = _Field()
         self._read(declaration, root)
         self._add_options(shape, "", root, "type" if is_type else "schema")
+        # If that found nothing, the declaration may be plain data. Its name then tells what kind.
         value = _given_value(declaration.syntax)
         if shape or is_type or not value:
             return shape
-        if _KEY_LIST_NAME.search(name):
+        if _KEY_LIST_NAME.search(name):  # OPTION_KEYS = ["host", "port"]
             keys = self._value(Located(declaration.module, value))
             return {key.text: Declaration("type", key) for key in keys if key.text and not keys.mapping}
-        if _DEFAULTS_NAME.search(name):
+        if _DEFAULTS_NAME.search(name):  # DEFAULT_CONFIG = { port: 80 }
             defaults = self._value(Located(declaration.module, value))
             return of_defaults(defaults) if defaults.mapping else {}
         return {}
 
     def _add_options(self, shape: Shape, section: str, parent: _Field, form: Form) -> None:
-        """Adds each member of the parent's objects to `shape`, and then the members of those that are sections."""
+        """Adds the options inside `parent` to `shape`, at any depth: `server` and `server.port` for a nested object.
+
+        `section` is the dotted path of `parent`, or "" for the top level.
+        """
         for module, body in parent.bodies:
             for member in parts(body):
+                # A member is `port: z.number()` in a schema, `port: number` in a type, or just `port`.
                 key = member.child_by_field_name("key") or member.child_by_field_name("name") or member
                 value = member.child_by_field_name("value") or member.child_by_field_name("type") or member
                 if member.type == "index_signature":  # `[name: string]: Model`, whose keys the user picks
@@ -103,16 +108,20 @@ class ShapeReader:
                 field = _Field()
                 self._read(Located(module, value), field)
                 path = in_section(section, text_of(key).strip("\"'"))
+                # The choices count only if they are all that the option takes, unlike those of `"auto" | number`.
                 choices = () if field.takes_other_values else tuple(field.choices)
                 shape[path] = Declaration(form, place_at(module.span(key)), field.default, choices)
                 if path.count(".") < MAX_SECTION_DEPTH:
                     self._add_options(shape, path, field, form)
 
     def _read(self, located: Located, field: _Field) -> None:
-        """Notes in `field` what a schema or a type says."""
+        """Notes in `field` the default, the choices and the nested options that a schema or a type gives.
+
+        Whatever cannot be read as a fixed value sets `takes_other_values`: the choices are then not the whole list.
+        """
         module, syntax = located
         field.steps += 1
-        if field.steps > _MAX_STEPS:
+        if field.steps > _MAX_STEPS:  # a type may refer to itself
             field.takes_other_values = True
             return
         inner: list[Syntax] = []
@@ -128,11 +137,13 @@ class ShapeReader:
             self._read_choices(Located(module, _last_name_in(parts(syntax)[0])), field)
         else:
             inner = _inner_syntax(syntax)
-            field.takes_other_values |= not inner
+            if not inner:  # a type such as `string`
+                field.takes_other_values = True
         for part in inner:
             self._read(Located(module, part), field)
 
     def _read_name(self, located: Located, field: _Field) -> None:
+        """Reads the schema or the type that a name stands for. One that cannot be found may allow any value."""
         name = text_of(located.syntax)
         declaration = self._find(located.module, name, is_type=located.syntax.type == "type_identifier")
         if declaration:
@@ -141,32 +152,36 @@ class ShapeReader:
             field.takes_other_values = True
 
     def _read_call(self, located: Located, field: _Field) -> list[Syntax]:
-        """Reads one call of `z.enum([…]).default("a")`, and gives the schemas that it builds on."""
+        """Notes in `field` what one call of a chain says, and returns the schemas inside it that are still to be read.
+
+        For `z.enum(["a", "b"]).default("a")`, it notes the default and returns `z.enum(["a", "b"])`.
+        """
         module, call = located
         function = parts(call)[0]
         arguments = parts(parts(call)[-1])
         receiver = function.child_by_field_name("object")
         name = text_of(function.child_by_field_name("property") or function)
+        # `.optional()` is a method of another schema, while `z.string()` starts a new one.
         is_method = receiver is not None and text_of(receiver) not in _SCHEMA_LIBRARIES
         inner = [receiver] if receiver and is_method else []
-        if arguments and field.default is None:
+        if arguments and field.default is None:  # the outermost default is read first, and wins
             field.default = self._default_in_call(Located(module, arguments[-1]), name, text_of(receiver))
 
         if not arguments:
             field.takes_other_values |= not is_method  # z.string()
-        elif name in _OBJECT_CALLS and arguments[0].type == "object":
+        elif name in _OBJECT_CALLS and arguments[0].type == "object":  # z.object({…})
             field.bodies.append(Located(module, arguments[0]))
             inner += _spread_schemas(arguments[0])
-        elif name in _CHOICE_CALLS:
+        elif name in _CHOICE_CALLS:  # z.enum(["a", "b"])
             self._read_choices(Located(module, arguments[0]), field)
-        elif name in _LITERAL_CALLS:
+        elif name in _LITERAL_CALLS:  # z.literal("a")
             for argument in arguments:
                 self._read_literal(Located(module, argument), field)
-        elif name in _UNION_CALLS or name in _OBJECT_CALLS:
+        elif name in _UNION_CALLS or name in _OBJECT_CALLS:  # z.union([a, b]) or a.merge(b)
             inner += arguments
-        elif name in _WRAPPING_CALLS and not is_method:
+        elif name in _WRAPPING_CALLS and not is_method:  # z.optional(a)
             inner.append(arguments[0])
-        elif not is_method or name in ("transform", "pipe"):
+        elif not is_method or name in ("transform", "pipe"):  # an unknown schema, or one that changes the value
             field.takes_other_values = True
         return inner
 
@@ -186,6 +201,7 @@ class ShapeReader:
         field.takes_other_values |= not is_known(choices.value)
 
     def _read_literal(self, located: Located, field: _Field) -> None:
+        """Notes a fixed value, such as the "fast" of `z.literal("fast")`, as a choice. `null` only means "not set"."""
         if text_of(located.syntax) in ("null", "undefined"):
             return
         value = self._value(located)
@@ -196,15 +212,16 @@ class ShapeReader:
         return self._program.evaluator.expression(*located)
 
     def _find(self, module: Module, name: str, *, is_type: bool, steps: int = 0) -> Located | None:
-        """The declaration of a name, here or in the file that it is imported from."""
+        """Returns the declaration of a name, here or in another file. `steps` counts the imports followed so far."""
         declaration = self._declared_in(module).get((name, is_type))
         if declaration:
             return Located(module, declaration)
         imported = module.names.imports.get(name)
+        # A name that is not imported by name may come from any `export * from`.
         origins = [imported] if imported else [(specifier, name) for specifier in module.names.stars]
         for specifier, original_name in origins:
             target = self._program.loader.resolve(module, specifier) if specifier else None
-            if isinstance(target, Module) and steps < MAX_SECTION_DEPTH:
+            if isinstance(target, Module) and steps < MAX_SECTION_DEPTH:  # files may import each other
                 found = self._find(target, original_name, is_type=is_type, steps=steps + 1)
                 if found:
                     return found
