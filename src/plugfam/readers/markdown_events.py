@@ -36,7 +36,7 @@ class _Columns(NamedTuple):
     """A file's events and their places, as lists of the same length."""
 
     events: list[Any]
-    starts: list[int]  # in bytes
+    starts: list[int]  # in bytes, and rising
     ends: list[int]
     elements: dict[str, list[int]]  # by kind, the index at which each element with attributes starts
 
@@ -59,7 +59,8 @@ class Events:
                 [kind] = event["Start"]
                 elements[kind].append(len(events))
             events.append(event)
-            starts.append(byte_range["start"])
+            # The parser gives an end event the range of its whole element. Here it starts where it ends.
+            starts.append(byte_range["end" if "End" in event else "start"])
             ends.append(byte_range["end"])
         return columns
 
@@ -76,9 +77,9 @@ class Events:
         start = within.start if within else 0
         end = within.end if within else len(self.source.data)
         for match in re.compile(pattern).finditer(self.source.data, start, end):
-            ends = self._columns.ends  # asked for here, so that a file with no match is never parsed
+            _, starts, ends, _ = self._columns  # asked for here, so that a file with no match is never parsed
             # A binary search for the last event that stands at or before the match.
-            index = bisect_right(range(len(ends)), match.start(), key=self._offset_of) - 1
+            index = bisect_right(starts, match.start()) - 1
             if index < 0:  # before the first event
                 continue
             if match.start() < ends[index]:  # else the match lies between two events, as in a link definition
@@ -179,11 +180,6 @@ class Events:
         if b"\n" in data:
             data = re.sub(_LINE_BREAK, as_spaces, data)
         return data, start, end
-
-    def _offset_of(self, index: int) -> int:
-        """An offset that rises from event to event, which its start does not: an end event spans its whole element."""
-        events, starts, ends, _ = self._columns
-        return ends[index] if "End" in events[index] else starts[index]
 
     def _text_to_parse(self) -> str:
         """The source with empty lines in place of its front matter, which would read as a heading."""

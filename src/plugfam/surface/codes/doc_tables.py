@@ -248,10 +248,11 @@ def _code_rows(document: Markdown, table: Table) -> Iterator[CodeRow]:
     for row in table.rows:
         cell = row.cells[column]
         opening = _OPENING_CODES.match(cell.text)
-        if opening and cell.code:  # backticks that do not pair up make no code span
+        code_spans = cell.code
+        if opening and code_spans:  # backticks that do not pair up make no code span
             code_count = opening[0].count("`") // 2  # two backticks a code
             # Of "`TIMEOUT: try again`", the code is the part before the colon.
-            codes = [Fact(text.partition(":")[0], span) for text, span in cell.code[:code_count]]
+            codes = [Fact(text.partition(":")[0], span) for text, span in code_spans[:code_count]]
             code_row = CodeRow(codes, row, table, is_code_column, column)
             # Under a title such as "Symptom", "`ACME_TOKEN` is ignored" need not be about a code.
             if is_code_column or not code_row.is_sentence:
