@@ -86,7 +86,7 @@ def is_quoted(package: Package, key: str) -> bool:
 
 @once
 def sources(package: Package) -> list[Source]:
-    """The plugin's code, with the files that are likeliest to have options first."""
+    """Returns the plugin's source files. Those named like options.ts come first, so that a search ends early."""
     if package.host.defaults_file:  # as in Agent Zero, where the host says which files may read an option
         found = [package.binary(path) for path in package.host.option_readers(package)]
     else:

@@ -1,4 +1,4 @@
-"""The choices that the docs list for a tool's parameter, against those of its schema."""
+"""Checks the choices (allowed values) that the docs list for a tool's parameter against those of its schema."""
 
 import re
 from collections import defaultdict
@@ -62,7 +62,9 @@ def undocumented_choice(package: Package) -> Verdicts:
     """A doc lists all of a parameter's choices but one, and no doc has that one."""
     for _doc, words, parameter, real in _lists_of_choices(package):
         missing = set(real) - {word.value for word in words}
-        if len(missing) != 1 or len(words) >= len(real):  # `stale-choice` reports a rename
+        if len(missing) != 1:  # a list that lacks several is a selection
+            continue
+        if len(words) >= len(real):  # a wrong word stands in the choice's place, and `stale-choice` reports that
             continue
         choice = missing.pop()
         if any(any(whole_words(doc, choice)) for doc in known.manuals(package)):
@@ -70,7 +72,7 @@ def undocumented_choice(package: Package) -> Verdicts:
         else:
             yield _missing_choice(parameter, choice, words[0].span)
     for text, parameter, outdated in _outdated_passages(package):
-        if not outdated.gone:
+        if not outdated.gone:  # otherwise `stale-choice` reports this passage
             yield from (_missing_choice(parameter, choice, text) for choice in outdated.new)
 
 
@@ -95,7 +97,9 @@ def _outdated_passages(package: Package) -> list[_OutdatedPassage]:
 
 
 def _outdated_in_entry(package: Package, doc: Markdown, entry: ListEntry, tool: ToolItem) -> Iterator[_OutdatedPassage]:
+    """Yields each parameter for which the tool's row or section names the choices that Git shows it once had."""
     for parameter in tool.parameters or ():
+        # A plain list of the choices is compared directly, with no need for Git.
         if not parameter.choices or _has_list_of_choices(package, entry.about, parameter):
             continue
         earlier_lists = (earlier.choices for earlier in known.former_parameters(package, tool, parameter.name))
@@ -114,11 +118,12 @@ def _lists_of_choices(package: Package) -> list[_ListOfChoices]:
     """Returns each list in the docs of which at least half is some parameter's choices."""
     found = []
     for name, parameters in _parameters_with_choices(package).items():
+        # A list in the docs may be about any of the tools that have a parameter of this name, so pool their choices.
         real = _choices_of(parameters)
         for doc in known.manuals(package):
             for words in (*_runs_about(package, doc, name, real), *_columns_titled(doc, name)):
                 if sum(word.value in real for word in words) * 2 >= len(words):
-                    found.append(_ListOfChoices(doc, words, parameters[0], real))
+                    found.append(_ListOfChoices(doc, words, parameters[0], real))  # findings point at the first
     return found
 
 
@@ -152,16 +157,17 @@ def _runs_about(package: Package, doc: Markdown, name: str, real: list[str]) -> 
 
 @once
 def _runs(_: Package, doc: Markdown) -> list[list[Fact[str]]]:
-    """The runs of values, and the names that open the items of each list."""
+    """Returns each group of words that may be choices: a run such as "`open` or `all`", or a list's items."""
     page = doc.source.span(0, len(doc.source.data))
     runs = list(runs_of_choices(page))
     for names in lists_in(doc, page):
-        if len(names.entries) >= _FEWEST_WITHOUT_NAME:
+        if len(names.entries) >= _FEWEST_WITHOUT_NAME:  # a shorter list would have to name its parameter to count
             runs.append([entry.name for entry in names.entries])
     return runs
 
 
 def _columns_titled(doc: Markdown, name: str) -> Iterator[list[Fact[str]]]:
+    """Yields the values in each table column whose title is the parameter's name, such as a "State" column."""
     for table in doc.tables:
         column = table.column(re.escape(name.lower()))
         if column is None:
@@ -169,18 +175,20 @@ def _columns_titled(doc: Markdown, name: str) -> Iterator[list[Fact[str]]]:
         words = []
         for row in table.rows:
             words += names_in_cell(row.cells[column])
-        if len(words) > 1:
+        if len(words) > 1:  # a single value is no list of choices
             yield words
 
 
 def _is_stale(package: Package, doc: Markdown, name: str, word: Fact[str]) -> bool:
-    """Whether a word that stands among the choices, and is none, is surely meant as one."""
+    """Whether a word in a doc's list of choices for the parameter `name`, which is no real choice, is meant as one."""
     is_other_name = word.value in known.parameter_names(package) or word.value in known.tools_by_spelling(package)
-    if is_other_name or word.value in ("null", "undefined") or tense.is_past(package, word.span, doc):
+    means_not_set = word.value in ("null", "undefined")
+    if is_other_name or means_not_set or tense.is_past(package, word.span, doc):
         return False
     is_like_a_choice = word.value.replace("-", "_").isidentifier()
     if is_like_a_choice and not known.is_word_in_code(package, word.value):
-        return True
+        return True  # the code has no such word, so it can mean nothing else
+    # Any other word may have another meaning, unless Git shows that it once was a choice.
     for tool in package.surface.tools:
         if any(word.value in earlier.choices for earlier in known.former_parameters(package, tool, name)):
             return True

@@ -1,4 +1,4 @@
-"""The class that the docs give each tool."""
+"""Checks the class (read, write, destructive and so on) that the docs give each tool against the tool's own."""
 
 import re
 
@@ -35,13 +35,18 @@ def wrong_class(package: Package) -> Verdicts:
     for names in tool_lists(package):
         for entry in names.entries:
             tool = known.tools_by_spelling(package).get(entry.name.value)
-            if not tool or not tool.tool_class or tool.name in disputed_tools(package):
+            if not tool or not _has_sure_class(package, tool):
                 continue
             stated = _stated_class(names, entry)
             if stated and not tense.is_history(package, stated.span, names.doc):
                 yield _check_class(package, tool, stated)
     for doc in known.manuals(package):
         yield from _check_sentences(package, doc)
+
+
+def _has_sure_class(package: Package, tool: ToolItem) -> bool:
+    """Whether the tool has a class, and the plugin's source and manifest agree on the tool."""
+    return bool(tool.tool_class) and tool.name not in disputed_tools(package)
 
 
 def _check_sentences(package: Package, doc: Markdown) -> Verdicts:
@@ -53,44 +58,49 @@ def _check_sentences(package: Package, doc: Markdown) -> Verdicts:
         stated = Fact(match["class"].decode(), doc.source.span(*match.span("class")))
         for name in match["names"].decode().split("`")[1::2]:  # what stands between backticks
             tool = known.tools_by_spelling(package).get(name)
-            if tool and tool.tool_class and tool.name not in disputed_tools(package):
+            if tool and _has_sure_class(package, tool):
                 problem = _check_class(package, tool, stated)
-                if not problem or not tense.is_past(package, stated.span, doc):
+                if not problem or not tense.is_past(package, stated.span, doc):  # history may name a former class
                     yield problem
 
 
 def _stated_class(names: NameList, entry: ListEntry) -> Fact[str] | None:
+    """Returns the class that the doc gives a listed tool: in its row, right after its name, or in a heading above."""
     if names.table and entry.row:
         for title, cell in zip(names.table.header.cells, entry.row.cells, strict=False):
-            if cell.span.start < entry.name.span.start:  # such a row is about the class, and names a tool for it
+            # A row that puts the class first, as in "| write | `post` |", describes the class and not the tool.
+            if cell.span.start < entry.name.span.start:
                 continue
             word = cell.text.strip("`").lower()
             if re.fullmatch(_CLASS_COLUMN, title.text.lower()) and word in CLASS_BY_WORD:
                 return Fact(word, cell.span)
             if re.fullmatch(_READ_ONLY_COLUMN, title.text.lower()) and word in _CLASS_BY_ANSWER:
                 return Fact(_CLASS_BY_ANSWER[word], cell.span)
-    after_name = _CLASS_AFTER_NAME.match(entry.about._replace(start=entry.name.span.end).text)
+    text_after_name = entry.about._replace(start=entry.name.span.end).text
+    after_name = _CLASS_AFTER_NAME.match(text_after_name)  # "`get` (read)"
     if after_name:
         return Fact(after_name[1], entry.name.span)
     for heading in names.doc.headings_over(entry.name.span):
-        match = _CLASS_HEADING.fullmatch(heading.text.lower())
+        match = _CLASS_HEADING.fullmatch(heading.text.lower())  # "Write tools"
         if match:
             return Fact(match[1], entry.name.span)
     return None
 
 
 def _check_class(package: Package, tool: ToolItem, stated: Fact[str]) -> Problem | None:
-    """Compares the stated class with the tool's. Only `capabilities` tells kinds of write apart, so elsewhere they
-    agree.
+    """Compares the class that a doc states with the tool's own.
+
+    Usually only reading is told from writing, so `send` agrees with `write`. The `capabilities` manifest has finer
+    classes. If the tool's class comes from there, the doc's word must be the same, or both must mean destructive.
     """
-    statements = merged.statements_of(package, tool)
-    truth = next(statement for statement in statements if statement.class_word)
-    agrees = (CLASS_BY_WORD[stated.value] == "read") == (truth.tool_class == "read")
-    if truth.origin == CAPABILITIES and stated.value in _EXACT_CLASSES:
-        are_both_destructive = CLASS_BY_WORD[stated.value] == truth.tool_class == "destructive"
-        agrees = stated.value == truth.class_word or are_both_destructive
+    statements = merged.statements_of(package, tool)  # what each file says of the tool, the most trusted first
+    declared = next(statement for statement in statements if statement.class_word)
+    agrees = (CLASS_BY_WORD[stated.value] == "read") == (declared.tool_class == "read")
+    if declared.origin == CAPABILITIES and stated.value in _EXACT_CLASSES:
+        are_both_destructive = CLASS_BY_WORD[stated.value] == declared.tool_class == "destructive"
+        agrees = stated.value == declared.class_word or are_both_destructive
     if agrees:
         return AGREES
-    message = f"`{tool.name}` is `{stated.value}` here, but its class is `{truth.class_word}`"
-    related = [(truth.class_span, "its class")]
+    message = f"`{tool.name}` is `{stated.value}` here, but its class is `{declared.class_word}`"
+    related = [(declared.class_span, "its class")]
     return Problem(stated.span, message, "Change the one that is wrong.", related, subject=tool.name)

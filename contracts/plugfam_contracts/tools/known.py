@@ -37,11 +37,13 @@ def tools_by_spelling(package: Package) -> dict[str, ToolItem]:
 
 @once
 def other_names(package: Package) -> set[str]:
-    """Returns names that may stand among tools and be none: RPC methods, hidden tools and the host's own."""
-    names = {"describe", *source.hidden_names(package), *package.surface.methods.items}
+    """Returns names that a doc may rightly put among the plugin's tools, although the plugin offers no such tool."""
+    names = {"describe", *package.surface.methods.items}  # RPC methods. `describe` is the one that lists the others.
+    # The tools of an MCP server that the plugin wraps, also those that it hides
+    names.update(source.hidden_names(package))
     names.update(statement.name for statement in manifests.in_upstream(package))
     prefix = merged.namespace(package)
-    names |= {prefix + name for name in names}
+    names |= {prefix + name for name in names}  # a doc may write `acme_describe` for `describe`
     names |= _ids_in_capabilities(package)
     for host in package.hosts:
         names.update(host.built_in_tools)

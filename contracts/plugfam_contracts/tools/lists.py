@@ -49,12 +49,14 @@ class NameList(NamedTuple):
 
 @once
 def tool_lists(package: Package) -> list[NameList]:
-    """Returns the lists of which half or more are tools, and the columns headed "Tool" that have one."""
+    """Returns the docs' lists of tools: those of which half or more are tools, and the columns headed "Tool"."""
     tools = known.tools_by_spelling(package)
     found = []
     for names in _candidate_lists(package):
         count = sum(entry.name.value in tools for entry in names.entries)
-        if count >= len(names.entries) / 2 or (names.is_titled and (count or _has_classes(names))):
+        # A "Tool" column may list other programs. It needs one real tool, or a "Class" column beside it.
+        is_tool_column = names.is_titled and (count or _has_classes(names))
+        if count >= len(names.entries) / 2 or is_tool_column:
             found.append(names)
     return found
 
@@ -80,97 +82,110 @@ def _candidate_lists(package: Package) -> list[NameList]:
 
 
 def names_in_cell(cell: Cell) -> list[Fact[str]]:
-    """Returns the name that starts each code span of the cell or, if it has none, the cell itself."""
+    """Returns the names in a table's cell, such as `get` and `put` for "`get(id)`, `put`"."""
     names = []
-    for written in cell.code or [Fact(cell.text, cell.span)]:
+    for written in cell.code or [Fact(cell.text, cell.span)]:  # each code span or, with none, the whole cell
         match = _NAME_AT_START.match(written.value)
+        # Without backticks, a word may only start a sentence. It must fill the cell, or look like `get_widget`.
         if match and (cell.code or match["name"] == cell.text or "_" in match["name"]):
             names.append(Fact(match["name"], written.span))
     return names
 
 
 def lists_in(doc: Markdown, within: Span) -> list[NameList]:
-    """Returns the lists and the runs of headings whose items open with a name.
-
-    A plain word is a name only where it is in code markup, in bold, or all of a heading.
-    """
+    """Returns each list, and each set of sibling headings, whose items open with a name, as "- `get`: …" does."""
+    # The items of one list have the same marker, such as "  - " or "### ", and the same start in the file.
     groups: dict[tuple[bytes, int], list[ListEntry]] = defaultdict(list)
     list_start = 0
-    last_end = 0
+    previous_item_end = 0
     for match in _LEAD.finditer(doc.source.data, within.start, within.end):
         name = Fact(match["name"].decode(), doc.source.span(*match.span("name")))
-        is_code = b"`" in match["markup"] or b"<code>" in match["markup"]
-        is_whole_heading = b"#" in match["marker"] and name.span.lines.text.rstrip().endswith(name.value)
-        is_marked = is_code or is_whole_heading or match["markup"] == b"**"
-        if not (is_marked or "_" in name.value) or doc.is_in_code_block(name.span):
+        if not _looks_like_name(name, match) or doc.is_in_code_block(name.span):
             continue
-        if not is_code and not name.value[0].islower():
-            continue
-        marker = re.sub(rb"\d+[.)]", b"1.", match["marker"])
-        headings = doc.headings_over(name.span)
-        if b"#" in marker and headings:
+        marker = re.sub(rb"\d+[.)]", b"1.", match["marker"])  # all numbered items get one marker
+        headings = doc.headings_over(name.span)  # the outermost first. A heading's own name is under it, too.
+        if b"#" in marker and headings:  # headings belong together if they have the same parent
             parent_start = headings[-2].span.start if len(headings) > 1 else 0
             groups[marker, parent_start].append(ListEntry(name, headings[-1].section))
             continue
-        if _BETWEEN_LISTS.search(doc.source.data, last_end, match.start() + 1):
-            list_start = match.start()
-        last_end = match.end()
+        if _BETWEEN_LISTS.search(doc.source.data, previous_item_end, match.start() + 1):
+            list_start = match.start()  # prose or a heading came between, so this item starts a new list
+        previous_item_end = match.end()
         groups[marker, list_start].append(ListEntry(name, _item_at(name.span, marker)))
     return [NameList(doc, entries) for entries in groups.values()]
 
 
+def _looks_like_name(word: Fact[str], match: re.Match[bytes]) -> bool:
+    """Whether the word that opens a list item or a heading is a name from code, and not the start of a sentence."""
+    if b"`" in match["markup"] or b"<code>" in match["markup"]:
+        return True
+    if not word.value[0].islower():  # "- **Fast**: …" or "## Usage"
+        return False
+    is_whole_heading = b"#" in match["marker"] and word.span.lines.text.rstrip().endswith(word.value)
+    is_bold = match["markup"] == b"**"
+    return is_whole_heading or is_bold or "_" in word.value
+
+
 def _lists_with_tools(package: Package, doc: Markdown) -> list[NameList]:
+    """Returns the doc's title, lists and headings that may name tools. Its tables are read by `_columns`."""
     data = doc.source.data
     tools = known.tools_by_spelling(package)
-    if not any(name.decode() in tools for _marker, _markup, name in _LEAD.findall(data)):
-        return _first_heading(package, doc)
-    return _first_heading(package, doc) + lists_in(doc, doc.source.span(0, len(data)))
+    found = _title_as_tool(package, doc)
+    # Reading the lists is slow, so first see whether any line opens with a tool's name.
+    if any(name.decode() in tools for _marker, _markup, name in _LEAD.findall(data)):
+        found += lists_in(doc, doc.source.span(0, len(data)))
+    return found
 
 
-def _first_heading(package: Package, doc: Markdown) -> list[NameList]:
-    """Returns the title of a page that may be about one tool, as a list of one name.
+def _title_as_tool(package: Package, doc: Markdown) -> list[NameList]:
+    """Returns the title of a page about one tool, such as "# acme_get", as a list of one name, or else [].
 
-    It opens the file, so `_LEAD` cannot find it. A README's or a skill's title names more than a tool of that name.
+    `lists_in` misses a title, since its pattern needs a line break before each name.
     """
-    first_word = _FIRST_WORD_OF_ROW.match("\n" + doc.source.span(0, 0).lines.text)
-    may_be_tool = first_word and first_word[1] in known.tools_by_spelling(package)
-    is_page_of_tool = may_be_tool and doc.name.lower() not in ("readme.md", "skill.md")
-    if not (is_page_of_tool or doc in known.prompts(package)) or not doc.headings:
+    first_line = doc.source.span(0, 0).lines.text
+    first_word = _FIRST_WORD_OF_ROW.match("\n" + first_line)
+    opens_with_tool = first_word and first_word[1] in known.tools_by_spelling(package)
+    # The title of a README or a skill names the plugin or the skill, even if a tool has the same name.
+    is_page_of_tool = opens_with_tool and doc.name.lower() not in ("readme.md", "skill.md")
+    is_tool_prompt = doc in known.prompts(package)  # a file that describes a tool to the model
+    if not (is_page_of_tool or is_tool_prompt) or not doc.headings:
         return []
-    heading = doc.headings[0]
-    name = heading.text.strip("`: ")
-    return [NameList(doc, [ListEntry(Fact(name, heading.span), heading.section)])]
+    title = doc.headings[0]
+    name = title.text.strip("`: ")
+    return [NameList(doc, [ListEntry(Fact(name, title.span), title.section)])]
 
 
 def _item_at(name: Span, marker: bytes) -> Span:
-    """Returns the list item that opens with the name, with its indented lines, or else the paragraph."""
+    """Returns the text from the name to the end of its list item. `marker` is what opens the item, such as b"  - "."""
     data = name.source.data
-    if not marker.strip():
+    if not marker.strip():  # no bullet: the name opens a paragraph
         paragraph_end = _END_OF_PARAGRAPH.search(data, name.end)
         return name._replace(end=paragraph_end.start() if paragraph_end else len(data))
     indent = len(marker) - len(marker.lstrip())
     for line in _END_OF_ITEM.finditer(data, name.end):
-        if len(line["indent"]) <= indent:
+        if len(line["indent"]) <= indent:  # lines that are indented further still belong to the item
             return name._replace(end=line.start())
     return name._replace(end=len(data))
 
 
 def _columns(package: Package, doc: Markdown) -> Iterator[NameList]:
     """Yields the column headed "Tool" of each table or, with none, its first column if that names a tool."""
-    if b"|" not in doc.source.data:
+    if b"|" not in doc.source.data:  # then it has no table, and need not be parsed
         return
     for table in doc.tables:
-        titled = table.column(_TOOL_COLUMN) if _may_be_titled(table) else None
-        if titled is None and not _opens_a_row_with_tool(package, table):
+        tool_column = table.column(_TOOL_COLUMN) if _may_have_tool_column(table) else None
+        if tool_column is None and not _opens_a_row_with_tool(package, table):
             continue
+        column = tool_column or 0
         entries = []
         for row in table.rows:
-            entries += [ListEntry(name, row.span, row) for name in names_in_cell(row.cells[titled or 0])]
+            entries += [ListEntry(name, row.span, row) for name in names_in_cell(row.cells[column])]
         if entries:
-            yield NameList(doc, entries, table, is_titled=titled is not None)
+            yield NameList(doc, entries, table, is_titled=tool_column is not None)
 
 
-def _may_be_titled(table: Table) -> bool:
+def _may_have_tool_column(table: Table) -> bool:
+    """Whether the header line has a word such as "tool". This is far quicker than reading the table's cells."""
     data = table.span.source.data
     header = data[table.span.start : data.find(b"\n", table.span.start)].lower()
     return b"tool" in header or b"method" in header or b"permission" in header

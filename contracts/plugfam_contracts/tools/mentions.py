@@ -1,4 +1,4 @@
-"""The names in the docs that look like a tool's and are none, each with how sure that is."""
+"""Finds names in the docs that look like a tool's name but are no tool, and rates how surely each is meant as one."""
 
 import re
 from collections.abc import Iterator
@@ -60,29 +60,39 @@ def unknown_names(package: Package) -> list[UnknownName]:
     for doc in known.manuals(package):
         candidates += _with_prefix(package, doc)
         candidates += _called_a_tool(package, doc)
+        candidates += _in_prompt_title(package, doc)
     if package.manifest["capabilities"]["methods"]:
         candidates += _short_names(package)
-    candidates = [candidate for candidate in candidates if _is_a_claim(package, candidate)]
-    if not candidates and not unmentioned_tools(package):  # so that a clean run does not start Git
+    candidates = [candidate for candidate in candidates if _is_presented_as_tool(package, candidate)]
+    # Nothing suggests a removed or renamed tool, so Git, which is slow, is not asked.
+    if not candidates and not unmentioned_tools(package):
         return []
     former = known.former_tools(package)
-    candidates += [found for found in _former_names(package, former) if _is_a_claim(package, found)]
+    candidates += [found for found in _former_names(package, former) if _is_presented_as_tool(package, found)]
 
     found: dict[tuple[object, ...], UnknownName] = {}
-    for doc, name, certainty in candidates:
-        is_former = name.value in former
-        is_stale = is_former and not _may_name_something_else(package, name)
-        is_certain = is_stale or certainty == "certain" or _is_misspelt(package, name.value)
-        if not package.surface.tools.is_complete:  # it may be one of the tools that could not be read
-            if not is_former or known.is_word_in_code(package, name.value):
-                continue
-        elif certainty == "possible" and not is_certain and not is_former:
+    for candidate in candidates:
+        unknown = _as_unknown(package, candidate)
+        if not unknown:
             continue
-        is_in_rule = _is_in_rule(name)
-        key = (doc, name.value, is_in_rule)
-        if key not in found or is_certain > found[key].is_certain:
-            found[key] = UnknownName(name, is_certain, is_in_rule)
+        key = (candidate.doc, unknown.name.value, unknown.is_in_rule)
+        # Keep the first mention, unless a later one is certain and the first is not.
+        if key not in found or (unknown.is_certain and not found[key].is_certain):
+            found[key] = unknown
     return list(found.values())
+
+
+def _as_unknown(package: Package, candidate: _Candidate) -> UnknownName | None:
+    """Returns the candidate as a name to report, or None if too little shows that it is a wrong name of a tool."""
+    _, name, certainty = candidate
+    was_tool = name.value in known.former_tools(package)  # as Git shows
+    is_stale = was_tool and not _may_name_something_else(package, name)
+    is_certain = is_stale or certainty == "certain" or _is_misspelt(package, name.value)
+    if package.surface.tools.is_complete:
+        is_worth_reporting = is_certain or was_tool or certainty == "likely"
+    else:  # it may be one of the tools that could not be read, unless it has left the code altogether
+        is_worth_reporting = was_tool and not known.is_word_in_code(package, name.value)
+    return UnknownName(name, is_certain, _is_in_permission_rule(name)) if is_worth_reporting else None
 
 
 def _may_name_something_else(package: Package, name: Fact[str]) -> bool:
@@ -90,12 +100,13 @@ def _may_name_something_else(package: Package, name: Fact[str]) -> bool:
     for names in tool_lists(package):
         if any(entry.name.span.holds(name.span) for entry in names.entries):
             return False
-    return not _is_in_rule(name) and known.is_string_in_code(package, name.value)
+    return not _is_in_permission_rule(name) and known.is_string_in_code(package, name.value)
 
 
 @once
 def unmentioned_tools(package: Package) -> list[str]:
     """Returns the names of the tools that no doc mentions in any spelling."""
+    # Most tools are in a list or are named in full. Only the others need the slower search of `_is_mentioned`.
     listed: set[str] = set()
     for names in tool_lists(package):
         listed.update(entry.name.value for entry in names.entries)
@@ -105,20 +116,21 @@ def unmentioned_tools(package: Package) -> list[str]:
     for tool in package.surface.tools:
         if listed.isdisjoint(tool.spellings) and not any(_is_mentioned(package, name) for name in tool.spellings):
             missing.append(tool.name)
-    return [name for name in missing if "*" not in name]
+    return [name for name in missing if "*" not in name]  # a pattern such as `acme_*` is no tool to document
 
 
 @once
 def full_names(package: Package, doc: Markdown) -> list[Fact[str]]:
-    """Returns each mention of a tool by its full name, such as `acme_get`. A short name may be any word."""
-    namespace = merged.namespace(package)
+    """Returns each mention of a tool by its full name, such as `acme_get`. A bare `get` could be any word."""
+    namespace = merged.namespace(package)  # the `acme_` that the host puts before each tool's name, if any
     if not namespace:
         mentions: list[Fact[str]] = []
         for tool in package.surface.tools:
             mentions += whole_words(doc, tool.name)
         return mentions
     tools = known.tools_by_spelling(package)
-    return [word for word in _words_starting(package, doc, namespace[:-1]) if word.value in tools]
+    stem = namespace[:-1]  # without its "_", so that `acme.get` is found too
+    return [word for word in _words_starting(package, doc, stem) if word.value in tools]
 
 
 @once
@@ -138,50 +150,59 @@ def _is_mentioned(package: Package, name: str) -> bool:
 
 
 def whole_words(doc: Markdown, name: str) -> Iterator[Fact[str]]:
-    """Yields each place where the name is a word of its own. A plain word, such as `search`, needs markup."""
+    """Yields each place where the doc has the name as a whole word, and not inside one such as `name-2`.
+
+    A name that is also an ordinary word, such as `search`, counts only if it is set off from the prose: in backticks,
+    quotes or bold, in a path, as a call, or before the word "tool".
+    """
     data = doc.source.data
     for _, start, end in doc.source.places_of(name.encode(errors="replace")):
         before = data[max(0, start - 1) : start]
         is_whole = not re.match(rb"[\w-]", before) and not re.match(rb"\w|-\w", data[end : end + 2])
-        is_marked = before in (b"`", b'"', b">", b"/", b"*", b".") or _TOOL_AFTER.match(data, end)
-        if is_whole and (is_marked or not name.isalpha()):
+        is_set_off = before in (b"`", b'"', b">", b"/", b"*", b".") or _TOOL_AFTER.match(data, end)
+        if is_whole and (is_set_off or not name.isalpha()):
             yield Fact(name, doc.source.span(start, end))
 
 
-def _is_a_claim(package: Package, candidate: _Candidate) -> bool:
+def _is_presented_as_tool(package: Package, candidate: _Candidate) -> bool:
     """Whether the doc presents the name as a tool of today, and not as a plan, history or something known."""
     doc, name, _ = candidate
     if name.value in known.other_names(package):
         return False
     if any(_PLANS.search(heading.text) for heading in doc.headings_over(name.span) if heading.level > 1):
-        return False
+        return False  # under a heading such as "Roadmap". The page's title does not count: it may name the plugin.
     if any(block.span.holds(name.span) for block in default_blocks(package)):
-        return False  # `access/stale-block` compares those
-    if candidate.certainty == "certain" or _is_in_rule(name):  # its row may well say "Removes…" or "Fails if…"
+        return False  # in the plugin's default permission rules, which `access/stale-block` checks
+    # A real tool's row may well say "Removes…" or "Fails if…". So where the place itself shows that a tool is meant,
+    # such words do not excuse the name. Only a page or section about earlier releases does.
+    if candidate.certainty == "certain" or _is_in_permission_rule(name):
         return not tense.is_history(package, name.span, doc)
     return tense.is_about_today(package, name.span, doc)
 
 
 def _in_list(package: Package, names: NameList) -> Iterator[_Candidate]:
-    """Yields each name in a list of tools that is no tool, with how surely it is meant as one."""
-    tools = known.tools_by_spelling(package)
-    in_list = {entry.name.value for entry in names.entries}
-    real = in_list & tools.keys()
-    is_mostly_tools = len(real) > 1 and len(real) > len(in_list) / 2
+    """Yields each name in a doc's list of tools that is no tool, with how surely it is meant as one."""
+    listed = {entry.name.value for entry in names.entries}
+    real = listed & known.tools_by_spelling(package).keys()
+    is_mostly_tools = len(real) > 1 and len(real) > len(listed) / 2
+    # A column headed "Tool" is trusted, unless a few real tools stand in it among mostly other things.
+    is_tool_column = names.is_titled and (not real or len(real) >= len(listed) / 2)
     for entry in names.entries:
         name = entry.name.value
         if name in real or name in known.parameter_names(package):
             continue
-        has_their_shape = any(("_" in name) == ("_" in other) for other in real) and not name[0].isupper()
+        is_capitalised = name[0].isupper()  # an ordinary word, or a product's name
+        # The shell's `cd` is not spelt like `acme_get` and `acme_put`.
+        is_spelt_like_tools = not is_capitalised and any(("_" in name) == ("_" in tool) for tool in real)
+        fits_the_list = is_mostly_tools and is_spelt_like_tools
         certainty: Certainty = "possible"
-        if is_mostly_tools and has_their_shape and not known.is_word_in_code(package, name):
-            certainty = "likely"
-        is_in_tool_column = names.is_titled and (not real or len(real) >= len(in_list) / 2) and not name[0].isupper()
-        if is_in_tool_column:
-            is_other_thing = real and not has_their_shape  # such as the shell's `cd`, among `acme_get` and `acme_put`
-            certainty = "likely" if is_other_thing or _is_step_of_recipe(entry) else "certain"
-        if is_mostly_tools and has_their_shape and _is_likely_renamed(package, name):
+        if fits_the_list and _is_likely_renamed(package, name):
             certainty = "certain"
+        elif is_tool_column and not is_capitalised:
+            may_be_foreign = (real and not is_spelt_like_tools) or _is_step_of_recipe(entry)
+            certainty = "likely" if may_be_foreign else "certain"
+        elif fits_the_list and not known.is_word_in_code(package, name):
+            certainty = "likely"
         yield _Candidate(names.doc, entry.name, certainty)
 
 
@@ -201,73 +222,99 @@ def _is_likely_renamed(package: Package, name: str) -> bool:
 
 
 def _with_prefix(package: Package, doc: Markdown) -> Iterator[_Candidate]:
-    """Yields each word that starts as the tools do and is none. A pattern, such as `acme_get_*`, must match one."""
+    """Yields each word, such as `acme_old`, that has the tools' prefix and is no tool."""
     tools = known.tools_by_spelling(package)
-    data = doc.source.data
     for prefix in known.prefixes(package):
-        for name in _words_starting(package, doc, prefix[:-1]):
+        stem = prefix[:-1]  # without its "_", so that `acme.old` is found too
+        for name in _words_starting(package, doc, stem):
             word = name.value
-            if word in tools or word in known.parameter_names(package) or word.endswith(("_", "-")):
+            if word in tools or word in known.parameter_names(package):
                 continue
             if "*" in word and any(fnmatchcase(spelling, word) for spelling in tools):
+                continue  # a pattern such as `acme_get_*`, which matches a real tool
+            if _is_part_of_longer_name(name):
                 continue
-            _, start, end = name.span
-            is_member_of_tools = data.endswith(b"tools.", 0, start)  # as a script calls it: tools.acme.get
-            before = data[max(0, start - _CUE_REACH) : start].removesuffix(b"tools.")
-            if _WORD_BEFORE.match(before[-1:]) or _NOT_A_NAME_AFTER.match(data, end):
-                continue
-            # A dotted word may be a host name or a file, so its place must show that it is a tool.
-            is_used_as_tool = is_member_of_tools or data.startswith(b"(", end) or _is_in_rule(name)
-            if word.startswith(prefix) or (merged.namespace(package) and is_used_as_tool):
+            # A word such as `acme.com` may be a site or a file. It counts only where it is used as a tool, and only if
+            # the tools have a namespace, since only then is `acme.get` a way to spell one.
+            is_dotted = not word.startswith(prefix)
+            if not is_dotted or (merged.namespace(package) and _is_used_as_tool(name)):
                 yield _Candidate(doc, name, _certainty_by_prefix(package, name))
 
 
+def _is_part_of_longer_name(name: Fact[str]) -> bool:
+    """Whether the word is only a piece of a path or a template, as in `src/acme_x`, `acme_x.json` or `acme_x_<id>`."""
+    source, start, end = name.span
+    # A script calls a tool as `tools.acme.get`, so that `tools.` makes no longer name.
+    before = source.data[max(0, start - _CUE_REACH) : start].removesuffix(b"tools.")
+    if name.value.endswith(("_", "-")):
+        return True
+    return bool(_WORD_BEFORE.match(before[-1:]) or _NOT_A_NAME_AFTER.match(source.data, end))
+
+
+def _is_used_as_tool(name: Fact[str]) -> bool:
+    """Whether the name is called, follows `tools.`, or stands in a permission rule."""
+    source, start, end = name.span
+    is_called = source.data.startswith(b"(", end)
+    return is_called or source.data.endswith(b"tools.", 0, start) or _is_in_permission_rule(name)
+
+
 def _certainty_by_prefix(package: Package, name: Fact[str]) -> Certainty:
-    """Returns how surely a word with the tools' prefix is meant as a tool, by its markup and the code."""
+    """Returns how surely a word such as `acme_old`, which has the tools' prefix, is meant as a tool."""
+    if _is_in_permission_rule(name):  # the code may ask for a permission that is no tool's
+        return "likely" if known.is_string_in_code(package, name.value) else "certain"
     namespace = merged.namespace(package)
     short_name = name.value[len(namespace) :]
-    is_in_code = known.is_word_in_code(package, name.value) or known.is_string_in_code(package, short_name)
-    if _is_in_rule(name):  # the code may ask for a permission that is no tool's
-        return "likely" if known.is_string_in_code(package, name.value) else "certain"
-    if is_in_code:
-        return "possible"
+    if known.is_word_in_code(package, name.value) or known.is_string_in_code(package, short_name):
+        return "possible"  # the code has the name for something else, such as an event or a key
     data = name.span.source.data
-    is_code = data.endswith((b"`", b"`tools."), 0, name.span.start)
-    if namespace and is_code:
+    is_in_backticks = data.endswith((b"`", b"`tools."), 0, name.span.start)
+    if namespace and is_in_backticks:  # a namespace marks a tool more surely than a first word that some tools share
         return "certain"
     is_called = data.startswith(b"(", name.span.end)
     is_a_field = data.startswith(b"`:", name.span.end)  # as in a list of what a tool returns
-    return "likely" if is_called or (is_code and not is_a_field) else "possible"
+    return "likely" if is_called or (is_in_backticks and not is_a_field) else "possible"
 
 
 def _called_a_tool(package: Package, doc: Markdown) -> Iterator[_Candidate]:
-    """Yields each unknown name that the doc calls a tool. Outside a prompt, it may be another plugin's."""
+    """Yields each unknown name that the doc treats as a tool, as in "the `get` tool" or `"tool_name": "get"`."""
+    if merged.namespace(package):  # then each tool's name has that prefix, and `_with_prefix` finds it
+        return
     tools = known.tools_by_spelling(package)
-    is_prompt = doc in known.prompts(package)
-    patterns = () if merged.namespace(package) else _CALLED_A_TOOL  # with a namespace, `_with_prefix` finds the names
-    for pattern in patterns:
+    is_prompt = doc in known.prompts(package)  # a file that describes the plugin's own tools to the model
+    for pattern in _CALLED_A_TOOL:
         for match in re.finditer(pattern, doc.source.data):
             name = Fact(match[1].decode(), doc.source.span(*match.span(1)))
             if name.value not in tools:
-                is_own_call = is_prompt and _is_in_rule(name)
+                # A prompt's example calls the plugin's own tool. Anywhere else, it may be another plugin's.
+                is_own_call = is_prompt and _is_in_permission_rule(name)
                 yield _Candidate(doc, name, "likely" if is_own_call else "possible")
-    if is_prompt and doc.headings and re.fullmatch(r"[a-z]+(_[a-z]+)+", doc.headings[0].text.strip("`: ")):
-        title = doc.headings[0].text.strip("`: ")
-        if title not in tools:
-            yield _Candidate(
-                doc, Fact(title, doc.headings[0].span), "certain" if unmentioned_tools(package) else "likely"
-            )
+
+
+def _in_prompt_title(package: Package, doc: Markdown) -> Iterator[_Candidate]:
+    """Yields the title of a prompt (a file that describes a tool to the model) if it names a tool that is not there."""
+    if doc not in known.prompts(package) or not doc.headings:
+        return
+    title = doc.headings[0]
+    name = title.text.strip("`: ")
+    is_snake_case = re.fullmatch(r"[a-z]+(_[a-z]+)+", name)  # `get_widget`
+    if is_snake_case and name not in known.tools_by_spelling(package):
+        # If some tool is in no doc, it was most likely renamed, and this prompt was left behind.
+        certainty: Certainty = "certain" if unmentioned_tools(package) else "likely"
+        yield _Candidate(doc, Fact(name, title.span), certainty)
 
 
 def _short_names(package: Package) -> Iterator[_Candidate]:
-    """Yields what may be a method of `capabilities`, whose docs leave out the namespace: `mark_read`."""
+    """Yields unknown names that may be meant as methods, which docs write with no prefix: `mark_read`."""
     tools = known.tools_by_spelling(package)
-    for doc, name in strays(package):
-        is_plain_word = name.value.isalpha() and name.value.islower()
+    for doc, name in strays(package):  # the names in backticks that neither the manifest nor the code has
+        is_plain_word = name.value.isalpha() and name.value.islower()  # such as `inbox`, which could be anything
         if name.value not in tools and not is_plain_word:
+            # `mark_seen` is like the real `mark_read`. A dotted name is rather the path of an option or a field.
             is_like_a_method = "." not in name.value and one_word_apart(name.value, package.surface.methods.items)
             yield _Candidate(doc, name, "likely" if is_like_a_method else "possible")
-    rpc_path = rb"/rpc/%s/(\w+)" % re.escape(merged.namespace(package)[:-1].encode(errors="replace"))
+    # In an address such as /rpc/acme/mark_read, the last part can only be a method.
+    plugin_name = merged.namespace(package)[:-1]  # without its "_"
+    rpc_path = rb"/rpc/%s/(\w+)" % re.escape(plugin_name.encode(errors="replace"))
     for doc in known.manuals(package):
         for match in re.finditer(rpc_path, doc.source.data):
             if match[1].decode() not in tools:
@@ -275,19 +322,21 @@ def _short_names(package: Package) -> Iterator[_Candidate]:
 
 
 def _former_names(package: Package, former: set[str]) -> Iterator[_Candidate]:
-    """Yields each mention of a former tool. A plain word counts only as a call, or before the word "tool"."""
-    for name in sorted(former - known.parameter_names(package)):
+    """Yields each place where the docs still name a tool that the plugin once had."""
+    for name in sorted(former - known.parameter_names(package)):  # the docs may mean a parameter of the same name
         for doc in known.manuals(package):
             data = doc.source.data
             for mention in whole_words(doc, name):
+                # An ordinary word such as `search` counts only as a call, or before the word "tool".
                 if name.isalpha() and not _TOOL_AFTER.match(data, mention.span.end):
                     continue
-                is_in_path = data.endswith(b"/", 0, mention.span.start)
-                if not is_in_path and not _NOT_A_NAME_AFTER.match(data, mention.span.end):
+                follows_slash = data.endswith(b"/", 0, mention.span.start)
+                is_in_path = follows_slash or _NOT_A_NAME_AFTER.match(data, mention.span.end)  # such as get_all.json
+                if not is_in_path:
                     yield _Candidate(doc, mention, "possible")
 
 
-def _is_in_rule(name: Fact[str]) -> bool:
+def _is_in_permission_rule(name: Fact[str]) -> bool:
     """Whether the name stands in a permission rule or a call, as in `"action": "NAME"` or `"NAME": "deny"`."""
     source, start, end = name.span
     before = source.data[max(0, start - _CUE_REACH) : start]

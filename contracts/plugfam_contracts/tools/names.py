@@ -1,4 +1,4 @@
-"""The names in the docs against the tools, in both directions."""
+"""Checks that each tool which the docs name exists, and that the docs name each tool."""
 
 from plugfam.readers.markdown import Markdown
 from plugfam.rules import AGREES, Package, Problem, RuleSet, Span, Unread, Verdicts, closest, once, tense
@@ -24,7 +24,7 @@ def unknown(package: Package) -> Verdicts:
     """
     gaps = package.surface.tools.gaps
     if gaps:
-        gap = gaps[0]
+        gap = gaps[0]  # a place where the source's tools could not be read. One is enough to say so.
         yield Unread(gap.span, "some of the tools", gap.why, "Write each tool's name out in the source.")
     for names in tool_lists(package):
         yield from (AGREES for entry in names.entries if entry.name.value in known.tools_by_spelling(package))
@@ -68,11 +68,12 @@ def undocumented(package: Package) -> Verdicts:
     """
     index = _fullest_page(package)
     for tool in _to_document(package):
-        if index and tool.name in unmentioned_tools(package):
-            message = f"No doc names the tool `{tool.name}`"
-            yield Problem(index.entries[0].name.span, message, "Add it to this list.", _defined(tool), tool.name)
-        elif tool.name not in unmentioned_tools(package):
+        if tool.name not in unmentioned_tools(package):
             yield AGREES
+        elif index:  # with no page that lists the tools, `unlisted` gives a warning instead
+            message = f"No doc names the tool `{tool.name}`"
+            top_of_list = index.entries[0].name.span
+            yield Problem(top_of_list, message, "Add it to this list.", _defined(tool), tool.name)
 
 
 @rules.rule("unlisted", severity="warning")
@@ -83,18 +84,26 @@ def unlisted(package: Package) -> Verdicts:
     """
     index = _fullest_page(package)
     tools = _to_document(package)
-    if index and index.doc not in known.prompts(package):  # each prompt is about some of the tools
-        on_page = {entry.name.value for entry in index.entries}
+    if index:
+        yield from _missing_from_page(package, index, tools)
+    elif known.manuals(package):  # there are docs, but no page of them lists most of the tools
         for tool in tools:
-            if on_page.isdisjoint(tool.spellings) and tool.name not in unmentioned_tools(package):
-                message = f"The lists of tools in {index.doc.name} lack `{tool.name}`"
-                yield Problem(index.entries[0].name.span, message, "Add it.", _defined(tool), tool.name)
-    if index or not known.manuals(package):
+            if tool.name in unmentioned_tools(package) and _is_own(tool):
+                message = f"No doc names the tool `{tool.name}`"
+                yield Problem(tool.places[0].span, message, "List it in the README.", subject=tool.name)
+
+
+def _missing_from_page(package: Package, index: NameList, tools: list[ToolItem]) -> Verdicts:
+    """Reports each tool that some doc names, but that the page which lists the other tools lacks."""
+    if index.doc in known.prompts(package):  # a prompt for the model may well cover only some of the tools
         return
+    on_page = {entry.name.value for entry in index.entries}
+    top_of_list = index.entries[0].name.span
     for tool in tools:
-        if tool.name in unmentioned_tools(package) and _is_own(tool):
-            message = f"No doc names the tool `{tool.name}`"
-            yield Problem(tool.places[0].span, message, "List it in the README.", subject=tool.name)
+        # `undocumented` reports a tool that no doc names at all.
+        if on_page.isdisjoint(tool.spellings) and tool.name not in unmentioned_tools(package):
+            message = f"The lists of tools in {index.doc.name} lack `{tool.name}`"
+            yield Problem(top_of_list, message, "Add it.", _defined(tool), tool.name)
 
 
 def _is_own(tool: ToolItem) -> bool:
@@ -106,17 +115,23 @@ def _is_own(tool: ToolItem) -> bool:
 @once
 def _to_document(package: Package) -> list[ToolItem]:
     """Returns the tools that the docs must name, less those that another finding is about."""
+    # If a doc still has a tool's old name, `unknown` reports that, and suggests the new name.
     renamed = [_meant(package, found.name.value) for found in unknown_names(package)]
     new_names = {tool.name for tool in renamed if tool}.intersection(unmentioned_tools(package))
-    left_out = disputed_tools(package) | new_names
+    left_out = disputed_tools(package) | new_names  # on a disputed tool, the source and the manifest disagree
+    # A pattern such as `acme_*` stands for a server's tools, and is no name to document.
     return [tool for tool in package.surface.tools if tool.name not in left_out and "*" not in tool.name]
 
 
 @once
 def _fullest_page(package: Package) -> NameList | None:
-    """Returns the tools that one page lists, for the page that lists most, or None unless that is nearly all."""
+    """Returns all the listed tools of the page that serves as the index of tools, or None if no page lists nearly all.
+
+    Of several such pages, the README is preferred, and then the page with the most tools.
+    """
     tools = known.tools_by_spelling(package)
     pages: dict[Markdown, NameList] = {}
+    # Merge the lists of each page. The longest goes first, since findings point at a page's first entry.
     for names in sorted(tool_lists(package), key=lambda names: -len(names.entries)):
         entries = [entry for entry in names.entries if entry.name.value in tools]
         if entries and not tense.is_history(package, entries[0].name.span, names.doc):
@@ -126,7 +141,7 @@ def _fullest_page(package: Package) -> NameList | None:
         return len({tools[entry.name.value].name for entry in page.entries})
 
     total = len(package.surface.tools)
-    enough = max(2, min(total - 1, total * _MOST))
+    enough = max(2, min(total - 1, total * _MOST))  # three quarters of the tools or all but one, and at least two
     full_pages = [page for page in pages.values() if count(page) >= enough]
     return max(full_pages, key=lambda page: (page.doc is package.readme, count(page)), default=None)
 

@@ -1,4 +1,4 @@
-"""The parameters that the docs give a tool: in a table or list of them, in an example of a call, or in passing."""
+"""Finds the parameters that the docs give a tool: in a table or list, in an example of a call, or in a sentence."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -62,7 +62,7 @@ def all_mentions(package: Package) -> list[ParameterMentions]:
         names_by_place = Counter(entry.about for entry in names.entries)
         for entry in names.entries:
             tool = tools.get(entry.name.value)
-            is_alone = names_by_place[entry.about] == 1
+            is_alone = names_by_place[entry.about] == 1  # in a row for two tools, a parameter may be either's
             if tool and tool.parameters is not None and is_alone:
                 found += _about_tool(names, entry, tool)
     for doc in known.manuals(package):
@@ -88,7 +88,7 @@ def _has_known_parameters(tool: ToolItem) -> bool:
 def _anywhere_on_page(doc: Markdown, only_tool: ToolItem) -> Iterator[ParameterMentions]:
     """Yields the tables and lists that are mostly parameters. A plugin with one tool need not name it above them."""
     page = doc.source.span(0, len(doc.source.data))
-    yield from _tables(doc, page, only_tool, needs_match=True)
+    yield from _tables(doc, page, only_tool, trusts_column_title=False)
     for names in lists_in(doc, page):
         words = _names_in_list(names)
         if _are_mostly_parameters(words, only_tool):
@@ -96,39 +96,46 @@ def _anywhere_on_page(doc: Markdown, only_tool: ToolItem) -> Iterator[ParameterM
 
 
 def _about_tool(names: NameList, entry: ListEntry, tool: ToolItem) -> Iterator[ParameterMentions]:
-    """Yields the parameters in a tool's own row or section: in a column, a table, a list, a run and its prose."""
+    """Yields each group of words that may be parameters in one tool's table row, list item or section."""
     doc = names.doc
-    about = entry.about._replace(start=entry.name.span.end)
+    about = entry.about._replace(start=entry.name.span.end)  # all that follows the tool's name there
     column = names.table.column(_PARAMETERS) if names.table else None
     if entry.row and column is not None:
         yield ParameterMentions(doc, tool, _names_in_parameter_cell(entry.row.cells[column].span, tool), "list")
-    if not entry.row:
-        yield from _tables(doc, about, tool, needs_match=False)
-        for inner in lists_in(doc, about):
-            words = _names_in_list(inner)
-            line_start = words[0].span.lines.start
-            above = doc.source.data[max(about.start, line_start - _LEAD_IN_REACH) : line_start]
-            if _LEAD_IN.search(above) or _are_mostly_parameters(words, tool):
-                yield ParameterMentions(doc, tool, words, "list")
-    for run in _RUN_OF_WORDS.finditer(doc.source.data, about.start, about.end):
+    if not entry.row:  # a section or a list item may hold tables and lists of its own
+        yield from _tables(doc, about, tool, trusts_column_title=True)
+        yield from _lists(doc, about, tool)
+    for run in _RUN_OF_WORDS.finditer(doc.source.data, about.start, about.end):  # such as "command, args, `env`"
         words = _matches(_WORD, doc.source.span(*run.span()))
         if _are_mostly_parameters(words, tool):
-            yield ParameterMentions(doc, tool, words, "call")
-    yield ParameterMentions(doc, tool, _matches(_CODE_WORD, about), "prose")
+            yield ParameterMentions(doc, tool, words, "call")  # like a call, it need not have all the parameters
+    yield ParameterMentions(doc, tool, _matches(_CODE_WORD, about), "prose")  # every word in backticks
 
 
-def _tables(doc: Markdown, within: Span, tool: ToolItem, *, needs_match: bool) -> Iterator[ParameterMentions]:
-    """Yields the tables of parameters within a span.
+def _lists(doc: Markdown, within: Span, tool: ToolItem) -> Iterator[ParameterMentions]:
+    """Yields each list in the span that follows a line such as "Parameters:", or is mostly the tool's parameters."""
+    for names in lists_in(doc, within):
+        words = _names_in_list(names)
+        list_start = words[0].span.lines.start
+        text_above = doc.source.data[max(within.start, list_start - _LEAD_IN_REACH) : list_start]
+        if _LEAD_IN.search(text_above) or _are_mostly_parameters(words, tool):
+            yield ParameterMentions(doc, tool, words, "list")
 
-    With `needs_match`, most of the names must be real: the table stands under no tool, and may be about something else.
+
+def _tables(doc: Markdown, within: Span, tool: ToolItem, *, trusts_column_title: bool) -> Iterator[ParameterMentions]:
+    """Yields each table in the span that lists the tool's parameters.
+
+    A table counts if most of its names are real parameters. With `trusts_column_title`, which is for the tool's own
+    section, a column headed "Parameter" is enough.
     """
     for table in doc.tables:
         if not within.holds(table.span):
             continue
         column = table.column(_PARAMETERS)
-        words = _names_in_column(table, column or 0)
-        if _are_mostly_parameters(words, tool) or (column is not None and not needs_match):
-            titles = [Fact(cell.text.lower(), cell.span) for cell in table.header.cells]  # a "Mode" column
+        words = _names_in_column(table, column or 0)  # with no "Parameter" column, try the first
+        if _are_mostly_parameters(words, tool) or (column is not None and trusts_column_title):
+            # A column's title may document a parameter too, as "Mode" does for `mode`.
+            titles = [Fact(cell.text.lower(), cell.span) for cell in table.header.cells]
             words += [title for title in titles if title.value in (tool.parameters or ())]
             yield ParameterMentions(doc, tool, words, "list")
 
@@ -175,7 +182,11 @@ def _matches(pattern: Regex[bytes], within: Span) -> list[Fact[str]]:
 
 
 def _after_names(package: Package, doc: Markdown) -> Iterator[ParameterMentions]:
-    """Yields the named arguments of each call of a tool, and the code in each line that names just one tool."""
+    """Yields the words that may be parameters wherever the doc has a tool's full name.
+
+    Those are the arguments of a call, the `key: value` lines below the name, and the other words in backticks on its
+    line.
+    """
     data = doc.source.data
     tools = known.tools_by_spelling(package)
     tools_by_line: dict[Span, dict[str, ToolItem]] = defaultdict(dict)
@@ -183,15 +194,17 @@ def _after_names(package: Package, doc: Markdown) -> Iterator[ParameterMentions]
         tool = tools[name.value]
         opening = _CALL_OPENS.match(data, name.span.end)
         if opening:
-            keys = _keys_of_call(doc, opening.end(), is_one_line=opening[0].endswith(b" "))
+            has_no_bracket = opening[0].endswith(b" ")  # `acme_get id=1` ends with its line
+            keys = _keys_of_call(doc, opening.end(), is_one_line=has_no_bracket)
             yield ParameterMentions(doc, tool, keys, "call")
-        if data.startswith(b"`", name.span.end):
+        else:
+            keys = _keys_below(doc, name.span)
+            if _are_mostly_parameters(keys, tool):
+                yield ParameterMentions(doc, tool, keys, "call")
+        if data.startswith(b"`", name.span.end):  # the name is in backticks, as in a sentence about the tool
             tools_by_line[name.span.lines][tool.name] = tool
-        keys = [] if opening else _keys_below(doc, name.span)
-        if _are_mostly_parameters(keys, tool):
-            yield ParameterMentions(doc, tool, keys, "call")
     for line, named in tools_by_line.items():
-        if len(named) == 1:
+        if len(named) == 1:  # on a line with two tools, a parameter may be either's
             (tool,) = named.values()
             yield ParameterMentions(doc, tool, _matches(_CODE_WORD, line), "prose")
 
@@ -207,8 +220,12 @@ def _keys_of_call(doc: Markdown, start: int, *, is_one_line: bool) -> list[Fact[
     keys = []
     depth = 0
     for token in _CALL_TOKEN.finditer(doc.source.data, start, start + _CALL_REACH):
-        depth += bool(token["open"]) - bool(token["close"])
-        if depth < 0 or token["end"] == b"`" or (token["end"] and is_one_line):
+        if token["open"]:
+            depth += 1
+        elif token["close"]:
+            depth -= 1
+        # The call ends with its own closing bracket, with its code span or, if it has no brackets, with its line.
+        if depth < 0 or token["end"] == b"`" or (token["end"] == b"\n" and is_one_line):
             break
         if token["key"] and depth == 0:
             keys.append(Fact(token["key"].decode(), doc.source.span(*token.span("key"))))

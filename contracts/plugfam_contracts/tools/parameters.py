@@ -1,4 +1,4 @@
-"""The parameters in the docs against each tool's own."""
+"""Checks the parameters that the docs give each tool against those that the tool takes."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -32,6 +32,7 @@ def unknown_parameter(package: Package) -> Verdicts:
     row or section counts where Git shows that the tool had such a parameter. So does `dryRun: true` anywhere, once
     the code has no such word.
     """
+    # Say so if the docs list a tool's parameters, but the source's could not all be read (there are gaps).
     documented = {found.tool.name: found.tool for found in all_mentions(package) if found.kind != "prose"}
     for name, tool in documented.items():
         if tool.parameters is not None and tool.parameters.gaps:
@@ -54,16 +55,12 @@ def maybe_unknown_parameter(package: Package) -> Verdicts:
 @rules.rule("undocumented-parameter", severity="warning")
 def undocumented_parameter(package: Package) -> Verdicts:
     """The docs list half or more of a tool's parameters, and leave one out."""
-    mentioned: dict[str, set[str]] = defaultdict(set)
-    lists: dict[str, ParameterMentions] = {}
+    mentioned = _documented_by_tool(package)
+    first_lists: dict[str, ParameterMentions] = {}  # by tool: the list of its parameters that a finding points at
     for mentions in parameter_mentions(package):
-        mentioned[mentions.tool.name].update(name.value for name in mentions.names if mentions.kind != "prose")
         if mentions.kind == "list" and not tense.is_history(package, mentions.names[0].span, mentions.doc):
-            lists.setdefault(mentions.tool.name, mentions)
-    for found in _unknown_parameters(package):  # a renamed parameter is one finding
-        unmentioned = [name for name in _taken_by(found.tool) if name not in mentioned[found.tool.name]]
-        mentioned[found.tool.name].add(closest(found.name.value, unmentioned, cutoff=0) or "")
-    for tool_name, mentions in lists.items():
+            first_lists.setdefault(mentions.tool.name, mentions)
+    for tool_name, mentions in first_lists.items():
         parameters = _taken_by(mentions.tool)
         is_selection = len(mentioned[tool_name].intersection(parameters)) * 2 < len(parameters)
         if is_selection:
@@ -77,6 +74,22 @@ def undocumented_parameter(package: Package) -> Verdicts:
                 yield Problem(mentions.names[0].span, message, "Add it.", related, f"{tool_name}.{parameter.name}")
 
 
+def _documented_by_tool(package: Package) -> dict[str, set[str]]:
+    """Returns, by a tool's name, the parameters that the docs give it in a table, a list or a call."""
+    documented: dict[str, set[str]] = defaultdict(set)
+    for mentions in parameter_mentions(package):
+        if mentions.kind != "prose":
+            documented[mentions.tool.name].update(name.value for name in mentions.names)
+    # A renamed parameter should give one finding, which is about its old name. So the new name counts as documented.
+    for found in _unknown_parameters(package):
+        names = documented[found.tool.name]
+        undocumented = [name for name in _taken_by(found.tool) if name not in names]
+        new_name = closest(found.name.value, undocumented, cutoff=0)  # the most similar, however little
+        if new_name:
+            names.add(new_name)
+    return documented
+
+
 @once
 def _unknown_parameters(package: Package) -> list[_UnknownParameter]:
     """Returns the parameters that a doc gives a tool which does not take them, each once for each doc and tool."""
@@ -87,6 +100,7 @@ def _unknown_parameters(package: Package) -> list[_UnknownParameter]:
             if unknown:
                 found.setdefault((mentions.doc, mentions.tool.name, _outermost(name)), unknown)
     unknowns = list(found.values())
+    # Add former parameters that the docs show with no tool beside them, unless that file already has the finding.
     reported = {(unknown.name.span.source.path, unknown.name.value) for unknown in unknowns}
     for former in _former_parameters(package):
         if (former.name.span.source.path, former.name.value) not in reported:
@@ -97,18 +111,19 @@ def _unknown_parameters(package: Package) -> list[_UnknownParameter]:
 def _as_unknown(package: Package, mentions: ParameterMentions, name: Fact[str]) -> _UnknownParameter | None:
     """Returns the name as an unknown parameter, or None if the tool takes it or it may well mean something else."""
     tool = mentions.tool
-    key = _outermost(name)
+    key = _outermost(name)  # the `filter` of `filter.name`
     if key in _taken_by(tool) or key in known.tools_by_spelling(package):
         return None
-    if tool.name in disputed_tools(package) or tense.is_past(package, name.span, mentions.doc):
+    if tool.name in disputed_tools(package):  # the source and the manifest disagree, so its parameters are in doubt
         return None
-    if mentions.kind == "prose" and not _may_be_stale(package, tool, key):
+    if tense.is_past(package, name.span, mentions.doc):
         return None
-    if any(known.former_parameters(package, tool, key)):
-        return _UnknownParameter(tool, name, is_certain=True)
-    if mentions.kind == "prose":  # where a word is a parameter only if Git shows that it was one
-        return None
-    return _UnknownParameter(tool, name, is_certain=not _is_key_in_code(package, key))
+    if mentions.kind == "prose":  # a word in a sentence may be anything, unless Git shows that it was a parameter
+        is_former = _may_be_stale(package, tool, key) and any(known.former_parameters(package, tool, key))
+        return _UnknownParameter(tool, name, is_certain=True) if is_former else None
+    # In a list or a call, a parameter is meant. But if the code has such a key, it may be a key inside a parameter.
+    is_former = any(known.former_parameters(package, tool, key))
+    return _UnknownParameter(tool, name, is_certain=is_former or not _is_key_in_code(package, key))
 
 
 def _outermost(name: Fact[str]) -> str:
@@ -117,27 +132,30 @@ def _outermost(name: Fact[str]) -> str:
 
 
 def _former_parameters(package: Package) -> Iterator[_UnknownParameter]:
-    """Each argument that is given with no tool beside it, that the code has nowhere, and that a tool once took."""
-    for doc in known.manuals(package) if known.parameter_names(package) else ():
+    """Yields each argument such as `dryRun: true` in the docs that the code now lacks, and that a tool once took."""
+    if not known.parameter_names(package):  # no tool's parameters could be read, so there is nothing to compare
+        return
+    for doc in known.manuals(package):
         for name in arguments_in_passing(doc):
             if known.is_word_in_code(package, name.value) or not tense.is_about_today(package, name.span, doc):
                 continue
             tools = [tool for tool in package.surface.tools if tool.parameters and tool.parameters.is_complete]
             takers = [tool for tool in tools if any(known.former_parameters(package, tool, name.value))]
-            if takers:
+            if takers:  # the doc names no tool, so the finding names the first that took it
                 yield _UnknownParameter(takers[0], name, is_certain=True)
 
 
 def _may_be_stale(package: Package, tool: ToolItem, word: str) -> bool:
-    """Whether a word in prose about the tool is worth asking Git about, as one of its former parameters."""
+    """Whether a word in a sentence about the tool may be a former parameter. This is a quick test before asking Git."""
     if word in known.other_names(package) or word in ("true", "false", "null"):
         return False
     is_read_from_arguments = known.is_in_code(package, word, r"args\.", r"\b")
-    if is_read_from_arguments or word in known.parameter_names(package):
+    if is_read_from_arguments or word in known.parameter_names(package):  # the code or another tool uses it as one
         return True
-    # After a rename, inner functions may well keep the old name. The new one is then in no doc.
+    # A parameter that is in no doc suggests a rename, after which the code may well still have the old name.
     if not all(known.is_in_docs(package, name) for name in _taken_by(tool)):
         return True
+    # A word that the code has as a string or a key is more likely a value, or a field of the tool's result.
     return not known.is_string_in_code(package, word) and not _is_key_in_code(package, word)
 
 

@@ -1,4 +1,4 @@
-"""The places that state the tools, against each other."""
+"""Checks that a plugin's statements of its tools agree: its source, its manifest, rpc.json and an upstream list."""
 
 from collections.abc import Iterator
 
@@ -51,15 +51,21 @@ def upstream_drift(package: Package) -> Verdicts:
     for statement in manifests.in_upstream(package):
         if merged.short_name_of(package, statement) in by_tool or statement.name in source.hidden_names(package):
             yield AGREES
-        elif package.surface.tools.is_complete:
+        elif package.surface.tools.is_complete:  # otherwise it may be among the tools that could not be read
             message = f"Upstream has the tool `{statement.name}`, and the plugin gives it no class"
             yield Problem(statement.span, message, "Class it, or hide it.", subject=statement.name)
-    for statements in by_tool.values():
+    yield from _gone_from_upstream(package)
+
+
+def _gone_from_upstream(package: Package) -> Verdicts:
+    """Reports each tool that a list by class, such as `READ_TOOLS`, has and that the wrapped MCP server lacks."""
+    for statements in merged.statements_by_tool(package).values():
         by_origin = {statement.origin: statement for statement in statements}
         if CLASS_LIST not in by_origin or UPSTREAM in by_origin:
             continue
         classed = by_origin[CLASS_LIST]
-        # `READ_TOOLS.map(forward)` defines tools too, but takes their names from the list: they are still upstream's.
+        # A tool that the plugin defines itself need not be upstream. `READ_TOOLS.map(forward)` also defines tools, but
+        # their names stand in the list itself, at the same span: they are still upstream's.
         is_own_tool = SOURCE in by_origin and by_origin[SOURCE].span != classed.span
         if not is_own_tool:
             message = f"The recorded upstream list has no tool `{classed.name}`"
@@ -102,11 +108,12 @@ def disputed_tools(package: Package) -> set[str]:
     """Returns the tools on which the plugin's own sources disagree. No doc can be checked against those."""
     if not package.surface.tools:
         return set()
-    names = set(tool_drift.disputed(package))
+    names = set(tool_drift.disputed(package))  # where the `jelly` manifest and the source disagree
     names.update(problem.subject or "" for problem in sources_disagree(package) if isinstance(problem, Problem))
     tools = known.tools_by_spelling(package)
-    disputed = {tools[name].name for name in names if name in tools}
+    disputed = {tools[name].name for name in names if name in tools}  # a finding may use a short spelling
     if merged.declared(package):
+        # The manifest lists tools, and comes first among a tool's places. So these are the tools that it lacks.
         disputed.update(tool.name for tool in tools.values() if tool.places[0].origin in (SOURCE, CLASS_LIST))
     return disputed
 
@@ -114,12 +121,15 @@ def disputed_tools(package: Package) -> set[str]:
 def _check_classes(package: Package, tool: ToolItem) -> Iterator[Problem | None]:
     """Checks that all places agree on whether the tool only reads."""
     classed = [statement for statement in merged.statements_of(package, tool) if statement.class_word]
-    if len(classed) < 2 or tool.name in tool_drift.disputed(package):
+    if len(classed) < 2:  # there is nothing to compare
+        return
+    if tool.name in tool_drift.disputed(package):  # `jelly/tool-drift` reports that tool
         return
     first, *others = classed
     for other in others:
+        # A plugin may treat a tool as a write, although the server that it wraps calls it a read.
         is_stricter_than_upstream = other.origin == UPSTREAM and other.tool_class == "read"
-        if (first.tool_class == "read") != (other.tool_class == "read") and not is_stricter_than_upstream:
+        if first.is_read != other.is_read and not is_stricter_than_upstream:
             message = f"`{tool.name}` is {_class_in(first)}, but {_class_in(other)}"
             related = [(other.class_span, _class_in(other))]
             yield Problem(first.class_span, message, "Change the one that is wrong.", related, subject=tool.name)
@@ -136,6 +146,7 @@ def _check_parameters(package: Package, tool: ToolItem) -> Iterator[Problem | No
     statements = merged.statements_of(package, tool)
     in_source = next((statement.parameters for statement in statements if statement.parameters), None)
     record = next((statement for statement in statements if statement.origin == RECORD), None)
+    # `record` is the tool's entry in rpc.json. Both places must list parameters, or there is nothing to compare.
     if not in_source or not record or not record.input_schema or not record.input_schema["properties"]:
         return
     for parameter in in_source:
@@ -166,15 +177,15 @@ def _check_method_references(package: Package) -> Verdicts:
 def _check_handlers(package: Package) -> Verdicts:
     """Checks that the methods of `capabilities` and the handlers in the source are the same."""
     methods = package.manifest["capabilities"]["methods"]
-    if not methods or manifests.in_jelly(package):
+    if not methods or manifests.in_jelly(package):  # with a `jelly` list, `jelly/tool-drift` compares the source
         return
-    reading = merged.in_code(package)
-    if not reading.statements:
+    in_code = merged.in_code(package)  # the tools found in the source, and the gaps that could not be read
+    if not in_code.statements:
         hint = "Give them to `register` as an object, with each method's name as a key."
         yield Unread(methods.key_span, "the declared methods", "no table of their handlers was found", hint)
         return
     declared = {merged.short_name_of(package, statement): statement for statement in merged.declared(package)}
-    in_source = {merged.short_name_of(package, statement): statement for statement in reading.statements}
+    in_source = {merged.short_name_of(package, statement): statement for statement in in_code.statements}
     unpaired = difference(claimed=declared, true=in_source)
     for name in unpaired.missing:
         message = f"The source has the method `{name}`, and `capabilities` does not declare it"
@@ -182,9 +193,12 @@ def _check_handlers(package: Package) -> Verdicts:
     for name, new_name in unpaired.renamed.items():
         related = [(in_source[new_name].span, "its handler")]
         yield Problem(declared[name].span, f"The source has no `{name}`", f"Did you mean `{new_name}`?", related, name)
+    has_handlers = any(statement.origin == SOURCE for statement in in_code.statements)
+    if not has_handlers or in_code.gaps:  # a handler is surely missing only if all of them were read
+        return
     for name in unpaired.extra:
-        has_handlers = any(statement.origin == SOURCE for statement in reading.statements)
-        if methods[name] and has_handlers and not reading.gaps and "*" not in name:  # an MCP server's has none
-            yield Problem(
-                declared[name].span, f"The source has no `{name}`", "Add its handler, or remove it.", (), name
-            )
+        # An MCP server's method needs no handler. Its key is a pattern, or has a mark: `mcp:get`, and not `get`.
+        is_own_method = methods[name] and "*" not in name
+        if is_own_method:
+            message = f"The source has no `{name}`"
+            yield Problem(declared[name].span, message, "Add its handler, or remove it.", subject=name)
