@@ -32,6 +32,7 @@ _PLUGIN_CONTRACT_CODES = (
     "TOO_LARGE",
     "UNAVAILABLE",
 )
+_KNOWN_LIBRARY_CODES = (*_PLUGIN_CONTRACT_CODES, "PLAN_USED")  # with those that only some releases have
 
 _CODE_IN_BACKTICKS = Regex(rb"`([A-Z][A-Z0-9]*+(?>(?:_[A-Z0-9]++)+))`")  # `RATE_LIMITED`, but not `JSON`
 _CALLED_A_CODE_BEFORE = Regex(r"(?i)\b(error|code|(fails?|refused|refuses) with|throws|raises)[ :*]*`$")  # "error `"
@@ -98,7 +99,7 @@ def _may_exist(package: Package, code: str) -> bool:
     """Whether the system, a library or any word of the source may be this code."""
     if is_system_code(code) or code in excused_codes(package):
         return True
-    if library_codes(package) and code in _PLUGIN_CONTRACT_CODES:
+    if library_codes(package) and code in _KNOWN_LIBRARY_CODES:
         return True
     return _is_in_source(package, code)
 
@@ -126,7 +127,7 @@ def library_drift(package: Package) -> Verdicts:
         else:
             message = f"This block lacks `{code}`, which plugin-contract raises"
             yield Problem(block.before.lines, message, "Generate it again.", subject=code)
-    for code in sorted(listed_codes.difference(_PLUGIN_CONTRACT_CODES)):
+    for code in sorted(listed_codes.difference(_KNOWN_LIBRARY_CODES)):
         if not _is_in_source(package, code):
             message = f"This block has `{code}`, which is neither in the source nor a known code of plugin-contract"
             yield Problem(block.before.lines, message, "Generate it again.", subject=code)

@@ -14,7 +14,8 @@ def missing_entry(package: Package) -> Verdicts:
     """`main`, `types`, `bin` or `exports` names a file that is not there.
 
     One in a `dist/` that has not been built yet is not missing, as long as there is a script to build it. If Git
-    ignores that folder, a Makefile, justfile, mise.toml or Taskfile.yml will do as well.
+    ignores that folder, a Makefile, justfile, mise.toml or Taskfile.yml will do as well. A package for one `cpu` needs
+    no script for a file that Git ignores.
     """
     for entry in entries_to_check(package):
         if package.has(entry.path):

@@ -44,6 +44,10 @@ _FURTHER_ARGUMENT = rb"\s*,"  # after a name: the comma of `Object.assign(name, 
 _CALLED = rb"\s*[(<]"  # after a name: `(`, or the `<` of `name<T>(…)`
 
 
+class TooManySteps(Unreadable):
+    """The code may well be right, but there is too much of it to follow."""
+
+
 class Expression(NamedTuple):
     """A piece of syntax, with the arguments of the functions and loops around it."""
 
@@ -201,7 +205,7 @@ class Tracer:
     def _count_step(self, expression: Expression) -> None:
         self._steps += 1
         if self._steps > MAX_STEPS:
-            raise Unreadable(expression.span, "This takes too many steps to follow", "Write the names out.")
+            raise TooManySteps(expression.span, "This takes too many steps to follow", "Write the names out.")
 
     def _values_and_variables(self, expression: Expression, depth: int) -> Iterator[Expression]:
         """Yields each value that the expression may have, and the declaration of each variable that holds one.

@@ -65,6 +65,8 @@ def awaits_build(package: Package, path: str) -> bool:
     """Whether `path` lies in a build's output, which is not there yet, and a script or a task would make it."""
     scripts = package.setting("release", "build").value or BUILD_SCRIPTS
     top = path.partition("/")[0]
+    if package.manifest["cpu"] and is_git_ignored(package, path):  # one platform's binary, which is built elsewhere
+        return True
     if top == ".." or package.has_folder(top) or package.has(top):
         return False
     if any(package.manifest["scripts"][name] for name in scripts):

@@ -71,12 +71,14 @@ def skills(package: Package) -> list[Skill]:
 
 def in_other_folders(package: Package) -> list[str]:
     """Returns the SKILL.md files in src/, assets/ and the folders that the package ships, less those of tests."""
-    listed = {posixpath.normpath(entry.text).partition("/")[0] for entry in package.manifest["files"] if entry.text}
+    # The folder before any glob: `assets` for `assets/**/*.md`.
+    listed = {posixpath.normpath(entry.text.partition("*")[0]) for entry in package.manifest["files"] if entry.text}
     found = []
-    for top in sorted(listed.union(_USUAL_TOPS).difference(POSSIBLE_BUILD_FOLDERS, [".", "..", ""])):
-        if package.has_folder(top):
-            found += [path for path in package.paths(top) if _IN_ANY_FOLDER.search(path)]
-    return [path for path in found if not _ONLY_A_SAMPLE.search(path)]
+    for folder in sorted(listed.union(_USUAL_TOPS)):
+        top = folder.partition("/")[0]
+        if top not in (*POSSIBLE_BUILD_FOLDERS, ".", "..", "") and package.has_folder(folder):
+            found += [path for path in package.paths(folder) if _IN_ANY_FOLDER.search(path)]
+    return [path for path in dict.fromkeys(found) if not _ONLY_A_SAMPLE.search(path)]
 
 
 def _read_skill(package: Package, path: str) -> Skill:

@@ -169,7 +169,7 @@ def test_inner_keys_and_tables_of_choices_are_compared(tmp_path, text, expected)
     assert [(finding.rule, finding.subject) for finding in found] == expected
 
 
-@pytest.mark.parametrize(("code", "is_reported"), [("MADE_UP", True), ("UNAVAILABLE", False)])
+@pytest.mark.parametrize(("code", "is_reported"), [("MADE_UP", True), ("UNAVAILABLE", False), ("PLAN_USED", False)])
 def test_the_errors_block_has_no_invented_code(tmp_path, code, is_reported):
     readme = f"<!-- generated:errors -->\n| Code | Meaning |\n|-|-|\n| `{code}` | a |\n<!-- /generated:errors -->\n"
     dependency = '"devDependencies": {"@acme/plugin-contract": "1"}, "capabilities"'

@@ -446,7 +446,17 @@ def test_a_fallback_that_is_only_logged_is_no_default(tmp_path, callee, expected
     assert found(tmp_path, plugin(source)) == expected
 
 
-@pytest.mark.parametrize(("default", "expected"), [("./fast", []), ("../fast", [("stale-default", "mode")])])
-def test_a_path_is_the_same_with_a_leading_dot(tmp_path, default, expected):
+@pytest.mark.parametrize(
+    ("default", "expected"), [("./fast", []), ("http://fast", []), ("../fast", [("stale-default", "mode")])]
+)
+def test_a_doc_may_leave_out_a_leading_dot_or_a_scheme(tmp_path, default, expected):
     source = {"src/config.ts": f'const DEFAULTS = {{ workers: 4, mode: "{default}", cache: {{ enabled: true }} }}'}
     assert found(tmp_path, plugin(source)) == expected
+
+
+@pytest.mark.parametrize(
+    ("cache", "expected"), [("Record<string, boolean>", []), ("{ enabled: boolean }", [("unknown", "cache.mine")])]
+)
+def test_a_map_takes_more_keys_than_its_default_has(tmp_path, cache, expected):
+    readme = sample('{"workers": 4, "cache": {"enabled": true, "mine": true}}')
+    assert found(tmp_path, plugin(SOURCES["type and defaults"], "{ enabled: boolean }", cache, readme)) == expected

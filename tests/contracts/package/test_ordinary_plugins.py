@@ -178,3 +178,9 @@ def test_an_entry_is_listed_only_if_that_makes_it_work(tmp_path, folder, is_fixe
     }
     (finding,) = check(tmp_path, files, "package/unshipped-entry").findings
     assert bool(finding.edits) == is_fixed
+
+
+@pytest.mark.parametrize(("ignored", "count"), [("bin/acme", 0), ("other", 1)])
+def test_one_platforms_binary_is_built_elsewhere(tmp_path, ignored, count):
+    files = plugin(cpu=["arm64"], bin={"acme": "bin/acme"}) | {".gitignore": ignored}
+    assert len(check(tmp_path, files, "package/missing-entry").findings) == count

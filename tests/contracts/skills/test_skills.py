@@ -145,3 +145,10 @@ def test_a_plugins_own_loader_may_spell_the_file_otherwise(tmp_path, code, expec
 @pytest.mark.parametrize(("code", "expected"), [('read("SKILL.md")', ["off-spec"]), ("run()", ["name"])])
 def test_a_plugins_own_loader_may_take_any_name(tmp_path, code, expected):
     assert rules(tmp_path, with_loader(code, SKILL, front("name: other", "description: x"))) == expected
+
+
+@pytest.mark.parametrize(("listed", "expected"), [(".opencode/a.js", []), (".opencode/**/*.md", ["front-matter"])])
+def test_a_skill_beside_a_shipped_file_is_the_authors_own(tmp_path, listed, expected):
+    manifest = json.dumps({"name": "acme", "keywords": ["opencode"], "main": ".opencode/a.js", "files": [listed]})
+    files = {"package.json": manifest, ".opencode/a.js": "", ".opencode/skills/notes/SKILL.md": "# Notes\n"}
+    assert rules(tmp_path, files) == expected

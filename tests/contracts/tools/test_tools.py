@@ -243,3 +243,10 @@ def test_a_former_tool_in_prose_may_be_the_proxied_servers(tmp_path, code, sever
     )
     findings = check(tmp_path, plugin(readme, SOURCE + code), "tools").findings
     assert [(finding.subject, finding.severity) for finding in findings] == [("index_notes", severity)]
+
+
+def test_too_much_code_to_follow_is_said_and_is_no_error(tmp_path, monkeypatch):
+    monkeypatch.setattr("plugfam.readers.tracing.MAX_STEPS", 1)
+    report = check(tmp_path, plugin(TABLE), "tools")
+    assert not report.findings
+    assert "too many steps" in repr(report.packages)

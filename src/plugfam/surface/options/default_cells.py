@@ -14,6 +14,7 @@ _PLACEHOLDER = Regex(
     r"none|null|undefined|empty|unset|blank|auto\w*|required|optional|varies|n/a|default|.*(<|…|\.\.\.).*"
 )
 _QUOTED = Regex(r"""(?P<quote>["'])(?P<text>.*)(?P=quote)""")  # "fast" or 'fast'
+_USUAL_PREFIX = Regex(r"^(\./|https?://)")  # which a doc may leave out: the start of `./notes.md` or `http://localhost`
 _THOUSANDS_COMMA = Regex(r",(?=\d{3})")  # the comma of 10,000
 _UNIT = Regex(r" (ms|s|(milli)?seconds?|min(ute)?s?|hours?|days?|tokens|characters|chars|bytes)")  # " seconds"
 _UNIT_FACTORS = (24, 60, 1000, 1024, 1440, 3600, 60_000, 86_400, 3_600_000, 86_400_000)
@@ -33,7 +34,7 @@ def states(cell: str, default: Any) -> bool | None:
     value = _read_as_type_of(default, text)
     if value == default or (is_bare and text.lower() == str(default).lower()):
         return True
-    if isinstance(value, str) and value.removeprefix("./") == default.removeprefix("./"):  # one path, spelt two ways
+    if isinstance(value, str) and _USUAL_PREFIX.sub("", value) == _USUAL_PREFIX.sub("", default) and "://" not in value:
         return True
 
     if isinstance(value, float) and _UNIT.fullmatch(parts["unit"] or ""):

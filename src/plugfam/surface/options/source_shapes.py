@@ -23,6 +23,7 @@ SHAPE_NAME = Regex(r"(?i)config|option|setting|defaults")
 _DEFAULTS_NAME = Regex(r"(?i)default")  # `DEFAULT_CONFIG`, and not a preset such as `STRICT_CONFIG`
 _KEY_LIST_NAME = Regex(r"(?i)(known|allowed|valid)_?option|(option|config)s?_?(keys|names)")  # `OPTION_KEYS`
 
+_MAP = Regex(rb"Record<\s*string\b|\w+\.[rR]ecord\(")  # `Record<string, Tier>` or `z.record(Tier)`
 _OBJECT_CALLS = {"object", "strictObject", "looseObject", "Object", "Struct", "extend", "merge"}
 _CHOICE_CALLS = {"enum", "nativeEnum", "picklist", "Literals"}
 _LITERAL_CALLS = {"literal", "Literal"}
@@ -49,6 +50,7 @@ class _Field:
         self.default: Node | None = None
         self.choices: list[Node] = []
         self.takes_other_values = False
+        self.takes_any_key = False  # it is a map, such as `Record<string, Tier>`, whose keys the user picks
         self.bodies: list[Located] = []  # the objects that hold its own options, where it is a section
         self.steps = 0  # how many pieces of syntax were read for it: a type may refer to itself
 
@@ -110,7 +112,9 @@ class ShapeReader:
                 path = in_section(section, text_of(key).strip("\"'"))
                 # The choices count only if they are all that the option takes, unlike those of `"auto" | number`.
                 choices = () if field.takes_other_values else tuple(field.choices)
-                shape[path] = Declaration(form, place_at(module.span(key)), field.default, choices)
+                shape[path] = Declaration(
+                    form, place_at(module.span(key)), field.default, choices, takes_any_key=field.takes_any_key
+                )
                 if path.count(".") < MAX_SECTION_DEPTH:
                     self._add_options(shape, path, field, form)
 
@@ -124,6 +128,8 @@ class ShapeReader:
         if field.steps > _MAX_STEPS:  # a type may refer to itself
             field.takes_other_values = True
             return
+        if syntax.type in ("generic_type", "call_expression") and _MAP.match(module.source.data, syntax.start_byte):
+            field.takes_any_key = True
         inner: list[Syntax] = []
         if syntax.type.endswith("identifier"):
             self._read_name(located, field)

@@ -5,6 +5,7 @@ from plugfam.readers.data import UNKNOWN, Node
 from plugfam.readers.regex import Regex
 from plugfam.readers.typescript import SUFFIXES, Module
 from plugfam.surface.entries import entries
+from plugfam.surface.model import Gap
 from plugfam.surface.tools.statements import CLASS_LIST, SOURCE, Reading, Statement
 from plugfam.workspace.files import POSSIBLE_BUILD_FOLDERS
 from plugfam.workspace.package import Package, once
@@ -91,9 +92,13 @@ def _definitions(package: Package) -> Reading:
     sites = _sites(package, _SITE, b"ool")  # of both `tool` and `registerTool`
     if not sites:
         return Reading()
+    from plugfam.readers.tracing import TooManySteps
     from plugfam.surface.tools.definitions import read_sites
 
-    return read_sites(package, sites)
+    try:
+        return read_sites(package, sites)
+    except TooManySteps as error:
+        return Reading(gaps=[Gap(error.span, "this takes too many steps to follow")])
 
 
 def _class_lists(package: Package) -> Reading:
