@@ -99,9 +99,9 @@ def _required_parameters(signature: ast.arguments) -> list[ast.arg]:
 
 
 def _misspelt_hook(package: Package, name: str, defined: Collection[str]) -> str | None:
-    """Returns the missing hook that a function was likely meant to be.
+    """Returns the hook that a function of hooks.py was likely meant to be: `install` for `instal`.
 
-    None for a private one, or one that the plugin uses.
+    A function that is private, or that the plugin calls itself, is a helper and no misspelt hook.
     """
     if name.startswith("_"):
         return None
@@ -110,7 +110,7 @@ def _misspelt_hook(package: Package, name: str, defined: Collection[str]) -> str
         return None
     mentioning = python.matching(package, re.escape(name.encode()))
     mention_count = sum(script.source.data.count(name.encode()) for script in mentioning)
-    is_only_defined = mention_count == 1
+    is_only_defined = mention_count == 1  # its `def` is the only mention, so nothing calls it
     return meant if is_only_defined else None
 
 

@@ -1,4 +1,4 @@
-"""The host finds each extension, and can run it."""
+"""Checks Agent Zero extensions: Python files that the host runs at a named point, such as `agent_init`."""
 
 import ast
 import re
@@ -99,14 +99,15 @@ def _check_extension(script: PythonFile, point: str) -> Problem | None:
     """Checks that the file has one `Extension` subclass, with an `execute` that the extension point can call."""
     classes = [node for node in script.tree.body if isinstance(node, ast.ClassDef)]
     methods = _execute_methods(classes)
-    if not any(definition.bases for definition in classes):
+    if not any(definition.bases for definition in classes):  # no class extends anything, so the file has no extension
         return _check_no_stray_execute(script, methods)
 
     extensions = [definition for definition in classes if _extends_only_extension(definition)]
     if len(extensions) > 1:
         second = scripts.name_span(script, extensions[1])
         return Problem(second, "The host runs only one extension of a file", "Give this one its own file.")
-    if extensions == classes and not methods:  # any other class might inherit the method
+    # A class with another base might inherit `execute`, so it is surely missing only if there is no such class.
+    if extensions == classes and not methods:
         span = scripts.name_span(script, extensions[0])
         return Problem(span, "This extension has no `execute`", "Add `def execute(self, **kwargs)`.")
     for method in methods:

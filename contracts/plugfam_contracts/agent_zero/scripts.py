@@ -50,6 +50,7 @@ def imports(script: PythonFile) -> Iterator[Fact[str]]:
             for alias in node.names:
                 yield Fact(alias.name, script.span(node))
         elif isinstance(node, ast.ImportFrom) and node.level == 0:  # not a relative one
+            # `from usr.plugins import acme` names the plugin only after `import`, so that name is added.
             first_name = node.names[0].name
             yield Fact(f"{node.module}.{first_name}", script.span(node))
         elif not (isinstance(node, ast.Try) and node.handlers):
@@ -67,6 +68,7 @@ def plugin_names(package: Package) -> Iterator[PluginName]:
 
 
 def _names_in_calls(script: PythonFile) -> Iterator[PluginName]:
+    """Yields the plugin name in each call such as `get_plugin_config("acme")` or `get_plugin_config(PLUGIN_NAME)`."""
     for node in ast.walk(script.tree):
         if not isinstance(node, ast.Call) or not node.args or last_name(node.func) not in _TAKE_A_NAME:
             continue

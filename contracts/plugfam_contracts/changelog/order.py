@@ -24,13 +24,16 @@ def day_of(section: Section) -> datetime.date | None:
 
 
 def check_order(above: Section, below: Section) -> Problem | None:
-    """Checks that the upper section is the newer one, by version and by date. A backport may stand by either."""
+    """Checks that the upper section is the newer one, by version and by date.
+
+    A backport, such as 1.2.5 released after 2.0.0, may be placed by either its version or its date.
+    """
 
     def problem(message: str, hint: str) -> Problem:
         related = [(above.heading, "the section above")]
         return Problem(below.heading, message, hint, related, subject=name_of(below), details=name_of(above))
 
-    if not above.version:
+    if not above.version:  # Unreleased may stand above anything
         return AGREES
     if not below.version:
         return problem(f"Unreleased stands below {name_of(above)}", "Move it to the top.")
@@ -38,12 +41,14 @@ def check_order(above: Section, below: Section) -> Problem | None:
     lower, higher = sorted((above, below), key=lambda section: versions.precedence(name_of(section)))
     if _are_separate_channels(name_of(lower), name_of(higher)):
         return AGREES
-    days_from_lower = _days_between(lower, higher)
+    days_to_higher = _days_between(lower, higher)
+    lower_is_dated_later = days_to_higher is not None and days_to_higher < 0
+    is_same_day = days_to_higher == 0
     is_backport = _may_be_backport(name_of(lower), name_of(higher))
-    stands_by_date = is_backport and days_from_lower is not None and days_from_lower <= 0
-    if higher is below and not stands_by_date:
+    is_placed_by_date = is_backport and (lower_is_dated_later or is_same_day)
+    if higher is below and not is_placed_by_date:
         return problem(f"{name_of(below)} stands below the older {name_of(above)}", "Put the newest first.")
-    if not is_backport and days_from_lower is not None and days_from_lower < 0:
+    if lower_is_dated_later and not is_backport:
         return problem(f"{name_of(below)} is dated after {name_of(above)}", "Correct one of the two dates.")
     return AGREES
 
@@ -61,8 +66,9 @@ def _may_be_backport(lower: str, higher: str) -> bool:
     """Whether the lower version may well be the later release: 1.2.5 after 2.0.0, or 1.3.0 after 2.0.0-rc.1."""
     *lower_line, lower_patch = versions.numbers(lower)
     *higher_line, _ = versions.numbers(higher)
-    if lower_line == higher_line:
+    if lower_line == higher_line:  # the patches of one `major.minor` are released in order
         return False
+    # An older line still gets patches, and gets any release while the newer line has only prereleases.
     return lower_patch > 0 or bool(versions.prerelease(higher))
 
 

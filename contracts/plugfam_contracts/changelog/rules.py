@@ -176,12 +176,13 @@ def wrong_version(package: Package) -> Verdicts:
         return
     topmost = released[0]
     if is_placeholder(stated.text) or not versions.is_version(stated.text):
-        return
+        return  # a value such as `0.0.0-development` or `1.0` cannot be compared
     if _has_unread_release_above(changelog, topmost):
         return
 
     newest = max(released, key=lambda version: versions.precedence(version.value))
     is_ahead = versions.precedence(stated.text) > versions.precedence(newest.value)
+    # The topmost section may be a backport, such as 1.2.5 above 2.0.0, so either of the two may be the manifest's.
     if stated.text in (newest.value, topmost.value) or (is_ahead and _is_pending(changelog, stated.text)):
         yield AGREES
         return
@@ -199,7 +200,10 @@ def wrong_version(package: Package) -> Verdicts:
 
 
 def _program_with_version(package: Package, version: str) -> str | None:
-    """A plugin may share its folder with the program that it is about. Returns that one's manifest, if it fits."""
+    """Returns the Cargo.toml or pyproject.toml that has this version, if any.
+
+    A marketplace plugin may share its folder with the program that it is about. The changelog is then that program's.
+    """
     if not package.host.shares_folder:
         return None
     for path, table in _PROGRAM_MANIFESTS.items():
@@ -232,6 +236,7 @@ def _has_pasted_notes(package: Package) -> bool:
 
 
 def _stray_headings(changelog: Changelog) -> list[Heading]:
+    """Returns the headings that stand where a release's heading should, but name no version."""
     if changelog.sections or changelog.unclosed_fence:
         return [heading for heading in changelog.strays if not _is_appendix(changelog, heading)]
     if any(_OTHER_CHANGELOG.search(written) for written, _span in changelog.document.links):
@@ -244,7 +249,10 @@ def _stray_headings(changelog: Changelog) -> list[Heading]:
 
 
 def _is_appendix(changelog: Changelog, heading: Heading) -> bool:
-    """Below the oldest of several releases, a heading with no number cuts no notes short that a release would use."""
+    """Whether the heading is like "Earlier releases": it has no number, and stands below the oldest of several.
+
+    Such a heading does no harm, since it cannot cut short the notes of the release that is made next.
+    """
     if len(changelog.releases) < 2 or any(character.isdigit() for character in heading.text):
         return False
     _version, oldest = changelog.releases[-1]
@@ -261,7 +269,11 @@ def _has_date(section: Section) -> bool:
 
 
 def _sections_that_need_dates(changelog: Changelog) -> list[Section]:
-    """Returns all releases under Keep a Changelog, else only the newest, if the one before it has a date."""
+    """Returns the releases that should have a date, going by the file's own habit.
+
+    If the file says that it follows Keep a Changelog, all should. Otherwise only the newest should, and only if the one
+    before it has a date. The changesets tool writes no dates, so its sections need none.
+    """
     sections = [section for _, section in changelog.releases]
     if not _KEEP_A_CHANGELOG.search(changelog.document.source.data[:_INTRODUCTION_LENGTH]):
         follows_a_dated_one = len(sections) > 1 and _has_date(sections[1])

@@ -71,10 +71,14 @@ def _is_released_secret(package: Package, path: str) -> bool:
 
 
 def _was_left_behind(package: Package, path: str) -> bool:
-    """Whether this is an unpacked tarball that lacks the file. On npm, such a link leads to the repository."""
+    """Whether the package is an unpacked npm tarball, and the linked file is one that npm would not pack.
+
+    Such a link is not broken: on npm's site, it leads to the file in the repository.
+    """
     may_be_tarball = not package.files.is_checkout and bool(package.manifest["devDependencies"])
     if not may_be_tarball or packagers.ships(package, path):
         return False
+    # A tarball holds only files that ship. Any other file shows that this is the source folder.
     return all(packagers.ships(package, present) for present in package.paths())
 
 

@@ -62,7 +62,7 @@ def _is_all_that_is_left_out(package: Package, path: str) -> bool:
 def entries_to_check(package: Package) -> list[EntryPoint]:
     """Returns the first entry point for each file, less the icons, which have their own contract."""
     if package.kind == "other" and package.manifest["private"].value is True:
-        return []
+        return []  # it is no plugin and is never published, so nobody installs it
     icon_paths = icons.paths(package) if icons.is_adopted(package) else []
     by_path: dict[str, EntryPoint] = {}
     for entry in entries(package):

@@ -38,14 +38,14 @@ def wrong_export(package: Package) -> Verdicts:
     """
     for path, loaded_by in _generations_by_entry(package).items():
         export = default_export(package, path)
-        if export is None:
+        if export is None:  # it cannot be told without running the code
             continue
         if not export.keys and all(generation.calls_every_export for generation in loaded_by):
             continue  # An entry for OpenCode 1 alone may export plain functions.
         missing = missing_keys(export, loaded_by)
         if not missing:
             yield AGREES
-        elif export.is_whole:
+        elif export.has_all_keys:
             quoted = [f"`{key}`" for key in missing]
             hint = _export_advice(_generations_if_several(package))
             yield Problem(export.span, f"The default export has no {listed(quoted, 'or')}", hint)
@@ -92,7 +92,7 @@ def mixed_types(package: Package) -> Verdicts:
 
 
 def _generations_if_several(package: Package) -> list[Generation]:
-    """Returns the generations of its host that the package is for, or none if it is not for several."""
+    """Returns the major versions of the host that the package is for, or an empty list unless there are several."""
     host_rules = package.host.module_rules(package)
     if host_rules is None or len(host_rules.served) < 2:
         return []

@@ -85,9 +85,10 @@ def _import_faults(package: Package) -> list[tuple[Import, _Fault | None]]:
 
 
 def _import_verdicts(package: Package, *, indirect: bool) -> Verdicts:
-    """Yields a verdict for each import.
+    """Yields a verdict for each import, for one of two rules.
 
-    `indirect` picks the libraries that only a dependency brings, or all other faults.
+    With `indirect`, it reports the libraries that are installed only as a dependency's dependency. Without it, it
+    reports all other faults.
     """
     reported = set()
     for imported, fault in _import_faults(package):
@@ -96,7 +97,7 @@ def _import_verdicts(package: Package, *, indirect: bool) -> Verdicts:
         if not fault or fault.is_indirect != indirect:
             yield AGREES
         elif cause not in reported and _runs_after_install(package, imported):
-            reported.add(cause)
+            reported.add(cause)  # one finding for each missing file or library, however often it is imported
             yield Problem(specifier.span, f"`{specifier.value}` {fault.what}", fault.hint, subject=specifier.value)
 
 
@@ -138,10 +139,13 @@ def _first_minified_import(package: Package, path: str) -> Span | None:
 
 
 def _starts_by_importer(package: Package) -> dict[_Importer, list[str]]:
-    """Returns the files at which running starts, by who starts them."""
+    """Returns the entry files, grouped by who loads them: a major version of the host, its terminal view, or a user.
+
+    That matters since each of these supplies other libraries, which the plugin then need not install.
+    """
     own_entries = [entry for entry in entries_to_check(package) if entry.role != "types"]
     host_rules = package.host.module_rules(package)
-    if not host_rules or not host_rules.is_installed_by_npm:
+    if not host_rules or not host_rules.is_installed_by_npm:  # so judge it as an ordinary library
         return {_USER: [entry.path for entry in own_entries]}
 
     host_entries = _host_entries(host_rules)  # these may be index files, which the manifest need not name
@@ -158,13 +162,17 @@ def _starts_by_importer(package: Package) -> dict[_Importer, list[str]]:
 
 
 def _host_entries(host_rules: ModuleRules) -> dict[_Importer, str]:
-    """Returns the file that each of the plugin's generations loads. One that finds none is given another's."""
+    """Returns the entry file that each supported major version of the host loads.
+
+    A version that finds no entry gets that of another version, so that the imports are still checked for it.
+    """
     found = [generation.entry for generation in host_rules.generations if generation.entry]
     if not found:
         return {}
     paths = {}
     for generation in host_rules.served or host_rules.generations[-1:]:  # a plugin that says nothing is for the newest
         supplied = tuple(generation.supplied_libraries)
+        # A host that does not supply its own SDK supplies none. An import of one then gets a hint of its own.
         lacking = () if generation.sdk in supplied else tuple(host_rules.sdks)
         importer = _Importer(generation.title, supplied_libraries=supplied, lacking_sdks=lacking)
         paths[importer] = generation.entry or found[0]
@@ -172,6 +180,8 @@ def _host_entries(host_rules: ModuleRules) -> dict[_Importer, str]:
 
 
 def _file_fault(package: Package, imported: Import) -> _Fault | None:
+    """Returns why a relative import, such as `./util.js`, will fail after an install, or None if it will work."""
+    # A file that exists must ship. One that does not exist must be the output of a build that has not run yet.
     is_there = ships(package, imported.target) if imported.target else awaits_build(package, imported.path)
     if is_there or _is_put_there_by_packing(package, imported.target or imported.path):
         return None

@@ -1,4 +1,4 @@
-"""A plugin for one generation of OpenCode: its entry, its install example and its SDK fit that generation."""
+"""Checks a plugin for one generation (major version) of OpenCode: its entry file, its install example and its SDK."""
 
 import re
 from collections.abc import Iterator
@@ -61,8 +61,9 @@ def _file_to_read(package: Package, entry: str) -> str | None:
 
 
 def _check_all_are_functions(package: Package, generation: Generation, path: str) -> Verdicts:
+    """Checks that the entry file exports no plain data, for a host that calls every export as a plugin."""
     export = default_export(package, path)
-    may_be_object = export is None or export.keys or not export.is_whole
+    may_be_object = export is None or export.keys or not export.has_all_keys
     if may_be_object:  # the host then looks at no other export
         return
     values = exported_values(package, path)
@@ -75,12 +76,13 @@ def _check_all_are_functions(package: Package, generation: Generation, path: str
 
 
 def _check_default_export(package: Package, generation: Generation, path: str) -> Verdicts:
+    """Checks that the default export has an `id`, and a function that the host starts, such as `setup`."""
     export = default_export(package, path)
-    if export is None:
+    if export is None:  # it cannot be told without running the code
         return
     if not missing_keys(export, [generation]):
         yield AGREES
-    elif export.is_whole:
+    elif export.has_all_keys:
         functions = listed((f"`{key}`" for key in generation.start_keys), "or")
         message = f"{generation.title} needs a default export with an `id`, and with {functions}"
         yield Problem(export.span, message, f"Write `export default {{ id, {generation.start_keys[0]} }}`.")
@@ -141,12 +143,13 @@ def sdk_outside_range(package: Package) -> Verdicts:
     those of the host range, else of `engines.opencode`.
     """
     host_rules = package.host.module_rules(package)
-    if not host_rules or not hosts.floors_in("", host_rules.host_range):
+    if not host_rules or not _lowest_versions(host_rules.host_range):
         return
     host_range = host_rules.host_range
     for dependency in package.dependencies:
-        if dependency.key not in host_rules.sdks or not hosts.floors_in("", dependency):
+        if dependency.key not in host_rules.sdks or not _lowest_versions(dependency):
             continue
+        # Two ranges overlap exactly where one of them starts inside the other.
         if _starts_inside(dependency, host_range) or _starts_inside(host_range, dependency):
             yield AGREES
         else:
@@ -156,12 +159,16 @@ def sdk_outside_range(package: Package) -> Verdicts:
             yield Problem(dependency.span, message, hint, related, subject=dependency.key)
 
 
+def _lowest_versions(version_range: Node) -> list[str]:
+    """Returns `["1.4.0", "2.1.0"]` for `^1.4 || >=2.1.0`. A range such as `*` or `latest` has none."""
+    return [floor.version for floor in hosts.floors_in(name="", version_range=version_range)]
+
+
 def _starts_inside(one_range: Node, other_range: Node) -> bool:
-    """Whether the first range starts inside the second. Two ranges overlap where one of them does so."""
-    for floor in hosts.floors_in("", one_range):
-        if hosts.is_within(floor.version, other_range.text):  # spares importing the parser of npm's ranges
-            return True
-        if versions.satisfies(floor.version, other_range.text):
+    """Whether a lowest version of the first range, such as 1.4.0 of `^1.4`, lies inside the second range."""
+    for lowest in _lowest_versions(one_range):
+        # The first test knows only `>=A <B`, but usually spares importing the full parser of npm's ranges.
+        if hosts.is_within(lowest, other_range.text) or versions.satisfies(lowest, other_range.text):
             return True
     return False
 

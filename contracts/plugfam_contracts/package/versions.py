@@ -1,4 +1,4 @@
-"""The manifest's version is the truth, and every other place follows."""
+"""Checks that every place which repeats the package's version has the one in the manifest."""
 
 import re
 
@@ -43,6 +43,7 @@ def version_drift(package: Package) -> Verdicts:
         for copy in copies(package):
             yield _same_version(package, copy, "The version")
     elif version(package).text and not requires_semver(package):
+        # Some hosts allow a version such as `1.0`. Then only the README's badges are compared.
         for badge in badges(package):
             yield _same_version(package, badge, "The version")
 
@@ -68,21 +69,24 @@ def stale_bundle(package: Package) -> Verdicts:
     The source takes its version from the build, through a name such as `__VERSION__`, and no script in dist/ holds the
     manifest's. A Git install runs no build, so it gets this bundle.
     """
-    truth = _valid_version(package)
+    in_manifest = _valid_version(package)
     bundles = committed_bundles(package)
-    if not truth or not bundles:
+    if not in_manifest or not bundles:
         return
     placeholder = next(package.program.mentions(_FILLED_IN_BY_THE_BUILD, with_text=b"VERSION__"), None)
     if not placeholder:
         return
     if any(copy.span.source in bundles for copy in copies(package)):
         return  # `version-drift` compares that copy.
-    whole_version = re.compile(re.escape(truth.text.encode()) + rb"(?![.-]?\w)")  # 1.2.3, but not 1.2.30 or 1.2.3-rc
+    # 1.2.3, but not 1.2.30 or 1.2.3-rc
+    whole_version = re.compile(re.escape(in_manifest.text.encode()) + rb"(?![.-]?\w)")
     if any(whole_version.search(bundle.data) for bundle in bundles):
         yield AGREES
     else:
         related = [(placeholder.span, "the build puts the version here")]
-        yield Problem(truth.span, f"Nothing in dist/ holds {truth.text}", "Build again, and commit dist/.", related)
+        yield Problem(
+            in_manifest.span, f"Nothing in dist/ holds {in_manifest.text}", "Build again, and commit dist/.", related
+        )
 
 
 def _same_version(package: Package, stated: Stated[str], what: str) -> Problem | None:

@@ -37,12 +37,14 @@ _MIN_SIMILARITY = 80  # of 100. Above the usual cutoff, since a name that is les
 
 def named_skills(readme: Markdown, known: set[str]) -> Iterator[Fact[str]]:
     """Yields each name that the README gives as a skill. `known` are the names of the real ones."""
-    if _SKILL_COLUMN_IN_TEXT.search(readme.source.data):
+    if _SKILL_COLUMN_IN_TEXT.search(readme.source.data):  # a quick search, which spares parsing the tables
         for table in readme.tables:
             names = _names_in_table(table)
+            # A table with no name like any of this package's is about other people's skills.
             if any(_resembles_known(name.value, known) for name in names):
                 yield from names
     for name in [*_names_in_lists(readme.source, known), *_names_in_prose(readme.source, known)]:
+        # An unknown name in a code block is just an example.
         if name.value in known or not readme.is_in_code_block(name.span):
             yield name
 

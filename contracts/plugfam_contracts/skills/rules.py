@@ -35,15 +35,19 @@ def _is_adopted(package: Package) -> bool:
     return bool(skills(package) or declared(package) or _misplaced_skills(package))
 
 
-def _judged(package: Package) -> list[Skill]:
-    """Returns the skills to check. There are none if the host has `part_rules`: then the `parts` contract does it."""
+def _skills_to_check(package: Package) -> list[Skill]:
+    """Returns the skills to check, or none for a host such as Claude Code, whose skills the `parts` contract checks."""
     return [] if package.host.part_rules(package) else skills(package)
 
 
 @once
 def _has_own_loader(package: Package) -> bool:
-    """Whether the plugin's code opens the skills itself, by rules of its own, and no manifest says what it takes."""
-    if package.manifest["jelly"] or package.manifest["capabilities"] or not _judged(package):
+    """Whether the plugin's code opens SKILL.md files by rules of its own, so that a fault in one may do no harm.
+
+    The faults are then warnings of `off-spec`, and no errors. A plugin with `jelly` or `capabilities`, or one that
+    raises `SKILLS_INVALID`, is known to refuse a faulty skill, and so does not count.
+    """
+    if package.manifest["jelly"] or package.manifest["capabilities"] or not _skills_to_check(package):
         return False
     sources = [module.source for module in package.program.modules]
     is_strict = any(source.has(b"SKILLS_INVALID") for source in sources)
@@ -66,7 +70,7 @@ def front_matter(package: Package) -> Verdicts:
     a skill whose front matter is not valid YAML, as when a description holds a colon and has no quotes.
     """
     if not _has_own_loader(package):
-        yield from (_check_front_matter(package, skill) for skill in _judged(package))
+        yield from (_check_front_matter(package, skill) for skill in _skills_to_check(package))
 
 
 def _check_front_matter(package: Package, skill: Skill) -> Problem | None:
@@ -98,7 +102,7 @@ def byte_order_mark(package: Package) -> Verdicts:
 
     Some editors put one before the first `---`, where it cannot be seen. Skill loaders then find no front matter.
     """
-    for skill in _judged(package):
+    for skill in _skills_to_check(package):
         yield has_no_bom(skill.source, "This skill starts with a byte order mark", subject=skill.folder)
 
 
@@ -115,12 +119,13 @@ def name(package: Package) -> Verdicts:
 
 def _check_names(package: Package) -> Verdicts:
     declared_names = _declared_names(package)
-    for skill in _judged(package):
+    for skill in _skills_to_check(package):
         stated = skill.fields.get("name")
         if not stated:
-            continue
+            continue  # `front-matter` reports it
         if stated.value != skill.folder:
             message = f"This skill is named `{stated.value}`, but its folder is `{skill.folder}`"
+            # Either name may be the wrong one. Only if the manifest agrees with the folder is there a safe fix.
             is_folder_right = skill.folder in declared_names and NAME.fullmatch(skill.folder)
             edits = [stated.rewrite(skill.folder)] if is_folder_right else []
             yield Problem(stated.span, message, "Give both the same name.", subject=skill.folder, edits=edits)
@@ -143,7 +148,7 @@ def too_long(package: Package) -> Verdicts:
 
 
 def _check_lengths(package: Package) -> Verdicts:
-    for skill in _judged(package):
+    for skill in _skills_to_check(package):
         for key, field in skill.fields.items():
             if len(field.value) <= LIMITS[key]:
                 yield AGREES
@@ -160,7 +165,7 @@ def off_spec(package: Package) -> Verdicts:
     `jelly` or `capabilities`. Its loader may accept the skill, but another may not.
     """
     if _has_own_loader(package):
-        yield from (_check_front_matter(package, skill) for skill in _judged(package))
+        yield from (_check_front_matter(package, skill) for skill in _skills_to_check(package))
         yield from _check_names(package)
         yield from _check_lengths(package)
 
@@ -196,19 +201,20 @@ def unseen(package: Package) -> Verdicts:
     for path in _misplaced_skills(package):
         hint = f"Move it to skills/<name>/{FILE}, in that letter case."
         yield Problem(package.binary(path).span(), f"The host does not find a skill at {path}", hint, subject=path)
-    yield from [AGREES] * len(_judged(package))
+    yield from [AGREES] * len(_skills_to_check(package))
 
 
 def _misplaced_skills(package: Package) -> list[str]:
     """Returns a SKILL.md at the top that the host ignores, and each one whose name is in another letter case."""
     if package.host.part_rules(package):
-        return []
+        return []  # the `parts` contract checks this host's skills
     misplaced = []
     if package.host.skill_rules.ignores_top_skill and package.has(FILE):
         misplaced.append(FILE)
     for path in paths(package):
         folder, file_name = posixpath.split(path)
         if file_name.lower() == FILE.lower() and not package.has(f"{folder}/{FILE}"):
+            # A `skill.md` is fine if the plugin's own code spells it that way.
             is_loaded_by_plugin = any(module.source.has(file_name.encode()) for module in package.program.modules)
             if not is_loaded_by_plugin:
                 misplaced.append(path)
@@ -282,13 +288,13 @@ def unknown(package: Package) -> Verdicts:
     # A name that is declared or has a folder, and is still no skill, is reported by `manifest` or `unseen`.
     reported_elsewhere = (_declared_names(package) | _file_by_folder(package).keys()) - known
     for name in named_skills(package.readme, known):
-        if name.value not in known and _may_be_no_skill_of_its_own(package, package.readme, name):
+        if name.value not in known and _may_mean_something_else(package, package.readme, name):
             continue
         if name.value not in reported_elsewhere:
             yield resolves(name, known, f"There is no skill `{name.value}`", "Name a folder of skills/, or drop this.")
 
 
-def _may_be_no_skill_of_its_own(package: Package, readme: Markdown, name: Fact[str]) -> bool:
+def _may_mean_something_else(package: Package, readme: Markdown, name: Fact[str]) -> bool:
     """Whether a marketplace plugin's README may mean a command, an agent or another plugin's skill by the name."""
     if not package.host.shares_folder:
         return False
@@ -297,8 +303,10 @@ def _may_be_no_skill_of_its_own(package: Package, readme: Markdown, name: Fact[s
     if any(member.name == name.value for member in package.family):
         return True
     headings = readme.headings_over(name.span)
-    is_in_own_list = bool(headings) and _OWN_SKILLS_HEADING.fullmatch(headings[-1].text)
-    return not is_in_own_list or not name.span.lines.text.lstrip().startswith(("|", "-", "*"))
+    is_under_skills_heading = bool(headings) and _OWN_SKILLS_HEADING.fullmatch(headings[-1].text)
+    is_row_or_bullet = name.span.lines.text.lstrip().startswith(("|", "-", "*"))
+    # Only a row or a bullet under a heading such as "Skills" surely names one of the plugin's own.
+    return not (is_under_skills_heading and is_row_or_bullet)
 
 
 @contract.rule("opening")

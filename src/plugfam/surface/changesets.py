@@ -28,11 +28,12 @@ def waiting(package: Package) -> list[Changeset]:
     used_names = [f"{entry.text}.md" for entry in used]
     found = []
     for name in package.files.names(join(package.path, folder(package))):
-        if not name.endswith(".md") or name.startswith(".") or name.lower() in _NO_CHANGESETS or name in used_names:
+        is_changeset = name.endswith(".md") and not name.startswith(".") and name.lower() not in _NO_CHANGESETS
+        if not is_changeset or name in used_names:
             continue
         path = f"{folder(package)}/{name}"
         if package.name.encode() not in package.searchable(path):
-            continue
+            continue  # it is about other packages, and need not be parsed
         parsed = changeset.read(package.text(path))
         if package.name in parsed.sizes:
             found.append(parsed)

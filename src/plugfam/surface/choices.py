@@ -21,7 +21,7 @@ class OutdatedChoices(NamedTuple):
 
 
 def runs_of_choices(text: Span) -> Iterator[list[Fact[str]]]:
-    """Yields each run of two or more quoted values in the text, without their quotes."""
+    """Yields each list of two or more quoted values in the text: `["a", "b"]` for "`a` or `b`"."""
     source = text.source
     run: list[Fact[str]] = []
     previous_end = text.start
@@ -32,6 +32,7 @@ def runs_of_choices(text: Span) -> Iterator[list[Fact[str]]]:
             run = []
         words = list(_CHOICE.finditer(source.data, quoted.start(), quoted.end()))
         is_key = quoted[0].startswith(b'"') and source.data.startswith(b":", quoted.end())  # in JSON: "a", "b": 1
+        # One quotation is one choice, or several as in `"a" | "b"`. Other words, such as `npm install`, are no choices.
         if not is_key and (len(words) == 1 or b"|" in quoted[0]):
             run += [Fact(word[0].decode(errors="replace"), source.span(*word.span())) for word in words]
         previous_end = quoted.end()
@@ -44,29 +45,34 @@ def outdated_choices(
 ) -> OutdatedChoices | None:
     """Returns what has changed, if the text names all of an earlier list of choices and not today's, in any wording.
 
-    `earlier_lists` comes from Git. It is read only if the text gives cause, so pass a generator.
+    `earlier_lists` comes from Git, which is slow. It is read only if the text looks outdated, so pass a generator.
     """
     written = text.text
     named = [choice for choice in choices if _has_word(written, choice)]
-    if len(named) * 2 < len(choices):
-        return None
-    new = [choice for choice in choices if choice not in named and not any(text.source.words(choice))]
-    neighbours = _words_beside(written, choices)
-    if not new and not neighbours:
-        return None
+    if len(named) < len(choices) / 2:
+        return None  # the text does not try to list the choices
+    undocumented = [choice for choice in choices if choice not in named and not any(text.source.words(choice))]
+    extra_words = _words_beside(written, choices)
+    if not undocumented and not extra_words:
+        return None  # the page lacks no choice, and the text lists nothing else
     for earlier in earlier_lists:
-        if len(earlier) < 2 or not all(_has_word(written, choice) for choice in earlier):
+        text_has_this_list = len(earlier) >= 2 and all(_has_word(written, choice) for choice in earlier)
+        if not text_has_this_list:
             continue
-        # Unless another has taken its place, a word such as "list" counts only where it stands among the choices.
-        gone = [choice for choice in earlier if choice not in choices and (new or choice in neighbours)]
-        added = [choice for choice in new if choice not in earlier]
+        # A removed choice such as "list" may be an ordinary word of the sentence. It counts only where it stands among
+        # the choices, or where a new choice may have taken its place.
+        gone = [choice for choice in earlier if choice not in choices and (undocumented or choice in extra_words)]
+        added = [choice for choice in undocumented if choice not in earlier]
         if gone or added:
             return OutdatedChoices(gone, added)
     return None
 
 
 def _words_beside(text: str, choices: Collection[str]) -> set[str]:
-    """Returns the other words of each run that is half choices: `clear` for "list / count / clear"."""
+    """Returns the words that are listed among the choices, but are none: `clear` in "list / count / clear".
+
+    A list counts if at least half of its words are choices.
+    """
     others: set[str] = set()
     for run in _BARE_RUN.findall(text.replace("`", "").replace('"', "")):
         words = set(_WORD.findall(run)) - {"or"}

@@ -41,15 +41,16 @@ class EntryPoint(NamedTuple):
 
 @once
 def entries(package: Package) -> list[EntryPoint]:
-    """What `main`, `types`, `bin` and `exports` name. Patterns and lists of fallbacks name no one file."""
-    if package.plugin_manifest and package.host.shares_folder:  # its package.json is a helper's
-        return []
+    """Returns each file that `main`, `types`, `bin` and `exports` name. A pattern such as `./dist/*.js` is left out."""
+    if package.plugin_manifest and package.host.shares_folder:
+        return []  # the host loads the plugin by its own manifest, so a package.json is only for a helper program
     manifest = node_manifest(package)
     pending = deque(manifest[field] for field in _ENTRY_FIELDS)
     found = []
     while pending:
         node = pending.popleft()
         if node.mapping:
+            # Any key of `bin` is a command. In `exports`, skip a condition such as `source`, which no install uses.
             pending += [child for child in node if node.key == "bin" or _USUAL_KEY.fullmatch(child.key)]
         elif node.text and "*" not in node.text and not node.text.endswith("/"):
             found.append(_entry_point(package, node))
@@ -62,15 +63,16 @@ def has_entry(package: Package) -> bool:
 
 
 def awaits_build(package: Package, path: str) -> bool:
-    """Whether `path` lies in a build's output, which is not there yet, and a script or a task would make it."""
+    """Whether a path such as dist/index.js is missing only because the package has not been built yet."""
     scripts = package.setting("release", "build").value or BUILD_SCRIPTS
-    top = path.partition("/")[0]
     if package.manifest["cpu"] and is_git_ignored(package, path):  # one platform's binary, which is built elsewhere
         return True
-    if top == ".." or package.has_folder(top) or package.has(top):
-        return False
+    folder = path.partition("/")[0]
+    if folder == ".." or package.has_folder(folder) or package.has(folder):
+        return False  # it is outside the package, or the build has run already
     if any(package.manifest["scripts"][name] for name in scripts):
-        return top in POSSIBLE_BUILD_FOLDERS or is_git_ignored(package, path)
+        return folder in POSSIBLE_BUILD_FOLDERS or is_git_ignored(package, path)
+    # A Makefile or its like may be for anything, so Git must ignore the path too.
     return any(package.has(file) for file in _TASK_FILES) and is_git_ignored(package, path)
 
 
@@ -78,7 +80,7 @@ def _entry_point(package: Package, node: Node) -> EntryPoint:
     role = _role(node)
     path = posixpath.normpath(node.text)
     field = node.path[0]
-    if field not in _EXACT_FIELDS:
+    if field not in _EXACT_FIELDS:  # `main` and `types` may leave out the suffix or `index`, as an import may
         path = resolve_import(package, path, is_for_types=role == "types") or path
     return EntryPoint(node, role, path)
 

@@ -1,4 +1,4 @@
-"""What a module exports, as far as that can be told without running it."""
+"""Reads what a TypeScript or JavaScript module exports, as far as that can be told without running it."""
 
 from __future__ import annotations
 
@@ -32,7 +32,7 @@ _BUNDLE_TAIL = 4000  # bytes in which that statement is looked for
 class Export(NamedTuple):
     span: Span
     keys: set[str]
-    is_whole: bool  # False where a spread or a computed key may add further keys
+    has_all_keys: bool  # False where a spread or a computed key may add further keys
 
 
 def default_export(package: Package, path: str) -> Export | None:
@@ -41,7 +41,10 @@ def default_export(package: Package, path: str) -> Export | None:
 
 
 def exported_values(package: Package, path: str, *, hops: int = 0) -> list[Fact[str]]:
-    """The named exports that are surely data, and neither a function nor an object with a `server`."""
+    """Returns the named exports that are surely plain data, such as `export const LIMIT = 5`, and so no plugins.
+
+    It follows `export * from`. `hops` counts those that were followed so far.
+    """
     module = package.program.module(path)
     found = []
     for statement in module.root.named_children:
@@ -49,7 +52,8 @@ def exported_values(package: Package, path: str, *, hops: int = 0) -> list[Fact[
         if statement.type != "export_statement" or "type" in keywords or "default" in keywords:
             continue
         if "*" in keywords:
-            target = _imported_file(package, path, text_of(statement.child_by_field_name("source"))[1:-1])
+            specifier = text_of(statement.child_by_field_name("source"))[1:-1]  # without its quotes
+            target = _imported_file(package, path, specifier)
             if target and hops < _MOST_STARS:
                 found += exported_values(package, target, hops=hops + 1)
         for name in _exported_names(statement):
@@ -79,11 +83,12 @@ def _is_data(package: Package, path: str, name: str, *, hops: int) -> bool:
         return bool(target and hops < _MOST_HOPS and _is_data(package, target, origin.name, hops=hops + 1))
     declaration = names.values.get(name)
     value = declaration.child_by_field_name("value") if declaration else None
-    if value is None:
+    if value is None:  # a function, a class, or a name that was not found
         return False
     value = _unwrapped(value)
     as_object = _describe(value, package.span)
-    may_have_server = as_object and ("server" in as_object.keys or not as_object.is_whole)
+    # OpenCode 1 takes an object with a `server` as a plugin. A spread in the object may bring that key.
+    may_have_server = as_object and ("server" in as_object.keys or not as_object.has_all_keys)
     return value.type in _DATA and not may_have_server
 
 
@@ -91,8 +96,10 @@ def _follow(package: Package, path: str, name: str, *, hops: int) -> Export | No
     """Returns the export that a name stands for in the module at `path`, through other names and files."""
     module = package.program.module(path)
     in_bundle = _default_of_bundle(module.source) if name == "default" else None
-    if in_bundle or hops > _MOST_HOPS:
+    if in_bundle:  # a shortcut, which spares parsing the whole of a large bundle
         return in_bundle
+    if hops > _MOST_HOPS:  # modules may export from each other in a circle
+        return None
 
     origin = module.names.imports.get(name)
     if origin:
@@ -102,9 +109,9 @@ def _follow(package: Package, path: str, name: str, *, hops: int) -> Export | No
     declaration = module.names.values.get(name)
     value = declaration.child_by_field_name("value") if declaration else None
     if value is None:
-        return _without_value(module, name)
+        return _function_or_missing(module, name)
     value = _unwrapped(value)
-    if value.type == "identifier":
+    if value.type == "identifier":  # export default plugin
         return _follow(package, path, text_of(value), hops=hops + 1)
     return _describe(value, module.span(value))
 
@@ -117,14 +124,18 @@ def _imported_file(package: Package, importer: str, specifier: str) -> str | Non
     return target if target and target.endswith(SUFFIXES) else None
 
 
-def _without_value(module: Module, name: str) -> Export | None:
-    """Returns an export with no keys for a function, or for a default export that is surely missing. Else None."""
+def _function_or_missing(module: Module, name: str) -> Export | None:
+    """Describes a name that no constant holds, or returns None where it is unclear what the name is.
+
+    A declared function has no keys. Nor has a default export that is surely missing.
+    """
     data = module.source.data
+    # `module.exports = …`, or a syntax error, may hide a default export.
     may_be_commonjs = b"exports" in data
     is_missing = name == "default" and not may_be_commonjs and not module.root.has_error
     is_function = re.search(rb"function\s+%s\b" % re.escape(name.encode()), data)  # function plugin(
     if is_missing or is_function:
-        return Export(module.source.span(), keys=set(), is_whole=True)
+        return Export(module.source.span(), keys=set(), has_all_keys=True)
     return None
 
 
@@ -139,7 +150,10 @@ def _unwrapped(node: Syntax) -> Syntax:
 
 
 def _default_of_bundle(source: Source) -> Export | None:
-    """Returns a bundle's default export, or None for another file. It stands last, so only the file's end is parsed."""
+    """Returns the default export of a bundler's output, or None for any other file.
+
+    A bundle ends with `var plugin = {…}; export { plugin as default }`, so only that end of the file is parsed.
+    """
     export = _BUNDLE_EXPORT.search(source.data[-_BUNDLE_TAIL:])
     if not export:
         return None
@@ -156,9 +170,9 @@ def _default_of_bundle(source: Source) -> Export | None:
 
 
 def _describe(value: Syntax, span: Span) -> Export | None:
-    """Returns the keys of an object literal, no keys for a function, and None for any other value."""
+    """Returns an export with the keys of an object literal, or no keys for a function. None for any other value."""
     if value.type in _FUNCTIONS:
-        return Export(span, keys=set(), is_whole=True)
+        return Export(span, keys=set(), has_all_keys=True)
     if value.type != "object":
         return None
     written_keys = []
@@ -167,4 +181,4 @@ def _describe(value: Syntax, span: Span) -> Export | None:
         written_keys.append(text_of(key))
     has_unknown_keys = any(key.startswith((".", "[")) for key in written_keys)  # `...rest` or `[name]: 1`
     keys = {key.strip("\"'") for key in written_keys}
-    return Export(span, keys, is_whole=not has_unknown_keys)
+    return Export(span, keys, has_all_keys=not has_unknown_keys)

@@ -1,4 +1,4 @@
-"""The tested hosts and the host range, as source and manifest state them."""
+"""Reads which host versions a plugin supports (its range) and was tested with, from its source and its manifest."""
 
 from typing import NamedTuple
 
@@ -45,7 +45,7 @@ class Bounds(NamedTuple):
 
 @once
 def tested_lists(package: Package) -> list[HostDeclaration]:
-    """Every list of tested hosts. The first is the truth: constants come before the manifest."""
+    """Returns each list of tested host versions, constants before the manifest. The rest must repeat the first."""
     found = _in_source(package, setting_key="tested", name_pattern="TESTED_HOSTS")
     in_manifest = package.manifest["capabilities"]["plugin"]["host"]["tested"]
     if in_manifest:
@@ -61,7 +61,7 @@ def tested_lists(package: Package) -> list[HostDeclaration]:
 
 @once
 def ranges(package: Package) -> list[HostDeclaration]:
-    """Every host range. The first is the truth: constants come before the manifest."""
+    """Returns each range of supported host versions, constants before the manifest. The rest must repeat the first."""
     constants = _in_source(package, setting_key="range", name_pattern=_RANGE_NAME)
     found = [constant for constant in constants if constant.node.text]  # `SUPPORTED_HOSTS` may list anything else
     manifest = package.manifest
@@ -78,7 +78,10 @@ def floors(package: Package) -> list[Floor]:
 
 
 def floors_in(name: str, version_range: Node) -> list[Floor]:
-    """Returns a floor for each `||` part of an npm range that has a lowest version."""
+    """Returns the lowest version of each `||` part of an npm range: 1.4.0 and 2.1.0 for `^1.4 || >=2.1.0`.
+
+    Each is labelled with `name`, which says in a message where the range stands.
+    """
     found = []
     for part in version_range.text.split("||"):
         lowest = _LOWEST.match(part)

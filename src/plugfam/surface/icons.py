@@ -8,18 +8,18 @@ SVG_PATH = "assets/icon.svg"
 
 @once
 def section(package: Package) -> Node:
-    """Where `icons` and `vendor` stand: under `capabilities.plugin` in the newest manifests, else `opencode`."""
+    """Returns the part of package.json that has `icons` and `vendor`: `capabilities.plugin` or the older `opencode`."""
     newest = package.manifest["capabilities"]["plugin"]
     older = package.manifest["opencode"]
     if newest["icons"]:
         return newest
-    if newest and not older:
+    if newest and not older:  # no icons are declared yet, and this is the only place for them
         return newest
     return older
 
 
 def is_adopted(package: Package) -> bool:
-    """Whether the manifest speaks of icons in any way, and so must have the whole set."""
+    """Whether package.json exports or declares any icon. A plugin that does must have the SVG and every PNG."""
     manifest = package.manifest
     is_exported = any(manifest["exports"][export_name(path)] for path in paths(package))
     is_declared = section(package)["icons"] or manifest["opencode"]["vendor"] or manifest["jelly"]["icon"]

@@ -64,7 +64,10 @@ class Import(NamedTuple):
 
 
 def reachable_from(package: Package, *starts: str) -> Iterator[Import]:
-    """What looks like an import in these files, and in each that they lead to. `is_real` makes sure of one."""
+    """Yields what looks like an import in these files, and in the files that they import, at any depth.
+
+    This is a text search, which may also hit a string or a comment. Ask `is_real` before reporting a result.
+    """
     pending = deque(path for path in dict.fromkeys(starts) if path.endswith(SUFFIXES) and package.has(path))
     seen = set(pending)
     while pending:
@@ -82,13 +85,13 @@ def file_for(package: Package, path: str) -> str | None:
 
 
 def is_real(imported: Import) -> bool:
-    """Whether it is no text in a string or comment and, outside declaration files, is still there at run time."""
+    """Whether a search result is an import that must resolve, and no text in a string or import of types alone."""
     statement = _statement(imported)
     if statement is None:
         return False
     path = imported.module.source.path
     if path.endswith(DECLARATION_SUFFIXES) or not path.endswith(_TYPESCRIPT_SUFFIXES):
-        return True
+        return True  # JavaScript runs every import, and a .d.ts file needs each for its types
     if _is_marked_as_type(imported):
         return False
     # TypeScript drops an import whose names are used as types alone.
@@ -114,6 +117,7 @@ def _statement(imported: Import) -> Syntax | None:
 
 
 def _is_used_as_value(imported: Import, *, after: int) -> bool:
+    """Whether any name that the import brings is used outside a type, behind the offset `after`."""
     module = imported.module
     for name, origin in module.names.imports.items():
         if origin.specifier != imported.specifier.value:
@@ -133,7 +137,7 @@ def _is_in_type(node: Syntax) -> bool:
 
 
 def _is_marked_as_type(imported: Import) -> bool:
-    """Whether it is an `import type`. In a declaration file, those are what counts."""
+    """Whether it is an `import type`, which nothing needs after a build. A .d.ts file does need its own."""
     source, start, _ = imported.specifier.span
     if source.path.endswith(DECLARATION_SUFFIXES):
         return False
@@ -143,6 +147,7 @@ def _is_marked_as_type(imported: Import) -> bool:
 
 @once
 def _imports_in(package: Package, path: str) -> list[Import]:
+    """Returns what looks like an import in one file, each relative one with the file that it leads to."""
     module = package.program.module(path)
     folder = posixpath.dirname(path) or "."
     is_for_types = path.endswith(DECLARATION_SUFFIXES)
@@ -150,7 +155,7 @@ def _imports_in(package: Package, path: str) -> list[Import]:
     for search in _SEARCHES:
         for match in filter(_may_be_import, search.finditer(module.source.data)):
             specifier = Fact(match["specifier"].decode(), module.source.span(*match.span("specifier")))
-            without_query = specifier.value.partition("?")[0]
+            without_query = specifier.value.partition("?")[0]  # `./icon.svg?raw` names the file ./icon.svg
             from_package = join(folder, without_query)
             target = None
             if specifier.value.startswith("."):

@@ -1,4 +1,4 @@
-"""Where docs and source tell people to install a release from Git: `github:me/acme#v1.2.3`."""
+"""Finds install specs, or pins: the `github:me/acme#v1.2.3` by which docs and source say which release to install."""
 
 from __future__ import annotations
 
@@ -45,24 +45,24 @@ class InstallSpec(NamedTuple):
 
 @once
 def specs(package: Package) -> list[InstallSpec]:
-    """Those of `all_specs` that must name the current version.
+    """Returns the install specs that must name the current version.
 
-    A pin that is meant to stay as it is does not: one in a warning or in history, and an old one that the text gives a
-    reason for.
+    It leaves out a spec in a warning or in history, and an old spec whose text says why it is old.
     """
     current = version(package).text
     found = [spec for spec in all_specs(package) if is_about_today(package, spec.span)]
-    if all(spec.value == current for spec in found):
+    if all(spec.value == current for spec in found):  # the usual case, in which no reasons need be looked for
         return found
-    # An "uninstall" line that names the same version as the plain install line has fallen behind with it.
+    # If one spec names an old version for no reason, every spec of that version is outdated: an "uninstall" line too.
     without_reason = {spec.value for spec in found if not _has_reason(package, spec.span)}
     return [spec for spec in found if spec.value == current or spec.value in without_reason]
 
 
 def all_specs(package: Package) -> list[InstallSpec]:
-    """Each spec that names the package's repository and its tag form, or the bare `v` form if no sibling shares that.
+    """Returns each install spec of this package, whatever its version. A placeholder such as `#v<version>` is none.
 
-    Placeholders such as `#v<version>` are none.
+    A spec must name the package's repository and a tag of the package's form, such as `#acme-v1.2.3`. A plain `#v1.2.3`
+    counts too if no other package has that repository.
     """
     own_repository = repository(package)
     if not own_repository:
@@ -77,7 +77,10 @@ def all_specs(package: Package) -> list[InstallSpec]:
 
 
 def specs_in_any_form(package: Package) -> list[InstallSpec]:
-    """The specs of the manifest's version, also in the form that its tags had before `release.tag` was changed."""
+    """Returns the specs of the current version, whatever stands before the version in their tag.
+
+    That finds the specs which were written before the `release.tag` setting was changed.
+    """
     own_repository = repository(package)
     if not own_repository:
         return []
@@ -91,6 +94,7 @@ def specs_in_any_form(package: Package) -> list[InstallSpec]:
         for match in pattern.finditer(source.data):
             spec = _spec(source, match.start("prefix"), match)
             named = _package_named_in(match["prefix"].decode(), package)
+            # A tag such as `v1.2.3` names no package, so it belongs to the package whose file it stands in.
             is_ours = named is package or (named is None and is_own_file)
             if is_ours and spec.value == current:
                 found.append(spec)
@@ -134,13 +138,13 @@ def is_about_today(package: Package, pin: Span) -> bool:
 
 
 def _has_reason(package: Package, pin: Span) -> bool:
-    """Whether the words around a pin, its heading or its table row say why it is old."""
+    """Whether the text around an install spec says why it names an old version, as in "For OpenCode 1, install …"."""
     document = _document(package, pin)
     words = tense.context(pin, document)
     texts = [words.lead_in, words.before, words.after]
     if document:
         if tense.table_around(pin, document) and re.search(_CELL_WITH_A_VERSION, pin.lines.text):
-            return True  # a row for another host
+            return True  # a row such as "| 2.1.x | …#v0.9.0 |", which pairs a host version with a release
         headings = document.headings_over(pin)
         if headings and headings[-1].level > 1:  # The page's title speaks of no one pin.
             texts.append(headings[-1].text.lower())
@@ -148,7 +152,7 @@ def _has_reason(package: Package, pin: Span) -> bool:
 
 
 def _without_supported_hosts(package: Package, text: str) -> str:
-    """Returns the text without the hosts that today's release runs in, which are no reason to install an old one."""
+    """Returns the text without each "OpenCode 2" that today's release supports, which is no reason for an old spec."""
     for mention in re.finditer(_HOST_SERIES, text):
         with suppress(Unreadable):  # the `hosts` contract reports that
             if hosts.is_series_supported(package, mention["series"]):

@@ -52,9 +52,7 @@ def prefix(package: Package) -> str:
 
 
 def _prefix_of(tool: Node) -> str:
-    """Returns the namespace that starts the tool's permission: `my_app_` for `my_app.get`, whose permission is
-    `my_app_get`.
-    """
+    """Returns the namespace that starts the tool's permission: `my_app_` for `my_app.get` with `my_app_get`."""
     permission = tool["permission"].text
     full_name = str(tool.mapping.get("name"))
     namespace, _, _ = full_name.partition(".")
@@ -62,4 +60,5 @@ def _prefix_of(tool: Node) -> str:
     if namespace and permission.startswith(namespace) and permission != namespace:
         separator = permission[len(namespace)]
         return namespace + separator
+    # The name does not show the namespace, so take the permission up to its first `_` or `.`.
     return re.sub(_AFTER_FIRST_SEPARATOR, "", permission)

@@ -64,7 +64,7 @@ def links(package: Package) -> Iterator[Link]:
         data = document.source.data
         has_full_address = document.source.has(b"github") and FULL_ADDRESS.search(data)
         if not has_full_address and not _MAY_HAVE_RELATIVE_LINK.search(data):
-            continue
+            continue  # the page has no such link, and need not be parsed
         for written, span in document.links:
             if _NOT_RELATIVE.match(written):
                 own_file = _link_by_full_address(package, written, span)
@@ -89,19 +89,25 @@ def _must_have_working_links(package: Package, page: str) -> bool:
 
 
 def _link_by_full_address(package: Package, written: str, span: Span) -> Link | None:
+    """Returns the link for `https://github.com/me/acme/blob/main/docs/a.md`, if that is this very repository."""
     address = FULL_ADDRESS.fullmatch(written.encode())
     if not address or address["repository"].decode().lower() != _own_repository(package):
         return None
     from_top = address["path"].decode()
     if _NOT_RELATIVE.match(from_top) or ".." in unquote(from_top).split("/"):
-        return None
+        return None  # a placeholder such as `docs/<name>.md`, or a path that may leave the repository
+    # The path starts at the repository's top, so read it like a relative link on a page there.
     page_at_top = join(_top_of_repository(package), "README.md")
     return _parse_link(from_top, span, page_at_top)._replace(written=written)
 
 
 @once
 def _own_repository(package: Package) -> str:
-    """`owner/name` on GitHub. Empty unless this checkout is that repository, which a vendored package's is not."""
+    """Returns the `owner/name` of the package's GitHub repository, or "" unless this checkout is that repository.
+
+    A package that was copied in from elsewhere still names its old repository. So the package.json at the top must name
+    the same one, or the package must lie in the `repository.directory` that it states.
+    """
     stated = version.repository(package)
     if not stated or stated.host != "github.com" or not package.files.is_checkout:
         return ""

@@ -32,7 +32,7 @@ class Manifest(NamedTuple):
 
 
 def own_marketplaces(package: Package) -> Iterator[tuple[Marketplace, ManifestRules]]:
-    """The marketplaces in the package's own folder."""
+    """Yields each marketplace file in the package's own folder, with its host's rules, if that host has any."""
     for file in files_in(package):
         marketplace = marketplaces.read(package, file)
         rules = marketplace.host.manifest_rules()
@@ -53,7 +53,11 @@ def manifests(package: Package) -> list[Manifest]:
 
 
 def own_entries(package: Package) -> list[Entry]:
-    """The entries that stand for the package itself. Of several in one marketplace, the others offer a part of it."""
+    """Returns the marketplace entries that stand for the whole plugin.
+
+    A marketplace may list one folder several times, to offer parts of it under other names. Of those entries, only the
+    one with the plugin's own name counts.
+    """
     entries = entries_of(package)
     if len(entries) < 2:
         return entries
@@ -62,7 +66,7 @@ def own_entries(package: Package) -> list[Entry]:
         plugin_names.update(manifest.root["name"].text for manifest in manifests(package))
     own = []
     for entry in entries:
-        beside = [other for other in entries if other.marketplace == entry.marketplace]
-        if len(beside) == 1 or entry.name in plugin_names:
+        in_same_marketplace = [other for other in entries if other.marketplace == entry.marketplace]
+        if len(in_same_marketplace) == 1 or entry.name in plugin_names:
             own.append(entry)
     return own

@@ -13,7 +13,10 @@ def listed_plugins(package: Package) -> list[Package]:
 
 
 def workspace_readme(package: Package) -> Markdown | None:
-    """That README, if it has generated blocks. It is in no plugin, so the first plugin answers for it."""
+    """Returns the README at the top of the monorepo or marketplace, if it has generated blocks.
+
+    That README belongs to no plugin. To have it checked just once, only the first plugin gets it.
+    """
     top = _top_folder(package)
     if top == package.path or listed_plugins(package)[:1] != [package]:
         return None

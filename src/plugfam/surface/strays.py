@@ -21,7 +21,10 @@ class Stray(NamedTuple):
 
 @once
 def strays(package: Package) -> list[Stray]:
-    """Returns the first mention of each stray in each doc. Of a dotted name, the last step must be unknown."""
+    """Returns each name in backticks that is no word of the manifest or the source, once for each doc.
+
+    Of a dotted name such as `oauth.scopes`, only the last part is looked up.
+    """
     known_words = set(_WORD.findall(package.manifest.span.source.data))
     for module in package.program.with_siblings:
         known_words.update(_WORD.findall(module.source.data))
@@ -39,7 +42,8 @@ def one_word_apart(name: str, known: Iterable[str]) -> str | None:
     words = words_of(name)
     for other in known:
         other_words = words_of(other)
-        if len(words) != len(other_words) or len(words) < 2 or name[0].isupper() != other[0].isupper():
+        is_same_style = name[0].isupper() == other[0].isupper()  # `MARK_READ` is another kind of name than `mark_seen`
+        if len(words) != len(other_words) or len(words) < 2 or not is_same_style:
             continue
         differences = sum(word != other_word for word, other_word in zip(words, other_words, strict=True))
         if differences == 1:

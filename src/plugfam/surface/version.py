@@ -1,6 +1,6 @@
 """A package's version: its tag, its repository, and every place that repeats it.
 
-The manifest is the truth. To bump, rewrite `version(package)`, each of `copies(package)`, and the install specs.
+The manifest's version counts. To bump, rewrite `version(package)`, each of `copies(package)`, and the install specs.
 """
 
 from __future__ import annotations
@@ -65,23 +65,26 @@ def is_placeholder(stated: str) -> bool:
 
 
 def has_fallen_behind(package: Package, stated: Stated[str]) -> bool:
-    """Whether this is a version that the manifest has moved on from. One that is ahead of it may be the right one."""
-    truth = version(package)
-    if stated.value == truth.text:
+    """Whether Git shows that the manifest once had the stated version, and has changed since.
+
+    Only then is it safe to rewrite the stated one. Any other version may be right, and the manifest wrong.
+    """
+    in_manifest = version(package)
+    if stated.value == in_manifest.text:
         return False
 
     def had_this_version(earlier: Package) -> bool:
         return version(earlier).text == stated.value
 
-    return evidence.was_in_step(package, stated.span, [truth.span], had_this_version)
+    return evidence.was_in_step(package, stated.span, [in_manifest.span], had_this_version)
 
 
 @once
 def tag_prefix(package: Package) -> str:
     """What stands before the version in its tags: `v`, `<folder>-v`, or what the `release.tag` setting gives."""
-    top = package.files.repository
+    # Without Git, a package that is in no workspace is taken to be a repository of its own.
     is_alone_outside_git = package.workspace == package.path and not package.files.is_checkout
-    is_whole_repository = package.folder == top or is_alone_outside_git
+    is_whole_repository = package.folder == package.files.repository or is_alone_outside_git
     default_form = "v{version}" if is_whole_repository else "{folder}-v{version}"
     form = package.setting("release", "tag").text or default_form
     return form.format(folder=package.folder.name, name=package.name, version="")
@@ -144,9 +147,9 @@ def _in_other_manifests(package: Package) -> list[Node]:
     for name in filter(_OTHER_MANIFEST.fullmatch, package.files.names(package.path)):
         if name == package.manifest_path:
             continue
-        if package.has(name):
+        if package.has(name):  # a file such as gemini-extension.json
             places.append(json.read(package.text(name), lenient=True)["version"])
-        else:
+        else:  # a folder such as .claude-plugin
             places += _in_host_folder(package, name)
     places += [entry.node["version"] for entry in listings.own_entries(package)]
     return [place for place in places if place.text]
@@ -158,17 +161,16 @@ def _in_host_folder(package: Package, folder: str) -> Iterator[Node]:
         yield package.data_if_any(f"{folder}/plugin.json")["version"]
     marketplace = f"{folder}/marketplace.json"
     if marketplace in listings.files_in(package):
-        return
+        return  # a known host's marketplace, whose entries `listings.own_entries` gives
     for plugin in package.data_if_any(marketplace)["plugins"]:
-        if plugin["source"].text in (".", "./"):
+        if plugin["source"].text in (".", "./"):  # the entry is for this very folder
             yield plugin["version"]
 
 
 def _in_source(package: Package) -> Iterator[Node]:
-    """Yields each constant like `PLUGIN_VERSION = "1.2.3"`. A bare `VERSION` may be a protocol's, and an imported
-    one is no copy.
-    """
+    """Yields the value of each constant like `PLUGIN_VERSION = "1.2.3"`. A bare `VERSION` may be a protocol's."""
     for constant in package.program.constants(_VERSION_CONSTANT):
+        # A value that is imported, as from package.json, is no copy that could fall behind.
         is_written_here = constant.node.span.source is constant.name_span.source
         if is_written_here and is_version(constant.node.text):
             yield constant.node
@@ -181,9 +183,10 @@ def badges(package: Package) -> Iterator[_Badge]:
         return
     for badge in _BADGE.finditer(readme.source.data):
         if requires_semver(package) and not _THREE_NUMBERS.fullmatch(badge["numbers"]):
-            continue  # it names a series
+            continue  # a badge such as `1.2` names a series of releases, and no one version
         span = readme.source.span(*badge.span("version"))
         if not tense.is_history(package, span, readme):
+            # In a badge's address, a dash is written twice: `1.2.3--rc.1`.
             yield _Badge(span.text.replace("--", "-"), span)
 
 

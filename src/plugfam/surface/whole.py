@@ -54,6 +54,7 @@ class Surface:
     def skills(self) -> Part[FileItem]:
         from plugfam.surface.skills import read_skills
 
+        # A host such as Claude Code has its own rules for where skills lie and which of them it loads.
         if any(host.part_rules(self._package) for host in self._package.hosts):
             return self._loaded("skills")
         return self._read(read_skills)

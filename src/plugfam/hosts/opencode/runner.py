@@ -56,7 +56,7 @@ def _newest_generation(package: Package) -> int:
         return max(generations(package))
     entry = entry_for(package, 1) or entry_for(package, 2)
     export = default_export(package, entry) if entry and package.has(entry) else None
-    if export is None or not export.is_whole:  # Its keys are not all known, as with `{...base}`: assume the newest.
+    if export is None or not export.has_all_keys:  # Its keys are not all known, as with `{...base}`: assume the newest.
         return 2
     # OpenCode 2 takes only a default export with one of these keys.
     return 2 if export.keys & {"setup", "effect"} else 1

@@ -33,7 +33,8 @@ _SHOWS_DEFAULTS = Regex(
     rb"|(with|are|shows?|showing) (the |their |all |its )?defaults"
     rb"|defaults (are )?shown|^\W*defaults\W*$|\(defaults\)"
 )
-_FEWEST_DEFAULTS_SHOWN = 3  # "Turn it on with the default settings:" stands above a sample of one switch
+_FEWEST_DEFAULTS_SHOWN = 3  # entries of a sample
+_LONGEST_INTRODUCTION = 300  # bytes before a sample, in which the line above it is looked for
 _CHANGES_DEFAULTS = Regex(rb"(?i)enabl|overrid|chang|customi[sz]|instead|example|differ|replace")
 
 
@@ -50,11 +51,13 @@ def stated_defaults(package: Package) -> list[StatedDefault]:
     found: dict[tuple[str, int], StatedDefault] = {}
     statements: list[StatedDefault] = []
     for claim in (*claims(package), *variable_claims(package)):
+        # Skip a key that several sections have. A variable that is only named in passing is read as prose, below.
         if not claim.is_ambiguous and claim.listing.form != "passing":
             statements += _defaults_of(claim)
     for document in user_docs(package):
-        if document.source.has(b"efault"):
+        if document.source.has(b"efault"):  # "Default" or "default"
             statements += _defaults_in_prose(package, document)
+    # A list item is read both as an entry and as prose, so the same place may have been found twice.
     for statement in statements:
         found.setdefault((statement.value.span.source.path, statement.value.span.start), statement)
     return list(found.values())
@@ -73,20 +76,21 @@ def other_stated_defaults(package: Package) -> list[StatedDefault]:
 
 
 def _defaults_of(claim: Claim) -> Iterator[StatedDefault]:
-    """Yields the default in the entry's Default cell or else in its words, and a sample's value if that is one."""
+    """Yields the default that one entry states: in its Default cell, in its text, or as its value in a sample."""
     entry = claim.entry
     document = claim.listing.document
     if entry.default:
         yield StatedDefault(claim.key.value, Fact(entry.default.text, entry.default.span), document, entry.default)
         return
     sample = entry.sample
-    if sample is not None and sample.mapping:
+    if sample is not None and sample.mapping:  # a section, whose keys are entries of their own
         return
     text = entry.text if sample is None else with_comment_above(entry.text)
     values = default_values(text)
     if len(values) == 1:  # of several, some are about other things
         yield StatedDefault(claim.key.value, values[0], document)
-    # An empty list or section in a sample shows where the user's own items go.
+    # A sample's values are usually just examples, and count only if the text above calls them the defaults. Even then,
+    # an empty list or section only shows where the user's own items go.
     if sample is not None and sample.value not in ([], {}) and _shows_defaults(claim.listing):
         yield StatedDefault(claim.key.value, Fact(f"`{show(sample.value)}`", sample.span), document)
 
@@ -97,12 +101,12 @@ def default_values(text: Span) -> list[Fact[str]]:
         return []
     data = text.source.data
     found = []
-    for match in _DEFAULT_THEN_VALUE.finditer(data, text.start, text.end):
+    for match in _DEFAULT_THEN_VALUE.finditer(data, text.start, text.end):  # "defaults to `5`"
         if _CONDITION.match(data, match.end()):
             return []
         found.append(match)
     if not found:
-        found += _VALUE_THEN_DEFAULT.finditer(data, text.start, text.end)
+        found += _VALUE_THEN_DEFAULT.finditer(data, text.start, text.end)  # "`5` (default)"
     return [Fact(match["value"].decode(errors="replace"), text.source.span(*match.span("value"))) for match in found]
 
 
@@ -116,7 +120,9 @@ def _defaults_in_prose(package: Package, document: Markdown) -> Iterator[StatedD
         between = rest._replace(end=value.span.start).text
         option = declared(package).get(key)
         choices = {choice.text for choice in option.choices} if option else set()
-        has_other_name_between = not choices.issuperset(between.split("`")[1::2])  # what stands between backticks
+        # In "`port` and `host`, which defaults to …", the default is that of `host`. Its own choices may stand between.
+        words_in_backticks = between.split("`")[1::2]
+        has_other_name_between = not choices.issuperset(words_in_backticks)
         if not has_other_name_between and not document.is_in_code_block(value.span):
             yield StatedDefault(key, value, document)
 
@@ -158,8 +164,8 @@ def with_comment_above(line: Span) -> Span:
 def _shows_defaults(sample: Listing) -> bool:
     """Whether the line above a sample says that its values are the defaults."""
     if len(sample.entries) < _FEWEST_DEFAULTS_SHOWN:
-        return False
+        return False  # "Turn it on with the default settings:" may stand above a sample of one switch
     block = sample.span
-    before = block.source.data[max(0, block.start - 300) : block.start]
+    before = block.source.data[max(0, block.start - _LONGEST_INTRODUCTION) : block.start]
     line = before.rstrip().rpartition(b"\n")[2].strip()
     return bool(_SHOWS_DEFAULTS.search(line)) and not _CHANGES_DEFAULTS.search(line)
