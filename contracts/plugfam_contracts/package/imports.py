@@ -199,6 +199,7 @@ def _is_put_there_by_packing(package: Package, path: str) -> bool:
 def _library_fault(package: Package, imported: Import, importer: _Importer) -> _Fault | None:
     """Returns why the importer will not find an npm library after an install, or None if it will."""
     library = imported.library
+    # This comes first, since a private package of the workspace cannot be installed even if `dependencies` lists it.
     if importer.is_host and _is_private_sibling(package, library):
         return _Fault("is private to this workspace", "Bundle it: no install from Git can get it.")
     if imports.BUILT_IN.match(imported.specifier.value) or library == package.name:

@@ -69,7 +69,7 @@ def front_matter(package: Package) -> Verdicts:
     Agent Zero drops such a skill in silence, and an OpenCode plugin stops with `SKILLS_INVALID`. Agent Zero also drops
     a skill whose front matter is not valid YAML, as when a description holds a colon and has no quotes.
     """
-    if not _has_own_loader(package):
+    if not _has_own_loader(package):  # otherwise `off-spec` reports it, as a warning
         yield from (_check_front_matter(package, skill) for skill in _skills_to_check(package))
 
 
@@ -113,7 +113,7 @@ def name(package: Package) -> Verdicts:
     A name is lower-case letters and digits, joined by single hyphens. The fix renames a skill to its folder where the
     manifest declares that folder.
     """
-    if not _has_own_loader(package):
+    if not _has_own_loader(package):  # otherwise `off-spec` reports it, as a warning
         yield from _check_names(package)
 
 
@@ -143,7 +143,7 @@ def too_long(package: Package) -> Verdicts:
     The limits are 64 characters for `name`, 1,024 for `description` and 500 for `compatibility`. Agent Zero drops a
     skill that is over one, in silence.
     """
-    if not _has_own_loader(package):
+    if not _has_own_loader(package):  # otherwise `off-spec` reports it, as a warning
         yield from _check_lengths(package)
 
 

@@ -60,7 +60,10 @@ def paths(package: Package) -> list[str]:
 
 @once
 def skills(package: Package) -> list[Skill]:
-    """Returns the skills at any depth of skills/, or only its top folders where the manifest declares the skills."""
+    """Returns the skills at any depth of skills/, or else those that the host finds in other folders.
+
+    A plugin that declares `jelly.skills` loads only `skills/<name>/SKILL.md`, so deeper files do not count for it.
+    """
     skill_paths = [path for path in paths(package) if path.endswith(f"/{FILE}")]
     if declared(package):
         skill_paths = [path for path in skill_paths if _IN_TOP_FOLDER.fullmatch(path)]
@@ -76,6 +79,7 @@ def in_other_folders(package: Package) -> list[str]:
     found = []
     for folder in sorted(listed.union(_USUAL_TOPS)):
         top = folder.partition("/")[0]
+        # A build folder holds only copies. `.`, `..` and "" name no one folder of the package.
         if top not in (*POSSIBLE_BUILD_FOLDERS, ".", "..", "") and package.has_folder(folder):
             found += [path for path in package.paths(folder) if _IN_ANY_FOLDER.search(path)]
     return [path for path in dict.fromkeys(found) if not _ONLY_A_SAMPLE.search(path)]

@@ -70,6 +70,7 @@ def other_stated_defaults(package: Package) -> list[StatedDefault]:
     found: list[StatedDefault] = []
     for listing in listings(package):
         for entry in listing.entries:
+            # A sample that is not about the options may be any other program's config.
             if listing.form != "sample" and entry.key.span not in about_options:
                 found += _defaults_of(Claim(entry.key, entry, listing))
     return found
