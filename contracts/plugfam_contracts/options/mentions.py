@@ -13,6 +13,11 @@ from plugfam.surface.options import user_docs
 _KEY_IN_BACKTICKS = Regex(rb"[`.](?P<key>[\w-]++)(?=[`.:])")  # `port`, `server.port` or `port: 80`
 _KEY_IN_SAMPLE = Regex(rb'(?<![\w-])(?P<key>[\w-]++)"?:')  # port: 80, or "port": 80
 _KEY_IN_COMMENT = Regex(rb"(?m)^[ \t]*#[ \t]*(?P<key>[\w-]+):")  # "# proxy: http://…"
+# By folder, the files other than the plugin's modules that may read its config.
+_OTHER_READERS = {
+    **dict.fromkeys(("agent", "agents", "command", "commands"), (".md",)),
+    **dict.fromkeys(("src", "scripts", "bin"), (".sh", ".py", ".go", ".rs")),
+}
 
 
 @once
@@ -53,11 +58,11 @@ def is_in_source(package: Package, key: str) -> bool:
     return False
 
 
-def is_in_prompts(package: Package, key: str) -> bool:
-    """Whether an agent or a command of the plugin names the key. The model then reads the option, and no code does."""
-    for folder in ("agent", "agents", "command", "commands"):
+def is_read_elsewhere(package: Package, name: str) -> bool:
+    """Whether a prompt of an agent or a command, or a script in another language, names the key and so may read it."""
+    for folder, suffixes in _OTHER_READERS.items():
         for path in package.paths(folder):
-            if path.endswith(".md") and any(package.binary(path).words(key)):
+            if path.endswith(suffixes) and any(package.binary(path).words(name)):
                 return True
     return False
 

@@ -124,7 +124,7 @@ def _is_gone(package: Package, claim: Claim) -> bool:
     has_defaults_file = bool(package.host.defaults_file)
     if has_defaults_file and (_is_in_defaults_file(package, key) or _has_fallback(package, key)):
         return False
-    is_used = mentions.is_in_source(package, name) or mentions.is_in_prompts(package, key)
+    is_used = mentions.is_in_source(package, name) or mentions.is_read_elsewhere(package, last_step(key))
     if not is_used:
         # A bullet under "Configuration" may be about a file, a command or a value.
         is_like_an_option = claim.listing.form != "list" or "default" in claim.entry.text.text.lower()

@@ -67,13 +67,25 @@ def awaits_build(package: Package, path: str) -> bool:
     scripts = package.setting("release", "build").value or BUILD_SCRIPTS
     if package.manifest["cpu"] and is_git_ignored(package, path):  # one platform's binary, which is built elsewhere
         return True
-    folder = path.partition("/")[0]
-    if folder == ".." or package.has_folder(folder) or package.has(folder):
+    missing = _first_missing_step(package, path)
+    if not missing:
         return False  # it is outside the package, or the build has run already
     if any(package.manifest["scripts"][name] for name in scripts):
-        return folder in POSSIBLE_BUILD_FOLDERS or is_git_ignored(package, path)
+        return missing in POSSIBLE_BUILD_FOLDERS or is_git_ignored(package, path)
     # A Makefile or its like may be for anything, so Git must ignore the path too.
     return any(package.has(file) for file in _TASK_FILES) and is_git_ignored(package, path)
+
+
+def _first_missing_step(package: Package, path: str) -> str:
+    """Returns the `dist` of `packages/a/dist/index.js` if only `packages/a` is there, or "" if its folder is there."""
+    steps = path.split("/")
+    if steps[0] == "..":
+        return ""
+    for count, step in enumerate(steps[:-1] or steps, start=1):
+        start = "/".join(steps[:count])
+        if not package.has_folder(start) and not package.has(start):
+            return step
+    return ""
 
 
 def _entry_point(package: Package, node: Node) -> EntryPoint:

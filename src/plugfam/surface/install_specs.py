@@ -18,6 +18,7 @@ from plugfam.workspace.package import Package, once
 
 # Words that may give a reason for an old pin.
 _REASON_FOR_PIN = (
+    r"\b(specific|particular) (version|release|tag)\b|"  # "to pin a specific version", before any one as an example
     r"\b(old|older|previous|earlier|last|stay|still|stuck|remove|uninstall|replace|instead of)\b"  # "plugin remove …"
     r"|\b(on purpose|deliberately|intentionally|lts|maintenance|frozen|\d+(\.\d+)?\.x)\b"  # "the 1.x line"
     r"|\bif\b.*(\b(need|must|have to|cannot|can't|rely|depend)\b|\d\.\d)"  # "If you need …"

@@ -415,9 +415,10 @@ def test_a_key_in_a_yaml_sample_is_reported_on_its_line(tmp_path):
 
 
 @pytest.mark.parametrize(("prompt", "expected"), [("Read `sync`.", []), ("Read it.", [("unknown", "sync")])])
-def test_an_option_may_be_read_by_an_agents_prompt(tmp_path, prompt, expected):
+@pytest.mark.parametrize("path", ["agents/helper.md", "src/merge.sh"])
+def test_an_option_may_be_read_by_a_prompt_or_a_script(tmp_path, path, prompt, expected):
     files = plugin(SOURCES["type and defaults"], readme=sample('{"workers": 4, "mode": "fast", "sync": true}'))
-    assert found(tmp_path, files | {"agents/helper.md": prompt}) == expected
+    assert found(tmp_path, files | {path: prompt}) == expected
 
 
 @pytest.mark.parametrize(("item", "expected"), [("`min`/`max`", []), ("`min`", [("undocumented", "max")])])

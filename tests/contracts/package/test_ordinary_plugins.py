@@ -184,3 +184,15 @@ def test_an_entry_is_listed_only_if_that_makes_it_work(tmp_path, folder, is_fixe
 def test_one_platforms_binary_is_built_elsewhere(tmp_path, ignored, count):
     files = plugin(cpu=["arm64"], bin={"acme": "bin/acme"}) | {".gitignore": ignored}
     assert len(check(tmp_path, files, "package/missing-entry").findings) == count
+
+
+@pytest.mark.parametrize(("folder", "count"), [("core/dist", 0), ("core/other", 1), ("core", 1)])
+def test_an_inner_build_folder_may_await_its_build(tmp_path, folder, count):
+    files = plugin(main=f"{folder}/index.js", scripts={"build": "tsc"}) | {"core/a.ts": ""}
+    assert len(check(tmp_path, files, "package/missing-entry").findings) == count
+
+
+@pytest.mark.parametrize(("words", "count"), [("To pin a specific version:", 0), ("To install it:", 1)])
+def test_an_example_of_pinning_may_name_any_version(tmp_path, words, count):
+    readme = f"{words}\n\n{config('plugin', 'github:me/acme#v0.9.0')}"
+    assert len(check(tmp_path, plugin(readme=readme), "package/stale-spec").findings) == count
