@@ -254,3 +254,43 @@ def test_a_plugin_that_a_host_clones_ships_its_links_as_copies(single):
     repo.release("@me/one", "minor")
     assert repo.git("show", "v1.1.0:AGENTS.md") == "export default 'one'"
     assert repo.git("show", "v1.1.0:manual/guide.md") == "# Guide"
+
+
+def link_to_a_sibling(repo):
+    repo.write({"shared/brew.py": "print('tea')\n", "shared/lib/pot.py": "POT = 1\n"})
+    (repo.path / "shared/lib/again.py").symlink_to("../brew.py")
+    (repo.path / "shared/lib/circle").symlink_to("..")
+    (repo.path / "plugins/tea").mkdir(parents=True)
+    (repo.path / "plugins/tea/brew.py").symlink_to("../../shared/brew.py")
+    (repo.path / "plugins/tea/lib").symlink_to("../../shared/lib")
+    (repo.path / "plugins/tea/NOTES.md").symlink_to("skills/brew/SKILL.md")
+    add_plugin(repo, "./plugins/tea")
+
+
+def test_a_package_tag_has_a_copy_of_what_a_link_out_of_the_plugin_leads_to(repo):
+    repo.write({"plugfam.toml": '[release]\ntree = "package"\ntag = "{folder}-v{version}"\n'})
+    link_to_a_sibling(repo)
+    repo.release("tea", "--no-live")
+    assert repo.git("show", "tea-v3.0.0:brew.py") == "print('tea')"
+    assert repo.git("ls-tree", "--name-only", "tea-v3.0.0:lib").split() == ["again.py", "pot.py"]
+    assert repo.git("show", "tea-v3.0.0:lib/again.py") == "print('tea')"
+    assert repo.git("ls-tree", "tea-v3.0.0", "NOTES.md").startswith("120000")
+
+
+def test_a_repository_tag_keeps_a_link_to_a_sibling_and_its_target_counts_as_the_plugins(repo):
+    link_to_a_sibling(repo)
+    repo.release("tea", "--no-live")
+    assert repo.git("ls-tree", "tea--v3.0.0", "plugins/tea/brew.py").startswith("120000")
+    repo.commit({"shared/other.py": ""})
+    assert "Nothing to release" in repo.run("status", "plugins/tea")
+    repo.commit({"shared/lib/pot.py": "POT = 2\n"})
+    assert "changes in shared/lib/pot.py" in repo.run("status", "plugins/tea")
+    assert "Tagged tea--v3.0.1" in repo.release("tea", "--no-live")
+
+
+@pytest.mark.parametrize("target", ["../../shared/gone.py", "../../../remote.git/HEAD", "../../.git/config"])
+def test_a_link_to_no_file_of_the_repository_is_refused(repo, target):
+    add_plugin(repo, "./plugins/tea")
+    (repo.path / "plugins/tea/brew.py").symlink_to(target)
+    repo.commit({})
+    assert "brew.py is a symbolic link to no file" in repo.refused("release", "tea", "--no-live")

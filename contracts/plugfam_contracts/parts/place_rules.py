@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import posixpath
 from typing import TYPE_CHECKING
 
-from plugfam.rules import AGREES, Package, Problem, RuleSet, Verdicts, join
+from plugfam.rules import AGREES, Package, Problem, RuleSet, Source, Verdicts, is_in_clone, join
 from plugfam.surface.parts import files, tables
 from plugfam_contracts.parts.each_host import for_each_host
 from plugfam_contracts.parts.installed import first_link, why_absent
@@ -128,3 +129,23 @@ def _check_link(loader: Loader, file_rules: FileRules, path: str) -> Problem | N
         return AGREES
     message = f"{loader.host.title} skips {path}, since it is a symbolic link"
     return Problem(package.binary(path).span(), message, "Put the file itself there.", subject=path)
+
+
+@rules.rule("dangling-link", severity="warning")
+def dangling_link(package: Package) -> Verdicts:
+    """A symbolic link leads to nothing, or out of the repository.
+
+    Hosts install the plugin without that file, and `release` refuses it. A link to another folder of the repository,
+    such as a sibling plugin, is fine.
+    """
+    for link in package.files.links(package.path):
+        path = posixpath.relpath(link, package.path)
+        target = package.files.link_target(link)
+        if target and (package.files.is_file(target) or package.files.is_folder(target)):
+            yield AGREES
+            continue
+        if not is_in_clone(package, path):  # no install has the link
+            continue
+        fault = f"leads to {target}, which is not there" if target else "leads out of the repository"
+        hint = "Point it at a file of the repository, or remove it."
+        yield Problem(Source(link, b"").span(), f"The symbolic link {path} {fault}", hint, subject=path)

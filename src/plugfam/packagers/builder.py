@@ -113,6 +113,7 @@ class Builder:
             requires_lock=self._commit is not None,
             installed=self._installed,
             tags_repository=tags_repository,
+            repository_files=snapshot.files,
         )
         # `reset` cleans the copy only if a script has run. A build that raises may have run some, so assume that it did
         # until it returns.

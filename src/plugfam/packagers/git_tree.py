@@ -18,6 +18,7 @@ from plugfam.workspace.package import Package
 
 if TYPE_CHECKING:
     from plugfam.packagers.model import BuildJob, Contents
+    from plugfam.workspace.git import File
 
 
 class GitTree:
@@ -61,9 +62,12 @@ class GitTree:
             if is_exported(job.package, f"{path}/file"):  # It may be a folder, such as a submodule.
                 raise ArtifactError(f"{path} {why}")
         files = {path: file for path, file in job.tracked.items() if is_exported(job.package, path)}
-        for path, file in files.items():
-            if file.mode == LINK:
-                _refuse_broken_link(job.package, path, os.fsdecode(file.data), files)
+        links = {path: os.fsdecode(file.data) for path, file in files.items() if file.mode == LINK}
+        for path, written_target in links.items():
+            fault = _why_link_would_break(job.package, path, written_target, files)
+            if fault:
+                del files[path]
+                files |= _copies_in_place_of(job, path, fault)
         return Contents(files, scripts=[], warnings=[])
 
 
@@ -75,14 +79,28 @@ def is_exported(package: Package, path: str) -> bool:
     return not path.startswith("tests/") and not ignore_files.is_export_ignored(package, path)
 
 
-def _refuse_broken_link(package: Package, path: str, written_target: str, shipped: Collection[str]) -> None:
-    """Refuses a symbolic link whose target does not ship, since the tag keeps it as a link."""
+def _why_link_would_break(package: Package, path: str, written_target: str, shipped: Collection[str]) -> str:
+    """Returns why a symbolic link would lead nowhere in a clone of just the package, or "" if it would work there."""
     real_target = Path(os.path.realpath(package.folder / path))
     # A link that leaves the package and comes back in works here, but not in a clone of the tag.
     from_package = Path(os.path.normpath(Path(path).parent / written_target))
     leaves_package = bool(from_package.anchor) or ".." in from_package.parts
     if leaves_package or not real_target.is_relative_to(package.folder):
-        raise ArtifactError(f"{path} links to a file outside the package, which would not ship: copy it in")
+        return "links to a file outside the package, which would not ship"
     target = real_target.relative_to(package.folder)
     if not any(Path(other).is_relative_to(target) for other in shipped):
-        raise ArtifactError(f"{path} links to {target.as_posix()}, which would not ship: copy it in")
+        return f"links to {target.as_posix()}, which would not ship"
+    return ""
+
+
+def _copies_in_place_of(job: BuildJob, path: str, fault: str) -> dict[str, File]:
+    """Returns the files that ship in place of a link that would break, or refuses the link for its `fault`."""
+    from plugfam.packagers import links
+
+    # Only a host that installs from a marketplace has the rest of the repository at hand.
+    if not job.package.host.shares_folder:
+        raise ArtifactError(f"{path} {fault}: copy it in")
+    copies = links.copies(job, path)
+    if not copies:
+        raise ArtifactError(f"{path} is a symbolic link to no file that Git has here: put the file there, or remove it")
+    return copies

@@ -21,6 +21,7 @@ class BuildJob(NamedTuple):
     installed: set[Path]  # The workspaces that earlier jobs installed. A packager adds its own.
     # The tag will hold the repository as committed, links included, and its workflow may publish the siblings.
     tags_repository: bool = False
+    repository_files: Mapping[str, git.File] = {}  # all that Git has, by path from the root: a link may lead there
 
 
 class Contents(NamedTuple):

@@ -77,7 +77,9 @@ class Comparison:
         siblings, outside_files = bundled(package)
         names = [sibling.name for sibling in siblings if self._has_changed_source(sibling, commit)]
         names += [path for path in outside_files if path in paths]
-        return Shipped(tuple(files), tuple(names))
+        for target in _linked_from_outside(package):
+            names += sorted_paths_under(self._sorted_paths(package, commit), target)
+        return Shipped(tuple(files), tuple(dict.fromkeys(names)))
 
     def _has_changed_source(self, sibling: Package, commit: str) -> bool:
         return any(not _NOT_BUILT_IN.search(path) for path in self._own_files(sibling, commit, is_built=True))
@@ -159,6 +161,17 @@ def bundled(package: Package) -> tuple[list[Package], list[str]]:
             if imported.target and imported.target.startswith("../"):
                 outside_files.add(join(importer.path, imported.target))
     return siblings, sorted(outside_files)
+
+
+def _linked_from_outside(package: Package) -> list[str]:
+    """Returns the files and folders outside the package of which an install has a copy, since it links to them."""
+    targets = []
+    for link in package.files.links(package.path):
+        target = package.files.link_target(link)
+        is_shipped = is_tagged(package, posixpath.relpath(link, package.path), is_tracked=True)
+        if is_shipped and target and not is_under(target, package.path):
+            targets.append(target)
+    return targets
 
 
 def runtime_names(package: Package) -> set[str]:

@@ -14,7 +14,7 @@ from plugfam.workspace import git
 
 _MAX_PNG_BYTES = 2**20
 
-# Files by path. Each is text, bytes, `{"executable": text}`, or NO_FILE.
+# Files by path. Each is text, bytes, `{"executable": text}`, `{"link": target}`, or NO_FILE.
 Tree = Mapping[str, Any]
 NO_FILE = False  # TOML has no null, so examples.toml writes `false` for a file that is not there
 
@@ -48,6 +48,9 @@ def write(folder: Path, tree: Tree) -> None:
             path.write_bytes(content)
         elif isinstance(content, str):
             path.write_bytes(content.encode())
+        elif "link" in content:
+            path.unlink(missing_ok=True)
+            path.symlink_to(content["link"])
         else:
             path.write_bytes(content["executable"].encode())
             path.chmod(0o755)

@@ -26,8 +26,9 @@ def is_executable_in_clone(package: Package, path: str) -> bool:
 @once
 def is_in_clone(package: Package, path: str) -> bool:
     """Whether Git tracks this file or folder, or would track it after `git add`."""
-    # Git tracks no folders, so ask about a made-up file inside it.
-    file_path = f"{path}/file" if package.has_folder(path) else path
+    # Git tracks no folders, so ask about a made-up file inside it. To Git, a link to a folder is a file.
+    is_folder = package.has_folder(path) and not package.files.is_link(join(package.path, path))
+    file_path = f"{path}/file" if is_folder else path
     if not ignore_files.is_git_ignored(package, file_path):
         return True
     # An ignored path may be tracked all the same, as after `git add --force`.

@@ -97,6 +97,23 @@ class Files:
             elif depth_left != 0 and _is_walked(entry):
                 yield from self.walk(path, depth_left)
 
+    def links(self, folder: str) -> Iterator[str]:
+        """Yields the path of every symbolic link below the folder, in order."""
+        _refuse_too_deep(folder)
+        for name, entry in self._listing(folder).items():
+            if entry is None:
+                continue
+            if entry.is_symlink():
+                yield join(folder, name)
+            elif _is_walked(entry):
+                yield from self.links(join(folder, name))
+
+    def link_target(self, path: str) -> str | None:
+        """Returns the path that a link leads to, whether it exists or not, or None if it is outside the repository."""
+        if self.leads_outside(path):
+            return None
+        return Path(os.path.relpath(os.path.realpath(self.root / path), self.root)).as_posix()
+
     def read(self, path: str) -> Source:
         """A file's bytes. Raises Unreadable for one that is missing, outside the repository or past a limit."""
         if path in self._overlay:

@@ -227,3 +227,13 @@ def test_the_fix_quotes_the_folder_of_a_cd(tmp_path):
 def test_a_file_that_a_prompt_names(tmp_path, path, text, is_missing):
     files = CLAUDE | {path: SKILL + text, "rules/style.md": "", ".gitignore": "*.env"}
     assert rules(tmp_path, files) == (["parts/missing-file"] if is_missing else [])
+
+
+@pytest.mark.parametrize(
+    ("target", "expected"), [("notes.md", []), ("gone.md", ["parts/dangling-link"]), ("..", ["parts/dangling-link"])]
+)
+def test_a_link_must_lead_to_a_file_of_the_repository(tmp_path, target, expected):
+    (tmp_path / "link").symlink_to(target)
+    files = CLAUDE | {"skills/greet/SKILL.md": SKILL, "notes.md": "Hi.\n"}
+    assert rules(tmp_path, files) == expected
+    assert rules(tmp_path, {".gitignore": "link\n"}) == []

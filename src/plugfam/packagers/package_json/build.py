@@ -4,7 +4,7 @@ import os
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from plugfam.packagers import ArtifactError
+from plugfam.packagers import ArtifactError, links
 from plugfam.packagers.model import BuildJob, Contents, open_package
 from plugfam.packagers.package_json import MANIFEST, PackageJsonPackager, dependencies, manifests, scripts, shipping
 from plugfam.readers import globs
@@ -94,7 +94,7 @@ def _tagged_files(package: Package, job: BuildJob) -> dict[str, bytes]:
         file = package.folder / path
         is_tagged = shipping.is_tagged(package, path, is_tracked=path in job.tracked)
         if file.is_symlink():
-            copies = _copies_of_link(package, path, job.tracked) if is_tagged else {}
+            copies = _copies_of_link(package, path, job) if is_tagged else {}
             # A link ships as a copy of its target. A tag of the whole repository keeps the link itself, and needs no
             # copy.
             if not copies and not job.tags_repository:
@@ -133,8 +133,8 @@ def _dropped_script_warnings(package: Package) -> list[str]:
 
 
 def _dropped_link_warnings(package: Package, tracked: Mapping[str, git.File]) -> list[str]:
-    links = [path for path, file in tracked.items() if file.mode == git.LINK and shipping.is_selected(package, path)]
-    return [f"{path} is a symbolic link: a clone has it, but npm leaves it out of an install." for path in links]
+    paths = [path for path, file in tracked.items() if file.mode == git.LINK and shipping.is_selected(package, path)]
+    return [f"{path} is a symbolic link: a clone has it, but npm leaves it out of an install." for path in paths]
 
 
 def _walk(folder: Path) -> Iterator[str]:
@@ -142,23 +142,18 @@ def _walk(folder: Path) -> Iterator[str]:
     for parent, folders, files in os.walk(folder):
         never_packed = (".git", "node_modules") if Path(parent) == folder else (".git",)
         folders[:] = sorted(name for name in folders if name not in never_packed)  # os.walk enters only these
-        links = [name for name in folders if Path(parent, name).is_symlink()]
-        for name in sorted([*files, *links]):
+        linked_folders = [name for name in folders if Path(parent, name).is_symlink()]
+        for name in sorted([*files, *linked_folders]):
             yield Path(parent, name).relative_to(folder).as_posix()
 
 
-def _copies_of_link(package: Package, path: str, tracked: Collection[str]) -> dict[str, bytes]:
+def _copies_of_link(package: Package, path: str, job: BuildJob) -> dict[str, bytes]:
     """Returns the files that ship in place of a link such as CLAUDE.md: a copy of the file or folder behind it."""
     target = Path(os.path.realpath(package.folder / path))
     if target.is_file() and target.is_relative_to(package.files.repository):
         return {path: target.read_bytes()}
     # For a link to a folder, only the files that Git tracks there are copied.
-    copies = {}
-    for other in tracked:
-        file = package.folder / other
-        if file.is_relative_to(target) and not file.is_symlink() and file.is_file():
-            copies[f"{path}/{file.relative_to(target).as_posix()}"] = file.read_bytes()
-    return copies
+    return {copy: file.data for copy, file in links.copies(job, path).items()}
 
 
 def _refuse_link(package: Package, path: str, *, is_tagged: bool) -> None:
