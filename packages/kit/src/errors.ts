@@ -17,7 +17,7 @@ export const HTTP_CODES = {
   TEST_URL_INVALID: "Unset the variable, which is only for tests.",
 } as const
 
-/** What only a script is refused with. */
+/** What a script is refused with. */
 export const RPC_CODES = {
   SESSION_UNKNOWN: "Create a session in this project and pass its id.",
   SESSION_AGENT_REQUIRED: "Create the session with an agent that exists, such as build.",
@@ -35,9 +35,9 @@ export class CodedError extends Error {
   }
 }
 
-/** Makes the error factory for a table of codes and their next steps. */
+/** Makes the error factory for a table of codes and their next steps. An error may bring a step that fits better. */
 export function errorFactory<Code extends string>(codes: Record<Code, string>) {
-  return (code: Code, what: string) => new CodedError(code, what, codes[code])
+  return (code: Code, what: string, next = codes[code]) => new CodedError(code, what, next)
 }
 
 export const kitError = errorFactory({ ...LOAD_CODES, ...TOOL_CODES, ...HTTP_CODES, ...RPC_CODES })

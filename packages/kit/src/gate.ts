@@ -4,7 +4,16 @@ import type { ToolContext } from "@opencode/plugin/promise/tool"
 import { hasBlock, permissionBlock, withBlock } from "./access.ts"
 import { strictestAccess } from "./entries.ts"
 import { kitError } from "./errors.ts"
-import { type Caller, changedResources, effectOf, mustAsk, type Request, refusalOf, riskAction } from "./limits.ts"
+import {
+  type Caller,
+  changedResources,
+  effectOf,
+  ignoresCase,
+  mustAsk,
+  type Request,
+  refusalOf,
+  riskAction,
+} from "./limits.ts"
 import { problems } from "./schema.ts"
 import { actionOf, type Tool, type Toolbox } from "./tool.ts"
 
@@ -69,7 +78,8 @@ export async function openGate(ctx: Plugin.Context, box: Toolbox) {
 
   await ctx.permission.hook("evaluate", async (evaluation) => {
     const request = requestOf(evaluation)
-    if (changedResources(box, request).length > 0 && evaluation.effect !== "deny") {
+    const hasLimits = changedResources(box, request).length > 0 || ignoresCase(box, request)
+    if (hasLimits && evaluation.effect !== "deny") {
       const who = await caller(evaluation.sessionID, evaluation.agent)
       const refusal = refusalOf(box, who, request)
       if (refusal) evaluation.effect = "deny"

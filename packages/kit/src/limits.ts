@@ -1,4 +1,4 @@
-// What holds for a change whatever the permission rules say. A limit can only make their verdict stricter.
+// What holds beyond OpenCode's reading of the permission rules. A limit can only make its verdict stricter.
 import {
   type Access,
   decide,
@@ -9,7 +9,7 @@ import {
   type Rule,
   withoutBlock,
 } from "./access.ts"
-import { type CodedError, kitError } from "./errors.ts"
+import { type CodedError, kitError, TOOL_CODES } from "./errors.ts"
 import { actionOf, allTools, type Need, type Toolbox } from "./tool.ts"
 
 export interface Caller {
@@ -25,16 +25,34 @@ export interface Caller {
 /** A need with its action filled in. */
 export type Request = Need & { action: string }
 
+const findTool = (box: Toolbox, action: string) => allTools(box).find((tool) => actionOf(box, tool) === action)
+
+export const ignoresCase = (box: Toolbox, { action }: Request) => findTool(box, action)?.ignoresCase === true
+
+/** The effects that OpenCode misses because a rule names `/repos/Acme/app` and the request `/repos/acme/App`. */
+function effectsInOtherCase(box: Toolbox, { rules }: Caller, request: Request): Effect[] {
+  if (!ignoresCase(box, request)) return []
+  const lowerCaseRules = rules.map((rule) => ({ ...rule, resource: rule.resource.toLowerCase() }))
+  return request.resources.flatMap((resource) => {
+    const effect = decide(lowerCaseRules, request.action, resource.toLowerCase())
+    return effect === decide(rules, request.action, resource) ? [] : [effect]
+  })
+}
+
 /** The resources of a request that change something. All do, for a tool that the plugin does not know. */
 export function changedResources(box: Toolbox, { action, resources }: Request): string[] {
   if (!action.startsWith(`${box.namespace}_`)) return []
-  const tool = allTools(box).find((tool) => actionOf(box, tool) === action)
+  const tool = findTool(box, action)
   if (tool?.class === "read") return []
   return resources.filter((resource) => !tool?.reads?.some((pattern) => matches(pattern, resource)))
 }
 
 /** Why this caller may not make the request at all, if that is so. */
 export function refusalOf(box: Toolbox, caller: Caller, request: Request): CodedError | undefined {
+  if (effectsInOtherCase(box, caller, request).includes("deny")) {
+    const what = `A rule denies ${request.action} on ${request.resources.join(" and ")}, in any letter case`
+    return kitError("PERMISSION_DENIED", what, TOOL_CODES.DECLINED)
+  }
   if (changedResources(box, request).length === 0) return undefined
   const what = `This ${request.action} call is a change`
   if (caller.access === "read-only") return kitError("READ_ONLY", `${what}, and access is read-only`)
@@ -46,7 +64,9 @@ export function refusalOf(box: Toolbox, caller: Caller, request: Request): Coded
 export const riskAction = (box: Toolbox) => `risky_${box.namespace}`
 
 /** Whether the user must be asked, even if OpenCode would allow the request. */
-export function mustAsk(box: Toolbox, { rules, access }: Caller, request: Request): boolean {
+export function mustAsk(box: Toolbox, caller: Caller, request: Request): boolean {
+  if (effectsInOtherCase(box, caller, request).includes("ask")) return true
+  const { rules, access } = caller
   const waivers = rules.filter((rule) => rule.action === riskAction(box))
   const isWaived = (resource: string) => decide(waivers, riskAction(box), resource) === "allow"
   const changed = changedResources(box, request)

@@ -22,6 +22,8 @@ export interface Tool<Input = unknown> {
   input: z.ZodType<Input>
   /** For a tool that both reads and changes: the resource patterns that only read. */
   reads?: string[]
+  /** Set it if the service ignores letter case in resources. A rule that denies or asks then holds in any case. */
+  ignoresCase?: boolean
   /** The default is the tool's action on `*`. */
   needs?(input: Input): Need[]
   /** Runs once the input is valid and the call permitted. Returns a JSON object. */

@@ -95,6 +95,7 @@ export const apiTool = (account: Account, root: string) =>
     description: "Call GitHub's REST or GraphQL API. Returns {status, data, next}; next is the following page's path.",
     input: Input,
     reads: ["GET *", "HEAD *", "QUERY /graphql"],
+    ignoresCase: true,
 
     needs(input) {
       const needs = [plan(input).need]

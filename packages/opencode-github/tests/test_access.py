@@ -86,6 +86,34 @@ def test_the_users_own_rule_wins_over_the_block(install, github):
 
 
 @pytest.mark.parametrize("agent", ["build", "mine"])
+def test_a_deny_rule_holds_in_any_letter_case(install, github, agent):
+    rule = {"action": "github_api", "resource": "* /repos/Acme/app*", "effect": "deny"}
+    client = install({"permissions": [rule], "agents": {"mine": {"description": "Defined in config"}}})
+    session = client.session(agent=agent)
+    for given in ({"path": "/repos/acme/app"}, {"method": "POST", "path": "/repos/Acme/%41pp/issues"}):
+        assert client.model("api", given, session).text.startswith("PERMISSION_DENIED")
+        assert client.refusal("api", given, session).startswith("PERMISSION_DENIED")
+    assert not github.requests
+    github.on("GET /repos/ACME/Site", {})
+    assert client.script("api", {"path": "/repos/ACME/Site"}, session)["status"] == 200
+
+
+def test_an_ask_rule_holds_in_any_letter_case(client, github):
+    session = client.session(("github_api", "GET /repos/O/R", "ask"))
+    assert client.refusal("api", GET, session).startswith("PERMISSION_DENIED")
+    pending = client.model("api", GET, session)
+    assert not github.requests
+    client.project.reply(pending, "once")
+    assert github.lines == ["GET /repos/o/r"]
+
+
+def test_an_allow_rule_with_capitals_still_allows(client, github):
+    github.on("GET /repos/Acme/App", {})
+    session = client.session(("github_*", "*", "deny"), ("github_api", "GET /repos/Acme/*", "allow"))
+    assert client.script("api", {"path": "/repos/Acme/App"}, session)["status"] == 200
+
+
+@pytest.mark.parametrize("agent", ["build", "mine"])
 def test_a_scripts_ask_is_refused_and_leaves_no_prompt(asking, github, agent):
     session = asking.session(agent=agent)
     for method, given in (("api", POST), ("api", MUTATION), ("api", DOWNLOAD), ("issue_write", {})):
