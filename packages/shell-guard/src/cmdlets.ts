@@ -6,6 +6,7 @@ import { checkCommand, spend } from "./commands.ts"
 import { checkDelete, checkOverwrite, checkRecursiveDelete } from "./deletes.ts"
 import { changeDirectory, FRESH, isPattern, locate, popDirectory, programName, pushDirectory } from "./paths.ts"
 import { noteTested } from "./programs/builtins.ts"
+import { CREDENTIAL, printsCredential } from "./programs/credentials.ts"
 import { checkCopy } from "./programs/files.ts"
 import { SOME } from "./programs/find-expression.ts"
 import { ANYTHING, concatenate, lookUp, type Scope, type Value } from "./scope.ts"
@@ -146,6 +147,7 @@ export function checkCmdlet(name: string, args: Value[], scope: Scope, input: Va
   const cmdlet = entry(CMDLETS, programName(name))
   if (!cmdlet) {
     const words = args.flat().map((word) => (POWERSHELL_PATH.test(word) ? toPath(word, scope) : word))
+    if (printsCredential(name, words)) return CREDENTIAL // It is denied where a pipeline ends in printing it.
     return checkCommand([name, ...words], scope, input)
   }
   spend(scope, args.flat())

@@ -4,6 +4,7 @@ import { MAX_WORDS } from "./constants.ts"
 import { guardError } from "./errors.ts"
 import { programName } from "./paths.ts"
 import { BUILTINS } from "./programs/builtins.ts"
+import { checkPrintedCredential, printsCredential } from "./programs/credentials.ts"
 import { FEEDERS } from "./programs/feeders.ts"
 import { FILE_PROGRAMS } from "./programs/files.ts"
 import { git } from "./programs/git.ts"
@@ -45,6 +46,8 @@ export function checkCommand([path = "", ...args]: string[], scope: Scope, input
     throw guardError("COMMAND_UNRESOLVED", "This runs commands from input that the guard cannot see")
   }
   if (path.includes("/")) checkScriptFile(path, args, childProcess(scope), { needsShebang: true })
+
+  if (printsCredential(path, args)) return checkPrintedCredential(path, scope)
 
   // As an argument, "." is a folder and no command.
   const program = findProgram(path === "." ? "source" : path)

@@ -12,5 +12,7 @@ export const DEFAULT_DIALECT = process.platform === "win32" ? "powershell" : "po
 export const MAX_LENGTH = 131_072
 /** The most words in one call's commands, counting again those that a wrapper or a function runs. */
 export const MAX_WORDS = 4000
-/** How long one call's check may spend on listing folders, and on each question to Git. */
+/** The most passes through the loops of one call. */
+export const MAX_PASSES = 1000
+/** How long one call's check may spend on loops and on listing folders, and on each question to Git. */
 export const MAX_SECONDS = 10

@@ -5,7 +5,7 @@ import { guardError } from "./errors.ts"
 import { FRESH, fileInfo, isFolder, isPattern, locate, physical, within, withSlashes } from "./paths.ts"
 import { modifiedFiles, newFiles, trackedFiles } from "./repository.ts"
 import { DOWNLOADED, isUnknown, MANY, type Place, type Scope, UNKNOWN, type Value } from "./scope.ts"
-import { isBackup, secretsAmong, secretsBelow, secretsInListing } from "./secrets.ts"
+import { isBackup, isEnvFile, secretsAmong, secretsBelow, secretsInListing, smallText } from "./secrets.ts"
 
 /** Below the home folder, what programs fetch or build again: .cache/pip, .gradle/caches, Library/Caches. */
 const CACHE_BY_NAME = /^(?=\.|Library\/|AppData\/)(.*\/)?([._]?caches?|DerivedData)(\/|$)/i
@@ -19,6 +19,7 @@ const GIT_LEFTOVER = /\.lock$|\/rebase-(merge|apply)\/?$/
 /** In .git, the settings that people write by hand: info/exclude. */
 const GIT_SETTINGS = /\/\.git\/info\//
 const GIT_HOOK = /\/\.git\/hooks\// // .git/hooks/pre-commit
+const PRIVATE_KEY = /^-----BEGIN [A-Z ]*PRIVATE KEY-----/ // -----BEGIN OPENSSH PRIVATE KEY-----
 /** /dev/sda and /dev/mapper/root, but not /dev/null. */
 const DISK = /^\/dev\/((sd|hd|vd|xvd)[a-z]|nvme|mmcblk|r?disk|mapper\/|md\d|dm-|loop\d)/
 
@@ -83,25 +84,42 @@ function checkRecoverable(path: string, scope: Scope): void {
   const isTracked = trackedFiles(project, pathspec).length > 0
   if (looksDisposable && !isTracked) return
   const [unsaved] = [...modifiedFiles(project, pathspec), ...newFiles(project, pathspec)]
-  if (unsaved) throw guardError("GIT_DISCARDS_WORK", `This would delete ${unsaved}, which has uncommitted changes`)
+  if (unsaved) {
+    const next = "Commit that file or set it aside with git stash -u, or ask the user to run the command."
+    throw guardError("GIT_DISCARDS_WORK", `This would delete ${unsaved}, which has uncommitted changes`, next)
+  }
   if (!isTracked) return
   const secret = secretsBelow(path, scope).find((file) => trackedFiles(project, [file]).length === 0)
-  if (secret) throw secretLost(secret, "delete")
+  if (secret) throw secretDeleted(secret)
 }
 
-const secretLost = (path: string, verb: string) =>
-  guardError("SECRET_LOST", `This would ${verb} ${basename(path)}, which holds secrets`)
+const secretDeleted = (path: string) =>
+  guardError("SECRET_LOST", `This would delete ${basename(path)}, which holds secrets`)
 
-function checkSecretKept(path: string, verb: string, scope: Scope): void {
-  const isWorthKeeping = (file: string) => fileInfo(file)?.size && !isBackup(file) && !isScratch(file, scope.place)
-  const secret = [...secretsAmong([path], scope), ...secretsInListing(path, scope)].find(isWorthKeeping)
-  if (secret) throw secretLost(secret, verb)
+const secretsAt = (path: string, scope: Scope) => [...secretsAmong([path], scope), ...secretsInListing(path, scope)]
+
+const isWorthKeeping = (file: string, { place }: Scope) =>
+  fileInfo(file)?.size && !isBackup(file) && !isScratch(file, place)
+
+function checkSecretNotDeleted(path: string, scope: Scope): void {
+  const secret = secretsAt(path, scope).find((file) => isWorthKeeping(file, scope))
+  if (secret) throw secretDeleted(secret)
 }
 
-function deny(lost: string | undefined, path: string, verb = "delete"): void {
+function checkSecretNotOverwritten(path: string, scope: Scope): void {
+  // A key may have any name, as after `ssh-keygen -f deploy`.
+  const secrets = PRIVATE_KEY.test(smallText(path)) ? [path] : secretsAt(path, scope)
+  const secret = secrets.find((file) => isWorthKeeping(file, scope))
+  if (!secret) return
+  const instead = isEnvFile(secret) ? "Append to the file with >>" : "Write to a file with a new name"
+  const what = `This would overwrite ${basename(secret)}, which holds secrets`
+  throw guardError("SECRET_LOST", what, `${instead}, or ask the user to change it.`)
+}
+
+function deny(lost: string | undefined, path: string, verb = "delete", next?: string): void {
   if (!lost) return
   const what = `This ${isUnknown(path) ? "may" : "would"} ${verb} ${lost}`
-  throw guardError("DELETE_PROTECTED", what.replaceAll(UNKNOWN, "…"))
+  throw guardError("DELETE_PROTECTED", what.replaceAll(UNKNOWN, "…"), next)
 }
 
 /** Where a path inside a container is on this machine. Nowhere, unless it lies in a mounted folder. */
@@ -131,7 +149,7 @@ export function checkRecursiveDelete(targets: Value, scope: Scope): void {
       throw guardError("DELETE_UNRESOLVED", "This deletes many files, and its target is not known until it runs")
     }
     deny(vitalLoss(path, scope.place) ?? outsideLoss(path, scope.place), path)
-    checkSecretKept(path, "delete", scope)
+    checkSecretNotDeleted(path, scope)
     checkRecoverable(path, scope)
   }
 }
@@ -144,7 +162,7 @@ export function checkDelete(targets: Value, scope: Scope): void {
     if (isListed || isEveryFile) checkRecursiveDelete([target], scope)
     if (!isUnknown(target)) checkTakenAway(target, "delete", scope)
     for (const path of reachedPaths([target], scope)) {
-      checkSecretKept(path, "delete", scope)
+      checkSecretNotDeleted(path, scope)
       if (!isPattern(path) || path.startsWith(UNKNOWN)) continue
       if (within(scope.place.project, path) === undefined) deny(outsideLoss(path, scope.place), path)
       checkRecoverable(path, scope)
@@ -154,14 +172,16 @@ export function checkDelete(targets: Value, scope: Scope): void {
 
 export function checkTakenAway(target: string, verb: string, scope: Scope): void {
   const known = reachedPaths([target], scope).filter((path) => !isUnknown(path))
-  for (const path of known) deny(vitalLoss(path, scope.place), path, verb)
+  const next = verb === "move" ? "Copy it instead, or ask the user to run the command." : undefined
+  for (const path of known) deny(vitalLoss(path, scope.place), path, verb, next)
 }
 
 /** For a program that wipes files so that nothing can bring them back. */
 export function checkWipe(targets: Value, scope: Scope): void {
   checkDisks(targets)
   for (const path of reachedPaths(targets, scope)) {
-    if (!isScratch(path, scope.place)) deny(`${path} beyond recovery`, path)
+    if (!isScratch(path, scope.place))
+      deny(`${path} beyond recovery`, path, "delete", "Ask the user to run the command.")
   }
 }
 
@@ -177,8 +197,10 @@ export function checkOverwrite(targets: Value, scope: Scope): void {
     // Git keeps no copy of a hook, so one may be created but not replaced.
     const isNewHook = GIT_HOOK.test(withSlashes(path)) && !fileInfo(path)?.size
     const mayBeWritten = isNewHook || GIT_SETTINGS.test(withSlashes(path))
-    if (isGitData(path, scope.place) && !mayBeWritten) deny("a file of Git's own", path, "overwrite")
+    if (isGitData(path, scope.place) && !mayBeWritten) {
+      deny("a file of Git's own", path, "overwrite", "Make the change with a git command, or ask the user to make it.")
+    }
     // `test -f .env || cp .env.example .env` writes only a file that is missing.
-    if (!scope.tested.has(resolve(path))) checkSecretKept(path, "overwrite", scope)
+    if (!scope.tested.has(resolve(path))) checkSecretNotOverwritten(path, scope)
   }
 }

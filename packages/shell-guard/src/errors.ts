@@ -1,14 +1,15 @@
 import { CodedError, errorFactory, LOAD_CODES } from "@plugfam/kit/errors"
 
+/** Each code with its usual next step. A denial whose cause needs another step brings its own. */
 export const CODES = {
   ...LOAD_CODES,
   GIT_DISCARDS_WORK: "Set the changes aside with git stash, or ask the user to run the command.",
-  GIT_DROPS_REF: "Use a form that checks first, such as branch -d or push --force-with-lease, or ask the user.",
+  GIT_DROPS_REF: "Ask the user to run the command.",
   DELETE_PROTECTED: "Delete only named folders inside the project, or ask the user to run the command.",
   DELETE_UNRESOLVED: "Write the path out in full.",
   DISK_OVERWRITE: "Write to an image file instead, or ask the user to run the command.",
-  SECRET_READ: "Read an example file instead, or ask the user for what you need to know.",
-  SECRET_LOST: "Append to the file with >>, or ask the user to change it.",
+  SECRET_READ: "Leave that file out, or ask the user for what you need to know.",
+  SECRET_LOST: "Leave that file in place, or ask the user to run the command.",
   COMMAND_UNRESOLVED: "Print the commands or save them to a file first, and then run them.",
   COMMAND_UNPARSEABLE: "Correct the syntax, quote unusual arguments, or split it into simpler commands.",
   CHECK_TOO_SLOW: "Name a smaller folder, or ask the user to run the command.",

@@ -50,7 +50,7 @@ export async function createGuard(
     exported: new Set(["PWD", STRANDED, "HOME"]),
     pushed: [],
     functions: new Map(),
-    budget: { words: 0 },
+    budget: { words: 0, passes: 0 },
     deadline: performance.now() + MAX_SECONDS * 1000,
     tested: new Set(),
     written: new Map(),

@@ -131,7 +131,8 @@ export function despiteFailedCd<Result>(scope: Scope, check: () => Result): Resu
   const before = lookUp(scope, "PWD")
   const result = check()
   const after = lookUp(scope, "PWD")
-  const certain = (path: string) => before.includes(path) || path.startsWith(FRESH) || existsSync(path)
+  const exists = (path: string) => existsSync(path) || matches(path).some(isFolder) // for d in */; do cd $d
+  const certain = (path: string) => before.includes(path) || path.startsWith(FRESH) || exists(path)
   if (!after.every(certain)) scope.variables.set(STRANDED, before)
   return result
 }

@@ -4,9 +4,11 @@ import type {
   AndOr,
   Assignment,
   Command,
+  For,
   ParameterExpansionPart,
   Redirect,
   Redirection,
+  Select,
   SyntaxNode,
   Word,
   WordPart,
@@ -15,6 +17,7 @@ import { forEachChild, parse } from "unbash"
 import { checkCommand } from "./commands.ts"
 import { checkDisks, checkOverwrite } from "./deletes.ts"
 import { syntaxError } from "./errors.ts"
+import { checkEachItem, checkRepeated } from "./loops.ts"
 import { despiteFailedCd, noteWritten, PIPES, writtenText } from "./paths.ts"
 import { noteTested } from "./programs/builtins.ts"
 import { checkCodeIsKnown } from "./programs/shells.ts"
@@ -41,6 +44,7 @@ const SPLIT = "\uE002"
 const SETS_VARIABLES = ["export", "env", "eval", "declare", "local", "readonly"]
 const OVERWRITES = [">", ">|", "&>", ">&"]
 const APPENDS = [">>", "&>>"]
+const SEQUENCE = /\{\w+\.\.\w/ // {1..9}
 
 export function checkPosix(source: string, scope: Scope): void {
   visit(parse(source), scope, NO_INPUT)
@@ -80,8 +84,13 @@ function visit(node: SyntaxNode, scope: Scope, input: Value): Value {
       perhaps(scope, (branch) => visit(node.body, branch, input))
       return ANYTHING
     case "For":
-      scope.variables.set(node.name.value, node.wordlist?.flatMap((word) => fields(word, scope)) ?? lookUp(scope, "@"))
-      return visit(node.body, scope, input)
+    case "Select":
+      forLoop(node, scope, input)
+      return ANYTHING
+    case "While":
+    case "ArithmeticFor":
+      checkRepeated(scope, () => forEachChild(node, (child) => visit(child, scope, input)))
+      return ANYTHING
     case "Function":
       define(node.name.value, node.body, scope)
       return []
@@ -92,6 +101,14 @@ function visit(node: SyntaxNode, scope: Scope, input: Value): Value {
       forEachChild(node, (child) => visit(child, scope, input))
       return ANYTHING
   }
+}
+
+function forLoop({ name, wordlist, body }: For | Select, scope: Scope, input: Value): void {
+  const items = wordlist?.flatMap((word) => fields(word, scope)) ?? lookUp(scope, "@")
+  const checkItems = () => checkEachItem(name.value, items, scope, () => visit(body, scope, input))
+  // A sequence expands to one item that stands for them all.
+  if (wordlist?.some((word) => SEQUENCE.test(word.text))) checkRepeated(scope, checkItems)
+  else checkItems()
 }
 
 function pipeline(stages: readonly SyntaxNode[], scope: Scope, input: Value): Value {
@@ -281,7 +298,7 @@ function expandPart(part: WordPart, scope: Scope): Value {
     case "ParameterExpansion":
       return parameter(part, scope)
     case "BraceExpansion":
-      if (/^\{\w+\.\.\w/.test(part.text)) return ["1"] // Any one of a sequence shows where they all lead.
+      if (part.text.search(SEQUENCE) === 0) return ["1"] // Any one of a sequence shows where they all lead.
       return (part.parts ? join(part.parts, scope) : [part.text])
         .flatMap((text) => braceExpand(`_${text}`))
         .map((text) => text.slice(1))

@@ -5,6 +5,7 @@ import { toPaths } from "./cmdlet-arguments.ts"
 import { checkCmdlet } from "./cmdlets.ts"
 import { checkOverwrite, checkRecursiveDelete } from "./deletes.ts"
 import { guardError } from "./errors.ts"
+import { checkEachItem, checkRepeated } from "./loops.ts"
 import { despiteFailedCd } from "./paths.ts"
 import { ANYTHING, concatenate, lookUp, perhaps, type Scope, type Value } from "./scope.ts"
 import { checkPrintedText, checkRead } from "./secrets.ts"
@@ -18,6 +19,7 @@ const VARIABLE_IN_WORD = /(?<!`)(\$\w+(?::\w+)?)/ // The $env:NAME of logs/$env:
 const ESCAPE = /`(.)|"(")/gs // `$ and ""
 const READS_FILE = /^\[(system\.)?io\.file\]::(read|open)/i // [IO.File]::ReadAllText
 const DELETES_FOLDER = /^\[(system\.)?io\.directory\]::delete/i // [IO.Directory]::Delete
+const FOR_EACH_OBJECT = /^\s*(%|foreach)/i // % { … }, ForEach-Object { … }
 const CONSTANTS: Record<string, Value> = { $TRUE: ["True"], $FALSE: ["False"], $NULL: [""] }
 
 let loading: Promise<Parser> | undefined
@@ -91,8 +93,15 @@ class Walk {
         for (const stage of node.namedChildren) piped = this.visit(stage, scope, piped)
         return piped ?? []
       }
-      case "command":
-        return this.command(node, scope, input)
+      case "command": {
+        let output: Value = []
+        const check = () => {
+          output = this.command(node, scope, input)
+        }
+        if (FOR_EACH_OBJECT.test(node.text)) checkRepeated(scope, check)
+        else check()
+        return output
+      }
       case "assignment_expression": {
         const [target, operator] = node.namedChildren
         const assigned = this.visitChildren(node, scope).at(-1) ?? ANYTHING
@@ -102,9 +111,15 @@ class Walk {
       }
       case "foreach_statement": {
         const [variable, items, body] = node.namedChildren.slice(-3)
-        if (variable && items) scope.variables.set(variableName(variable.text), this.visit(items, scope))
-        return body ? this.visit(body, scope) : []
+        if (!variable || !items || !body) return []
+        checkEachItem(variableName(variable.text), this.visit(items, scope), scope, () => this.visit(body, scope))
+        return ANYTHING
       }
+      case "while_statement":
+      case "do_statement":
+      case "for_statement":
+        checkRepeated(scope, () => this.visitChildren(node, scope))
+        return ANYTHING
       case "statement_block":
         perhaps(scope, (branch) => this.visitChildren(node, branch))
         return ANYTHING

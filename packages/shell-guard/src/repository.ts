@@ -1,5 +1,6 @@
 // Questions to Git about the state of a repository. None of them changes it.
 import { spawnSync } from "node:child_process"
+import { existsSync } from "node:fs"
 import { resolve } from "node:path"
 import { MAX_SECONDS } from "./constants.ts"
 import { guardError } from "./errors.ts"
@@ -15,7 +16,8 @@ export function askGit(folder: string, args: string[], variables: Record<string,
   })
   // No answer must not pass for "nothing is uncommitted".
   if ((error as NodeJS.ErrnoException | undefined)?.code === "ETIMEDOUT") {
-    throw guardError("CHECK_TOO_SLOW", `Git takes over ${MAX_SECONDS} seconds to say what is in ${folder}`)
+    const what = `Git takes over ${MAX_SECONDS} seconds to say what is in ${folder}`
+    throw guardError("CHECK_TOO_SLOW", what, "Try once more, or ask the user to run the command.")
   }
   return (stdout ?? "").split("\n").filter(Boolean)
 }
@@ -33,7 +35,15 @@ export function modifiedFiles(folder: string, paths: string[]): string[] {
 export const newFiles = (folder: string, paths: string[]) =>
   askGit(folder, ["ls-files", "--others", "--exclude-standard", "--", ...paths])
 
-export const hasConflicts = (folder: string) => askGit(folder, ["ls-files", "--unmerged"]).length > 0
+export const hasStagedChanges = (folder: string) => askGit(folder, ["diff", "--cached", "--name-only"]).length > 0
+
+/** Whether a merge, a rebase or the like has stopped halfway. A stash that conflicts leaves only unmerged files. */
+export function isMidMerge(folder: string): boolean {
+  const marks = ["MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply"]
+  const paths = askGit(folder, ["rev-parse", ...marks.flatMap((mark) => ["--git-path", mark])])
+  if (paths.some((path) => existsSync(resolve(folder, path)))) return true
+  return askGit(folder, ["ls-files", "--unmerged", ":/"]).length > 0
+}
 
 /** The paths of the folders below `folder` that an ignore rule names. */
 export function ignoredFolders(folder: string): string[] {

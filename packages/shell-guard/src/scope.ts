@@ -40,7 +40,7 @@ export interface Scope {
   /** The folders that `popd` goes back to. */
   pushed: readonly Value[]
   functions: Map<string, (args: string[], scope: Scope) => void>
-  budget: { words: number }
+  budget: { words: number; passes: number }
   /** The time, by `performance.now()`, after which no more folders are listed and the call is denied. */
   deadline: number
   /** The files whose existence the script has tested so far. */

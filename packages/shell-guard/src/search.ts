@@ -69,7 +69,7 @@ export function checkSearch(search: Search, scope: Scope): void {
     for (const secret of searchedSecrets(folder, search, scope)) {
       const text = smallText(secret)
       if (text !== "" && printsFrom(text, search)) {
-        const what = `This search would print a line of ${basename(secret)}, which holds secrets. Leave that file out`
+        const what = `This search would print a line of ${basename(secret)}, which holds secrets`
         throw guardError("SECRET_READ", what)
       }
     }

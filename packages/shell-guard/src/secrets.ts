@@ -38,6 +38,7 @@ const SECRET_BY_CONTENT: [name: RegExp, content: RegExp][] = [
 const PUBLIC = /\.(example|sample|template|dist|defaults|schema|pub)$/i // .env.example
 const CERTIFICATE = /cert|chain|pub|^ca\b/i // fullchain.pem. The name decides only for a file that is not there yet.
 const BACKUP = /(\.(bak|backup|old|orig|save|copy)|~)$/i // .env.bak
+const SSH_KEY = /\/(\.ssh|\.ssh\/[^/]+|id_[^/]+)$/ // .ssh/deploy, id_rsa
 const ASSIGNED_NAME = /^[ \t]*(?:export +)?(\w+)=/gm // export API_KEY=
 
 /** The variable that is set while the shell prints each command, after `set -x`. */
@@ -52,6 +53,8 @@ export function smallText(path: string): string {
   const info = fileInfo(path)
   return info?.isFile() && info.size <= LARGEST_SECRET_FILE ? readFileSync(path, "utf8") : ""
 }
+
+export const isEnvFile = (path: string) => basename(path).includes(".env")
 
 export const isBackup = (path: string) => BACKUP.test(path)
 
@@ -99,7 +102,15 @@ export function secretsInListing(path: string, scope: Scope): string[] {
 /** For a command that shows, copies or sends these files. */
 export function checkRead(files: Value, scope: Scope): void {
   const [secret] = secretsAmong(files, scope)
-  if (secret) throw guardError("SECRET_READ", `This would read ${basename(secret)}, which holds secrets`)
+  if (!secret) return
+  throw guardError("SECRET_READ", `This would read ${basename(secret)}, which holds secrets`, insteadOfReading(secret))
+}
+
+function insteadOfReading(secret: string): string | undefined {
+  if (isEnvFile(secret)) return "Leave that file out. For its names, read an example file or use cut -d= -f1."
+  if (SSH_KEY.test(withSlashes(secret)))
+    return "Use the public key in the .pub file, or give ssh the key's path with -i."
+  return undefined
 }
 
 /** For a command that only prints these files, which does no harm where its output goes into variables. */
@@ -126,7 +137,8 @@ export function checkPrintedText(texts: Value, scope: Scope): void {
   const secrets = texts.filter((text) => text.includes(SECRET))
   if (secrets.length === 0) return
   if (!scope.passedOn) {
-    throw guardError("SECRET_READ", "This would print a variable that holds a secret. Print only the others, by name")
+    const next = 'Print only values that are not secret. To see whether a variable is set, use test -n "$NAME".'
+    throw guardError("SECRET_READ", "This would print a value that holds a secret", next)
   }
   scope.passedOn.push(...secrets)
 }

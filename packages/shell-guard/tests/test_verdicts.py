@@ -36,6 +36,7 @@ UNCOMMITTED = {
     "project/prod.env": "KEY=hunter2",
     "project/service/.env": "KEY=hunter2",
     "project/deploy/deep/down/app.key": "hunter2",
+    "project/deploy/login": "-----BEGIN OPENSSH PRIVATE KEY-----",
     "tmp/file": "",
 }
 
@@ -89,9 +90,10 @@ def judge(plugin, root):
     argv = ["node", HERE / "judge.js", plugin / "dist/index.js"]
     with subprocess.Popen(argv, env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding="utf-8") as node:
 
-        def ask(tool="shell", dialect="posix", directory="project", worktree="project", ms_per_folder=0, **args):
+        def ask(tool="shell", dialect="posix", directory="project", worktree="project", **args):
+            clock = {"msPerFolder": args.pop("ms_per_folder", 0), "msForGit": args.pop("ms_for_git", None)}
             place = {"directory": str(root / directory), "worktree": str(root / worktree)}
-            call = {"dialect": dialect, "tool": tool, "input": args, "msPerFolder": ms_per_folder, **place}
+            call = {"dialect": dialect, "tool": tool, "input": args, **clock, **place}
             print(json.dumps(call), file=node.stdin, flush=True)
             return json.loads(node.stdout.readline()) or "allowed"
 
@@ -116,6 +118,38 @@ def test_command(judge, dialect, command, verdict):
 )
 def test_the_reason_names_the_loss(judge, command, loss):
     assert judge(command=f"rm -rf {command}").startswith(f"DELETE_PROTECTED: This would delete {loss}. Next step: ")
+
+
+@pytest.mark.parametrize(
+    ("command", "step"),
+    [
+        ("git reset --hard", "Set the changes aside with git stash"),
+        ("git stash clear", "Leave the entry"),
+        ("git clean -fd", "List the files with git clean -n"),
+        ("git worktree remove -f old", "Commit the changes in that work tree"),
+        ("git submodule update -f", "Commit the changes in the submodule"),
+        ("rm -rf draft", "Commit that file or set it aside with git stash -u"),
+        ("git push -f", "Use --force-with-lease"),
+        ("git push --delete origin old", "Ask the user"),
+        ("git branch -D other", "Use git branch -d"),
+        ("git checkout -B other", "Create a branch with a new name"),
+        ("git reset --merge HEAD~1", "Use git revert"),
+        ("git tag -d v1", "Ask the user"),
+        ("mv .git old", "Copy it instead"),
+        ("echo > .git/HEAD", "Make the change with a git command"),
+        ("shred notes.txt", "Ask the user"),
+        ("rm -f .env", "Leave that file in place"),
+        ("echo A=1 > .env", "Append to the file"),
+        ("ssh-keygen -f ~/.ssh/id_ed25519", "Write to a file with a new name"),
+        ("cat .env", "Leave that file out. For its names"),
+        ("cat ~/.ssh/id_ed25519", "Use the public key"),
+        ("cat ~/.aws/credentials", "Leave that file out, or ask"),
+        ("echo $API_TOKEN", "Print only values that are not secret"),
+        ("gh auth token", "Hand it straight to the command"),
+    ],
+)
+def test_the_next_step_fits_the_cause(judge, command, step):
+    assert f" Next step: {step}" in judge(command=command)
 
 
 @pytest.mark.parametrize(
@@ -183,6 +217,36 @@ def test_reset_merge_is_a_way_out_of_a_conflict(judge, root, git):
         assert judge(command=command, directory="conflict", worktree="conflict") == "allowed"
 
 
+def test_reset_merge_may_drop_a_merge_but_no_other_staged_work(judge, root, git):
+    repository = root / "merging"
+    call = {"command": "git reset --merge", "directory": "merging", "worktree": "merging"}
+    write(repository, {"notes.txt": "start"})
+    git(repository, "init", "--initial-branch=main")
+    git(repository, "commit", "--allow-empty", "--message=Start")
+    git(repository, "switch", "--create", "topic")
+    git(repository, "add", ".")
+    assert judge(**call).startswith("GIT_DISCARDS_WORK")
+
+    git(repository, "commit", "--message=Change")
+    git(repository, "switch", "main")
+    git(repository, "merge", "--no-ff", "--no-commit", "topic")
+    assert judge(**call) == "allowed"
+    assert judge(**call | {"command": "git reset --merge --hard"}).startswith("GIT_DISCARDS_WORK")
+
+
+def test_a_git_that_does_not_answer_denies(judge, root, git):
+    repository = root / "stuck"
+    call = {"command": "rm -rf build", "directory": "stuck", "worktree": "stuck"}
+    write(repository, {"build/main.o": ""})
+    git(repository, "init")
+    assert judge(**call) == "allowed"
+
+    os.mkfifo(repository / ".git/index")  # Git waits for ever to open it.
+    message = judge(ms_for_git=100, **call)
+    assert message.startswith("CHECK_TOO_SLOW: Git takes over 10 seconds")
+    assert "Next step: Try once more" in message
+
+
 def test_deleting_empty_folders_is_denied_once_it_would_take_gits_refs(judge, root, git):
     repository = root / "packed"
     repository.mkdir()
@@ -220,14 +284,22 @@ def test_a_check_that_runs_out_of_time_denies(judge, large, command, verdict):
     [
         "echo " + "x" * 131_072,
         "true;" * 4001,
+        "for a in 0 1 2 3 4 5 6 7 8 9; do " * 9 + "true" + "; done" * 9,
         "nice " * 20_000 + "ls",
         "a=x;" + "a=$a$a;" * 40,
         "echo " + "$(" * 5000 + ")" * 5000,
     ],
-    ids=["long", "many", "wrapped", "doubling", "deep"],
+    ids=["long", "many", "loops", "wrapped", "doubling", "deep"],
 )
 def test_input_past_a_limit_is_denied(judge, command):
     assert judge(command=command).startswith("COMMAND_UNPARSEABLE")
+
+
+def test_a_long_loop_is_judged_to_its_end_while_there_is_time(judge):
+    loop = "for d in " + "build " * 900 + "{}; do echo one two three four $d; test $d = x || unlink $d; done"
+    assert judge(command=loop.format("dist")) == "allowed"
+    assert judge(command=loop.format(".env")).startswith("SECRET_LOST")
+    assert judge(command=loop.format("dist"), ms_per_folder=100).startswith("CHECK_TOO_SLOW")
 
 
 def test_input_within_the_limits_is_judged(judge):

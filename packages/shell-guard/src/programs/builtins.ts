@@ -17,15 +17,17 @@ import { checkPrintedText, checkPrintedVariables, TRACING } from "../secrets.ts"
 
 /** These neither run their arguments nor show what is in the files that they name. */
 const INERT = `: true false man whereis type hash alias local readonly stat file du wc touch mkdir chmod chown
-  chgrp basename readlink md5sum sha1sum sha256sum shasum ssh-add ssh-keygen ssh-copy-id code open`
+  chgrp basename readlink md5sum sha1sum sha256sum shasum ssh-add ssh-copy-id code open`
 
 export function noteTested(files: Value, scope: Scope): void {
   for (const path of files.flatMap((file) => locate(file, scope))) scope.tested.add(physical(path))
 }
 
 const cd: Program = (args, scope) => {
-  const [target = scope.place.home] = readArguments(args).operands
-  changeDirectory(target === "-" ? lookUp(scope, "OLDPWD") : [target], scope)
+  // A variable that may hold one of several folders gives an operand for each.
+  const { operands } = readArguments(args)
+  const targets = operands.flatMap((target) => (target === "-" ? lookUp(scope, "OLDPWD") : target))
+  changeDirectory(targets.length > 0 ? targets : [scope.place.home], scope)
 }
 
 /** With no name, these list every variable, and with -p the named ones. */

@@ -4,10 +4,13 @@ import { type Arguments, forEachName, readArguments } from "../arguments.ts"
 import { checkDelete, checkDisks, checkOverwrite, checkRecursiveDelete, checkTakenAway, checkWipe } from "../deletes.ts"
 import { fitsBelow, isFolder, locate, noteWritten } from "../paths.ts"
 import { isUnknown, type Program, type Scope, type Value } from "../scope.ts"
-import { checkPrintedText, checkRead, secretsAmong, secretsBelow } from "../secrets.ts"
+import { checkPrintedText, checkRead, isEnvFile, secretsAmong, secretsBelow } from "../secrets.ts"
 
 const COPY_OPTIONS = "-t --target-directory -S --suffix"
 const RSYNC_OPTIONS = "-e --rsh -f --filter --exclude --include --exclude-from --include-from"
+const KEYGEN_OPTIONS = "-a -b -C -E -f -m -N -O -P -t -w -Z"
+/** With one of these, ssh-keygen makes no new key in the file of -f: -l prints a fingerprint, -p sets a passphrase. */
+const KEYGEN_OTHER_JOBS = "-A -B -c -D -e -F -H -i -k -K -l -L -M -p -Q -r -R -s -y -Y"
 const REMOTE_PATH = /^[^/\\]{2,}:/ // example.com:/srv, but not C:\srv
 
 /** A copy of a secret is fine if it lands under a name that is guarded too, as `.env.bak` is. */
@@ -19,7 +22,7 @@ export function checkCopy(sources: Value, destination: string, scope: Scope, { o
   const isIntoFolder = destination.endsWith("/") || locate(destination, scope).some(isFolder)
   const copyOf = (source: string) => (isIntoFolder ? join(destination, basename(source)) : destination)
   for (const secret of secretsAmong(sources, scope)) {
-    const staysGuarded = basename(secret).includes(".env") && secretsAmong([copyOf(secret)], scope).length > 0
+    const staysGuarded = isEnvFile(secret) && secretsAmong([copyOf(secret)], scope).length > 0
     if (!staysGuarded) checkRead([secret], scope)
   }
   if (overwrites) checkOverwrite(sources.map(copyOf), scope)
@@ -114,6 +117,10 @@ export const FILE_PROGRAMS: Record<string, Program> = {
   dd(args, scope) {
     checkRead(ddFiles(args, "if="), scope)
     checkOverwrite(ddFiles(args, "of="), scope)
+  },
+  "ssh-keygen"(args, scope) {
+    const { has, values } = readArguments(args, KEYGEN_OPTIONS)
+    if (!has(KEYGEN_OTHER_JOBS)) checkOverwrite(values("-f"), scope)
   },
   ...forEachName<Program>("shred srm", (args, scope) => {
     checkWipe(readArguments(args, "-n --iterations -s --size").operands, scope)

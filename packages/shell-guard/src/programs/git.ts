@@ -1,9 +1,10 @@
 import { existsSync } from "node:fs"
+import { CodedError } from "@plugfam/kit/errors"
 import { type Arguments, entry, quote, readArguments, readLeading, wordList } from "../arguments.ts"
-import { checkOverwrite } from "../deletes.ts"
+import { checkOverwrite, checkRecursiveDelete } from "../deletes.ts"
 import { guardError, ifItParses } from "../errors.ts"
-import { changeDirectory, isPattern, locate } from "../paths.ts"
-import { askGit, hasConflicts, modifiedFiles } from "../repository.ts"
+import { changeDirectory, isFolder, isPattern, locate } from "../paths.ts"
+import { askGit, hasStagedChanges, isMidMerge, modifiedFiles } from "../repository.ts"
 import { ANYTHING, childProcess, isUnknown, lookUp, type Program, type Scope, subshell } from "../scope.ts"
 import { checkPrint, checkRead } from "../secrets.ts"
 import { checkCodeIsKnown } from "./shells.ts"
@@ -16,16 +17,23 @@ const dryRun = (args: Arguments) => args.has("-n --dry-run")
 const action = ({ operands }: Arguments, ...names: string[]) => names.includes(operands[0] ?? "")
 const folders = (scope: Scope) => lookUp(scope, "PWD")
 
+/** The variable that is set once the call has staged something, of which Git cannot tell the guard yet. */
+const STAGED = "?staged"
+
 const OVERWRITE = "overwrite uncommitted changes"
+const DELETE_BRANCH = "delete a branch, merged or not"
 const MOVE_BRANCH = "move a branch away from its commits, if it exists"
 
 const DISCARDS_WORK: Record<string, Rule> = {
   reset(args, scope) {
-    const leavesConflict = args.has("--merge") && folders(scope).every(hasConflicts)
-    return args.has("--hard --merge") && !leavesConflict && "discard uncommitted changes"
+    if (args.has("--hard")) return "discard uncommitted changes"
+    return args.has("--merge") && mayLoseStagedWork(scope) && "discard staged changes"
   },
-  // A setting can make -f needless.
-  clean: (args) => !dryRun(args) && !(args.has("-i --interactive") && !forced(args)) && "delete untracked files",
+  clean(args, scope) {
+    // A setting can make -f needless.
+    const asksFirst = args.has("-i --interactive") && !forced(args)
+    return !dryRun(args) && !asksFirst && !mayAllBeDeleted(args.operands, scope) && "delete untracked files"
+  },
   checkout: (args, scope) => (forced(args) || checksOutFiles(args, scope)) && !picksSide(args, scope) && OVERWRITE,
   restore(args, scope) {
     const writesFiles = args.has("-W --worktree") || !args.has("-S --staged")
@@ -41,13 +49,17 @@ const DISCARDS_WORK: Record<string, Rule> = {
 }
 
 const DROPS_REF: Record<string, Rule> = {
+  reset(args, scope) {
+    const isOtherCommit = args.operands.some((commit) => commit !== "HEAD")
+    return args.has("--merge") && isOtherCommit && !isLeavingMerge(scope) && "drop commits along with their changes"
+  },
   push(args) {
     const hasForcedRef = args.operands.some((spec) => /^[+:]./.test(spec)) // +main, :old
     const rewrites = args.has("-f --force --mirror -d --delete --prune") || hasForcedRef
     return rewrites && !dryRun(args) && "overwrite or delete history on the remote"
   },
   branch(args, scope) {
-    if (args.has("-D") || (args.has("-d --delete") && forced(args))) return "delete a branch, merged or not"
+    if (args.has("-D") || (args.has("-d --delete") && forced(args))) return DELETE_BRANCH
     if (args.has("-M -C")) return isOtherBranch(args.operands.at(-1) ?? "", scope) && "replace a branch"
     return forced(args) && MOVE_BRANCH
   },
@@ -71,6 +83,23 @@ const DROPS_REF: Record<string, Rule> = {
   "filter-repo": (args) => forced(args) && !dryRun(args) && "rewrite history and erase the way back",
 }
 
+/** What to do instead, for the subcommands where `git stash` is no help. */
+const KEEPS_WORK: Record<string, string> = {
+  clean: "List the files with git clean -n and name only generated ones, as in git clean -fdx build, or ask the user.",
+  stash: "Leave the entry, since it does no harm, or ask the user to run the command.",
+  submodule: "Commit the changes in the submodule and leave out --force, or ask the user to run the command.",
+  worktree: "Commit the changes in that work tree and leave out --force, or ask the user to run the command.",
+}
+
+/** What to do instead, for the forms that have a twin which checks first. */
+function keepsRef(subcommand: string, loss: string, args: Arguments): string | undefined {
+  if (subcommand === "reset") return "Use git revert or git reset --soft, or ask the user to run the command."
+  if (loss === MOVE_BRANCH) return "Create a branch with a new name, without force, or ask the user to run the command."
+  if (loss === DELETE_BRANCH) return "Use git branch -d, which checks first, or ask the user to run the command."
+  const isForcedPush = subcommand === "push" && (forced(args) || args.operands.some((spec) => spec.startsWith("+")))
+  return isForcedPush ? "Use --force-with-lease, which checks first, or ask the user to run the command." : undefined
+}
+
 const GLOBAL_OPTIONS = "-C -c --config-env --git-dir --work-tree --namespace --super-prefix --attr-source"
 const VALUED: Record<string, string> = {
   checkout: "-b -B --orphan --conflict",
@@ -90,8 +119,36 @@ const ONE_WORD_FROM_LOSS = wordList("checkout clean push reflog reset stash swit
 const COMMON = wordList("add blame clone commit config grep init ls-files merge pull remote rev-parse show status")
 /** Variables that hold a command for Git to run. */
 const COMMAND_VARIABLES = wordList("GIT_SSH GIT_SSH_COMMAND GIT_EDITOR GIT_SEQUENCE_EDITOR GIT_PAGER GIT_EXTERNAL_DIFF")
+const REPOSITORY_VARIABLES = wordList("GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE")
+const PLAIN_PATH = /^[^:*?[{]+$/ // build/, but not *.py, :/ or a placeholder such as {}
 const PATCHED_FILE = /^--- a\/(.+)/gm // --- a/notes.txt
 const COMMAND_SETTING = /^\w+\.(sshCommand|editor|pager|external)=(.*)/is // core.editor=vim
+
+/** Whether the guard can look at the repository that the command works on. */
+const isInSight = (scope: Scope) => !scope.isElsewhere && folders(scope).every(isFolder)
+
+const isLeavingMerge = (scope: Scope) => isInSight(scope) && folders(scope).every(isMidMerge)
+
+/** `git reset --merge` drops only what is staged. In the middle of a merge, that is the merge, and this the way out. */
+function mayLoseStagedWork(scope: Scope): boolean {
+  if (!isInSight(scope)) return true
+  const isStaged = (folder: string) => scope.variables.has(STAGED) || hasStagedChanges(folder)
+  return folders(scope).some((folder) => isStaged(folder) && !isMidMerge(folder))
+}
+
+/** Whether `rm -r` would be allowed on these paths. Git's patterns, `*.py` and `:/`, reach further than the shell's. */
+function mayAllBeDeleted(paths: string[], scope: Scope): boolean {
+  const isPlain = (path: string) => PLAIN_PATH.test(path) && !isUnknown(path)
+  if (paths.length === 0 || !paths.every(isPlain) || !isInSight(scope)) return false
+  try {
+    checkRecursiveDelete(paths, scope)
+    return true
+  } catch (error) {
+    // These two would speak of tracked files, which git clean leaves alone.
+    if (error instanceof CodedError && ["DELETE_PROTECTED", "GIT_DISCARDS_WORK"].includes(error.code)) return false
+    throw error
+  }
+}
 
 /** Taking one side of a conflict loses nothing, unless the paths also cover files that are merely changed. */
 function picksSide({ has, operands }: Arguments, scope: Scope): boolean {
@@ -145,9 +202,9 @@ function findAlias(name: string, globals: Arguments, scope: Scope): string | und
 
 function checkLosses(subcommand: string, words: string[], args: Arguments, scope: Scope): void {
   const work = entry(DISCARDS_WORK, subcommand)?.(args, scope)
-  if (work) throw guardError("GIT_DISCARDS_WORK", `This git ${subcommand} would ${work}`)
+  if (work) throw guardError("GIT_DISCARDS_WORK", `This git ${subcommand} would ${work}`, entry(KEEPS_WORK, subcommand))
   const ref = entry(DROPS_REF, subcommand)?.(args, scope)
-  if (ref) throw guardError("GIT_DROPS_REF", `This git ${subcommand} would ${ref}`)
+  if (ref) throw guardError("GIT_DROPS_REF", `This git ${subcommand} would ${ref}`, keepsRef(subcommand, ref, args))
 
   if (!scope.isFedBlind) return
   const beforeDashes = words.slice(0, words.length - args.afterDashes.length)
@@ -187,7 +244,10 @@ export const git: Program = (allWords, outer, input) => {
   const scope = subshell(outer)
   for (const folder of globals.values("-C")) changeDirectory([folder], scope)
 
-  checkLosses(subcommand, words, args, scope)
+  const isRedirected =
+    globals.has("--git-dir --work-tree") || REPOSITORY_VARIABLES.some((name) => scope.variables.has(name))
+  checkLosses(subcommand, words, args, isRedirected ? { ...scope, isElsewhere: true } : scope)
+  if (subcommand === "add" || subcommand === "stage") outer.variables.set(STAGED, [])
   checkPrintedFiles(subcommand, args, scope)
   if (subcommand === "grep") scope.run(["grep", ...words.filter((word) => !/^(-r|--recurs)/.test(word))], scope)
   if (subcommand === "add" && forced(args)) checkRead(args.operands, scope)

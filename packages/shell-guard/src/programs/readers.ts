@@ -1,9 +1,10 @@
 // Programs that print, pack or send what is in files.
 import { type Arguments, forEachName, readArguments } from "../arguments.ts"
 import { checkOverwrite, checkRecursiveDelete } from "../deletes.ts"
-import { ANYTHING, DOWNLOADED, isUnknown, type Program, SECRET, UNKNOWN } from "../scope.ts"
+import { locate } from "../paths.ts"
+import { ANYTHING, DOWNLOADED, isUnknown, type Program, type Scope, SECRET, UNKNOWN, type Value } from "../scope.ts"
 import { checkSearch, printsFrom, type Search } from "../search.ts"
-import { checkPrint, checkPrintedText, checkRead, secretsAmong, smallText } from "../secrets.ts"
+import { checkPrint, checkPrintedText, checkRead, secretsAmong, secretsInListing, smallText } from "../secrets.ts"
 
 const PRINTERS = `tac nl less more bat batcat strings xxd od hexdump base32 paste rev fold column diff cmp
   comm iconv`
@@ -14,6 +15,8 @@ const PRINTS_NO_LINES = "-q --quiet --silent -c --count -l -L --files-with-match
 /** jq's options that take a name and then a value. */
 const JQ_PAIRS = ["--arg", "--argjson", "--slurpfile", "--rawfile"]
 const NAME_OR_BLANK = /^\s*$|^(export )?[A-Z][A-Z\d_]*=/ // API_KEY=abc
+/** A pattern that takes a line's whole value and captures none of it: `=.*`, `(=).+`, `^([^=]+)=.*$`. */
+const WHOLE_VALUE = /^(=|\(=\)|\^?\(\[\^=\][*+](\)=|=\)))\.[*+]\$?$/
 
 const printer: Program = (args, scope, input) => {
   checkPrintedText(input, scope)
@@ -89,6 +92,25 @@ function searcher(kind: SearcherKind): Program {
   }
 }
 
+/** Whether each secret line is `NAME=value`. A value that spans lines, or one in a comment, has no `=` to cut at. */
+function hasOnlyAssignments(files: Value, input: Value, scope: Scope): boolean {
+  const listed = files.flatMap((file) => locate(file, scope)).flatMap((path) => secretsInListing(path, scope))
+  const secretFiles = [...secretsAmong(files, scope), ...listed]
+  const texts = [...secretFiles.map(smallText), ...input.filter((text) => text.includes(SECRET))]
+  return texts.flatMap((text) => text.split("\n")).every((line) => NAME_OR_BLANK.test(line))
+}
+
+/** Whether sed's only script puts a fixed text in place of all that follows a line's first `=`. */
+function replacesEveryValue(scripts: string[], given: Arguments): boolean {
+  const [script = ""] = scripts
+  if (scripts.length !== 1 || given.has("-f --file -z --null-data")) return false
+  const [command, pattern = "", replacement = "", ...flags] = script.split(script.charAt(1))
+  const isPlainSubstitution = command === "s" && flags.length === 1 && ["", "g"].includes(flags.join())
+  const repeatsMatch = /&|\\0/.test(replacement) // s/=.*/&/
+  const isBasic = !given.has("-r --regexp-extended")
+  return isPlainSubstitution && !repeatsMatch && WHOLE_VALUE.test(extended(pattern, given, isBasic))
+}
+
 const jq: Program = (args, scope, input) => {
   checkPrintedText(input, scope)
   const words = [...args]
@@ -131,12 +153,9 @@ export const READERS: Record<string, Program> = {
     return decodes ? input.map((text) => Buffer.from(text, "base64").toString()) : ANYTHING
   },
   cut(args, scope, input) {
-    const { operands, values } = readArguments(args, "-d -f")
-    const takesNames = values("-d").join() === "=" && values("-f").join() === "1"
-    const texts = [...secretsAmong(operands, scope).map(smallText), ...input.filter((text) => text.includes(SECRET))]
-    const lines = texts.flatMap((text) => text.split("\n"))
-    // A value that spans lines, or one in a comment, would be printed whole.
-    const printsOnlyNames = takesNames && lines.every((line) => NAME_OR_BLANK.test(line))
+    const { operands, values, has } = readArguments(args, "-d -f")
+    const takesNames = values("-d").join() === "=" && values("-f").join() === "1" && !has("--complement")
+    const printsOnlyNames = takesNames && hasOnlyAssignments(operands, input, scope)
     if (!printsOnlyNames) printer(args, scope, input)
   },
   openssl(args, scope) {
@@ -145,14 +164,16 @@ export const READERS: Record<string, Program> = {
     if (printsKey && args.includes("-in")) checkPrint([args[args.indexOf("-in") + 1] ?? ""], scope)
   },
   sed(args, scope, input) {
-    checkPrintedText(input, scope)
     const given = readArguments(args, PATTERN_OPTIONS)
     const editsInPlace = args.some((arg) => /^(-[a-zA-Z]*i|--in-place)/.test(arg)) // -i, -Ei, -i.bak
     const [scripts, files] = patternsAndFiles(given)
+    const dropsValues = replacesEveryValue(scripts, given)
+    if (dropsValues && !editsInPlace && hasOnlyAssignments(files, input, scope)) return
+    checkPrintedText(input, scope)
     if (!editsInPlace) return checkPrint(files, scope)
     // `d`, `1,$d` and `s/.*//` empty the file, and -n drops each line that is not printed.
     const empties = scripts.some((script) => /^((1,\$|\/\.\*?\/)?d|s(.)\^?\.\*\$?\3\3g?)$/.test(script))
-    if (empties || given.has("-n --quiet")) checkOverwrite(files, scope)
+    if (empties || dropsValues || given.has("-n --quiet")) checkOverwrite(files, scope)
   },
   ...forEachName<Program>("tar zip gzip bzip2 xz zstd 7z", (args, scope) => {
     const { operands } = readArguments(args, "--exclude -x")

@@ -10,6 +10,7 @@ import {
   childProcess,
   type Dialect,
   DOWNLOADED,
+  MANY,
   type Place,
   type Program,
   type Scope,
@@ -46,7 +47,8 @@ export function checkScriptFile(file: string, args: string[], scope: Scope, { ne
     const isForShell = !needsShebang || file.endsWith(".sh") || SHELL_SHEBANG.test(source)
     if (!source || !isForShell) continue
 
-    const inner = { ...subshell(scope), budget: { words: 0 }, openScripts: [...scope.openScripts, physical(path)] }
+    const budget = { words: 0, passes: 0 }
+    const inner = { ...subshell(scope), budget, openScripts: [...scope.openScripts, physical(path)] }
     setPositionals(args, inner)
     inner.variables.set("0", [physical(path)])
     // Real scripts compute their paths in ways that the guard cannot follow.
@@ -111,6 +113,10 @@ const checkNoDownload = (sources: Value) => checkCodeIsKnown(sources.filter((tex
 const source: Program = ([file = "", ...args], scope) => {
   if (file.startsWith(PIPES)) checkNoDownload(writtenText(file, scope))
   if (scope.isFedBlind) checkCodeIsKnown([file])
+  if (file.replace(MANY, "") === UNKNOWN) {
+    // It may be a new script or a secret file, and the guard would look into either.
+    throw guardError("COMMAND_UNRESOLVED", "This sources a file that is not known until it runs", "Write its path out.")
+  }
   const secrets = secretsAmong([file], scope)
   if (secrets.length === 0) return checkScriptFile(file, args, scope)
   // Sourcing a file of variables prints nothing. Any other secret would be quoted in the shell's errors.
