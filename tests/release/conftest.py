@@ -15,6 +15,7 @@ import pytest
 from click.testing import CliRunner
 
 from plugfam.cli import main
+from plugfam.live.errors import HostError
 from plugfam.packagers.npm import command as npm
 from plugfam.release import bump
 from plugfam.rules import examples
@@ -150,6 +151,17 @@ def _own_environment(tmp_path_factory, monkeypatch):
     for name in [name for name in os.environ if name.startswith(("GITHUB_", "GH_", "GIT_AUTHOR", "GIT_COMMITTER"))]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(config))
+
+
+@pytest.fixture(autouse=True)
+def _no_host_unless_live(request, monkeypatch):
+    """Only a test that is marked `live` gets a host. For any other, it is as if there were no network and no cache."""
+
+    def fail(*_, **__):
+        raise HostError("there is no network")
+
+    if not request.node.get_closest_marker("live"):
+        monkeypatch.setattr("plugfam.live.download.from_npm", fail)
 
 
 @pytest.fixture(scope="session")

@@ -230,8 +230,17 @@ def test_the_last_line_names_the_next_step(repo, options, hint):
 
 def test_a_plugin_is_tried_in_its_hosts_unless_told_not_to(single):
     repo = single(keywords=["opencode-plugin"])
-    assert "tried in none" in repo.release("@me/one", "minor", "--dry-run")
-    assert "tried in none" not in repo.release("@me/one", "minor", "--dry-run", "--no-live")
+    said = repo.release("@me/one", "minor", "--dry-run")
+    assert "@me/one could not be tried in OpenCode" in said
+    assert "Run `plugfam live`" in said
+    assert "be tried" not in repo.release("@me/one", "minor", "--dry-run", "--no-live")
+
+
+def test_a_tested_host_that_cannot_be_had_stops_the_release(single):
+    repo = single(keywords=["opencode-plugin"], opencode={"host": ">=2.2.5 <2.3.0"})
+    repo.commit({"index.js": 'const TESTED_HOSTS = ["2.2.5"]\nexport default { id: "one", setup() {} }\n'})
+    repo.edit("README.md", "# one\n", "# one\n\nTested on OpenCode 2.2.5.\n")
+    assert "live/no-host" in repo.refused("release", "@me/one", "minor")
 
 
 def test_a_tag_that_is_not_pushed_does_not_keep_a_release_from_being_the_latest(single, github):

@@ -58,8 +58,27 @@ def test_a_plugin_that_fails_in_its_host_is_not_tagged(single):
     repo.edit("README.md", "# one\n", "# one\n\nTested on OpenCode 2.2.5.\n")
     said = repo.refused("release", "@me/one", "minor")
     assert "broken" in said
-    assert "fails in a tested host" in said
+    assert "fails in a host" in said
     repo.release("@me/one", "minor", "--no-live")
+
+
+@pytest.mark.live
+def test_a_plugin_that_names_no_tested_host_is_tried_in_the_default_one(single):
+    repo = single(type="module", keywords=["opencode-plugin"])
+    repo.commit({"index.js": PLUGIN})
+    assert "@me/one is active in OpenCode" in repo.release("@me/one", "minor", "--dry-run")
+    repo.commit({"index.js": f'throw new Error("broken")\n{PLUGIN}'})
+    assert "broken" in repo.refused("release", "@me/one", "minor", "--push")
+
+
+@pytest.mark.live
+def test_an_unfetched_dependency_stops_no_release_in_a_default_host(single, opencode, monkeypatch, tmp_path):
+    opencode("2.2.5")  # so that the host is in the cache
+    repo = single(type="module", keywords=["opencode-plugin"], dependencies={"ms": "2.1.3"})
+    repo.commit({"index.js": PLUGIN})
+    monkeypatch.setenv("npm_config_offline", "true")
+    monkeypatch.setenv("npm_config_cache", str(tmp_path / "empty"))
+    assert "could not be tried in OpenCode 2.2.5: cannot install" in repo.release("@me/one", "minor")
 
 
 @pytest.mark.live
@@ -76,7 +95,7 @@ def test_many_plugins_are_tried_together_and_one_that_fails_stops_them_all(repo)
     assert "@me/a is active in OpenCode 2.2.5" in said
     assert "@me/b is active in OpenCode 2.2.5" in said
     repo.edit("packages/b/index.js", "export default", 'throw new Error("broken")\nexport default')
-    assert "fails in a tested host" in repo.refused("release", "@me/*")
+    assert "fails in a host" in repo.refused("release", "@me/*")
 
 
 def test_npm_ci_still_works_after_a_major_release(repo):

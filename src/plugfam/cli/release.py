@@ -55,7 +55,7 @@ def status_command(paths: tuple[Path, ...], format_name: str) -> None:
 @dry_run_option
 @click.option("--push", is_flag=True, help="Push the branch and the tags: all or none.")
 @click.option("--accept-breaking", is_flag=True, help="Take a version that is too small a bump for what has changed.")
-@click.option("--no-live", is_flag=True, help="Do not run the plugin in its tested hosts.")
+@click.option("--no-live", is_flag=True, help="Do not run the plugin in its hosts.")
 @click.option("--bump-only", is_flag=True, help="Commit the bump on any branch, for a pull request. Make no tag.")
 @click.option("--stage", type=FOLDER, metavar="DIR", help="Leave here what `publish --from` needs.")
 def release_command(

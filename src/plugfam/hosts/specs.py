@@ -22,10 +22,10 @@ def parse(text: str) -> HostSpec:
     return HostSpec(kind or _KIND_OF_A_BARE_VERSION, version)
 
 
-def to_try(package: Package, *, only_tested: bool = False) -> list[HostSpec]:
+def to_try(package: Package) -> list[HostSpec]:
     """Returns the host versions to run the package in: those that the package lists as tested.
 
-    For a host with no such list, it gives plugfam's default version, unless `only_tested` is set.
+    For a host with no such list, it gives plugfam's default version.
     """
     specs = []
     for host in package.hosts:
@@ -33,7 +33,7 @@ def to_try(package: Package, *, only_tested: bool = False) -> list[HostSpec]:
         if runner is None or not runner.can_load(package):
             continue
         versions = host.tested_versions(package)
-        if not versions and not only_tested:
+        if not versions:
             versions = [runner.default_version(package)]
         specs += [HostSpec(host.kind, version) for version in versions]
     return list(dict.fromkeys(specs))  # each once, in order

@@ -30,31 +30,28 @@ def prove(
     *,
     trees: Trees | None = None,
     progress: Progress = lambda _: None,
-    only_tested: bool = False,
 ) -> Report:
     """Returns the `live` contract's report on the family's packages, in `hosts` or else in each one's tested hosts.
 
     A host is written as for `--host`. Where a plugin names no tested version of a host, it is tried in the one that
-    plugfam's own tests use, unless `only_tested` is set.
+    plugfam's own tests use.
 
     `trees` is given a package's folder and returns its release tree: `Builder(scratch, commit).tree`, or
     `lambda _: tree` for one that is ready. By default the working tree is built. What a package states is read through
     `family`, so an overlay counts. `progress` is told of each step as it starts. A build, host or plugin that fails is
     a finding, not an exception. No process or folder outlives the call.
     """
-    return judge(family, gather(family, hosts, trees=trees, progress=progress, only_tested=only_tested))
+    return judge(family, gather(family, hosts, trees=trees, progress=progress))
 
 
-def gather(
-    family: Family, hosts: Sequence[str], *, trees: Trees | None = None, progress: Progress, only_tested: bool = False
-) -> Visits:
+def gather(family: Family, hosts: Sequence[str], *, trees: Trees | None = None, progress: Progress) -> Visits:
     """Runs each package in its hosts, and returns the visits. This is the first half of `prove`."""
     engine.check_configs(family)
     visits: dict[str, list[Visit]] = defaultdict(list)
     planned: dict[HostVersion, list[Package]] = defaultdict(list)
     for package in family.packages:
         with suppress(Unreadable):  # `judge` reports it.
-            for host, to_start in _hosts_of(package, hosts, only_tested=only_tested):
+            for host, to_start in _hosts_of(package, hosts):
                 host_range = host.version_range(package)
                 if _excludes(host_range, to_start.version):
                     visits[package.path].append(Visit(host.title, to_start.version, "outside-range", host_range))
@@ -77,9 +74,9 @@ def judge(family: Family, visits: Visits) -> Report:
     return report._replace(notes=tuple(_notes_on_active(visited)))
 
 
-def _hosts_of(package: Package, asked: Sequence[str], *, only_tested: bool) -> Iterator[tuple[Host, HostVersion]]:
+def _hosts_of(package: Package, asked: Sequence[str]) -> Iterator[tuple[Host, HostVersion]]:
     """Yields each version to start for the package: those that were asked for, else its own tested ones."""
-    wanted = [specs.parse(text) for text in asked] or specs.to_try(package, only_tested=only_tested)
+    wanted = [specs.parse(text) for text in asked] or specs.to_try(package)
     for host in package.hosts:
         runner = host.runner()
         if runner is None or not runner.can_load(package):

@@ -58,6 +58,7 @@ class Visit:
     version: str
     stop_reason: Stop | None = None  # why the visit ended early; None where it ran to its end
     cause: str = ""
+    is_fetch_failed: bool = False  # npm could not get what the plugin depends on, perhaps for want of a network
     id: str = ""  # under which the RPCs were asked for
     listing: Listing = field(default_factory=dict)  # without the kinds that the host cannot list
     complaints: list[str] = field(default_factory=list)  # the host's, about files that it could not load

@@ -3,21 +3,37 @@
 from __future__ import annotations
 
 import posixpath
+from collections import defaultdict
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from plugfam.check import engine, registry
 from plugfam.model import Report, plural
 from plugfam.packagers.builder import Builder
 from plugfam.packagers.model import Built
-from plugfam.release import Output, ReleaseError, advice, build_gates, committed_output, derived_notes, gates, notes
+from plugfam.release import (
+    Output,
+    ReleaseError,
+    advice,
+    build_gates,
+    committed_output,
+    derived_notes,
+    first_few,
+    gates,
+    notes,
+)
 from plugfam.release.checkout import Checkout
 from plugfam.release.committed import reopen
 from plugfam.release.note_links import InTag, in_repository_tag
 from plugfam.release.plan import Plan, PlannedRelease
 from plugfam.release.tagged import Tagged
 from plugfam.workspace.discovery import Family, discover
+from plugfam.workspace.package import Package
+
+if TYPE_CHECKING:
+    from plugfam.live.visit import Visit
 
 _MOST_LISTED_COMMITS = 20
 
@@ -176,22 +192,42 @@ def _tell_of_build(
 
 
 def _try_in_hosts(plan: Plan, built_folders: dict[Path, Path], output: Output) -> None:
-    """Runs the built plugins in their tested hosts, all in one run, so that each host starts once."""
-    from plugfam.live.run import prove
+    """Runs the built plugins in the hosts that `plugfam live` would try, all in one run, so that each starts once."""
+    from plugfam.live import run
 
     # Any one package leads to all the others, as its `family`.
     bumped = reopen(plan.releases[0].package, plan.bumped_files)
-    packages = [member for member in bumped.family if member.folder in built_folders]
+    family = Family(bumped.files.root, [member for member in bumped.family if member.folder in built_folders])
     with output.status() as progress:
-        report = prove(
-            Family(bumped.files.root, packages), trees=built_folders.__getitem__, progress=progress, only_tested=True
-        )
-    _require_pass(report, "The plugin fails in a tested host.")
+        visits = run.gather(family, hosts=(), trees=built_folders.__getitem__, progress=progress)
+
+    to_judge = defaultdict(list)
+    untried = defaultdict(list)  # the packages' names, by the host and the cause
+    for package in family.packages:
+        for visit in visits.get(package.path, ()):
+            if _may_go_untried(package, visit):
+                untried[f"{visit.host} {visit.version}: {visit.cause}"].append(package.name)
+            else:
+                to_judge[package.path].append(visit)
+    report = run.judge(family, to_judge)
+    if report.exit_status:
+        hint = "Fix that, commit, and run this again. --no-live releases it all the same."
+        raise ReleaseError("The plugin fails in a host.", hint, report=report)
     # The notes say in which hosts the plugins ran.
     for note in report.notes:
         output.tell(f"✓ {note.removesuffix('.')}{_warning_count(report)}")
-    if not report.notes:
-        output.tell("· It names no tested host, so it was tried in none")
+    for host_and_cause, names in untried.items():
+        output.tell(f"! {first_few(names)} could not be tried in {host_and_cause}")
+    if untried:
+        output.tell("  It names no tested version, so the release goes on. Run `plugfam live` to try again.")
+
+
+def _may_go_untried(package: Package, visit: Visit) -> bool:
+    """Whether a host that the package never promised could not try it, for a reason that may be this machine's."""
+    if visit.stop_reason not in ("no-host", "outside-range") and not visit.is_fetch_failed:
+        return False
+    host = next(host for host in package.hosts if host.title == visit.host)
+    return visit.version not in host.tested_versions(package)
 
 
 def _require_pass(report: Report, why: str) -> None:

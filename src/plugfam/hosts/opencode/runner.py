@@ -73,6 +73,7 @@ class _ProbedOpenCode(RunningHost):
                 Probe(self._opencode, plugin).run()
             except InstallError as error:
                 plugin.visit.stop_reason = "not-activated"
+                plugin.visit.is_fetch_failed = True
                 plugin.visit.cause = one_line(str(error))
 
     def stop(self) -> None:
