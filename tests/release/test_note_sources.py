@@ -175,3 +175,17 @@ def test_notes_from_commits_tell_of_a_breaking_change_of_the_surface(repo, githu
     repo.clone("job").run("publish", "--from", tmp_path / "stage")
     heading, _, first_note = github.releases[0]["body"].splitlines()[:3]
     assert (heading, first_note[2:]) == ("### ⚠ BREAKING CHANGES", "The skill `pour` is gone.")
+
+
+@pytest.mark.parametrize("has_section", [True, False])
+def test_commits_that_an_untagged_version_has_told_of_are_not_told_again(repo, has_section):
+    repo.commit({LOG: BY_CHANGESETS})
+    repo.git("tag", "a-v1.0.0")
+    change(repo, "fix: no leak")
+    if has_section:
+        repo.edit(LOG, "## 1.0.0", "## 1.0.1\n\n### Patch Changes\n\n- Tight.\n\n## 1.0.0")
+    repo.edit("packages/a/package.json", "1.0.0", "1.0.1")
+    change(repo, "fix: no drip")
+    notes = repo.run("notes", "a", "unreleased")
+    assert "no drip" in notes
+    assert ("no leak" in notes) != has_section

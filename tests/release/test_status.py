@@ -14,6 +14,7 @@ from plugfam.workspace.discovery import discover
 
 from .conftest import CHANGELOG, Repo
 from .test_all import add_note, set_keys, tag_as_released
+from .test_tag_style import MARKETPLACE, PLUGIN, add_plugin
 
 SCHEMA = json.loads((Path(__file__).parents[2] / "schemas/status.json").read_text())
 
@@ -117,7 +118,7 @@ def test_with_no_tag_only_the_commits_since_the_version_ask_for_a_bump(repo, sub
 
     commit("feat!: Start anew", manifest("0.9.0") | skill("wave", "plugins/hello/"))
     commit("Raise the version", manifest("1.0.0"))
-    commit(subject, skill("greet", "plugins/hello/"))
+    commit(subject, {"plugins/hello/skills/wave/greeting.md": "Hello.\n"})
     assert status(repo)["hello"]["next_version"] == following
 
 
@@ -250,3 +251,26 @@ def test_the_step_summary_shows_the_surface_changes_as_text(released, monkeypatc
     monkeypatch.setenv("GITHUB_STEP_SUMMARY", str(tmp_path / "summary.md"))
     released.run("check", "--changed", "origin/main", "--format", "github")
     assert "<p>@me/a, breaking: the skill <code>review</code> is gone.</p>" in (tmp_path / "summary.md").read_text()
+
+
+@pytest.mark.parametrize("older_tag", [False, True])
+def test_a_version_that_users_have_with_no_tag_is_the_one_to_compare_with(repo, older_tag):
+    add_plugin(repo, "./plugins/tea")
+    if older_tag:
+        repo.git("tag", "tea--v3.0.0")
+    repo.commit(skill("pour", "plugins/tea/"))
+    for path in (MARKETPLACE, PLUGIN, "plugins/tea/.codex-plugin/plugin.json"):
+        repo.write({path: repo.read(path).replace("3.0.0", "3.1.0")})
+    repo.git("commit", "-am", "Pour tea")
+    repo.edit("plugins/tea/skills/brew/SKILL.md", "Brew.", "Brew well.")
+    assert status(repo)["tea"]["next_version"] == "3.1.1"
+
+    repo.git("rm", "-r", "plugins/tea/skills/pour")
+    repo.git("commit", "-m", "Tidy up")
+    assert status(repo)["tea"]["next_version"] == "4.0.0"
+    assert "Since 3.1.0:\n       - the skill `pour` is gone" in repo.refused("release", "tea", "patch")
+    repo.release("tea")
+    notes = repo.run("notes", "tea")
+    assert "The skill `pour` is gone." in notes
+    assert "Tidy up" in notes
+    assert "Pour tea" not in notes

@@ -40,15 +40,36 @@ def from_commits(checkout: Checkout, package: Package, version: str, until: str)
         return []
     # A changelog has the prereleases' notes already. Without one, a final version tells of their commits again.
     only_final = not package.changelog and not versions.prerelease(version)
+    untagged = _untagged_start(checkout, package, version, until, only_final=only_final)
     tag = _previous_tag(checkout, package, version, only_final=only_final)
-    if not tag:
+    since: str | None
+    if untagged:
+        since = untagged
+        notes = pending.commit_notes(checkout, package, since, until)
+    elif tag:
+        since = history.source_of(checkout, tag, until)
+        notes = pending.commit_notes(checkout, package, history.commit_of(checkout, tag), until)
+    else:
         return pending.commit_notes(checkout, package, None, until)
-    notes = pending.commit_notes(checkout, package, history.commit_of(checkout, tag), until)
-    since = history.source_of(checkout, tag, until)
     # Without a commit there is no change to find. `since` is None if the tag was made on another branch.
     if notes and since:
         notes += _breaking_changes(checkout, package, since, until)
     return notes
+
+
+def _untagged_start(checkout: Checkout, package: Package, version: str, until: str, *, only_final: bool) -> str | None:
+    """Returns the commit after which the notes start, where the release before this version has no tag."""
+    release = history.untagged_release(checkout, package, until, before=version)
+    if not release or (only_final and versions.prerelease(release.version)):
+        return None
+    # With no changelog, nothing has told of the earlier commits yet. They are the notes if there is no later one.
+    if not package.changelog and not pending.commit_notes(checkout, package, release.commit, until):
+        return None
+    # A section that was written after the bump tells of the commits up to then.
+    section_commit = pending.last_listed_release(checkout, package, until)
+    if section_commit and checkout.contains(section_commit, release.commit):
+        return section_commit
+    return release.commit
 
 
 def _breaking_changes(checkout: Checkout, package: Package, since: str, until: str) -> list[Note]:

@@ -3,10 +3,12 @@
 import re
 from collections import Counter
 from pathlib import Path
+from typing import NamedTuple
 
 from plugfam import versions
 from plugfam.model import Source, Unreadable
 from plugfam.readers.by_suffix import read_data
+from plugfam.readers.changelog import Changelog
 from plugfam.readers.markdown import Markdown
 from plugfam.release import bump, pending
 from plugfam.release.checkout import TAGS, Checkout, commit_behind
@@ -112,14 +114,42 @@ def source_of(checkout: Checkout, tag: str, tip: str) -> str | None:
     return parent if parent in ancestors else None
 
 
-def commit_that_set_version(checkout: Checkout, package: Package, tip: str) -> str | None:
-    """Returns the commit that gave the manifest its version, or None where that is not committed yet."""
-    version = package_version.version(package).text
+def commit_that_set_version(checkout: Checkout, package: Package, tip: str, version: str) -> str | None:
+    """Returns the commit that gave the manifest this version, or None if the manifest has another one at `tip`."""
     if version_at(checkout, package, tip) != version:
         return None
     manifest = (checkout.place_of(package) / package.manifest_path).as_posix()
     options = ("-1", "--format=%H", "--no-show-signature", "--no-textconv", f"-S{version}")
     return checkout.read_history("log", *options, tip, "--", f":(literal){manifest}").decode().strip() or None
+
+
+class UntaggedRelease(NamedTuple):
+    version: str
+    commit: str  # that gave the manifest the version
+
+
+def untagged_release(checkout: Checkout, package: Package, tip: str, *, before: str) -> UntaggedRelease | None:
+    """Returns the manifest's last version before `before`, if that went out with no tag and is newer than every tag.
+
+    A version went out if the changelog has a section for it, or if a host installs the plugin straight from the branch.
+    """
+    is_installed_from_branch = any(host.updates_by_version for host in package.hosts)
+    if not is_installed_from_branch and not package.changelog:
+        return None
+    bump_commit = commit_that_set_version(checkout, package, tip, before)
+    if bump_commit:  # The manifest is at `before` already, so look at what it had until then.
+        tip = f"{bump_commit}^"
+    version = version_at(checkout, package, tip)
+    if not version or versions.precedence(version) >= versions.precedence(before):
+        return None
+    for tagged in releases(checkout, package).values():
+        if versions.precedence(version) <= versions.precedence(tagged) < versions.precedence(before):
+            return None
+    has_section = package.changelog is not None and Changelog(package.changelog).release(version) is not None
+    if not has_section and not is_installed_from_branch:
+        return None
+    commit = commit_that_set_version(checkout, package, tip, version)
+    return UntaggedRelease(version, commit) if commit else None
 
 
 def has_own_bump(checkout: Checkout, package: Package, tag: str) -> bool:

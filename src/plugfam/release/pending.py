@@ -84,11 +84,11 @@ def keeps_notes_by_hand(package: Package) -> bool:
 
 
 def commit_notes(checkout: Checkout, package: Package, since: str | None, until: str) -> list[Note]:
-    commits = commit_log.changes(checkout, package, since or _last_listed_release(checkout, package, until), until)
+    commits = commit_log.changes(checkout, package, since or last_listed_release(checkout, package, until), until)
     return [Note(commit.text, commit.kind) for commit in commits]
 
 
-def _last_listed_release(checkout: Checkout, package: Package, until: str) -> str | None:
+def last_listed_release(checkout: Checkout, package: Package, until: str) -> str | None:
     """Returns the commit that added the newest release to the changelog. It marks the last release if no tag does."""
     releases = Changelog(package.changelog).releases if package.changelog else []
     if not releases:

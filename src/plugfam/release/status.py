@@ -17,7 +17,7 @@ _MOST_LISTED_REASONS = 20
 
 
 class Release(NamedTuple):
-    tag: str
+    tag: str  # or just the version, for a release that has no tag
     version: str
     source_commit: str  # the commit of this branch that it was made from
 
@@ -64,10 +64,27 @@ class Status:
     @cached_property
     def last_final(self) -> Release | None:
         """The newest release that is no prerelease. Compatibility is promised only against that."""
+        if self._untagged and not versions.prerelease(self.version):
+            return self._untagged
         if not self.last or not versions.prerelease(self.last.version):
             return self.last
         finals = {tag: version for tag, version in self.released.items() if not versions.prerelease(version)}
         return self._newest(finals)
+
+    @cached_property
+    def _untagged(self) -> Release | None:
+        """The manifest's version, if users have it although it has no tag, and the plugin has changed since."""
+        if not self.is_kept_from_users:
+            return None
+        has_tag = self.last and versions.precedence(self.version) <= versions.precedence(self.last.version)
+        if has_tag or not self._version_commit:
+            return None
+        return Release(self.version, self.version, self._version_commit)
+
+    @cached_property
+    def _version_commit(self) -> str | None:
+        """The commit that gave the manifest its version, or None where that is not committed yet."""
+        return history.commit_that_set_version(self._checkout, self.package, self._comparison.until, self.version)
 
     @cached_property
     def shipped(self) -> Shipped:
@@ -80,9 +97,8 @@ class Status:
 
     @cached_property
     def pending(self) -> pending.Pending:
-        since = self.last.source_commit if self.last else None
-        if not self.last and self.is_kept_from_users:  # Users have this version with no tag, and all that led to it.
-            since = history.commit_that_set_version(self._checkout, self.package, self._comparison.until)
+        release = self._untagged or self.last
+        since = release.source_commit if release else None
         return pending.pending(self._checkout, self.package, since, self._comparison.until)
 
     @cached_property
@@ -108,7 +124,7 @@ class Status:
             return False
         if self.last and self.last.version == self.version:
             return bool(self.shipped)
-        commit = history.commit_that_set_version(self._checkout, self.package, self._comparison.until)
+        commit = self._version_commit
         return bool(commit and self._comparison.shipped(self.package, commit))
 
     @cached_property
@@ -202,7 +218,7 @@ class Status:
             if not source and released[tag] == self.version and not self._checkout.is_shallow():
                 # The current version's tag does not lead back to this branch, as after a rebase or for a tag on a
                 # branch of build output. The commit that set the version is the best guess at what was released.
-                source = history.commit_that_set_version(self._checkout, self.package, self._comparison.until)
+                source = self._version_commit
             if source:
                 return Release(tag, released[tag], source)
         return None
