@@ -2,7 +2,7 @@
 
 from plugfam.rules import Contract, Package, RuleSet
 from plugfam.surface.options import declared
-from plugfam.surface.options.claims import claims, variable_claims
+from plugfam.surface.options.claims import claims, keys_in_prose, variable_claims
 from plugfam.surface.options.statements import other_stated_defaults
 
 
@@ -14,7 +14,9 @@ def _has_options(package: Package) -> bool:
     if declared(package) or claims(package) or package.host.option_examples(package):
         return True
     # Documented environment variables and other defaults count too, but not in a library, which has no host.
-    return bool(package.hosts and (variable_claims(package) or other_stated_defaults(package)))
+    if not package.hosts:
+        return False
+    return bool(variable_claims(package) or keys_in_prose(package) or other_stated_defaults(package))
 
 
 def _import_rules() -> list[RuleSet]:

@@ -67,6 +67,18 @@ def is_read_elsewhere(package: Package, name: str) -> bool:
     return False
 
 
+@once
+def is_key_in_source(package: Package, key: str) -> bool:
+    """Whether the code has the key as that of an object: `options.port`, `{ port }` or `"port"`, but not `let port`."""
+    for source in sources(package):
+        module = _modules(package).get(source.path)
+        for offset in _offsets(source, key):
+            is_variable = module is not None and module.at(offset - 1).type == "identifier"
+            if not is_variable and _is_code(package, source, offset, key):
+                return True
+    return False
+
+
 def may_be_put_together(package: Package, variable: str) -> bool:
     """Whether the code may build the variable's name from parts, as in `"ACME_" + name` or `ACME_${name}`."""
     words = variable.split("_")

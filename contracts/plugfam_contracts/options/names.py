@@ -24,7 +24,7 @@ from plugfam.surface.options import declared, is_declared
 from plugfam.surface.options.claims import Claim, claims, variable_claims
 from plugfam.surface.options.environment import variables
 from plugfam.surface.options.model import in_section, last_step, section_of
-from plugfam_contracts.options import former_names, inner_keys, mentions
+from plugfam_contracts.options import former_names, inner_keys, mentions, prose_keys
 
 ADD_ROWS_HINT = "Give each option a row in a table with Option and Default columns."
 
@@ -46,7 +46,8 @@ def unknown(package: Package) -> Verdicts:
     that its declaration went. A name in a comment or a message is no use of it. In Agent Zero's default_config.yaml, a
     key in a comment counts, as does one that the code reads with a fallback, and a list or an empty section may have
     any key. An environment variable counts wherever a doc sets it or calls it one, if Git shows that the source read
-    it. So does a key in any other table of settings, and a name in any sentence that `capabilities.options` once had.
+    it. So does a key in any other table of settings, an `options.port` in a sentence, and a name in any sentence that
+    `capabilities.options` once had.
     """
     if not package.hosts:  # a library's table may be about the plugins that use it
         return
@@ -72,6 +73,7 @@ def unknown(package: Package) -> Verdicts:
     yield from _check_variables(package)
     yield from _check_other_keys(package)
     yield from inner_keys.check_exist(package)
+    yield from prose_keys.check_exist(package)
     reported_lines = {key.span.lines for key in keys}
     for name in former_names.gone_from_manifest(package):
         if name.span.lines not in reported_lines:

@@ -10,6 +10,16 @@ from plugfam.surface.skills import NAME
 # Two patterns start in mid-word, at "kill": a search for a fixed start is much faster than one for either letter case.
 _SKILL_COLUMN_IN_TEXT = Regex(rb"kill(?<=[Ss]kill)s?(?: [Nn]ame)?[ *]*\|")  # "| **Skill name** |"
 _SKILL_COLUMN = "skills?( name)?"  # "Skill" or "Skill name"
+_CALL = Regex(r"(?P<prefix>[/$]?(?:[\w.-]+:)+|[/$])(?P<name>[a-z0-9-]+)")  # "/acme:notes:save", "/save" or "$save"
+
+# "Skills", "Available skills" or "Skills (12)", but not "Related skills"
+_OWN_SKILLS_HEADING = Regex(r"(?i)\W*((available|included|bundled) )?skills( included)?[\W\d]*")
+# A subheading that is about no group of the plugin's skills: "Related skills", "Requirements" or "Planned"
+_ABOUT_OTHERS = Regex(
+    r"(?i)related|external|third.party|other|upstream|compan|recommend|requir|depend|see also|\bfrom\b"
+    r"|plan|coming|roadmap|remov|deprecat|command|agent|hook|tool|server|option|argument|flag|mode"
+)
+_BEFORE_FIRST_NAME = Regex(r"\s*[-*+|] ?[\s*\[`]*")  # the "- **`" of "- **`acme-search`**: Searches."
 
 _QUOTED_NAME = rb"`(?P<name>[a-z0-9][a-z0-9-]*+)`"  # "`acme-search`"
 _BULLET_LIST = Regex(
@@ -39,30 +49,60 @@ def named_skills(readme: Markdown, known: set[str]) -> Iterator[Fact[str]]:
     """Yields each name that the README gives as a skill. `known` are the names of the real ones."""
     if _SKILL_COLUMN_IN_TEXT.search(readme.source.data):  # a quick search, which spares parsing the tables
         for table in readme.tables:
-            names = _names_in_table(table)
+            names = _names_in_table(table, known)
             # A table with no name like any of this package's is about other people's skills.
             if any(_resembles_known(name.value, known) for name in names):
                 yield from names
-    for name in [*_names_in_lists(readme.source, known), *_names_in_prose(readme.source, known)]:
+    for name in [*_names_in_lists(readme, known), *_names_in_prose(readme.source, known)]:
         # An unknown name in a code block is just an example.
         if name.value in known or not readme.is_in_code_block(name.span):
             yield name
 
 
-def _names_in_table(table: Table) -> list[Fact[str]]:
+def _names_in_table(table: Table, known: set[str]) -> list[Fact[str]]:
     cells = table.cells_under(_SKILL_COLUMN)
     names = [cell.code[0] if cell.code else Fact(cell.text, cell.span) for cell in cells]
-    return [name for name in names if NAME.fullmatch(name.value)]
+    return [name for name in names if NAME.fullmatch(name.value)] + _names_in_calls(names, known)
 
 
-def _names_in_lists(source: Source, known: set[str]) -> Iterator[Fact[str]]:
+def _names_in_calls(cells: list[Fact[str]], known: set[str]) -> list[Fact[str]]:
+    """Returns the `save` of each `/acme:notes:save`, if a real skill is called with the same prefix in the table."""
+    calls = []
+    for cell in cells:
+        call = _CALL.fullmatch(cell.value)
+        if call:
+            calls.append((call["prefix"], Fact(call["name"], cell.span)))
+    own_prefixes = {prefix for prefix, name in calls if name.value in known}
+    return [name for prefix, name in calls if prefix in own_prefixes]
+
+
+def is_listed_as_own(readme: Markdown, name: Fact[str], known: set[str]) -> bool:
+    """Whether the name is in a row or a bullet under a heading such as "Skills", or opens one in a group below that."""
+    line = name.span.lines
+    headings = [heading.text for heading in readme.headings_over(name.span)]
+    if headings and _OWN_SKILLS_HEADING.fullmatch(headings[-1]):
+        return line.text.lstrip().startswith(("|", "-", "*"))
+    if len(headings) < 2 or not _OWN_SKILLS_HEADING.fullmatch(headings[-2]):
+        return False
+    subheading = headings[-1]
+    # A section about one skill lists that skill's files or arguments.
+    if _ABOUT_OTHERS.search(subheading) or any(word in known for word in NAME.findall(subheading)):
+        return False
+    text_before = readme.source.span(line.start, name.span.start).text
+    return _BEFORE_FIRST_NAME.fullmatch(text_before) is not None
+
+
+def _names_in_lists(readme: Markdown, known: set[str]) -> Iterator[Fact[str]]:
     """Yields the items of each list that is introduced as one of skills, or of which at least half are real skills."""
+    source = readme.source
     for bullet_list in _BULLET_LIST.finditer(source.data):
         items = _find_names(_NAME_OPENING_ITEM, source.span(*bullet_list.span()))
         known_count = sum(item.value in known for item in items)
         is_mostly_known = known_count >= _MIN_KNOWN_ITEMS and known_count >= len(items) / 2
         is_introduced = b"skills" in _line_before(source, bullet_list.start()).lower()
-        if is_mostly_known or (is_introduced and any(_resembles_known(item.value, known) for item in items)):
+        is_like_known = is_introduced and any(_resembles_known(item.value, known) for item in items)
+        # The last test finds a short group under a subheading of "Skills".
+        if is_mostly_known or is_like_known or (known_count and is_listed_as_own(readme, items[0], known)):
             yield from items
 
 

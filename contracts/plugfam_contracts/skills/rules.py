@@ -21,14 +21,11 @@ from plugfam.rules import (
 )
 from plugfam.rules.compare import first_match, has_no_bom, resolves, same_set
 from plugfam.surface.skills import FILE, NAME, Skill, declared, paths, skills
-from plugfam_contracts.skills.readme import named_skills
+from plugfam_contracts.skills.readme import is_listed_as_own, named_skills
 
 LIMITS = {"name": 64, "description": 1024, "compatibility": 500}  # in characters, from the Agent Skills specification
 
 _FIRST_LINE = Regex(rb"\s*(?P<line>[^\r\n]*)")  # the "# Search" of "\n\n# Search\n"
-
-# "Skills", "Available skills" or "Skills (12)", but not "Related skills"
-_OWN_SKILLS_HEADING = Regex(r"(?i)\W*((available|included|bundled) )?skills( included)?[\W\d]*")
 
 
 def _is_adopted(package: Package) -> bool:
@@ -279,22 +276,24 @@ def not_shipped(package: Package) -> Verdicts:
 def unknown(package: Package) -> Verdicts:
     """The README names a skill that is not there.
 
-    Names are read from a table's Skill column, from a list of skills, and from prose such as "the `acme-search`
-    skill". In prose, a name that is nothing like this package's skills is taken for someone else's.
+    Names are read from a table's Skill column, also as `/acme:search`, from a list of skills, also in groups under
+    subheadings, and from prose such as "the `acme-search` skill". In prose, a name that is nothing like this package's
+    skills is taken for someone else's.
     """
     if not package.readme:
         return
     known = {skill.name for skill in skills(package)} | {skill.folder for skill in skills(package)}
+    known |= {name.rpartition(":")[2] for name in known}  # a skill may name itself `acme:notes:save`
     # A name that is declared or has a folder, and is still no skill, is reported by `manifest` or `unseen`.
     reported_elsewhere = (_declared_names(package) | _file_by_folder(package).keys()) - known
     for name in named_skills(package.readme, known):
-        if name.value not in known and _may_mean_something_else(package, package.readme, name):
+        if name.value not in known and _may_mean_something_else(package, package.readme, name, known):
             continue
         if name.value not in reported_elsewhere:
             yield resolves(name, known, f"There is no skill `{name.value}`", "Name a folder of skills/, or drop this.")
 
 
-def _may_mean_something_else(package: Package, readme: Markdown, name: Fact[str]) -> bool:
+def _may_mean_something_else(package: Package, readme: Markdown, name: Fact[str], known: set[str]) -> bool:
     """Whether a marketplace plugin's README may mean a command, an agent or another plugin's skill by the name."""
     if not package.host.shares_folder:
         return False
@@ -302,11 +301,9 @@ def _may_mean_something_else(package: Package, readme: Markdown, name: Fact[str]
         return True
     if any(member.name == name.value for member in package.family):
         return True
-    headings = readme.headings_over(name.span)
-    is_under_skills_heading = bool(headings) and _OWN_SKILLS_HEADING.fullmatch(headings[-1].text)
-    is_row_or_bullet = name.span.lines.text.lstrip().startswith(("|", "-", "*"))
-    # Only a row or a bullet under a heading such as "Skills" surely names one of the plugin's own.
-    return not (is_under_skills_heading and is_row_or_bullet)
+    if name.span.text.startswith(f"/{package.name}:"):  # `marketplace/unknown-command` reports it
+        return True
+    return not is_listed_as_own(readme, name, known)
 
 
 @contract.rule("opening")

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 _WRAPPERS = ("as_expression", "satisfies_expression", "parenthesized_expression")
 _FUNCTIONS = ("arrow_function", "function_expression", "function_declaration")
 _DATA = ("string", "template_string", "number", "true", "false", "null", "regex", "array", "object")
+_DATA_CLASSES = ("Set", "Map", "WeakSet", "WeakMap", "Array", "RegExp", "Date", "URL", "Error")
 _MOST_STARS = 2  # `export *` of an `export *`
 _MOST_HOPS = 20  # from name to name, since modules may export from each other in a circle
 
@@ -89,7 +90,8 @@ def _is_data(package: Package, path: str, name: str, *, hops: int) -> bool:
     as_object = _describe(value, package.span)
     # OpenCode 1 takes an object with a `server` as a plugin. A spread in the object may bring that key.
     may_have_server = as_object and ("server" in as_object.keys or not as_object.has_all_keys)
-    return value.type in _DATA and not may_have_server
+    is_built_in_object = text_of(value.child_by_field_name("constructor")) in _DATA_CLASSES  # new Set(["a"])
+    return is_built_in_object or (value.type in _DATA and not may_have_server)
 
 
 def _follow(package: Package, path: str, name: str, *, hops: int) -> Export | None:
@@ -131,7 +133,8 @@ def _function_or_missing(module: Module, name: str) -> Export | None:
     """
     data = module.source.data
     # `module.exports = …`, or a syntax error, may hide a default export.
-    may_be_commonjs = b"exports" in data
+    is_es_module = any(statement.type == "export_statement" for statement in module.root.named_children)
+    may_be_commonjs = b"exports" in data and not is_es_module
     is_missing = name == "default" and not may_be_commonjs and not module.root.has_error
     is_function = re.search(rb"function\s+%s\b" % re.escape(name.encode()), data)  # function plugin(
     if is_missing or is_function:

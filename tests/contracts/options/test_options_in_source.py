@@ -461,3 +461,32 @@ def test_a_doc_may_leave_out_a_leading_dot_or_a_scheme(tmp_path, default, expect
 def test_a_map_takes_more_keys_than_its_default_has(tmp_path, cache, expected):
     readme = sample('{"workers": 4, "cache": {"enabled": true, "mine": true}}')
     assert found(tmp_path, plugin(SOURCES["type and defaults"], "{ enabled: boolean }", cache, readme)) == expected
+
+
+IN_PROSE = {
+    "package.json": json.dumps(MANIFEST),
+    "README.md": "# acme\n\nIt needs `options.catalogURL`, as `options.ts` says.\n\nThe key is `$ACME_MASTER_KEY`.\n",
+    "src/index.ts": "const catalogURL = provider.options.catalogURL\nconst key = process.env.ACME_MASTER_KEY\n",
+}
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "subjects"),
+    [
+        ("options.catalogURL", "options.pricesURL", ["catalogURL"]),
+        ("ACME_MASTER_KEY", "ACME_ROOT_KEY", ["ACME_MASTER_KEY"]),
+        ("const catalogURL", "const url", []),
+    ],
+)
+def test_a_name_that_only_a_sentence_gives_is_compared(tmp_path, old, new, subjects):
+    commit(tmp_path, IN_PROSE)
+    report = check(tmp_path, {"src/index.ts": IN_PROSE["src/index.ts"].replace(old, new)}, "options")
+    assert [finding.subject for finding in report.findings] == subjects
+    assert not report.packages[0].contracts["options"].unread
+
+
+def test_a_key_in_a_sentence_that_the_source_never_had_gets_no_tick(tmp_path):
+    report = check(tmp_path, IN_PROSE | {"README.md": IN_PROSE["README.md"] + "\nSet `options.timeout`.\n"}, "options")
+    assert not report.findings
+    (part,) = report.packages[0].contracts["options"].unread
+    assert part.startswith("`options.timeout`")

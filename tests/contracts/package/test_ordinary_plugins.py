@@ -32,10 +32,13 @@ def config(key, *specs):
     ("entry", "is_refused"),
     [
         ('export const GREETING = "hi"', True),
+        ('export const MODES = new Set(["chat"])', True),
+        ("export const Other = new Function()", False),
         ("export const LIMITS = { files: 3 }", True),
         ("const LIMIT = 3\nexport { LIMIT as limit }", True),
         ('export { NAMES } from "./names.js"', True),
         ('export * from "./names.js"', True),
+        ('// names.js exports a value\nexport * from "./names.js"', True),
         ('export { helper } from "./names.js"', False),
         ('const GREETING = "hi"', False),
         ("export const Other = make()", False),

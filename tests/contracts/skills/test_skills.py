@@ -152,3 +152,35 @@ def test_a_skill_beside_a_shipped_file_is_the_authors_own(tmp_path, listed, expe
     manifest = json.dumps({"name": "acme", "keywords": ["opencode"], "main": ".opencode/a.js", "files": [listed]})
     files = {"package.json": manifest, ".opencode/a.js": "", ".opencode/skills/notes/SKILL.md": "# Notes\n"}
     assert rules(tmp_path, files) == expected
+
+
+def marketplace_plugin(readme, prefix=""):
+    files = {".claude-plugin/plugin.json": '{"name": "notes"}', "README.md": f"# notes\n\n{readme}"}
+    for name in ("review", "sync"):
+        files[f"skills/{name}/SKILL.md"] = front(f"name: {prefix}{name}", "description: x")
+    return files
+
+
+@pytest.mark.parametrize(
+    ("headings", "items", "expected"),
+    [
+        ("## Available Skills\n\n### ☁️ Cloud", ["save", "review", "sync"], ["unknown"]),
+        ("## Available Skills\n\n### Cloud", ["save", "review"], ["unknown"]),
+        ("## Available Skills\n\n### Cloud", ["review", "sync"], []),
+        ("## Available Skills\n\n### Related skills", ["save", "review", "sync"], []),
+        ("## Available Skills\n\n### `review`", ["save", "sync"], []),
+        ("## Usage\n\n### Cloud", ["save", "review", "sync"], []),
+    ],
+)
+def test_skills_may_be_listed_in_groups(tmp_path, headings, items, expected):
+    bullets = "".join(f"- **`{item}`**: Does it.\n" for item in items)
+    assert rules(tmp_path, marketplace_plugin(f"{headings}\n{bullets}")) == expected
+
+
+@pytest.mark.parametrize("prefix", ["", "me:notes:"])
+@pytest.mark.parametrize(
+    ("call", "expected"), [("/me:notes:save", ["unknown"]), ("/me:notes:sync", []), ("/them:other:save", [])]
+)
+def test_a_table_may_name_a_skill_as_it_is_called(tmp_path, prefix, call, expected):
+    table = f"## Skills\n\n| Skill | Does |\n|---|---|\n| `{call}` | It. |\n| `/me:notes:review` | It. |\n"
+    assert rules(tmp_path, marketplace_plugin(table, prefix)) == expected

@@ -19,6 +19,9 @@ _LABEL = Regex(r"[^\W\d][^.<\[*]*")  # "Max retries", but not `tools.<name>` or 
 _END_OF_VARIABLE = Regex(rb"_[A-Z][A-Z0-9_]*+(?![\w*<{])")  # the `_TOKEN` of `ACME_TOKEN`, which is quick to find
 _CAPITALS = b"ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
 _SAYS_VARIABLE = Regex(r"(?i)\b(?:env|environment|variables?|set|unset)\b")  # "or set `ACME_TOKEN`"
+_BEFORE_VARIABLE = (b"$", b"${")
+_KEY_IN_PROSE = Regex(rb"`options\.(?P<key>[a-z]\w*)`")  # `options.baseURL`
+_FILE_SUFFIXES = ("ts", "js", "mjs", "json", "jsonc", "md", "py", "yaml", "yml")  # `options.ts` is no key
 _TITLE_WORDS = ("option", "setting", "config")
 _ABOUT_A_CALL = Regex(r"\btools?\b|argument|parameters|\bapi\b|\bcli\b|flags|methods?\b")  # "Tool options"
 
@@ -59,17 +62,33 @@ def variable_claims(package: Package) -> list[Claim]:
     return found
 
 
+@once
+def keys_in_prose(package: Package) -> list[tuple[Markdown, Fact[str]]]:
+    """Returns the `baseURL` of each `options.baseURL` in the docs, with its page."""
+    found = []
+    for document in user_docs(package):
+        source = document.source
+        if not source.has(b"`options."):
+            continue
+        for match in _KEY_IN_PROSE.finditer(source.data):
+            key = source.span(*match.span("key"))
+            if key.text not in _FILE_SUFFIXES:
+                found.append((document, Fact(key.text, key)))
+    return found
+
+
 def _variables_in_passing(document: Markdown) -> Iterator[Claim]:
-    """Yields the first mention of each variable outside a listing: `ACME_PORT=80`, or "set `ACME_PORT` to …"."""
+    """Yields the first mention of each variable outside a listing: `ACME_URL=…`, `$ACME_URL` or "set `ACME_URL`"."""
     source = document.source
     seen = set()
     for match in _END_OF_VARIABLE.finditer(source.data):
         line = source.span(*match.span()).lines
         is_assigned = source.data.startswith(b"=", match.end())
-        if not is_assigned and not _speaks_of_variable(line.text.lower()):
-            continue
         # The match is only the `_PORT` of `ACME_PORT`, which is faster to find. Go back to where the name starts.
         start = line.start + len(source.data[line.start : match.start()].rstrip(_CAPITALS))
+        is_expanded = source.data.endswith(_BEFORE_VARIABLE, line.start, start)
+        if not is_assigned and not is_expanded and not _speaks_of_variable(line.text.lower()):
+            continue
         name = source.span(start, match.end())
         if VARIABLE.fullmatch(name.text) and name.text not in seen:
             seen.add(name.text)
