@@ -40,7 +40,7 @@ def test_the_text_report(stale):
         "\n"
         "               hosts\n"
         "opencode-acme  ✗1\n"
-        "· icons skipped: package.json has no `opencode.icons`\n"
+        "· skipped; --verbose says why\n"
         "\n"
         "1 error: 11 things compared in 1 package.\n--fix fixes 1.\n"
     )
@@ -127,3 +127,45 @@ def test_the_output_files_suffix_picks_the_format(stale):
     done = plugfam("check", "--select", "hosts", "--output", "out/report.sarif", cwd=stale)
     assert "error[hosts/stale-list]" in done.stdout
     assert json.loads((stale / "out/report.sarif").read_text())["version"] == "2.1.0"
+
+
+TWO_HOSTS = {
+    ".claude-plugin/plugin.json": '{"name": "notes", "version": "1.1.0"}',
+    ".codex-plugin/plugin.json": '{"name": "notes", "version": "1.0.0"}',
+}
+
+
+def test_a_plugin_for_two_hosts_is_listed_as_both_and_its_manifests_are_told_apart(tmp_path):
+    examples.write(tmp_path, TWO_HOSTS)
+    assert "claude-code, codex" in plugfam("list", cwd=tmp_path).stdout
+    assert "in .claude-plugin/plugin.json" in plugfam("check", cwd=tmp_path, env={"COLUMNS": "120"}).stdout
+
+
+def test_show_needs_a_name_only_among_several_packages(tmp_path):
+    examples.write(tmp_path, under("packages/acme", STALE))
+    assert "opencode-acme (opencode)" in plugfam("show", cwd=tmp_path).stdout
+    examples.write(tmp_path, {"packages/other/package.json": '{"name": "other"}'})
+    assert "This folder has 2 packages" in plugfam("show", cwd=tmp_path).stderr
+
+
+@pytest.mark.parametrize(("options", "is_said"), [([], False), (["--verbose"], True), (["--select", "icons"], True)])
+def test_the_reason_for_a_skip_is_given_on_request(stale, options, is_said):
+    assert ("icons skipped: package.json has no" in plugfam("check", *options, cwd=stale).stdout) == is_said
+
+
+def test_a_failure_with_no_finding_of_its_own_is_explained(stale):
+    assert "✗ with no number" not in plugfam("check", cwd=stale).stdout
+    examples.write(stale, {"package.json": "{"})
+    assert "✗ with no number" in plugfam("check", cwd=stale).stdout
+
+
+@pytest.mark.parametrize(
+    ("options", "said"),
+    [
+        (["--fix"], "Wrote README.md\nFixed 1 finding.\n"),
+        (["--fix", "--add-ignores", "Later."], "Wrote README.md\nFixed 1 finding.\nNo errors"),
+        (["--add-ignores", "Later."], "Wrote plugfam.toml\nIgnored 1 finding.\n--fix could have fixed 1."),
+    ],
+)
+def test_a_write_says_whether_it_fixed_or_ignored(stale, options, said):
+    assert said in plugfam("check", "--select", "hosts", *options, cwd=stale).stdout

@@ -375,3 +375,8 @@ def test_control_characters_in_the_changelog_are_text_in_the_tag(repo):
     repo.edit(LOG, "loads.", "loads \x1b[2J\x07\x9b,\tnaïvely.")
     repo.release("a", "minor")
     assert "loads \\x1b[2J\\x07\\x9b,\tnaïvely." in repo.git("cat-file", "tag", "a-v1.1.0")
+
+
+def test_a_dry_run_shows_a_last_line_with_no_line_break_as_git_does(repo):
+    repo.commit({"packages/a/package.json": repo.read("packages/a/package.json").replace("\n", "")})
+    assert "}\n  \\ No newline at end of file\n" in repo.release("a", "minor", "--dry-run")

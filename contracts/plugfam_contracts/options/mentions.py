@@ -1,5 +1,6 @@
 """Searches the docs' prose, the comments and the source for an option's key, outside its declaration and the tables."""
 
+import posixpath
 import re
 from collections.abc import Iterator
 
@@ -7,7 +8,6 @@ from plugfam.readers.regex import Regex
 from plugfam.readers.syntax import text_of
 from plugfam.readers.typescript import SUFFIXES, Module
 from plugfam.rules import Package, Source, once
-from plugfam.rules.compare import file_name
 from plugfam.surface.options import user_docs
 
 _KEY_IN_BACKTICKS = Regex(rb"[`.](?P<key>[\w-]++)(?=[`.:])")  # `port`, `server.port` or `port: 80`
@@ -137,7 +137,7 @@ def _modules(package: Package) -> dict[str, Module]:
 
 
 def _is_named_for_options(source: Source) -> bool:
-    return file_name(source.span()).startswith(("option", "config", "setting"))
+    return posixpath.basename(source.path).startswith(("option", "config", "setting"))
 
 
 def _keys_in_docs(package: Package, pattern: Regex[bytes]) -> set[str]:

@@ -21,7 +21,7 @@ def propose(report: Report, family: Family, reason: str, *, after_fixes: bool) -
 
     With `after_fixes` (--fix was given too), fixing comes first: while any finding has a fix, no ignore is proposed.
     """
-    if after_fixes and any(_fixes_a_package(finding) for finding in report.findings):
+    if after_fixes and any(fixes_a_package(finding) for finding in report.findings):
         return report
     packages = {package.label: package for package in family.with_marketplaces().packages}
     findings = []
@@ -37,7 +37,7 @@ def propose(report: Report, family: Family, reason: str, *, after_fixes: bool) -
     return report._replace(findings=tuple(findings))
 
 
-def _fixes_a_package(finding: Finding) -> bool:
+def fixes_a_package(finding: Finding) -> bool:
     """Whether the finding has a fix, and that fix changes a file other than plugfam.toml."""
     return bool(finding.edits) and not finding.edits[0].path.endswith(config.FILE)
 

@@ -203,4 +203,5 @@ def _diff_of_file(change: Change) -> Iterator[bytes]:
         if line.endswith(b"\n"):
             yield line
         else:
-            yield line + b"\n\\ No newline at end of file\n"
+            yield line + b"\n"
+            yield b"\\ No newline at end of file\n"

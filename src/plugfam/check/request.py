@@ -67,6 +67,7 @@ class CheckRequest(NamedTuple):
         """Writes the changes, and returns the findings that are left, with a note for each file."""
         from plugfam.check import fix
 
+        buried = self._fixable_but_ignored()  # before the ignores are written
         written = []
         refusals = []
         for change in fixed.changes:
@@ -80,8 +81,31 @@ class CheckRequest(NamedTuple):
             return report._replace(notes=(*report.notes, *written, *refusals))
         notes = [*fixed.report.notes, *written]
         if written:
-            notes.append(f"Settled {plural(fixed.settled, 'finding')} in {plural(len(written), 'file')}.")
+            fixed_count, ignored_count = self.counts(fixed)
+            if fixed_count or not ignored_count:
+                notes.append(f"Fixed {plural(fixed_count, 'finding')}.")
+            if ignored_count:
+                notes.append(f"Ignored {plural(ignored_count, 'finding')}.")
+        if buried:
+            notes.append(f"--fix could have fixed {buried:,}. For that, take those ignores out again, and add --fix.")
         return fixed.report._replace(notes=tuple(notes))
+
+    def counts(self, fixed: Fixed) -> tuple[int, int]:
+        """Returns how many findings the changes fix, and how many they ignore."""
+        if not self.ignore_reason:
+            return fixed.settled, 0
+        ignored = max(0, fixed.report.ignored - fixed.first.ignored)
+        gone = len(fixed.first.findings) - len(fixed.report.findings)
+        return max(0, gone - ignored), ignored
+
+    def _fixable_but_ignored(self) -> int:
+        """Returns how many findings have a fix, and get an ignore since --add-ignores was given without --fix."""
+        if self.fix:
+            return 0
+        from plugfam.check import baseline
+
+        report = self._replace(ignore_reason=None)._check({})
+        return sum(baseline.fixes_a_package(finding) for finding in report.findings)
 
 
 def _require_comparison(report: Report, family: Family, selection: Selection) -> Report:

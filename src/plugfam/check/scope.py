@@ -36,7 +36,8 @@ def find_package(name_or_folder: str) -> Package:
     in_that_folder = [package for package in family.packages if package.folder == folder.resolve()]
     packages = in_that_folder or family.packages
     if len(packages) > 1:
-        raise Refusal(f"`{name_or_folder}` stands for {len(packages)} packages. Name one: `plugfam list` shows them.")
+        subject = "This folder has" if name_or_folder == "." else f"`{name_or_folder}` stands for"
+        raise Refusal(f"{subject} {len(packages)} packages. Name one: `plugfam list` shows them.")
     return packages[0]
 
 

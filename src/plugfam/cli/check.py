@@ -16,7 +16,7 @@ from plugfam.cli.output import chosen_format, emit, log, log_diff, log_patch, pr
 from plugfam.model import plural
 
 if TYPE_CHECKING:
-    from plugfam.check.fix import Fixed
+    from plugfam.check.request import CheckRequest
 
 
 @click.command("check")
@@ -68,7 +68,7 @@ def check_command(
         progress=partial(progress, label="Checking"),
     )
     if diff:
-        _print_preview(request.preview())  # exits
+        _print_preview(request)  # exits
     report = request.run()
     # On a branch, also warn of missing release notes, and list what the branch changes in each plugin's tools, options
     # and so on (its "surface").
@@ -89,17 +89,21 @@ def _split_at_commas(values: tuple[str, ...]) -> list[str]:
     return identifiers
 
 
-def _print_preview(fixed: Fixed) -> NoReturn:
+def _print_preview(request: CheckRequest) -> NoReturn:
     """Prints the patch of --diff, and exits with the status of the check before any fix."""
     from plugfam.check import fix
 
+    fixed = request.preview()
     lines = fix.diff(fixed.changes)
     if sys.stdout.isatty():
         log_diff(lines)
     else:
         log_patch(b"".join(lines))
-    settled = plural(fixed.settled, "finding")
+    fixed_count, ignored_count = request.counts(fixed)
+    actions = f"fix {plural(fixed_count, 'finding')}"
+    if request.ignore_reason:
+        actions += f" and ignore {ignored_count:,}"
     files = plural(len(fixed.changes), "file")
     left = plural(len(fixed.report.findings), "finding")
-    log(f"Would settle {settled} in {files}, and leave {left}.\n", err=True)
+    log(f"Would {actions} in {files}, and leave {left}.\n", err=True)
     sys.exit(fixed.first.exit_status)  # nothing was written, so the first check's findings still stand

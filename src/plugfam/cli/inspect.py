@@ -27,17 +27,17 @@ def list_command(paths: tuple[Path, ...], changed: str | None, format_name: str)
 
 
 @click.command("show")
-@click.argument("package")
+@click.argument("package", required=False)
 @click.option("--format", "format_name", type=click.Choice(["text", "json"]), default="text")
-def show_command(package: str, format_name: str) -> None:
+def show_command(package: str | None, format_name: str) -> None:
     """Print what a plugin offers, where each thing is stated, and what could not be read.
 
-    PACKAGE is its name or its folder.
+    PACKAGE is its name or its folder. Leave it out where there is only one, or inside its folder.
     """
     from plugfam.check.scope import find_package
     from plugfam.report import surface
 
-    found = find_package(package)
+    found = find_package(package or ".")
     if format_name == "json":
         say(surface.as_json(found))
     else:

@@ -38,8 +38,10 @@ def as_text(family: Family) -> str:
     if not family.packages:  # only --changed can leave none
         return "No package has changed."
     rows = [["Name", "Version", "Kind", "Path", "Tested hosts"]]
-    for package in map(_describe, family.packages):
-        cells = [package.name, package.version or "", package.kind, package.path, ", ".join(package.hosts)]
+    for package in family.packages:
+        kinds = [host.kind for host in package.hosts] or [package.kind]  # `other` has no host
+        row = _describe(package)
+        cells = [row.name, row.version or "", ", ".join(kinds), row.path, ", ".join(row.hosts)]
         rows.append([printable(cell) for cell in cells])
     header, *lines = _align(rows)
     return "\n".join([paint(header, "bold"), *lines])

@@ -32,6 +32,7 @@ def render(report: Report, columns: int = 100, *, verbose: bool = False) -> str:
         lines.append("")
     if report.packages:
         lines += matrix.render(report, columns, verbose=verbose)
+        lines += _failures_with_no_finding(report, columns)
         lines += _skips(report, columns, verbose=verbose)
         lines += _parts_not_compared(report, columns, verbose=verbose)
         lines.append("")
@@ -188,11 +189,22 @@ def _parts_not_compared(report: Report, columns: int, *, verbose: bool) -> list[
     return lines
 
 
+def _failures_with_no_finding(report: Report, columns: int) -> list[str]:
+    """Returns a footnote for the `✗` with no count: one cause gives one finding, but may fail several contracts."""
+    if not report.findings:
+        return []
+    for row in matrix.rows(report):
+        if any(cell.text == "✗" for cell in row.cells.values()):
+            return _footnote("✗ with no number: its cause is reported above, under another contract", columns)
+    return []
+
+
 def _skips(report: Report, columns: int, *, verbose: bool) -> list[str]:
     """Returns a footnote for each reason to skip or, where there could be many, one line that points to --verbose."""
     skipped = _skipped_packages(report)
-    has_one_row_or_column = len(report.packages) == 1 or len(report.contracts) == 1
-    has_few_footnotes = has_one_row_or_column and len(report.packages) <= matrix.MAX_ROWS
+    # The reasons are the answer where one contract was asked for, or where nothing at all was compared.
+    is_answer = len(report.contracts) == 1 or (report.is_empty and len(report.packages) == 1)
+    has_few_footnotes = is_answer and len(report.packages) <= matrix.MAX_ROWS
     if skipped and not verbose and not has_few_footnotes:
         return [paint("· skipped; --verbose says why", "dim")]
     lines = []

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator
+from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
 from plugfam.model import BOM, Edit, Source, Span, Stated
@@ -26,9 +27,12 @@ def same_value(claim: Stated[Any], truth: Stated[Any], what: str, *, mend: bool 
     is_same_type = isinstance(claim.value, bool) == isinstance(truth.value, bool)  # in Python, True equals 1
     if claim.value == truth.value and is_same_type:
         return AGREES
+    other_file = file_name(truth.span)
+    if other_file == file_name(claim.span):  # the name alone would not tell two such files apart
+        other_file = truth.span.source.path
     problem = Problem(
         claim.span,
-        f"{what} is {quoted(claim.value)} here, but {quoted(truth.value)} in {file_name(truth.span)}",
+        f"{what} is {quoted(claim.value)} here, but {quoted(truth.value)} in {other_file}",
         "Change the one that is wrong.",
         related=[(truth.span, "stated here")],
         subject=show(claim.value).strip('"'),
@@ -162,4 +166,8 @@ def quoted(value: Any) -> str:
 
 
 def file_name(span: Span) -> str:
-    return span.source.path.rpartition("/")[2]
+    """Returns the file's name for a message. A hidden folder stays in it: `.codex-plugin/plugin.json`."""
+    path = PurePosixPath(span.source.path)
+    if path.parent.name.startswith(".") and path.parent.name != "..":
+        return f"{path.parent.name}/{path.name}"
+    return path.name
