@@ -34,18 +34,18 @@ def edit(folder, path, old, new):
 )
 def test_without_git_only_one_value_may_take_the_place_of_another(tmp_path, path, old, new, is_allowed):
     examples.write(tmp_path, FILES)
-    assert (evidence.obstacle(package_in(tmp_path), [edit(tmp_path, path, old, new)]) == "") == is_allowed
+    assert (evidence.reason_not_to_edit(package_in(tmp_path), [edit(tmp_path, path, old, new)]) == "") == is_allowed
 
 
 def test_with_git_only_text_that_it_has_may_go(tmp_path):
     commit(tmp_path, FILES | {".gitignore": "local.md\n"})
     examples.write(tmp_path, {"notes.md": "one\nfour\n", "local.md": "one", "new.md": "one"})
     package = package_in(tmp_path)
-    assert not evidence.obstacle(package, [edit(tmp_path, "notes.md", "one", "")])
-    assert not evidence.obstacle(package, [Edit.create("other.md", b"text")])
-    assert "neither committed" in evidence.obstacle(package, [edit(tmp_path, "notes.md", "four", "five")])
-    assert "neither committed" in evidence.obstacle(package, [edit(tmp_path, "new.md", "one", "five")])
-    assert "Git ignores" in evidence.obstacle(package, [edit(tmp_path, "local.md", "one", "one two")])
+    assert not evidence.reason_not_to_edit(package, [edit(tmp_path, "notes.md", "one", "")])
+    assert not evidence.reason_not_to_edit(package, [Edit.create("other.md", b"text")])
+    assert "neither committed" in evidence.reason_not_to_edit(package, [edit(tmp_path, "notes.md", "four", "five")])
+    assert "neither committed" in evidence.reason_not_to_edit(package, [edit(tmp_path, "new.md", "one", "five")])
+    assert "Git ignores" in evidence.reason_not_to_edit(package, [edit(tmp_path, "local.md", "one", "one two")])
 
 
 def test_a_finding_keeps_only_edits_that_change_something_and_are_safe(tmp_path):
@@ -123,8 +123,10 @@ def test_a_file_is_written_only_if_it_is_as_it_was_read(tmp_path):
 def test_only_in_markdown_does_a_comment_mark_a_generated_block(tmp_path):
     text = "<!-- generated -->\none\n<!-- /generated -->\n"
     examples.write(tmp_path, FILES | {"page.md": text, "page.ts": text})
-    assert "another generator" in evidence.obstacle(package_in(tmp_path), [edit(tmp_path, "page.md", "one", "two")])
-    assert not evidence.obstacle(package_in(tmp_path), [edit(tmp_path, "page.ts", "one", "two")])
+    assert "another generator" in evidence.reason_not_to_edit(
+        package_in(tmp_path), [edit(tmp_path, "page.md", "one", "two")]
+    )
+    assert not evidence.reason_not_to_edit(package_in(tmp_path), [edit(tmp_path, "page.ts", "one", "two")])
 
 
 def test_an_earlier_version_has_the_files_that_git_had_then(tmp_path):

@@ -60,3 +60,15 @@ def test_identity_config_and_the_callers_own_variables_hold(repo, monkeypatch):
         monkeypatch.setenv(f"GIT_{name}", value)
     assert git.run("var", "GIT_AUTHOR_IDENT", cwd=repo, env={"GIT_AUTHOR_EMAIL": "a@b"}).startswith("A <a@b>")
     assert git.run("config", "user.signingKey", cwd=repo) == "K"
+
+
+def test_a_scratch_repository_runs_no_hook_of_the_user(tmp_path, monkeypatch):
+    hook = tmp_path / "hooks/post-index-change"
+    hook.parent.mkdir()
+    hook.write_text(f"#!/bin/sh\ntouch '{tmp_path}/ran'\n")
+    hook.chmod(0o755)
+    (tmp_path / "gitconfig").write_text(f"[core]\nhooksPath = {hook.parent}\n")
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(tmp_path / "gitconfig"))
+    git.commit_files({"a.txt": git.File(git.REGULAR, b"a")}, tmp_path / "scratch")
+    assert git.run("show", "release:a.txt", cwd=tmp_path / "scratch") == "a"
+    assert not (tmp_path / "ran").exists()

@@ -44,7 +44,7 @@ def fixes_a_package(finding: Finding) -> bool:
 
 def _config_of_search(family: Family, finding: Finding) -> Config:
     """The config of the folder in which the unchecked plugin was found."""
-    return next(start.config for start in family.searched if is_under(finding.at.path, start.path))
+    return next(start.config for start in family.start_folders if is_under(finding.at.path, start.path))
 
 
 def _with_ignore(finding: Finding, settings: Config, reason: str, *, package: Package | None) -> Finding:

@@ -34,7 +34,7 @@ def _lines_of(span: Span) -> range:
 
 def with_safe_edits(finding: Finding, package: Package) -> Finding:
     """Takes away edits that would destroy what Git does not have, and says so in the help."""
-    obstacle = evidence.obstacle(package, finding.edits)
+    obstacle = evidence.reason_not_to_edit(package, finding.edits)
     if not obstacle:
         return finding
     return finding._replace(help=f"{finding.help} {obstacle}", edits=())

@@ -66,7 +66,7 @@ class _PluginSearch:
     def _add(self, unchecked: Unchecked, files: Files) -> None:
         """Records the plugin or folder, with any reason why it need not be checked, unless Git ignores it."""
         if not self._is_ignored(unchecked.at.source.path, files):
-            excuse = plugin_search.excuse(unchecked.folder, self._start.path, self._checked)
+            excuse = plugin_search.reason_to_skip(unchecked.folder, self._start.path, self._checked)
             self.found.append(unchecked._replace(excuse=excuse))
 
     def _unchecked_in(self, path: str, files: Files) -> Iterator[Unchecked]:

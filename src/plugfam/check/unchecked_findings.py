@@ -21,7 +21,7 @@ def with_unchecked_plugins(report: Report, family: Family) -> Report:
     ignores_used: list[IgnoreKey] = []
     # A folder that cannot be read may have been reported by a contract already.
     already_reported = {finding.at for finding in findings if is_failure_to_run(finding)}
-    for start in family.searched:  # each folder that the user asked to check
+    for start in family.start_folders:
         found, excuses = _search(start, already_reported)
         kept = remove_ignored(found, start, ignores_used)
         findings += kept

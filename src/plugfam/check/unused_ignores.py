@@ -48,7 +48,9 @@ class UnusedIgnores:
             for ignore in config.ignores:
                 if ignore.key in self._used or not self._is_selected(ignore):
                     continue
-                targets = [package for package in self._members if package.config is config and ignore.is_for(package)]
+                targets = [
+                    package for package in self._members if package.config is config and ignore.may_apply_to(package)
+                ]
                 self._judge_unchanged(targets)  # this may add the ignore to `_used`
                 if ignore.key not in self._used and self._ran_to_the_end(ignore, targets):
                     # A finding needs a package to stand under, even where the ignore is for none.

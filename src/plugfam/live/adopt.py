@@ -85,7 +85,7 @@ def _obstacle(package: Package, host: Host, version: str, passed: set[str]) -> s
     has_items_inline = all(array.span.holds(item.span) for item in array)  # not so in `[...OLDER, "2.2.5"]`
     if not array.span.text.startswith("[") or not has_items_inline:
         return f"its list in {path} is no plain array, so add it by hand"
-    if evidence.obstacle(package, _insertion(array, version)):
+    if evidence.reason_not_to_edit(package, _insertion(array, version)):
         return f"its list is in {path}, which Git ignores"
     for other in package.family:
         if host in other.hosts and other.path not in passed and _has_list(other, host, array):

@@ -178,7 +178,7 @@ def _is_ignored(package: Package, path: str) -> bool:
     """Whether plugfam.toml ignores the secret-file rule for this path: the user says that it is no secret."""
     in_family = join(package.path, path)
     for ignore in package.config.ignores:
-        if ignore.rule != RULE or not ignore.covers(package):
+        if ignore.rule != RULE or not ignore.selects_package(package):
             continue
         # An ignore can be narrowed to a `path`, which may be a glob, and to a `subject`, which for this rule is the
         # file.

@@ -46,7 +46,7 @@ def same_value(claim: Stated[Any], truth: Stated[Any], what: str, *, mend: bool 
 def resolves(
     name: Stated[str], known: Collection[str], message: str, hint: str, *, among: Span | None = None
 ) -> Problem | None:
-    """Agrees if `name` is one of the `known`, else returns a problem. `among` is where the known names stand."""
+    """Returns AGREES if `name` is among the `known`, else a problem. `among` is where the known names are written."""
     # A node from a manifest may hold a number or a list where a name belongs.
     text = name.value if isinstance(name.value, str) else show(name.value)
     if text in known:
@@ -67,17 +67,17 @@ def difference(claimed: Iterable[str], true: Iterable[str]) -> Difference:
 
     An extra name that is spelt nearly like a missing name counts as a rename, and as neither extra nor missing.
     """
-    claims = dict.fromkeys(claimed)  # a set that keeps its order
-    truths = dict.fromkeys(true)
-    missing = [name for name in truths if name not in claims]
-    extra = [name for name in claims if name not in truths]
+    written = dict.fromkeys(claimed)  # a set that keeps its order
+    expected = dict.fromkeys(true)
+    missing = [name for name in expected if name not in written]
+    extra = [name for name in written if name not in expected]
     renamed = _likely_renames(extra, missing)
     meant = set(renamed.values())
     return Difference(
         missing=[name for name in missing if name not in meant],
         extra=[name for name in extra if name not in renamed],
         renamed=renamed,
-        shared=len(claims) - len(extra),
+        shared=len(written) - len(extra),
     )
 
 
@@ -106,17 +106,17 @@ def same_set(
     starts each message, as in "The skill".
     """
     claimed = {claim.value: claim for claim in claims}
-    true = {truth.value: truth for truth in truths}
-    found = difference(claimed, true)
-    yield from [AGREES] * found.shared
+    expected = {truth.value: truth for truth in truths}
+    found = difference(claimed, expected)
+    yield from [AGREES] * found.shared  # one for each name that both have
     for name in found.missing:
-        related = [(true[name].span, "stated here")]
+        related = [(expected[name].span, "stated here")]
         yield Problem(at, f"{what} `{name}` is missing here", "Add it here, or remove it there.", related, subject=name)
     for name in [*found.renamed, *found.extra]:
         meant = found.renamed.get(name)
         if meant:
             hint = f"Did you mean `{meant}`?"
-            related = [(true[meant].span, "stated here")]
+            related = [(expected[meant].span, "stated here")]
         else:
             hint = "Remove it here, or add it there."
             related = [(among, "not among these")]
@@ -151,7 +151,7 @@ def as_verdicts(violations: Iterable[Violation]) -> Iterator[Problem | None]:
 
 
 def first_match(setting: Node, within: Span) -> Span | None:
-    """Where a regex from plugfam.toml is found."""
+    """Returns the first match in `within` of the regex that a setting of plugfam.toml holds, or None."""
     try:
         return search.first(setting.text, within)
     except ValueError as error:

@@ -132,10 +132,7 @@ class Contract(RuleSet):
                 self._add(rule)
 
     def include_later(self, import_rules: Callable[[], Iterable[RuleSet]]) -> None:
-        """Like `include`, but the function is called when the rules are first needed, and they come last.
-
-        It can import their files, which a run that skips the contract is then spared.
-        """
+        """Adds, last, the rules that `import_rules` returns. For speed, it is called only once they are needed."""
         self._not_yet_included.append(import_rules)
 
     def _add(self, rule: Rule) -> None:

@@ -1,7 +1,7 @@
 """Asks Git whether a fix is safe: was the text once right, and can what the fix overwrites be restored?
 
 A difference does not show which place is wrong, so a rule asks `was_in_step` before it offers to rewrite a value. The
-engine asks `obstacle` about the edits of every rule.
+engine asks `reason_not_to_edit` about the edits of every rule.
 """
 
 from __future__ import annotations
@@ -83,7 +83,7 @@ def files_that_had(package: Package, sources: Iterable[Source], words: list[str]
     return found
 
 
-def obstacle(package: Package, edits: Iterable[Edit]) -> str:
+def reason_not_to_edit(package: Package, edits: Iterable[Edit]) -> str:
     """Returns a sentence that says why these edits must not be made, or "" if they may."""
     for edit in edits:
         if edit.original is None:  # a new file destroys nothing
@@ -92,7 +92,7 @@ def obstacle(package: Package, edits: Iterable[Edit]) -> str:
             return f"--fix does not touch {edit.path}, which Git ignores."
         if edit.path.lower().endswith(".md") and generated.is_of_another_generator(edit.original, edit.start, edit.end):
             return "--fix does not touch a block that another generator writes: run that."
-        if _loses_text(edit, edit.original) and not _can_be_restored(package, edit, edit.original):
+        if _loses_text(edit, edit.original) and not _is_safe_to_overwrite(package, edit, edit.original):
             return "--fix does not overwrite or remove what is neither committed nor staged."
     return ""
 
@@ -107,7 +107,7 @@ def _read_ahead(package: Package, snapshots: list[Snapshot]) -> Iterator[Snapsho
         blobs: list[Blob] = []
         for snapshot in batch:
             blobs += snapshot.values()
-        _contents(package, blobs)  # only to fill the cache
+        _load_blobs(package, blobs)
         yield from batch
 
 
@@ -122,7 +122,7 @@ def _had_text(snapshot: Snapshot, span: Span, package: Package) -> bool:
     blob = snapshot.get(package.files.root / span.source.path)
     if blob is None:  # the file did not exist yet
         return False
-    return _quote(span.source.data, span.start, span.end) in _unwrapped_content(package, blob)
+    return _with_words_before(span.source.data, span.start, span.end) in _unwrapped_content(package, blob)
 
 
 def _loses_text(edit: Edit, original: bytes) -> bool:
@@ -132,22 +132,22 @@ def _loses_text(edit: Edit, original: bytes) -> bool:
     return not set(old_words) <= set(new_words)
 
 
-def _can_be_restored(package: Package, edit: Edit, original: bytes) -> bool:
-    """Whether the text that the edit overwrites is staged or committed, so that Git can bring it back."""
+def _is_safe_to_overwrite(package: Package, edit: Edit, original: bytes) -> bool:
+    """Whether Git has the text that the edit overwrites, staged or committed. Outside Git: whether little is lost."""
     from plugfam.workspace import history
 
     if history.repository_of(package.files.root / edit.path) is None:
-        # Without Git nothing can be restored. Still allow the smallest loss: one value replaced within a line.
+        # Only one value within a line may be replaced.
         old = original[edit.start : edit.end]
         is_removal = not edit.data
         spans_lines = b"\n" in old
         is_whole_file = old == original
         return not (is_removal or spans_lines or is_whole_file)
-    quote = _quote(original, edit.start, edit.end)
-    return any(quote in _unwrapped_content(package, blob) for blob in _stored(package, edit.path))
+    old_text = _with_words_before(original, edit.start, edit.end)
+    return any(old_text in _unwrapped_content(package, blob) for blob in _stored(package, edit.path))
 
 
-def _quote(data: bytes, start: int, end: int) -> bytes:
+def _with_words_before(data: bytes, start: int, end: int) -> bytes:
     """Returns `data[start:end]` with a few words before it, so that it can be found in another version of the file.
 
     For the `2.2.4` of "on 2.2.3 and 2.2.4", that is "and 2.2.4". The words stop at the nearest number, since an earlier
@@ -165,10 +165,10 @@ def _unwrapped(data: bytes) -> bytes:
 
 @once
 def _unwrapped_content(package: Package, blob: Blob) -> bytes:
-    return _unwrapped(_contents(package, [blob])[blob])
+    return _unwrapped(_load_blobs(package, [blob])[blob])
 
 
-def _contents(package: Package, blobs: list[Blob]) -> dict[Blob, bytes]:
+def _load_blobs(package: Package, blobs: list[Blob]) -> dict[Blob, bytes]:
     """Reads from Git those blobs that are not cached yet. Returns the whole cache, which has each blob's content."""
     from plugfam.workspace import history
 
@@ -180,14 +180,14 @@ def _contents(package: Package, blobs: list[Blob]) -> dict[Blob, bytes]:
 
 @once
 def _blobs_read(_: Package) -> dict[Blob, bytes]:
-    """The package's store for `_contents`, which fills it."""
+    """The package's store for `_load_blobs`, which fills it."""
     return {}
 
 
 @once
 def _as_it_was(package: Package, files: tuple[tuple[str, Blob], ...]) -> Package:
     """Returns the package with earlier versions of some files, given by path."""
-    contents = _contents(package, [blob for _, blob in files])
+    contents = _load_blobs(package, [blob for _, blob in files])
     return package.with_contents({path: contents[blob] for path, blob in files})
 
 

@@ -14,8 +14,7 @@ from plugfam.workspace import git
 
 _MAX_PNG_BYTES = 2**20
 
-# Files by path. Each is text, bytes, `{"executable": text}`, `{"link": target}`, or NO_FILE.
-Tree = Mapping[str, Any]
+Tree = Mapping[str, Any]  # files by path, each in a form that `write` takes, or NO_FILE
 NO_FILE = False  # TOML has no null, so examples.toml writes `false` for a file that is not there
 
 
@@ -39,6 +38,7 @@ def load(contract: str) -> dict[str, Example]:
 
 
 def write(folder: Path, tree: Tree) -> None:
+    """Writes each file of the tree: bytes, text, `{"link": target}` or `{"executable": text}`."""
     for name, content in tree.items():
         if content is NO_FILE:
             continue

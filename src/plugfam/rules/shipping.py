@@ -25,7 +25,7 @@ def must_ship(
     """Agrees for each path that a release would include, and gives one problem for all the other paths.
 
     The problem points at the node `at`, or else at `files` in package.json.
-    `related` gives further places to show for the first missing path. It is a function, as that costs a parse.
+    `related` is called with the first path that is left out, and returns more places for the problem to show.
     `fix_by_listing` is the file or folder that the fix adds to `files`, unless the author chose to omit the paths.
     """
     left_out = []
@@ -78,7 +78,7 @@ def _is_oversight(file_list: Node, new_entry: str, left_out: Sequence[str]) -> b
 
 def _may_exclude(glob: str, path: str) -> bool:
     """Whether the glob matches the file or a folder above it."""
-    if "(" in glob:  # An extended glob such as `+(a|b)`, which we cannot read.
+    if "(" in glob:  # an extended glob such as `+(a|b)` is not parsed, so it may exclude anything
         return True
     steps = tuple(path.lower().split("/"))
     path_and_folders = [steps[:length] for length in range(1, len(steps) + 1)]

@@ -67,8 +67,8 @@ _DENIAL_BEFORE = (
     r"|\b(there is|there's|and) no \S*$"  # "there is no `/notes:…"
 )
 _DENIAL_AFTER = r"^\W*((is|are) (refused|rejected|blocked|untested)|lacks?|(is|are|does|do|will|has|wo|can) ?n[o']t)\b"
-# What is denied is all the rest: "anything outside … is not supported", "if it crashes, use …"
-_AFFIRMS = (
+# A negative word is about something else: "anything outside … is not supported", "if it crashes, use …"
+_RECOMMENDS_MENTION = (
     r"\b(outside|others?|else|except|unless|opencode is not)\b[^,]*$"
     r"|(?<!not )(?<!n't )(?<!never )\b(use|install|reinstall|needs|requires|(update|upgrade) to)( opencode)? \W?\S*$"
 )
@@ -114,18 +114,16 @@ def is_about_today(package: Package, span: Span, document: Markdown | None = Non
 
     For a span in source code, `document` is None.
     """
-    if document and is_history(package, span, document):
+    if document and (is_history(package, span, document) or _is_removed_line_of_diff(span, document)):
         return False
     words = context(span, document)
-    if document and _is_removed_line_of_diff(span, document):
-        return False
     return not _is_past(words) and not _is_denied(words)
 
 
 def is_in_warning(span: Span, document: Markdown | None) -> bool:
     """Whether the sentence opens with "Warning" or the like, and does not go on to recommend what is at `span`."""
     before = context(span, document).before
-    return bool(re.match(_WARNING_LABEL, before)) and not re.search(_AFFIRMS, before)
+    return bool(re.match(_WARNING_LABEL, before)) and not re.search(_RECOMMENDS_MENTION, before)
 
 
 def is_past(package: Package, span: Span, document: Markdown) -> bool:
@@ -222,7 +220,7 @@ def _is_past(words: Context) -> bool:
 @lru_cache(maxsize=_REMEMBERED)
 def _is_denied(words: Context) -> bool:
     """Whether the words around a mention deny it ("X is not supported") or only promise it ("we plan to support X")."""
-    if re.search(_AFFIRMS, words.before):  # in "if it crashes, use X", the negative word is not about X
+    if re.search(_RECOMMENDS_MENTION, words.before):  # in "if it crashes, use X", the negative word is not about X
         return False
     if any(re.search(_NOT_YET, text) for text in words):
         return True
@@ -266,8 +264,7 @@ def _list_lead_in(earlier: str) -> str:
     for line in reversed(earlier.split("\n")):
         if re.match(_LINE_OF_A_LIST, line):
             continue
-        is_own_line = earlier.endswith(line)
-        if is_own_line:  # the mention is in no list
+        if earlier.endswith(line):  # the mention's own line is no list item or table row
             return ""
         last_sentence = re.split(_SENTENCE_END, _plain(line).rstrip())[-1]
         return last_sentence if last_sentence.endswith(":") else ""
@@ -291,7 +288,7 @@ def _is_row_not_about_today(package: Package, span: Span, table: Table) -> bool:
         elif re.search(_STATUS_COLUMN, title) and _is_negative_status(text):  # "Status: dropped"
             if len(text.split()) <= _MAX_STATUS_WORDS:  # a longer cell is a remark, which may deny something else
                 return True
-        elif _is_release_column(package, title) and _names_other_release(text, package.manifest["version"].text):
+        elif _is_release_column(package, title) and _excludes_next_release(text, package.manifest["version"].text):
             return True  # "Version: 0.8.x", while the plugin is at 1.2.0
     return False
 
@@ -303,23 +300,23 @@ def _is_negative_status(text: str) -> bool:
 
 def _is_release_column(package: Package, title: str) -> bool:
     """Whether the column lists the plugin's own releases, as "Version" does and "OpenCode version" does not."""
-    name = package.name.lower().rpartition("/")[2]
+    name = package.name.lower().rpartition("/")[2]  # the `notes` of `@acme/notes`
     own_words = {"this", "plugin", "package", "version", "versions", "release", "releases", "tag", "series"}
     own_words |= {name, package.name.lower(), name.removeprefix("opencode-")}
     return own_words.issuperset(title.replace("`", "").split())
 
 
-def _names_other_release(label: str, version: str) -> bool:
-    """Whether a table cell names only releases other than the plugin's next. `version` is its current version.
+def _excludes_next_release(label: str, version: str) -> bool:
+    """Whether a table cell rules out the plugin's next release, which the docs describe. `version` is the last one.
 
-    At version 1.2.0, "0.8.1", "1.1.x" and "< 1.0" do. "1.x", "1.0+" and text that names no release do not.
+    At version 1.2.0, "0.8.1", "1.1.x" and "< 1.0" rule it out. "1.x", "1.0+" and text that is no version do not.
     """
     found = re.fullmatch(_RELEASE_LABEL, label)
     if not found or "." not in label:  # a bare number, such as "3", need not be a version
         return False
     if found["bound"] in (">", ">=", "≥") or re.match(_AND_LATER, found["rest"] or ""):  # it has no upper end
         return False
-    if label.startswith("^") and not label.startswith("^0"):  # `^1.2` takes in every 1.x
+    if label.startswith("^") and not label.startswith("^0"):  # `^1.2` allows later minors, and `^0.2` does not
         return found["number"].partition(".")[0] != version.partition(".")[0]
     is_one_release = found["number"].count(".") == 2  # even "1.2.0" is out already, so it is not the next
     is_upper_bound = bool(found["bound"])

@@ -44,7 +44,7 @@ def line_ends_in_clone(package: Package, path: str) -> Literal["lf", "crlf"]:
         return "crlf"
     if package.binary(path).newline != "\r\n":
         return "lf"
-    # On Windows, Git may have given the checkout CRLF. The listing starts with the index's own: `i/lf  w/crlf`.
+    # On Windows, Git may check out LF as CRLF. It then prints `i/lf  w/crlf`: LF in the index, CRLF on disk.
     return "lf" if _index_entries(package, path, "--eol").startswith("i/lf") else "crlf"
 
 
@@ -100,13 +100,13 @@ def _searchable_index(package: Package, repository: Path) -> bytes | None:
     return index if index.startswith(_SEARCHABLE_INDEX_HEADERS) and not is_split else None
 
 
-def _index_entries(package: Package, path: str, form: str = "--stage") -> str:
-    """Returns what `git ls-files` prints for the path, with `form` as its option. Returns "" outside Git."""
+def _index_entries(package: Package, path: str, option: str = "--stage") -> str:
+    """Returns what `git ls-files OPTION` prints for the path, or "" outside Git."""
     from plugfam.workspace import git
 
     # With fsmonitor on, Git would run a program that the repository's config names.
-    listing = ("-c", "core.fsmonitor=false", "--literal-pathspecs", "ls-files", form, "--", path)
+    command = ("-c", "core.fsmonitor=false", "--literal-pathspecs", "ls-files", option, "--", path)
     try:
-        return git.run(*listing, cwd=package.folder)
+        return git.run(*command, cwd=package.folder)
     except git.GitError:
         return ""

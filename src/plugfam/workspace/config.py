@@ -22,7 +22,7 @@ _KEYS_THAT_ARE_NO_PATHS = ("name", "regex")
 
 class Config:
     def __init__(self, folder: str, source: Source | None = None) -> None:
-        """`source` is the plugfam.toml in `folder`, or None if the folder has no such file."""
+        """`source` is the plugfam.toml in `folder`. Without that file, the config is empty and defaults apply."""
         self.folder = folder
         self.source = source
         self.root = _read(source) if source else _node_without_place({})

@@ -10,23 +10,22 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from plugfam import hosts, packagers
+from plugfam import hosts
 from plugfam.model import Refusal, Unreadable, listed
 from plugfam.workspace import config, manifests, marketplaces, members, plugin_search
 from plugfam.workspace.boundary import is_repository, repository_root
 from plugfam.workspace.clone import is_in_clone
 from plugfam.workspace.config import Config
+from plugfam.workspace.family_top import PLUGIN_FOLDER, top_of_family
 from plugfam.workspace.files import Files, join
 from plugfam.workspace.package import Listing, Package
 from plugfam.workspace.selectors import selector_hint, selects
-
-_PLUGIN_FOLDER = "plugins"  # where many repositories keep plugins, of whatever host
 
 
 class Family(NamedTuple):
     root: Path
     packages: list[Package]  # the ones to work on; each knows the rest as its `family`
-    searched: tuple[Package, ...] = ()  # the folders in which every plugin must be one of the family
+    start_folders: tuple[Package, ...] = ()  # what the user asked to check; `check` reports a missed plugin there
     left_out: tuple[Package, ...] = ()  # what --changed spares, though its verdict stands for them too
     marketplaces: tuple[Package, ...] = ()  # the folders that only list plugins: `check` alone works on them
 
@@ -40,10 +39,10 @@ class Family(NamedTuple):
 
     def without_search(self) -> "Family":
         """Turns off the search for unchecked plugins, as a run of chosen rules does not speak for the whole tree."""
-        return self._replace(searched=())
+        return self._replace(start_folders=())
 
     def only(self, selectors: Sequence[str]) -> "Family":
-        """The packages that a selector names. With no selector, all of them."""
+        """Narrows the run to the packages that --package names. Marketplaces and missed plugins then go unchecked."""
         if not selectors:
             return self
         selected: set[Package] = set()
@@ -67,7 +66,7 @@ def discover(paths: Sequence[Path], overlay: Mapping[str, bytes] | None = None) 
     """Finds the packages under `paths`. `overlay` has bytes that stand in for files, by path from the family's root."""
     starts = [_folder_at(path) for path in paths or [Path()]]
     # A package is compared with its siblings, so the search begins above it, at the folder that holds them all.
-    tops = [_top_of_family(start) for start in starts]
+    tops = [top_of_family(start) for start in starts]
     repositories = [repository_root(top) or top for top in tops]
     search = _Search(Path(os.path.commonpath(repositories)), overlay or {})
 
@@ -83,64 +82,11 @@ def discover(paths: Sequence[Path], overlay: Mapping[str, bytes] | None = None) 
     for holder in search.marketplaces.values():
         if any(holder.folder.is_relative_to(start) for start in starts):
             marketplaces_under_starts.append(holder)
-    return Family(search.root, packages, tuple(search.searched), marketplaces=tuple(marketplaces_under_starts))
+    return Family(search.root, packages, tuple(search.start_folders), marketplaces=tuple(marketplaces_under_starts))
 
 
 def _folder_at(path: Path) -> Path:
     return path.resolve() if path.is_dir() else path.resolve().parent
-
-
-def _top_of_family(start: Path) -> Path:
-    """Returns the top folder of the family (the packages that are checked together) that `start` is part of.
-
-    That is the nearest folder with a plugfam.toml or a workspace, else the outermost with a marketplace, else the one
-    above `packages/` or `plugins/`, else the package's own.
-    """
-    repository = repository_root(start)
-    folders = [start, *start.parents]  # the nearest first
-    if repository:
-        folders = [folder for folder in folders if folder.is_relative_to(repository)]
-    for folder in folders:
-        if _declares_family(folder):
-            return folder
-    if repository:
-        # A plugin may have a marketplace of its own, and be listed in the repository's too.
-        for folder in reversed(folders):
-            if _has_marketplace_on_disk(folder):
-                return folder
-
-    # Outside a repository nothing bounds the climb, and a stray manifest far above must not count.
-    package_folder = start
-    if repository:
-        package_folder = next(filter(_has_manifest_on_disk, folders), start)
-    if _lies_in_folder_of_packages(package_folder, repository):
-        return package_folder.parent.parent
-    return package_folder
-
-
-def _declares_family(folder: Path) -> bool:
-    """Whether the folder has a plugfam.toml, or declares a workspace."""
-    probe = Package(".", Files(folder, folder, {}), Config("."))  # only to read the folder's files with
-    try:
-        return probe.has(config.FILE) or bool(packagers.member_patterns(probe))
-    except Unreadable:
-        return False
-
-
-def _has_manifest_on_disk(folder: Path) -> bool:
-    return any((folder / name).is_file() for name in hosts.manifest_names())
-
-
-def _has_marketplace_on_disk(folder: Path) -> bool:
-    return any((folder / host.marketplace).is_file() for host in hosts.installed() if host.marketplace)
-
-
-def _lies_in_folder_of_packages(package_folder: Path, repository: Path | None) -> bool:
-    """Whether the package lies right inside packages/, or right inside a repository's plugins/."""
-    if package_folder == repository:  # the folder above is then outside the repository
-        return False
-    parent = package_folder.parent.name
-    return parent == members.DEFAULT_FOLDER or (parent == _PLUGIN_FOLDER and repository is not None)
 
 
 class _Search:
@@ -151,7 +97,7 @@ class _Search:
         self.found: dict[str, Package] = {}  # by path
         self.marketplaces: dict[str, Package] = {}  # the folders that list plugins and are no package, by path
         self.configs: dict[str, Config] = {}  # by folder
-        self.searched: list[Package] = []  # the folders that the user named
+        self.start_folders: list[Package] = []  # the PATH arguments, which need not be packages
         self._overlay = overlay
 
     def packages_under(self, start: Path, top: Path) -> list[Package]:
@@ -162,13 +108,13 @@ class _Search:
         start_path = start.relative_to(self.root).as_posix()
         top_path = top.relative_to(self.root).as_posix()
         files = Files(self.root, repository_root(top) or top, self._overlay)
-        holder = self._open(top_path, files, Config(top_path))
-        family = self._add_family(holder)
-        self.searched.append(self._open(start_path, files, holder.config))
+        top_folder = self._open(top_path, files, Config(top_path))
+        family = self._add_family(top_folder)
+        self.start_folders.append(self._open(start_path, files, top_folder.config))
 
         inside = [package for package in family if package.folder.is_relative_to(start)]
         if not inside and start != top:  # a folder that the workspace leaves out may be a family of its own
-            inside = self._add_family(self._open(start_path, files, holder.config))
+            inside = self._add_family(self._open(start_path, files, top_folder.config))
         if inside:
             return inside
 
@@ -177,7 +123,7 @@ class _Search:
             innermost = max(around, key=lambda package: len(package.folder.parts))
             return [innermost]
 
-        folder = self._open(start_path, files, holder.config)
+        folder = self._open(start_path, files, top_folder.config)
         if not _is_package_without_manifest(folder):
             raise NoPackage(folder)
         package = self.marketplaces.pop(start_path, folder)  # a marketplace that was asked for counts as a package
@@ -186,8 +132,9 @@ class _Search:
     def finish(self) -> list[Package]:
         """Gives each package that was found its family, manifest, name and hosts. Returns the packages, by path."""
         family = sorted(self.found.values(), key=lambda package: package.path)
-        for package in [*family, *self.searched, *self.marketplaces.values()]:
-            package.family = family
+        # The PATH arguments and the marketplaces are no members, but their checks look packages up in the family too.
+        for folder in [*family, *self.start_folders, *self.marketplaces.values()]:
+            folder.family = family
         _set_manifests(family)
         _set_names(family)
         _set_hosts(family)
@@ -207,24 +154,24 @@ class _Search:
         """Finds every package below the folder `top`, records the packages in `found`, and returns them."""
         packages = self._workspace_packages(top)
         if not packages:  # `top` is neither a package nor a workspace, so it may hold several of those side by side
-            for checkout in self._checkouts(top):
-                packages += self._workspace_packages(checkout)
-                if is_repository(checkout.folder):  # the search from `top`, below, enters no other repository
-                    packages += self._in_plugin_folders(checkout, known=packages)
-                    packages = self._with_folder_plugins(checkout, packages)
+            for child in self._folders_inside(top):
+                packages += self._workspace_packages(child)
+                if is_repository(child.folder):  # the two searches after this loop enter no other repository
+                    packages += self._in_plugin_folders(child, known=packages)
+                    packages = self._with_plugins_at_any_depth(child, packages)
         packages += self._in_plugin_folders(top, known=packages)
-        packages = self._with_folder_plugins(top, packages)
+        packages = self._with_plugins_at_any_depth(top, packages)
         # A package that was found from an earlier path stays the same object.
         return [self.found.setdefault(package.path, package) for package in packages]
 
-    def _with_folder_plugins(self, top: Package, known: list[Package]) -> list[Package]:
+    def _with_plugins_at_any_depth(self, top: Package, known: list[Package]) -> list[Package]:
         """Returns `known`, and each plugin that has a manifest like Claude Code's or that a marketplace lists.
 
         Such a plugin may lie in any folder below `top`, even in a folder that is also an npm package.
         """
         packages = {package.path: package for package in known}
         holders = []  # the folders that have a marketplace file
-        for path in plugin_search.marked_folders(top, packages):
+        for path in plugin_search.folders_with_plugin_files(top, packages):
             folder = self._open(path, top.files, top.config)
             if any(folder.has(host.manifest) for host in hosts.sharing_hosts()):
                 packages.setdefault(path, _as_plugin(folder))
@@ -274,7 +221,7 @@ class _Search:
                     plugins.append(_as_plugin(package))
         return plugins
 
-    def _checkouts(self, holder: Package) -> Iterator[Package]:
+    def _folders_inside(self, holder: Package) -> Iterator[Package]:
         """Yields each ordinary folder right inside `holder`. A folder that is a repository reads only its own files."""
         for name in holder.files.names(holder.path):
             folder = holder.folder / name
@@ -306,8 +253,8 @@ def _as_plugin(package: Package) -> Package:
     """
     with suppress(Unreadable):  # `check` reports the file
         plugin_hosts = manifests.hosts_of(package, is_used=False)
-        # The first host decides. The manifest of a host that shares no folder, such as OpenCode, is in use already.
-        if plugin_hosts and plugin_hosts[0].shares_folder:
+        # If the first host is OpenCode or Agent Zero, its manifest is the package's already.
+        if plugin_hosts and plugin_hosts[0] in hosts.sharing_hosts():  # Claude Code, Codex and the like
             names = [host.manifest for host in plugin_hosts]
             present = [name for name in names if package.has(name)]
             package.plugin_manifest = present[0] if present else names[0]  # a listed plugin may have no manifest
@@ -323,20 +270,20 @@ def _as_marketplace(holder: Package) -> Package:
 
 
 def _plugin_folders() -> list[str]:
-    folders = [_PLUGIN_FOLDER]
+    folders = [PLUGIN_FOLDER]
     for host in hosts.installed():
         folders += [folder for folder in host.plugin_folders if folder not in folders]
     return folders
 
 
 def _is_package_without_manifest(folder: Package) -> bool:
-    """Whether it has something else that a contract can check: a config, a marketplace, hooks or local plugins."""
+    """Whether a folder with no manifest can still be checked: it has a config, marketplace, hooks or local plugins."""
     if folder.config.source or marketplaces.files_in(folder):
         return True
     hook_files = [facts.file for facts in hosts.all_hook_facts() if facts.file]
     if any(folder.has(path) for path in [*hook_files, hosts.PLUGIN_HOOKS_FILE]):
         return True
-    return any(folder.has_folder(f"{name}/{_PLUGIN_FOLDER}") for name in hosts.project_folders())
+    return any(folder.has_folder(f"{name}/{PLUGIN_FOLDER}") for name in hosts.project_folders())
 
 
 def _is_tracked_plugin(package: Package) -> bool:
@@ -351,7 +298,7 @@ def _is_tracked_plugin(package: Package) -> bool:
 def _is_root_a_package(root: Package) -> bool:
     """Whether a workspace's root is to be checked as a package, beside its members."""
     try:
-        _ = root.manifest  # raises if it does not parse
+        _ = root.manifest  # read only to raise Unreadable if the manifest does not parse
         return manifests.is_package_itself(root)
     except Unreadable:
         return True  # so that its manifest is reported
@@ -366,7 +313,7 @@ def _listed_name(package: Package) -> str:
 def _set_manifests(family: list[Package]) -> None:
     """Tells each package whether its manifest is its package.json, or that of a host such as Claude Code."""
     for package in family:
-        with suppress(Unreadable):
+        with suppress(Unreadable):  # `check` reports a manifest that does not parse
             package.is_npm_package = hosts.is_npm_package(package)
             if package.is_npm_package and manifests.describes_only_tooling(package):
                 _as_plugin(package)  # the host's manifest takes the place of the package.json
@@ -384,16 +331,13 @@ def _set_names(family: list[Package]) -> None:
 
 
 def _set_hosts(family: list[Package]) -> None:
-    """Sets `hosts` on each package, to the hosts that take the package for a plugin.
-
-    A package that a sibling depends on may be a library and no plugin, so each host is told whether that is so.
-    """
+    """Tells each package which hosts take it for a plugin. A package that a sibling uses may be only a library."""
     used: set[tuple[str, str]] = set()  # a workspace, and a name that one of its packages depends on
     for package in family:
-        with suppress(Unreadable):
+        with suppress(Unreadable):  # `check` reports a manifest that does not parse
             used.update((package.workspace, dependency.key) for dependency in package.dependencies)
     for package in family:
-        is_member = package.path != package.workspace  # a root that its own example uses is no library
+        is_member = package.path != package.workspace  # a root is still a plugin if an example in it depends on it
         is_used = is_member and (package.workspace, package.name) in used
         with suppress(Unreadable):
             package.hosts = manifests.hosts_of(package, is_used=is_used)

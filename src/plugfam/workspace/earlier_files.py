@@ -65,8 +65,8 @@ class EarlierFiles(Files):
         entries = super()._list_disk(folder)
         for path in self._paths_by_folder.get(folder, ()):
             name = path.rpartition("/")[2]
-            if self._differences[path]:
-                entries[name] = None  # which means a file that is not read from the disk
+            if self._differences[path]:  # the commit had this file
+                entries[name] = None  # None stands for a file that has no entry on disk
             else:
                 entries.pop(name, None)  # the commit did not have it yet
         for path in self._subfolders.get(folder, ()):

@@ -36,6 +36,7 @@ def packages_inside(package: Package) -> list[Package]:
 
 @once_a_family
 def _by_folder_above(package: Package) -> dict[str, list[Package]]:
+    """Maps each folder to all the packages below it: `packages/a` is listed under "packages" and under the root."""
     found: dict[str, list[Package]] = {}
     for member in package.family:
         folder = member.path

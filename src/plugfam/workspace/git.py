@@ -84,8 +84,7 @@ def run_bytes(*args: str | Path, cwd: Path, stdin: bytes = b"", env: Mapping[str
 def _failure(args: Sequence[str | Path], done: subprocess.CompletedProcess[bytes]) -> GitError:
     """Returns the error for a git command that failed, such as `git push: rejected`."""
     words = [str(argument) for argument in args]
-    # The first word that is no part of a `-c name=value`.
-    command = next((word for word in words if word != "-c" and "=" not in word), "")
+    command = next((word for word in words if word != "-c" and "=" not in word), "")  # the `push` of `-c a=b push`
     output = (done.stderr or done.stdout).decode(errors="replace").strip()
     reason = output or f"exit status {done.returncode}"
     return GitError(f"git {command}: {reason}")
@@ -104,7 +103,7 @@ def paths(command: str, *args: str | Path, cwd: Path, env: Mapping[str, str] | N
 
 
 def list_tree(tree: str, repository: Path, git_env: Mapping[str, str] | None = None) -> list[TreeEntry]:
-    """The files and submodules of a tree or commit. Going through an index makes git refuse a path such as `../x`."""
+    """Lists a tree's files and submodules. Unlike `ls-tree`, reading it into an index refuses a path like `../x`."""
     from tempfile import TemporaryDirectory
 
     with TemporaryDirectory() as scratch:
@@ -183,12 +182,12 @@ def files_on_disk(folder: Path) -> dict[str, File]:
 
 
 def commit_files(files: Mapping[str, File], repository: Path, tag: str = "release") -> None:
-    """Make a new scratch `repository`, whose `main` and `tag` hold these files."""
+    """Makes a scratch `repository` whose `main` and `tag` hold these files. No user's setting or hook applies."""
     identity = ("-c", "user.name=plugfam", "-c", "user.email=plugfam@localhost")
     repository.mkdir(parents=True, exist_ok=True)
     run("init", "--quiet", "--template=", "--initial-branch=main", cwd=repository, env=NO_USER_CONFIG)
-    tree_id = write_tree(files, repository)
-    commit = run(*identity, "commit-tree", tree_id, "-m", tag, cwd=repository)
+    tree_id = write_tree(files, repository, NO_USER_CONFIG)
+    commit = run(*identity, "commit-tree", tree_id, "-m", tag, cwd=repository, env=NO_USER_CONFIG)
     refs = f"create refs/heads/main {commit}\ncreate refs/tags/{tag} {commit}\n"
     run("update-ref", "--stdin", cwd=repository, stdin=refs, env=NO_USER_CONFIG)
 

@@ -1,4 +1,4 @@
-"""Asks Git what it has and had of a file. No filter, hook or monitor runs, and nothing is fetched."""
+"""Reads the staged and the committed versions of files from Git, which runs no hook or filter and fetches nothing."""
 
 import io
 import os
@@ -13,7 +13,7 @@ MAX_COMMITS = 100  # that touch the files in question; older ones are not looked
 STAGED = ":0"  # in the place of a revision, this means the index: `:0:README.md`
 
 _MAX_COMMITS_SEARCHED = 20  # a search reads every file of each
-# Whatever the user's config says
+# These keep the form of `git grep`'s output the same, whatever the user's config says.
 _PLAIN_MATCHES = ("--no-textconv", "--no-color", "--no-line-number", "--no-column", "--no-recurse-submodules")
 _RUNS_NOTHING = ("-c", "core.fsmonitor=false", "-c", f"core.hooksPath={os.devnull}")
 _REAL_REPOSITORY_ONLY = ("-c", "safe.bareRepository=explicit")  # a folder of a pull request may pose as a bare one
@@ -53,7 +53,7 @@ def stored(file: Path) -> list[Blob]:
 
 
 def snapshots(files: Sequence[Path]) -> list[Snapshot]:
-    """Returns the versions that the files had together, newest first: staged, then at each commit that changed any.
+    """Returns snapshots of the files, newest first: as staged, at HEAD, and at each commit that changed one of them.
 
     Only the first file's repository is asked. A file in another checkout is left out.
     """

@@ -48,15 +48,15 @@ class Ignore(NamedTuple):
         """Its `path`, from the root of the run. Without one, the config's folder."""
         return join(self.folder, self.node["path"].text)
 
-    def covers(self, package: Named) -> bool:
-        """Whether its `package` key, if it has one, selects the package."""
+    def selects_package(self, package: Named) -> bool:
+        """Whether the ignore's `package` key names this package. With no such key, it selects every package."""
         selector = self.node["package"]
         return not selector or selects(selector.text, package, self.folder)
 
-    def is_for(self, package: Named) -> bool:
+    def may_apply_to(self, package: Named) -> bool:
         """Whether this ignore could silence a finding of the package, going by its `package` and `path` keys."""
         if self.node["package"]:  # `path` is no guide then: a finding may lie in a file outside the package
-            return self.covers(package)
+            return self.selects_package(package)
         has_no_path = self.path == self.folder
         if has_no_path or globs.is_glob(self.path):  # either may match a file of any package
             return True
@@ -72,7 +72,7 @@ class Ignore(NamedTuple):
             return False
         if self.node["path"] and not self._matches_path(finding.at.path):
             return False
-        return self.covers(package)
+        return self.selects_package(package)
 
     def removal(self) -> list[Edit]:
         """Returns the edit that removes this `[[ignore]]` table and the blank line after it."""

@@ -1,4 +1,4 @@
-"""Knows the manifests, the files that mark a folder as a package or a marketplace, and whose plugin a package is."""
+"""Tells from a folder's manifests (package.json and the like) what the folder is, and which hosts can load it."""
 
 import posixpath
 from collections.abc import Iterator
@@ -22,7 +22,7 @@ class ManifestFile(NamedTuple):
 
 @cache
 def roles() -> dict[str, Role]:
-    """Every manifest, by its path from the folder that it describes."""
+    """Maps each manifest's name to what it marks: a "package", as package.json does, or a "marketplace"."""
     found: dict[str, Role] = {}
     for name in hosts.manifest_names():
         found[name] = "package"
@@ -46,7 +46,7 @@ def has_manifest(package: Package) -> bool:
 def hosts_of(package: Package, *, is_used: bool) -> list[hosts.Host]:
     """Returns the hosts that take the package for a plugin. `is_used` says that another package depends on it."""
     found = [host for host in hosts.installed() if host.is_plugin(package, is_used=is_used)]
-    # A host is dropped only in favour of another host, and only where a marketplace shows which host is meant.
+    # Two hosts may read the same manifest. Only a marketplace that lists the package shows which of them is meant.
     if len(found) < 2 or not package.listings:
         return found
     return [host for host in found if not _only_lends_its_manifest(host, found, package)]

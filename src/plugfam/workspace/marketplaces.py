@@ -21,7 +21,7 @@ class Marketplace(NamedTuple):
 
     @property
     def plugin_names(self) -> set[str]:
-        """The names of its entries. This makes no nodes, which would be slow, since each of many plugins asks."""
+        """The names of the listed plugins. Every plugin asks, so for speed this reads plain values and no nodes."""
         plugins = self.root["plugins"].value
         if not isinstance(plugins, list):
             return set()

@@ -29,7 +29,7 @@ def member_paths(root: Package) -> list[str]:
     return sorted(members)
 
 
-def is_named(root: Package, folder: str) -> bool:
+def would_be_member(root: Package, folder: str) -> bool:
     """Whether the workspace's patterns would take in a package at `folder`. The last one that matches decides."""
     is_member = False
     for pattern in packagers.member_patterns(root):
@@ -47,10 +47,10 @@ def _packages_matching(folder_glob: str, files: Files) -> set[str]:
     is_simple = glob_steps in ([], ["*"])
 
     # The walk goes no deeper than a manifest can lie. `.claude-plugin/plugin.json` lies two steps below its package.
-    manifest_depth = max(len(name.split("/")) for name in hosts.manifest_names())
+    manifest_names = tuple(hosts.manifest_names())
+    manifest_depth = max(len(name.split("/")) for name in manifest_names)
     depth = MAX_FOLDERS if "**" in steps else min(MAX_FOLDERS, len(glob_steps) + manifest_depth)
 
-    manifest_names = tuple(hosts.manifest_names())
     found = set()
     for path in files.walk("/".join(fixed_steps) or ".", depth):
         if not path.endswith(manifest_names):
@@ -60,7 +60,7 @@ def _packages_matching(folder_glob: str, files: Files) -> set[str]:
                 is_member = len(manifest.folder.split("/")) == len(steps)
             else:
                 is_member = _matches(folder_glob, manifest.folder)
-            if is_member and manifest.role == "package" and manifest.folder != ".":  # the root is no member
+            if is_member and manifest.role == "package" and manifest.folder != ".":  # "." is the workspace itself
                 found.add(manifest.folder)
     return found
 

@@ -104,7 +104,7 @@ class Package:
         self.family: list[Package] = [self]  # every package that was found, checked in this run or not
 
     def __getstate__(self) -> dict[str, Any]:
-        """A worker process gets an empty cache, since syntax trees cannot be pickled."""
+        """A copy, as for a worker process, gets an empty cache, since syntax trees cannot be pickled."""
         return {**self.__dict__, "_cache": {}, "_parsed": {}}
 
     @property
@@ -125,7 +125,7 @@ class Package:
         """
         if self.is_only_marketplace:
             return MARKETPLACE_KIND
-        if self.host.shares_folder and self.is_npm_package:
+        if self.is_npm_package and self.host.shares_folder:  # the host is Claude Code, Codex or the like
             return NO_HOST.kind
         return self.host.kind
 
@@ -134,7 +134,7 @@ class Package:
 
         Each copy keeps its name and hosts, which spares a new search for packages.
         """
-        family = [copy.copy(member) for member in self.family]  # A copy has an empty cache.
+        family = [copy.copy(member) for member in self.family]  # `__getstate__` gives a copy an empty cache
         for member, original in zip(family, self.family, strict=True):
             member.family = family
             member._parsed = original._parsed  # so that an unchanged file is not parsed again
@@ -143,8 +143,8 @@ class Package:
         return family[self.family.index(self)]
 
     def with_contents(self, contents: Mapping[str, bytes]) -> Package:
-        """This package alone, read anew with other bytes in some files, given by their paths in the family."""
-        other = copy.copy(self)  # A copy has an empty cache.
+        """Returns a copy that reads `contents` (by path from the family's root) in place of those files on disk."""
+        other = copy.copy(self)  # `__getstate__` gives a copy an empty cache
         other.files = self.files.replaced(contents)
         other._parsed = self._parsed
         return other
@@ -198,7 +198,7 @@ class Package:
     def text(self, path: str) -> Source:
         """Returns a UTF-8 file, or raises Unreadable.
 
-        Copies of the package share what was parsed, by Source. So the same bytes always give the same Source object.
+        The same bytes always give the same Source object. That object is the key under which `parsed` keeps a result.
         """
         source = self.files.read_text(join(self.path, path))
         versions: list[Source] = self._parsed.setdefault(source.path, [])
@@ -230,11 +230,11 @@ class Package:
 
     @once
     def data_if_any(self, path: str) -> Node:
-        """Like `data`, but a false node where there is no such file."""
+        """Like `data`, but a missing file gives an empty node, which is false in an `if`."""
         if self.has(path):
             return self.data(path)
         empty_file = json.read(Source(join(self.path, path), b"{}"))
-        return empty_file[path]  # a missing key is a false node, and its span names the file
+        return empty_file[path]  # any key of `{}` gives such a node, and a finding on that node names the file
 
     @once
     def markdown(self, path: str) -> Markdown:
@@ -276,7 +276,7 @@ class Package:
     @property
     @once
     def docs(self) -> list[Markdown]:
-        """The Markdown and MDX at the top, under docs/ and under skills/; not the changelog, which is history.
+        """The Markdown and MDX pages in the package's folder, docs/ and skills/. A changelog is history, and no doc.
 
         A link in those folders to a file outside the repository is no doc: a clone does not have its text.
         """

@@ -20,8 +20,8 @@ _WORKTREES = {"worktrees", ".worktrees"}
 _PLUGIN_FOLDERS = {"plugins", "packages", "extensions"}
 
 
-def marked_folders(top: Package, packages: Container[str]) -> Iterator[str]:
-    """Yields each folder below `top` that has a marker: a marketplace file, or a manifest like Claude Code's.
+def folders_with_plugin_files(top: Package, packages: Container[str]) -> Iterator[str]:
+    """Yields each folder below `top` that has a marketplace file or a manifest like Claude Code's (a "marker").
 
     Outer folders come first. `packages` has the paths of the known packages, whose build output is passed over.
     """
@@ -38,18 +38,18 @@ def marked_folders(top: Package, packages: Container[str]) -> Iterator[str]:
             if ".git" in names and folder != top.path:  # a nested checkout is not part of this family
                 continue
             may_have_marker = not first_steps.isdisjoint(names)  # a quick test that most folders fail
-            if may_have_marker and not excuse(folder, top.path, packages):
+            if may_have_marker and not reason_to_skip(folder, top.path, packages):
                 present = [marker for marker in markers if top.files.is_file(join(folder, marker))]
                 if any(not _is_ignored(top, join(folder, marker)) for marker in present):
                     yield folder
             for subfolder in top.files.subfolders(folder):
-                # A folder that Git ignores, and tracks nothing of, is build output and not worth the walk.
+                # An ignored folder is not worth the walk. For speed, that is asked only beside a .gitignore.
                 is_skipped = ".gitignore" in names and _is_ignored(top, subfolder)
                 if not is_skipped:
                     pending.append(subfolder)
 
 
-def excuse(folder: str, top: str, packages: Container[str]) -> str:
+def reason_to_skip(folder: str, top: str, packages: Container[str]) -> str:
     """Returns why a plugin in this folder need not be checked, going by its path below `top`, or "" if it must."""
     parent = top
     for name in posixpath.relpath(folder, top).split("/"):

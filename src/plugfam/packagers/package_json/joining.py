@@ -31,7 +31,7 @@ def workspace_files(
         return {MANIFEST: json.dumps(workspace, indent=2).encode() + b"\n"}
 
     files = {}
-    is_matched_already = members.is_named(root, folder)
+    is_matched_already = members.would_be_member(root, folder)
     if not is_matched_already:
         path, edit = _add_to_member_list(root, folder)
         files[path] = _edited(edit)
