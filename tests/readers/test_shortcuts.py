@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from plugfam.model import Source
-from plugfam.readers import syntax
+from plugfam.readers import front_matter, syntax
 from plugfam.readers.constants import Evaluator
 from plugfam.readers.typescript import HEAD_MARGIN, Module
 from plugfam.rules import examples
@@ -152,3 +152,10 @@ def test_the_lookups_by_folder_find_what_a_look_at_each_path_does(paths):
         under = sorted(path for path in paths if is_under(path, package.path))
         assert sorted_paths_under(sorted(paths), package.path) == under
         assert {other.path for other in packages_inside(package)} == set(under) - {package.path}
+
+
+@pytest.mark.parametrize("name", ["off", "yes", "0", "010", "1.10"])
+@pytest.mark.parametrize("description", ["One line", ">\n  Folded, which only YAML can read"])
+def test_a_name_in_front_matter_is_the_same_with_and_without_yaml(name, description):
+    source = Source("SKILL.md", f"---\nname: {name}\ndescription: {description}\n---\n".encode())
+    assert front_matter.read(source, ["name", "description"]).fields["name"].value == name

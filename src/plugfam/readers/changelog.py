@@ -107,7 +107,7 @@ class Changelog:
             section = _section_started_by(heading, above=current)
             if section or _ends_section(heading, next_heading, current):
                 if current:
-                    self._add_section(current, end=heading.span.before.lines.start)
+                    self._add_section(current, end=heading.span.lines.start)
                 current = section  # None after a heading such as `## License`, whose text is in no section
             elif _is_stray(heading, current):
                 self.strays.append(heading)
@@ -117,17 +117,17 @@ class Changelog:
     def _add_section(self, section: Section, end: int) -> None:
         """Records the section, with the body that it has between its heading and `end`."""
         start = section.heading.end
-        end = self._before_last_definitions(start, end)
+        end = self._end_without_link_definitions(start, end)
         body = _without_blank_lines(self.document.source.span(start, end))
         self.sections.append(section._replace(body=body))
 
-    def _before_last_definitions(self, start: int, end: int) -> int:
-        """`end`, moved back over the link definitions that end this range. They belong to the whole file."""
+    def _end_without_link_definitions(self, start: int, end: int) -> int:
+        """Returns `end`, moved back over any last lines like `[1.2.0]: https://…`. Those belong to the whole file."""
         data = self.document.source.data
         count_before_end = bisect_left(self._definition_ranges, (end, 0))
         for index in reversed(range(count_before_end)):
             definition_start, definition_end = self._definition_ranges[index]
-            if definition_start < start or data[definition_end:end].strip():
+            if definition_start < start or data[definition_end:end].strip():  # in an earlier section, or text follows
                 break
             end = definition_start
         return end
@@ -148,23 +148,23 @@ def _section_started_by(heading: Heading, above: Section | None) -> Section | No
     title = release or _UNRELEASED.match(text)
     if not title:
         return None
-    # Some tools give a patch release a deeper heading; `### 2.0.0 migration` is only part of the section above.
+    # A deeper `### 1.2.1` is a release, as some tools write it. With more words (`### 2.0.0 migration`), it is not.
     if above and heading.level > above.level and _has_words(text[title.end() :]):
         return None
 
     version = None
     date = None
     # `## [1.2.0] - Unreleased` is no release yet, unless the file has gone on to a later version.
-    if release and (b"unreleased" not in text.lower() or _is_older(release["version"], above)):
+    if release and (b"unreleased" not in text.lower() or _is_below_later_release(release["version"], above)):
         version = _fact_in(heading, release, "version")
-        date_match = re.compile(_DATE).search(text, release.end()) or re.search(_DATE, text)
+        date_match = re.compile(_DATE).search(text, release.end()) or re.search(_DATE, text)  # after it, else before
         if date_match:
             date = _fact_in(heading, date_match)
     return Section(version, date, heading.level, heading.span, body=heading.span.after)
 
 
-def _is_older(version: bytes, above: Section | None) -> bool:
-    """Whether the section above is headed by a later version than this one."""
+def _is_below_later_release(version: bytes, above: Section | None) -> bool:
+    """Whether the heading of the section above names a later version, even as `## [1.3.0] - Unreleased`."""
     release_above = _RELEASE.match(above.heading.text.encode()) if above else None
     if not release_above:
         return False
@@ -195,14 +195,14 @@ def _can_bound_section(heading: Heading) -> bool:
     return margin.isspace() and _section_started_by(heading, above=None) is not None
 
 
-def _is_too_high_for(heading: Heading, section: Section) -> bool:
-    """Whether the heading's level is too high for a part of the section: `## Notes` is, and `### Fixed` is not."""
+def _is_at_release_level(heading: Heading, section: Section) -> bool:
+    """Whether the heading ranks with the section's own or above, as `## Notes` does and `### Fixed` does not."""
     return heading.level <= min(section.level, _USUAL_LEVEL)
 
 
 def _ends_section(heading: Heading, next_heading: Heading | None, current: Section | None) -> bool:
     """Whether a heading that names no release still ends the current section, as `## License` or `## 2025` does."""
-    if not current or not _is_too_high_for(heading, current):
+    if not current or not _is_at_release_level(heading, current):
         return False
     is_appendix = re.match(_APPENDIX, heading.text) is not None
     return is_appendix or _is_divider(heading, next_heading)
@@ -219,7 +219,7 @@ def _is_divider(heading: Heading, next_heading: Heading | None) -> bool:
 def _is_stray(heading: Heading, current: Section | None) -> bool:
     """Whether a heading that starts no section stands where a release would."""
     if current:
-        return _is_too_high_for(heading, current)
+        return _is_at_release_level(heading, current)
     return heading.level == _USUAL_LEVEL and re.match(_STARTS_LIKE_A_VERSION, heading.text) is not None
 
 

@@ -72,11 +72,11 @@ class Evaluator:
         declaration = _declaration(module, name, is_type)
         if not declaration:
             return None
-        value = self._lookup(module, name, is_type)
+        value = self._value_of_name(module, name, is_type)
         if not value:
             return None
         name_syntax = declaration.child_by_field_name("name") or declaration  # `export default` has no name
-        # An object's member is placed at its key. A list's item has no key, so it is placed at its value.
+        # A finding on a member points at its key. A list's item has no key, so there it points at the value.
         members = [(key, member.key or member.span) for key, member in value.members]
         return Constant(name, is_type, as_node(value), module.span(declaration), module.span(name_syntax), members)
 
@@ -84,8 +84,8 @@ class Evaluator:
         """The value of any expression in `module`."""
         return as_node(self._evaluate(module, node))
 
-    def _lookup(self, module: Module, name: str, is_type: bool) -> Value | None:
-        """The value that a name has in `module`, worked out once."""
+    def _value_of_name(self, module: Module, name: str, is_type: bool) -> Value | None:
+        """Returns the value that a name has in `module`, or None. The result is cached."""
         key = (module.source.path, name, is_type)
         if key not in self._known:
             self._known[key] = None  # a name that is defined by way of itself finds this, which ends the recursion
@@ -114,7 +114,7 @@ class Evaluator:
                 is_whole_file = origin.name in ("default", "*")  # `import data from`, or `import * as data from`
                 return from_json(target if is_whole_file else target[origin.name])
             if target:
-                value = self._one_level_deeper(module.source.span(), self._lookup, target, origin.name, is_type)
+                value = self._one_level_deeper(module.source.span(), self._value_of_name, target, origin.name, is_type)
                 if value:
                     return value
         return None
@@ -126,7 +126,7 @@ class Evaluator:
         span = module.span(node)
         reader = _READERS.get(node.type)
         if node.is_missing or not reader:  # the parser makes up a "missing" node to get past a syntax error
-            return Value(_KEYWORDS.get(node.type, UNKNOWN), span)
+            return Value(_KEYWORDS.get(node.type, UNKNOWN), span)  # `true`, `false` and `null` need no reader
         value = self._one_level_deeper(span, reader, self, module, node, span)
         return value or Value(UNKNOWN, span)
 
@@ -141,7 +141,7 @@ class Evaluator:
             self._depth -= 1
 
     def _read_name(self, module: Module, node: Syntax, _span: Span) -> Value | None:
-        return self._lookup(module, text_of(node), is_type=node.type == "type_identifier")
+        return self._value_of_name(module, text_of(node), is_type=node.type == "type_identifier")
 
     def _read_number(self, _module: Module, _node: Syntax, span: Span) -> Value | None:
         """Reads a decimal number, such as `42` or `-0.5`. Other forms, such as `0xff`, are not worked out."""
@@ -231,8 +231,7 @@ class Evaluator:
         value = self._evaluate(module, entry.child_by_field_name("value") or entry)
         if not isinstance(name, str):  # a computed key that could not be worked out
             return _unknown_member(module, entry)
-        # The same value, with the place of its key added.
-        return name, Value(value.plain, value.span, value.members, module.span(key), value.size)
+        return name, Value(value.plain, value.span, value.members, key=module.span(key), size=value.size)
 
     def _read_property(self, module: Module, node: Syntax, _span: Span) -> Value | None:
         """Reads `owner.name`, where the owner is an object or an imported namespace."""
@@ -240,7 +239,7 @@ class Evaluator:
         name = text_of(node.child_by_field_name("property"))
         namespace = self._namespace(module, owner)
         if namespace:
-            return self._lookup(namespace, name, is_type=False)
+            return self._value_of_name(namespace, name, is_type=False)
         members = dict(self._evaluate(module, owner).members)
         return members.get(name)
 
@@ -314,7 +313,7 @@ def _unknown_member(module: Module, entry: Syntax) -> Member:
 
 
 def _operands(node: Syntax, operator: str) -> list[Syntax]:
-    """The operands of `a | b | c`, which the grammar nests as `(a | b) | c`, as deep as the chain is long."""
+    """Returns [a, b, c] for `a | b | c`, which parses as `(a | b) | c`. A chain may be too long for recursion."""
     kind = node.type
     from_the_right: list[Syntax] = []
     while node.type == kind and parts(node) and _has_operator(node, operator):

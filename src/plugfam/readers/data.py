@@ -135,7 +135,7 @@ class Node:
         return position.key or position.value
 
     def rewrite(self, value: str) -> Edit:
-        """An edit that changes a string, within the quotes that it has. One that needs escapes is written as JSON."""
+        """Returns the edit that replaces a string and keeps its quotes. If it needs escapes, it is written as JSON."""
         span = self.span
         quote = span.text[0] if span.text.startswith(_QUOTES) else ""
         safe_text = _SAFE_IN_QUOTES if quote else _SAFE_WITHOUT_QUOTES
@@ -144,10 +144,9 @@ class Node:
         return span.replace(show(value))
 
     def set(self, value: Any) -> Edit:
-        """An edit that gives a JSON node this value, adding the keys on its way, in the style of its neighbours.
+        """Returns the edit that sets this JSON value. Missing keys are added: setting `a.b` in `{}` adds `a` too.
 
-        It changes nothing where something other than a container stands on the way, since what that was meant to be is
-        not certain. Nor does it add a key to a JSONC file.
+        The edit does nothing if a parent has the wrong type, as in `{"a": 5}`, or if it would add a key to JSONC.
         """
         found_path, position = self._positions.nearest(self.path)
         if found_path == self.path:
@@ -158,7 +157,7 @@ class Node:
         opening_bracket = "{" if isinstance(new_key, str) else "["
         may_have_comments = container.source.path.lower().endswith(".jsonc")  # a new member could land inside one
         if may_have_comments or not container.text.startswith(opening_bracket):
-            return container.before.replace("")  # an edit that changes nothing
+            return container.before.replace("")
         for key in reversed(deeper_keys):
             value = [value] if isinstance(key, int) else {key: value}
         return json_edits.add_member(container, new_key, value)

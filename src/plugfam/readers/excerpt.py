@@ -44,12 +44,11 @@ class Excerpt:
         return [0, *accumulate(lengths)]
 
     def _in_origin(self, offset: int, piece_at: int) -> int:
-        """An offset of `self.data` as an offset of the origin, going by the piece that has the byte `piece_at`."""
+        """Turns an offset in the excerpt into one in the original text, within the piece that has byte `piece_at`."""
         index = bisect_right(self._piece_starts, piece_at) - 1
         data, start, end = self._pieces[index]
         distance = offset - self._piece_starts[index]
-        # A piece need not be as long as what it stands for: `&` may stand for `&amp;`.
-        if distance == len(data):
+        if distance == len(data):  # the two lengths may differ: the piece `&` ends where the `&amp;` ends
             return end
         return min(start + distance, end)
 

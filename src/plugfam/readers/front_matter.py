@@ -55,7 +55,7 @@ def read(source: Source, keys: Collection[str]) -> FrontMatter | None:
 
 
 def yaml_error(source: Source) -> Unreadable | None:
-    """Why a host that takes nothing but YAML refuses the front matter, if it does."""
+    """Returns the error that parsing the front matter as strict YAML gives, or None if it parses."""
     try:
         as_yaml(source)
     except Unreadable as error:
@@ -64,7 +64,7 @@ def yaml_error(source: Source) -> Unreadable | None:
 
 
 def _fields_as_written(source: Source, block: re.Match[bytes], keys: Collection[str]) -> dict[str, Fact[str]]:
-    """All that stands after the colon of each of `keys`."""
+    """Returns the raw text after `key:` for each of `keys` that is there, with any indented lines below it."""
     fields = {}
     for field in _FIELD.finditer(source.data, *block.span("fields")):
         key = field["key"].decode()
@@ -89,7 +89,8 @@ def _fields_as_yaml(
     for key in keys:
         node = document[key]
         if node:
-            text = str(node.value or "").strip()
+            # A number or a boolean stays as it is written, so that `name: off` is "off" and not False.
+            text = node.span.text if isinstance(node.value, int | float) else str(node.value or "").strip()
             span = written[key].span if key in written else node.span
             fields[key] = Fact(text, span)
     return fields

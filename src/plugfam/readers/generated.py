@@ -44,8 +44,7 @@ def is_in_block(span: Span) -> bool:
         return False
     data = span.source.data
     markers_above = list(_OWN_MARKER.finditer(data, 0, span.start))
-    # The text is in a block of plugfam's if the last marker above it opens one, and so has no slash.
-    is_in_own_block = bool(markers_above) and not markers_above[-1]["slash"]
+    is_in_own_block = bool(markers_above) and not markers_above[-1]["slash"]  # the last marker opens a block
     return is_in_own_block or is_of_another_generator(data, span.start, span.end)
 
 

@@ -10,7 +10,7 @@ from functools import cache
 from itertools import islice, product
 
 MAX_ALTERNATIVES = 256
-MAX_LENGTH = 1024  # a longer pattern matches nothing
+MAX_LENGTH = 1024
 ANY_FOLDERS = "**"  # the step that matches any number of names, or none
 
 _SPECIAL_CHARACTER = r"[*?\[{\\]"  # the `*` of `*.ts`
@@ -55,7 +55,7 @@ def _with_all_below(pattern: str, folders_only: bool) -> Steps:
 
 def alternatives(pattern: str) -> list[str]:
     """Writes out braces, which npm knows and git does not: `*.{js,ts}` gives `*.js` and `*.ts`."""
-    if len(pattern) > MAX_LENGTH:
+    if len(pattern) > MAX_LENGTH:  # past the limit, a pattern matches nothing
         return []
     pattern = pattern.rstrip("\\")  # a backslash at the end escapes nothing
     # Plain text and the insides of braces take turns: ["*.", "js,ts", ""].
@@ -85,13 +85,13 @@ def reached(pattern: Steps, path: Steps) -> set[int]:
     """
     counts = {0}
     for name in path:
-        counts = _after_name(pattern, counts, name)
+        counts = _match_next_name(pattern, counts, name)
         if not counts:
             break
     return counts
 
 
-def _after_name(pattern: Steps, counts: set[int], name: str) -> set[int]:
+def _match_next_name(pattern: Steps, counts: set[int], name: str) -> set[int]:
     """Matches one more name of a path, and returns how many of the pattern's steps may then be matched.
 
     `counts` has how many may be matched before that name. For `src/*.ts`, {0} and "src" give {1}, and then {1} and

@@ -32,7 +32,7 @@ class _Parser(HTMLParser):
         try:
             self.feed(self._text)
             self.close()
-        except AssertionError:  # how HTMLParser refuses `<![nonsense`, which a browser does not show
+        except AssertionError:  # HTMLParser raises this at `<![nonsense`; the passages before it are kept
             return
 
     def handle_starttag(self, tag: str, attrs: object) -> None:

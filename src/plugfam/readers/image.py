@@ -1,4 +1,4 @@
-"""Pictures: what a file really is, a PNG's structure and pixels, and an SVG drawn."""
+"""Tells an image file's real type, reads and writes PNGs, draws SVGs, and compares pictures."""
 
 from __future__ import annotations
 
@@ -82,7 +82,7 @@ def read_png(source: Source) -> Png:
 
 
 def _chunk_names(data: bytes) -> list[str]:
-    """Raises ValueError unless the chunks are sound, start with IHDR, and end the file with IEND."""
+    """Returns the names of a PNG's chunks. Raises ValueError unless they are intact, and run from IHDR to IEND."""
     names = []
     offset = _SIGNATURE_BYTES
     while offset < len(data):
@@ -123,7 +123,7 @@ def draw(svg: bytes, side: int) -> Image:
 
 
 def encode(pixels: Image, max_bytes: int) -> bytes:
-    """A true-colour PNG with no metadata. Where it would be too large, it gives up the lowest bits of each colour."""
+    """Returns a PNG with no metadata. Colours are rounded until it fits `max_bytes`, or as far as is allowed."""
     for lost_bits in range(_MAX_LOST_BITS + 1):
         encoded = io.BytesIO()
         _rounded(pixels, step=2**lost_bits).save(encoded, "PNG", optimize=True)
@@ -140,7 +140,7 @@ def _rounded(pixels: Image, step: int) -> Image:
 
 
 def thumbnail(pixels: Image) -> Image:
-    """A small copy to compare. It is premultiplied, so that the colour of what is transparent does not count."""
+    """Returns a small copy to compare. Colours are multiplied by alpha ("RGBa"), so invisible pixels are all alike."""
     from PIL.Image import Resampling
 
     with_alpha = pixels if pixels.mode == "RGBA" else pixels.convert("RGBA")

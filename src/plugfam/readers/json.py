@@ -25,7 +25,7 @@ def read(text: Text, *, lenient: bool = False) -> Node:
     refuse_too_many(text, b",[{", "commas and brackets")
     data = text.data
     if lenient:
-        refuse_too_many(text, b"\\/", "slashes and backslashes")  # the pattern needs memory for each
+        refuse_too_many(text, b"\\/", "slashes and backslashes")  # the regex below uses memory for each of them
         data = re.sub(_STRING_OR_JSONC, _blank_unless_string, data)
     try:
         value = json.loads(data.decode(), parse_constant=_refuse_constant)

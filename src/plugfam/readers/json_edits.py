@@ -57,7 +57,7 @@ def _next_member(container: Span, last_byte: Span, key: str | int, value: Any) -
 
 
 def _on_several_lines(value: Any, at: Span) -> str:
-    """The value with the file's own unit of indentation, to be written at `at`."""
+    """Returns the value as indented JSON for the place `at`. The file's first indented line shows how to indent."""
     first_indented = _INDENTED_LINE.search(at.source.data)
     unit = first_indented["indent"].decode() if first_indented else _DEFAULT_INDENT
     text = json.dumps(value, ensure_ascii=False, indent=unit)

@@ -19,7 +19,7 @@ def too_large(span: Span, mebibytes: int) -> Unreadable:
 
 
 def refuse_too_many(text: Text, characters: bytes, what: str, limit: int = MAX_MARKS) -> None:
-    """Raises Unreadable if more than `limit` bytes of the text are among `characters`, which `what` puts in words."""
+    """Raises Unreadable if the text has over `limit` of these `characters`. `what` names them, as in "commas"."""
     if len(text.data) <= limit:
         return
     other_bytes = text.data.translate(None, delete=characters)

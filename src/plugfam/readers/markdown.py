@@ -45,7 +45,7 @@ class Cell:
 
     @property
     def code(self) -> list[Fact[str]]:
-        """The code spans in it."""
+        """Each piece of `inline code` in the cell."""
         found = []
         for index in range(self._start_index + 1, self.end_index):
             code = self._events.code(index)
@@ -138,7 +138,7 @@ class Markdown:
             span = events.trimmed_span(index)
             section = Span(self.source, span.start, section_ends[level])
             headings.append(Heading(level, text, span, section))
-            for ended_level in range(level, _DEEPEST_LEVEL + 1):
+            for ended_level in range(level, _DEEPEST_LEVEL + 1):  # `##` ends the `##` and `###` sections above it
                 section_ends[ended_level] = span.start
         headings.reverse()
         return headings
@@ -192,7 +192,7 @@ class Markdown:
 
     @cached_property
     def definitions(self) -> dict[str, Fact[str]]:
-        """Link reference definitions: each label's target, at the whole definition."""
+        """The target of each `[label]: target` line, by label. Its span covers the whole definition."""
         targets = {}
         for label, definition in self._events.definitions().items():
             span = self.source.span(definition["span"]["start"], definition["span"]["end"])
@@ -201,7 +201,7 @@ class Markdown:
 
     def code_spans(self, pattern: bytes) -> Iterator[Excerpt]:
         """The inline code in which `pattern` is found."""
-        indexes = set(self._events.indexes_matching(pattern))
+        indexes = set(self._events.indexes_matching(pattern))  # a span with several matches is given once
         for index in sorted(indexes):
             code = self._events.code(index)
             if code:

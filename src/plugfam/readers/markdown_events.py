@@ -59,7 +59,7 @@ class Events:
                 [kind] = event["Start"]
                 elements[kind].append(len(events))
             events.append(event)
-            # The parser gives an end event the range of its whole element. Here it starts where it ends.
+            # An end event comes with its whole element's range. Its end is stored instead, so `starts` stays sorted.
             starts.append(byte_range["end" if "End" in event else "start"])
             ends.append(byte_range["end"])
         return columns
@@ -78,8 +78,7 @@ class Events:
         end = within.end if within else len(self.source.data)
         for match in re.compile(pattern).finditer(self.source.data, start, end):
             _, starts, ends, _ = self._columns  # asked for here, so that a file with no match is never parsed
-            # A binary search for the last event that stands at or before the match.
-            index = bisect_right(starts, match.start()) - 1
+            index = bisect_right(starts, match.start()) - 1  # the last event that starts at or before the match
             if index < 0:  # before the first event
                 continue
             if match.start() < ends[index]:  # else the match lies between two events, as in a link definition

@@ -23,7 +23,7 @@ class PythonFile:
     def __init__(self, source: Source) -> None:
         """Raises Unreadable for a file that is past a limit or is not Python."""
         self.source = source
-        self._parsed_data = source.data  # what `ast` was given, and its line numbers count in
+        self._parsed_data = source.data  # on Python 3.11 this may become a copy without 3.12's syntax
         if len(source.data) > MAX_MEBIBYTES * MEBIBYTE:
             raise too_large(source.span(), MAX_MEBIBYTES)
         try:
@@ -47,7 +47,7 @@ class PythonFile:
 
     def literal(self, node: ast.expr) -> Node:
         """Returns the expression's value. Tuples and sets read as lists. What only running would tell is UNKNOWN."""
-        if isinstance(node, ast.Name) and node.id in self._assigned:
+        if isinstance(node, ast.Name) and node.id in self._assigned:  # a name stands for its top-level value
             node = self._assigned[node.id]
         literal = _unwrapped(node)
         return Node(_value(literal), Positions(lambda: self._positions(literal, path=(), key=None)))

@@ -51,8 +51,8 @@ class Schema:
             errors = list(self._validator.iter_errors(node.value))
         except ValueError as error:
             raise Unreadable(node.span, f"This is no JSON value: {error}", "Write plain, quoted text.") from None
-        for error_found in errors:
-            yield from self._in_words(node.at(*error_found.instance_path), error_found)
+        for failure in errors:
+            yield from self._in_words(node.at(*failure.instance_path), failure)
 
     def _in_words(self, node: Node, error: ValidationError) -> Iterator[Violation]:
         """The violations that one of the validator's errors stands for. `node` is the value that it is about."""

@@ -24,7 +24,7 @@ Steps = tuple[str | int, ...]  # the way into a value: ("a", 0) for the `b` of `
 class Declaration(NamedTuple):
     owner: Syntax  # a variable's declarator, a declared function or enum, or the function or loop that binds it
     steps: Steps = ()  # for a bound name, the first step is the number of its argument
-    is_bound: bool = False  # it is a parameter or a loop's variable
+    is_parameter: bool = False  # a loop's variable counts as one
 
 
 def field(node: Syntax | None, name: str) -> Syntax | None:
@@ -58,7 +58,7 @@ def declared_in(scope: Syntax) -> dict[str, Declaration]:
     found = {}
     for number, pattern in enumerate(_parameters_of(scope)):
         for name, steps in _names_in(pattern, (number,)):
-            found[name] = Declaration(scope, steps, is_bound=True)
+            found[name] = Declaration(scope, steps, is_parameter=True)
     if scope.type not in ("program", "statement_block"):  # only a file or a `{ … }` has statements
         return found
     for statement in scope.named_children:
@@ -94,7 +94,7 @@ def returned(function: Syntax) -> list[Syntax]:
 
 
 def name_of_function(function: Syntax) -> str:
-    """The `add` of `function add() {}` and of `const add = () => {}`."""
+    """Returns "add" for `function add() {}` or `const add = () => {}`, and "" for a function with no name."""
     if function.type == "function_declaration":
         return text_of(field(function, "name"))
     if function.parent and function.parent.type == "variable_declarator":
@@ -103,11 +103,11 @@ def name_of_function(function: Syntax) -> str:
 
 
 def uses(module: Module, name: str, within: Syntax, followed_by: bytes) -> Iterator[Syntax]:
-    """Each identifier of that name in a node, where the pattern `followed_by` matches just after it."""
+    """Yields each use of the name inside `within` that the regex `followed_by` follows."""
     pattern = re.compile(re.escape(name.encode()) + rb"(?=%s)" % followed_by)
     for match in pattern.finditer(module.source.data, within.start_byte, within.end_byte):
         node = module.at(match.start())
-        if node.type == "identifier" and node.byte_range == match.span():
+        if node.type == "identifier" and node.byte_range == match.span():  # not in a comment, or in a longer name
             yield node
 
 

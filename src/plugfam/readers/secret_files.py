@@ -1,4 +1,4 @@
-"""The kinds of file in which people keep a secret."""
+"""Recognizes files that hold a secret, by their name and their content."""
 
 import re
 

@@ -46,7 +46,7 @@ def commands(script: Excerpt, program: bytes) -> Iterator[ShellCall]:
         call = _call_around(root, name)
         if not call:
             continue
-        if call in seen and call.type == "command":  # the name again, as one of its own arguments
+        if call in seen and call.type == "command":  # the name recurs as an argument; an ERROR node may hold many calls
             continue
         seen.add(call)
         words = _words_after(name.end(), call, script)
@@ -81,7 +81,7 @@ def _is_whole(call: Syntax, data: bytes) -> bool:
     lacks_backslash = _LOST_FLAG.match(data, call.end_byte)  # the next line goes on with a flag, such as `-d '{}'`
     if call.has_error or lacks_backslash:
         return False
-    following = call.next_sibling
+    following = call.next_sibling  # the parser may end the call early, and put its rest in an error node
     if following is None or not following.is_error:
         return True
     gap = data[call.end_byte : following.start_byte]

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 UNKNOWN = "\0"  # in a word, stands for what only running the script would tell
 
-_SPLIT = "\1"  # stands for a space at which the shell splits a word
+_WORD_BREAK = "\1"  # stands for a space at which the shell splits a word
 _MAX_VALUE = 4096  # characters; `a=$a$a` doubles a value with each line
 _BRANCHES = ("if_statement", "case_statement", "for_statement", "c_style_for_statement", "while_statement")
 _FALLBACKS_THAT_GIVE_UP = ("true", ":", "exit", "echo")  # after `||`, these do not try another way
@@ -123,7 +123,7 @@ class Script:
         first_may_fail = is_fallback and (tries_another_way or loads_file)
         self._walk(first, is_optional=is_optional or first_may_fail)
 
-        # `second` depends on how `first` ends. Only `cd folder && second` is taken to run always.
+        # `second` runs only if `first` succeeds (`&&`) or fails (`||`). A `cd` is taken to succeed.
         always_follows = not is_fallback and _program_of(first) == "cd"
         self._walk(second, is_optional=is_optional or not always_follows)
 
@@ -161,11 +161,11 @@ class Script:
             return []
         words = []
         for node in [*name.named_children, *command.children_by_field_name("argument")]:
-            words += self._value(node, is_quoted=False).split(_SPLIT)
-        return [word for word in words if word]
+            words += self._value(node, is_quoted=False).split(_WORD_BREAK)
+        return [word for word in words if word]  # an empty `$A` gives no word
 
     def _value(self, node: Syntax, *, is_quoted: bool) -> str:
-        """Returns what the shell makes of one word. Outside quotes, each space in a variable becomes _SPLIT."""
+        """Returns what the shell makes of one word. Outside quotes, each space in a variable becomes _WORD_BREAK."""
         text = text_of(node)
         if node.type in ("word", "number"):
             return _ESCAPE.sub(r"\1", text)
@@ -178,17 +178,17 @@ class Script:
         if node.type in ("simple_expansion", "expansion"):
             value = self._expansion(node)
         elif node.type == "command_substitution":
-            value = self._output(node)
+            value = self._folder_printed(node)
         else:
             return UNKNOWN
-        return value if is_quoted else value.replace(" ", _SPLIT)
+        return value if is_quoted else value.replace(" ", _WORD_BREAK)
 
     def _string(self, string: Syntax) -> str:
-        """What stands between double quotes."""
+        """Returns the value of a string in double quotes: its plain text, with each `$A` or `$(…)` worked out."""
         value = ""
-        offset = string.start_byte + 1
+        offset = string.start_byte + 1  # past the opening quote
         for child in string.named_children:
-            if child.type == "string_content":
+            if child.type == "string_content":  # `_literal` reads the plain text between two expansions
                 continue
             # The parser counts the spaces before a `$` as a part of the expansion.
             start = child.end_byte - len((child.text or b"").lstrip())
@@ -215,7 +215,7 @@ class Script:
         default_parts = node.named_children[1:]  # the variable is empty, so what follows its name is used
         return "".join(self._value(part, is_quoted=True) for part in default_parts)
 
-    def _output(self, substitution: Syntax) -> str:
+    def _folder_printed(self, substitution: Syntax) -> str:
         """Returns what `$(dirname PATH)` or `$(cd PATH && pwd)` prints, by which a script finds its own folder.
 
         Any other substitution is UNKNOWN.
@@ -227,8 +227,8 @@ class Script:
             return UNKNOWN
         words = [word for word in self._words(commands[0]) if not word.startswith("-")]  # without `-P` or `--`
         if len(words) > 2 and words[0] in ("dirname", "cd"):
-            # The shell split an unquoted path at a space. The result stays split, so that the fault shows later.
-            return _SPLIT.join(words[1:])
+            # An unquoted path with a space broke into words. They stay apart, so that a rule sees the fault.
+            return _WORD_BREAK.join(words[1:])
         if len(words) != 2 or not words[1].startswith("/"):  # only one absolute path is worked out
             return UNKNOWN
         program, path = words
@@ -252,22 +252,22 @@ def target_of(call: Call) -> Target | None:
     if runner not in SHELLS and not _RUNNER.fullmatch(runner):
         # No interpreter such as `bash` or `node` is named, so the program is itself a file, if it has a path.
         return Target(program, resolved(call.folder, program), runner="") if "/" in program else None
-    word = _script_among(arguments, needs_suffix=runner not in SHELLS)
+    word = _script_among(arguments, is_shell=runner in SHELLS)
     if word is None:
         return None
     changes_folder = any(argument.startswith(_FOLDER_FLAGS) for argument in arguments)  # `uv --directory a run`
     return Target(word, resolved(UNKNOWN if changes_folder else call.folder, word), runner)
 
 
-def _script_among(arguments: list[str], *, needs_suffix: bool) -> str | None:
+def _script_among(arguments: list[str], *, is_shell: bool) -> str | None:
     """Returns the argument that names the script, if any: `a.py` in `uv run --quiet python a.py`.
 
-    `needs_suffix` is false for a shell, which takes its first argument for a script, whatever that is called.
+    A shell runs its first argument, whatever that is called. For other runners, a script needs a suffix like `.py`.
     """
     follows_flag = False
     for word in arguments:
         # After a shell's `-c` or `-lc`, or a flag like node's `-e`, comes code and no file.
-        takes_code = word in _CODE_FLAGS if needs_suffix else re.fullmatch(r"-\w*c", word)
+        takes_code = re.fullmatch(r"-\w*c", word) if is_shell else word in _CODE_FLAGS
         if takes_code:
             return None
         is_flag = word.startswith("-")
@@ -275,7 +275,7 @@ def _script_among(arguments: list[str], *, needs_suffix: bool) -> str | None:
         if is_flag or _RUNNER.fullmatch(word) or word == "pipefail":
             follows_flag = is_flag
             continue
-        if not needs_suffix or _SCRIPT_SUFFIX.search(word.strip("\"'")):
+        if is_shell or _SCRIPT_SUFFIX.search(word.strip("\"'")):
             return word
         # This word is no script. After a flag it is that flag's value, as in `--with httpx`, so the search goes on.
         # Otherwise it is another program, as in `npx eslint a.js`, and the files after it are not run.

@@ -53,10 +53,10 @@ class Expression(NamedTuple):
 
     module: Module
     node: Syntax
-    # By the id of the function's or the loop's node. An assignment that is being followed is here too, with none.
+    # The arguments, by the id of the function's or loop's node. An assignment being followed is marked here with ().
     bound: Mapping[int, Sequence[Expression]] = {}
     # The items of a list that has no `[…]` in the source: a call's arguments, or a pair of `Object.entries`.
-    virtual_items: Sequence[Expression] = ()
+    implied_items: Sequence[Expression] = ()
     key: str | None = None  # set where it is an object's key, as `Object.keys` gives it
 
     @property
@@ -73,7 +73,7 @@ class Expression(NamedTuple):
         return text_of(field(self.node, "function") or field(self.node, "constructor"))
 
     def at(self, node: Syntax | None) -> Expression:
-        """Returns another piece of the same file, with the same arguments bound.
+        """Returns another node of the same file, where parameters and loop variables keep the values they have here.
 
         A `node` of None, as after a syntax error, gives the whole file, which has no value.
         """
@@ -82,7 +82,7 @@ class Expression(NamedTuple):
     def child(self, name: str) -> Expression:
         return self.at(field(self.node, name))
 
-    def binding(self, scope: Syntax, values: Sequence[Expression]) -> Expression:
+    def with_arguments(self, scope: Syntax, values: Sequence[Expression]) -> Expression:
         """Returns the expression with `values` as the arguments of that function, or as the variable of that loop."""
         return self._replace(bound={**self.bound, scope.id: values})
 
@@ -110,9 +110,9 @@ class Tracer:
         """
         self._count_step(expression)
         # A pair from `Object.entries`, or a key from `Object.keys`, is a final value, though its syntax may be a name.
-        if depth > MAX_DEPTH or expression.virtual_items or expression.key:
+        if depth > MAX_DEPTH or expression.implied_items or expression.key:
             return [expression]
-        sources = self._sources(expression, depth + 1)
+        sources = self._follow_one_step(expression, depth + 1)
         if sources is None:
             return [expression]
         found = []
@@ -170,7 +170,7 @@ class Tracer:
         """
         found = [expression]
         for scope in reversed(list(scopes.ancestors(expression.node))):  # the outermost first
-            # Only a function or a loop repeats. If it is in `bound`, the values of its names are already chosen.
+            # Only a function or a loop repeats. One that is in `bound` has its arguments already, so it has one run.
             if scope.type not in (*FUNCTIONS, LOOP) or scope.id in expression.bound or depth > MAX_DEPTH:
                 continue
             outer_runs = found
@@ -178,7 +178,7 @@ class Tracer:
             for run in outer_runs:
                 argument_lists = self._arguments_of(run.at(scope), depth + 1)
                 # Where no call or item is known, the expression still counts once, with its names unknown.
-                found += [run.binding(scope, values) for values in argument_lists] or [run]
+                found += [run.with_arguments(scope, values) for values in argument_lists] or [run]
         return found
 
     def exported(self, module: Module, name: str, depth: int = 0) -> Expression | None:
@@ -216,15 +216,15 @@ class Tracer:
         self._count_step(expression)
         if expression.node.type in _NOTHING:  # `undefined`, `null` and `false` have no members and no items
             return
-        is_final = depth > MAX_DEPTH or expression.virtual_items  # such as a pair from `Object.entries`
-        sources = None if is_final else self._sources(expression, depth + 1)
+        is_final = depth > MAX_DEPTH or expression.implied_items  # such as a pair from `Object.entries`
+        sources = None if is_final else self._follow_one_step(expression, depth + 1)
         for source in sources or []:
             yield from self._values_and_variables(source, depth + 1)
-        if sources is None or expression.node.type == "variable_declarator":
+        if sources is None or expression.node.type == "variable_declarator":  # a final value, or a variable
             yield expression
 
-    def _sources(self, expression: Expression, depth: int) -> list[Expression] | None:
-        """The expressions that give this one its value, one step away. None where there are none to follow."""
+    def _follow_one_step(self, expression: Expression, depth: int) -> list[Expression] | None:
+        """Returns where the value comes from: `a` and `b` for `x ? a : b`. None for a literal or an unknown value."""
         node = expression.node
         if node.type in _WRAPPERS and parts(node):
             return [expression.at(parts(node)[0])]
@@ -236,7 +236,7 @@ class Tracer:
         if node.type == "ternary_expression":
             return [expression.child("consequence"), expression.child("alternative")]
         if node.type == "binary_expression":
-            return _operands_that_count(expression)
+            return _possible_results(expression)
         if node.type in ("member_expression", "subscript_expression"):
             return self._member_read(expression, depth)
         if node.type in ("call_expression", "new_expression"):
@@ -261,20 +261,23 @@ class Tracer:
         """Returns the value that a declared name has at `use`, or None. In `const { a } = b`, that is `b.a`."""
         owner = use.at(declaration.owner)
         value: Expression | None = owner  # a function or a plain variable stands for itself
-        if declaration.is_bound:  # a parameter or a loop's variable, which is an item of the list of arguments
-            value = owner._replace(virtual_items=use.bound.get(owner.node.id, ()))
-            if not value.virtual_items:  # no call is being followed, so the arguments are unknown
+        if declaration.is_parameter:  # the steps then start from the list of all arguments
+            given = use.bound.get(owner.node.id)
+            if not given:  # no call is being followed, so the arguments are unknown
                 return None
+            value = owner._replace(implied_items=given)
         elif declaration.steps or owner.node.type == "export_statement":  # `const { a } = b`, or `export default b`
             value = owner.child("value")
         elif owner.node.type == "enum_declaration":
             value = owner.child("body")
         # The steps lead from the whole value to the name's part: ("a", 0) for the `b` of `{ a: [b] }`.
         for step in declaration.steps:
-            if value and isinstance(step, int):
+            if value is None:
+                return None
+            if isinstance(step, int):
                 items = self.items(value, depth)
                 value = items[step] if step < len(items) else None
-            elif value:
+            else:
                 value = self.member(value, str(step), depth=depth)
         return value
 
@@ -299,14 +302,14 @@ class Tracer:
             nearest = next(filter(None, declarations), None)
             if nearest is None or nearest.owner != variable.node:  # an inner variable of the same name
                 continue
-            for parent in islice(scopes.ancestors(use), 2):  # the parent in `a = 1`, or the grandparent in `a.b = 1`
-                if parent.type != kind:
+            for change in islice(scopes.ancestors(use), 2):  # the parent in `a = 1`, or the grandparent in `a.b = 1`
+                if change.type != kind:
                     continue
-                # A change may read its own variable, as `a = { ...a, b }` does, and there only earlier changes count.
-                # So a change is marked in `bound` while it is followed, and the search ends when it meets that mark.
-                if parent.id in variable.bound:
+                # In `a = { ...a, b }`, the inner `a` has only the changes above that line. So each change that is
+                # yielded carries a mark in `bound`, and a search that starts inside a change stops at that change.
+                if change.id in variable.bound:
                     return
-                marked_change = variable.at(parent).binding(parent, ())
+                marked_change = variable.at(change).with_arguments(change, ())
                 yield from self._runs_inside(marked_change, block, depth)
                 break
 
@@ -342,7 +345,7 @@ class Tracer:
         for function in self.values(callee, depth):
             if function.node.type not in FUNCTIONS:  # its source was not found, as for a library's function
                 return None
-            inside = function.binding(function.node, given)  # its parameters now stand for the arguments
+            inside = function.with_arguments(function.node, given)
             results += [inside.at(node) for node in scopes.returned(function.node)]
         return results or None
 
@@ -369,7 +372,7 @@ class Tracer:
         if not name:
             return
         for module in self._modules:
-            if not module.source.has(name.encode()):  # which spares parsing most files
+            if not module.source.has(name.encode()):  # a quick test, so that most files need no parse
                 continue
             for use in scopes.uses(module, name, module.root, _CALLED):
                 callee = Expression(module, use, function.bound)
@@ -449,8 +452,8 @@ class Tracer:
 
         Any other value is returned as the only item.
         """
-        if value.virtual_items:  # a call's arguments, or a pair from `Object.entries`
-            return list(value.virtual_items)
+        if value.implied_items:  # a call's arguments, or a pair from `Object.entries`
+            return list(value.implied_items)
         if value.node.type == "array":
             return self._spread_out([value.at(item) for item in parts(value.node)], depth)
         if value.callee in ("Object.keys", "Object.values", "Object.entries") and value.arguments:
@@ -505,10 +508,10 @@ class Tracer:
         return {"true": True, "false": False}.get(self.text(test, depth) or "")
 
 
-def _operands_that_count(binary: Expression) -> list[Expression] | None:
-    """Returns the operands that `a && b`, `a || b` or `a ?? b` may give as a real value. None for another operator."""
+def _possible_results(binary: Expression) -> list[Expression] | None:
+    """Returns the operands that `a && b`, `a || b` or `a ?? b` may evaluate to. None for any other operator."""
     operator = text_of(field(binary.node, "operator"))
-    if operator == "&&":  # the left side is the result only when it is false, null or the like
+    if operator == "&&":  # `a` is the result only if it is false or the like, which holds nothing to find
         return [binary.child("right")]
     if operator in ("||", "??"):
         return [binary.child("left"), binary.child("right")]
@@ -523,4 +526,4 @@ def _as_item(entry: Entry, callee: str) -> Expression:
     if callee == "Object.keys":
         return key
     # The pair `[key, value]` is written nowhere in the source, so it takes the key's place.
-    return key._replace(virtual_items=[key, entry.value], key=None)
+    return key._replace(implied_items=[key, entry.value], key=None)

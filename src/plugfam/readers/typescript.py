@@ -64,7 +64,7 @@ class Module:
         return may_be_comment and self.at(offset).type == "comment"
 
     def mentions(self, pattern: bytes, *, with_text: bytes = b"") -> Iterator[Fact[str]]:
-        """Each match of `pattern` outside comments: the group that matched, if it has one.
+        """Yields each match of `pattern` outside comments. If the pattern has groups, only the last to match is given.
 
         `with_text` is some text that every match has. A file without it is then not searched.
         """
@@ -123,8 +123,7 @@ class Module:
         if not cut:
             return self.names
         head = self._parse(data[: cut.end()])
-        # A cut inside a comment, a template or a block leaves a syntax error, or `name` unfound.
-        if head.has_error:
+        if head.has_error:  # the cut fell inside a comment, a template or a block
             return self.names
         return _top_level_names(head)
 

@@ -101,13 +101,12 @@ class _LimitCheck:
             return self._anchors.get(event.anchor, _ONE_VALUE)
         if isinstance(event, yaml.ScalarEvent):
             self._refuse_long_number(event)
-            # A long text counts as several values.
-            size = _Size(values=1 + len(event.value) // CHARACTERS_PER_VALUE, depth=0)
+            size = _Size(values=1 + len(event.value) // CHARACTERS_PER_VALUE, depth=0)  # long text counts as several
             self._anchors[event.anchor] = size
             return size
         if isinstance(event, yaml.CollectionStartEvent):
             self._open.append(_OpenCollection(event.anchor, self._values))
-            self._anchors[event.anchor] = _Size(MAX_VALUES, depth=0)  # an alias inside its own anchor never ends
+            self._anchors[event.anchor] = _Size(MAX_VALUES, depth=0)  # until it closes: `&a [*a]` is endless
         elif isinstance(event, yaml.CollectionEndEvent):
             closed = self._open.pop()
             depth = closed.deepest_member + 1

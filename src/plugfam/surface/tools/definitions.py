@@ -197,7 +197,7 @@ def _additions_in(tracer: Tracer, function: Expression, *, position: int, calls_
             is_passed_on = use in arguments
             if is_passed_on and calls_left:
                 for helper in tracer.values(call.child("function")):
-                    as_called = helper.binding(helper.node, call.arguments)
+                    as_called = helper.with_arguments(helper.node, call.arguments)
                     position_there = arguments.index(use)
                     yield from _additions_in(tracer, as_called, position=position_there, calls_left=calls_left - 1)
             elif not is_passed_on and method_called(call.node) == "add":
