@@ -22,7 +22,7 @@ def copies(job: BuildJob, path: str, *, links_followed: tuple[Path, ...] = ()) -
         return {}
 
     target_path = target.relative_to(root).as_posix()
-    found = {}
+    found: dict[str, git.File] = {}
     for original, file in job.repository_files.items():
         if not is_under(original, target_path):
             continue
