@@ -27,7 +27,7 @@ def install_plugfam(session: nox.Session, group: str = "") -> Path:
     tools = nox.project.dependency_groups(PYPROJECT, group) if group else ()
     # An editable install follows the code, but not a change of dependencies, entry points or packages.
     packaging = repr((PYPROJECT["project"], PYPROJECT["tool"]["setuptools"]))
-    return environment(session, group or "plugfam", "--editable", ".", *tools, fresh_after=packaging)
+    return environment(session, group or "plugfam", "--editable", ".", *tools, sources_hash=packaging)
 
 
 def use_tools(session: nox.Session, group: str) -> None:

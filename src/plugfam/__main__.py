@@ -14,7 +14,7 @@ def run() -> None:
     gc.disable()  # importing makes many objects and no garbage
     from plugfam.cli import main
 
-    gc.freeze()
+    gc.freeze()  # later collections skip all that was imported
     gc.enable()
     try:
         main(prog_name="plugfam")
@@ -31,7 +31,7 @@ def _exit_without_freeing(statuses: list[int]) -> None:
     try:
         sys.stdout.flush()
         sys.stderr.flush()
-    except (OSError, ValueError, AttributeError):  # a stream is broken, closed or missing: likewise
+    except (OSError, ValueError, AttributeError):  # a stream is broken, closed or missing, so exit normally
         return
     os._exit(statuses[0])
 

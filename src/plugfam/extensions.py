@@ -63,7 +63,7 @@ def contract_file(contract: str, name: str) -> Path | None:
         return None
     try:
         spec = find_spec(entry.module)
-    except ImportError:  # loading the contract says so, with its name
+    except ImportError:  # this is reported when the contract is loaded
         return None
     if spec is None or not spec.submodule_search_locations:  # a single module has no folder of its own
         return None

@@ -41,14 +41,14 @@ class Source:
         return Span(self, start, end)
 
     def has(self, *texts: bytes) -> bool:
-        """Whether any of the texts is in the file. It is 20 times as fast as `in` or a regex, so ask it before one."""
+        """Whether the file contains any of the texts. This is 20 times as fast as `in` or a regex search."""
         for text in texts:  # noqa: SIM110 - a generator would take longer than the search
             if stringzilla.contains(self.data, text):
                 return True
         return False
 
     def places_of(self, text: bytes) -> Iterator[Span]:
-        """Yields each place at which the text stands."""
+        """Yields a span for each occurrence of the text. An empty text has none."""
         start = stringzilla.find(self.data, text) if text else -1
         while start >= 0:
             end = start + len(text)
@@ -225,8 +225,7 @@ class Edit(NamedTuple):
         return Edit(path, 0, 0, data, None)
 
     @property
-    def is_idle(self) -> bool:
-        """Whether it would change nothing."""
+    def changes_nothing(self) -> bool:
         return self.original is not None and self.original[self.start : self.end] == self.data
 
 
@@ -313,12 +312,12 @@ class Report(NamedTuple):
     ignored: int = 0
     notes: tuple[str, ...] = ()
     excused: tuple[str, ...] = ()  # each plugin that need not be checked, with why
-    is_empty: bool = False  # nothing was compared, so the run proves nothing
+    compared_nothing: bool = False  # such a run proves nothing, and fails
 
     @property
     def exit_status(self) -> int:
         """Returns 2 if the run proves nothing (a rule crashed, or nothing was compared), 1 for errors, and else 0."""
-        if self.is_empty or any(finding.is_crash for finding in self.findings):
+        if self.compared_nothing or any(finding.is_crash for finding in self.findings):
             return 2
         if any(finding.severity == "error" for finding in self.findings):
             return 1
@@ -338,7 +337,7 @@ class Report(NamedTuple):
 
     @property
     def contracts(self) -> list[str]:
-        """The name of each contract that ran, in order."""
+        """The name of each contract that ran on any package, without repeats, in order."""
         names: list[str] = []
         for package in self.packages:
             names += package.contracts

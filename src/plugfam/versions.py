@@ -56,11 +56,11 @@ def numbers(text: str) -> tuple[int, ...]:
 
 
 def precedence(version: str) -> tuple[object, ...]:
-    """A sort key for whatever matches PATTERN. As in npm, `-rc9` is before its release, and after `-rc10`."""
+    """Returns a sort key in npm's order: `1.0.0-rc.9`, then `1.0.0-rc.10`, then `1.0.0`."""
     label = prerelease(version)
     identifiers = []
     for identifier in label.split("."):
-        if identifier.isdigit():  # Numbers come before words, and a longer number is a greater one.
+        if identifier.isdigit():  # Numbers sort before words. Length, then text, orders them by value.
             identifiers.append((0, len(identifier), identifier))
         else:
             identifiers.append((1, 0, identifier))

@@ -84,4 +84,4 @@ def test_one_package_gets_the_same_report_with_its_contracts_shared_out(tmp_path
     examples.write(tmp_path, passing("hosts") | faults)
     in_one_process = engine.check(discover([tmp_path]), registry.select())
     assert {finding.contract for finding in in_one_process.findings} == {"hosts", "package"}
-    assert engine.check(discover([tmp_path]), registry.select(), is_only_check=True) == in_one_process
+    assert engine.check(discover([tmp_path]), registry.select(), is_last_check=True) == in_one_process

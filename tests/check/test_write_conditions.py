@@ -54,7 +54,7 @@ def test_a_finding_keeps_only_edits_that_change_something_and_are_safe(tmp_path)
 
     def finding(new):
         problem = Problem(package.span, "Wrong", "Help.", edits=[edit(tmp_path, "notes.md", "one", new)])
-        return findings.with_safe_edits(findings.from_problem("a/b", "error", "acme", problem), package)
+        return findings.without_unsafe_edits(findings.from_problem("a/b", "error", "acme", problem), package)
 
     assert [len(finding(new).edits) for new in ("three", "one", "")] == [1, 0, 0]
 
@@ -215,4 +215,4 @@ def test_a_finding_knows_the_lines_that_it_covers():
 @pytest.mark.parametrize(("rule", "stopped"), [("a/crashed", True), ("a/unreadable", True), ("a/missing", False)])
 def test_a_rule_stops_early_by_crashing_or_at_an_unreadable_file(rule, stopped):
     finding = findings.from_problem(rule, "error", "acme", problem_at(b"a", 0, 1))
-    assert findings.is_failure_to_run(finding) == stopped
+    assert findings.is_crash_or_unreadable(finding) == stopped

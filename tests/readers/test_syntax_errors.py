@@ -45,5 +45,5 @@ def test_an_error_in_toml_is_marked_right_after_an_accent():
 
 def test_no_key_is_added_where_it_could_land_in_a_comment():
     document = read_data(Source("deno.jsonc", b'{\n  "a": 1 // one\n}\n'))
-    assert document["b"].set(2).is_idle
-    assert not document["a"].set(2).is_idle
+    assert document["b"].set(2).changes_nothing
+    assert not document["a"].set(2).changes_nothing

@@ -23,16 +23,16 @@ def propose(report: Report, family: Family, reason: str, *, after_fixes: bool) -
     """
     if after_fixes and any(fixes_a_package(finding) for finding in report.findings):
         return report
-    packages = {package.label: package for package in family.with_marketplaces().packages}
+    packages_by_label = {package.label: package for package in family.with_marketplaces().packages}
     findings = []
     for finding in report.findings:
         # An unused ignore keeps the edit that removes it, and no ignore can silence a crash.
         if finding.rule == registry.UNUSED_IGNORE or finding.is_crash:
             findings.append(finding)
         elif finding.rule == registry.UNCHECKED_PLUGIN:  # such a plugin belongs to no package
-            findings.append(_with_ignore(finding, _config_of_search(family, finding), reason, package=None))
+            findings.append(_with_ignore(finding, _config_for_unchecked_plugin(family, finding), reason, package=None))
         else:
-            package = packages[finding.package]
+            package = packages_by_label[finding.package]
             findings.append(_with_ignore(finding, package.config, reason, package=package))
     return report._replace(findings=tuple(findings))
 
@@ -42,7 +42,7 @@ def fixes_a_package(finding: Finding) -> bool:
     return bool(finding.edits) and not finding.edits[0].path.endswith(config.FILE)
 
 
-def _config_of_search(family: Family, finding: Finding) -> Config:
+def _config_for_unchecked_plugin(family: Family, finding: Finding) -> Config:
     """The config of the folder in which the unchecked plugin was found."""
     return next(start.config for start in family.start_folders if is_under(finding.at.path, start.path))
 
@@ -52,7 +52,7 @@ def _with_ignore(finding: Finding, settings: Config, reason: str, *, package: Pa
     keys = {"rule": finding.rule, "path": posixpath.relpath(finding.at.path, settings.folder)}
     # Other packages may have a finding in the same outside file, and this ignore must not silence theirs.
     if package and not is_under(finding.at.path, package.path):
-        keys["package"] = _selector(package, settings)
+        keys["package"] = _name_in_ignore(package, settings)
     if finding.subject is not None and _can_be_stored(finding.subject, finding.rule):
         keys["subject"] = finding.subject
     keys["fingerprint"] = finding.fingerprint
@@ -60,7 +60,7 @@ def _with_ignore(finding: Finding, settings: Config, reason: str, *, package: Pa
     return finding._replace(edits=(_append(_as_table(keys), settings),))
 
 
-def _selector(package: Package, settings: Config) -> str:
+def _name_in_ignore(package: Package, settings: Config) -> str:
     """Returns the package's name or, where two packages share that name, its path."""
     if package.has_namesake:
         return posixpath.relpath(package.path, settings.folder)
@@ -78,7 +78,7 @@ def _as_table(keys: dict[str, str]) -> str:
     table = "\n[[ignore]]\n"
     for key, value in keys.items():
         table += f"{key} = {show(value)}\n"
-    return table.replace("\x7f", "\\u007f")  # JSON's strings are TOML's too, but for this character
+    return table.replace("\x7f", "\\u007f")  # `show` writes JSON, which allows a raw DEL. TOML does not.
 
 
 def _append(table: str, settings: Config) -> Edit:

@@ -27,7 +27,7 @@ def touched(family: Family, ref: str) -> Family:
             continue  # a neighbouring checkout need not have that branch
         paths = [join(files.top, path) for path in _changed_files(repository, ref)]
         changed.update(paths)
-        affects_all = affects_all or any(_changes_the_family(path, files, ref) for path in paths)
+        affects_all = affects_all or any(_affects_every_package(path, files, ref) for path in paths)
 
     if affects_all:
         return family
@@ -42,31 +42,31 @@ def touched(family: Family, ref: str) -> Family:
 def _affected(members: list[Package], changed: set[str]) -> set[Package]:
     """Returns the packages whose check can read a changed file, directly or through another package that they use."""
     affected: set[Package] = set()
-    with_changed_source: list[Package] = []
+    with_changed_code: list[Package] = []
     users: dict[Package, list[Package]] = {}  # for each package, the packages that use it
     for member in members:
         if any(is_under(path, member.path) for path in changed):
-            with_changed_source.append(member)
+            with_changed_code.append(member)
             continue
         try:
             reach = Reach(member)  # the files outside the package that its check can read
-            reached = [path for path in changed if reach.includes(path)]
+            changed_in_reach = [path for path in changed if reach.includes(path)]
             if reach.calls_other_plugins():  # a change to any plugin may break that call
                 affected.add(member)
             for sibling in reach.siblings:
                 users.setdefault(sibling, []).append(member)
         except Unreadable:
-            reached = list(changed)  # a file that cannot be read may refer to any other
-        if reached:
+            changed_in_reach = list(changed)  # a file that cannot be read may refer to any other
+        if changed_in_reach:
             affected.add(member)
-        # A change to code also affects the packages that use this one. A change to a doc does not.
-        if any(not path.lower().endswith(".md") for path in reached):
-            with_changed_source.append(member)
-    return affected | _with_all_users(with_changed_source, users)
+        # If it reads changed code outside its folder, the packages that use it are affected too. Not so for a doc.
+        if any(not path.lower().endswith(".md") for path in changed_in_reach):
+            with_changed_code.append(member)
+    return affected | _with_all_users(with_changed_code, users)
 
 
 def _with_all_users(packages: list[Package], users: dict[Package, list[Package]]) -> set[Package]:
-    """The packages, those that use them, those that use these, and so on."""
+    """Returns the packages, and every package that uses one of them, directly or indirectly."""
     found: set[Package] = set()
     pending = list(packages)
     while pending:
@@ -77,11 +77,8 @@ def _with_all_users(packages: list[Package], users: dict[Package, list[Package]]
     return found
 
 
-def _changes_the_family(path: str, files: Files, ref: str) -> bool:
-    """Whether this changed file adds or removes a package, or changes which package it is. Then all are checked.
-
-    A symbolic link counts too, since any path may lead through it.
-    """
+def _affects_every_package(path: str, files: Files, ref: str) -> bool:
+    """Whether this changed file adds, removes or renames a package, or is a link, which any path may lead through."""
     try:
         if files.is_link(path):
             return True
@@ -91,23 +88,23 @@ def _changes_the_family(path: str, files: Files, ref: str) -> bool:
         if manifest.role == "marketplace":  # its entries decide which folders are packages
             return True
         is_deleted = not files.is_file(path)
-        return is_deleted or _has_new_identity(manifest.folder, path, files, ref)
+        return is_deleted or _changes_what_others_read(manifest.folder, path, files, ref)
     except (Unreadable, git.GitError):  # the manifest is broken, or is new and so not at the merge base
         return True
 
 
-def _has_new_identity(folder: str, manifest_path: str, files: Files, ref: str) -> bool:
+def _changes_what_others_read(folder: str, manifest_path: str, files: Files, ref: str) -> bool:
     """Whether the branch changed the package's name, repository, workspaces, hosts or the names of its dependencies."""
     base = _merge_base(files.repository, ref)
     path_in_git = posixpath.relpath(manifest_path, files.top)
     old_manifest = git.run_bytes("cat-file", "blob", f"{base}:{path_in_git}", cwd=files.repository)
     before = Package(folder, files.replaced({manifest_path: old_manifest}), Config(folder))
     now = Package(folder, files, Config(folder))
-    return _identity(before) != _identity(now)
+    return _facts_that_others_read(before) != _facts_that_others_read(now)
 
 
-def _identity(package: Package) -> list[object]:
-    """Returns what the checks of all other packages may read from this package's manifest, such as its name."""
+def _facts_that_others_read(package: Package) -> list[object]:
+    """Returns the facts in this package's manifest that the checks of other packages may read."""
     return [
         package.manifest["name"].value,
         package.manifest["repository"].value,
@@ -131,7 +128,7 @@ def _has_merge_base(repository: Path, ref: str) -> bool:
 
 def _changed_files(repository: Path, ref: str) -> list[str]:
     """Returns the paths that differ from the merge base with `ref`, and those that Git does not track yet."""
-    # Without renames, a file that moves between packages touches both.
+    # With --no-renames, a moved file is listed under its old and its new path, so both packages count as changed.
     diff = ("diff", "--name-only", "--no-renames", "--merge-base", "--end-of-options", ref, "--")
     try:
         changed = git.paths(*diff, cwd=repository)

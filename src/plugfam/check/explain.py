@@ -1,4 +1,4 @@
-"""The rules' pages: for the terminal, and as the Markdown reference. A failing example is the output of a real run."""
+"""Makes the pages that explain the rules, for `plugfam explain` and for docs/rules/."""
 
 import textwrap
 from pathlib import Path
@@ -121,7 +121,7 @@ def _failing_sample(rule: Rule, example: Example, columns: int) -> _Sample:
     contract_name = rule.id.partition("/")[0]
     with TemporaryDirectory() as scratch:
         folder = Path(scratch, "acme")
-        if example.needs_history:
+        if example.needs_history:  # the rule compares the files with an earlier commit
             examples.commit(folder, example.passing)
         examples.write(folder, example.failing)
         report = engine.check(discover([folder]), {contract_name: [rule.id]})
@@ -137,15 +137,15 @@ def _passing_sample(example: Example) -> _Sample:
         return _Sample("This passes:", f"{example.file} is not there.")
     if not isinstance(content, str):  # a picture or a script
         return _Sample("This passes:", f"{example.file} is as the rule describes.")
-    text_to_show = example.replaced_text or content  # there is no `replaced_text` where the whole file differs
-    lines = _whole_lines(content, text_to_show)
+    differing_text = example.replaced_text or content  # there is no `replaced_text` where the whole file differs
+    lines = _whole_lines(content, differing_text)
     return _Sample(f"This passes, in {example.file}:", textwrap.dedent(lines).strip("\n"))
 
 
 def _whole_lines(content: str, part: str) -> str:
-    """The lines of `content` on which `part` stands."""
+    """Returns the first occurrence of `part` in `content`, widened to whole lines."""
     start = content.index(part)
     end = start + len(part.rstrip("\n"))
-    rest_of_first_line = content[:start].rpartition("\n")[2]
-    rest_of_last_line = content[end:].partition("\n")[0]
-    return rest_of_first_line + content[start:end] + rest_of_last_line
+    start_of_first_line = content[:start].rpartition("\n")[2]
+    end_of_last_line = content[end:].partition("\n")[0]
+    return start_of_first_line + content[start:end] + end_of_last_line

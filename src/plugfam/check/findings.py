@@ -22,7 +22,7 @@ def from_problem(rule: str, severity: Severity, package: str, problem: Problem) 
         help=problem.help,
         related=tuple(span.locate(label) for span, label in problem.related),
         subject=problem.subject,
-        edits=tuple(edit for edit in problem.edits if not edit.is_idle),
+        edits=tuple(edit for edit in problem.edits if not edit.changes_nothing),
         fingerprint=fingerprint(problem),
         covered_lines=_lines_of(problem.covers) if problem.covers else range(0),
     )
@@ -32,24 +32,23 @@ def _lines_of(span: Span) -> range:
     return range(span.line, span.line + span.text.count("\n") + 1)
 
 
-def with_safe_edits(finding: Finding, package: Package) -> Finding:
-    """Takes away edits that would destroy what Git does not have, and says so in the help."""
-    obstacle = evidence.reason_not_to_edit(package, finding.edits)
-    if not obstacle:
+def without_unsafe_edits(finding: Finding, package: Package) -> Finding:
+    """Drops the finding's edits if Git could not undo them, as in a file that it ignores. The help then says why."""
+    why_unsafe = evidence.reason_not_to_edit(package, finding.edits)
+    if not why_unsafe:
         return finding
-    return finding._replace(help=f"{finding.help} {obstacle}", edits=())
+    return finding._replace(help=f"{finding.help} {why_unsafe}", edits=())
 
 
-def is_failure_to_run(finding: Finding) -> bool:
-    """Whether it says that a rule stopped early, at a file that it could not read or by crashing."""
+def is_crash_or_unreadable(finding: Finding) -> bool:
+    """Whether the finding says that a rule stopped early, by crashing or at a file that it could not read."""
     return finding.is_crash or finding.rule.endswith("/unreadable")
 
 
 def distinct(findings: list[Finding]) -> list[Finding]:
     """Returns the findings without exact repeats.
 
-    Where a file has the same fault in two places, the second gets a fingerprint of its own, so one ignore silences only
-    one.
+    The same fault in a second place of a file gets `-2` after its fingerprint, so that each needs its own ignore.
     """
     by_place: dict[object, Finding] = {}
     times_seen: Counter[object] = Counter()
@@ -66,10 +65,10 @@ def distinct(findings: list[Finding]) -> list[Finding]:
 
 
 def fingerprint(problem: Problem) -> str:
-    """A hash of what is wrong. Users store it in plugfam.toml, so what goes into it must not change.
+    """Returns a hash of the faulty text. Users store the hash in their ignores, so its recipe must never change.
 
-    It is made of the package's own text. No message goes in, so that we can reword them, and no line number or white
-    space, so that an unrelated edit leaves it as it is.
+    The message is left out, so that we can reword it. So are line numbers and white space, so that an ignore survives
+    an unrelated edit of the file.
     """
     from hashlib import sha256
 

@@ -48,19 +48,19 @@ def apply(data: bytes, edits: Iterable[Edit]) -> bytes:
 
 
 def changes(edits: Iterable[Edit]) -> dict[str, Change]:
-    """Returns what one pass of edits makes of each file, by path."""
+    """Applies the edits in memory, and returns each file's old and new bytes, by path."""
     edits_by_path = defaultdict(list)
     for edit in edits:
         edits_by_path[edit.path].append(edit)
     changes_by_path = {}
     for path, file_edits in edits_by_path.items():
-        original = file_edits[0].original  # the same in each of them
+        original = file_edits[0].original  # every edit of a file carries the same original bytes
         changes_by_path[path] = Change(path, original, apply(original or b"", file_edits))
     return changes_by_path
 
 
 def combined(earlier: dict[str, Change], later: dict[str, Change]) -> dict[str, Change]:
-    """Returns two passes as one. `later` was worked out over the files as `earlier` leaves them."""
+    """Merges two rounds of changes. A file in both keeps its first `before` and its last `after`."""
     both = dict(earlier)
     for path, change in later.items():
         if path in earlier:
@@ -105,7 +105,7 @@ def write(root: Path, change: Change) -> str | None:
         return f"{change.path} lies outside the repository, and was left alone."
     try:
         current = target.read_bytes() if target.exists() else None
-        if current == change.after:  # the same file, under a second name
+        if current == change.after:  # written already, as happens when two paths are links to one file
             return None
         if current != change.before:
             return f"{change.path} has changed since it was read, and was left alone. Run this again."
@@ -130,9 +130,9 @@ def _create(target: Path, data: bytes) -> None:
 
 
 def _update(target: Path, before: bytes, after: bytes) -> None:
-    """Gives an existing file its new bytes: in one step where that keeps its links and owner, else in place."""
-    has_other_names = target.stat().st_nlink > 1  # a new file would part it from its hard links
-    if has_other_names or not _replace(target, after):
+    """Writes an existing file: atomically if that keeps its hard links and its owner, and otherwise in place."""
+    has_hard_links = target.stat().st_nlink > 1
+    if has_hard_links or not _replace(target, after):
         _write_in_place(target, before, after)
 
 

@@ -29,7 +29,7 @@ def share(
         steps_shown = 0
         for index, result in queue.results():
             results[index] = result
-            while steps_shown <= index:  # each earlier item is done, or another process is at it
+            while steps_shown <= index:  # the workers report no progress, so count the items that they took, too
                 progress()
                 steps_shown += 1
         for pipe in result_pipes:
@@ -45,7 +45,7 @@ def share(
 
 
 class _Queue(Generic[Item, Result]):
-    """The items that no process has taken yet. It is a pipe with a byte for each batch, which only one can read."""
+    """The items that no process has taken yet."""
 
     def __init__(self, work: Callable[[Item], Result], items: Sequence[Item], on_exit: ExitStack) -> None:
         """Cuts the items into batches, and writes each batch's number, as one byte, into a pipe.
@@ -89,9 +89,10 @@ def _start_worker(queue: _Queue[Item, Result], on_exit: ExitStack) -> BinaryIO:
 
 
 def _work_and_exit(queue: _Queue[Item, Result], write_end: int) -> NoReturn:
+    """Runs in a forked worker: works through the queue, sends the results to the parent, and exits."""
     try:
         signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
-        gc.freeze()  # no collection need go through what the worker inherited
+        gc.freeze()  # for speed: the garbage collector then skips the objects inherited from the parent
         results = dict(queue.results())
         _flush_output()
         with os.fdopen(write_end, "wb") as answer:

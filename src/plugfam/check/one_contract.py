@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from plugfam.check import required
-from plugfam.check.findings import distinct, from_problem, with_safe_edits
+from plugfam.check.findings import distinct, from_problem, without_unsafe_edits
 from plugfam.check.required import UnreadByRule
 from plugfam.model import Finding, Outcome, Refusal, Unreadable
 from plugfam.rules import AGREES, Contract, Problem, Rule, Unread
@@ -22,14 +22,16 @@ class ContractRun(NamedTuple):
 
 
 def run_contract(contract: Contract, rule_ids: list[str] | None, package: Package) -> ContractRun:
-    """Runs the rules that `rule_ids` names, or all where that is None."""
+    """Runs the contract on the package. `rule_ids` names the rules to run, and None means all of them."""
     try:
         reason = _why_skipped(contract, package)
     except Exception as error:
-        # "pass" here and below means only "not skipped". The caller makes it "fail" if an error outlasts the ignores.
-        return ContractRun(Outcome("pass"), [_from_exception(error, contract.name, package)], unread=[])
+        # "pass" means only "not skipped". The caller changes it to "fail" if an error is left after the ignores.
+        return ContractRun(Outcome("pass"), [_finding_for_exception(error, contract.name, package)], unread=[])
     if reason:
-        return ContractRun(Outcome("skip", reason=reason), required.not_adopted(contract, package, reason), unread=[])
+        return ContractRun(
+            Outcome("skip", reason=reason), required.errors_for_skip(contract, package, reason), unread=[]
+        )
 
     compared = 0
     findings: list[Finding] = []
@@ -40,11 +42,11 @@ def run_contract(contract: Contract, rule_ids: list[str] | None, package: Packag
     if compared or findings:
         return ContractRun(Outcome("pass", compared), distinct(findings), unread)
 
-    # No rule compared anything, which is an error if plugfam.toml requires the contract. That is not reported where
-    # --select or --ignore left rules out, or where a rule could not read a part, which gets an error of its own.
+    # No rule compared anything. That is an error if plugfam.toml requires the contract, with two exceptions: a rule
+    # that --select left out might have compared something, and an unread part gets an error of its own.
     ran_every_rule = rule_ids is None or len(rule_ids) == len(contract.rules)
     if ran_every_rule and not unread:
-        findings = required.not_adopted(contract, package, _NOTHING_TO_COMPARE)
+        findings = required.errors_for_skip(contract, package, _NOTHING_TO_COMPARE)
     return ContractRun(Outcome("skip", reason=_NOTHING_TO_COMPARE), findings, unread)
 
 
@@ -59,9 +61,9 @@ def _run_rule(rule: Rule, package: Package, findings: list[Finding], unread: lis
             compared += 1
             if verdict is not AGREES:
                 finding = from_problem(rule.id, rule.severity, package.label, verdict)
-                findings.append(with_safe_edits(finding, package))
+                findings.append(without_unsafe_edits(finding, package))
     except Exception as error:
-        findings.append(_from_exception(error, rule.id, package))
+        findings.append(_finding_for_exception(error, rule.id, package))
     return compared
 
 
@@ -81,19 +83,19 @@ def _why_skipped(contract: Contract, package: Package) -> str:
     return ""
 
 
-def _from_exception(error: Exception, rule_id: str, package: Package) -> Finding:
+def _finding_for_exception(error: Exception, rule_id: str, package: Package) -> Finding:
     """Returns the finding for a rule that raised: `unreadable` if a file is at fault, else `crashed`."""
     if isinstance(error, Refusal):  # bad config, which stops the whole run
         raise error
     contract = rule_id.partition("/")[0]
     if isinstance(error, Unreadable):
-        return from_problem(f"{contract}/unreadable", "error", package.label, _unreadable(error))
+        return from_problem(f"{contract}/unreadable", "error", package.label, _problem_for_unreadable(error))
     hint = "This is a fault of the rule, not of your package. Report it; `--ignore` leaves the rule out."
     problem = Problem(package.span, f"`{rule_id}` crashed: {error!r}", hint)
     return from_problem(f"{contract}/crashed", "error", package.label, problem)
 
 
-def _unreadable(error: Unreadable) -> Problem:
+def _problem_for_unreadable(error: Unreadable) -> Problem:
     """Returns the problem for a file that cannot be read.
 
     Ignoring that problem hides every fault in the file. So the file's bytes go into `details`, which makes the ignore

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from plugfam.check import registry, required
-from plugfam.check.findings import distinct, is_failure_to_run
+from plugfam.check.findings import distinct, is_crash_or_unreadable
 from plugfam.check.one_contract import ContractRun, run_contract
 from plugfam.check.registry import Selection
 from plugfam.model import Finding, Outcome, PackageResult
@@ -26,11 +26,11 @@ class PackageRun(NamedTuple):
 def judge(package: Package, selection: Selection) -> PackageRun:
     """Runs the selected contracts on the package, one after another."""
     runs = [_judge_by_contract(package, name, rule_ids) for name, rule_ids in selection.items()]
-    return joined(package, runs)
+    return merge_runs(package, runs)
 
 
-def joined(package: Package, runs: list[PackageRun]) -> PackageRun:
-    """Merges several runs on one package, each of other contracts, into one."""
+def merge_runs(package: Package, runs: list[PackageRun]) -> PackageRun:
+    """Merges the runs of different contracts on the same package into one run."""
     outcomes: dict[str, Outcome] = {}
     findings: list[Finding] = []
     ignores_used: list[IgnoreKey] = []
@@ -53,11 +53,11 @@ def _judge_by_contract(package: Package, name: str, rule_ids: list[str] | None) 
     ignores_used: list[IgnoreKey] = []
     reported = remove_ignored(run.findings, package, ignores_used)
     # A run that was cut short may have missed findings, so its ignores must not be reported as unused.
-    is_cut_short = any(is_failure_to_run(finding) for finding in run.findings)
+    is_cut_short = any(is_crash_or_unreadable(finding) for finding in run.findings)
     if run.unread and _has_error(reported):
-        is_cut_short = True  # the error is the likely cause of the unread parts, and the contract fails anyway
+        is_cut_short = True  # no errors for the unread parts: the contract fails already, likely for the same cause
     elif run.unread:
-        missing_parts = required.parts_not_compared(contract, package, run.unread)
+        missing_parts = required.errors_for_unread_parts(contract, package, run.unread)
         reported += remove_ignored(distinct(missing_parts), package, ignores_used)
     result = _result(package, {name: _outcome(run, reported)})
     return PackageRun(result, reported, ignores_used, cut_short={name} if is_cut_short else set())
@@ -85,13 +85,13 @@ def _has_error(findings: list[Finding]) -> bool:
 
 
 def _outcome(run: ContractRun, reported: list[Finding]) -> Outcome:
-    """Returns the contract's cell in the matrix. `reported` has the findings that no ignore silenced."""
-    left_out = [f"{unread.part}: {unread.why} ({unread.at.where})" for _rule_id, unread in run.unread]
+    """Returns whether the contract passed, and what it did not compare. `reported` has the findings not ignored."""
+    not_compared = [f"{unread.part}: {unread.why} ({unread.at.where})" for _rule_id, unread in run.unread]
     for finding in run.findings:
-        # An ignore does not make a file readable, so the report still says what was left out.
-        if is_failure_to_run(finding) and finding not in reported:
-            left_out.append(f"{finding.at.path}: {finding.message}")
-    outcome = run.outcome._replace(unread=tuple(dict.fromkeys(left_out)))
+        # Even if an ignore silences "this file is unreadable", the report must say that the file was not compared.
+        if is_crash_or_unreadable(finding) and finding not in reported:
+            not_compared.append(f"{finding.at.path}: {finding.message}")
+    outcome = run.outcome._replace(unread=tuple(dict.fromkeys(not_compared)))
     if _has_error(reported):
         return outcome._replace(status="fail", reason="")
     return outcome
@@ -105,10 +105,10 @@ def _one_for_each_cause(findings: list[Finding], package: Package) -> list[Findi
     stale_blocks = [finding for finding in findings if finding.covered_lines]
     by_cause: dict[object, Finding] = {}
     for finding in findings:
-        if any(_covers(block, finding) for block in stale_blocks):
+        if any(_is_inside_stale_block(block, finding) for block in stale_blocks):
             continue
         # Each contract reports an unreadable file under its own rule id, so the id must not tell those apart.
-        rule = "any rule" if is_failure_to_run(finding) else finding.rule
+        rule = "any rule" if is_crash_or_unreadable(finding) else finding.rule
         cause = (rule, finding.at, finding.message)
         # The first finding of a cause is kept, but a broken manifest belongs under the contract about manifests.
         is_preferred = finding.contract == _MANIFEST_CONTRACT and finding.at.path == package.span.source.path
@@ -117,8 +117,8 @@ def _one_for_each_cause(findings: list[Finding], package: Package) -> list[Findi
     return list(by_cause.values())
 
 
-def _covers(covering: Finding, finding: Finding) -> bool:
-    """Whether one of the finding's places is in the lines that `covering` says must be written anew."""
-    if finding.covered_lines or is_failure_to_run(finding):
+def _is_inside_stale_block(block: Finding, finding: Finding) -> bool:
+    """Whether the finding points into `block`, a generated part of a doc that must be written anew anyway."""
+    if finding.covered_lines or is_crash_or_unreadable(finding):  # always report a block itself, or a failed rule
         return False
-    return any(place.path == covering.at.path and place.line in covering.covered_lines for place in finding.places)
+    return any(place.path == block.at.path and place.line in block.covered_lines for place in finding.places)

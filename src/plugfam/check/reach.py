@@ -22,8 +22,8 @@ _PATH_UP = Regex(rb"""\.\./[^\s"'`()<>#?\\]*""")
 _ANY_PATH = Regex(rb"""\.\.?/[^\s"'`()<>#?\\]*""")
 # `/api/rpc/acme.tools/search`
 _RPC_CALL = Regex(rb"/api/rpc/(?P<id>[^/\s]+)")
-_COPY_MARKER = b" PLUGIN-SPECIFIC "  # a file that has it is compared with its namesakes in other packages
-_NO_PATHS_INSIDE = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".pdf", ".wasm", ".woff2", ".zip", ".map", ".lock")
+_COPY_MARKER = b" PLUGIN-SPECIFIC "
+_SUFFIXES_NOT_SCANNED = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".pdf", ".wasm", ".woff2", ".zip", ".map", ".lock")
 
 
 class Reach:
@@ -37,9 +37,9 @@ class Reach:
         self.siblings: set[Package] = set(package.siblings_used)  # the other packages whose source its check reads
         self._package = package
         # The outside paths that it refers to: in lower case, and with no suffix, since `./a.js` may mean `a.ts`.
-        self._prefixes: set[str] = set()
-        # The `copies` contract compares these with other packages' files: the first by name, the second by path.
-        self._marked_names: set[str] = set()
+        self._referred_prefixes: set[str] = set()
+        # Files that the `copies` contract compares with other packages' files: by name, and by path.
+        self._names_of_marked_copies: set[str] = set()
         self._copies = package.config.copied_paths(package)
         self._rpc_ids: set[str] = set()  # the `acme.tools` of each `/api/rpc/acme.tools/search` in its docs
         # What was followed already, so that a cycle ends.
@@ -59,20 +59,20 @@ class Reach:
         return (
             is_under(path, package.path)
             or is_under(package.path, path)  # Git names a changed submodule, or a link to a folder, as one file
-            or _is_shared_from_above(path, package)
+            or _applies_from_folder_above(path, package)
             or self._is_referred_to(path)
             or self._is_copy(path)
         )
 
     def _is_referred_to(self, path: str) -> bool:
         """Whether the package refers to this file, or to something below it."""
-        if path.lower().startswith(tuple(self._prefixes)):
+        if path.lower().startswith(tuple(self._referred_prefixes)):
             return True
-        return any(is_under(prefix, path.lower()) for prefix in self._prefixes)
+        return any(is_under(prefix, path.lower()) for prefix in self._referred_prefixes)
 
     def _is_copy(self, path: str) -> bool:
         """Whether the `copies` contract compares this file with one of the package's own."""
-        if posixpath.basename(path) in self._marked_names:
+        if posixpath.basename(path) in self._names_of_marked_copies:
             return True
         return any(ends_with_path(path, copy) for copy in self._copies)
 
@@ -102,31 +102,31 @@ class Reach:
             self._scan_folder(subfolder)
 
     def _scan_file(self, path: str, path_pattern: Regex[bytes]) -> None:
-        """Records what the file can make a check read: its copies, the RPC ids that it calls, and each path in it."""
+        """Records the outside files that this file can lead a check to. `path_pattern` finds the paths in its text."""
         files = self._package.files
         if files.is_link(path):
             self._follow_link(path)
-        if path.lower().endswith(_NO_PATHS_INSIDE) or not files.is_file(path):
+        if path.lower().endswith(_SUFFIXES_NOT_SCANNED) or not files.is_file(path):
             return
         data = files.read(path).data
         if _COPY_MARKER in data:  # such a file is compared with the files of the same name in other packages
-            self._marked_names.add(posixpath.basename(path))
-        if path.lower().endswith((".md", ".mdx")):
+            self._names_of_marked_copies.add(posixpath.basename(path))
+        if path.lower().endswith((".md", ".mdx")):  # a doc's example may call another plugin
             self._rpc_ids.update(call["id"].decode(errors="replace") for call in _RPC_CALL.finditer(data))
         if path.lower().endswith(".md") and b"github" in data:  # a link by URL may point into this repository
-            self._follow_full_addresses(data)
+            self._follow_github_urls(data)
         for found in set(path_pattern.findall(data)):
             written = unquote(found.decode(errors="replace"))
             self._follow(join(folder_of(path), written))
             if path.endswith(".json"):  # in hooks.json, a command's path is relative to the package's folder
                 self._follow(join(self._package.path, written))
 
-    def _follow_full_addresses(self, data: bytes) -> None:
-        """Follows each link by GitHub URL, whose path starts at the repository's top."""
+    def _follow_github_urls(self, data: bytes) -> None:
+        """Follows each link such as `https://github.com/acme/kit/blob/main/a.md#usage` to its file, a.md."""
         files = self._package.files
         for address in FULL_ADDRESS.finditer(data):
-            from_top = re.split("[#?]", address["path"].decode(errors="replace"))[0]
-            target = os.path.relpath(files.repository / unquote(from_top).lstrip("/"), files.root)
+            path_in_repository = re.split("[#?]", address["path"].decode(errors="replace"))[0]
+            target = os.path.relpath(files.repository / unquote(path_in_repository).lstrip("/"), files.root)
             self._follow(target.replace(os.sep, "/"))
 
     def _follow(self, target: str) -> None:
@@ -136,7 +136,7 @@ class Reach:
         self._followed_paths.add(target)
         self._follow_link(target)
         without_suffix, _ = posixpath.splitext(target)  # an import of `a.js` may mean `a.ts`
-        self._prefixes.add(without_suffix.lower())
+        self._referred_prefixes.add(without_suffix.lower())
         if target.lower().endswith(".md"):  # a check may open a linked doc, but does not follow that doc's own links
             return
         for member in self._package.family:
@@ -173,7 +173,7 @@ class Reach:
         real_path = os.path.relpath(absolute_path, files.root).replace(os.sep, "/")
         if real_path == path:
             return
-        self._prefixes.add("" if real_path == "." else real_path.lower())  # every path starts with ""
+        self._referred_prefixes.add("" if real_path == "." else real_path.lower())  # every path starts with ""
         if files.is_folder(path) and real_path not in self._followed_folder_links:
             self._followed_folder_links.add(real_path)
             self._scan_folder(path)
@@ -183,7 +183,7 @@ def _before_first_dot(name: str) -> str:
     return name.partition(".")[0]
 
 
-def _is_shared_from_above(path: str, package: Package) -> bool:
+def _applies_from_folder_above(path: str, package: Package) -> bool:
     """Whether the file applies to all packages below its folder, as a lock file, a config or the README does."""
     # Any other doc above the package matters only if the package links to it, which the caller tests separately.
     if path.lower().endswith(".md") and posixpath.basename(path).lower() != "readme.md":

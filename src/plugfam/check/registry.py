@@ -137,8 +137,9 @@ def select(wanted: Sequence[str] = (), unwanted: Sequence[str] = ()) -> Selectio
             continue
         load(name)  # only to fail now, before any work, if the contract cannot be imported
         is_wanted_whole = not wanted or name in wanted
-        if is_wanted_whole and name not in map(_contract_of, unwanted):
-            selection[name] = None  # listing the ids would import the rules, which a skipped contract never needs
+        has_unwanted_rule = name in map(_contract_of, unwanted)
+        if is_wanted_whole and not has_unwanted_rule:
+            selection[name] = None  # not a list of ids, which would import the rules even if every package skips them
             continue
         chosen = [rule_id for rule_id in rule_ids(name) if rule_id not in unwanted]
         if not is_wanted_whole:

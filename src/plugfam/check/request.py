@@ -35,7 +35,7 @@ class CheckRequest(NamedTuple):
         """Checks, and with --fix or --add-ignores also writes."""
         if self.fix or self.ignore_reason:
             return self._write(self.preview())
-        return self._check({}, is_only_check=True)
+        return self._check({}, is_last_check=True)
 
     def preview(self) -> Fixed:
         """What --fix or --add-ignores would change. Nothing is written."""
@@ -43,7 +43,7 @@ class CheckRequest(NamedTuple):
 
         return fix.in_memory(self._check)
 
-    def _check(self, overlay: Mapping[str, bytes], *, is_only_check: bool = False) -> Report:
+    def _check(self, overlay: Mapping[str, bytes], *, is_last_check: bool = False) -> Report:
         """Runs one check, in which `overlay` (new bytes, by path) stands in for the files that a fix has changed."""
         selection = registry.select(self.select, self.ignore)
         family = find_family(self.paths, self.packages, self.changed, overlay)
@@ -51,10 +51,10 @@ class CheckRequest(NamedTuple):
             family = family.without_search()
         with self.progress(len(family.packages) + len(family.marketplaces)) as step:
             report = engine.check(
-                family, selection, step, with_pictures=self.with_pictures, is_only_check=is_only_check
+                family, selection, step, with_pictures=self.with_pictures, is_last_check=is_last_check
             )
         if family.packages:
-            report = _require_comparison(report, family, selection)
+            report = _fail_if_nothing_compared(report, family, selection)
         else:  # only --changed can leave no package, and that is no failure
             report = report._replace(notes=(f"No package has changed since {self.changed}.",))
         if self.ignore_reason:  # --add-ignores
@@ -76,7 +76,7 @@ class CheckRequest(NamedTuple):
                 refusals.append(refusal)
             else:
                 written.append(f"Wrote {change.path}")
-        if refusals:  # the disk is not as the fixes in memory left it
+        if refusals:  # `fixed.report` assumes that every file was written, so check what is really on disk
             report = self._check({})
             return report._replace(notes=(*report.notes, *written, *refusals))
         notes = [*fixed.report.notes, *written]
@@ -108,11 +108,11 @@ class CheckRequest(NamedTuple):
         return sum(baseline.fixes_a_package(finding) for finding in report.findings)
 
 
-def _require_comparison(report: Report, family: Family, selection: Selection) -> Report:
-    """Sets `is_empty`, which fails the run, if no rule compared anything: such a run proves nothing."""
-    report = engine.require_comparison(report)
+def _fail_if_nothing_compared(report: Report, family: Family, selection: Selection) -> Report:
+    """Fails the run if no rule compared anything, since such a run proves nothing."""
+    report = engine.fail_if_nothing_compared(report)
     # --changed must not fail where a full run would pass. So see whether the unchanged packages compare something.
-    if report.is_empty and family.left_out:
-        others = engine.check(Family(family.root, list(family.left_out)), selection)
-        return report._replace(is_empty=engine.require_comparison(others).is_empty)
+    if report.compared_nothing and family.left_out:
+        unchanged = engine.check(Family(family.root, list(family.left_out)), selection)
+        return report._replace(compared_nothing=engine.fail_if_nothing_compared(unchanged).compared_nothing)
     return report

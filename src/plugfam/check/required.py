@@ -14,7 +14,7 @@ class UnreadByRule(NamedTuple):
     part: Unread
 
 
-def not_adopted(contract: Contract, package: Package, reason: str) -> list[Finding]:
+def errors_for_skip(contract: Contract, package: Package, reason: str) -> list[Finding]:
     """Returns an error if the contract, which was skipped for `reason`, is required of the package."""
     requirement = _requirement(contract, package)
     if requirement is None:
@@ -25,7 +25,7 @@ def not_adopted(contract: Contract, package: Package, reason: str) -> list[Findi
     return [from_problem(f"{contract.name}/required", "error", package.label, problem)]
 
 
-def parts_not_compared(contract: Contract, package: Package, unread: list[UnreadByRule]) -> list[Finding]:
+def errors_for_unread_parts(contract: Contract, package: Package, unread: list[UnreadByRule]) -> list[Finding]:
     """Returns an error for each part that a rule could not compare, if the contract is required of the package."""
     requirement = _requirement(contract, package)
     if requirement is None:
@@ -48,14 +48,14 @@ def _requirement(contract: Contract, package: Package) -> Node | None:
     for names in package.config.sections("require", package):
         is_in_package_table = names.path[0] == "packages"
         for name in names:
-            if name.text == contract.name and (is_in_package_table or _is_bound_by_top_level(contract, package)):
+            if name.text == contract.name and (is_in_package_table or _top_level_require_applies(contract, package)):
                 return name
     return None
 
 
-def _is_bound_by_top_level(contract: Contract, package: Package) -> bool:
+def _top_level_require_applies(contract: Contract, package: Package) -> bool:
     """Whether a `require` at the top of plugfam.toml applies to the package. It is meant for plugins, not libraries."""
-    if package.is_only_marketplace:
+    if package.is_only_marketplace:  # a folder that only lists plugins
         return False
     is_plugin = package.kind != "other"
     if is_plugin:

@@ -19,7 +19,7 @@ def find_family(
     try:
         family = discover(paths, overlay).only(packages)
     except NoPackage as refusal:
-        raise _with_plugins_named(refusal) from None
+        raise _with_hints_on_stray_plugins(refusal) from None
     if changed is None:
         return family
 
@@ -41,7 +41,7 @@ def find_package(name_or_folder: str) -> Package:
     return packages[0]
 
 
-def _with_plugins_named(refusal: NoPackage) -> Refusal:
+def _with_hints_on_stray_plugins(refusal: NoPackage) -> Refusal:
     """Adds to "No package found" a line for each plugin that lies where discovery does not look."""
     lines = [str(refusal)]
     lines += [f"{plugin.message}." for plugin in unchecked.find(refusal.start, []) if not plugin.excuse]

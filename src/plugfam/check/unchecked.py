@@ -27,21 +27,21 @@ class Unchecked(NamedTuple):
     excuse: str = ""  # why it need not be checked, if there is a reason
 
 
-def find(start: Package, family: list[Package]) -> list[Unchecked]:
-    """Returns the plugins under `start` that are none of `family`, and the folders that could not be searched."""
-    search = _PluginSearch(start, family)
-    search.visit(start.path, start.files)
+def find(search_root: Package, family: list[Package]) -> list[Unchecked]:
+    """Returns the plugins under `search_root` that are none of `family`, and the folders that could not be searched."""
+    search = _PluginSearch(search_root, family)
+    search.visit(search_root.path, search_root.files)
     return search.found
 
 
 class _PluginSearch:
-    def __init__(self, start: Package, family: list[Package]) -> None:
+    def __init__(self, search_root: Package, family: list[Package]) -> None:
         self.found: list[Unchecked] = []
-        self._start = start
+        self._search_root = search_root
         self._family = family
-        self._checked = {package.path for package in family if _is_checked(package)}
+        self._checked_folders = {package.path for package in family if _is_really_checked(package)}
         self._manifest_file_names = {posixpath.basename(name) for name in manifests.roles()}
-        self._tops: dict[Files, Package] = {}  # each repository's top, which caches its ignore files
+        self._repository_roots: dict[Files, Package] = {}  # see `_is_ignored_by_git`
 
     def visit(self, folder: str, files: Files) -> None:
         """Searches a folder and all below it."""
@@ -50,23 +50,23 @@ class _PluginSearch:
             subfolders = files.subfolders(folder)
         except Unreadable as error:
             message = f"{error.message}, so a plugin in it would not be found"
-            self._add(Unchecked(error.span, folder, message, error.help), files)
+            self._record(Unchecked(error.span, folder, message, error.help), files)
             return
         if ".git" in names and files.root / folder != files.repository:  # a nested checkout has its own ignore files
             files = files.in_repository(files.root / folder)
         for name in sorted(self._manifest_file_names.intersection(names)):
             for unchecked in self._unchecked_in(join(folder, name), files):
-                self._add(unchecked, files)
+                self._record(unchecked, files)
         for subfolder in subfolders:
-            # A folder that Git ignores, and tracks nothing of, is build output and not worth the walk.
-            is_skipped = ".gitignore" in names and self._is_ignored(subfolder, files)
+            # Ignored folders are build output, and not worth the walk. For speed, ask only beside a .gitignore.
+            is_skipped = ".gitignore" in names and self._is_ignored_by_git(subfolder, files)
             if not is_skipped:
                 self.visit(subfolder, files)
 
-    def _add(self, unchecked: Unchecked, files: Files) -> None:
+    def _record(self, unchecked: Unchecked, files: Files) -> None:
         """Records the plugin or folder, with any reason why it need not be checked, unless Git ignores it."""
-        if not self._is_ignored(unchecked.at.source.path, files):
-            excuse = plugin_search.reason_to_skip(unchecked.folder, self._start.path, self._checked)
+        if not self._is_ignored_by_git(unchecked.at.source.path, files):
+            excuse = plugin_search.reason_to_skip(unchecked.folder, self._search_root.path, self._checked_folders)
             self.found.append(unchecked._replace(excuse=excuse))
 
     def _unchecked_in(self, path: str, files: Files) -> Iterator[Unchecked]:
@@ -75,19 +75,19 @@ class _PluginSearch:
             return
         for manifest in manifests.manifests_at(path):  # none for a `plugin.json` outside a host's folder
             # The other role is "marketplace": a list of plugins, which is no plugin itself.
-            is_unchecked = manifest.role == "package" and manifest.folder not in self._checked
+            is_unchecked = manifest.role == "package" and manifest.folder not in self._checked_folders
             if is_unchecked and self._is_plugin(manifest, files):
                 message = f"The plugin of {path} is not checked"
                 yield Unchecked(Source(path, b"").span(), manifest.folder, message, _HELP)
 
     def _is_plugin(self, manifest: ManifestFile, files: Files) -> bool:
-        """Whether the manifest is a plugin's. One that cannot be read counts as such, so that it is not passed over."""
-        package = Package(manifest.folder, files, self._start.config)
+        """Whether the manifest describes a plugin. An unreadable manifest counts as one, so that none is missed."""
+        package = Package(manifest.folder, files, self._search_root.config)
         if hosts.is_package_managers_manifest(manifest.name):
             return self._is_plugin_by_content(package)
         # `a/.acme-plugin/plugin.json` describes the package `a`. If `a` is checked, it is no second plugin.
-        is_hidden = package.folder.name.startswith(".")
-        if is_hidden and join(package.path, "..") in self._checked:
+        is_in_dot_folder = package.folder.name.startswith(".")
+        if is_in_dot_folder and join(package.path, "..") in self._checked_folders:
             return False
         try:
             return bool(manifests.hosts_of(package, is_used=False))
@@ -106,43 +106,43 @@ class _PluginSearch:
             is_workspace = has_members or packagers.member_patterns(package)
             if is_workspace and not manifests.is_package_itself(package):  # it only holds other packages
                 return False
-            return bool(manifests.hosts_of(package, is_used=self._is_used(package)))
+            return bool(manifests.hosts_of(package, is_used=self._is_dependency(package)))
         except Unreadable as error:  # it does not parse, so go by whether its text has a word such as "opencode"
-            readers = [host for host in hosts.installed() if host.takes_npm_packages]
-            return any(error.span.source.has(host.kind.encode()) for host in readers)
+            npm_hosts = [host for host in hosts.installed() if host.takes_npm_packages]
+            return any(error.span.source.has(host.kind.encode()) for host in npm_hosts)
 
     def _has_entry_of_checked_package(self, package: Package) -> bool:
-        """Whether a checked package's `main` is this one's too, so that both manifests describe one plugin."""
+        """Whether this package has the same `main` file as a checked package, so that both are one plugin."""
         main = package.manifest["main"].text
         for member in self._family:
-            with suppress(Unreadable):  # that package's own finding
+            with suppress(Unreadable):  # the member's own check reports that
                 if main and join(member.path, member.manifest["main"].text) == join(package.path, main):
                     return True
         return False
 
-    def _is_used(self, package: Package) -> bool:
-        """Whether a package of the family depends on it."""
+    def _is_dependency(self, package: Package) -> bool:
+        """Whether one of the checked packages depends on this package."""
         name = package.manifest["name"].text
         for member in self._family:
-            with suppress(Unreadable):  # that package's own finding
+            with suppress(Unreadable):  # the member's own check reports that
                 if any(dependency.key == name for dependency in member.dependencies):
                     return True
         return False
 
-    def _is_ignored(self, path: str, files: Files) -> bool:
+    def _is_ignored_by_git(self, path: str, files: Files) -> bool:
         """Whether Git ignores the file or folder, so that a clone would not have it."""
-        if files not in self._tops:
+        if files not in self._repository_roots:
             # One Package for each repository's root folder, so that its .gitignore files are parsed only once.
-            self._tops[files] = Package(files.top, files, self._start.config)
+            self._repository_roots[files] = Package(files.top, files, self._search_root.config)
         try:
-            return not is_in_clone(self._tops[files], posixpath.relpath(path, files.top))
+            return not is_in_clone(self._repository_roots[files], posixpath.relpath(path, files.top))
         except Unreadable:  # in doubt, search it
             return False
 
 
-def _is_checked(package: Package) -> bool:
-    """Whether any contract will look at the package's plugin. None does if it has only a plugfam.toml."""
+def _is_really_checked(package: Package) -> bool:
+    """Whether the contracts have something to check in the package, which may be just a folder with a plugfam.toml."""
     try:
         return bool(package.hosts) or manifests.has_manifest(package) or package.has(hosts.PLUGIN_HOOKS_FILE)
     except Unreadable:
-        return True  # its own check fails
+        return True  # the package's own check reports the broken file

@@ -1,7 +1,7 @@
 """Reports config/unchecked-plugin for each plugin in the tree that is in none of the checked packages."""
 
 from plugfam.check import registry, unchecked
-from plugfam.check.findings import distinct, from_problem, is_failure_to_run
+from plugfam.check.findings import distinct, from_problem, is_crash_or_unreadable
 from plugfam.check.one_package import remove_ignored
 from plugfam.check.unused_ignores import unused_ignore
 from plugfam.model import Finding, Location, Report
@@ -20,12 +20,12 @@ def with_unchecked_plugins(report: Report, family: Family) -> Report:
     excused: list[str] = []
     ignores_used: list[IgnoreKey] = []
     # A folder that cannot be read may have been reported by a contract already.
-    already_reported = {finding.at for finding in findings if is_failure_to_run(finding)}
-    for start in family.start_folders:
-        found, excuses = _search(start, already_reported)
-        kept = remove_ignored(found, start, ignores_used)
+    already_reported = {finding.at for finding in findings if is_crash_or_unreadable(finding)}
+    for search_root in family.start_folders:
+        found, excuses = _search(search_root, already_reported)
+        kept = remove_ignored(found, search_root, ignores_used)
         findings += kept
-        findings += _unused_ignores(start, ignores_used)
+        findings += _unused_ignores(search_root, ignores_used)
         excused += excuses
         silenced = set(found).difference(kept)
         excused += [f"{finding.at.path} is not checked: an ignore says so." for finding in found if finding in silenced]
@@ -36,11 +36,11 @@ def with_unchecked_plugins(report: Report, family: Family) -> Report:
     )
 
 
-def _search(start: Package, already_reported: set[Location]) -> tuple[list[Finding], list[str]]:
-    """Returns a finding for each plugin below `start` that must be checked, and a line for each that need not be."""
+def _search(search_root: Package, already_reported: set[Location]) -> tuple[list[Finding], list[str]]:
+    """Returns a finding for each unchecked plugin, and a note for each that needs no check, such as a fixture."""
     findings = []
     excuses = []
-    for plugin in unchecked.find(start, start.family):
+    for plugin in unchecked.find(search_root, search_root.family):
         if plugin.excuse:
             excuses.append(f"{plugin.at.source.path} is not checked: it is {plugin.excuse}.")
         elif plugin.at.locate() not in already_reported:
@@ -49,13 +49,13 @@ def _search(start: Package, already_reported: set[Location]) -> tuple[list[Findi
     return distinct(findings), excuses
 
 
-def _unused_ignores(start: Package, ignores_used: list[IgnoreKey]) -> list[Finding]:
+def _unused_ignores(search_root: Package, ignores_used: list[IgnoreKey]) -> list[Finding]:
     """Returns a finding for each ignore of config/unchecked-plugin that silenced nothing."""
     # If only a subfolder was searched, an ignore may still be needed for a plugin outside that subfolder.
-    if start.path != start.config.folder:
+    if search_root.path != search_root.config.folder:
         return []
     findings = []
-    for ignore in start.config.ignores:
+    for ignore in search_root.config.ignores:
         if ignore.rule == registry.UNCHECKED_PLUGIN and ignore.key not in ignores_used:
-            findings.append(unused_ignore(ignore, start))
+            findings.append(unused_ignore(ignore, search_root))
     return findings

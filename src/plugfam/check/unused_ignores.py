@@ -1,7 +1,7 @@
 """Reports config/unused-ignore for each `[[ignore]]` in plugfam.toml that no longer silences any finding."""
 
 from plugfam.check import registry
-from plugfam.check.findings import from_problem, with_safe_edits
+from plugfam.check.findings import from_problem, without_unsafe_edits
 from plugfam.check.one_package import PackageRun, judge
 from plugfam.check.registry import Selection
 from plugfam.model import Finding
@@ -18,11 +18,11 @@ def unused_ignore(ignore: Ignore, package: Package) -> Finding:
     if ignore.node["fingerprint"]:
         hint += " If its finding has only changed, `--add-ignores` records that anew."
     problem = Problem(ignore.node["rule"].span, message, hint, edits=ignore.removal())
-    return with_safe_edits(from_problem(registry.UNUSED_IGNORE, "error", package.label, problem), package)
+    return without_unsafe_edits(from_problem(registry.UNUSED_IGNORE, "error", package.label, problem), package)
 
 
-def _with_relatives(packages: list[Package]) -> list[Package]:
-    """Returns the packages' whole family, and also those of them that only hold a marketplace and so are in none."""
+def _with_rest_of_family(packages: list[Package]) -> list[Package]:
+    """Returns the packages and all others of their family. Some of `packages`, such as marketplaces, are in none."""
     if not packages:
         return []
     return list(dict.fromkeys([*packages[0].family, *packages]))
@@ -33,7 +33,7 @@ class UnusedIgnores:
 
     def __init__(self, family: Family, selection: Selection, runs: list[PackageRun]) -> None:
         self._family = family
-        self._members = _with_relatives(family.packages)
+        self._members = _with_rest_of_family(family.packages)
         self._selection = selection
         self._runs_by_path: dict[str, PackageRun] = {}
         self._used: set[IgnoreKey] = set()
@@ -46,12 +46,12 @@ class UnusedIgnores:
         a_package_of_each_config = {package.config: package for package in self._family.packages}
         for config, member in a_package_of_each_config.items():
             for ignore in config.ignores:
-                if ignore.key in self._used or not self._is_selected(ignore):
+                if ignore.key in self._used or not self._ran_rules_of(ignore):
                     continue
                 targets = [
                     package for package in self._members if package.config is config and ignore.may_apply_to(package)
                 ]
-                self._judge_unchanged(targets)  # this may add the ignore to `_used`
+                self._also_check_unchanged(targets)  # this may add the ignore to `_used`
                 if ignore.key not in self._used and self._ran_to_the_end(ignore, targets):
                     # A finding needs a package to stand under, even where the ignore is for none.
                     reported_under = targets[0] if targets else member
@@ -62,38 +62,36 @@ class UnusedIgnores:
         self._runs_by_path[run.result.path] = run
         self._used.update(run.ignores_used)
 
-    def _is_selected(self, ignore: Ignore) -> bool:
+    def _ran_rules_of(self, ignore: Ignore) -> bool:
         """Whether every rule that the ignore could silence was run."""
         # These rules reported more in an earlier release. An upgrade must not turn their old ignores into errors.
         if ignore.rule in RULES_WITH_SPARE_IGNORES:
             return False
         # The ignore also silences findings that have moved from its rule to other contracts, so those must run too.
-        if not all(self._is_selected_whole(contract) for contract in ignore.later_contracts):
+        if not all(self._ran_all_rules_of(contract) for contract in ignore.later_contracts):
             return False
         named_rules = self._selection.get(ignore.contract) or ()
-        return ignore.rule in named_rules or self._is_selected_whole(ignore.contract)
+        return ignore.rule in named_rules or self._ran_all_rules_of(ignore.contract)
 
-    def _is_selected_whole(self, contract: str) -> bool:
+    def _ran_all_rules_of(self, contract: str) -> bool:
         if contract not in self._selection:
             return False
         rule_ids = self._selection[contract]
         return rule_ids is None or len(rule_ids) == len(registry.load(contract).rules)
 
-    def _judge_unchanged(self, targets: list[Package]) -> None:
-        """Checks those of an ignore's packages that --changed left out, since it may still match a finding in one."""
+    def _also_check_unchanged(self, targets: list[Package]) -> None:
+        """Checks the ignore's packages that --changed left out, since the ignore may still be needed in those."""
         if not any(package.path in self._runs_by_path for package in targets):
-            return  # none of them has changed, so this run need not judge the ignore
+            return  # none of its packages has changed, so the ignore is not this branch's concern
         for package in targets:
             if package.path not in self._runs_by_path and package in self._family.left_out:
                 self._record(judge(package, self._selection))
 
     def _ran_to_the_end(self, ignore: Ignore, targets: list[Package]) -> bool:
-        """Whether the ignore's contract ran on each of these packages, with no crash and no unreadable file.
-
-        If it did not, the finding that the ignore is for may still be there, unseen.
-        """
+        """Whether the ignore's contract ran on each package with no crash or unreadable file to hide a finding."""
         for package in targets:
             run = self._runs_by_path.get(package.path)
-            if run is None or run.cut_short.intersection([ignore.contract, *ignore.later_contracts]):
+            contracts = [ignore.contract, *ignore.later_contracts]  # a finding may have moved to another contract
+            if run is None or run.cut_short.intersection(contracts):
                 return False
         return True

@@ -1,4 +1,4 @@
-"""Arguments in, exit status out. A command imports what it needs when it runs, so that `--help` is quick."""
+"""The `plugfam` command line. Each command's module is imported only when needed, so that start-up is quick."""
 
 import signal
 from importlib import import_module

@@ -58,7 +58,7 @@ def check_command(
     request = CheckRequest(
         paths=paths,
         select=_split_at_commas(select),
-        # That warning belongs to no contract. It is added below, after the check.
+        # The check knows no `release/missing-note` rule. `pull_request.review` adds that warning, below.
         ignore=[identifier for identifier in ignored if identifier != MISSING_NOTE],
         packages=packages,
         changed=changed,
@@ -70,14 +70,13 @@ def check_command(
     if diff:
         _print_preview(request)  # exits
     report = request.run()
-    # On a branch, also warn of missing release notes, and list what the branch changes in each plugin's tools, options
-    # and so on (its "surface").
+    # On a branch, also warn of missing release notes, and list the tools, options and so on that the branch changes.
     if changed and report.packages and not select:
         from plugfam.release import pull_request
 
-        warns = MISSING_NOTE not in ignored
-        with_surface = verbose or bool(os.environ.get("GITHUB_STEP_SUMMARY"))
-        report = pull_request.review(report, paths, changed, warns=warns, with_surface=with_surface)
+        warn_of_missing_notes = MISSING_NOTE not in ignored
+        list_changes = verbose or bool(os.environ.get("GITHUB_STEP_SUMMARY"))
+        report = pull_request.review(report, paths, changed, warns=warn_of_missing_notes, with_surface=list_changes)
     emit(report, format_name, output, verbose)
 
 
@@ -85,7 +84,7 @@ def _split_at_commas(values: tuple[str, ...]) -> list[str]:
     """Returns the single ids in `--select icons,codes --select hosts`: icons, codes and hosts."""
     identifiers = []
     for value in values:
-        identifiers += [identifier.strip() for identifier in value.strip(",").split(",")]
+        identifiers += [identifier.strip() for identifier in value.strip(",").split(",")]  # `icons,` is fine
     return identifiers
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import os
 import sys
 import time
@@ -114,7 +113,6 @@ def emit(report: Report, format_name: str | None, output: Path | None, verbose: 
         click.echo(on_screen.encode(), nl=False)
     if "github" in (screen_format, format_name):  # that format includes the summary on the run's page
         _append_step_summary(report)
-    gc.freeze()  # spares the collection that Python makes as it exits
     sys.exit(report.exit_status)
 
 

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from plugfam.release.verify import VerifiedPlan
 
 _STYLE_BY_MARK = {"✓": "pass", "!": "warning"}
-_OBJECTS_BETWEEN_COLLECTIONS = 200_000  # A release keeps most of what it parses, so collecting often finds nothing.
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 FOLDER = click.Path(file_okay=False, path_type=Path)
 dry_run_option = click.option("--dry-run", is_flag=True, help="Check everything, show the plan, and change nothing.")
@@ -51,7 +51,7 @@ def status_command(paths: tuple[Path, ...], format_name: str) -> None:
 @click.command("release")
 @click.argument("package", required=False)
 @click.argument("version", required=False)
-@click.option("--all", "every", is_flag=True, help="In place of PACKAGE: every package with something to release.")
+@click.option("--all", "take_all", is_flag=True, help="In place of PACKAGE: every package with something to release.")
 @dry_run_option
 @click.option("--push", is_flag=True, help="Push the branch and the tags: all or none.")
 @click.option("--accept-breaking", is_flag=True, help="Take a version that is too small a bump for what has changed.")
@@ -62,7 +62,7 @@ def release_command(
     *,
     package: str | None,
     version: str | None,
-    every: bool,
+    take_all: bool,
     dry_run: bool,
     push: bool,
     accept_breaking: bool,
@@ -76,25 +76,25 @@ def release_command(
     dependents. VERSION is one such as 1.2.3 or 2.0.0-rc.1, or patch, minor or major. Without it, the bump is the least
     that fits what has changed. After a failure, the same command finishes what is missing.
     """
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)  # for speed: a release keeps most of what it parses
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)  # for speed: collect garbage rarely, as there is little
     from plugfam.readers import globs
     from plugfam.release import Output, lookup, run
     from plugfam.release.plan import Options, Request
 
-    if every and not version:  # in `--all minor`, click has taken `minor` for PACKAGE
+    if take_all and not version:  # in `--all minor`, click has taken `minor` for PACKAGE
         package, version = None, package
-    if every == bool(package):
+    if take_all == bool(package):  # both, or neither
         raise click.UsageError("Give either PACKAGE or --all.")
-    version = _checked_version(version)
+    version = _parse_version_argument(version)
     if bump_only and stage:
         raise click.UsageError("--bump-only makes no tag, so there is nothing to --stage.")
     options = Options(
         push=push, live=not no_live, bump_only=bump_only, stage=stage, dry_run=dry_run, accept_breaking=accept_breaking
     )
-    output = Output(_tell, status_line)
+    output = Output(_print_lines, status_line)
 
     verified: VerifiedPlan | None
-    arguments: list[str]  # those of the command that the closing hint suggests
+    arguments: list[str]  # for the `plugfam release …` command that the closing hint suggests
     with _exit_on_failure():
         if package and not globs.is_glob(package):
             verified = run.release([Request(lookup.find_package(package), version)], options, output)
@@ -103,14 +103,14 @@ def release_command(
             verified = run.release_changed(lookup.find_packages(package), version, options, output)
             arguments = [package or "--all"]
     if not verified:
-        _tell("There is nothing to release.")
+        _print_lines("There is nothing to release.")
     elif dry_run:
-        _show_plan(verified)
+        _show_dry_run(verified)
     else:
-        _tell("\n" + run.next_step(verified.plan, arguments))
+        _print_lines("\n" + run.next_step(verified.plan, arguments))
 
 
-def _checked_version(version: str | None) -> str | None:
+def _parse_version_argument(version: str | None) -> str | None:
     from plugfam.release import SIZES, bump
 
     if version is None:
@@ -135,7 +135,7 @@ def notes_command(package: str, version: str | None) -> None:
     with _exit_on_failure():
         text = lookup.find_notes(package, version)
     if sys.stdout.isatty():
-        _tell(text.rstrip())
+        _print_lines(text.rstrip())
     else:  # for a file or a program, so byte for byte and in UTF-8
         click.echo(text.encode(), nl=False)
 
@@ -152,13 +152,13 @@ def publish_command(tags: tuple[str, ...], folder: Path | None, dry_run: bool) -
     """
     from plugfam.release import publish
 
-    if bool(tags) == bool(folder):
+    if bool(tags) == bool(folder):  # both, or neither
         raise click.UsageError("Give either TAG or --from DIR.")
     with _exit_on_failure():
         if tags:
-            publish.publish_tags(tags, _tell, dry_run=dry_run)
+            publish.publish_tags(tags, _print_lines, dry_run=dry_run)
         elif folder:
-            publish.publish_staged(folder, _tell, dry_run=dry_run)
+            publish.publish_staged(folder, _print_lines, dry_run=dry_run)
 
 
 @contextmanager
@@ -184,8 +184,8 @@ def _exit_on_failure() -> Iterator[None]:
         fail(str(error), 1)
 
 
-def _tell(text: str) -> None:
-    """Prints lines, each with its leading mark in colour."""
+def _print_lines(text: str) -> None:
+    """Prints the text safely. A `✓` or `!` at the start of a line gets its colour."""
     for raw_line in text.split("\n"):
         line = printable(raw_line)
         mark = line[:1]
@@ -194,7 +194,7 @@ def _tell(text: str) -> None:
         log(f"{line}\n")
 
 
-def _show_plan(verified: VerifiedPlan) -> None:
+def _show_dry_run(verified: VerifiedPlan) -> None:
     from plugfam.check import fix
     from plugfam.release.apply import steps
 
@@ -207,11 +207,11 @@ def _show_plan(verified: VerifiedPlan) -> None:
         _show_section("The notes", contents.notes.splitlines())
     say("")
     for step in steps(plan):
-        _tell(f"Would {step.to_do}")
+        _print_lines(f"Would {step.to_do}")
     say("This was a dry run: nothing has changed.")
 
 
 def _show_section(title: str, lines: Iterable[str]) -> None:
     say(paint(f"\n{title}", "bold"))
     for line in lines:
-        _tell(f"  {line}".rstrip())
+        _print_lines(f"  {line}".rstrip())

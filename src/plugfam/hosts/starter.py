@@ -47,7 +47,7 @@ class Starter(NamedTuple):
     install: str  # Markdown, for the README's Install section
     sections: str = ""  # more of the README, with headings
     takes_skill: bool = False  # it loads the skill that such hosts share, and `new_host` can test that
-    needs_own_tree: bool = False  # it installs from a tag that has the plugin at its root
+    needs_plugin_at_tag_root: bool = False  # it cannot install a plugin from a subfolder
     needs_license_file: bool = False
     entry: Mapping[str, Any] = {}  # the plugin's, in the host's marketplace
     new_marketplace: Mapping[str, Any] = {}  # that file without its `plugins`, for a family that has none

@@ -62,7 +62,7 @@ def prove_and_update(
     report = run.judge(family, visits)
     # A run that checked nothing is an error, except with --changed: a change may touch only packages with no host.
     if changed_since is None:
-        report = engine.require_comparison(report)
+        report = engine.fail_if_nothing_compared(report)
     if should_adopt:
         adopted = adopt.adoptions(discover_chosen, visits, hosts)
         notes += _write(family.root, adopted.changes)

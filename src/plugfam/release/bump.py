@@ -92,7 +92,7 @@ def _follows_by_link(package: Package, path: str, changed: Collection[str]) -> b
 
 
 def _as_changes(edits: Iterable[Edit]) -> dict[str, fix.Change]:
-    return fix.changes(edit for edit in edits if not edit.is_idle)
+    return fix.changes(edit for edit in edits if not edit.changes_nothing)
 
 
 def _edits_by_contracts(before: Package, after: Package) -> Iterator[Edit]:

@@ -8,7 +8,7 @@ from click import unstyle
 from plugfam.model import Finding, Report, plural
 from plugfam.readers.regex import Regex
 from plugfam.report import matrix, text
-from plugfam.report.parts import errors_first, fitting, verdict, where
+from plugfam.report.parts import errors_first, first_that_fit, verdict, where
 from plugfam.report.terminal import printable
 
 MAX_ANNOTATIONS = 10  # of each severity; GitHub drops the rest of a step's
@@ -37,7 +37,7 @@ def render(report: Report, columns: int = 100, *, verbose: bool = False) -> str:
 
 
 def inert(lines: str) -> str:
-    """Returns whole lines for the log, wrapped if need be so that the runner obeys no workflow command in them."""
+    """Returns log lines in which GitHub's runner obeys no command, such as an `::error` quoted from a package."""
     if not _COMMAND.search(lines):
         return lines
     token = os.urandom(16).hex()  # the lines cannot guess it, so they cannot switch commands back on
@@ -45,9 +45,9 @@ def inert(lines: str) -> str:
 
 
 def summary(report: Report, room: int = MAX_SUMMARY) -> str:
-    """Returns the step summary, in at most `room` bytes.
+    """Returns the Markdown for the run's summary page, in at most `room` bytes.
 
-    All that a package wrote stands in HTML blocks, where Markdown means nothing.
+    The templates put each package's own text inside HTML blocks, so that GitHub does not read it as Markdown.
     """
     from plugfam.report import templates
 
@@ -55,7 +55,7 @@ def summary(report: Report, room: int = MAX_SUMMARY) -> str:
     blocks = list(head)
     for finding in errors_first(report):
         blocks.append(templates.render("summary-finding.html.jinja", finding=finding, emoji=_EMOJI))
-    kept = fitting(blocks, room - _ROOM_FOR_NOTICE)
+    kept = first_that_fit(blocks, room - _ROOM_FOR_NOTICE)
     if not kept:  # earlier commands of this step have used up the room
         return ""
     if len(kept) < len(blocks):
@@ -73,7 +73,7 @@ def _summary_head(report: Report) -> list[str]:
 
     style = "error" if report.exit_status else "pass"
     blocks = [f"### {_EMOJI[style]} plugfam\n"]
-    for line in (verdict(report), *report.notes, *text.left_out(report)):
+    for line in (verdict(report), *report.notes, *text.not_compared_lines(report)):
         blocks.append(templates.render("summary-line.html.jinja", line=line))
     if report.packages:
         rows = matrix.rows(report)
@@ -89,7 +89,7 @@ def _annotation(finding: Finding) -> str:
         "file": place.path,
         "line": place.line,
         "col": place.column,
-        "endColumn": place.column + max(place.width - 1, 0),
+        "endColumn": place.column + max(place.width - 1, 0),  # the last marked column, not the one after it
         "title": finding.rule,
     }
     pairs = [f"{name}={str(value).translate(_PROPERTY_ESCAPES)}" for name, value in properties.items()]

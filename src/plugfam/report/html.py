@@ -5,7 +5,7 @@ from base64 import b64encode
 from plugfam.model import Finding, PackageResult, Picture, Report
 from plugfam.report import matrix, templates
 from plugfam.report.parts import errors_first, verdict
-from plugfam.report.text import left_out
+from plugfam.report.text import not_compared_lines
 
 MAX_ICON = 2**20  # bytes
 
@@ -18,10 +18,10 @@ def render(report: Report) -> str:
         "page.html.jinja",
         report=report,
         headline=headline,
-        introduction=[detail, *report.notes, *left_out(report)],
+        introduction=[detail, *report.notes, *not_compared_lines(report)],
         rows=matrix.rows(report),
         findings=findings,
-        first_findings=_first_findings(findings),
+        first_findings=_first_finding_numbers(findings),
         tooltip=_tooltip,
         can_show=_can_show,
         data_url=_data_url,
@@ -29,7 +29,7 @@ def render(report: Report) -> str:
     return page + "\n"
 
 
-def _first_findings(findings: list[Finding]) -> dict[tuple[str, str], int]:
+def _first_finding_numbers(findings: list[Finding]) -> dict[tuple[str, str], int]:
     """For each package and contract, the number of its first finding, to which its cell links."""
     numbers: dict[tuple[str, str], int] = {}
     for number, finding in enumerate(findings, start=1):

@@ -30,7 +30,7 @@ def as_json(family: Family) -> str:
     for package in family.packages:
         with suppress(Unreadable):  # `check` reports it
             live += [{"package": package.name, "path": package.path, "host": str(spec)} for spec in to_try(package)]
-        packages.append(_describe(package))
+        packages.append(_row_for(package))
     return json.dumps({"version": 1, "packages": [package._asdict() for package in packages], "live": live})
 
 
@@ -40,7 +40,7 @@ def as_text(family: Family) -> str:
     rows = [["Name", "Version", "Kind", "Path", "Tested hosts"]]
     for package in family.packages:
         kinds = [host.kind for host in package.hosts] or [package.kind]  # `other` has no host
-        row = _describe(package)
+        row = _row_for(package)
         cells = [row.name, row.version or "", ", ".join(kinds), row.path, ", ".join(row.hosts)]
         rows.append([printable(cell) for cell in cells])
     header, *lines = _align(rows)
@@ -60,7 +60,7 @@ def _align(rows: list[list[str]]) -> list[str]:
     return lines
 
 
-def _describe(package: Package) -> _ListedPackage:
+def _row_for(package: Package) -> _ListedPackage:
     """Returns the package's row. What cannot be read stays empty."""
     version = None
     tested: list[str] = []

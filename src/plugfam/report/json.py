@@ -8,8 +8,8 @@ Object = dict[str, object]
 
 
 def render(report: Report) -> str:
-    notes = [*report.notes, *report.excused]
-    if report.is_empty:
+    notes = [*report.notes, *report.excused]  # `excused` names the plugins that need no check
+    if report.compared_nothing:
         notes.append(NOTHING_COMPARED)
     document = {
         "version": 1,
@@ -37,7 +37,7 @@ def _outcome(outcome: Outcome) -> Object:
         fields["reason"] = outcome.reason
     else:
         fields["compared"] = outcome.compared
-    if outcome.unread:
+    if outcome.unread:  # the format has no other key for the parts that were not compared
         fields["reason"] = "\n".join(f"did not compare {part}" for part in outcome.unread)
     return fields
 

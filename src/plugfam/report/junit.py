@@ -18,13 +18,13 @@ FindingsByContract = dict[str, list[Finding]]
 
 def render(report: Report) -> str:
     root = Element("testsuites", name="plugfam")
-    findings_by_package = _grouped(report)
+    findings_by_package = _findings_by_package_and_contract(report)
     for package in report.packages:
         _add_suite(root, package.name, package.contracts, findings_by_package.pop(package.name, {}))
-    # An unused ignore belongs to no contract that ran, and maybe to no package that did.
+    # The findings that are left belong to no checked package, as with an unchecked plugin.
     for name, findings in findings_by_package.items():
         _add_suite(root, name, outcomes={}, findings=findings)
-    if report.is_empty:
+    if report.compared_nothing:
         suite = SubElement(root, "testsuite", name="plugfam")
         case = SubElement(suite, "testcase", classname="plugfam", name="run")
         SubElement(case, "error", message=NOTHING_COMPARED)
@@ -34,7 +34,7 @@ def render(report: Report) -> str:
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, encoding="unicode")}\n'
 
 
-def _grouped(report: Report) -> dict[str, FindingsByContract]:
+def _findings_by_package_and_contract(report: Report) -> dict[str, FindingsByContract]:
     by_package: dict[str, FindingsByContract] = {}
     for finding in report.findings:
         by_contract = by_package.setdefault(finding.package, {})
@@ -55,7 +55,7 @@ def _fill_case(case: Element, outcome: Outcome, findings: list[Finding]) -> None
     if errors:
         _add_failure(case, errors).text = _as_text(findings)
         return
-    if outcome.status == "fail":
+    if outcome.status == "fail":  # a file that several contracts cannot read is reported under only one of them
         SubElement(case, "failure", message="The cause is reported under another contract of this package")
     elif outcome.status == "skip":
         SubElement(case, "skipped", message=printable(outcome.reason))

@@ -11,7 +11,7 @@ MAX_ROWS = 20  # with more packages, a terminal gets only the rows that need a l
 _GAP = 2  # between columns
 _WIDEST_CELL = 3  # "✗99"
 _SPACED_COLUMN = _WIDEST_CELL + 1
-_MOST_COUNTED = 99
+_HIGHEST_COUNT_SHOWN = 99
 _LEAST_ROOM_FOR_NAMES = 16
 _SPARE_COLUMNS = 6  # for the gap after the names, and the end of the last title
 
@@ -23,7 +23,7 @@ class Cell(NamedTuple):
 
     @property
     def count_text(self) -> str:
-        if self.findings > _MOST_COUNTED:
+        if self.findings > _HIGHEST_COUNT_SHOWN:
             return "++"
         return str(self.findings) if self.findings else ""
 
@@ -39,7 +39,7 @@ class Row(NamedTuple):
 
 _SKIPPED = Cell("·", "dim")
 _PASSED = Cell("✓", "pass")
-_QUIET = (_SKIPPED, _PASSED)
+_SKIPPED_OR_PASSED = (_SKIPPED, _PASSED)
 
 
 def rows(report: Report) -> list[Row]:
@@ -67,11 +67,11 @@ def render(report: Report, columns: int, *, verbose: bool = False) -> list[str]:
 
 def _abridged_table(all_rows: list[Row], all_contracts: list[str], columns: int) -> list[str]:
     """Returns only the rows and columns that have a finding or an unread part, and then a count of the other rows."""
-    shown = [row for row in all_rows if _needs_a_look(row)]
-    contracts = [name for name in all_contracts if any(row.cells[name] not in _QUIET for row in shown)]
+    shown = [row for row in all_rows if _has_something_to_report(row)]
+    contracts = [name for name in all_contracts if any(row.cells[name] not in _SKIPPED_OR_PASSED for row in shown)]
     lines = _table(shown, contracts, columns) if shown else []
 
-    hidden = [row for row in all_rows if not _needs_a_look(row)]
+    hidden = [row for row in all_rows if not _has_something_to_report(row)]
     passed = sum(_PASSED in row.cells.values() for row in hidden)
     if passed:
         packages = plural(passed, "other package" if shown else "package")
@@ -82,9 +82,9 @@ def _abridged_table(all_rows: list[Row], all_contracts: list[str], columns: int)
     return lines
 
 
-def _needs_a_look(row: Row) -> bool:
+def _has_something_to_report(row: Row) -> bool:
     """Whether the row has a finding, or a part that was not compared."""
-    return any(cell not in _QUIET for cell in row.cells.values())
+    return any(cell not in _SKIPPED_OR_PASSED for cell in row.cells.values())
 
 
 def _table(all_rows: list[Row], contracts: list[str], columns: int) -> list[str]:
@@ -145,7 +145,7 @@ def _column_widths(titles: list[str], room: int, narrowest: int) -> list[int]:
 
 
 def _shortened(names: list[str], room: int) -> list[str]:
-    """Returns the names cut to `room`. A long name first loses the start that it shares with others."""
+    """Returns the names cut to `room` columns. A prefix that the long names share, such as `@acme/`, is cut first."""
     if all(width(name) <= room for name in names):
         return names
     too_long = [name for name in names if len(name) > room]

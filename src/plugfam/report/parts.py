@@ -1,4 +1,4 @@
-"""What the formats for CI share."""
+"""Helpers that the GitHub, HTML and SARIF reports share."""
 
 from collections.abc import Iterable
 
@@ -12,8 +12,8 @@ def errors_first(report: Report) -> list[Finding]:
     return sorted(report.findings, key=lambda finding: finding.severity != "error")
 
 
-def fitting(blocks: Iterable[str], room: int) -> list[str]:
-    """As many of the first blocks as fit in `room` bytes, with one byte after each."""
+def first_that_fit(blocks: Iterable[str], room: int) -> list[str]:
+    """Returns the first blocks that fit in `room` bytes, counting one byte for the separator after each."""
     kept = []
     for block in blocks:
         room -= len(block.encode()) + 1

@@ -7,7 +7,7 @@ from importlib.metadata import version
 from urllib.parse import quote
 
 from plugfam.model import Finding, Location, Report, plural
-from plugfam.report.parts import errors_first, fitting
+from plugfam.report.parts import errors_first, first_that_fit
 from plugfam.report.terminal import printable
 from plugfam.report.text import advice
 
@@ -69,7 +69,7 @@ def _results_that_fit(findings: list[Finding]) -> list[Object]:
         identity = _identity(finding)
         times_seen[identity] += 1  # two like findings in one file need different fingerprints to be two alerts
         results.append(_result(finding, f"{identity}:{times_seen[identity]}"))
-    count_that_fits = len(fitting(map(_compact, results), MAX_RESULT_BYTES))
+    count_that_fits = len(first_that_fit(map(_compact, results), MAX_RESULT_BYTES))
     return results[:count_that_fits]
 
 
@@ -94,7 +94,7 @@ def _result(finding: Finding, fingerprint: str) -> Object:
         "message": {"text": "\n".join(lines)},
         "locations": [_location(finding.at)],
         "relatedLocations": related,
-        # Code scanning reads only the first key. Other readers have matched on the second.
+        # GitHub reads only the first key. The second stays for other tools that match findings by it.
         "partialFingerprints": {"primaryLocationLineHash": fingerprint, "plugfam/v1": fingerprint},
         "properties": {"package": printable(finding.package)},
     }

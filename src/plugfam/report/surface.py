@@ -9,7 +9,7 @@ from plugfam.report.terminal import paint, printable
 from plugfam.surface.model import Item, Part
 from plugfam.workspace.package import Package
 
-_NOT_IN_TEXT = ("name", "places", "permission", "spellings", "file")
+_FIELDS_NOT_SHOWN_AS_DETAILS = ("name", "places", "permission", "spellings", "file")
 
 
 def as_json(package: Package) -> str:
@@ -74,8 +74,8 @@ def _item_as_text(item: Item) -> list[str]:
 def _detail(key: str, value: Any) -> str:
     """Returns one field of an item as text, such as `default 30` or `read | write`, or "" to leave it out."""
     if isinstance(value, Part):  # a tool's parameters
-        return f"({', '.join(_inner_name(inner) for inner in value)})"
-    if key in _NOT_IN_TEXT or value is UNKNOWN:  # UNKNOWN: only running the plugin would tell
+        return f"({', '.join(_parameter_label(parameter) for parameter in value)})"
+    if key in _FIELDS_NOT_SHOWN_AS_DETAILS or value is UNKNOWN:  # UNKNOWN: only running the plugin would tell
         return ""
     if key == "default":  # as JSON, so that a default of "", 0 or false shows too
         return f"default {json.dumps(value, default=_as_plain)}"
@@ -84,7 +84,7 @@ def _detail(key: str, value: Any) -> str:
     return str(value or "")
 
 
-def _inner_name(parameter: Item) -> str:
+def _parameter_label(parameter: Item) -> str:
     is_optional = parameter._asdict().get("is_required") is False
     return f"{parameter.name}?" if is_optional else parameter.name
 

@@ -1,4 +1,4 @@
-"""The text report: each finding with a code frame for every place in it, then the matrix."""
+"""The text report: each finding with the source lines that it is about, then the table of packages and contracts."""
 
 import textwrap
 from collections.abc import Iterator
@@ -33,8 +33,8 @@ def render(report: Report, columns: int = 100, *, verbose: bool = False) -> str:
     if report.packages:
         lines += matrix.render(report, columns, verbose=verbose)
         lines += _failures_with_no_finding(report, columns)
-        lines += _skips(report, columns, verbose=verbose)
-        lines += _parts_not_compared(report, columns, verbose=verbose)
+        lines += _skip_footnotes(report, columns, verbose=verbose)
+        lines += _not_compared_footnotes(report, columns, verbose=verbose)
         lines.append("")
     if verbose:
         lines += [paint(printable(line), "dim") for line in report.excused]
@@ -46,7 +46,7 @@ def render(report: Report, columns: int = 100, *, verbose: bool = False) -> str:
 
 def summary(report: Report) -> str:
     """Returns the report's last lines, such as "2 errors, 1 warning: 40 things compared in 3 packages"."""
-    if report.is_empty:
+    if report.compared_nothing:
         return f"{paint('Not checked', 'error')}: {NOTHING_COMPARED} `plugfam explain` lists the contracts."
     severities = [reported.severity for reported in report.findings]
     errors = severities.count("error")
@@ -63,8 +63,8 @@ def summary(report: Report) -> str:
     return text
 
 
-def left_out(report: Report) -> Iterator[str]:
-    """A line for each part that a contract did not compare."""
+def not_compared_lines(report: Report) -> Iterator[str]:
+    """Yields a line such as "acme: options did not compare the options table: …" for each part that was not read."""
     for package in report.packages:
         for name, outcome in package.contracts.items():
             for part in outcome.unread:
@@ -127,7 +127,7 @@ def _wrapped(text: str, columns: int, *, first_indent: int, indent: int) -> list
         break_on_hyphens=False,
         break_long_words=False,
     )
-    return [line.lstrip().replace(_UNBREAKABLE_SPACE, " ") for line in lines] or [""]
+    return [line.lstrip().replace(_UNBREAKABLE_SPACE, " ") for line in lines] or [""]  # for all-blank text
 
 
 def _frame(place: Location, look: _FrameLook, gutter: int, columns: int) -> list[str]:
@@ -179,8 +179,8 @@ def _last_columns(text: str, room: int) -> str:
     return text
 
 
-def _parts_not_compared(report: Report, columns: int, *, verbose: bool) -> list[str]:
-    parts = list(left_out(report))
+def _not_compared_footnotes(report: Report, columns: int, *, verbose: bool) -> list[str]:
+    parts = list(not_compared_lines(report))
     if len(parts) > MAX_PARTS and not verbose:
         parts = [*parts[:MAX_PARTS], f"{len(parts) - MAX_PARTS:,} more; --verbose names them"]
     lines = []
@@ -199,12 +199,12 @@ def _failures_with_no_finding(report: Report, columns: int) -> list[str]:
     return []
 
 
-def _skips(report: Report, columns: int, *, verbose: bool) -> list[str]:
+def _skip_footnotes(report: Report, columns: int, *, verbose: bool) -> list[str]:
     """Returns a footnote for each reason to skip or, where there could be many, one line that points to --verbose."""
     skipped = _skipped_packages(report)
-    # The reasons are the answer where one contract was asked for, or where nothing at all was compared.
-    is_answer = len(report.contracts) == 1 or (report.is_empty and len(report.packages) == 1)
-    has_few_footnotes = is_answer and len(report.packages) <= matrix.MAX_ROWS
+    # A user needs the reasons if they asked for one contract, or if nothing was compared in their one package.
+    user_wants_reasons = len(report.contracts) == 1 or (report.compared_nothing and len(report.packages) == 1)
+    has_few_footnotes = user_wants_reasons and len(report.packages) <= matrix.MAX_ROWS
     if skipped and not verbose and not has_few_footnotes:
         return [paint("· skipped; --verbose says why", "dim")]
     lines = []

@@ -26,7 +26,7 @@ def parent_folder(root: Package, family: Sequence[Package], new_hosts: Sequence[
     `libs` of `libs/*`. The last is packages/ for an npm package, and plugins/ for any other plugin.
     """
     is_npm_package = any(host.takes_npm_packages for host in new_hosts)
-    main_host = new_hosts[0]  # as for any package, the first host decides
+    main_host = new_hosts[0]  # a package's kind is that of its first host
     siblings = [package for package in family if package.path != root.path and main_host in package.hosts]
     if siblings:
         return _commonest(posixpath.dirname(package.path) or "." for package in siblings)
@@ -47,10 +47,10 @@ def license_id(root: Package, family: Sequence[Package]) -> str:
 
 
 def license_files(root: Package, family: Sequence[Package]) -> dict[str, bytes]:
-    """Returns the repository's licence, else that of a plugin with the family's licence id."""
+    """Returns the licence file to copy, by name: the root's, or else that of a package with the usual licence."""
     wanted = license_id(root, family)
-    alike = [package for package in family if package.manifest["license"].text == wanted]
-    for package in [root, *alike]:
+    with_that_license = [package for package in family if package.manifest["license"].text == wanted]
+    for package in [root, *with_that_license]:
         for name in package.files.names(package.path):
             if _LICENSE_FILE.fullmatch(name) and package.has(name):
                 return {name: package.binary(name).raw}

@@ -34,8 +34,8 @@ def write(folder: Path, name: str, kinds: Sequence[str]) -> Iterator[str]:
         )
     new_hosts = _hosts_named(kinds)
     try:
-        root, family = _open_family(folder)
-        plugin = _describe(name, new_hosts, root, family)
+        root, family = _read_repository(folder)
+        plugin = _new_plugin(name, new_hosts, root, family)
         starters = {host: _starter(host, plugin, root) for host in new_hosts}
         license_files = habits.license_files(root, family)
         own_files = _own_files(plugin, starters) | (license_files or _license_notice(plugin, starters))
@@ -47,17 +47,20 @@ def write(folder: Path, name: str, kinds: Sequence[str]) -> Iterator[str]:
     for path, data in family_files.items():
         changes.append(fix.Change(path, root.binary(path).raw if root.has(path) else None, data))
     _write_all(folder, changes)
-    generated, findings = _generate(folder, plugin)  # this checks the plugin, so the files must be on disk first
+    generated, findings_left = _generated_files(
+        folder, plugin
+    )  # this checks the plugin, so the files must be on disk first
     _write_all(folder, generated)
 
     yield from _list_changes([*changes, *generated])
     yield ""
     if any(host.takes_npm_packages for host in new_hosts):
-        yield from joining.advice(root)
-    if findings:
-        yield f"This family asks for more than the plugin has yet: `plugfam check` shows {plural(findings, 'finding')}."
-    proof = "`plugfam live`" if any(host.runner() for host in new_hosts) else "`plugfam check`"
-    yield f"Next: run {proof}, commit, and run `plugfam release {name}`."
+        yield from joining.advice(root)  # such as to update the lock file
+    if findings_left:
+        findings = plural(findings_left, "finding")
+        yield f"This family asks for more than the plugin has yet: `plugfam check` shows {findings}."
+    check_command = "`plugfam live`" if any(host.runner() for host in new_hosts) else "`plugfam check`"
+    yield f"Next: run {check_command}, commit, and run `plugfam release {name}`."
 
 
 def _hosts_named(kinds: Sequence[str]) -> list[hosts.Host]:
@@ -75,7 +78,7 @@ def _hosts_named(kinds: Sequence[str]) -> list[hosts.Host]:
     return chosen
 
 
-def _open_family(folder: Path) -> tuple[Package, list[Package]]:
+def _read_repository(folder: Path) -> tuple[Package, list[Package]]:
     """Returns the repository's root as a Package, through which its files are read, and the packages that it has."""
     top = repository_root(folder)
     if top and top != folder:
@@ -93,23 +96,23 @@ def _open_family(folder: Path) -> tuple[Package, list[Package]]:
     return root, family
 
 
-def _describe(name: str, new_hosts: list[hosts.Host], root: Package, family: list[Package]) -> NewPlugin:
+def _new_plugin(name: str, new_hosts: list[hosts.Host], root: Package, family: list[Package]) -> NewPlugin:
     """Returns the new plugin's place, tag, licence and address. It refuses a name that is taken."""
     path = join(habits.parent_folder(root, family, new_hosts), name)
     if os.path.lexists(root.folder / path):
         raise Refusal(f"{path} is there already. Choose another name.")
     for package in family:
-        if package.path == root.path:  # a repository may be called after its plugin
+        if package.path == root.path:  # the repository itself may have the new plugin's name
             continue
         bare_name = package.name.rpartition("/")[2].replace("_", "-")  # `my-notes` for `@acme/my_notes`
         if name in (package.folder.name, bare_name):
             raise Refusal(f"{package.path} has the name `{name}` already. Choose another.")
 
     # The tag's form depends on the package's name and settings, so make a Package for the folder that is not there yet.
-    future = Package(path, root.files, root.config)
+    future_package = Package(path, root.files, root.config)
     scope = habits.npm_scope(family)
     if any(host.takes_npm_packages for host in new_hosts):
-        future.name = scope + name
+        future_package.name = scope + name
     repository = habits.repository(root, family)
     return NewPlugin(
         name=name,
@@ -117,7 +120,7 @@ def _describe(name: str, new_hosts: list[hosts.Host], root: Package, family: lis
         folder=path,
         version=FIRST_VERSION,
         description="Greets a person by name.",
-        tag=version.tag(future, FIRST_VERSION),
+        tag=version.tag(future_package, FIRST_VERSION),
         scope=scope,
         license=habits.license_id(root, family),
         owner=repository.path.partition("/")[0] if repository else root.folder.name,
@@ -153,13 +156,13 @@ def _own_files(plugin: NewPlugin, starters: Mapping[hosts.Host, Starter]) -> dic
 
 
 def _license_notice(plugin: NewPlugin, starters: Mapping[hosts.Host, Starter]) -> dict[str, bytes]:
-    """For a family with no licence file. It grants nothing that the family has not: that choice is the author's."""
+    """Returns a LICENSE file if a host needs one. The text grants nothing new, since the author chooses the licence."""
     if any(starter.needs_license_file for starter in starters.values()):
         return {"LICENSE": plugin.render(__package__, "LICENSE").encode()}
     return {}
 
 
-def _generate(folder: Path, plugin: NewPlugin) -> tuple[list[fix.Change], int]:
+def _generated_files(folder: Path, plugin: NewPlugin) -> tuple[list[fix.Change], int]:
     """Returns what `check --fix` makes for the plugin, such as blocks and PNG icons, and how many findings are left."""
 
     def check_plugin(overlay: Mapping[str, bytes]) -> Report:

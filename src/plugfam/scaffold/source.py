@@ -33,7 +33,7 @@ def installed() -> str:
     if "dir_info" in origin:  # installed from a local folder
         folder = Path(url2pathname(urlsplit(url).path))
         if folder.is_dir():
-            url = _checkout(folder)
+            url = _url_of_checkout(folder)
     if "vcs_info" in origin:  # installed from Git or the like
         vcs = origin["vcs_info"]
         url = f"{vcs['vcs']}+{url}@{vcs['commit_id']}"
@@ -49,7 +49,7 @@ def installed() -> str:
 
 
 def given(text: str) -> str:
-    """Turns `--source` into a requirement. It may be one, or a bare address, or the path of a wheel or checkout."""
+    """Returns the pip requirement for `--source`, which is a requirement, a URL, or a wheel's or checkout's path."""
     if _BY_VERSION.fullmatch(text):
         return text
     found = _BY_ADDRESS.fullmatch(text)
@@ -60,7 +60,7 @@ def given(text: str) -> str:
     if path.suffix in (".whl", ".gz") and path.is_file():
         return f"plugfam @ {path.resolve().as_uri()}"
     if text and (path / "pyproject.toml").is_file():
-        return f"plugfam @ {_checkout(path.resolve())}"
+        return f"plugfam @ {_url_of_checkout(path.resolve())}"
     raise Refusal(f"`{text}` is no source of plugfam. Give an address, a wheel or a checkout, {_EXAMPLE}.")
 
 
@@ -76,11 +76,8 @@ def cautions(requirement: str) -> list[str]:
     return []
 
 
-def _checkout(folder: Path) -> str:
-    """Returns a folder's address.
-
-    A clean clone is pinned at its commit, since pip builds a folder anew on every run.
-    """
+def _url_of_checkout(folder: Path) -> str:
+    """Returns the folder's URL. For a clean clone it names the commit, since pip rebuilds a plain folder each run."""
     with suppress(git.GitError):
         if is_repository(folder) and not git.run("--no-optional-locks", "status", "--porcelain", cwd=folder):
             return f"git+{folder.as_uri()}@{git.run('rev-parse', 'HEAD', cwd=folder)}"
@@ -88,10 +85,10 @@ def _checkout(folder: Path) -> str:
 
 
 def _installable(url: str) -> str:
-    """Returns an address as pip takes it. One that is no archive is a Git repository, perhaps as a browser shows it."""
+    """Returns the URL in pip's form: `https://host/plugfam/tree/v1` becomes `git+https://host/plugfam@v1`."""
     address = urlsplit(url)
     if address.password or (address.username and "http" in address.scheme):  # over SSH, `git@` is no secret
         raise Refusal("--source holds a credential, which would be committed. Leave that to Git's own config.")
-    if address.scheme in ("https", "http", "ssh") and not _ARCHIVE.search(url):
+    if address.scheme in ("https", "http", "ssh") and not _ARCHIVE.search(url):  # so it is a Git repository
         return "git+" + _PAGE_OF_A_REF.sub("@", url, count=1)
     return url

@@ -56,7 +56,8 @@ def assert_example(folder: Path, rule_id: str) -> None:
     assert not passing.findings, f"The passing example gives {_fired(passing)}"
     assert passing.compared, "The passing example compares nothing"
 
-    _make_it_fail(folder, example, with_history=rule.fixable or example.needs_history)
+    with_history = rule.fixable or example.needs_history  # most fixes need Git to show what was there before
+    _make_it_fail(folder, example, with_history=with_history)
     failing = check(folder, {}, contract)
     assert _fired(failing) == {rule_id}, f"The failing example gives {_fired(failing) or 'no finding'}"
     assert bool(failing.fixable) == rule.fixable, f"fixable={rule.fixable}, but {failing.fixable} findings have edits"
@@ -67,7 +68,7 @@ def assert_example(folder: Path, rule_id: str) -> None:
 
 
 def _make_it_fail(folder: Path, example: Example, *, with_history: bool) -> None:
-    """Turns the passing package in `folder` into the failing one. With history, Git then has both."""
+    """Turns the passing package in `folder` into the failing one. `with_history` commits before and after that."""
     if with_history:
         commit(folder, {})
     (folder / example.file).unlink(missing_ok=True)  # the failing package may be the one that lacks the file

@@ -14,5 +14,5 @@ def starter(plugin: NewPlugin) -> Starter:
         files=plugin.render_files(__package__, templates_by_path),
         install=plugin.render(__package__, "install.md"),
         sections=plugin.render(__package__, "sections.md"),
-        needs_own_tree=True,
+        needs_plugin_at_tag_root=True,
     )
