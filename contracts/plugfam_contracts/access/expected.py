@@ -35,7 +35,7 @@ def tools_by_action(package: Package, block: DefaultBlock) -> dict[str, ClassedT
     return {prefix + tool.action: tool for tool in tools}
 
 
-def class_of(tool: ClassedTool) -> tuple[Span, str]:
+def where_classed(tool: ClassedTool) -> tuple[Span, str]:
     """Where a tool gets its class, as a finding's related place."""
     return tool.span, "a read" if tool.is_read else "a write"
 
@@ -48,22 +48,22 @@ def expected_rules(package: Package, block: DefaultBlock, access: str) -> list[P
     """
     tools = tools_by_action(package, block)
     wildcard = PermissionRule(f"{_prefix(package, block)}*", "*", EFFECTS[access])
-    scoped_allows = _scoped_allows(block, tools)
-    # A write needs no rule of its own, beside the wildcard, if it is allowed for some resources or config says so.
+    scoped_allows = _allows_for_some_resources(block, tools)
+    # The docs may omit the `*` rule of a write that is allowed for some resources, or that `access.unlisted` names.
     optional_writes = [rule.action for rule in scoped_allows] + package.setting("access", "unlisted").value
     printed_keys = {rule.key for rule in block.rules}
     actions_in_source = _actions_in_source(package)
-    source_lists_its_rules = wildcard.action in actions_in_source
+    rules_are_literal_in_source = wildcard.action in actions_in_source
 
     rules = [wildcard]
     reads_first = sorted(tools, key=lambda action: not tools[action].is_read)
     for action in reads_first:
         tool = tools[action]
-        if action in disputed_actions(package):  # Manifest and source disagree on it, so the printed rule stands.
+        if action in disputed_actions(package):  # Manifest and source disagree on whether it only reads.
             rules += [rule for rule in block.rules if rule.key == (action, "*")]
             continue
-        if source_lists_its_rules and action not in actions_in_source:
-            continue  # The plugin makes no rule for this tool.
+        if rules_are_literal_in_source and action not in actions_in_source:
+            continue  # The source spells out its rules, and has none for this tool.
         is_optional = not tool.is_read and any(matches(pattern, action) for pattern in optional_writes)
         if not is_optional or (action, "*") in printed_keys:
             rules.append(PermissionRule(action, "*", tool.effect_at(access)))
@@ -72,7 +72,7 @@ def expected_rules(package: Package, block: DefaultBlock, access: str) -> list[P
     return rules + scoped_allows
 
 
-def _scoped_allows(block: DefaultBlock, tools: dict[str, ClassedTool]) -> list[PermissionRule]:
+def _allows_for_some_resources(block: DefaultBlock, tools: dict[str, ClassedTool]) -> list[PermissionRule]:
     """The printed rules that allow a writing tool for some resources."""
     writes = {action for action, tool in tools.items() if not tool.is_read}
     return [rule for rule in block.rules if rule.action in writes and rule.resource != "*" and rule.effect == "allow"]

@@ -7,7 +7,7 @@ from plugfam.rules import AGREES, Package, Problem, Verdicts, once, tense
 from plugfam.surface import jelly
 from plugfam.surface.access import EFFECTS
 from plugfam.surface.access.tools import ClassedTool, classed_tools
-from plugfam_contracts.access.expected import class_of, disputed_actions
+from plugfam_contracts.access.expected import disputed_actions, where_classed
 
 
 class AccessMatrix(NamedTuple):
@@ -20,7 +20,7 @@ def matrices(package: Package) -> list[AccessMatrix]:
     """Returns the docs' tables that have a column for each `access` value, less those about the past."""
     found = []
     for doc in package.docs:
-        if not doc.source.has(b"ask-changes"):
+        if not doc.source.has(b"ask-changes"):  # This spares parsing the tables of most docs.
             continue
         for table in doc.tables:
             columns = _value_columns(table)
@@ -30,6 +30,7 @@ def matrices(package: Package) -> list[AccessMatrix]:
 
 
 def _value_columns(table: Table) -> dict[str, int]:
+    """Returns the column of each `access` value that the table's header has, such as `{"all": 1, "read-only": 2}`."""
     columns = {}
     for value in EFFECTS:
         column = table.column(rf'"?{value}"?`?( .*)?')  # A header may go on, as in "`all` (default)".
@@ -60,4 +61,4 @@ def _check_cell(cell: Cell, name: str, tool: ClassedTool, access: str) -> Verdic
     elif printed in EFFECTS.values():  # Other text, such as "yes" or a tick, is not compared.
         message = f"`{name}` is `{printed}` here, but the plugin's rule is `{expected}` at `{access}`"
         hint = "Change the one that is wrong."
-        yield Problem(cell.span, message, hint, [class_of(tool)], subject=f"{name} at {access}")
+        yield Problem(cell.span, message, hint, [where_classed(tool)], subject=f"{name} at {access}")

@@ -1,4 +1,4 @@
-"""Where a package states the `access` option's values and its default: manifest, source and docs."""
+"""Finds where a package's manifest, source and docs state the `access` option's values and its default."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -25,7 +25,7 @@ _BYTES_NEARBY = 200
 _IN_EXAMPLE = Regex(rb'"options"\s*:\s*\{[^{}]{0,2000}?"access"\s*:\s*"(?P<value>[^"<\n]*)"')
 _CELL_ON_ACCESS = Regex(r'\| *`(access|"?(all|ask-changes|read-only)"?)`[^|`]*\|')  # | `access` |, | `"all"` |
 _QUOTED_WORD = Regex(r'"[\w-]+"')  # "read-only"
-_OPENS_WITH_TWO = Regex(r"`[^`]+`(,| or| \|) `")  # `all` or `read-only`
+_OPENS_AS_A_LIST = Regex(r"`[^`]+`(,| or| \|) `")  # `all` or `read-only`
 
 
 class ValueList(NamedTuple):
@@ -77,10 +77,10 @@ def _lists_in_table(table: Table) -> Iterator[ValueList]:
 
 def _values_in_cell(cell: Cell) -> list[Fact[str]]:
     """Returns the values in a cell that lists them, as "`all` or `read-only`" does. A mere mention gives none."""
-    # A misspelt value is recognised by its quotes: `"readonly"`.
+    # Any quoted word is taken for a value too, so that a misspelt `"readonly"` is found.
     values = [_bare_value(code) for code in cell.code if _QUOTED_WORD.fullmatch(code.value) or code.value in EFFECTS]
     distinct = {value.value for value in values}
-    is_a_list = len(distinct) >= len(EFFECTS) or _OPENS_WITH_TWO.match(cell.text)  # it has enough, or starts like one
+    is_a_list = len(distinct) >= len(EFFECTS) or _OPENS_AS_A_LIST.match(cell.text)
     return values if is_a_list else []
 
 
@@ -90,7 +90,6 @@ def defaults(package: Package) -> Iterator[Stated[str]]:
         node = constant.node["access"] or constant.node  # `DEFAULTS = { access: "all" }`, or `DEFAULT_ACCESS = "all"`
         if constant.name.startswith("DEFAULT") and node.text in EFFECTS:
             yield node
-    # A Zod schema, such as `z.enum(["all", "read-only"]).default("all")`.
     yield from package.program.mentions(_ZOD_DEFAULT, with_text=b"read-only")
     declared = setting(package)["default"]
     if declared:
@@ -118,10 +117,10 @@ def _defaults_in_table(package: Package, table: Table) -> Iterator[Fact[str]]:
 def _is_checked_by_options_contract(package: Package, cell: Cell) -> bool:
     """Whether `options/stale-default` compares this cell, so that one fault would give two findings."""
     declared = setting(package)["default"]
-    if not declared:
+    if not declared:  # that rule compares with the manifest's default
         return False
     is_in_options_table = any(claim.entry.default is cell for claim in claims(package))
-    return is_in_options_table and options.states(cell.text, declared.value) is not None
+    return is_in_options_table and options.states(cell.text, declared.value) is not None  # None: it cannot tell
 
 
 def _defaults_in_prose(package: Package, doc: Markdown) -> Iterator[Fact[str]]:
@@ -139,7 +138,7 @@ def _defaults_in_prose(package: Package, doc: Markdown) -> Iterator[Fact[str]]:
 
 
 def _is_about_access(data: bytes, offset: int) -> bool:
-    """Whether the words near the offset, from its own line on, name the option or a value that only it has."""
+    """Whether `access` or `ask-changes` stands near the offset, earlier on its line or anywhere soon after it."""
     line_start = data.rfind(b"\n", 0, offset)
     start = max(line_start, offset - _BYTES_NEARBY, 0)
     nearby = data[start : offset + _BYTES_NEARBY]
@@ -174,7 +173,7 @@ def _docs(package: Package) -> list[Markdown]:
 
 @once
 def _tables(package: Package) -> list[Table]:
-    """The tables about the option. They are chosen by their text, so that no other table's cells are worked out."""
+    """Returns the docs' tables that have a cell for `access` or one of its values, except those on old releases."""
     tables = []
     for doc in _docs(package):
         on_access = [table for table in doc.tables if _CELL_ON_ACCESS.search(table.span.text)]

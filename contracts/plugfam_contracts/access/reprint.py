@@ -17,7 +17,7 @@ _PLAIN_ACTION = Regex(r"[\w.-]+\*?")  # acme_get or acme_*, which need no escape
 
 def safe_edits(package: Package, block: DefaultBlock, expected: list[PermissionRule]) -> list[Edit]:
     """Returns the edit that replaces the block's rules by `expected`, or no edit unless that is certainly right."""
-    # A mismatch with both rules is one of effect or order. With only one, a rule is missing or left over.
+    # A mismatch has both a printed and an actual rule if the effect or order differs, and not if a rule is missing.
     has_other_effect = any(mismatch.printed and mismatch.actual for mismatch in compare(block.rules, expected))
     if has_other_effect and not block.is_access_certain:
         return []  # The text before the block names several `access` values, and it may be right for another.
@@ -59,7 +59,7 @@ def _was_once_right(package: Package, block: DefaultBlock) -> bool:
                 return not compare(earlier_block.rules, expected)
         return False
 
-    # `earlier` is the package with today's docs, but with the files of these places as they once were.
+    # `earlier` is the package with today's docs, but with its manifest and its tools' files from an older commit.
     places = [package.manifest.span]
     for tool in package.surface.tools:
         places += [place.span for place in tool.places]
@@ -68,7 +68,7 @@ def _was_once_right(package: Package, block: DefaultBlock) -> bool:
 
 def _reprint(block: DefaultBlock, expected: list[PermissionRule]) -> list[Edit]:
     """Returns the edit that prints `expected` in the block's own order and style, or none where that cannot be done."""
-    separator = _separator(block)
+    separator = _text_between_rules(block)
     if separator is None:  # Rewriting would lose a comment, or the block's layout.
         return []
     if not all(_PLAIN_ACTION.fullmatch(rule.action) for rule in expected):  # Any other action would need escaping.
@@ -87,8 +87,8 @@ def _reprint(block: DefaultBlock, expected: list[PermissionRule]) -> list[Edit]:
     return [all_rows.replace(separator.join(rows))]
 
 
-def _separator(block: DefaultBlock) -> str | None:
-    """What stands between the block's rules. None unless it is the same everywhere, and has no comment."""
+def _text_between_rules(block: DefaultBlock) -> str | None:
+    """Returns the text between two printed rules, such as ",\\n  ". None if that varies, or has a comment in it."""
     separators = set()
     spans = [row.span for row in block.rows]
     for upper, lower in pairwise(spans):
@@ -119,20 +119,20 @@ def _row_for(rule: PermissionRule, block: DefaultBlock) -> str | None:
     """Returns the text for one rule: its row if the block has one, or else a new row that is modelled on another."""
     if rule in block.rules:
         return block.span_of(rule).text
-    # Only the action and the effect of the model are replaced, so both rules must be for the resource `*`.
-    models = [printed for printed in block.rules if printed.resource == "*"]
-    if rule.resource != "*" or not models:
-        return None
-    model = models[-1]
-    return _with_other_rule(block.span_of(model).text, model, rule)
+    for model in reversed(block.rules):
+        row = block.span_of(model).text
+        # Only the action and the effect are replaced. So both rules must be for `*`, and the action have no escape.
+        if model.resource == rule.resource == "*" and model.action in row:
+            return _with_other_rule(row, model, rule)
+    return None
 
 
 def _with_other_rule(row: str, old: PermissionRule, new: PermissionRule) -> str:
     """Returns the text of the `old` rule's row, with the action and the effect of `new` in it."""
     # The effect is replaced only outside the action, which may contain its name, as `acme_task` has `ask`.
-    before, action, after = row.partition(old.action)
+    before, _, after = row.partition(old.action)
     if old.effect in before:
         before = before.replace(old.effect, new.effect, 1)
     else:
         after = after.replace(old.effect, new.effect, 1)
-    return before + action.replace(old.action, new.action) + after
+    return before + new.action + after

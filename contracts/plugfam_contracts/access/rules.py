@@ -8,7 +8,7 @@ from plugfam.surface.access.blocks import DefaultBlock, default_blocks
 from plugfam.surface.access.permissions import compare
 from plugfam.surface.access.tools import classed_tools
 from plugfam_contracts.access import option
-from plugfam_contracts.access.expected import class_of, expected_rules, tools_by_action
+from plugfam_contracts.access.expected import expected_rules, tools_by_action, where_classed
 from plugfam_contracts.access.matrices import check_matrix, matrices
 from plugfam_contracts.access.option import ValueList
 from plugfam_contracts.access.reprint import safe_edits
@@ -21,11 +21,11 @@ _CLASSES_HINT = "List each tool in `jelly.tools`, with `readOnly`."
 
 @rules.rule("incomplete")
 def incomplete(package: Package) -> Verdicts:
-    """There is an `access` option, but no doc prints its default block, or nothing classes the tools.
+    """There is an `access` option, but no doc prints its default rules, or nothing says which tools only read.
 
-    The block tells a user what an agent may do unasked. It is a JSON list or an Action, Resource and Effect table,
-    after words such as "the default block" or `access: "read-only"`, or after `<!-- generated:rules-VALUE -->`. A
-    table with a row for each tool and a column for each value will do as well.
+    The printed rules (the default block) tell a user what an agent may do unasked. Write them as a JSON list or as an
+    Action, Resource and Effect table, after words such as "the default block" or `access: "read-only"`, or after
+    `<!-- generated:rules-VALUE -->`. A table with a row for each tool and a column for each value will do as well.
     """
     setting = access.setting(package)
     if not setting:
@@ -57,9 +57,9 @@ def _parts_not_compared(package: Package) -> Verdicts:
 
 @rules.rule("values")
 def values(package: Package) -> Verdicts:
-    """A list of the option's values is not `all`, `ask-changes` and `read-only`, or an example uses another.
+    """A list of the `access` values is not `all`, `ask-changes` and `read-only`, or an example uses another value.
 
-    The setting's choices, the source's `Access` type or `ACCESS_VALUES`, and the docs' tables each list them. A plugin
+    plugfam checks the setting's choices, the source's `Access` type or `ACCESS_VALUES`, and the docs' tables. A plugin
     refuses to load with any other value.
     """
     value_lists = option.value_lists(package)
@@ -69,7 +69,7 @@ def values(package: Package) -> Verdicts:
             yield AGREES
         else:
             yield from _problems_in_list(value_list, correct_list)
-    if access.setting(package) or value_lists:
+    if access.setting(package) or value_lists:  # else an example's `access` may be some other option
         for value in option.values_in_examples(package):
             yield resolves(value, EFFECTS, f"`{value.value}` is no value of `access`", _VALUES_HINT)
 
@@ -79,13 +79,14 @@ def _is_correct(value_list: ValueList) -> bool:
 
 
 def _problems_in_list(value_list: ValueList, correct_list: ValueList | None) -> Verdicts:
+    """Yields a problem for each wrong or missing value of a list. `correct_list` is one to point the user to."""
     related = [(correct_list.span, "listed here")] if correct_list else []
     unknown = [item for item in value_list.items if str(item.value) not in EFFECTS]
     for item in unknown:
         message = f"{quoted(item.value)} is no value of `access`"
         yield Problem(item.span, message, _VALUES_HINT, related, subject=str(item.value))
     missing = difference([str(item.value) for item in value_list.items], EFFECTS).missing
-    for value in missing[len(unknown) :]:  # Each unknown value likely stands for a missing one.
+    for value in missing[len(unknown) :]:  # A misspelt value is reported above, and not again as missing.
         message = f"This list of `access` values lacks `{value}`"
         yield Problem(value_list.span, message, _VALUES_HINT, related, subject=value)
 
@@ -94,28 +95,28 @@ def _problems_in_list(value_list: ValueList, correct_list: ValueList | None) -> 
 def default(package: Package) -> Verdicts:
     """Source, manifest and docs name different defaults for `access`.
 
-    The source is the truth, then the manifest. There is no fix, since the words beside a value describe that value. A
-    row of the options table is left to `options/stale-default`, where the manifest declares the default.
+    plugfam trusts the source first, and then the manifest. There is no fix, since the words around a value would have
+    to change too. If the manifest declares the default, `options/stale-default` checks the docs' options table.
     """
     stated_defaults = list(option.defaults(package))
     if not stated_defaults:
         return
-    truth, *others = stated_defaults
+    most_trusted, *others = stated_defaults
     for other in others:
-        yield same_value(other, truth, "The default `access`")
+        yield same_value(other, most_trusted, "The default `access`")
 
 
 @rules.rule("stale-block", fixable=True)
 def stale_block(package: Package) -> Verdicts:
-    """A printed default block is not the one that the tool classes generate.
+    """The default permission rules that a doc prints are not the ones that the plugin generates.
 
-    The namespace's wildcard comes first, reads are allowed, and the wildcard and the writes are allowed, asked or
-    denied as `access` says. Order counts only where it changes what is decided. An `allow` for some resources of a
-    writing tool stands as printed; `plugfam live` checks those. A user's own example rules are left alone, and
-    `readOnly: true` is read as `read-only`. The classes come from `jelly.tools`, else from the source or rpc.json.
+    The plugin's wildcard, such as `acme_*`, comes first. Tools that only read are allowed. The wildcard and the tools
+    that write get `allow`, `ask` or `deny`, as `access` says, and `readOnly: true` means `read-only`. The order matters
+    only if it changes a decision. plugfam skips a user's own example rules, and leaves an `allow` for some resources of
+    a writing tool to `plugfam live`. Which tools only read comes from `jelly.tools`, the source or rpc.json.
 
-    The fix reprints a block that Git shows was once right. It never turns a `deny` or an `ask` into anything freer, and
-    does nothing while source and manifest disagree.
+    The fix reprints a block that Git shows was once right. It never loosens a `deny` or an `ask`, and does nothing
+    while source and manifest disagree.
     """
     for matrix in matrices(package):
         yield from check_matrix(package, matrix)
@@ -143,7 +144,7 @@ def _check_block(package: Package, block: DefaultBlock) -> Verdicts:
     tools = tools_by_action(package, block)
     for mismatch in mismatches:
         action = mismatch.action
-        related = [class_of(tools[action])] if action in tools else []
+        related = [where_classed(tools[action])] if action in tools else []
         message = f"{mismatch.message} at `{block.access}`"
         span = block.span_of(mismatch.printed)
         # If these details, such as "ask/deny", change later, an ignore of this finding no longer covers it.

@@ -20,9 +20,9 @@ class _Line(NamedTuple):
 def differs(package: Package) -> Verdicts:
     """A shared file differs from its other copies, outside its plugin-specific blocks.
 
-    It must equal the `source` that plugfam.toml names, else the text that most packages have, in this repository
-    and in the checkouts beside it. With no majority, every copy is reported. Line ends and a byte order mark do not
-    count. The fix needs a `source` that Git shows once had the copy's text, and keeps the copy's own blocks.
+    It must equal the `source` that plugfam.toml names or, with none, the text that most packages have, in this
+    repository and in the checkouts beside it. With no majority, every copy is reported. Line ends and a byte order mark
+    do not count. The fix copies a `source` that Git shows once had the copy's text, and keeps the copy's blocks.
     """
     for shared in shared_files(package):
         if not package.has(shared.path):  # `copies/missing` reports it
@@ -43,12 +43,11 @@ def differs(package: Package) -> Verdicts:
 def missing(package: Package) -> Verdicts:
     """A package lacks a file that its table in plugfam.toml says it shares.
 
-    An entry at the top of the file binds only the packages that have the file. The fix copies a `source` that has no
-    plugin-specific block.
+    A top-level `copies` entry applies only to the packages that have the file. The fix copies the `source`, unless that
+    has a plugin-specific block.
     """
     for shared in shared_files(package):
-        # A file with no entry in plugfam.toml was found by its markers, so it is there.
-        if not shared.entry or package.has(shared.path):
+        if not shared.entry or package.has(shared.path):  # a file with no entry was found on disk, by its markers
             continue
         original = original_of(package, shared)
         edits = []
@@ -63,8 +62,8 @@ def missing(package: Package) -> Verdicts:
 def stray_marker(package: Package) -> Verdicts:
     """A plugin-specific block is not closed, or never opened.
 
-    It stands between two comment lines, `>>> PLUGIN-SPECIFIC >>>` and `<<< PLUGIN-SPECIFIC <<<`. Until they pair up,
-    nobody can tell which part of the file is shared.
+    A block stands between two comment lines, `>>> PLUGIN-SPECIFIC >>>` and `<<< PLUGIN-SPECIFIC <<<`. Until they pair
+    up, nobody can tell which part of the file is shared.
     """
     hint = f"Open each block with `{OPENS}`, and close it with `{CLOSES}`."
     for shared in shared_files(package):
@@ -81,11 +80,11 @@ def _compare_with_other_copies(package: Package, shared: SharedFile, own: Copy) 
     """
     group = group_of(package, shared)
     for variant in group.commonest:  # the commonest text, then the runner-up
-        is_as_common_as_any = variant.copies == group.commonest[0].copies
-        if is_as_common_as_any and variant.example.shared_text != own.shared_text:
+        wins_or_ties = variant.copies == group.commonest[0].copies
+        if wins_or_ties and variant.example.shared_text != own.shared_text:
             others = f"{variant.copies} of its {group.size} copies" if group.size > 2 else "its other copy"
             hint = "Make them the same. With a `source` in plugfam.toml, --fix does that."
-            return _difference(own, variant.example, others, hint)._replace(subject=shared.path)
+            return _mismatch(own, variant.example, others, hint)._replace(subject=shared.path)
     if group.size > 1:
         return AGREES
     hint = "Give it a `source` in plugfam.toml, or stop sharing it."
@@ -98,16 +97,16 @@ def _differs_from_source(package: Package, own: Copy, original: Copy) -> Problem
     def had_this_text(earlier: Package) -> bool:
         return Copy(earlier.files.read(original.source.path)).shared_text == own.shared_text
 
-    if len(own.parts) != len(original.parts):  # A fix could lose the package's own code.
-        return _difference(own, original, "its source", "Give both files the same PLUGIN-SPECIFIC markers.")
+    if len(own.parts) != len(original.parts):  # Their numbers of blocks differ, so a fix could lose one.
+        return _mismatch(own, original, "its source", "Give both files the same PLUGIN-SPECIFIC markers.")
     is_outdated = evidence.was_in_step(package, claim=None, truths=[original.source.span()], agrees=had_this_text)
     if not is_outdated:  # The source never had this text, so someone edited the copy. A fix would lose that edit.
-        return _difference(own, original, "its source", "Move this change into the source, or copy the source here.")
-    problem = _difference(own, original, "its source", "Copy the source here.")
+        return _mismatch(own, original, "its source", "Move this change into the source, or copy the source here.")
+    problem = _mismatch(own, original, "its source", "Copy the source here.")
     return problem._replace(edits=_edits_to_match(own, original))
 
 
-def _difference(own: Copy, other: Copy, other_name: str, hint: str) -> Problem:
+def _mismatch(own: Copy, other: Copy, other_name: str, hint: str) -> Problem:
     here, there = _first_difference(own, other)
     message = f"{posixpath.basename(own.source.path)} differs from {other_name}"
     both_texts = b"".join(own.shared_text + other.shared_text)

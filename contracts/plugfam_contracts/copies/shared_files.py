@@ -85,7 +85,7 @@ def group_of(package: Package, shared: SharedFile) -> CopyGroup:
     if shared.entry:
         return _group_at_path(package, shared.path)
     groups = _groups_of_marked_files(package, posixpath.basename(shared.path))
-    # The groups are by path where a package has two such files. Otherwise there is one group, under `_ANY_PATH`.
+    # There is a group for each path if some package has two files of this name, and else one under `_ANY_PATH`.
     return groups.get(shared.path) or groups.get(_ANY_PATH) or _grouped([])
 
 
@@ -112,17 +112,17 @@ def _groups_of_marked_files(package: Package, name: str) -> dict[str, CopyGroup]
     Normally src/rpc.ts in one package and lib/rpc.ts in another are copies, in one group under `_ANY_PATH`. If a
     package has two such files, the name cannot tell which is a copy of which, so each path is a group.
     """
-    holders = []
+    packages = []
     all_copies = []
     copies_by_path = defaultdict(list)
     for member, path in _source_files_by_name(package)[name]:
         copy = _comparable_copy(member, path)
         if copy and copy.markers:
-            holders.append(member)
+            packages.append(member)
             all_copies.append(copy)
             copies_by_path[path].append(copy)
 
-    has_one_in_each_package = len(set(holders)) == len(holders)
+    has_one_in_each_package = len(set(packages)) == len(packages)
     if has_one_in_each_package:
         return {_ANY_PATH: _grouped(all_copies)}
     return {path: _grouped(copies) for path, copies in copies_by_path.items()}

@@ -88,7 +88,7 @@ def _no_such_name(place: Place, name: str, known: list[str]) -> Unmatched:
 
 
 def sections(place: Place) -> list[Span]:
-    """A doc's sections under the heading that the place names; with none named, the whole doc."""
+    """Returns the doc's sections under the heading that follows the `#`, or the whole doc if there is no `#`."""
     doc = place.package.markdown(place.path)
     if not place.locator:
         return [whole(doc.source)]
@@ -124,7 +124,7 @@ def cells(place: Place) -> list[Cell]:
     if not has_column:
         hint = f"The columns there are {listed(dict.fromkeys(column_titles))}."
         raise Unmatched(wanted_column, f"{place.target.text} has no column `{wanted_column.text}`", hint)
-    return [cell for cell in found if cell.text.strip("-–— ")]  # A dash stands for nothing.
+    return [cell for cell in found if cell.text.strip("-–— ")]  # A cell with only a dash has no value.
 
 
 def _words(title: str) -> list[str]:

@@ -84,12 +84,12 @@ def _top_level_facts(package: Package) -> dict[Package, list[NamedFact]]:
             places = []
             places_by_package = defaultdict(list)
             for spec in _listed_places(entry):
-                holder, path = package_and_path(package, config, _written_path(spec))
-                place = Place(spec, holder, path)
+                file_owner, path = package_and_path(package, config, _written_path(spec))
+                place = Place(spec, file_owner, path)
                 places.append(place)
-                places_by_package[holder].append(place)
-            for holder, own_places in places_by_package.items():
-                found[holder].append(_fact(entry, first_place=places[0], places=own_places))
+                places_by_package[file_owner].append(place)
+            for file_owner, own_places in places_by_package.items():
+                found[file_owner].append(_fact(entry, first_place=places[0], places=own_places))
     return found
 
 

@@ -24,16 +24,16 @@ class _Comparison(NamedTuple):
 
 @rules.rule("value", fixable=True)
 def value(package: Package) -> Verdicts:
-    """A place states another value than the fact's first place.
+    """A place has a different value from the first place that plugfam.toml lists for the fact.
 
-    Values are compared as text, and a place that matches several times must agree each time. The fix rewrites
-    Markdown only, where the first place is no doc and Git shows that it had this value. A match in a denial, a warning
-    or history is left alone, unless the place has no other.
+    plugfam compares values as text, and every match in a place must agree. It skips a match in a denial, a warning or
+    history, unless the place has no other match. The fix rewrites only Markdown, and only if the first place is no doc
+    and Git shows that it once had the value.
     """
     for fact, place, expected, statements in _comparisons(package, is_set=False):
         right = expected[0]  # the first match in the first place decides
         about_today = [statement for statement in statements if _is_about_today(place, statement)]
-        compared = about_today or statements
+        compared = about_today or statements  # with only history to go by, compare that rather than nothing
         if place is fact.first_place:  # its later matches must agree with its first
             compared = statements[1:]
 
@@ -50,7 +50,7 @@ def value(package: Package) -> Verdicts:
 
 @rules.rule("set")
 def set_(package: Package) -> Verdicts:
-    """A place lists other members than the fact's first place.
+    """A list has different members from the first place that plugfam.toml names for the fact.
 
     Order and repeats do not count.
     """
@@ -67,7 +67,7 @@ def set_(package: Package) -> Verdicts:
 
 @rules.rule("unmatched")
 def unmatched(package: Package) -> Verdicts:
-    """A fact names a place that is not there, or that states nothing.
+    """A fact in plugfam.toml names a place that is not there, or that has no value.
 
     A renamed constant or a reworded sentence would otherwise switch the check off without a word.
     """

@@ -56,16 +56,16 @@ def _stated_at(_package: Package, place: Place, is_set: bool) -> list[Statement]
     """Does the work of `stated_at`. The package is an argument only for `once`, which keeps the answer with it."""
     _require_file(place)
     regex = place.spec["regex"]
-    found = _located(place, is_set=is_set)
+    found = _texts_at(place, is_set=is_set)
     # A constant or a key gives exact values. A doc or a whole file may have quotes around a value, or list several.
     is_free_text = place.is_markdown or not place.locator
 
     if regex:
         found = list(_regex_matches(found, place))
         if is_set:  # one match may be "a, b and c"
-            found = list(_listed_members(found))
+            found = list(_split_into_names(found))
     elif is_free_text and is_set:
-        found = list(_listed_members(found))
+        found = list(_split_into_names(found))
     elif is_free_text:
         found = [_unquoted(statement) for statement in found]
 
@@ -86,7 +86,7 @@ def _require_file(place: Place) -> None:
         raise bad_config(spec.span, "Only a Markdown file has columns and rows", "Remove `column` and `row`.")
 
 
-def _located(place: Place, *, is_set: bool) -> list[Statement]:
+def _texts_at(place: Place, *, is_set: bool) -> list[Statement]:
     """Returns what the place picks in its file: table cells, sections, the whole file, or constants and keys."""
     if place.is_markdown and place.spec["column"]:
         return [Statement(cell.text, cell.span) for cell in locators.cells(place)]
@@ -110,7 +110,7 @@ def _members(node: Node) -> list[Statement]:
         return [_from_node(node)]
     keys = []
     for member in node:
-        if member.key == "...":  # `{ ...other }` with unknown keys, for which `_from_node` raises Unreadable
+        if member.key == "...":  # the keys of `{ ...other }` are unknown, so this call raises Unreadable
             keys.append(_from_node(member))
         else:
             keys.append(Statement(member.key, member.key_span))
@@ -143,11 +143,11 @@ def _regex_matches(statements: list[Statement], place: Place) -> Iterator[Statem
             for groups in _search(place, statement.where):
                 start = min(group.start for group in groups)
                 end = max(group.end for group in groups)
-                yield Statement(_joined(place, groups), statement.where.source.span(start, end))
+                yield Statement(_value_of_groups(place, groups), statement.where.source.span(start, end))
         else:  # A constant's value may be put together from parts, so a match in it has no position of its own.
             value = locators.whole(Source("", statement.value.encode(errors="replace")))
             for groups in _search(place, value):
-                yield Statement(_joined(place, groups), statement.where)
+                yield Statement(_value_of_groups(place, groups), statement.where)
 
 
 def _search(place: Place, text: Span) -> list[list[Span]]:
@@ -164,7 +164,7 @@ def _search(place: Place, text: Span) -> list[list[Span]]:
     return matches
 
 
-def _joined(place: Place, groups: list[Span]) -> str:
+def _value_of_groups(place: Place, groups: list[Span]) -> str:
     """Makes one value of a match's groups: `1` and `2` give `1.2`, or `1x2` with `template = "{}x{}"`."""
     if place.is_markdown:  # rewrapping a paragraph must not change the value
         texts = [_LINE_WRAP.sub(" ", group.text) for group in groups]
@@ -185,7 +185,7 @@ def _unquoted(statement: Statement) -> Statement:
     return statement._replace(value=statement.value.strip())
 
 
-def _listed_members(statements: list[Statement]) -> Iterator[Statement]:
+def _split_into_names(statements: list[Statement]) -> Iterator[Statement]:
     """Splits each text into the names that it lists.
 
     "Use `a` or `b`" gives its quoted names, a and b. A text with no quotes, such as "a, b and c", gives a, b and c.

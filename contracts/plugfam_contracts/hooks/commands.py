@@ -44,7 +44,7 @@ def scripts_run_by(
 
 def _calls(package: Package, entry: Node, root_variables: Sequence[str], folder: str) -> list[shell_script.Call]:
     """Returns the programs that a hook's entry starts in `folder`, with the made-up _ROOT for each root variable."""
-    if entry["args"]:  # the host then uses no shell
+    if entry["args"]:  # with `args`, Claude Code starts the program with no shell
         words = [word.text for word in [entry["command"], *entry["args"]]]
         for name in root_variables:
             words = [word.replace(f"${{{name}}}", _ROOT) for word in words]

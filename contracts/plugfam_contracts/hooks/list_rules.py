@@ -30,13 +30,13 @@ rules = RuleSet()
 def copy_list(package: Package) -> Verdicts:
     """The installer's copy list names a file that is not there, or leaves out one that is registered.
 
-    Installers tend to skip a missing source in silence. An array in the source counts as the list when it holds a
-    registration and one of its scripts; `hooks.copy-list` names any other.
+    Installers often skip a missing file without a word. plugfam takes an array in the source for the copy list if it
+    has both a registration file and one of that file's scripts. Set `hooks.copy-list` to name another list.
     """
     root = registered.template_root(package)
     for copied in copy_lists(package):
-        plain_items = {join(root, item.text): item for item in copied if item.text and "*" not in item.text}
-        for path, item in plain_items.items():
+        items_by_path = {join(root, item.text): item for item in copied if item.text and "*" not in item.text}
+        for path, item in items_by_path.items():
             if package.has(path) or package.has_folder(path):
                 yield AGREES
             else:
@@ -46,7 +46,7 @@ def copy_list(package: Package) -> Verdicts:
         if not all(item.text for item in copied):
             yield Unread(copied.span, "the copy list", "an entry is computed", "Write each path as a literal.")
         elif not any("*" in item.text for item in copied):
-            yield from _check_all_are_copied(package, copied, list(plain_items), root)
+            yield from _check_all_are_copied(package, copied, list(items_by_path), root)
 
 
 def _check_all_are_copied(package: Package, copied: Node, copied_paths: list[str], root: str) -> Verdicts:
@@ -58,8 +58,8 @@ def _check_all_are_copied(package: Package, copied: Node, copied_paths: list[str
     for path, hook in required.items():
         installed = posixpath.relpath(path, root)
         is_listed = any(is_under(path, file_or_folder) for file_or_folder in copied_paths)
-        # An installer may also copy a file by itself, outside the list.
-        if is_listed or _is_quoted_in(package, copied.span.source, installed):
+        # An installer may also copy a file in a step of its own, outside the list.
+        if is_listed or _is_string_in(package, copied.span.source, installed):
             yield AGREES
         elif package.has(path):  # `hooks/cannot-run` reports a missing script
             message = f"`{installed}` is registered, but never copied"
@@ -67,8 +67,8 @@ def _check_all_are_copied(package: Package, copied: Node, copied_paths: list[str
 
 
 @once
-def _is_quoted_in(package: Package, installer: Source, path: str) -> bool:
-    """Whether the path is a string outside comments: an installer may copy one file by itself."""
+def _is_string_in(package: Package, installer: Source, path: str) -> bool:
+    """Whether the installer's source has the path in quotes, on a line that is no comment."""
     no_comment_line = rb"(?m)^(?![ \t]*(#|//|/?\*))"  # not `# …`, `// …`, `/* …` or ` * …`
     in_quotes = rb"""["'`]%b["'`]""" % re.escape(path.encode(errors="replace"))
     return bool(re.search(no_comment_line + rb".*" + in_quotes, installer.data))
@@ -76,10 +76,11 @@ def _is_quoted_in(package: Package, installer: Source, path: str) -> bool:
 
 @rules.rule("matrix")
 def matrix(package: Package) -> Verdicts:
-    """The docs' enforcement matrix disagrees with the registrations.
+    """The docs' table of hooks for each agent (the enforcement matrix) disagrees with the registrations.
 
-    Each row's script, event and settings file must be the registered ones, and each agent that runs a script of that
-    name needs its row. Rows of other agents are not compared. Set `hooks.matrix`, and a matrix that is gone fails too.
+    Each row must name the registered script, event and settings file. Each agent that runs one of the table's scripts
+    needs a row. plugfam skips the rows of agents that it does not know. If `hooks.matrix` names a doc, that doc must
+    have such a table.
     """
     for table in matrices(package):
         hooks = all_hooks(package)
@@ -90,10 +91,10 @@ def matrix(package: Package) -> Verdicts:
 
 def _check_row(row: AgentRow, agent_hooks: list[Hook]) -> Verdicts:
     """Checks the scripts, events and settings files in one agent's row against that agent's hooks."""
-    described = [] if row.scripts else agent_hooks  # a row that names no script speaks of all the agent's hooks
+    row_hooks = [] if row.scripts else agent_hooks  # a row that names no script speaks of all the agent's hooks
     for path, span in row.scripts:
         running = [hook for hook in agent_hooks if _runs(hook, path)]
-        described += running
+        row_hooks += running
         if running:
             yield AGREES
             continue
@@ -101,12 +102,12 @@ def _check_row(row: AgentRow, agent_hooks: list[Hook]) -> Verdicts:
         related = [(agent_hooks[0].span, "what it runs")] if agent_hooks else []
         yield Problem(span, message, "Name the registered script, or register this one.", related, subject=path)
 
-    if row.scripts and not described:
-        return  # reported above
-    if any(hook.event not in row.host.events for hook in described):
-        return  # another rule reports a wrong event, and an unnamed one cannot be compared
-    yield from _check_row_events(row, described)
-    yield from _check_row_files(row, described)
+    if row.scripts and not row_hooks:
+        return  # none of its scripts is registered, which is reported above
+    if any(hook.event not in row.host.events for hook in row_hooks):
+        return  # `hooks/wrong-event` or `hooks/unknown-event` reports it, or a module names no event to compare
+    yield from _check_row_events(row, row_hooks)
+    yield from _check_row_files(row, row_hooks)
 
 
 def _check_row_events(row: AgentRow, hooks: list[Hook]) -> Verdicts:
@@ -135,7 +136,7 @@ def _check_row_files(row: AgentRow, hooks: list[Hook]) -> Verdicts:
 
 
 def _check_no_agent_is_missing(table: EnforcementMatrix, hooks: list[Hook]) -> Verdicts:
-    """Checks that the table has a row for each agent that runs one of its scripts. `a.sh` and `a.ts` are one."""
+    """Checks that the table has a row for each agent that runs one of its scripts, with any suffix or folder."""
     stems = {_stem(path) for path in table.scripts}
     hook_by_agent: dict[str, Hook] = {}
     for hook in hooks:
@@ -147,7 +148,7 @@ def _check_no_agent_is_missing(table: EnforcementMatrix, hooks: list[Hook]) -> V
         rows = [row for row in table.rows if row.host is hook.host]
         if any(row.scripts or row.events for row in rows):
             continue
-        span = rows[0].span if rows else table.header
+        span = rows[0].span if rows else table.header  # the agent's row is empty, or it has none
         message = f"The matrix shows no hook for {hook.host.title}, but one is registered"
         hint = "Give its row the script and the event."
         yield Problem(span, message, hint, [(hook.span, "registered here")], subject=agent)

@@ -34,11 +34,11 @@ class Doubt(NamedTuple):
 def dead_matcher(package: Package) -> Verdicts:
     """A hook's matcher matches nothing, so the hook never runs.
 
-    Names are case-sensitive, each host has its own, and a permission rule such as `Bash(git:*)` is no matcher. Only
-    Claude Code takes `A, B` or `A | B`. Gemini CLI takes just one word on `SessionStart`. A tool of a plugin's own
-    server is `mcp__plugin_PLUGIN_SERVER__TOOL` in Claude Code.
+    Each host has its own tool names, and letter case counts. A permission rule such as `Bash(git:*)` is no matcher.
+    Only Claude Code takes `A, B` or `A | B`. On `SessionStart`, Gemini CLI takes just one word. Claude Code calls a
+    tool of the plugin's own server `mcp__plugin_PLUGIN_SERVER__TOOL`.
     """
-    for doubt in _doubts(package):
+    for doubt in _matcher_verdicts(package):
         if doubt is None:
             yield AGREES
         elif doubt.is_certain:
@@ -52,28 +52,28 @@ def doubtful_matcher(package: Package) -> Verdicts:
     The tool may be newer than this release of plugfam, or the hook may be meant for one host alone. Otherwise it never
     runs there.
     """
-    for problem, is_certain in filter(None, _doubts(package)):
-        if not is_certain:
-            yield problem
+    for doubt in _matcher_verdicts(package):
+        if doubt and not doubt.is_certain:
+            yield doubt.problem
 
 
 @once
-def _doubts(package: Package) -> list[Doubt | None]:
+def _matcher_verdicts(package: Package) -> list[Doubt | None]:
     """Returns one verdict for each matcher of the package: a `Doubt` if it may never match, and None if it is sound."""
     host_by_id = {host.hook_facts.id: host for host in installed() if host.hook_facts}
     by_place: dict[object, list[Doubt | None]] = {}  # several hosts may read the same matcher
     for registration in registered.registrations(package):
-        for facts, event in registration.events():
-            host = host_by_id[facts.id]
+        for hook_facts, event in registration.events():
+            host = host_by_id[hook_facts.id]
             matching = host.matcher_rules()
-            if not matching or event.key not in facts.events:  # other rules report an unknown event
+            if not matching or event.key not in hook_facts.events:  # other rules report an unknown event
                 continue
             for value, doubt in _check_event(package, host, matching, event):
                 by_place.setdefault((registration.path, value.path), []).append(doubt)
-    return [_for_all_hosts(doubts) for doubts in by_place.values()]
+    return [_merge_over_hosts(doubts) for doubts in by_place.values()]
 
 
-def _for_all_hosts(doubts: list[Doubt | None]) -> Doubt | None:
+def _merge_over_hosts(doubts: list[Doubt | None]) -> Doubt | None:
     """Merges the verdicts of several hosts on one matcher, where None means that the matcher works in that host.
 
     The first failure is reported. It is certain only if every host fails, since the hook may be meant for just one.
@@ -81,8 +81,8 @@ def _for_all_hosts(doubts: list[Doubt | None]) -> Doubt | None:
     failures = [doubt for doubt in doubts if doubt]
     if not failures:
         return None
-    problem, is_certain = failures[0]
-    return Doubt(problem, is_certain and len(failures) == len(doubts))
+    every_host_fails = len(failures) == len(doubts)
+    return Doubt(failures[0].problem, is_certain=failures[0].is_certain and every_host_fails)
 
 
 def _check_event(
@@ -92,7 +92,7 @@ def _check_event(
     is_tool_event = event.key in matching.tool_events
     for group in event:
         for handler in group["hooks"]:
-            if matching.takes_if and handler["if"] and not is_tool_event:
+            if matching.takes_if and handler["if"] and not is_tool_event:  # `if` is a test on a tool call
                 message = f"{host.title} never runs a hook with `if` on `{event.key}`"
                 problem = Problem(handler["if"].key_span, message, "Take `if` out. It is for tools.")
                 yield handler, Doubt(problem, is_certain=True)
@@ -111,10 +111,10 @@ def _check_word_matcher(host: Host, matching: MatcherRules, matcher: Node, words
     if matching.takes_regex_on_any_event:
         if _matches_any(matching, matcher.text, words):
             return None
-        return _never(host, matcher, f"It is compared with {choices}.")
+        return _never_matches(host, matcher, f"It is compared with {choices}.")
     if matcher.text in words:  # this host compares the whole text, so `startup|resume` matches nothing
         return None
-    return _never(host, matcher, f"Write one of {choices}, with a group for each.")
+    return _never_matches(host, matcher, f"Write one of {choices}, with a group for each.")
 
 
 def _check_tool_matcher(package: Package, host: Host, matching: MatcherRules, matcher: Node) -> Doubt | None:
@@ -133,13 +133,13 @@ def _check_syntax(host: Host, matching: MatcherRules, matcher: Node) -> Doubt | 
     """Checks that the host takes the matcher either as a list of tool names or as a regular expression."""
     text = matcher.text
     if _PERMISSION_RULE.fullmatch(text):
-        return _never(host, matcher, "That is a permission rule. A matcher takes only the tool's name.")
+        return _never_matches(host, matcher, "That is a permission rule. A matcher takes only the tool's name.")
     if _is_word_list(matching, text):
         return None
     if "|" in text and " " in text and _PLAIN_WORDS.fullmatch(text):  # `Edit | Write`, read as a regex
-        return _never(host, matcher, "Take out the spaces: they count as a part of each name.")
+        return _never_matches(host, matcher, "Take out the spaces: they count as a part of each name.")
     if not _is_regex(matching, text):
-        return _never(host, matcher, f"It is no regular expression that {host.title} takes.")
+        return _never_matches(host, matcher, f"It is no regular expression that {host.title} takes.")
     return None
 
 
@@ -148,7 +148,7 @@ def _check_letter_case(host: Host, matching: MatcherRules, matcher: Node) -> Dou
     for word in matcher.text.split("|"):
         meant = [tool for tool in matching.tools if tool.lower() == word.lower()]
         if meant and not _matches_any(matching, matcher.text, meant):
-            return _never(host, matcher, f"Write `{meant[0]}`, in that letter case.", part=word)
+            return _never_matches(host, matcher, f"Write `{meant[0]}`, in that letter case.", part=word)
     return None
 
 
@@ -156,15 +156,15 @@ def _explain_miss(host: Host, matching: MatcherRules, matcher: Node) -> Doubt:
     """Returns the likely reason why a matcher matches none of the host's known tools."""
     words = re.split(r"\s*[|,]\s*", matcher.text)
     if any(word in matching.tools for word in words):  # a name is right, so the separator must be wrong
-        return _never(host, matcher, "Put `|` between the names, with no spaces.")
+        return _never_matches(host, matcher, "Put `|` between the names, with no spaces.")
     for other in installed():
         other_rules = other.matcher_rules()
         if not other_rules:
             continue
-        # Two hosts that share one tool's name, such as `Bash`, may share more names than we know.
+        # If the two hosts share a name, such as `Bash`, this host may have the other's tool too, unknown to us.
         shares_no_name = set(other_rules.tools).isdisjoint(matching.tools)
         if shares_no_name and all(word in other_rules.tools for word in words):
-            return _never(host, matcher, f"That is a tool of {other.title}. Use this host's own name for it.")
+            return _never_matches(host, matcher, f"That is a tool of {other.title}. Use this host's own name for it.")
     message = f"`{matcher.text}` matches no tool of {host.title} that we know"
     hint = f"{did_you_mean(words[0], matching.tools)}If the tool is new, ignore this rule for it."
     return Doubt(Problem(matcher.span, message, hint, subject=matcher.text), is_certain=False)
@@ -180,15 +180,14 @@ def _check_server_matcher(package: Package, host: Host, matching: MatcherRules, 
     plugin = package.data_if_any(host.manifest)["name"].text or package.name
     for server in package.surface.servers:
         prefix = matching.server_tool.format(plugin=plugin, server=server.name)
-        # After a `|`, the right spelling may follow.
-        lacks_plugin = text.startswith(f"mcp__{server.name}__") and "|" not in text
+        lacks_plugin = text.startswith(f"mcp__{server.name}__") and "|" not in text  # `a|b` may have both spellings
         lacks_tool = text == prefix.rstrip("_")  # the server's name alone is no tool's name
         if lacks_plugin or lacks_tool:
-            return _never(host, matcher, f"For the tools of this plugin's server, write `{prefix}.*`.")
+            return _never_matches(host, matcher, f"For the tools of this plugin's server, write `{prefix}.*`.")
     return None
 
 
-def _never(host: Host, matcher: Node, hint: str, part: str = "") -> Doubt:
+def _never_matches(host: Host, matcher: Node, hint: str, part: str = "") -> Doubt:
     message = f"`{part or matcher.text}` never matches in {host.title}"
     return Doubt(Problem(matcher.span, message, hint, subject=matcher.text), is_certain=True)
 
@@ -199,12 +198,11 @@ def _is_word_list(matching: MatcherRules, text: str) -> bool:
 
 def _is_regex(matching: MatcherRules, text: str) -> bool:
     """Whether the host can compile the text as a regular expression. Python's parser stands in for the host's."""
-    if _LOOKAROUND.search(text):  # `(?!Read)`, which some hosts' engines lack
+    if _LOOKAROUND.search(text):  # `(?!Read)`: Codex has none, and JavaScript takes more forms than Python does
         return matching.takes_lookaround
-    as_python = text.replace("(?<", "(?P<")  # Python's spelling of a named group
     try:
         with warnings.catch_warnings(action="ignore"):
-            re.compile(as_python)  # it is never run here, since that could hang
+            re.compile(text.replace("(?<", "(?P<"))  # Python spells a named group `(?P<name>…)`
     except (re.error, RecursionError, OverflowError):
         return False
     return True

@@ -61,17 +61,17 @@ def matrices(package: Package) -> list[EnforcementMatrix]:
 
 @once
 def all_hooks(package: Package) -> list[Hook]:
-    """Returns the registered hooks, plus those in JavaScript modules that only a matrix tells of.
+    """Returns the registered hooks, plus those of each JavaScript module that only the docs' matrix names.
 
-    A matrix may name `.opencode/plugins/guard.ts`, as a project has it, while the package keeps it as `src/guard.ts`.
+    The matrix may give the installed path, `.opencode/plugins/guard.ts`. The package's file is then `src/guard.ts`.
     """
     hooks = list(registered.hooks(package))
     root = registered.template_root(package)
     for host in all_hook_facts():
-        if not host.modules:  # this host takes no hooks from modules
+        if not host.modules:
             continue
-        known = {script.installed for script in _scripts_of(hooks)}
-        for installed in sorted(_modules_in_matrices(package, host) - known):
+        registered_paths = {script.installed for script in _scripts_of(hooks)}
+        for installed in sorted(_modules_in_matrices(package, host) - registered_paths):
             is_project_path = re.fullmatch(host.modules.path_pattern, installed)
             source = f"src/{posixpath.basename(installed)}" if is_project_path else installed
             if package.has(source):
@@ -114,7 +114,7 @@ def _docs_and_templates(package: Package) -> list[Markdown]:
     """Returns the package's docs, and the Markdown files in its template folders, which users copy into a project."""
     docs = list(package.docs)
     for root in registered.roots(package):
-        if root != ".":
+        if root != ".":  # "." is the package's own folder, and any other root is a template folder
             docs += [package.markdown(path) for path in package.paths(root) if path.endswith(".md")]
     return docs
 
@@ -123,13 +123,13 @@ def _matrices_in(docs: list[Markdown]) -> list[EnforcementMatrix]:
     """Returns the tables in which an agent's row names a script."""
     found = []
     for doc in docs:
-        if _agent_in_table().search(doc.source.data):  # spares parsing the tables of most docs
+        if _agent_cell_pattern().search(doc.source.data):  # spares parsing the tables of most docs
             found += [EnforcementMatrix(list(_agent_rows(table)), table.header.span) for table in doc.tables]
     return [matrix for matrix in found if matrix.scripts]
 
 
 @cache
-def _agent_in_table() -> re.Pattern[bytes]:
+def _agent_cell_pattern() -> re.Pattern[bytes]:
     """Matches `| **Claude Code**`, or `Claude Code |` at the start of a line."""
     any_name = "|".join(host.name_pattern for host in all_hook_facts()).encode()
     after_a_bar = rb"\|[ *`\[]*(?i:%b)" % any_name

@@ -26,7 +26,9 @@ class Registration(NamedTuple):
     hosts: list[HookFacts]  # several may share a plugin's file
     document: Node
     table: Node  # its events by name
-    is_loaded: bool = False  # each of `hosts` is known to load it with the plugin, so `parts` checks its commands
+    loads_with_plugin: bool = (
+        False  # each of `hosts` is known to load it with the plugin, so `parts` checks its commands
+    )
 
     def events(self) -> Iterator[tuple[HookFacts, Node]]:
         """Yields each event under the file's `hooks` key, once for each host against which it is to be checked."""
@@ -36,10 +38,10 @@ class Registration(NamedTuple):
             hosts = [host for host in self.hosts if event.key in host.events]
             if not hosts:  # no host has this event. One finding is enough, so only the first host gets it
                 hosts = self.hosts[:1]
-            elif not self.is_loaded:  # it is not known which host the file is for, so the first that fits will do
+            elif not self.loads_with_plugin:  # `self.hosts` are only candidates, so one that fits will do
                 hosts = hosts[:1]
             for host in hosts:
-                if event.key not in host.not_events:  # a host may keep settings among the events
+                if event.key not in host.not_events:  # a setting that stands among the events
                     yield host, event
 
 
@@ -51,7 +53,7 @@ class Hook(NamedTuple):
     scripts: list[Script]
     entry: Node | None  # None for a module, which the host finds by its folder
     event_place: Node | Span  # a node's span is worked out only when a finding needs it
-    is_loaded: bool = False  # as in `Registration`
+    loads_with_plugin: bool = False  # as in `Registration`
 
     @property
     def is_in_template(self) -> bool:
@@ -123,7 +125,7 @@ def module_hooks(package: Package, host: HookFacts, modules: HookModules, root: 
     events: list[Fact[str]] = []
     for pattern in modules.event_patterns:
         events += module.mentions(pattern)
-    # A module that names no event, or has a handler for all events, still runs, so it gets a hook with no name.
+    # A module that names no event, or handles every event, still runs. Its hook gets a nameless event.
     if not events or any(module.mentions(modules.every_event_pattern)):
         events.append(Fact(UNNAMED_EVENT, module.source.span()))
     return [Hook(host, event, root, script.path, [script], entry=None, event_place=span) for event, span in events]
@@ -162,15 +164,15 @@ def _loaded_with_plugin(package: Package) -> list[Registration]:
     """Returns one registration for each JSON object from which the plugin's hosts load hooks, with those hosts."""
     by_place: dict[object, Registration] = {}
     for loader in loaders(package):
-        facts = loader.host.hook_facts
+        hook_facts = loader.host.hook_facts
+        if not hook_facts:  # plugfam does not know how this host runs hooks
+            continue
         for table in tables.find(package, loader, "hooks").tables:
-            if not facts:  # the host does not say how it runs hooks
-                continue
             place = (table.path, table.items.path)  # the file, and the keys that lead to the object
             if place not in by_place:
-                document = table.document or table.items  # hooks inside a manifest have no file of their own
-                by_place[place] = Registration(".", table.path, [], document, table.items, is_loaded=True)
-            by_place[place].hosts.append(facts)
+                document = table.own_file or table.items  # hooks inside a manifest have none
+                by_place[place] = Registration(".", table.path, [], document, table.items, loads_with_plugin=True)
+            by_place[place].hosts.append(hook_facts)
     return list(by_place.values())
 
 
@@ -179,19 +181,21 @@ def _hosts_by_file(package: Package, root: str) -> dict[str, list[HookFacts]]:
     hosts_by_file = {}
     hosts_with_manifest = []
     for host in installed_hosts():
-        facts = host.hook_facts
-        if facts and facts.file:
-            hosts_by_file[facts.file] = [facts]
+        hook_facts = host.hook_facts
+        if hook_facts and hook_facts.file:
+            hosts_by_file[hook_facts.file] = [hook_facts]
             if package.has(join(root, host.manifest)):
-                hosts_with_manifest.append(facts)
-    # All hosts name a plugin's file hooks/hooks.json. The manifests beside it show whose it is; with none, anyone's.
-    hosts_by_file[PLUGIN_HOOKS_FILE] = hosts_with_manifest or [facts for facts in all_hook_facts() if facts.file]
+                hosts_with_manifest.append(hook_facts)
+    # A plugin's hooks/hooks.json is for the hosts that have a manifest here. With no manifest, any host may be meant.
+    hosts_by_file[PLUGIN_HOOKS_FILE] = hosts_with_manifest or [
+        hook_facts for hook_facts in all_hook_facts() if hook_facts.file
+    ]
     return hosts_by_file
 
 
 def _hooks_in(package: Package, registration: Registration) -> Iterator[Hook]:
     """Yields a hook for each command in the registration, and for each host that runs it."""
-    in_plugin = registration.is_loaded or registration.path.endswith(PLUGIN_HOOKS_FILE)
+    in_plugin = registration.loads_with_plugin or registration.path.endswith(PLUGIN_HOOKS_FILE)
     for host, event in registration.events():
         # A plugin's scripts are found by `$CLAUDE_PLUGIN_ROOT` or its like, and a project's by `$CLAUDE_PROJECT_DIR`.
         variables = host.plugin_variables if in_plugin else host.project_variables
@@ -200,5 +204,12 @@ def _hooks_in(package: Package, registration: Registration) -> Iterator[Hook]:
                 continue
             scripts = list(scripts_run_by(package, entry, registration.root, variables, in_plugin=in_plugin))
             yield Hook(
-                host, event.key, registration.root, registration.path, scripts, entry, event, registration.is_loaded
+                host,
+                event.key,
+                registration.root,
+                registration.path,
+                scripts,
+                entry,
+                event,
+                registration.loads_with_plugin,
             )

@@ -39,7 +39,7 @@ def shape(package: Package) -> Verdicts:
 
 @cache
 def _event_schema(host_id: str) -> Schema | None:
-    """Returns the schema of what stands under an event, or None for a host from another distribution."""
+    """Returns the schema of what stands under an event, or None for a third party's host, which has none."""
     shapes = schema.load("hooks")
     if host_id not in shapes["properties"]:
         return None
@@ -66,14 +66,14 @@ def wrong_event(package: Package) -> Verdicts:
 
     The hook never runs. The fix corrects letter case. Any other unknown event is `hooks/unknown-event`.
     """
-    for host, event, unknown_at in _named_events(package):
-        if unknown_at is None:  # the host has this event
+    for host, event, span_if_unknown in _named_events(package):
+        if span_if_unknown is None:
             yield AGREES
             continue
         hint = _hint_for_mistake(host, event)
         if hint:  # else the event may be new, and `hooks/unknown-event` warns of it
-            edits = _fix_letter_case(host, event, unknown_at)
-            yield Problem(unknown_at, f"{host.title} has no event `{event}`", hint, subject=event, edits=edits)
+            edits = _fix_letter_case(host, event, span_if_unknown)
+            yield Problem(span_if_unknown, f"{host.title} has no event `{event}`", hint, subject=event, edits=edits)
 
 
 def _fix_letter_case(host: HookFacts, event: str, span: Span) -> list[Edit]:
@@ -90,33 +90,32 @@ def unknown_event(package: Package) -> Verdicts:
 
     It may be newer than this release of plugfam. If the host does not know it either, the hook never runs.
     """
-    for host, event, unknown_at in _named_events(package):
-        if unknown_at and not _hint_for_mistake(host, event):  # `hooks/wrong-event` reports a plain mistake
+    for host, event, span_if_unknown in _named_events(package):
+        if span_if_unknown and not _hint_for_mistake(host, event):  # `hooks/wrong-event` reports a plain mistake
             hint = f"Check it against the docs of {host.title}. If it is new, ignore this rule for it."
-            yield Problem(unknown_at, f"`{event}` is no event of {host.title} that we know", hint, subject=event)
+            yield Problem(span_if_unknown, f"`{event}` is no event of {host.title} that we know", hint, subject=event)
 
 
 def _named_events(package: Package) -> Iterator[tuple[HookFacts, str, Span | None]]:
-    """Yields the host and name of each event that has a hook, and then its place if the host has no such event.
+    """Yields the host, the name and a span for each event that has a hook.
 
-    For a known event the place is None, since working out a place costs a parse.
+    The span is None if the host knows the event, since only a finding needs a span, and finding one costs a parse.
     """
     for registration in registered.registrations(package):
         for host, event in registration.events():
             yield host, event.key, None if event.key in host.events else event.key_span
     for hook in all_hooks(package):
-        # A hook with no JSON entry comes from a JavaScript module. The loop above had all the others.
-        if not hook.entry and hook.event != UNNAMED_EVENT:
+        if not hook.entry and hook.event != UNNAMED_EVENT:  # a JavaScript module's hook, which has no JSON entry
             yield hook.host, hook.event, None if hook.event in hook.host.events else hook.event_span
 
 
 def _hint_for_mistake(host: HookFacts, event: str) -> str | None:
     """Returns what to do about an event that is plainly wrong, or None for one that may be new."""
     meant = closest(event, host.events, _TYPO_SIMILARITY)
-    # A known name and one more word may be a new event, as `PostToolUseFailure` once was.
+    # A known name plus one more word is no typo: it may be a new event, as `PostToolUseFailure` once was.
     if meant and not re.fullmatch(rf"{re.escape(meant)}[A-Z.]\w+", event):
         return f"Did you mean `{meant}`?"
-    # A module's events are common words, such as `prompt`, so they are no sign of a mix-up.
+    # Hosts that load modules are left out: their events are common words, such as `prompt`, that anyone may use.
     owners = [other.title for other in all_hook_facts() if event in other.events and not other.modules]
     if owners:
         return f"That is an event of {listed(owners)}. Use this agent's own name for it."

@@ -41,7 +41,7 @@ def cannot_run(package: Package) -> Verdicts:
     """
     first_hooks: dict[Script, Hook] = {}  # a script is reported once, at the first hook that runs it
     for hook in registered.hooks(package):
-        if hook.is_loaded:  # a plugin's own hook, which `parts/cannot-run` checks
+        if hook.loads_with_plugin:  # `parts/cannot-run` checks those
             continue
         for script in hook.scripts:
             first_hooks.setdefault(script, hook)
@@ -86,8 +86,8 @@ def _installer_calls_chmod(package: Package, root: str) -> bool:
 def not_shipped(package: Package) -> Verdicts:
     """A hook's registration or script is left out of the npm package.
 
-    Templates must ship. A registration at the package's top may be for the repository's own use, so its scripts are
-    required only where it ships itself.
+    Every template must ship. A registration outside the templates may be for the repository's own use, so its scripts
+    must ship only if that registration does.
     """
     if packager_of(package).file_list(package) is None:  # it is no npm package, so it has no `files` list
         return
@@ -108,13 +108,13 @@ def _files_that_must_ship(package: Package) -> dict[str, Hook]:
 
 @rules.rule("fragile-command", severity="warning")
 def fragile_command(package: Package) -> Verdicts:
-    """A command breaks in a folder with a space in its path, or is cut off at once.
+    """A command breaks in a folder with a space in its path, or its `timeout` stops it at once.
 
     Claude Code and Cursor leave the project's variable to the shell, so it needs quotes. Gemini CLI puts the path in
     already quoted, so it must have none. Gemini CLI also counts `timeout` in milliseconds.
     """
     for hook in registered.hooks(package):
-        if hook.entry and not hook.entry["args"]:  # with `args`, the host uses no shell
+        if hook.entry and not hook.entry["args"]:  # with `args`, Claude Code uses no shell
             yield _check_quoting(hook, hook.entry["command"].text) or _check_timeout(hook, hook.entry["timeout"])
 
 
@@ -126,12 +126,14 @@ def _check_quoting(hook: Hook, command: str) -> Problem | None:
     any_name = "|".join(host.project_variables)
     variable = re.compile(rf"\$(?P<brace>\{{)?(?P<name>{any_name})\b")  # `$NAME` or `${NAME`
     if host.quotes_variables:
-        found = variable.search(" ".join(_QUOTED.findall(command)))
-        if found and found["brace"]:  # the host leaves this form to the shell
+        inside_quotes = " ".join(_QUOTED.findall(command))
+        found = variable.search(inside_quotes)
+        if found and found["brace"]:  # the host fills in only `$NAME`, and leaves `${NAME}` to the shell
             return AGREES
         hint = f"Drop the quotes: {host.title} adds its own."
     else:
-        found = variable.search(_QUOTED.sub(" ", command))
+        outside_quotes = _QUOTED.sub(" ", command)
+        found = variable.search(outside_quotes)
         hint = "Put it in double quotes."
     if not found:
         return AGREES
@@ -142,8 +144,7 @@ def _check_timeout(hook: Hook, timeout: Node) -> Problem | None:
     """Checks that a `timeout` is not written in seconds, such as 30, for a host that counts milliseconds."""
     if not hook.host.counts_milliseconds or not isinstance(timeout.value, int | float):
         return AGREES
-    looks_like_seconds = 0 < timeout.value <= _LONGEST_TIMEOUT_IN_SECONDS
-    if not looks_like_seconds:
+    if not 0 < timeout.value <= _LONGEST_TIMEOUT_IN_SECONDS:  # it does not look like a number of seconds
         return AGREES
     message = f"{hook.host.title} stops this hook after {timeout.value} milliseconds"
     return Problem(timeout.span, message, f"For seconds, write {timeout.value * 1000:.0f}.")
@@ -169,19 +170,18 @@ def _check_context_arrives(package: Package, path: str, hooks: list[Hook]) -> Ve
 
     `hooks` are all the hooks with which one agent runs the script at `path`.
     """
-    first = hooks[0]
-    host = first.host
+    host = hooks[0].host
     if not host.context_field or not package.has(path):
         return
     sent_at = _find_key(package.binary(path), host.context_field)
-    if not sent_at:
+    if not sent_at:  # the script prints no context
         return
     if any(hook.event not in host.drops_context for hook in hooks):
         yield AGREES
         return
-    message = f"{host.title} ignores `{host.context_field}` on `{first.event}`"
+    message = f"{host.title} ignores `{host.context_field}` on `{hooks[0].event}`"
     hint = f"Register the script on an event that takes it, such as `{host.takes_context[0]}`."
-    yield Problem(first.event_span, message, hint, [(sent_at, "sent here")], subject=path)
+    yield Problem(hooks[0].event_span, message, hint, [(sent_at, "sent here")], subject=path)
 
 
 def _find_key(script: Source, key: str) -> Span | None:

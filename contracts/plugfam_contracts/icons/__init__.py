@@ -2,7 +2,7 @@
 
 from plugfam.rules import Contract, RuleSet
 from plugfam.surface import icons
-from plugfam_contracts.icons import claims
+from plugfam_contracts.icons import assets
 
 
 def _import_rules() -> list[RuleSet]:
@@ -17,6 +17,6 @@ contract = Contract(
     applies=icons.is_adopted,
     otherwise="package.json has no `opencode.icons`",
     kinds=["opencode"],
-    pictures=claims.pictures,
+    pictures=assets.pictures,
 )
 contract.include_later(_import_rules)

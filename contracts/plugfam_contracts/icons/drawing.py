@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 from plugfam.readers import image
 from plugfam.rules import Edit, Package, Unreadable, evidence, join, once
 from plugfam.surface.icons import SVG_PATH
-from plugfam_contracts.icons import claims, svg_safety
-from plugfam_contracts.icons.claims import Icon
+from plugfam_contracts.icons import assets, svg_safety
+from plugfam_contracts.icons.assets import Icon
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -34,12 +34,10 @@ def redraw_edits(package: Package, icon: Icon) -> list[Edit]:
     There is none where that would lose a picture, or where the new PNG would break the contract too.
     """
     drawn = _draw(package, icon.size)
-    if drawn is None:
-        return []
-    if _is_separate_artwork(package, icon):
+    if drawn is None or _is_separate_artwork(package, icon):
         return []
 
-    max_bytes = claims.max_png_bytes(package, icon)
+    max_bytes = assets.max_png_bytes(package, icon)
     png_data = image.encode(drawn, max_bytes)
     if len(png_data) > max_bytes:
         return []
@@ -51,7 +49,7 @@ def redraw_edits(package: Package, icon: Icon) -> list[Edit]:
 def _is_separate_artwork(package: Package, icon: Icon) -> bool:
     """Whether the PNG matches neither today's SVG nor an earlier one in Git. Redrawing it would then lose a picture."""
     try:
-        picture = claims.read_png(package, icon.path).pixels
+        picture = assets.read_png(package, icon.path).pixels
     except Unreadable:  # missing, damaged or no PNG at all
         return False
     if looks_like_svg(package, picture):
@@ -74,8 +72,8 @@ def _svg_thumbnail(package: Package) -> Image | None:
 
 
 def _draw(package: Package, size: int) -> Image | None:
-    """The SVG as a square of `size` pixels. None where it is missing, too large, unsafe or not square."""
-    svg = claims.read_svg(package)
+    """Returns the SVG as a square of `size` pixels, or None if it is missing, too large, unsafe or not square."""
+    svg = assets.read_svg(package)
     if not svg or len(svg.source.data) > svg_safety.MAX_BYTES:
         return None
     if not svg_safety.is_safe(package):  # it could make the renderer read a file
@@ -84,6 +82,5 @@ def _draw(package: Package, size: int) -> Image | None:
         drawn = image.draw(svg.source.data, size)
     except ValueError as error:
         raise Unreadable(svg.source.span(), f"The SVG cannot be drawn: {error}", "Fix it.") from None
-    if drawn.size != (size, size):
-        return None
-    return drawn
+    is_square = drawn.size == (size, size)
+    return drawn if is_square else None

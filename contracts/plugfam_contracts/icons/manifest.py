@@ -1,4 +1,4 @@
-"""The rules on what package.json says of a plugin's icons: that it lists, exports and ships them."""
+"""Checks that package.json lists, exports and ships the plugin's icons."""
 
 import re
 
@@ -8,8 +8,8 @@ from plugfam.rules import AGREES, Edit, Package, Problem, RuleSet, Span, Verdict
 from plugfam.rules.compare import fits
 from plugfam.surface import icons
 from plugfam.surface.icons import SVG_PATH
-from plugfam_contracts.icons import claims
-from plugfam_contracts.icons.claims import Icon
+from plugfam_contracts.icons import assets
+from plugfam_contracts.icons.assets import Icon
 
 rules = RuleSet()
 
@@ -43,9 +43,9 @@ def misdeclared(package: Package) -> Verdicts:
     if declared_paths != required_paths:
         message = f"`{declared.name}` lists {', '.join(declared_paths) or 'nothing'}"
         hint = f"List {', '.join(required_paths)}, in that order."
-        yield Problem(declared.key_span, message, hint, edits=_list_edits(package, declared))
+        yield Problem(declared.key_span, message, hint, edits=_edits_to_complete_list(package, declared))
 
-    for icon in claims.required_icons(package):
+    for icon in assets.required_icons(package):
         if not icon.entry:  # the problem above reports that the list lacks it
             continue
         for key, value in _required_entry(package, icon).items():
@@ -58,7 +58,7 @@ def _is_malformed(package: Package, node: Node) -> bool:
     return any(violation.node.name.startswith(node.name) for violation in violations)
 
 
-def _list_edits(package: Package, declared: Node) -> list[Edit]:
+def _edits_to_complete_list(package: Package, declared: Node) -> list[Edit]:
     """Completes and sorts the list of icons, unless that would drop an entry."""
     declared_paths = [entry["src"].text for entry in declared]
     required_paths = icons.paths(package)
@@ -67,11 +67,11 @@ def _list_edits(package: Package, declared: Node) -> list[Edit]:
     if has_other_path or has_repeat:
         return []
 
-    # An entry keeps all that it already says.
-    entries = [_required_entry(package, icon) | icon.entry.mapping for icon in claims.required_icons(package)]
+    # With `|`, each key that the manifest's entry already has wins.
+    entries = [_required_entry(package, icon) | icon.entry.mapping for icon in assets.required_icons(package)]
     declared_count = len(declared_paths)
-    if declared and declared_paths == required_paths[:declared_count]:
-        # Appending leaves the other entries as they are written. The fix's next round adds the next one.
+    if declared and declared_paths == required_paths[:declared_count]:  # only the end of the list is missing
+        # Appending one entry keeps the layout of the others. `--fix` runs in rounds, and each adds one more.
         return [declared.append(entries[declared_count])]
     return [declared.set(entries)]
 
@@ -79,7 +79,7 @@ def _list_edits(package: Package, declared: Node) -> list[Edit]:
 def _required_entry(package: Package, icon: Icon) -> dict[str, object]:
     """Returns the icon's entry as the manifest must have it."""
     media_type = "image/png" if icon.is_png else "image/svg+xml"
-    if claims.has_capabilities_manifest(package):  # the newer form of package.json has other keys
+    if assets.has_capabilities_manifest(package):  # the newer form of package.json has other keys
         return {"src": icon.path, "type": media_type}
     size = f"{icon.size}x{icon.size}" if icon.is_png else "any"
     return {"src": icon.path, "mimeType": media_type, "sizes": [size]}
@@ -102,18 +102,17 @@ def unexported(package: Package) -> Verdicts:
 
     Other programs import an icon as `my-plugin/icon.svg`. The newest manifests, with `capabilities`, export none.
     """
-    if claims.has_capabilities_manifest(package):
+    if assets.has_capabilities_manifest(package):
         return
     exports = package.manifest["exports"]
     has_subpaths = any(key.startswith(".") for key in exports.mapping)
     if not has_subpaths:
-        # A first subpath would hide every other file of the package, so this is for a person to do.
+        # There is no fix: once `exports` has one subpath, Node.js hides every file that it does not list.
         hint = f'Add `"exports": {{".": …, "{icons.export_name(SVG_PATH)}": "./{SVG_PATH}", …}}`, with each icon.'
         yield Problem(exports.key_span, "The manifest exports no icons", hint)
         return
 
-    # An export that works must not be pointed at a file that is not there.
-    present_paths = [path for path in icons.paths(package) if package.has(path)]
+    present_paths = [path for path in icons.paths(package) if package.has(path)]  # never point at a missing file
     for path in present_paths:
         target = exports[icons.export_name(path)]
         if target.mapping:  # conditions: { "default": "./assets/icon.svg" }
@@ -135,7 +134,7 @@ def unshipped(package: Package) -> Verdicts:
     if not files:
         yield Problem(package.span, "The manifest has no `files`", "List what ships, the icons among it.")
         return
-    for icon in claims.required_icons(package):
+    for icon in assets.required_icons(package):
         yield from _check_ships(package, icon)
 
 
@@ -156,12 +155,12 @@ def _check_ships(package: Package, icon: Icon) -> Verdicts:
 
 @rules.rule("mark-without-notice")
 def mark_without_notice(package: Package) -> Verdicts:
-    """The icon is a vendor's mark, and the README does not disclaim it.
+    """The icon is a vendor's logo, and the README lacks the trademark notice.
 
-    With `vendor.mark`, the README says that the plugin is "not affiliated with" the vendor, and whose trademark the
-    name is.
+    If `vendor.mark` is set, the README must say that the plugin is "not affiliated with" the vendor, and whose
+    trademark the name is.
     """
-    if not claims.is_vendor_mark(package):
+    if not assets.is_vendor_mark(package):
         return
     vendor = icons.section(package)["vendor"]
     vendor_name = vendor["name"].text

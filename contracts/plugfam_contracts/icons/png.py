@@ -1,12 +1,12 @@
-"""The rules on the icon files: each is there and of the right type, and each PNG is valid and matches the SVG."""
+"""Checks that each icon file is there and of the right type, and that each PNG is valid and looks like the SVG."""
 
 from collections.abc import Iterator
 
 from plugfam.readers import image
 from plugfam.rules import AGREES, Package, Problem, RuleSet, Unreadable, Verdicts, listed
 from plugfam.surface.icons import SVG_PATH
-from plugfam_contracts.icons import claims, drawing
-from plugfam_contracts.icons.claims import Icon
+from plugfam_contracts.icons import assets, drawing
+from plugfam_contracts.icons.assets import Icon
 
 rules = RuleSet()
 
@@ -18,7 +18,7 @@ _REDRAW_HINT = f"Draw it again from {SVG_PATH}."
 @rules.rule("missing", fixable=True)
 def missing(package: Package) -> Verdicts:
     """An icon's file is not there."""
-    for icon in claims.required_icons(package):
+    for icon in assets.required_icons(package):
         if package.has(icon.path):
             yield AGREES
         else:
@@ -42,8 +42,8 @@ def wrong_type(package: Package) -> Verdicts:
 
     A renamed JPEG, an empty file and a Git LFS pointer are the usual ones. A Git install fetches no LFS content.
     """
-    for icon in claims.required_icons(package):
-        if claims.has_right_type(package, icon):
+    for icon in assets.required_icons(package):
+        if assets.has_right_type(package, icon):
             yield AGREES
         elif package.has(icon.path):  # `icons/missing` reports a file that is not there
             yield _file_of_wrong_type(package, icon)
@@ -62,10 +62,10 @@ def _file_of_wrong_type(package: Package, icon: Icon) -> Problem:
 
 @rules.rule("png-invalid", fixable=True)
 def png_invalid(package: Package) -> Verdicts:
-    """A PNG is damaged, or has the wrong size, weight or form.
+    """A PNG is damaged, or has the wrong dimensions, file size or encoding.
 
-    It decodes in full, is exactly as large as its name says, stays within `icons.png-bytes`, and is 8-bit RGB or RGBA
-    with no metadata: only IHDR, PLTE, IDAT, IEND and tRNS chunks.
+    It must decode in full, have the size that its name says, and stay within `icons.png-bytes`. It must be 8-bit RGB or
+    RGBA, with no metadata: only IHDR, PLTE, IDAT, IEND and tRNS chunks.
     """
     for icon in _present_pngs(package):
         faults = list(_faults(package, icon))
@@ -81,8 +81,8 @@ def png_invalid(package: Package) -> Verdicts:
 def png_stale(package: Package) -> Verdicts:
     """A PNG no longer looks like the SVG.
 
-    The two are compared at 32 pixels, so another renderer's edges pass, and a changed shape or colour does not. The
-    fix draws it again where Git shows that it is the SVG that has changed.
+    plugfam compares the two at 32 pixels, which hides the differences between renderers but shows a changed shape or
+    colour. The fix draws the PNG again, if Git shows that it matched an earlier SVG.
     """
     if not drawing.can_draw(package):  # other rules report an SVG that is missing, unsafe or not square
         return
@@ -90,7 +90,7 @@ def png_stale(package: Package) -> Verdicts:
     for icon in _present_pngs(package):
         if any(_faults(package, icon)):  # `icons/png-invalid` reports it
             continue
-        png = claims.read_png(package, icon.path)
+        png = assets.read_png(package, icon.path)
         if drawing.looks_like_svg(package, png.pixels):
             yield AGREES
             continue
@@ -106,13 +106,13 @@ def png_stale(package: Package) -> Verdicts:
 
 
 def _present_pngs(package: Package) -> list[Icon]:
-    return [icon for icon in claims.png_icons(package) if claims.has_right_type(package, icon)]
+    return [icon for icon in assets.png_icons(package) if assets.has_right_type(package, icon)]
 
 
 def _faults(package: Package, icon: Icon) -> Iterator[str]:
     """What is wrong with a PNG, each as words that follow its name: "carries metadata (tEXt)"."""
     try:
-        png = claims.read_png(package, icon.path)
+        png = assets.read_png(package, icon.path)
     except Unreadable as error:
         yield error.message.removeprefix("This PNG ")
         return
@@ -120,12 +120,12 @@ def _faults(package: Package, icon: Icon) -> Iterator[str]:
         yield f"is {png.width}×{png.height}, not {icon.size}×{icon.size}"
 
     byte_count = len(png.source.raw)
-    max_bytes = claims.max_png_bytes(package, icon)
+    max_bytes = assets.max_png_bytes(package, icon)
     if byte_count > max_bytes:
         yield f"has {byte_count:,} bytes, over the limit of {max_bytes:,}"
 
     # Only the older form of package.json is known to limit a PNG's encoding.
-    if not claims.has_capabilities_manifest(package):
+    if not assets.has_capabilities_manifest(package):
         yield from _encoding_faults(png)
 
 

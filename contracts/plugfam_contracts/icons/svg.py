@@ -1,4 +1,4 @@
-"""The rules on the SVG icon's size, its canvas, and its tile: the rounded square behind each icon of a family."""
+"""Checks the SVG icon's size, its canvas, and its tile: the rounded square behind each icon of a family."""
 
 import re
 from collections.abc import Iterator
@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from plugfam.readers.regex import Regex
 from plugfam.readers.svg import Element, Svg
 from plugfam.rules import AGREES, Fact, Package, Problem, RuleSet, Verdicts, listed
-from plugfam_contracts.icons import claims, svg_safety
+from plugfam_contracts.icons import assets, svg_safety
 
 rules = RuleSet()
 
@@ -20,13 +20,13 @@ _MAX_REACH = 4  # a coordinate may be this many times the canvas's side
 def svg_too_large(package: Package) -> Verdicts:
     """The SVG has too many bytes.
 
-    An icon on the family's tile may have `icons.svg-bytes`. A vendor's mark may have 16,384, the sanitizer's limit.
+    The limit is `icons.svg-bytes` for an icon in the family's style. For a vendor's logo it is the sanitizer's, 16,384.
     """
-    svg = claims.read_svg(package)
+    svg = assets.read_svg(package)
     if not svg:  # `icons/missing` or `icons/wrong-type` reports it
         return
     limit = svg_safety.MAX_BYTES
-    if _follows_family_style(package):
+    if _must_follow_family_style(package):
         limit = package.setting("icons", "svg-bytes").value
     byte_count = len(svg.source.data.strip())  # the sanitizer strips the white space around it
     if byte_count <= limit:
@@ -41,10 +41,10 @@ def svg_too_large(package: Package) -> Verdicts:
 def svg_off_canvas(package: Package) -> Verdicts:
     """The SVG's canvas is wrong, or its drawing strays far outside.
 
-    The `viewBox` is square: `icons.canvas` units a side on the family's tile, any size from `0 0` for a vendor's
-    mark. No coordinate is over four times that side.
+    The `viewBox` must be square. With the family's tile, its side must be `icons.canvas`. For a vendor's logo it may
+    have any size, but must start at `0 0`. No coordinate may be over four times the side.
     """
-    svg = claims.read_svg(package)
+    svg = assets.read_svg(package)
     if not svg:  # `icons/missing` or `icons/wrong-type` reports it
         return
     view_box = svg.root.attributes.get("viewBox", Fact("", svg.root.span))
@@ -59,7 +59,7 @@ def svg_off_canvas(package: Package) -> Verdicts:
     if _needs_tile(package) and side != tile_side:
         hint = f'Draw on `viewBox="0 0 {tile_side} {tile_side}"`, or set `icons.canvas`.'
         yield Problem(view_box.span, f"The canvas is {side:g} units a side", hint)
-    elif claims.is_vendor_mark(package) and (left != 0 or top != 0):
+    elif assets.is_vendor_mark(package) and (left != 0 or top != 0):
         yield Problem(view_box.span, "A mark's `viewBox` must start at `0 0`", "Move the drawing with a `transform`.")
 
     for outline in _outlines(svg):
@@ -83,7 +83,7 @@ def _outlines(svg: Svg) -> Iterator[Fact[str]]:
 
 def _check_reach(package: Package, outline: Fact[str], canvas_side: float) -> Problem | None:
     """Checks that no coordinate of a path lies far outside the canvas."""
-    if claims.has_capabilities_manifest(package):  # this limit is known only for the older manifests
+    if assets.has_capabilities_manifest(package):  # this limit is known only for the older manifests
         return AGREES
     distances = [abs(float(number)) for number in _NUMBER.findall(outline.value)]
     reach = max(distances, default=0)
@@ -95,13 +95,13 @@ def _check_reach(package: Package, outline: Fact[str], canvas_side: float) -> Pr
 
 @rules.rule("svg-off-tile")
 def svg_off_tile(package: Package) -> Verdicts:
-    """The icon does not stand on the family's tile.
+    """The icon lacks the family's tile, which is the rounded square behind each icon.
 
-    Its first element, straight after the root tag, is a `rect` that fills the canvas, with `icons.tile-radius`
-    corners and a fixed colour. `currentColor` would change with the page. A vendor's mark is exempt, and
-    `icons.tile = false` exempts all.
+    Straight after the root tag must come a `rect` that fills the canvas, with `icons.tile-radius` corners and a fixed
+    colour. `currentColor` would change with the page. A vendor's logo needs no tile, and with `icons.tile = false` no
+    icon does.
     """
-    svg = claims.read_svg(package)
+    svg = assets.read_svg(package)
     if not svg or not _needs_tile(package):
         return
     yield from _check_tile(package, svg)
@@ -123,7 +123,7 @@ def _check_tile(package: Package, svg: Svg) -> Verdicts:
     if tile.name != "rect":
         yield Problem(tile.span, "The SVG does not open with the tile", hint)
         return
-    if claims.gap_after_root_tag(svg).text.isspace():
+    if assets.gap_after_root_tag(svg).text.isspace():
         yield Problem(tile.span, "There is white space before the tile", "Put the `rect` straight after the root tag.")
     patterns = {"width": side, "height": side, "rx": re.escape(radius), "fill": _FIXED_COLOUR}
     yield _check_tile_attributes(tile, patterns, hint)
@@ -149,9 +149,9 @@ def _setting_as_text(package: Package, key: str) -> str:
 
 
 def _needs_tile(package: Package) -> bool:
-    return _follows_family_style(package) and bool(package.setting("icons", "tile").value)
+    return _must_follow_family_style(package) and bool(package.setting("icons", "tile").value)
 
 
-def _follows_family_style(package: Package) -> bool:
+def _must_follow_family_style(package: Package) -> bool:
     """Whether the family's look applies. A vendor's mark, and an icon under `capabilities`, may look as they like."""
-    return not claims.has_capabilities_manifest(package) and not claims.is_vendor_mark(package)
+    return not assets.has_capabilities_manifest(package) and not assets.is_vendor_mark(package)

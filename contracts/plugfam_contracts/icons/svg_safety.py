@@ -8,7 +8,7 @@ from plugfam.readers.regex import Regex
 from plugfam.readers.svg import Element, Svg
 from plugfam.rules import AGREES, BOM, Fact, Package, Problem, RuleSet, Verdicts, once
 from plugfam.rules.compare import resolves
-from plugfam_contracts.icons import claims
+from plugfam_contracts.icons import assets
 
 rules = RuleSet()
 
@@ -47,7 +47,7 @@ def is_safe(package: Package) -> bool:
 @once
 def _safety_verdicts(package: Package) -> list[Problem | None]:
     """Returns a verdict on each element of the SVG, and a problem for all else that the hosts' sanitizer refuses."""
-    svg = claims.read_svg(package)
+    svg = assets.read_svg(package)
     if not svg:  # `icons/missing` or `icons/wrong-type` reports it
         return []
     verdicts: list[Problem | None] = []
@@ -70,7 +70,6 @@ def _check_element(element: Element, allowed_attributes: list[str]) -> Iterator[
     allowed_names = _allowed("element")
     if element.name not in allowed_names:
         message = f"An icon may not use `<{element.name}>`"
-        # `resolves` makes the problem, with a "Did you mean" for a misspelt name.
         yield resolves(Fact(element.name, element.span), allowed_names, message, _USE_PLAIN_SHAPES)
         return
     yield AGREES
@@ -84,7 +83,6 @@ def _attribute_problem(name: str, attribute: Fact[str], allowed_names: list[str]
     """Returns the first reason for which the hosts' sanitizer would refuse the attribute, or None."""
     if name not in allowed_names:
         message = f"An icon may not use `{name}`"
-        # `resolves` makes the problem, with a "Did you mean" for a misspelt name.
         return resolves(Fact(name, attribute.span), allowed_names, message, _USE_PLAIN_SHAPES)
 
     # The sanitizer sees the value as it is written, with its quotes and entities.
@@ -102,7 +100,7 @@ def _attribute_problem(name: str, attribute: Fact[str], allowed_names: list[str]
 
 
 def _allowed_attributes(package: Package) -> list[str]:
-    if claims.has_capabilities_manifest(package):
+    if assets.has_capabilities_manifest(package):
         return [*_allowed("attribute"), *_FOR_SCREEN_READERS]
     return _allowed("attribute")
 
@@ -120,17 +118,17 @@ def svg_untidy(package: Package) -> Verdicts:
     The file must be exactly what hosts show: no byte order mark, XML declaration, comment, title or description, and
     no white space around it, not even a final newline.
     """
-    svg = claims.read_svg(package)
+    svg = assets.read_svg(package)
     if not svg:  # `icons/missing` or `icons/wrong-type` reports it
         return
-    if claims.has_capabilities_manifest(package):  # only the older form of package.json is known to need this
+    if assets.has_capabilities_manifest(package):  # only the older form of package.json is known to need this
         return
     source = svg.source
     if source.raw.startswith(BOM):
         without_mark = source.overwrite(source.data)
         yield Problem(source.span(), "The SVG starts with a byte order mark", "Remove it.", edits=[without_mark])
 
-    gap = claims.gap_after_root_tag(svg)
+    gap = assets.gap_after_root_tag(svg)
     for what, span in _stripped_parts(svg):
         # In `<svg> <title>…</title> <rect…`, remove the whole gap: `icons/svg-off-tile` allows no space before `rect`.
         # In an unsafe SVG the gap may also hold the author's text, so remove only the part itself.

@@ -1,4 +1,4 @@
-"""The ways in which one setting of the `jelly` declaration can contradict itself."""
+"""Finds the ways in which one setting of package.json's `jelly` key contradicts itself."""
 
 import math
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ from plugfam.rules.compare import quoted
 DEFAULT_TYPES = {"string": (str,), "boolean": (bool,), "number": (int, float), "secret": ()}
 
 # The keys that only one type of setting takes.
-_TYPE_BY_KEY = {
+_REQUIRED_TYPE_BY_KEY = {
     "enum": "string",
     "choices": "string",
     "min": "number",
@@ -30,15 +30,15 @@ class Contradiction(NamedTuple):
 
 def first_in(setting: Node) -> Contradiction | None:
     """Returns the setting's first contradiction, if any. The others may only follow from it."""
-    found = [*_of_type(setting), *_of_numbers(setting)]
+    found = [*_type_contradictions(setting), *_number_contradictions(setting)]
     return found[0] if found else None
 
 
-def _of_type(setting: Node) -> Iterator[Contradiction]:
+def _type_contradictions(setting: Node) -> Iterator[Contradiction]:
     """Yields each key that the setting's type does not take, and a default that is not of that type."""
     type_node = setting["type"]
     type_name = type_node.text
-    for key, required_type in _TYPE_BY_KEY.items():
+    for key, required_type in _REQUIRED_TYPE_BY_KEY.items():
         if setting[key] and type_name != required_type:
             yield Contradiction(setting[key], type_node, f"is a {type_name}, which takes no `{key}`")
     if setting["enum"] and setting["choices"]:
@@ -54,7 +54,7 @@ def _of_type(setting: Node) -> Iterator[Contradiction]:
         yield Contradiction(default, type_node, words)
 
 
-def _of_numbers(setting: Node) -> Iterator[Contradiction]:
+def _number_contradictions(setting: Node) -> Iterator[Contradiction]:
     """Yields a `min` that is above the `max`, and each way in which the default breaks the limits of a number."""
     minimum = _number(setting["min"])
     maximum = _number(setting["max"])

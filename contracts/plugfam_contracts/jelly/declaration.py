@@ -23,8 +23,8 @@ _KEYWORDS_WITH_DATA = ("const", "enum", "default", "examples")
 def malformed(package: Package) -> Verdicts:
     """The declaration does not fit its schema.
 
-    Jelly reads it without loading the plugin, and refuses the plugin for a fault in it. Jelly is not public, so the
-    schema holds the rules that the family's own tests state.
+    Jelly reads the declaration before it loads the plugin, and refuses the plugin if it has a fault. Jelly is not
+    public, so the schema has the rules that the family's own tests state.
     """
     return as_verdicts(violation for violation in _violations(package) if not _may_be_new_key(violation))
 
@@ -33,8 +33,8 @@ def malformed(package: Package) -> Verdicts:
 def unknown_key(package: Package) -> Verdicts:
     """The declaration has a key that plugfam does not know.
 
-    It is a slip of the pen, or newer than plugfam. In a setting or in `imageRead`, whose keys are all known, it is
-    `jelly/malformed`.
+    The key is misspelt, or newer than plugfam. All keys of a setting and of `imageRead` are known, so there
+    `jelly/malformed` reports it instead.
     """
     return as_verdicts(violation for violation in _violations(package) if _may_be_new_key(violation))
 
@@ -62,7 +62,7 @@ def duplicate(package: Package) -> Verdicts:
     # A tool that is declared twice repeats both its name and its permission. Each entry gets just one finding.
     reported_entries: set[KeyPath] = set()
     for names in _groups_of_names(package):
-        repeats = _repeats(names)
+        repeats = _repeated_names(names)
         if names and not repeats:
             yield AGREES
         for repeat, first in repeats:
@@ -86,7 +86,7 @@ def _groups_of_names(package: Package) -> Iterator[list[Node]]:
     yield [tool["permission"] for tool in jelly.declared_tools(package)]
 
 
-def _repeats(names: list[Node]) -> list[tuple[Node, Node]]:
+def _repeated_names(names: list[Node]) -> list[tuple[Node, Node]]:
     """Returns a pair for each name that repeats an earlier one: the repeat, and the first use."""
     first_uses: dict[str, Node] = {}
     repeats = []
@@ -107,8 +107,8 @@ def _entry_path(name: Node) -> KeyPath:
 def contradictory_setting(package: Package) -> Verdicts:
     """A setting contradicts itself.
 
-    Its default has its type, is among its choices and lies within its bounds and on its steps, and a secret has none.
-    Only a string has `enum` or `choices`, and never both; only a number has bounds.
+    A default must have the setting's type, be among its choices, and fit its bounds and its step. A secret may have no
+    default. Only a string may have `enum` or `choices`, and never both. Only a number may have bounds.
     """
     for setting in jelly.settings(package):
         if setting["type"].text in contradictions.DEFAULT_TYPES:  # any other type is `jelly/malformed`
@@ -116,6 +116,7 @@ def contradictory_setting(package: Package) -> Verdicts:
 
 
 def _check_setting(setting: Node) -> Problem | None:
+    """Checks that a setting's keys agree with each other, and that its default is one of its choices."""
     name = setting["key"].text
     contradiction = contradictions.first_in(setting)
     if contradiction:
@@ -127,7 +128,7 @@ def _check_setting(setting: Node) -> Problem | None:
     choices = [choice.text for choice in jelly.choices(setting)]
     if not default or not choices or default.text in choices:
         return AGREES
-    choice_list = setting["enum"] or setting["choices"]
+    choice_list = setting["enum"] or setting["choices"]  # a setting may list them under either key
     message = f"The default of `{name}` is not among its choices"
     return resolves(default, choices, message, "Use one.", among=choice_list.span)
 

@@ -14,8 +14,8 @@ rules = RuleSet()
 def unknown_name(package: Package) -> Verdicts:
     """One part of the declaration names a method, tool, view, setting or input that no other part declares.
 
-    A method's permission belongs to a tool. An action names its tool, its preview, views that have a page, and
-    properties of its input. Native data is read through a view that lists the method and has the `rpc` grant.
+    A method's permission must be a tool's. An action must name a declared tool and preview, views that have a page, and
+    properties of its own input. The view of a `nativeData` entry must list its method, and have the `rpc` grant.
     """
     declaration = jelly.declaration(package)
     yield from _check_method_names(declaration)
@@ -32,14 +32,14 @@ def _check_method_names(declaration: Node) -> Verdicts:
     for view in declaration["views"]:
         names += view["rpc"]
     methods = declaration["rpc"]
-    return _check_names(names, _index(methods, by="name"), "method", declared_at=methods)
+    return _check_names(names, _entries_by(methods, "name"), "method", declared_at=methods)
 
 
 def _check_tool_names(declaration: Node) -> Verdicts:
     """Checks that `tools` declares each tool that a method, an action or a view names."""
     tools = declaration["tools"]
-    tool_names = list(_index(tools, by="name"))
-    permissions = list(_index(tools, by="permission"))
+    tool_names = list(_entries_by(tools, "name"))
+    permissions = list(_entries_by(tools, "permission"))
 
     method_permissions = [method["permission"] for method in declaration["rpc"]]
     yield from _check_names(method_permissions, permissions, "tool's permission", declared_at=tools)
@@ -65,7 +65,7 @@ def _check_view_names(declaration: Node) -> Verdicts:
 
 def _check_setting_names(settings: Node) -> Verdicts:
     names = [setting["visibleWhen"]["setting"] for setting in settings]
-    return _check_names(names, _index(settings, by="key"), "setting", declared_at=settings)
+    return _check_names(names, _entries_by(settings, "key"), "setting", declared_at=settings)
 
 
 def _check_input_names(declaration: Node) -> Verdicts:
@@ -77,21 +77,15 @@ def _check_input_names(declaration: Node) -> Verdicts:
 def _check_grants(declaration: Node) -> Verdicts:
     """Checks that the view of each `nativeData` entry may call the method in that entry's `read`."""
     views = _views_with_page(declaration)
-    methods = _index(declaration["rpc"], by="name")
+    methods = _entries_by(declaration["rpc"], "name")
     for native_data in declaration["nativeData"]:
         view = views.get(native_data["view"].text)
         method_name = native_data["read"]
         if view is None or method_name.text not in methods:  # already reported as an unknown name
             continue
-        granted = _granted_methods(view)
+        has_rpc_grant = any(grant.text == "rpc" for grant in view["grants"])  # without it, the view may call nothing
+        granted = [name.text for name in view["rpc"] if has_rpc_grant]
         yield from _check_names([method_name], granted, "method that this view is granted", declared_at=view["rpc"])
-
-
-def _granted_methods(view: Node) -> list[str]:
-    grants = [grant.text for grant in view["grants"]]
-    if "rpc" not in grants:
-        return []
-    return [name.text for name in view["rpc"]]
 
 
 def _check_names(names: Iterable[Node], known: Collection[str], what: str, *, declared_at: Node) -> Verdicts:
@@ -108,12 +102,12 @@ def _check_names(names: Iterable[Node], known: Collection[str], what: str, *, de
 
 @rules.rule("not-read-only")
 def not_read_only(package: Package) -> Verdicts:
-    """A preview, `imageRead` or native data names a method that is not read-only.
+    """An action's `preview`, `imageRead` or a `nativeData` entry names a method that is not read-only.
 
     Jelly calls these methods without asking anyone.
     """
     declaration = jelly.declaration(package)
-    methods = _index(declaration["rpc"], by="name")
+    methods = _entries_by(declaration["rpc"], "name")
     for name in _methods_called_unasked(declaration):
         if name.text not in methods:  # `jelly/unknown-name` reports it
             continue
@@ -133,7 +127,7 @@ def preview_input(package: Package) -> Verdicts:
     A person approves what the preview shows, so it must see all that the action will.
     """
     declaration = jelly.declaration(package)
-    methods = _index(declaration["rpc"], by="name")
+    methods = _entries_by(declaration["rpc"], "name")
     for action in declaration["actions"]:
         preview = methods.get(action["preview"].text)
         if preview is None:  # `jelly/unknown-name` reports it
@@ -147,13 +141,13 @@ def preview_input(package: Package) -> Verdicts:
             yield Problem(preview["input"].key_span, message, "Make them the same.", related, subject=name)
 
 
-def _index(entries: Node, *, by: str) -> dict[str, Node]:
-    """The entries of a list, each under the text that it has at the key `by`."""
-    return {entry[by].text: entry for entry in entries}
+def _entries_by(entries: Node, key: str) -> dict[str, Node]:
+    """The entries of a list, each under the text that it has at `key`."""
+    return {entry[key].text: entry for entry in entries}
 
 
 def _views_with_page(declaration: Node) -> dict[str, Node]:
-    views = _index(declaration["views"], by="id")
+    views = _entries_by(declaration["views"], "id")
     return {view_id: view for view_id, view in views.items() if view["page"]}
 
 

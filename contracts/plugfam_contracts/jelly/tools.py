@@ -23,8 +23,8 @@ _COUNTED_THINGS = {"total": "tools", "read_only": "read-only tools"}
 def permission(package: Package) -> Verdicts:
     """A tool's permission does not follow from its name.
 
-    It is the name itself, or the name with underscores for dots and without its `*`. Jelly writes its rules for that
-    permission, so with another one they never apply.
+    The permission must be the name itself, or the name with underscores for dots and without any `*`. Jelly writes its
+    rules for that permission, so with another one they never apply.
     """
     for tool in jelly.declared_tools(package):
         name = tool["name"]
@@ -42,10 +42,10 @@ def permission(package: Package) -> Verdicts:
 def tool_drift(package: Package) -> Verdicts:
     """The declaration and the source disagree on which tools there are, or on which only read.
 
-    Jelly lets a `readOnly` tool run at `read-only`, whatever it does. The source's classes are `READ_TOOLS` and
-    `WRITE_TOOLS` or `DESTRUCTIVE_TOOLS`, `READ_ACTIONS` and `CHANGING_ACTIONS`, or `KNOWN_TOOLS`, and the `class` in a
-    tool's definition; for any other tool, rpc.json's. A declared tool that the source never names is reported where the
-    source names half of them or more.
+    At `read-only`, Jelly runs any tool that is declared `readOnly`, whatever the tool does. The source says which tools
+    read in `READ_TOOLS` and `WRITE_TOOLS` or `DESTRUCTIVE_TOOLS`, in `READ_ACTIONS` and `CHANGING_ACTIONS`, in
+    `KNOWN_TOOLS`, or in a tool's `class`. For other tools, rpc.json decides. A declared tool that the source lacks is
+    reported only if the source names at least half of the declared tools.
     """
     comparison = compare(package)
     for pair in comparison.pairs:
@@ -88,10 +88,10 @@ def _unpaired_tools(package: Package, comparison: ToolComparison) -> Iterator[Pr
 
 @rules.rule("stale-count", fixable=True)
 def stale_count(package: Package) -> Verdicts:
-    """A doc counts other tools than the declaration has.
+    """A doc gives a wrong number of declared tools.
 
-    The family's docs/jelly.md says "5 tools are declared (3 read-only)". The fix rewrites a count that Git shows was
-    once right, unless the source disputes the declaration.
+    plugfam reads sentences like "5 tools are declared (3 read-only)". The fix rewrites a number that Git shows was once
+    right, unless the source contradicts the declaration.
     """
     for doc in package.docs:
         source = doc.source
@@ -111,23 +111,21 @@ def _check_count(package: Package, stated: Fact[int], things: str) -> Problem | 
     count = _count(package, things)
     if stated.value == count:
         return AGREES
-    edits = []
-    if _has_fallen_behind(package, stated, things):
-        edits.append(stated.rewrite(str(count)))
+    edits = [stated.rewrite(str(count))] if _was_once_right(package, stated, things) else []
     message = f"This counts {stated.value} {things}, but the declaration has {count}"
     related = [(_tools_key(package), "declared here")]
     return Problem(stated.span, message, f"Write {count}.", related, edits=edits)
 
 
 def _count(package: Package, things: str) -> int:
-    """How many "tools" or "read-only tools" are declared. One that is there twice counts once."""
+    """Returns how many "tools" or "read-only tools" are declared. A tool that is declared twice counts once."""
     tools = {tool.name: tool for tool in manifests.in_jelly(package)}
     if things == "tools":
         return len(tools)
     return sum(tool.is_read for tool in tools.values())
 
 
-def _has_fallen_behind(package: Package, stated: Fact[int], things: str) -> bool:
+def _was_once_right(package: Package, stated: Fact[int], things: str) -> bool:
     """Whether Git shows that the doc's count was right until the declaration changed, so that it is safe to rewrite."""
     # If the declaration has no tools, or the source contradicts it, the declaration may be what is wrong.
     if not jelly.declared_tools(package) or disputed(package):

@@ -1,4 +1,4 @@
-"""The pages of the declared views: that they ship, and what they may not do."""
+"""Checks the HTML page of each view that package.json declares to Jelly: it must ship, and be safe."""
 
 import re
 
@@ -49,7 +49,7 @@ def _is_in_package(package: Package, path: str) -> bool:
 def unsafe_view(package: Package) -> Verdicts:
     """A view's page loads a script, or uses `fetch`, `localStorage` or `innerHTML`.
 
-    A page inlines its scripts, gets its data through its grants, and writes that data as text.
+    A page must inline its scripts, get its data through the view's grants, and write that data as text.
     """
     distinct_paths = dict.fromkeys(page.text for page in _pages(package))
     for path in distinct_paths:

@@ -8,7 +8,7 @@ from plugfam.rules import AGREES, Fact, Package, Problem, RuleSet, Source, Span,
 from plugfam.rules.compare import resolves
 from plugfam.surface import listings
 from plugfam.surface.parts.loaders import Loader, loaders, one_or_many
-from plugfam_contracts.marketplace.mentions import group_of, is_said_to_exist
+from plugfam_contracts.marketplace.mentions import captured, is_said_to_exist
 
 rules = RuleSet()
 
@@ -32,9 +32,9 @@ _AGENT_NAME = Regex(
 def unknown_command(package: Package) -> Verdicts:
     """The docs or a prompt name a slash command that the plugin does not have.
 
-    Commands, skills and agents all count. `/plugin:command` is read in the README, docs/, skills/, commands/, agents/
-    and rules/. Gemini CLI's commands have no prefix, so a plain `/command` is read in an extension's README and
-    context file.
+    A skill or an agent can be called like a command. plugfam looks for `/plugin:command` in the README, docs/, skills/,
+    commands/, agents/ and rules/. Gemini CLI's commands have no prefix, so for an extension it also looks for a plain
+    `/command` in the README and the context file.
     """
     yield from command_verdicts(package)
 
@@ -44,7 +44,8 @@ def command_verdicts(package: Package) -> list[Problem | None]:
     """Returns a problem, or AGREES, for each slash command that the docs and prompts name."""
     verdicts = list(_check_prefixed_commands(package))
     for loader in loaders(package):
-        if loader.rules.built_in_commands:  # only a host that gives a plugin's commands no prefix lists these
+        commands_have_no_prefix = bool(loader.rules.built_in_commands)  # only such a host lists its built-in ones
+        if commands_have_no_prefix:
             verdicts += _check_bare_commands(loader)
     return verdicts
 
@@ -53,7 +54,7 @@ def command_verdicts(package: Package) -> list[Problem | None]:
 def callable_names(package: Package) -> set[str]:
     """Returns each name that may follow `/plugin:`, which is that of a command, a skill or an agent."""
     surface = package.surface
-    names = set(_file_names(package))  # a host may load files that plugfam does not read as parts
+    names = set(_prompt_file_stems(package))  # a host may load files that plugfam does not read as parts
     for item in [*surface.commands, *surface.skills, *surface.agents]:
         names.add(item.name)
         # Gemini CLI adds no prefix, so an extension keeps `sync` in commands/notes/, and its name is `notes:sync`.
@@ -83,8 +84,8 @@ def _check_prefixed_commands(package: Package) -> Iterator[Problem | None]:
             for command in _commands_in(page.source, prefix):
                 if _has_command(package, command):
                     yield AGREES
-                elif _is_meant_as_own(package, page, command):
-                    yield _report(package, plugin_name, command)
+                elif _should_be_own_command(package, page, command):
+                    yield _no_such_command(package, plugin_name, command)
 
 
 def _pages_with(package: Package, text: bytes) -> list[Markdown]:
@@ -100,16 +101,16 @@ def _pages_with(package: Package, text: bytes) -> list[Markdown]:
 def _commands_in(source: Source, prefix: bytes) -> Iterator[Fact[str]]:
     for match in _PREFIXED_COMMAND.finditer(source.data):
         if match["plugin"] == prefix:
-            yield group_of(source, match, "name")
+            yield captured(source, match, "name")
 
 
 def _check_bare_commands(loader: Loader) -> Iterator[Problem | None]:
-    """Checks each `/name` that has no plugin prefix. It may be a path, so it is reported only if it looks stale."""
+    """Checks each `/name` that has no plugin prefix. An unknown one may be a path, so it needs more evidence."""
     package = loader.package
     mentions = _bare_mentions(loader)
     if not mentions or not package.surface.commands.items:  # with no commands, no `/name` is the plugin's own
         return
-    unmentioned = package.surface.commands.items.keys() - {command.value for _page, command in mentions}
+    undocumented_names = package.surface.commands.items.keys() - {command.value for _page, command in mentions}
     for page, command in mentions:
         prefix, colon, _name = command.value.partition(":")
         has_plugin_prefix = colon and prefix in _plugin_names(package)  # `_check_prefixed_commands` has those
@@ -117,17 +118,19 @@ def _check_bare_commands(loader: Loader) -> Iterator[Problem | None]:
             continue
         if command.value in callable_names(package):
             yield AGREES
-        elif _looks_stale(package, command, unmentioned) and _is_meant_as_own(package, page, command):
-            yield _report(package, package.name, command)
+        elif _was_likely_a_command(package, command, undocumented_names) and _should_be_own_command(
+            package, page, command
+        ):
+            yield _no_such_command(package, package.name, command)
 
 
-def _looks_stale(package: Package, command: Fact[str], unmentioned: set[str]) -> bool:
-    """Whether an unknown `/name` was likely a command of the plugin. The docs name none of those in `unmentioned`."""
+def _was_likely_a_command(package: Package, command: Fact[str], undocumented_names: set[str]) -> bool:
+    """Whether an unknown `/name` is shown as a command, or resembles a real one that the docs never name."""
     # An MCP server's prompts are slash commands too, and only running the server would tell their names.
     all_commands_are_known = not package.surface.servers.items
     if all_commands_are_known and _is_shown_as_command(command):
         return True
-    return any(_may_be_renamed(command.value, name) for name in unmentioned)
+    return any(_may_be_renamed(command.value, name) for name in undocumented_names)
 
 
 def _bare_mentions(loader: Loader) -> list[tuple[Markdown, Fact[str]]]:
@@ -139,12 +142,12 @@ def _bare_mentions(loader: Loader) -> list[tuple[Markdown, Fact[str]]]:
     mentions = []
     for page in filter(None, pages):
         for match in _BARE_COMMAND.finditer(page.source.data):
-            mentions.append((page, group_of(page.source, match, "name")))
+            mentions.append((page, captured(page.source, match, "name")))
     return mentions
 
 
 def _is_shown_as_command(command: Fact[str]) -> bool:
-    """Whether it opens its line, as when it is typed, or the line calls it a command."""
+    """Whether `/name` opens its line, as when a user types it, or its line has the word "command"."""
     line = command.span.lines.text
     return line.startswith(f"/{command.value}") or bool(_WORD_COMMAND.search(line))
 
@@ -156,36 +159,37 @@ def _may_be_renamed(old_name: str, new_name: str) -> bool:
     return old_word in new_word or new_word in old_word or closest(old_word, [new_word]) is not None
 
 
-def _is_meant_as_own(package: Package, page: Markdown, command: Fact[str]) -> bool:
+def _should_be_own_command(package: Package, page: Markdown, command: Fact[str]) -> bool:
     if not package.surface.commands.is_complete or not is_said_to_exist(package, page, command):
         return False
     return not is_under_heading_of_other_host(package, page, command.span)
 
 
-def _report(package: Package, plugin_name: str, command: Fact[str]) -> Problem | None:
+def _no_such_command(package: Package, plugin_name: str, command: Fact[str]) -> Problem | None:
     message = f"`{plugin_name}` has no command `{command.value}`"
     return resolves(command, callable_names(package), message, "Name one that it has, or drop this.")
 
 
 def _has_command(package: Package, command: Fact[str]) -> bool:
-    if command.value in _file_names(package) or command.value in callable_names(package):
+    """Whether the plugin has a command, skill or agent of the name that follows `/plugin:` in a doc."""
+    if command.value in _prompt_file_stems(package) or command.value in callable_names(package):
         return True
-    # A name may go on with a sign at which a word ends, as in `/notes:plan+` or `/notes:café`.
+    # The regex cuts `/notes:plan+` or `/notes:café` short, so each longer name is compared with the doc's own text.
     longer_names = [name for name in callable_names(package) if len(name) > len(command.value)]
-    written = command.span.source.data
-    return any(written.startswith(name.encode(errors="replace"), command.span.start) for name in longer_names)
+    doc_text = command.span.source.data
+    return any(doc_text.startswith(name.encode(errors="replace"), command.span.start) for name in longer_names)
 
 
 @once
 def _plugin_names(package: Package) -> set[str]:
-    """What may stand before the colon. A folder from which a marketplace makes several plugins has no one name."""
+    """Returns each name that may be the `notes` of `/notes:sync`: those in the manifests and marketplace entries."""
     names = {manifest.root["name"].text for manifest in listings.manifests(package)}
     names.update(entry.name for entry in listings.own_entries(package))
     return names - {""}
 
 
 @once
-def _file_names(package: Package) -> set[str]:
+def _prompt_file_stems(package: Package) -> set[str]:
     names: set[str] = set()
     for folder in ("commands", "skills", "agents", "workflows"):
         names.update(name.partition(".")[0] for name in package.files.names(join(package.path, folder)))

@@ -15,7 +15,7 @@ _COUNT = Regex(
     rb"(?P<count>\d{1,4}) (?:specialized |focused |slash )?(?P<kind>plugins|skills|agents|commands)\b"
 )
 _NOUN_AFTER_NUMBER = Regex(rb"[0-9] (?:\w+ )?(?:plugins|skills|agents|commands)")  # a quick test for the above
-_TABLE_OF = {
+_HEADER_BY_KIND = {
     "plugins": Regex(rb"\| *\**Plugin\** *\|"),  # `| Plugin |` or `| **Plugin** |`
     "agents": Regex(rb"\| *\**Agent\** *\|"),
     "commands": Regex(rb"\| *\**Command\** *\|"),
@@ -27,47 +27,47 @@ _NEARLY_ALL = 0.9  # a table with fewer of the plugins is a selection
 
 @rules.rule("wrong-count", severity="warning")
 def wrong_count(package: Package) -> Verdicts:
-    """The README counts other plugins, skills, agents or commands than there are.
+    """The README gives a wrong number of plugins, skills, agents or commands.
 
-    A count is read after a word such as "ships" or "includes", or in bold. A marketplace's README is read for plugins,
-    and a plugin's for the rest. A README that counts groups, and has the right total somewhere, passes.
+    plugfam reads a number that is bold, or follows a word such as "ships". It compares plugins in a marketplace's
+    README, and the rest in a plugin's. A README may also count groups, if it has the right total somewhere.
     """
     readme = package.readme
     if not readme or not _NOUN_AFTER_NUMBER.search(readme.source.data):  # much faster than `_COUNT`
         return
-    claims: dict[str, list[Fact[int]]] = {}
+    counts_by_kind: dict[str, list[Fact[int]]] = {}
     for match in _COUNT.finditer(readme.source.data):
-        claim = Fact(int(match["count"]), readme.source.span(*match.span("count")))
-        if tense.is_about_today(package, claim.span, readme) and not readme.is_in_code_block(claim.span):
-            claims.setdefault(match["kind"].decode(), []).append(claim)
-    for kind, counts in claims.items():
+        count = Fact(int(match["count"]), readme.source.span(*match.span("count")))
+        if tense.is_about_today(package, count.span, readme) and not readme.is_in_code_block(count.span):
+            counts_by_kind.setdefault(match["kind"].decode(), []).append(count)
+    for kind, counts in counts_by_kind.items():
         right_counts = _right_counts(package, kind)
         numbers = {count.value for count in counts}
         if not numbers.isdisjoint(right_counts):
             yield AGREES
         elif right_counts and len(numbers) == 1:  # several different numbers likely count groups, and not the total
-            message = f"This says {counts[0].value} {kind}, and there are {right_counts[0]}"
+            usual_count = right_counts[0]
+            message = f"This says {counts[0].value} {kind}, and there are {usual_count}"
             yield Problem(counts[0].span, message, "Correct the number, or drop it.", subject=kind)
 
 
 @rules.rule("stale-table", severity="warning")
 def stale_table(package: Package) -> Verdicts:
-    """A table in the README has a plugin, agent or command that is not there, or lacks one plugin among many.
+    """A README table lists a plugin, agent or command that is not there, or lists nearly all plugins but omits one.
 
-    A table counts if its column is titled Plugin, Agent or Command, and most of its rows name real ones. One under
-    a heading that names another host, such as "Pi commands", does not.
+    plugfam reads a column titled Plugin, Agent or Command if most of its rows name real ones. It skips a table under a
+    heading that names another host, such as "Pi commands".
     """
     readme = package.readme
     if not readme:
         return
-    for kind, header in _TABLE_OF.items():
+    for kind, header in _HEADER_BY_KIND.items():
         if not header.search(readme.source.data):  # this spares parsing the tables
             continue
         known = _names(package, kind) if kind == "plugins" else callable_names(package)
         rows = _rows_about(package, readme, kind, known)
         for name in rows:
-            is_reported_already = name.value not in known and _is_reported_as_command(package, name)
-            if not is_reported_already:
+            if name.value in known or not _is_reported_as_unknown_command(package, name):
                 yield resolves(name, known, f"`{name.value}` is none of the {kind}", "Correct the row, or remove it.")
         if kind == "plugins" and rows:
             yield from _check_no_plugin_is_missing(rows, known)
@@ -81,7 +81,7 @@ def _check_no_plugin_is_missing(rows: list[Fact[str]], plugins: set[str]) -> Ver
             yield Problem(rows[0].span, f"No table has the plugin `{plugin}`", "Add a row.", subject=plugin)
 
 
-def _is_reported_as_command(package: Package, name: Fact[str]) -> bool:
+def _is_reported_as_unknown_command(package: Package, name: Fact[str]) -> bool:
     """Whether `unknown-command` has a finding in this cell already."""
     places = [problem.at for problem in command_verdicts(package) if problem]
     return any(place.source is name.span.source and name.span.holds(place) for place in places)

@@ -12,7 +12,7 @@ from plugfam.surface.listings import Entry, Manifest
 
 rules = RuleSet()
 
-_ONLY_ABOUT_INSTALLING = {"name", "source", "policy"}  # an entry's keys that say nothing of the plugin itself
+_INSTALL_KEYS = {"name", "source", "policy"}  # an entry's keys that say nothing of the plugin itself
 _MISPLACED_MARKETPLACES = ("marketplace.json", ".codex-plugin/marketplace.json")
 _SIGNS_OF_A_PLUGIN = ("SKILL.md", "bin", "settings.json", "monitors", "themes", "workflows")
 
@@ -21,12 +21,12 @@ _SIGNS_OF_A_PLUGIN = ("SKILL.md", "bin", "settings.json", "monitors", "themes", 
 def wrong_name(package: Package) -> Verdicts:
     """Codex refuses a plugin whose entry and manifest have different names.
 
-    The fix renames the entry where Git shows that the manifest had its name.
+    The fix renames the entry, if Git shows that it was the manifest's name that changed.
     """
-    for entry, manifest in _with_manifests(package, listings.entries_of(package)):
+    for entry, manifest in _pair_with_manifests(package, listings.entries_of(package)):
         # A missing name is no mismatch. For the hosts that take different names, `marketplace/other-name` warns.
         if manifest.rules.needs_same_name and manifest.root["name"].text and entry.name:
-            was_renamed = entry.name != manifest.root["name"].text and _had_name(package, manifest, entry)
+            was_renamed = entry.name != manifest.root["name"].text and _manifest_once_had_name(package, manifest, entry)
             yield same_value(entry.node["name"], manifest.root["name"], "The name", mend=was_renamed)
 
 
@@ -36,29 +36,28 @@ def other_name(package: Package) -> Verdicts:
 
     It installs, but users install it by one name and call its commands by another.
     """
-    for entry, manifest in _with_manifests(package, listings.own_entries(package)):
+    for entry, manifest in _pair_with_manifests(package, listings.own_entries(package)):
         # Where the host refuses different names, `marketplace/wrong-name` reports them.
         if not manifest.rules.needs_same_name and manifest.root["name"].text and entry.name:
             yield same_value(entry.node["name"], manifest.root["name"], "The name")
-    # The manifests for different hosts must agree too. Each is compared with the first.
     names = [manifest.root["name"] for manifest in listings.manifests(package) if manifest.root["name"].text]
-    for name in names[1:]:
+    for name in names[1:]:  # the manifests for different hosts must agree too
         yield same_value(name, names[0], "The name")
 
 
 @rules.rule("entry-conflict")
 def entry_conflict(package: Package) -> Verdicts:
-    """An entry needs a manifest that is missing, or rules out one that is there.
+    """A marketplace entry needs a manifest that is missing, or conflicts with a manifest that is there.
 
-    Claude Code loads nothing from a plugin that has a manifest if its entry says `"strict": false` and names parts.
-    Codex refuses a plugin with no manifest unless the entry describes it.
+    Claude Code loads nothing from a plugin that has a manifest, if the entry says `"strict": false` and has a key such
+    as `commands`. Codex refuses a plugin with no manifest unless the entry describes it.
     """
-    for entry, manifest in _with_manifests(package, listings.entries_of(package)):
+    for entry, manifest in _pair_with_manifests(package, listings.entries_of(package)):
         host = manifest.host
         has_manifest = bool(manifest.root)
-        # The keys, such as `commands` or `hooks`, with which the entry defines the plugin itself.
-        parts = [entry.node[key] for key in manifest.rules.keys_against_manifest if entry.node[key]]
-        describes_nothing = entry.node.mapping.keys() <= _ONLY_ABOUT_INSTALLING
+        part_keys = manifest.rules.keys_against_manifest  # such as `commands` and `hooks`
+        parts = [entry.node[key] for key in part_keys if entry.node[key]]
+        describes_nothing = _INSTALL_KEYS.issuperset(entry.node.mapping)
         if has_manifest and parts and entry.node["strict"].value is False:
             message = f"{host.title} loads nothing from `{entry.name}`: its entry and its manifest both define it"
             related = [(parts[0].key_span, "named here"), (package.text(manifest.path).span(), "the manifest")]
@@ -77,7 +76,7 @@ def empty(package: Package) -> Verdicts:
 
     It installs all the same. Usually the `source` stops one folder short.
     """
-    for entry, manifest in _with_manifests(package, listings.entries_of(package)):
+    for entry, manifest in _pair_with_manifests(package, listings.entries_of(package)):
         if manifest.root or _has_parts(package, entry, manifest):
             yield AGREES
         else:
@@ -92,7 +91,7 @@ def missing_dependency(package: Package) -> Verdicts:
 
     Claude Code loads nothing from a plugin until its `dependencies` are installed.
     """
-    for entry, manifest in _with_manifests(package, listings.entries_of(package)):
+    for entry, manifest in _pair_with_manifests(package, listings.entries_of(package)):
         for name in _local_dependencies(manifest.root):
             listed_names = entry.marketplace.plugin_names
             if name.text in listed_names:
@@ -109,19 +108,19 @@ def misplaced(package: Package) -> Verdicts:
     Claude Code reads .claude-plugin/marketplace.json, Codex .agents/plugins/marketplace.json, and Cursor
     .cursor-plugin/marketplace.json.
     """
-    right_files = [host.marketplace for host in package.hosts if host.marketplace]
-    if package.listings or not right_files:  # a real marketplace lists the plugin, or its hosts have none
+    files_that_hosts_read = [host.marketplace for host in package.hosts if host.marketplace]
+    if package.listings or not files_that_hosts_read:  # it is listed properly, or its hosts have no marketplace
         return
     top = posixpath.relpath(package.files.top, package.path)  # the way up to the repository's top, such as `../..`
     for file in _MISPLACED_MARKETPLACES:
         for entry in package.data_if_any(f"{top}/{file}")["plugins"]:
             if entry["name"].text == package.name:
                 message = f"No host reads {file}, so `{package.name}` is not listed"
-                hint = f"Move the file to {right_files[0]}."
+                hint = f"Move the file to {files_that_hosts_read[0]}."
                 yield Problem(entry["name"].span, message, hint, subject=package.name)
 
 
-def _with_manifests(package: Package, entries: list[Entry]) -> Iterator[tuple[Entry, Manifest]]:
+def _pair_with_manifests(package: Package, entries: list[Entry]) -> Iterator[tuple[Entry, Manifest]]:
     """Yields each entry, with the manifest that its host reads."""
     for manifest in listings.manifests(package):
         for entry in entries:
@@ -129,7 +128,7 @@ def _with_manifests(package: Package, entries: list[Entry]) -> Iterator[tuple[En
                 yield entry, manifest
 
 
-def _had_name(package: Package, manifest: Manifest, entry: Entry) -> bool:
+def _manifest_once_had_name(package: Package, manifest: Manifest, entry: Entry) -> bool:
     def had_this_name(earlier: Package) -> bool:
         return earlier.data(manifest.path)["name"].text == entry.name
 
@@ -145,9 +144,10 @@ def _has_parts(package: Package, entry: Entry, manifest: Manifest) -> bool:
 
 def _local_dependencies(manifest: Node) -> Iterator[Node]:
     """Yields each dependency that the plugin's own marketplace must have: "other", or {"name": "other"}."""
+    if manifest["dependencies"].mapping:  # as in npm's `{"other": "^1.0.0"}`, whose values are no names
+        return
     for dependency in manifest["dependencies"]:
         name = dependency["name"] or dependency
-        is_in_list = isinstance(dependency.path[-1], int)  # in an object, as npm has it, the values are versions
         names_a_marketplace = "@" in name.text or dependency["marketplace"]  # as in "other@yard"
-        if is_in_list and name.text and not names_a_marketplace:
+        if name.text and not names_a_marketplace:
             yield name

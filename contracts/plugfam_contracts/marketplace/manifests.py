@@ -11,6 +11,7 @@ from plugfam.rules import AGREES, Package, Problem, RuleSet, Verdicts, is_under,
 from plugfam.rules.compare import fits, has_no_bom
 from plugfam.surface import listings
 from plugfam.surface.listings import ManifestRules
+from plugfam.surface.parts.loaders import one_or_many
 
 rules = RuleSet()
 
@@ -37,10 +38,8 @@ def byte_order_mark(package: Package) -> Verdicts:
 
     Some editors put one at the start of a file, where it cannot be seen.
     """
-    files = [
-        (marketplace.host, host_rules, marketplace.file)
-        for marketplace, host_rules in listings.own_marketplaces(package)
-    ]
+    marketplaces = listings.own_marketplaces(package)
+    files = [(marketplace.host, host_rules, marketplace.file) for marketplace, host_rules in marketplaces]
     files += [(manifest.host, manifest.rules, manifest.path) for manifest in listings.manifests(package)]
     for host, host_rules, path in files:
         if not host_rules.takes_bom and package.has(path):
@@ -51,18 +50,17 @@ def byte_order_mark(package: Package) -> Verdicts:
 def missing_path(package: Package) -> Verdicts:
     """A manifest or an entry names a file or folder that the plugin does not have.
 
-    An install holds the plugin's folder and nothing above it. Letter case counts, `skills` takes folders and not
-    a SKILL.md, and only Cursor takes a glob. The fix corrects the letter case.
+    An install has only the plugin's folder, so a path may not leave it. Letter case must match, `skills` must name
+    folders rather than a SKILL.md, and only Cursor takes a glob. The fix corrects the letter case.
     """
-    # Both a manifest and a marketplace entry may name paths, under keys such as `skills` or `hooks`.
-    described = [(manifest.rules, manifest.root) for manifest in listings.manifests(package)]
+    manifests_and_entries = [(manifest.rules, manifest.root) for manifest in listings.manifests(package)]
     for entry in listings.entries_of(package):
         entry_rules = entry.marketplace.host.manifest_rules()
         if entry_rules:
-            described.append((entry_rules, entry.node))
-    for host_rules, description in described:
+            manifests_and_entries.append((entry_rules, entry.node))
+    for host_rules, manifest_or_entry in manifests_and_entries:
         for key in host_rules.path_keys:
-            for path in _paths_in(description[key]):
+            for path in _paths_in(manifest_or_entry[key]):
                 yield _check_path(package, path, host_rules) or _check_kind_of_path(package, path, key, host_rules)
 
 
@@ -78,9 +76,9 @@ def skipped_path(package: Package) -> Verdicts:
             continue  # this host skips no path
         for path in _paths_in(manifest.root["skills"]):
             is_skipped = skips_all or not path.text.startswith("./")
-            # Skipping loses nothing for skills/ or the plugin's own folder. `marketplace/missing-path` reports `..`.
             first_folder = join(".", path.text).partition("/")[0]
-            if not is_skipped or first_folder in ("skills", ".", ".."):
+            is_harmless = first_folder in ("skills", ".")  # the host looks in skills/ anyway
+            if not is_skipped or is_harmless or first_folder == "..":  # `marketplace/missing-path` reports `..`
                 yield AGREES
                 continue
             hint = "Move the skills to skills/." if skips_all else f"Write `./{path.text}`."
@@ -102,9 +100,8 @@ def _schema(host_kind: str, kind_of_file: str) -> Schema:
 
 
 def _paths_in(value: Node) -> Iterator[Node]:
-    """Yields the paths of a value that is one path or a list. An address or a variable is no path of the plugin's."""
-    items = list(value) if isinstance(value.value, list) else [value]
-    for item in items:
+    """Yields the paths of a value that is one path or a list, but no `https://…` and no `${VARIABLE}/…`."""
+    for item in one_or_many(value):
         if item.text and ":" not in item.text and "$" not in item.text:
             yield item
 
@@ -122,12 +119,13 @@ def _check_path(package: Package, written: Node, host_rules: ManifestRules) -> P
             return AGREES
         return Problem(written.span, f"`{written.text}` is taken as a name, not as a glob", "Name the folder.")
 
-    spelling = _in_any_case(package, path)
+    spelling = _spelling_on_disk(package, path)
     message = f"`{written.name}` names {path}, which is not there"
     if spelling:
         edits = [written.rewrite(f"./{spelling}")]
         return Problem(written.span, message, f"It is spelled `{spelling}`.", subject=written.text, edits=edits)
-    if path == written.key:  # a template's `"skills": "./skills/"` in a plugin that has none loses nothing
+    is_default_folder = path == written.key  # `"skills": "./skills/"`, which is harmless in a plugin with no skills
+    if is_default_folder:
         return AGREES
     return Problem(written.span, message, "Correct the path, or remove it.", subject=written.text)
 
@@ -144,7 +142,7 @@ def _check_kind_of_path(package: Package, written: Node, key: str, host_rules: M
     return AGREES
 
 
-def _in_any_case(package: Package, path: str) -> str | None:
+def _spelling_on_disk(package: Package, path: str) -> str | None:
     """Returns the one file or folder whose path differs only in letter case."""
     spellings = {file[: len(path)] for file in package.paths() if is_under(file.lower(), path.lower())}
     return spellings.pop() if len(spellings) == 1 else None

@@ -26,24 +26,24 @@ _MIN_SIMILARITY = 85  # of 100. A name that is less alike is some other marketpl
 def unknown_plugin(package: Package) -> Verdicts:
     """The docs install a plugin that the marketplace does not list.
 
-    Lines such as `/plugin install NAME@MARKET` and `codex plugin add NAME@MARKET` count where `MARKET` is a marketplace
-    of this repository.
+    plugfam checks lines such as `/plugin install NAME@MARKET` and `codex plugin add NAME@MARKET`, if `MARKET` is a
+    marketplace of this repository.
     """
     for page, plugin, market in _install_lines(package):
-        # Each host has a marketplace file of its own, and they may share a name. Someone else's leaves this empty.
-        named = [marketplace for marketplace in _marketplaces(package) if marketplace.name == market.value]
+        # Several hosts' marketplace files may have this name. None has it if the marketplace is someone else's.
+        ours = [marketplace for marketplace in _marketplaces(package) if marketplace.name == market.value]
         names: set[str] = set()
-        for marketplace in named:
+        for marketplace in ours:
             names.update(marketplace.plugin_names)
         if plugin.value in names:
             yield AGREES
-        elif named and is_said_to_exist(package, page, plugin):
+        elif ours and is_said_to_exist(package, page, plugin):
             yield resolves(plugin, names, f"`{market.value}` has no plugin `{plugin.value}`", "Name one that it lists.")
 
 
 @rules.rule("unknown-marketplace", severity="warning")
 def unknown_marketplace(package: Package) -> Verdicts:
-    """The docs install a plugin of this repository from what looks like a misspelling of its marketplace.
+    """An install command in the docs seems to misspell the name of this repository's marketplace.
 
     After the `@` stands the marketplace's `name`, which need not be the repository's.
     """
@@ -62,7 +62,8 @@ def unknown_marketplace(package: Package) -> Verdicts:
 def unknown_setting(package: Package) -> Verdicts:
     """A `${user_config.NAME}` names a setting that the manifest does not declare.
 
-    Claude Code asks the user only for the settings in `userConfig`. The docs count once the manifest has that key.
+    Claude Code asks the user only for the settings in `userConfig`. plugfam checks the docs too, if the manifest
+    declares any setting.
     """
     for manifest in listings.manifests(package):
         if manifest.rules.settings_key:  # else this host has no user settings
@@ -82,7 +83,8 @@ def _check_settings(package: Package, manifest: Manifest) -> Verdicts:
 
     variable = rb"\$\{" + re.escape(manifest.rules.settings_prefix.encode()) + rb"(?P<name>\w+)\}"
     for source in sources:
-        for name in _found(source, variable):
+        for match in re.finditer(variable, source.data):
+            name = captured(source, match, "name")
             if name.value in declared:
                 yield AGREES
             elif name.value not in _PLACEHOLDER_SETTINGS and not _is_in_refused_command(package, name.span):
@@ -111,7 +113,7 @@ def _install_lines(package: Package) -> list[tuple[Markdown, Fact[str], Fact[str
     lines = []
     for page in package.docs:
         for match in _INSTALL.finditer(page.source.data):
-            lines.append((page, group_of(page.source, match, "plugin"), group_of(page.source, match, "market")))
+            lines.append((page, captured(page.source, match, "plugin"), captured(page.source, match, "market")))
     return lines
 
 
@@ -122,11 +124,7 @@ def _marketplaces(package: Package) -> list[Marketplace]:
     return held + [entry.marketplace for entry in listings.entries_of(package)]
 
 
-def _found(source: Source, pattern: bytes) -> list[Fact[str]]:
-    return [group_of(source, match, "name") for match in re.finditer(pattern, source.data)]
-
-
-def group_of(source: Source, match: re.Match[bytes], group: str) -> Fact[str]:
+def captured(source: Source, match: re.Match[bytes], group: str) -> Fact[str]:
     span = source.span(*match.span(group))
     return Fact(span.text, span)
 

@@ -21,23 +21,24 @@ _MAX_MISSING_FILES = 2  # named in backticks by one skill
 def missing_skill_file(package: Package) -> Verdicts:
     """A SKILL.md names a file of its own that is not there.
 
-    A path counts if it is a link into `references/`, `scripts/` or `assets/`, or starts with a folder that the skill
-    has. Any other may be a file of the user's project.
+    plugfam checks each link into `references/`, `scripts/` or `assets/`, and each path that starts with a folder that
+    the skill has. Any other path may name a file of the user's project.
     """
-    if not package.host.shares_folder:  # for other plugins, `package/broken-link` reads the skills
+    skills_are_checked_as_docs = not package.host.shares_folder  # by `package/broken-link`, as for OpenCode
+    if skills_are_checked_as_docs:
         return
     for skill in skills(package):
-        in_backticks: list[Problem | None] = []
+        backtick_verdicts: list[Problem | None] = []
         for match in _PATH.finditer(skill.source.data):
             span = skill.source.span(*match.span("path"))
             if match[0].startswith(b"("):  # a Markdown link, and not a path in backticks
                 yield from _check_path(package, skill, span, is_link=True)
             else:
-                in_backticks += _check_path(package, skill, span, is_link=False)
-        missing = {problem.subject for problem in in_backticks if problem}
+                backtick_verdicts += _check_path(package, skill, span, is_link=False)
+        missing = {problem.subject for problem in backtick_verdicts if problem}
         # A skill that names many missing files in backticks is teaching how to lay out other skills.
         if len(missing) <= _MAX_MISSING_FILES:
-            yield from in_backticks
+            yield from backtick_verdicts
 
 
 def _check_path(package: Package, skill: Skill, span: Span, *, is_link: bool) -> Iterator[Problem | None]:

@@ -19,16 +19,16 @@ def bad_source(package: Package) -> Verdicts:
     only one folder. An entry for another repository is checked for its shape alone, and the report says so.
     """
     for marketplace, host_rules in listings.own_marketplaces(package):
-        remote = []
+        remote_entries = []
         for entry in marketplace.entries:
             if entry.local_source:
                 yield _check_source(package, entry, entry.local_source, host_rules)
-            elif entry.node["source"].mapping or entry.node["source"].text:
-                remote.append(entry)
-        if remote:
-            part = f"{len(remote)} of {len(marketplace.entries)} entries beyond their shape"
+            elif entry.node["source"].mapping or entry.node["source"].text:  # else `marketplace/refused` reports it
+                remote_entries.append(entry)
+        if remote_entries:
+            part = f"{len(remote_entries)} of {len(marketplace.entries)} entries beyond their shape"
             hint = "Run plugfam in those repositories."
-            yield Unread(remote[0].node["source"].span, part, "they are in other repositories", hint)
+            yield Unread(remote_entries[0].node["source"].span, part, "they are in other repositories", hint)
 
 
 @rules.rule("duplicate")
@@ -53,7 +53,7 @@ def duplicate(package: Package) -> Verdicts:
 def unlisted(package: Package) -> Verdicts:
     """A plugin has a host's manifest, and no entry in that host's marketplace.
 
-    Nobody can install it from here. That may be meant, as for a plugin that is not ready.
+    Nobody can install it from here. That may be on purpose, as for a plugin that is not ready.
     """
     for marketplace, _ in listings.own_marketplaces(package):
         names = marketplace.plugin_names
@@ -61,7 +61,7 @@ def unlisted(package: Package) -> Verdicts:
             if not _could_be_listed(member, marketplace):
                 continue
             is_listed = any(listing.kind == marketplace.host.kind for listing in member.listings)
-            if is_listed or member.name in names:  # by name, an entry may lead to it through a Git address
+            if is_listed or member.name in names:  # an entry of its name may give a Git address for it
                 yield AGREES
                 continue
             message = f"{marketplace.host.title}'s marketplace does not list `{member.name}`"
@@ -91,8 +91,8 @@ def reserved_name(package: Package) -> Verdicts:
 
 def _could_be_listed(member: Package, marketplace: Marketplace) -> bool:
     """Whether the marketplace should list this plugin: it lies in the marketplace's folder, and is for that host."""
-    has_entries = bool(marketplace.root["plugins"][0])
-    if member.path == marketplace.folder and has_entries:  # a manifest there may only describe the whole collection
+    # A manifest beside a marketplace that lists other plugins may describe the whole collection, and be no plugin.
+    if member.path == marketplace.folder and marketplace.root["plugins"][0]:
         return False
     is_below = is_under(member.path, marketplace.folder)
     return is_below and marketplace.host in member.hosts and member.has(marketplace.host.manifest)
@@ -118,19 +118,19 @@ def _unlisted_without_manifest(package: Package) -> list[str]:
 def _check_source(package: Package, entry: Entry, source: Node, host_rules: ManifestRules) -> Problem | None:
     """Checks that an entry's `source` leads to a folder, and that this host finds that folder as it is written."""
     marketplace = entry.marketplace
-    meant = entry.folder(package) or _folder_in_any_case(package, entry)  # the folder that the author means
-    if meant is None:
-        parent, name = posixpath.split(entry.written_folders[0])  # the source as it is written
+    intended_folder = entry.folder(package) or _folder_in_any_case(package, entry)
+    if intended_folder is None:
+        parent, name = posixpath.split(entry.written_folders[0])  # the likeliest folder that it may mean
         siblings = [] if parent.startswith("..") else package.files.names(parent or ".")  # never look outside
         hint = did_you_mean(name, siblings) + "Correct the path, or remove the entry."
         return Problem(source.span, f"`{source.text}` is no folder of this repository", hint, subject=entry.name)
-    if _folder_for_host(marketplace, source.text, host_rules) == meant:
+    if _folder_for_host(marketplace, source.text, host_rules) == intended_folder:
         return AGREES
-    spelling = _as_source(meant, marketplace)
-    # The usual spelling may fail too, as under a `pluginRoot`. Then it is only suggested.
-    is_certain = _folder_for_host(marketplace, spelling, host_rules) == meant
-    edits = [source.rewrite(spelling)] if is_certain else []
-    message = f"{marketplace.host.title} does not find {meant} at `{source.text}`"
+    spelling = _as_source(intended_folder, marketplace)
+    # Under a `pluginRoot`, the host may not find `./folder` either. Then there is no fix, only the hint.
+    spelling_works = _folder_for_host(marketplace, spelling, host_rules) == intended_folder
+    edits = [source.rewrite(spelling)] if spelling_works else []
+    message = f"{marketplace.host.title} does not find {intended_folder} at `{source.text}`"
     return Problem(source.span, message, f"Write `{spelling}`.", subject=entry.name, edits=edits)
 
 

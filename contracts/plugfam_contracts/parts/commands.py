@@ -7,10 +7,10 @@ from plugfam.readers.shell_script import UNKNOWN, Call, Target, target_of
 from plugfam.rules import Package, Span, Unread, once
 from plugfam.surface.parts.launches import PROJECT, ROOT, ROOT_VARIABLE, Launch, launches, path_in_plugin
 from plugfam.surface.parts.loaders import Loader
-from plugfam_contracts.parts.scripts import ROOT_BEFORE_SPACE, check_script, is_cut_at_space, unquoted_root
+from plugfam_contracts.parts.scripts import ROOT_BEFORE_SPACE, check_script, has_unquoted_root, unquoted_root
 from plugfam_contracts.parts.trace import Trace
 
-_AUTHORS_MACHINE = Regex(r"/(?:home|Users)/[^/]+/")  # /home/ada/
+_IN_HOME_FOLDER = Regex(r"/(?:home|Users)/[^/]+/")  # /home/ada/
 # `cd ${CLAUDE_PLUGIN_ROOT} && bash a.sh --quiet`: nothing but plain words and ` && `, so quotes can be added safely
 _PLAIN_COMMAND = Regex(r"(?: && |[\w ${}/.=:+@-])+")
 _WORD_WITH_ROOT = Regex(r"(?<![^ ])\$[^ ]*(?:PLUGIN_ROOT|extensionPath)[^ ]*")  # `${CLAUDE_PLUGIN_ROOT}/a.sh`
@@ -30,12 +30,11 @@ def traces(package: Package, loader: Loader) -> list[Trace]:
 
 
 def _trace_all(loader: Loader, earlier: list[Trace]) -> list[Trace]:
-    """Follows each command once. The `earlier` round's traces show whether some other command installs packages."""
+    """Follows each command once. `earlier` has a first round's traces, which may show an `npm install`."""
     found = [Trace(loader, launch) for launch in launches(loader.package, loader)]
     for trace in found:
         trace.traces_of_plugin += earlier
-        has_shell = trace.launch.shell is not None
-        can_be_followed = _check_shell_command(trace) if has_shell else _check_command_without_shell(trace)
+        can_be_followed = _check_shell_command(trace) if trace.launch.shell else _check_command_without_shell(trace)
         if can_be_followed:
             for call in trace.launch.calls:
                 _check_call(trace, call)
@@ -101,7 +100,7 @@ def _check_command_without_shell(trace: Trace) -> bool:
 
 def _check_call(trace: Trace, call: Call) -> None:
     """Checks one program that the command starts: that its path has quotes, leads into the plugin, and can run."""
-    if is_cut_at_space(call):
+    if has_unquoted_root(call):
         _add_unquoted(trace)
         call = _as_if_quoted(call)  # go on, since the script may be missing too
     target = target_of(call)
@@ -134,12 +133,12 @@ def _as_if_quoted(call: Call) -> Call:
 def _is_meant_for_plugin(trace: Trace, call: Call, target: Target) -> bool:
     """Whether the author meant a file of the plugin, although the script's path leads somewhere else."""
     has_unfilled_variable = ROOT_VARIABLE.search(target.word)  # `${PLUGIN_ROOT}/a.sh`, in a host that lacks it
-    has_text_before_root = ROOT in target.word[1:]  # such as a quote that no shell took away
+    has_text_before_root = ROOT in target.word[1:]  # ROOT is the plugin's folder. No shell took the quote before it
     if has_unfilled_variable or has_text_before_root:
         return True
     if UNKNOWN in target.path:  # only running the command would tell where it leads
         return False
-    if _AUTHORS_MACHINE.match(target.path):
+    if _IN_HOME_FOLDER.match(target.path):  # where the author has the plugin
         return True
     if target.path.startswith(f"{PROJECT}/"):
         return _is_plugins_file_sought_in_project(trace, call, target)
@@ -168,7 +167,7 @@ def _add_wrong_root(trace: Trace, target: Target) -> None:
         hint = "Take them out."
     elif variable:
         message = f"{title} does not fill in `{variable['name']}` as it is written here"
-    elif _AUTHORS_MACHINE.match(target.path):
+    elif _IN_HOME_FOLDER.match(target.path):
         message = f"{target.word} is only on its author's machine"
     else:
         shown = target.word.removeprefix(f"{PROJECT}/")
@@ -189,7 +188,7 @@ def _how_to_name_root(launch: Launch) -> str:
 def _add_unquoted(trace: Trace) -> None:
     """Adds the fault for a plugin's path that lacks quotes, with a fix where the command is simple enough."""
     problem = unquoted_root(_command_span(trace))
-    if not trace.launch.rules.is_observed:  # a host that we cannot run may add quotes of its own
+    if not trace.launch.rules.is_observed:  # this host was never run, and may add quotes of its own
         trace.faults.append(("may-not-start", problem._replace(message=problem.message.replace("breaks", "may break"))))
         return
     command = trace.launch.entry["command"]

@@ -29,8 +29,8 @@ _YAML_HINT = "Indent each further line of a value, and put quotes around one tha
 def unreadable_front_matter(package: Package) -> Verdicts:
     """A host cannot read the front matter of a skill, command or agent, or it lacks a key that the host needs.
 
-    The part is dropped, or loads without its description and settings. Claude Code and Codex repair an unquoted colon.
-    Gemini CLI does not in an agent, where it also refuses unknown keys and other hosts' tool names.
+    The host drops the part, or loads it without its description and settings. Claude Code and Codex accept a value with
+    an unquoted colon. In an agent, Gemini CLI refuses such a value, unknown keys, and other hosts' tool names.
     """
     yield from for_each_host(package, _check_front_matters)
 
@@ -104,8 +104,8 @@ def _check_descriptions(loader: Loader) -> Verdicts:
 def same_name(package: Package) -> Verdicts:
     """Two parts have one name, and the host keeps only one of them.
 
-    Claude Code names a skill by its folder, and the other hosts by its `name`. Claude Code's skills and commands share
-    their names.
+    Claude Code names a skill by its folder, and the other hosts by its `name`. In Claude Code, a skill and a command
+    may not have the same name either.
     """
     yield from for_each_host(package, _check_names)
 
@@ -116,9 +116,9 @@ def _check_names(loader: Loader) -> Verdicts:
     first_paths: dict[tuple[str, str], str] = {}
     for file_rules, file, fields in _readable_files(loader):
         name = files.name_of(package, file_rules, file, fields)
-        # Where both are named by their files, as in Claude Code, a command and a skill compete for one name.
-        is_with_skills = file_rules.is_named_by_file and loader.rules.skills.is_named_by_file
-        group = "skills" if is_with_skills else file_rules.folder
+        # Claude Code names both skills and commands by their files, and there the two kinds compete for one name.
+        competes_with_skills = file_rules.is_named_by_file and loader.rules.skills.is_named_by_file
+        group = "skills" if competes_with_skills else file_rules.folder
         first_path = first_paths.setdefault((group, name), file.path)
         # Nothing is lost if this file is the first with the name, or an exact copy of the first.
         if first_path == file.path or package.binary(first_path).raw == package.binary(file.path).raw:
@@ -136,15 +136,15 @@ def byte_order_mark(package: Package) -> Verdicts:
     All hosts drop a file of hooks or servers that starts with one. Codex also drops such a skill, and Gemini CLI such
     a command. The fix takes the mark away.
     """
-    yield from for_each_host(package, _check_marks)
+    yield from for_each_host(package, _check_byte_order_marks)
 
 
-def _check_marks(loader: Loader) -> Verdicts:
+def _check_byte_order_marks(loader: Loader) -> Verdicts:
     """Checks that no file starts with a byte order mark, among the files that the host drops for one."""
     paths = [file.path for file_rules, file in _part_files(loader) if not file_rules.takes_bom]
     for kind in tables.KINDS:
         for table in tables.find(loader.package, loader, kind).tables:
-            if table.document:  # it has a file of its own; `marketplace/byte-order-mark` checks the manifests
+            if table.own_file:  # `marketplace/byte-order-mark` checks the manifests
                 paths.append(table.path)
     for path in paths:
         message = f"{loader.host.title} drops {path}, since it starts with a byte order mark"
@@ -187,17 +187,16 @@ def _check_top_keys_of_hook_files(loader: Loader) -> Verdicts:
     """Checks that a file of hooks has no key at its top for which the host would drop the whole file."""
     allowed_keys = loader.rules.hooks.top_keys  # None if the host allows any
     for table in tables.find(loader.package, loader, "hooks").tables:
-        # Hooks inside a manifest have no file of their own, and `hooks/shape` reports a file with no `hooks` key.
-        if allowed_keys is None or table.document is None or not table.items:
+        if allowed_keys is None or table.own_file is None or not table.items:  # `hooks/shape` reports an absent table
             continue
-        for value in table.document:
+        for value in table.own_file:
             if value.key not in allowed_keys:
                 message = f"{loader.host.title} drops all hooks of this file because of `{value.key}`"
                 yield Problem(value.key_span, message, "Take this key out.", subject=value.key)
 
 
 def _part_files(loader: Loader) -> Iterator[tuple[FileRules, files.PartFile]]:
-    """Yields each skill, command and agent file, but none behind a dropped link: `parts/not-installed` has those."""
+    """Yields each skill, command and agent file, unless it lies behind a symbolic link that the host drops."""
     for kind, file_rules in files.kinds_of(loader).items():
         for file in files.find(loader.package, loader, kind).files:
             if loader.rules.follows_links or not first_link(loader.package, file.path):

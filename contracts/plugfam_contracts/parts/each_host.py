@@ -11,7 +11,7 @@ from plugfam.surface.parts.loaders import Loader, loaders
 def for_each_host(package: Package, compare: Callable[[Loader], Iterable[Problem | Unread | None]]) -> Verdicts:
     """Runs `compare` for each host. Problems at one place and subject become one, whose help names the other hosts."""
     problems: dict[object, Problem] = {}
-    titles: dict[object, list[str]] = {}
+    host_titles: dict[object, list[str]] = {}
     for loader in loaders(package):
         for verdict in compare(loader):
             if not isinstance(verdict, Problem):
@@ -19,10 +19,10 @@ def for_each_host(package: Package, compare: Callable[[Loader], Iterable[Problem
                 continue
             cause: object = (verdict.at.source.path, verdict.at.start, verdict.subject)
             problems.setdefault(cause, verdict)
-            titles.setdefault(cause, []).append(loader.host.title)
+            host_titles.setdefault(cause, []).append(loader.host.title)
     for cause, problem in problems.items():
-        _first, *others = dict.fromkeys(titles[cause])
-        if others:
-            yield problem._replace(help=f"{problem.help} It fails in {listed(others)} too.")
+        _host_in_message, *other_hosts = dict.fromkeys(host_titles[cause])
+        if other_hosts:
+            yield problem._replace(help=f"{problem.help} It fails in {listed(other_hosts)} too.")
         else:
             yield problem

@@ -1,4 +1,4 @@
-"""What an install from Git has of a plugin's files."""
+"""Tells which files of a plugin's checkout are missing once a host installs the plugin from Git."""
 
 import posixpath
 
@@ -6,7 +6,7 @@ from plugfam.rules import Package, is_in_clone, join, once
 from plugfam.surface.parts.loaders import Loader
 
 
-def why_absent(loader: Loader, path: str) -> tuple[str, str] | None:
+def why_not_installed(loader: Loader, path: str) -> tuple[str, str] | None:
     """Returns why an install lacks this file of the checkout, and what to do about it, or None if an install has it."""
     package = loader.package
     if path.startswith("../"):

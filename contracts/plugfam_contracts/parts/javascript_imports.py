@@ -9,7 +9,7 @@ from plugfam.readers.typescript import SUFFIXES, Module
 from plugfam.rules import Fact, Package, Span, is_in_clone, join, once
 from plugfam.surface import imports
 from plugfam.surface.imports import BUILT_IN, Import
-from plugfam_contracts.parts.installed import why_absent
+from plugfam_contracts.parts.installed import why_not_installed
 from plugfam_contracts.parts.trace import Cause, Trace
 
 RUNNERS = ("node", "bun", "tsx")
@@ -43,9 +43,9 @@ def follow(trace: Trace, path: str, runner: str) -> None:
     while pending:
         importer, route = pending.pop()
         for line in _import_lines_in(trace.package, importer):
-            # A fault counts only if each import on the way to it always runs. That takes a parse, so it is asked last.
             fault = _fault_of(trace, importer, line, runner)
             target = line.imported.target
+            # An import inside `try` or `if`, here or on the route, may be optional. That takes a parse, so ask last.
             if fault and all(_always_runs(each) for each in [*route, line]):
                 cause, message, hint = fault
                 specifier = line.imported.specifier
@@ -106,14 +106,14 @@ def _file_fault(trace: Trace, imported: Import, *, needs_whole_name: bool) -> tu
     name = imported.specifier.value
     if imported.target is None:  # no file fits the path, with any suffix
         # A folder may name its entry in a package.json of its own, which is not followed.
-        if trace.package.has_folder(imported.path) or trace.may_be_built(imported.path):
+        if trace.package.has_folder(imported.path) or trace.may_be_made_after_install(imported.path):
             return None
         return "missing-import", f"There is no file for `{name}`", "Add it, or fix the path. Letter case counts."
     if needs_whole_name and imported.target != imported.path:  # `./a` for a.js
         hint = f"An ES module needs the file's whole name, which is {posixpath.basename(imported.target)}."
         return "missing-import", f"Node.js does not find `{name}`", hint
-    absence = why_absent(trace.loader, imported.target)
-    if absence and not trace.may_be_built(imported.target):
+    absence = why_not_installed(trace.loader, imported.target)
+    if absence and not trace.may_be_made_after_install(imported.target):
         reason, hint = absence
         return "not-installed", f"{imported.target} {reason}", hint
     return None
@@ -128,18 +128,18 @@ def _package_fault(trace: Trace, importer: str, imported: Import) -> tuple[Cause
     """Returns the cause, the message and the help if an install would lack the npm package that is imported."""
     package = trace.package
     library = imported.library
-    if BUILT_IN.match(imported.specifier.value) and library not in ("ws", "undici"):  # only Bun has those two
+    if BUILT_IN.match(imported.specifier.value) and library not in ("ws", "undici"):  # built into Bun, not Node.js
         return None
-    # Node.js looks in each node_modules above the file, and an install has one that is committed.
+    # Node.js looks in each node_modules above the file. An install has such a folder only if Git tracks it.
     for folder in node_scripts.folders_above(importer):
         committed = join(folder, f"node_modules/{library}")
         if package.has_folder(committed) and is_in_clone(package, committed):
             return None
     imports_itself = library == node_scripts.own_name(package)
-    if imports_itself or _is_installed_by_host(trace, library) or trace.sets_itself_up():
+    if imports_itself or _is_installed_by_host(trace, library) or trace.plugin_has_install_step():
         return None
     hint = "Bundle it into the script."
-    if trace.loader.rules.installs_with:
+    if trace.loader.rules.installs_with:  # the lock files from which this host installs packages
         hint = "List it in a package.json at the plugin's top, and commit a package-lock.json that agrees with that."
     return "missing-import", f"{trace.loader.host.title} does not install `{library}`", hint
 

@@ -28,7 +28,7 @@ _SAMPLE_CONFIG = Regex(r'\s*"(?:command|args)":')  # `"command": "…"`, from so
 def check_named_files(loader: Loader) -> Verdicts:
     """Checks that each path such as `${CLAUDE_PLUGIN_ROOT}/a.sh` in a skill, command or agent leads to a file."""
     package = loader.package
-    # The host's variables for the plugin's folder: those that it replaces in text, and those in the environment.
+    # The host fills in some variables for the plugin's folder as text, and puts others into the environment.
     root_variables = [*loader.rules.hook_start.replaced, *loader.rules.hook_start.exported]
     for kind in files.kinds_of(loader):
         for file in files.find(package, loader, kind).files:

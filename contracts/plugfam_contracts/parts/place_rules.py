@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from plugfam.rules import AGREES, Package, Problem, RuleSet, Source, Verdicts, is_in_clone, join
 from plugfam.surface.parts import files, tables
 from plugfam_contracts.parts.each_host import for_each_host
-from plugfam_contracts.parts.installed import first_link, why_absent
+from plugfam_contracts.parts.installed import first_link, why_not_installed
 from plugfam_contracts.parts.named_files import check_named_files
 from plugfam_contracts.parts.start_rules import faults_of
 from plugfam_contracts.parts.strays import strays
@@ -22,14 +22,14 @@ rules = RuleSet()
 
 @rules.rule("unseen")
 def unseen(package: Package) -> Verdicts:
-    """A part lies where its host never looks: in the wrong folder, at the wrong depth, or under the wrong name.
+    """A skill, command, agent, hook or server has the wrong folder, depth or file name, so its host never finds it.
 
-    Hosts say nothing of it. A file that is in another host's format, and that this other host loads, is left alone.
+    The host gives no warning. plugfam skips a file that is in another host's format, if that other host loads it.
     """
-    yield from for_each_host(package, _check_seen)
+    yield from for_each_host(package, _check_host_finds_all)
 
 
-def _check_seen(loader: Loader) -> Verdicts:
+def _check_host_finds_all(loader: Loader) -> Verdicts:
     """Reports each file that is misplaced by mistake, and the hooks and servers that the host skips in a manifest."""
     for stray in strays(loader.package, loader):
         if stray.is_mistake:  # `parts/left-out` reports the others
@@ -47,24 +47,24 @@ def _check_seen(loader: Loader) -> Verdicts:
 
 @rules.rule("left-out", severity="warning")
 def left_out(package: Package) -> Verdicts:
-    """A part does not load, and the author may have meant that.
+    """A skill, command, agent, hook or server does not load, which may be on purpose.
 
-    The manifest's list takes the place of the default folder and does not name it, its name starts with `.` or `_`,
-    or it is in the format of a host for which the plugin has no manifest.
+    There are three causes. The manifest lists other paths in place of the default folder; or the name starts with `.`
+    or `_`; or the file is in the format of a host for which the plugin has no manifest.
     """
     yield from for_each_host(package, _check_none_left_out)
 
 
 def _check_none_left_out(loader: Loader) -> Verdicts:
-    yield from (problem for problem, is_mistake in strays(loader.package, loader) if not is_mistake)
+    return (stray.problem for stray in strays(loader.package, loader) if not stray.is_mistake)
 
 
 @rules.rule("missing-file", severity="warning")
 def missing_file(package: Package) -> Verdicts:
     """A skill, command or agent names a file of the plugin that is not there.
 
-    A path counts if it starts with the host's variable for the plugin's folder, such as `${CLAUDE_PLUGIN_ROOT}`. An
-    example, a file that the line says to create, and a name that Git ignores are left alone.
+    plugfam checks each path that starts with the host's variable for the plugin's folder, such as
+    `${CLAUDE_PLUGIN_ROOT}`. It skips examples, files that the line says to create, and names that Git ignores.
     """
     yield from for_each_host(package, check_named_files)
 
@@ -85,8 +85,7 @@ def _check_installed(loader: Loader) -> Verdicts:
     yield from _check_part_files_installed(loader)
     for kind in tables.KINDS:
         for table in tables.find(package, loader, kind).tables:
-            has_own_file = table.document is not None  # else the hooks or servers stand in a manifest
-            if has_own_file:
+            if table.own_file is not None:  # else the hooks or servers stand in a manifest
                 yield _check_in_install(loader, table.path)
     if loader.rules.context_file and package.has(loader.rules.context_file):  # such as GEMINI.md
         yield _check_in_install(loader, loader.rules.context_file)
@@ -109,7 +108,7 @@ def _check_part_files_installed(loader: Loader) -> Verdicts:
 
 def _check_in_install(loader: Loader, path: str) -> Problem | None:
     """Checks that installing the plugin brings along this file of the checkout."""
-    absence = why_absent(loader, path)
+    absence = why_not_installed(loader, path)
     if not absence:
         return AGREES
     cause, hint = absence

@@ -8,24 +8,24 @@ from functools import partial
 from plugfam.readers import python
 from plugfam.readers.regex import Regex
 from plugfam.rules import Package, Unreadable, ends_with_path, join
-from plugfam_contracts.parts.trace import Place, Trace
+from plugfam_contracts.parts.trace import LazySpan, Trace
 
 # `sys.path.insert(…)`, `site.addsitedir(…)` or `PYTHONPATH`: modules may then come from any folder
 _EXTENDS_PATH = Regex(rb"sys\.path\b|addsitedir|PYTHONPATH")
 _NEWER_MODULES = ("annotationlib", "compression")  # in the standard library after Python 3.11
 
 
-def follow(trace: Trace, path: str, *, brings_packages: bool) -> None:
-    """Adds the faults of a script's imports to the trace. `brings_packages` is for a runner such as `uv run`."""
-    _Walk(trace, path, brings_packages=brings_packages).visit(path)
+def follow(trace: Trace, path: str, *, runner_installs_packages: bool) -> None:
+    """Adds to the trace each import that would fail when the Python script at `path` starts."""
+    _Walk(trace, path, runner_installs_packages=runner_installs_packages).visit(path)
 
 
 class _Walk:
-    def __init__(self, trace: Trace, script: str, *, brings_packages: bool) -> None:
+    def __init__(self, trace: Trace, script: str, *, runner_installs_packages: bool) -> None:
         self._trace = trace
         self._package = trace.package
         self._script = script
-        self._brings_packages = brings_packages  # its runner installs packages, as `uv run` does
+        self._runner_installs_packages = runner_installs_packages  # as `uv run` does
         # Once anything adds to Python's search path, a module may come from any of the plugin's folders.
         self._is_path_extended = "PYTHONPATH" in trace.launch.variables or "PYTHONPATH" in trace.launch.text
 
@@ -39,7 +39,7 @@ class _Walk:
             return
         if _EXTENDS_PATH.search(source.data):
             self._is_path_extended = True
-        for statement in file.tree.body:  # what stands under `try`, `if` or `def` may be optional
+        for statement in file.tree.body:  # only the top level: an import under `try`, `if` or `def` may be optional
             at = partial(file.span, statement)
             if isinstance(statement, ast.Expr) and _EXTENDS_PATH.match(ast.unparse(statement).encode()):
                 self._check_added_folder(path, statement, at)
@@ -51,7 +51,7 @@ class _Walk:
             elif isinstance(statement, ast.ImportFrom):
                 self._import_absolute(statement.module or "", at)
 
-    def _check_added_folder(self, importer: str, statement: ast.Expr, at: Place) -> None:
+    def _check_added_folder(self, importer: str, statement: ast.Expr, at: LazySpan) -> None:
         """Checks that a line such as `sys.path.insert(0, os.path.join(here, "../shared"))` stays inside the plugin."""
         constants = [node for node in ast.walk(statement) if isinstance(node, ast.Constant)]
         constants.sort(key=lambda constant: (constant.lineno, constant.col_offset))
@@ -62,7 +62,7 @@ class _Walk:
             message = f"{folder} is outside the plugin's folder, which is all that is installed"
             self._trace.add("may-not-start", at(), message, "Move its modules into the plugin.", subject=folder)
 
-    def _import_relative(self, importer: str, statement: ast.ImportFrom, at: Place) -> None:
+    def _import_relative(self, importer: str, statement: ast.ImportFrom, at: LazySpan) -> None:
         """Follows `from .module import name`, in the file `importer`."""
         if importer == self._script:
             message = "A file that is run as a script cannot import with a leading dot"
@@ -71,7 +71,7 @@ class _Walk:
             folder = join(importer, "../" * statement.level)  # one step up from the file for each leading dot
             self._follow_import(_module_file(self._package, folder, statement.module), statement.module, at)
 
-    def _import_absolute(self, module: str, at: Place) -> None:
+    def _import_absolute(self, module: str, at: LazySpan) -> None:
         """Follows `import module` as Python would: to the standard library, the script's folder, or an added folder."""
         top_name = module.partition(".")[0]
         if top_name in sys.stdlib_module_names or top_name in _NEWER_MODULES:
@@ -85,11 +85,11 @@ class _Walk:
         if elsewhere and self._is_path_extended:
             self._follow_import(elsewhere, module, at)
             return
-        may_be_installed = self._brings_packages or self._trace.sets_itself_up()  # by `uv run`, or by `pip install`
+        may_be_installed = self._runner_installs_packages or self._trace.plugin_has_install_step()
         if not may_be_installed:
             self._add_not_found(module, elsewhere, at)
 
-    def _add_not_found(self, module: str, elsewhere: str | None, at: Place) -> None:
+    def _add_not_found(self, module: str, elsewhere: str | None, at: LazySpan) -> None:
         """Adds the fault for a module that Python will not find. `elsewhere` is its file, if the plugin has one."""
         top_name = module.partition(".")[0]
         if elsewhere:
@@ -97,14 +97,14 @@ class _Walk:
             hint = "It searches the script's own folder. Move the module there, or add its folder to `sys.path`."
             self._trace.add("may-not-start", at(), message, hint, subject=module)
             return
-        # With the folder above it on `sys.path`, the plugin's own folder can be imported by its name.
+        # A plugin in notes/ can `import notes` if it has put the folder above notes/ on `sys.path`.
         if self._is_path_extended and top_name == self._package.folder.name:
             return
         message = f"`{top_name}` is not in the plugin, and no host installs Python packages"
         hint = "Add the module. For a package, run the script with `uv run`, or catch the ImportError."
         self._trace.add("may-not-start", at(), message, hint, subject=top_name)
 
-    def _follow_import(self, path: str | None, module: str, at: Place) -> None:
+    def _follow_import(self, path: str | None, module: str, at: LazySpan) -> None:
         """Visits the imported module at `path`, or adds a fault if the module was not found and `path` is None."""
         if path is None:
             message = f"There is no module `{module}`"

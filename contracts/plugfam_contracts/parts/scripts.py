@@ -9,8 +9,8 @@ from plugfam.rules import Problem, Source, Span, is_executable_in_clone, join, l
 from plugfam.rules.compare import hint_for_missing
 from plugfam.surface.parts.launches import ROOT, ROOT_VARIABLE, path_in_plugin
 from plugfam_contracts.parts import javascript_imports, python_imports
-from plugfam_contracts.parts.installed import why_absent
-from plugfam_contracts.parts.trace import Place, Trace
+from plugfam_contracts.parts.installed import why_not_installed
+from plugfam_contracts.parts.trace import LazySpan, Trace
 
 ROOT_BEFORE_SPACE = ROOT.partition(" ")[0]
 
@@ -23,8 +23,8 @@ _USUAL_FOLDERS = ("/bin", "/usr/bin")  # of an interpreter
 _RUNNER_BY_SUFFIX = {".py": "python3", ".js": "node", ".mjs": "node", ".cjs": "node", ".ts": "node", ".rb": "ruby"}
 
 
-def is_cut_at_space(call: Call) -> bool:
-    """Whether the shell has split a path into the plugin. `echo` prints the same either way."""
+def has_unquoted_root(call: Call) -> bool:
+    """Whether the shell has split the plugin's path at its space. That does no harm to `echo` or `printf`."""
     return call.words[0] not in ("echo", "printf") and any(word.endswith(ROOT_BEFORE_SPACE) for word in call.words)
 
 
@@ -33,16 +33,16 @@ def unquoted_root(at: Span) -> Problem:
     return Problem(at, message, "Put the path in double quotes.", subject="root")
 
 
-def check_script(trace: Trace, path: str, target: Target, call: Call, at: Place, *, is_optional: bool) -> None:
+def check_script(trace: Trace, path: str, target: Target, call: Call, at: LazySpan, *, is_optional: bool) -> None:
     """Checks that the script at `path` in the plugin can start, and follows it. `at` is where it is named."""
     package = trace.package
     if not package.has(path):
         is_no_single_file = package.has_folder(path) or "*" in path  # as in `node server/` or `bash *.sh`
-        if not is_optional and not is_no_single_file and not trace.may_be_built(path):
-            trace.add_absent("cannot-run", at(), f"{path} is missing", hint_for_missing(package, path), path)
+        if not is_optional and not is_no_single_file and not trace.may_be_made_after_install(path):
+            trace.add_missing_file("cannot-run", at(), f"{path} is missing", hint_for_missing(package, path), path)
         return
-    if is_optional and why_absent(trace.loader, path):
-        return  # the command does without it
+    if is_optional and why_not_installed(trace.loader, path):
+        return  # an install lacks the script, but the command runs it only if it is there
     if not trace.check_installed(path, at):
         return
     # The command names the interpreter, as in `bash a.sh`, or else the script's `#!` line does.
@@ -51,19 +51,18 @@ def check_script(trace: Trace, path: str, target: Target, call: Call, at: Place,
         _follow_script(trace, path, runner, call, at)
 
 
-def _follow_script(trace: Trace, path: str, runner: str, call: Call, at: Place) -> None:
+def _follow_script(trace: Trace, path: str, runner: str, call: Call, at: LazySpan) -> None:
     """Checks what a shell, Python or JavaScript script needs in turn. `runner` is its interpreter, such as "bash"."""
     if runner in SHELLS:
         _check_shell_script(trace, path, runner, call, at)
     elif path.endswith(".py") or runner.startswith("python"):
-        # Plain `python` installs no packages. Another runner, such as `uv run`, may.
-        is_plain_python = runner.startswith("python") and "uv" not in call.words
-        python_imports.follow(trace, path, brings_packages=not is_plain_python)
+        is_plain_python = runner.startswith("python") and "uv" not in call.words  # not `uv run python a.py`
+        python_imports.follow(trace, path, runner_installs_packages=not is_plain_python)
     elif runner in javascript_imports.RUNNERS:
         javascript_imports.follow(trace, path, runner)
 
 
-def _check_direct_start(trace: Trace, path: str, source: Source, at: Place) -> str | None:
+def _check_direct_start(trace: Trace, path: str, source: Source, at: LazySpan) -> str | None:
     """Checks that a file which the command runs directly, as in `./a.sh`, is executable and has a sound `#!` line.
 
     Returns the file's interpreter, such as "bash", or None if the file cannot start or is a binary.
@@ -90,7 +89,7 @@ def _check_direct_start(trace: Trace, path: str, source: Source, at: Place) -> s
     return program
 
 
-def _runner_without_shebang(trace: Trace, path: str, source: Source, at: Place) -> str | None:
+def _runner_without_shebang(trace: Trace, path: str, source: Source, at: LazySpan) -> str | None:
     """Returns the shell that runs a file with no `#!` line. Adds a fault, and returns None, if nothing can run it."""
     suffix = posixpath.splitext(path)[1]
     is_known_script = suffix in ("", ".sh", ".bash", *_RUNNER_BY_SUFFIX) and not source.has(b"\0")
@@ -110,14 +109,14 @@ def _line_end_hint(source: Source) -> str:
     return "`.gitattributes` gives it CRLF in every clone. Set `eol=lf` for it."
 
 
-def _check_shell_script(trace: Trace, path: str, runner: str, started_by: Call, at: Place) -> None:
+def _check_shell_script(trace: Trace, path: str, runner: str, started_by: Call, at: LazySpan) -> None:
     """Checks a shell script's line ends and syntax, and then each program that it starts."""
     source = trace.package.binary(path)
     if line_ends_in_clone(trace.package, path) == "crlf":
         message = f"{path} has CRLF line ends, which a shell takes for a part of each line"
         trace.add("cannot-run", at(), message, _line_end_hint(source), subject=path)
         return
-    # Any CRLF that is left is only in this checkout. A space in place of the CR keeps every offset.
+    # Git may have put CRLF into this checkout alone. Replace each CR by a space, which keeps every offset right.
     data = source.data.replace(b"\r\n", b" \n")
     script = Script(data, _variables_in(trace, path, runner), started_by.folder, source.span())
     tests_for_bash = b"BASH_VERSION" in data  # such a script knows that it may not be run by Bash
@@ -144,7 +143,7 @@ def _variables_in(trace: Trace, path: str, runner: str) -> dict[str, str]:
 def _check_call_in_script(trace: Trace, source: Source, script: Script, call: Call) -> None:
     """Checks one program that a shell script starts, and follows it if it is another script of the plugin."""
     at = partial(source.span, call.start, call.end)
-    if is_cut_at_space(call):
+    if has_unquoted_root(call):
         trace.faults.append(("unquoted-root", unquoted_root(at())))
         return
     target = target_of(call)
@@ -159,12 +158,12 @@ def _check_call_in_script(trace: Trace, source: Source, script: Script, call: Ca
 
 
 def _check_not_meant_for_plugin(trace: Trace, target: Target, at: Span) -> None:
-    """Adds a fault for a path outside the plugin that was meant for a file inside it.
+    """Adds a fault if a script runs a path outside the plugin, and the plugin has a file of just that path.
 
-    Either an empty variable has left `/scripts/a.sh`, or the script takes the project's folder for its own.
+    That happens to `scripts/a.sh`, which starts from the user's project, and to `$PLUGIN_ROOT/scripts/a.sh` in a host
+    that leaves this variable empty.
     """
-    plugin_has_such_a_file = trace.package.has(join(".", target.word))
-    if not plugin_has_such_a_file:
+    if not trace.package.has(join(".", target.word)):
         return
     is_relative = not target.word.startswith("/")
     if is_relative or ROOT_VARIABLE.search(at.source.data.decode(errors="replace")):

@@ -54,9 +54,9 @@ def unquoted_root(package: Package) -> Verdicts:
 def cannot_run(package: Package) -> Verdicts:
     """A command's script is missing, or the system cannot start it.
 
-    A script that is run directly needs its executable bit and a `#!` line that ends in LF. A shell script needs LF
-    throughout, also under `bash FILE`, and after `.gitattributes` has had its say. Scripts that a script runs or
-    sources are checked too. A server's `command` is one program, and no shell reads it.
+    A script that is run directly needs its executable bit and a `#!` line that ends in LF. A shell script needs LF on
+    every line, even when run as `bash FILE`, and `.gitattributes` must not change that. plugfam also checks the scripts
+    that a script runs or sources. A server's `command` must be one program, since no shell reads it.
     """
     yield from for_each_host(package, partial(faults_of, cause="cannot-run"))
 
@@ -65,9 +65,9 @@ def cannot_run(package: Package) -> Verdicts:
 def missing_import(package: Package) -> Verdicts:
     """A script that a command runs imports something that an install will not have.
 
-    Imports are followed from file to file, in Python and JavaScript. Claude Code installs npm packages only from a
-    package.json with a lock file at the plugin's top, and the other hosts install none. An import inside `try`, `if`
-    or a function is left alone, and so are the packages of a plugin that installs them itself.
+    plugfam follows Python and JavaScript imports from file to file. Claude Code installs npm packages only from a
+    package.json with a lock file at the plugin's top, and the other hosts install none. plugfam skips an import inside
+    `try`, `if` or a function, and the packages of a plugin that runs its own install step.
     """
     yield from for_each_host(package, partial(faults_of, cause="missing-import"))
 
@@ -76,8 +76,8 @@ def missing_import(package: Package) -> Verdicts:
 def may_not_start(package: Package) -> Verdicts:
     """A command starts only on some machines.
 
-    It imports a Python package, which no host installs; or it has Bash syntax where the host uses `sh`; or its `#!`
-    line names a path that most machines lack; or this Python cannot parse it; or it runs build output that only a
-    release's archive can have.
+    The causes are: a Python package that it imports, since no host installs those; Bash syntax where the host uses
+    `sh`; a `#!` path that most machines lack; syntax that this Python cannot parse; and build output that only a
+    release's archive has.
     """
     yield from for_each_host(package, partial(faults_of, cause="may-not-start"))

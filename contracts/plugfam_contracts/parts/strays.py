@@ -33,7 +33,7 @@ def strays(package: Package, loader: Loader) -> list[Stray]:
     for kind in files.kinds_of(loader):
         found += _stray_files(loader, kind)
     for kind in tables.KINDS:
-        found += _stray_tables(loader, kind)
+        found += _stray_json_files(loader, kind)
     found += _stray_context(loader)
     return found
 
@@ -56,14 +56,14 @@ def _stray_files(loader: Loader, kind: str) -> Iterator[Stray]:
     rules = files.kinds_of(loader)[kind]
     found = files.find(package, loader, kind)
     loaded = {file.path for file in found.files}
-    for path in _candidates(loader, rules, found):
+    for path in _files_in_likely_folders(loader, rules, found):
         if path in loaded or not _looks_like_part(package, rules, path, loaded):
             continue
-        is_out_of_reach = _is_in_other_format(rules, path) or not _is_searched(found, path)
-        if is_out_of_reach and path in read_by_any_host(package):
-            continue  # it is meant for another host
+        may_be_for_other_host = _is_in_other_format(rules, path) or not _is_in_folder_that_host_reads(found, path)
+        if may_be_for_other_host and path in read_by_any_host(package):
+            continue
         if any(package.binary(path).raw == package.binary(other).raw for other in loaded):
-            continue  # a link to it loads, or a copy
+            continue  # the host loads the same content from a link or a copy
         yield from _explain_stray(loader, rules, found, path)
 
 
@@ -74,7 +74,7 @@ def _explain_stray(loader: Loader, rules: FileRules, found: files.Found, path: s
     message = f"{loader.host.title} does not find the {rules.folder.removesuffix('s')} in {path}"
     top_file = join(rules.folder, SKILL_FILE)
     is_in_default_folder = path.startswith(f"{rules.folder}/")
-    if found.replaced_by and is_in_default_folder and not _is_searched(found, path):
+    if found.replaced_by and is_in_default_folder and not _is_in_folder_that_host_reads(found, path):
         # The manifest lists other paths, so the host no longer looks in the default folder.
         if found.replaced_by.value and not found.files and not found.folders:
             return  # the listed paths all lead nowhere, which `marketplace/missing-path` reports
@@ -82,12 +82,10 @@ def _explain_stray(loader: Loader, rules: FileRules, found: files.Found, path: s
         problem = Problem(at, message, hint, [(found.replaced_by.key_span, "the list")], subject=path)
         yield Stray(problem, is_mistake=False)
     elif rules.top_file_hides_others and any(file.path == top_file for file in found.files):
-        # With a skills/SKILL.md, the host takes all of skills/ for one skill.
         message = f"{top_file} hides everything else in {rules.folder}/ from {loader.host.title}"
         at = package.binary(top_file).span()
         yield Stray(Problem(at, message, "Give it a folder of its own.", subject=rules.folder), is_mistake=True)
-    else:
-        # The file's name, depth or format is not one that the host takes.
+    else:  # the host does not take the file's name, depth or format
         is_set_aside = "/." in path or "/_" in path or path == SKILL_FILE  # as in skills/_draft/SKILL.md
         may_be_on_purpose = is_set_aside or _is_in_other_format(rules, path) or _has_list_of_parts(loader, rules)
         problem = Problem(at, message, f"It takes {rules.layout}, in that letter case.", subject=path)
@@ -99,16 +97,16 @@ def _is_in_other_format(rules: FileRules, path: str) -> bool:
     return path.endswith(".toml") != (rules.suffix == ".toml")
 
 
-def _is_searched(found: files.Found, path: str) -> bool:
+def _is_in_folder_that_host_reads(found: files.Found, path: str) -> bool:
     return any(path.startswith(f"{folder}/") for folder in found.folders)
 
 
 def _has_list_of_parts(loader: Loader, rules: FileRules) -> bool:
-    """Whether the author picks the parts by a list."""
+    """Whether the manifest or an entry lists the parts one by one, and so may leave some out on purpose."""
     return any(isinstance(node[rules.folder].value, list) for node in [loader.manifest, *loader.entries])
 
 
-def _candidates(loader: Loader, rules: FileRules, found: files.Found) -> list[str]:
+def _files_in_likely_folders(loader: Loader, rules: FileRules, found: files.Found) -> list[str]:
     """Returns each file that lies where an author may have put a skill, command or agent for this host."""
     package = loader.package
     folders = [rules.folder]
@@ -131,10 +129,10 @@ def _mistaken_folders(loader: Loader, right_folder: str) -> list[str]:
     manifest_folder = posixpath.dirname(loader.manifest_path) or "."
     folders.append(join(manifest_folder, right_folder))
 
-    facts = loader.host.hook_facts
-    is_whole_repository = package.path == package.files.top  # then its .claude/ is for those who work on it
-    if facts and facts.file and not is_whole_repository:
-        settings_folder = posixpath.dirname(facts.file)  # `.claude` of `.claude/settings.json`
+    hook_facts = loader.host.hook_facts
+    is_whole_repository = package.path == package.files.top  # then .claude/ is its developers' own setup
+    if hook_facts and hook_facts.file and not is_whole_repository:
+        settings_folder = posixpath.dirname(hook_facts.file)  # `.claude` of `.claude/settings.json`
         folders.append(join(settings_folder, right_folder))
     return folders
 
@@ -149,7 +147,8 @@ def _looks_like_part(package: Package, rules: FileRules, path: str, loaded: set[
         return _looks_like_skill(package, path, loaded)
     if posixpath.basename(path).lower() == "readme.md":
         return False
-    is_markdown_for_toml = suffix == ".md" and rules.suffix != ".md"  # as Markdown, a command needs no front matter
+    # The host wants TOML. A command that was written as Markdown may have no front matter by which to know it.
+    is_markdown_for_toml = suffix == ".md" and rules.suffix != ".md"
     return is_markdown_for_toml or _has_keys_of_a_part(package, path)
 
 
@@ -160,7 +159,7 @@ def _looks_like_skill(package: Package, path: str, loaded: set[str]) -> bool:
         return False
     if name.lower() == SKILL_FILE.lower():
         return True
-    is_supporting_file = folder.count("/") > 1 or package.find(f"{folder}/{SKILL_FILE}")  # deep, or beside a SKILL.md
+    is_supporting_file = folder.count("/") > 1 or package.find(f"{folder}/{SKILL_FILE}")  # as skills/a/docs/b.md is
     return not is_supporting_file and _has_keys_of_a_part(package, path)
 
 
@@ -182,12 +181,12 @@ def _has_keys_of_a_part(package: Package, path: str) -> bool:
     return False
 
 
-def _stray_tables(loader: Loader, kind: str) -> Iterator[Stray]:
+def _stray_json_files(loader: Loader, kind: str) -> Iterator[Stray]:
     """Yields a stray for each JSON file of "hooks" or "servers" that no host of the plugin reads."""
     rules: TableRules = getattr(loader.rules, kind)
     found = tables.find(loader.package, loader, kind)
     if found.skipped:
-        return  # `parts/unseen` already says why the host skips what the manifest has
+        return  # the host refuses the manifest's value, which `parts/unseen` reports as the one cause
     if found.replaced_by:
         if found.tables:  # else the manifest's path leads nowhere, which `marketplace/missing-path` reports
             yield from _replaced_default_file(loader, kind, rules.file, found.replaced_by)
@@ -212,7 +211,7 @@ def _misplaced_files(loader: Loader, kind: str, default_file: str) -> Iterator[S
         source = package.binary(path)
         message = f"{loader.host.title} does not read {kind} from {path}"
         hint = f"Move it to {default_file}." if default_file else f"Put the {kind} into {loader.manifest_path}."
-        # With no variable for the plugin's folder, the file may be for those who work on the repository.
+        # A file that has no variable such as `${PLUGIN_ROOT}` may be the developers' own setup, and no mistake.
         is_for_plugin = bool(ROOT_VARIABLE.search(source.data.decode(errors="replace")))
         yield Stray(Problem(source.span(), message, hint, subject=path), is_mistake=is_for_plugin)
 

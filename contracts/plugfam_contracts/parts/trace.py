@@ -8,13 +8,13 @@ from plugfam.readers.regex import Regex
 from plugfam.rules import POSSIBLE_BUILD_FOLDERS, Problem, Span, Unread
 from plugfam.surface.parts.launches import Launch
 from plugfam.surface.parts.loaders import Loader
-from plugfam_contracts.parts.installed import why_absent
+from plugfam_contracts.parts.installed import why_not_installed
 
 Cause = Literal["wrong-root", "unquoted-root", "cannot-run", "missing-import", "not-installed", "may-not-start"]
-Place = Callable[[], Span]  # working out a place in JSON costs a parse, so it waits for a finding
+LazySpan = Callable[[], Span]  # working out a place in JSON costs a parse, so it waits for a finding
 
 # `npm install`, `"npm", ["ci"]`, `bun run build`, `uv sync`, `-m venv` or `NODE_PATH`
-_SETS_UP = Regex(
+_INSTALL_STEP = Regex(
     rb"""\b(?:npm|pnpm|yarn|bun|pip3?|uv|cargo|go)\b[^\n]{0,40}?\b(?:install|ci|build|sync)\b|\bvenv\b|NODE_PATH"""
 )
 _BUILD_FOLDERS = ("dist", "build", "out")
@@ -28,14 +28,14 @@ class Trace:
         self.launch = launch  # the command, as the host would run it
         self.faults: list[tuple[Cause, Problem | Unread]] = []  # each under the name of its rule
         self.visited: set[str] = set()  # the files that were followed already
-        self.traces_of_plugin: list[Trace] = [self]  # the plugin's other commands join in a second round
+        self.traces_of_plugin: list[Trace] = [self]  # `commands.traces` adds those of the plugin's other commands
 
     def add(self, cause: Cause, at: Span, message: str, hint: str, subject: str) -> None:
         self.faults.append((cause, Problem(at, message, hint, subject=subject)))
 
-    def add_absent(self, cause: Cause, at: Span, message: str, hint: str, path: str) -> None:
+    def add_missing_file(self, cause: Cause, at: Span, message: str, hint: str, path: str) -> None:
         """Adds the fault for a file that a clone lacks, or only a warning if a built release may have the file."""
-        may_be_binary = "." not in posixpath.basename(path)
+        may_be_binary = "." not in posixpath.basename(path)  # it has no suffix, like bin/server
         may_be_build_output = _has_folder_of(path, _BUILD_FOLDERS) or may_be_binary
         # A marketplace's entry installs the folder as Git has it, so then a build script does not help.
         may_ship_built = bool(self.package.manifest["scripts"]["build"]) and not self.loader.entries
@@ -49,19 +49,19 @@ class Trace:
         self.visited.add(path)
         return is_first
 
-    def check_installed(self, path: str, at: Place) -> bool:
+    def check_installed(self, path: str, at: LazySpan) -> bool:
         """Returns whether an install has this file. If not, it adds a fault, unless the plugin may build the file."""
-        absence = why_absent(self.loader, path)
-        if absence and not self.may_be_built(path):
+        absence = why_not_installed(self.loader, path)
+        if absence and not self.may_be_made_after_install(path):
             cause, hint = absence
-            self.add_absent("not-installed", at(), f"{path} {cause}", hint, path)
+            self.add_missing_file("not-installed", at(), f"{path} {cause}", hint, path)
         return not absence
 
-    def may_be_built(self, path: str) -> bool:
+    def may_be_made_after_install(self, path: str) -> bool:
         """Whether the plugin may make this file itself, after it is installed."""
-        return _has_folder_of(path, _OUTPUT_FOLDERS) and self.sets_itself_up()
+        return _has_folder_of(path, _OUTPUT_FOLDERS) and self.plugin_has_install_step()
 
-    def sets_itself_up(self) -> bool:
+    def plugin_has_install_step(self) -> bool:
         """Whether any command of the plugin, or a script that it runs, has a step like `npm install` or `uv sync`."""
         for trace in self.traces_of_plugin:
             texts = [
@@ -69,7 +69,7 @@ class Trace:
                 " ".join(trace.launch.variables).encode(errors="replace"),  # for a name such as NODE_PATH
             ]
             texts += [self.package.binary(path).data for path in trace.visited]
-            if any(_SETS_UP.search(text) for text in texts):
+            if any(_INSTALL_STEP.search(text) for text in texts):
                 return True
         return False
 

@@ -22,13 +22,13 @@ rules = RuleSet()
 
 @rules.rule("wrong-envelope")
 def wrong_envelope(package: Package) -> Verdicts:
-    """An example's body is not the strict envelope.
+    """An example's body does not have the fixed outer keys that its RPC takes (the envelope).
 
     A tool's method takes `{"input":{"sessionID":…,"input":…}}` and no other key but `account`. `describe` takes at
     most a `sessionID`, and the status RPC `{"input":{}}`. The schemas are `schemas/envelope*.json`.
     """
     for example, body in example_bodies(package):
-        # With `<method>` for its name, an empty input is right if the reader fills in `describe`.
+        # The placeholder in `…/<method>` may stand for `describe`, for which an empty input is right.
         may_be_describe = is_placeholder(example.method.value) and body["input"].value == {}
         if not may_be_describe:
             yield _check_envelope(package, example, body)
@@ -40,8 +40,7 @@ def _check_envelope(package: Package, example: RpcExample, body: Node) -> Proble
     schema_name = _envelope_schema_name(example)
     correct_body = _CORRECT_BODIES[schema_name]
     is_for_a_tool = body["input"]["sessionID"] and body["input"]["input"]
-    # An RPC id that is exactly a plugin's id, with no `.tools`, is that plugin's status RPC.
-    if is_for_a_tool and scripting.exact_owner(package, rpc_id):
+    if is_for_a_tool and scripting.exact_owner(package, rpc_id):  # a plugin's id with no `.tools` is its status RPC
         hint = f"Call `{rpc_id}.tools` or, for the status, send `{correct_body}`."
         return Problem(example.rpc.span, f"This body is for the tools RPC, and `{rpc_id}` is not that", hint)
     found = violations(body, schema.shipped(schema_name))
@@ -82,7 +81,7 @@ def wrong_input(package: Package) -> Verdicts:
                 related = [(method.span, "the method")]
                 yield Problem(violation.span, violation.message, violation.help, related, subject=name)
         elif owner is package and not scripting.recorded(package) and not is_placeholder(name):
-            # Recording helps only for a real method of this very plugin, and only if it was not done yet.
+            # This hint is of no use for another plugin's method, for `<method>`, or if there is an rpc.json already.
             hint = "`plugfam live --record` writes the schemas to rpc.json."
             yield Unread(given.span, f"the input of `{name}`", "there is no rpc.json", hint)
 
@@ -108,7 +107,7 @@ def session_without_location(package: Package) -> Verdicts:
     """
     for command in api_commands(package):
         route, _, _ = command.path.text.partition("?")
-        if not route.endswith("/api/session") or not command.data or command.is_sketch:
+        if not route.endswith("/api/session") or not command.data or command.is_abridged:
             continue  # it is no complete example of creating a session
         try:
             body = read_body(command.data)

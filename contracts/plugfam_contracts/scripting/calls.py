@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from plugfam.readers.excerpt import Excerpt
 from plugfam.readers.regex import Regex
-from plugfam.rules import AGREES, Fact, Package, Problem, RuleSet, Span, Unreadable, Verdicts, closest, tense
+from plugfam.rules import AGREES, Fact, Package, Problem, RuleSet, Span, Unread, Unreadable, Verdicts, tense
 from plugfam.rules.compare import resolves
+from plugfam.similar import closest, did_you_mean
 from plugfam.surface import scripting
 from plugfam.surface.scripting import is_placeholder
 from plugfam.surface.scripting.bodies import read_body
@@ -14,6 +15,7 @@ from plugfam_contracts.scripting.methods import is_in_source, listed_methods, ma
 
 LOCATION_HEADER = "x-opencode-directory"
 _LOCATION_FLAG = f'-H "{LOCATION_HEADER}:$PWD"'
+_ID_HINT = "Declare `PLUGIN_ID` in the source, or give it as the `scripting.id` setting."
 _OLD_ID_SIMILARITY = 88  # of 100. It is high, since the ids of one family's plugins look alike.
 _SAYS_LEFT_OUT = Regex(r"\b(without|omit|leave out)\b.*\b(header|location|directory)\b")  # "without the header"
 
@@ -25,24 +27,20 @@ rules = RuleSet()
 def unknown_rpc(package: Package) -> Verdicts:
     """An example calls an RPC id that the plugin does not have.
 
-    The id is `PLUGIN_ID`, or one under it that the source declares, such as `<id>.tools`. Another plugin's id is
-    checked against that plugin where it is in the family. Otherwise it is left alone, unless it looks like this
-    plugin's old id.
+    The id must be `PLUGIN_ID`, or one under it that the source declares, such as `<id>.tools`. The id of another plugin
+    in the family is checked against that plugin. Any other id passes, unless it looks like this plugin's old id.
     """
     examples = [example for example in rpc_examples(package) if not is_placeholder(example.rpc.value)]
-    # For each example, the plugin of the family that serves its RPC id, or None.
     owners = [scripting.owner(package, example.rpc.value) for example in examples]
     own_id = scripting.plugin_id(package)
     if not own_id:
-        if None in owners:  # such an example may be for this plugin, and only the id would tell
-            hint = "Declare `PLUGIN_ID` in the source, or give it as the `scripting.id` setting."
-            raise Unreadable(examples[0].rpc.span, "The plugin's id, to check this against, cannot be found", hint)
+        if None in owners:  # an example that no known plugin serves may be for this one, and only the id would tell
+            raise Unreadable(examples[0].rpc.span, "The plugin's id, to check this against, cannot be found", _ID_HINT)
         return
     any_calls_own_id = package in owners
     for example, owner in zip(examples, owners, strict=True):
         if owner:
-            owner_id = scripting.plugin_id(owner) or own_id  # an owner that was found by its name may state no id
-            yield _check_rpc_of(owner, owner_id, example)
+            yield from _check_rpc_of(owner, example)
         elif _calls_old_id(package, own_id, example, any_calls_own_id=any_calls_own_id):
             yield _no_such_rpc(example, own_id)
         else:  # it calls a plugin from outside the family
@@ -53,15 +51,16 @@ def _rpc_ids(plugin_id: Fact[str]) -> list[str]:
     return [f"{plugin_id.value}.tools", plugin_id.value]
 
 
-def _check_rpc_of(owner: Package, owner_id: Fact[str], example: RpcExample) -> Problem | None:
+def _check_rpc_of(owner: Package, example: RpcExample) -> Verdicts:
     """Checks that the plugin `owner` serves the example's RPC id: `<id>`, `<id>.tools`, or one more in its source."""
+    owner_id = scripting.plugin_id(owner)
+    if not owner_id:  # it was found by its package name, and states no id to compare with
+        yield Unread(example.rpc.span, "this RPC id", f"the id of {owner.name} cannot be found", _ID_HINT)
+        return
     rpc_id = example.rpc.value
-    if rpc_id in _rpc_ids(owner_id) or rpc_id == owner.name:  # the package's name counts as an id too
-        return AGREES
     last_part = rpc_id.removeprefix(f"{owner_id.value}.")  # the `admin` of `acme.kit.admin`
-    if is_in_source(owner, last_part):
-        return AGREES
-    return _no_such_rpc(example, owner_id)
+    is_served = rpc_id in (*_rpc_ids(owner_id), owner.name) or is_in_source(owner, last_part)
+    yield AGREES if is_served else _no_such_rpc(example, owner_id)
 
 
 def _calls_old_id(package: Package, own_id: Fact[str], example: RpcExample, *, any_calls_own_id: bool) -> bool:
@@ -74,13 +73,13 @@ def _calls_old_id(package: Package, own_id: Fact[str], example: RpcExample, *, a
     return not is_in_source(package, example.rpc.value)  # an id that the source still has is in use
 
 
-def _no_such_rpc(example: RpcExample, plugin_id: Fact[str]) -> Problem | None:
+def _no_such_rpc(example: RpcExample, plugin_id: Fact[str]) -> Problem:
     """Returns the problem for an RPC id that the plugin lacks, which points to where the plugin states its id."""
+    rpc_id = example.rpc.value
     hint = f"The tools RPC is `{plugin_id.value}.tools`, and status is on `{plugin_id.value}`."
-    problem = resolves(example.rpc, _rpc_ids(plugin_id), f"There is no RPC `{example.rpc.value}`", hint)
-    if problem is None:  # `resolves` gives None for a known id
-        return AGREES
-    return problem._replace(related=[(plugin_id.span, "the plugin's id")])
+    hint = did_you_mean(rpc_id, _rpc_ids(plugin_id)) + hint
+    related = [(plugin_id.span, "the plugin's id")]
+    return Problem(example.rpc.span, f"There is no RPC `{rpc_id}`", hint, related, subject=rpc_id)
 
 
 @rules.rule("unknown-method")
@@ -116,7 +115,7 @@ def no_location(package: Package) -> Verdicts:
     """
     for example, command in _runnable_examples(package):
         is_in_skill = package.relative(example.span.source).startswith("skills/")
-        if command.is_whole and not is_in_skill:  # `scripting/malformed-call` reports a broken command
+        if command.parses_to_end and not is_in_skill:  # `scripting/malformed-call` reports a broken command
             yield from _check_location(package, example, command)
 
 
@@ -128,7 +127,7 @@ def _check_location(package: Package, example: RpcExample, command: ApiCommand) 
     has_placeholder_header = any(is_placeholder(name) for name in headers)  # `-H "$LOCATION"` may be the one
     if header and _has_variable_in_single_quotes(header):
         yield Problem(header.whole, "A shell leaves a variable in single quotes as it is", hint)
-    elif command.is_located or has_placeholder_header:  # `?location=…` or `--standalone` needs no header
+    elif command.needs_no_header or has_placeholder_header:
         yield AGREES
     elif header:
         _, _, folder = header.text.partition(":")
@@ -186,7 +185,8 @@ def malformed_call(package: Package) -> Verdicts:
 
 
 def _check_form(example: RpcExample, command: ApiCommand) -> Problem | None:
-    if not command.is_whole:
+    """Checks that the example is a command that a shell can read, and is a POST with a JSON body."""
+    if not command.parses_to_end:
         hint = "Close its quotes, and end each line but its last with a backslash."
         return Problem(example.span, "A shell cannot read this command to its end", hint)
     if command.verb.text.lower() != "post":
@@ -205,5 +205,5 @@ def _check_form(example: RpcExample, command: ApiCommand) -> Problem | None:
 def _runnable_examples(package: Package) -> Iterator[tuple[RpcExample, ApiCommand]]:
     """The examples that are meant to be run, each with its command."""
     for example in rpc_examples(package):
-        if example.command and not example.command.is_sketch:
+        if example.command and not example.command.is_abridged:
             yield example, example.command

@@ -1,4 +1,4 @@
-"""What the scripting guide covers."""
+"""Checks that docs/scripting.md, the guide to calling the plugin from scripts, has an example and its topics."""
 
 from typing import NamedTuple
 
@@ -40,9 +40,9 @@ def no_example(package: Package) -> Verdicts:
 
 @rules.rule("thin-guide", severity="warning")
 def thin_guide(package: Package) -> Verdicts:
-    """The scripting guide does not cover the location, the results or the refusals.
+    """The scripting guide does not explain how to name the project (the location), the results, or the refusals.
 
-    A heading on each will do. So will a sentence, but one on refusals names a code.
+    A heading or a sentence on each topic is enough. A sentence on refusals must name a code such as `SESSION_UNKNOWN`.
     """
     guide = package.doc(GUIDE)
     if not guide:

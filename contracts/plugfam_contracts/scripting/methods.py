@@ -29,7 +29,7 @@ def may_have_method(package: Package, name: str) -> bool:
     methods = listed_methods(package)
     if name == "describe" or name in methods:  # every plugin has `describe`
         return True
-    if any("*" in pattern and fnmatchcase(name, pattern) for pattern in methods):
+    if any("*" in pattern and fnmatchcase(name, pattern) for pattern in methods):  # a manifest may declare `issue_*`
         return True
     return scripting.is_placeholder(name) or name.isupper() or is_in_source(package, name)
 

@@ -375,6 +375,13 @@ def test_an_action_that_needs_an_escape_is_not_printed(tmp_path):
     assert reprinted(tmp_path, doc, after=after) == doc
 
 
+def test_a_new_row_is_not_modelled_on_one_with_an_escaped_action(tmp_path):
+    def with_escapes(rules):
+        return LEAD + table(rules).replace(f"`{WRITE}`", WRITE.replace("_", r"\_"))
+
+    assert reprinted(tmp_path, with_escapes(ASK)) == with_escapes([*ASK, WIPE])
+
+
 def test_no_rule_is_added_where_the_printed_order_would_let_it_win(tmp_path):
     doc = LEAD + fenced([ASK[0], PermissionRule("acme_save*", "*", "ask"), ASK[1]])
     tools = {"get_widget": True, "save*": False}

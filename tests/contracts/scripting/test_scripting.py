@@ -156,6 +156,13 @@ def test_another_plugins_call_is_held_to_that_plugin(tmp_path):
     assert (finding.rule, finding.related[0].path) == ("scripting/wrong-input", "packages/x/rpc.json")
 
 
+def test_a_call_to_a_plugin_that_states_no_id_is_not_compared_with_our_id(tmp_path):
+    text = fenced(f"opencode api post /api/rpc/posts.tools/find {HEADER} {BODY}")
+    without_id = {"package.json": '{"name": "posts", "keywords": ["opencode"]}'}
+    files = under("packages/acme", plugin(text)) | under("packages/posts", without_id)
+    assert fired(check(tmp_path, files, "scripting")) == []
+
+
 def test_the_header_goes_after_a_quoted_path(tmp_path):
     script = f'opencode api post "/api/rpc/acme.widgets.tools/find"{{}} \\\n  {BODY}'
     assert fired(mend(tmp_path, plugin(fenced(script.replace("{}", "", 1))), "scripting")) == []

@@ -1,4 +1,4 @@
-"""A plugin's `access` option: its values, and how the manifest declares it."""
+"""Reads how the manifest declares a plugin's `access` option: "all", "ask-changes" or "read-only"."""
 
 from plugfam.readers.data import Node
 from plugfam.surface import jelly
@@ -18,7 +18,7 @@ def setting(package: Package, key: str = "access") -> Node:
 
 
 def default(package: Package) -> str:
-    """The value that holds where the user sets none."""
+    """Returns the value that `access` has if the user sets none."""
     declared = setting(package)["default"].text
     if declared in EFFECTS:
         return declared

@@ -58,9 +58,8 @@ def _blocks_in(doc: Markdown, default: str) -> Iterator[DefaultBlock]:
     candidates: list[CodeBlock | Table] = [block for block in doc.code_blocks if _is_rule_list(block)]
     candidates += [table for table in doc.tables if _is_rule_table(table)]
     for printed in candidates:
-        values = values_introduced(doc, printed.span, default)
-        is_abridged = _ELLIPSIS.search(printed.span.text)
-        if not values or is_abridged:  # With no values, it is a user's example.
+        values = values_introduced(doc, printed.span, default)  # the `access` values that it may be for
+        if not values or _ELLIPSIS.search(printed.span.text):  # It is an example for users to add, or is abridged.
             continue
         if isinstance(printed, Table):
             rows, rules = _read_table(printed)
@@ -112,9 +111,9 @@ def _read_list(block: CodeBlock) -> tuple[Rows, list[PermissionRule]]:
 
 
 def _read_table(table: Table) -> tuple[Rows, list[PermissionRule]]:
-    columns = [table.column(name) or 0 for name in PermissionRule._fields]  # `_is_rule_table` has seen all three.
+    columns = [table.cells_under(title) for title in ("action", "resource", "effect")]
     rules = []
-    for row in table.rows:
-        action, resource, effect = [row.cells[column].text.strip('`"') for column in columns]
+    for row_cells in zip(*columns, strict=True):
+        action, resource, effect = [cell.text.strip('`"') for cell in row_cells]
         rules.append(PermissionRule(action, resource, effect))
     return table.rows, rules

@@ -69,8 +69,7 @@ def _read_introduction(doc: Markdown, block: Span, last_paragraph: str) -> _Intr
     opens_with_value = bool(in_paragraph and _LABEL.match(paragraph))
     named = [in_paragraph[0]] if opens_with_value else _values_in(last_sentence)
     if not named:
-        # A heading may name a value with no quotes, so it is also read as if it had them.
-        named = _values_in(f"{heading} `{heading}`")
+        named = _values_in(f"{heading} `{heading}`")  # A bare heading "read-only" needs quotes to count as a value.
     return _Introduction(heading, paragraph, last_sentence, opens_with_value, named)
 
 
@@ -81,7 +80,7 @@ def _presents_defaults(introduction: _Introduction, block: Span) -> bool:
         return False
     if introduction.opens_with_value or _SAYS_DEFAULT.search(sentence):
         return True
-    # A weaker sign counts only for a block with a rule such as `acme_*`, which each default block has.
+    # A value or a "default" further up is weak evidence. So the block must also have the usual wildcard, `acme_*`.
     has_weak_sign = introduction.named or _SAYS_DEFAULT.search(f"{introduction.heading} {introduction.paragraph}")
     return bool(has_weak_sign and _NAMESPACE_WILDCARD.search(block.text))
 
@@ -91,8 +90,8 @@ def _likely_values(introduction: _Introduction, default: str) -> list[str]:
     sentence = introduction.last_sentence
     named = introduction.named
     # As in "`access: "read-only"` denies changes. The default block:"
-    turns_to_default = introduction.opens_with_value and "default" in sentence and not _values_in(sentence)
-    is_named_in_passing = turns_to_default or _SAYS_UNLIKE.search(sentence)
+    goes_on_to_default_block = introduction.opens_with_value and "default" in sentence and not _values_in(sentence)
+    is_named_in_passing = goes_on_to_default_block or _SAYS_UNLIKE.search(sentence)
     if len(set(named)) == 1 and not is_named_in_passing:
         return named
     return [default, *named, *_values_in(introduction.paragraph)]

@@ -1,4 +1,4 @@
-"""OpenCode's permission rules: what a list of them decides, and how two lists differ."""
+"""Works out what a list of OpenCode's permission rules decides, and how the docs' list differs from the plugin's."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -105,11 +105,11 @@ def _misplaced_rules(printed: Sequence[PermissionRule], actual: Sequence[Permiss
     by_wider_rule: dict[PermissionRule, RuleMismatch] = {}
     for rule in printed_by_key.values():
         winner = as_printed.deciding_rule(rule.action, rule.resource)
-        rightful = as_actual.deciding_rule(rule.action, rule.resource)
-        if winner.effect == rightful.effect:
+        should_win = as_actual.deciding_rule(rule.action, rule.resource)
+        if winner.effect == should_win.effect:
             continue
-        message = f"{winner.label} comes after {rightful.label}, so `{winner.effect}` wins over `{rightful.effect}`"
-        # One wildcard in the wrong place may overrule many rules. That is one mismatch, kept under the wildcard.
-        wider_rule = rightful if winner == rule else winner
-        by_wider_rule.setdefault(wider_rule, RuleMismatch(winner, rightful, message))
+        message = f"{winner.label} comes after {should_win.label}, so `{winner.effect}` wins over `{should_win.effect}`"
+        # A misplaced wildcard may overrule many rules, and gets one mismatch. It is whichever winner is not `rule`.
+        wider_rule = should_win if winner == rule else winner
+        by_wider_rule.setdefault(wider_rule, RuleMismatch(winner, should_win, message))
     return list(by_wider_rule.values())

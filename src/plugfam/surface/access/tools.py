@@ -1,4 +1,4 @@
-"""The tools whose class, a read or a write, is known. A plugin makes its default permission rules from these."""
+"""Finds the tools that are known to read or to write. A plugin makes its default permission rules from these."""
 
 from typing import NamedTuple
 
@@ -46,6 +46,6 @@ def classed_tools(package: Package) -> list[ClassedTool]:
         if not with_class:
             continue
         most_trusted = with_class[0]
-        if most_trusted.origin != CAPABILITIES:  # For the tools in that manifest key, a library makes the rules.
+        if most_trusted.origin != CAPABILITIES:  # A library makes the rules for package.json's `capabilities`.
             found.append(ClassedTool(tool.permission, most_trusted))
     return found

@@ -39,22 +39,22 @@ def kinds_of(loader: Loader) -> dict[str, FileRules]:
 def find(package: Package, loader: Loader, kind: str) -> Found:
     """Returns the files of one kind, such as "skills", that the loader's host finds in the plugin."""
     rules = kinds_of(loader)[kind]
-    named, replaced_by = _named_places(loader, rules)  # paths that the manifest or a marketplace gives
-    places = named if replaced_by else [rules.folder, *named]  # they replace the default folder, or add to it
+    named, replaced_by = _listed_paths(loader, rules)  # paths that the manifest or a marketplace gives
+    paths = named if replaced_by else [rules.folder, *named]  # they replace the default folder, or add to it
     files: dict[str, PartFile] = {}
-    for place in places:
-        for file in _files_at(package, rules, place):
+    for path in paths:
+        for file in _files_at(package, rules, path):
             files.setdefault(file.path, file)
     # Some hosts take a plugin with no skills/ folder, and a SKILL.md at its top, for a single skill.
     if rules.takes_top_file and package.has(SKILL_FILE) and not package.has_folder(rules.folder):
         files[SKILL_FILE] = PartFile(SKILL_FILE, SKILL_FILE)
-    folders = [place for place in places if package.has_folder(place)]
+    folders = [path for path in paths if package.has_folder(path)]
     return Found(list(files.values()), folders, replaced_by)
 
 
 @once
 def paths_under(package: Package, folder: str) -> list[str]:
-    """Every file under a folder, also in each folder that it links to."""
+    """Returns every file under a folder, including the files in a subfolder that is a symbolic link."""
     paths = list(package.paths(folder))
     for name in package.files.names(join(package.path, folder)):
         path = join(folder, name)
@@ -77,7 +77,7 @@ def name_of(package: Package, rules: FileRules, file: PartFile, fields: dict[str
     if file_name == SKILL_FILE:
         # A skill is named after its folder, or after the plugin if it lies at the plugin's top.
         name = posixpath.basename(posixpath.dirname(file.path)) or package.name
-        folders = folders[:-1]  # that folder is the name, so it is no prefix too
+        folders = folders[:-1]  # the last folder is the name already
     else:
         name = file_name.removesuffix(rules.suffix)
     if not rules.is_named_by_file and fields.get("name"):
@@ -92,49 +92,49 @@ def _fields(package: Package, path: str, yaml_use: str) -> dict[str, Any] | None
     return front_matter.all_values(package.text(path), yaml_use)
 
 
-def _named_places(loader: Loader, rules: FileRules) -> tuple[list[str], Node | None]:
+def _listed_paths(loader: Loader, rules: FileRules) -> tuple[list[str], Node | None]:
     """Returns the paths that the manifest and the marketplace entries give under a key such as `commands`.
 
     The second result is the value that stops the host from looking in the default folder too, if there is one.
     """
     if rules.manifest == "ignored":  # the host reads no such key
         return [], None
-    places, replaced_by = _places_in_manifest(loader, rules)
+    paths, replaced_by = _paths_in_manifest(loader, rules)
     if loader.rules.entry_adds_files or not loader.manifest:  # with no manifest, an entry stands in for one
         for entry in loader.entries:
-            entry_places = _places_in(loader, entry[rules.folder])
-            places += entry_places
+            entry_paths = _paths_in(loader, entry[rules.folder])
+            paths += entry_paths
             # Several entries may share the repository's skills/ folder. Each then gets only the skills that it lists.
             shares_the_repository = entry["source"].text in (".", "./")
-            if entry_places and shares_the_repository and rules.folder == "skills":
+            if entry_paths and shares_the_repository and rules.folder == "skills":
                 replaced_by = entry[rules.folder]
-    return places, replaced_by
+    return paths, replaced_by
 
 
-def _places_in_manifest(loader: Loader, rules: FileRules) -> tuple[list[str], Node | None]:
+def _paths_in_manifest(loader: Loader, rules: FileRules) -> tuple[list[str], Node | None]:
     """Returns the paths under a manifest's key such as `commands`, and its value if it replaces the default folder."""
     stated = loader.manifest[rules.folder]
-    places = _places_in(loader, stated)
+    paths = _paths_in(loader, stated)
     if rules.manifest == "adds":
-        return places, None
-    places = [place for place in places if place != "."]  # a host does not leave its default folder for "./"
+        return paths, None
+    paths = [path for path in paths if path != "."]  # with "./", the host still reads its default folder
     is_turned_off = stated.value == [] and rules.folder != "skills"  # `"commands": []` loads none; skills/ still loads
-    return places, stated if places or is_turned_off else None
+    return paths, stated if paths or is_turned_off else None
 
 
-def _places_in(loader: Loader, stated: Node) -> list[str]:
+def _paths_in(loader: Loader, stated: Node) -> list[str]:
     """Returns the paths in a manifest's value: a path, a list of them, or `{"status": {"source": "./a.md"}}`."""
     values = [item["source"] for item in stated] if stated.mapping else one_or_many(stated)
-    places = []
+    paths = []
     for value in values:
         path = loader.path_in(value)
-        may_take_globs = not loader.rules.paths_need_dot  # the hosts that insist on `./` take each path literally
-        if path and globs.is_glob(path) and may_take_globs:
+        takes_path_literally = loader.rules.paths_need_dot  # true of Claude Code and Codex, while Cursor expands globs
+        if path and globs.is_glob(path) and not takes_path_literally:
             matches = globs.matcher(path)
-            places += [file for file in loader.package.paths() if matches(file) or matches(posixpath.dirname(file))]
+            paths += [file for file in loader.package.paths() if matches(file) or matches(posixpath.dirname(file))]
         elif path:
-            places.append(path)
-    return places
+            paths.append(path)
+    return paths
 
 
 def _files_at(package: Package, rules: FileRules, place: str) -> list[PartFile]:

@@ -1,4 +1,4 @@
-"""What each hook and server of a plugin starts, worked out as its host and the shell would."""
+"""Works out which programs each hook and MCP server of a plugin starts, as its host and the shell would."""
 
 from __future__ import annotations
 
@@ -128,7 +128,7 @@ def _with_nested_shells(calls: list[Call], variables: Mapping[str, str], at: Spa
         if not is_nested or depth == 0:
             flat.append(call)
             continue
-        # The mark for an unknown value is no shell syntax, so a variable that nothing sets takes its place.
+        # UNKNOWN marks a value that only running would tell. For the next parse, an unset variable means the same.
         inner_command = arguments[1].replace(UNKNOWN, "$unknown")
         inner = _script(inner_command, variables, call.folder, at).calls
         if call.is_optional:  # if the shell may not run, neither may anything inside it

@@ -34,7 +34,7 @@ def _found_by(loader: Loader, kind: str) -> Iterator[tuple[str, str, Span]]:
     elif kind == "servers":
         for table, server in tables.servers(loader):
             yield server.key, table.path, server.key_span
-    elif kind in files.kinds_of(loader):
+    elif kind in files.kinds_of(loader):  # not every host loads commands and agents
         yield from _files_found_by(loader, kind)
 
 

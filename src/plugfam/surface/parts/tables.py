@@ -16,7 +16,7 @@ class Table(NamedTuple):
 
     items: Node  # events or servers by name; a false node where the wrapper is missing
     path: str  # of its file
-    document: Node | None = None  # None if it stands in a manifest or a marketplace
+    own_file: Node | None = None  # all of its JSON file; None if it stands in a manifest or a marketplace
 
 
 class Skipped(NamedTuple):
@@ -43,8 +43,8 @@ def find(package: Package, loader: Loader, kind: str) -> Found:
     # Each result is the path of a file, a table that is written inline, or a value that the host skips.
     results = list(_in_manifest(loader, rules, stated))
     replaced_by = None
-    takes_any = any(not isinstance(result, Skipped) for result in results)
-    if rules.manifest == "replaces" and takes_any:  # then the host does not read its default file
+    has_valid_value = any(not isinstance(result, Skipped) for result in results)
+    if rules.manifest == "replaces" and has_valid_value:  # then the host does not read its default file
         replaced_by = stated
     elif rules.file:
         results.insert(0, rules.file)
@@ -67,10 +67,10 @@ def servers(loader: Loader) -> Iterator[tuple[Table, Node]]:
 
 def hook_handlers(loader: Loader) -> Iterator[tuple[Table, Node, Node]]:
     """Yields the table, the event and the handler, `{"command": …}`, of each hook on an event that the host has."""
-    facts = loader.host.hook_facts
+    hook_facts = loader.host.hook_facts
     for table in find(loader.package, loader, "hooks").tables:
         for event in table.items:
-            if facts and event.key in facts.events:
+            if hook_facts and event.key in hook_facts.events:
                 for handler in handlers_of(event):
                     yield table, event, handler
 

@@ -1,4 +1,4 @@
-"""What is known of a plugin's RPCs without running it: its id, its rpc.json, and which plugin serves an id."""
+"""Finds out about a plugin's RPCs without running it: its id, its rpc.json, and which plugin serves an id."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -23,7 +23,7 @@ def is_placeholder(text: str) -> bool:
 
 @once
 def plugin_id(package: Package) -> Fact[str] | None:
-    """The id under which the plugin serves its status RPC. Its tools RPC is that with `.tools`."""
+    """Returns the plugin's id, such as `acme.kit`, even where the source states only `acme.kit.tools`."""
     for node in _places_of_id(package):
         if node.text:
             return Fact(node.text.removesuffix(".tools"), node.span)
@@ -35,7 +35,7 @@ def _places_of_id(package: Package) -> Iterator[Node]:
 
     The caller stops at the first id, so the source is parsed only if config and manifest have none.
     """
-    record = recorded(package)  # Read first, so that a broken one is reported wherever the id stands.
+    record = recorded(package)  # Read first, so that a broken rpc.json raises even if the id is found earlier.
     yield package.setting("scripting", "id")
     yield package.manifest["capabilities"]["plugin"]["id"]
     for names in ("PLUGIN_ID", "RPC_ID|TOOLS_RPC_ID"):
@@ -47,11 +47,10 @@ def _places_of_id(package: Package) -> Iterator[Node]:
 @once
 def owner(package: Package, rpc_id: str) -> Package | None:
     """Returns the plugin of the family that serves an RPC id: the plugin `acme.kit` for `acme.kit.tools`."""
-    # The package itself is tried first, which spares reading all the other plugins.
-    own_id = plugin_id(package)
+    own_id = plugin_id(package)  # The package itself is tried first, which spares reading all the other plugins.
     if rpc_id == package.name:
         return package
-    if own_id and f"{rpc_id}.".startswith(f"{own_id.value}."):
+    if own_id and f"{rpc_id}.".startswith(f"{own_id.value}."):  # `acme.kit` or `acme.kit.tools`, not `acme.kitten`
         return package
     if is_placeholder(rpc_id):  # such as `<id>.tools`
         return None
@@ -69,9 +68,7 @@ def exact_owner(package: Package, rpc_id: str, *, suffix: str = "") -> Package |
     With the suffix ".tools", that finds whose tools RPC it is. With none, it finds whose status RPC it is.
     """
     plugin = owner(package, rpc_id)
-    if plugin is None:
-        return None
-    its_id = plugin_id(plugin)
+    its_id = plugin_id(plugin) if plugin else None
     if its_id and rpc_id == its_id.value + suffix:
         return plugin
     return None
@@ -89,7 +86,7 @@ def recorded(package: Package) -> Node:
 
 @once_a_family
 def _plugins_by_id(package: Package) -> dict[str, Package]:
-    """Each plugin of the family, by its id and by its name."""
+    """Returns the repository's plugins that serve RPCs, each under both its id and its package name."""
     plugins = {}
     for plugin in package.family:
         if not plugin.host.serves_rpcs:

@@ -46,8 +46,7 @@ def read_body(written: Excerpt) -> Node:
     pieces = []  # each is new text with the start and end of what it stands for, so that findings point into the doc
     position = 0
     for match in _STRING_OR_PLACEHOLDER.finditer(data):
-        is_string = match.lastgroup is None  # A string is valid JSON as it is, whatever it holds.
-        if is_string:
+        if match.lastgroup is None:  # It is a string, and so valid JSON as it is. Only placeholders have named groups.
             continue
         pieces.append((data[position : match.start()], position, match.start()))
         pieces.append((_json_for(match), match.start(), match.end()))
@@ -74,7 +73,7 @@ def example_bodies(package: Package) -> list[tuple[RpcExample, Node]]:
     bodies = []
     for example in rpc_examples(package):
         command = example.command
-        if command and command.data and command.is_whole:
+        if command and command.data and command.parses_to_end:
             with suppress(Unreadable):  # `scripting/malformed-call` reports it.
                 bodies.append((example, read_body(command.data)))
     return bodies
@@ -93,7 +92,7 @@ def example_inputs(package: Package) -> Iterator[ExampleInput]:
 
 def violations(node: Node, schema: Schema) -> list[Violation]:
     """Returns the ways in which an example's JSON breaks the schema, except those that a placeholder causes."""
-    found = [violation for violation in schema.violations(node) if not _is_excused(violation, node)]
+    found = [violation for violation in schema.violations(node) if not _is_due_to_placeholder(violation, node)]
     # A key that is missing beside an unknown one was likely renamed, so only the unknown one is reported.
     with_unknown_key = {_parent_path(violation) for violation in found if violation.keyword == "additionalProperties"}
     kept = []
@@ -108,7 +107,7 @@ def _parent_path(violation: Violation) -> tuple[str | int, ...]:
     return violation.node.path[:-1]
 
 
-def _is_excused(violation: Violation, root: Node) -> bool:
+def _is_due_to_placeholder(violation: Violation, root: Node) -> bool:
     """Whether the schema violation is only due to a placeholder. `root` is the JSON that was validated."""
     node = violation.node
     if violation.keyword == "additionalProperties":  # an unknown key, which may be `…` or `<key>`
@@ -118,14 +117,14 @@ def _is_excused(violation: Violation, root: Node) -> bool:
         parent = root.at(*path_from_root)
         return bool(parent[ELIDED]) or is_placeholder(node.key)
     if isinstance(node.value, str):
-        return _is_excused_string(violation)
+        return _is_placeholder_string(violation)
     # A list or object such as `[…]` shows neither its real size, nor which of the schema's alternatives it means.
     is_about_size_or_alternative = violation.keyword.startswith(("anyOf", "oneOf", "min"))
     inside_brackets = node.span.text[1:-1]
     return is_about_size_or_alternative and is_placeholder(inside_brackets)
 
 
-def _is_excused_string(violation: Violation) -> bool:
+def _is_placeholder_string(violation: Violation) -> bool:
     """Whether the string at fault is a placeholder, such as "<id>" or "SESSION_ID", and so not meant as it is."""
     text = violation.node.text
     if text == ELIDED or _IN_ANGLE_BRACKETS.fullmatch(text):  # It may stand for a value of any type.

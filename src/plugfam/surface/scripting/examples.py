@@ -1,4 +1,4 @@
-"""The `opencode api` commands in a package's docs, and the RPC calls among them."""
+"""Finds the `opencode api` commands in a package's docs, and the RPC calls among them."""
 
 import re
 from collections import defaultdict
@@ -35,9 +35,9 @@ class ApiCommand(NamedTuple):
     path: Excerpt
     headers: list[Excerpt]
     data: Excerpt | None
-    is_sketch: bool  # shown in passing, with no claim to be complete
-    is_located: bool  # by other means than a header
-    is_whole: bool  # a shell reads it to its end
+    is_abridged: bool  # shown in passing, with no claim to be complete
+    needs_no_header: bool  # it names its project by `?location=…` or `--standalone`
+    parses_to_end: bool  # a shell can read all of it
 
 
 class RpcExample(NamedTuple):
@@ -93,13 +93,13 @@ def _docs_with_routes(package: Package) -> list[Markdown]:
 
 def _commands_in(script: Excerpt, *, is_inline: bool) -> Iterator[ApiCommand]:
     """Yields each `opencode api VERB PATH` command in a code block or, with `is_inline`, in a span of backticks."""
-    for words, is_whole in shell.commands(script, b"opencode"):
+    for words, parses_to_end in shell.commands(script, b"opencode"):
         arguments, flag_values = _split_flags(words)
         path_index = _index_of_path(arguments)
-        if path_index is None:  # another subcommand, such as `opencode run`
+        if path_index is None:  # as for `opencode run`
             continue
         path = arguments[path_index]
-        data = next(iter(flag_values["data"]), None)
+        data = flag_values["data"][0] if flag_values["data"] else None
         trails_off = any(is_placeholder(word.text) for word in arguments[path_index + 1 :])  # it ends in `…`
         is_only_mentioned = is_inline and not data  # a sentence may name a call without spelling it out
         _, _, query = path.text.partition("?")
@@ -109,14 +109,14 @@ def _commands_in(script: Excerpt, *, is_inline: bool) -> Iterator[ApiCommand]:
             path=path,
             headers=flag_values["header"],
             data=data,
-            is_sketch=trails_off or is_only_mentioned,
-            is_located=names_project_without_header,
-            is_whole=is_whole or is_inline,  # only a code block must be fit to paste into a shell
+            is_abridged=trails_off or is_only_mentioned,
+            needs_no_header=names_project_without_header,
+            parses_to_end=parses_to_end or is_inline,  # only a code block must be fit to paste into a shell
         )
 
 
 def _index_of_path(arguments: list[Excerpt]) -> int | None:
-    """Where the path is in `opencode api VERB PATH`. None for another subcommand."""
+    """Returns the index of PATH among the words of `opencode api VERB PATH`, or None for another subcommand."""
     has_seen_api = False
     for index, word in enumerate(arguments):
         if b"/api/" in word.data:

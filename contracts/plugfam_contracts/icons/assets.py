@@ -57,10 +57,8 @@ def _entry_for(package: Package, path: str) -> Node:
     """Returns the item of the manifest's `icons` list whose `src` is `path`, such as `{"src": "assets/icon.svg"}`."""
     declared = icons.section(package)["icons"]
     entries_by_path = {entry["src"].text: entry for entry in declared}
-    if path in entries_by_path:
-        return entries_by_path[path]
-    # Looking up a key that is not there gives a falsy node. Its position is the list's, so a finding can point there.
-    return declared[path]
+    absent = declared[path]  # a list has no such key, so this is a false node at the list, for a finding to point at
+    return entries_by_path.get(path, absent)
 
 
 def has_right_type(package: Package, icon: Icon) -> bool:
@@ -70,7 +68,7 @@ def has_right_type(package: Package, icon: Icon) -> bool:
     file_type = image.file_type(package.binary(icon.path).data)
     if icon.is_png:
         return file_type == "a PNG"
-    # What is of no known type may be a damaged SVG, of which the XML parser can say more.
+    # A file of no known type (None) may be a damaged SVG. It passes here, so that the XML parser says what is wrong.
     return file_type in ("an SVG", None)
 
 
