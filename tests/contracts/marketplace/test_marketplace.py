@@ -122,7 +122,7 @@ def test_what_does_no_harm_passes(tmp_path, files):
             },
             "marketplace/missing-skill-file",
         ),
-        ({"plugins/notes/docs/template.md": "[ADR](./0001-title.md)"}, "package/broken-link"),
+        ({"plugins/notes/docs/decisions.md": "[ADR](./0001-title.md)"}, "package/broken-link"),
         ({"other/notes/plugin.yaml": "title: Notes\nprovides_tools: [tidy]\n"}, "config/unchecked-plugin"),
         ({MARKET: "{"}, "marketplace/unreadable"),
         ({"plugins/mail/commands/send.md": ""}, "marketplace/unlisted"),
