@@ -94,7 +94,7 @@ def test_from_inside_a_plugin_its_entry_still_counts(tmp_path):
         {"plugins/notes/CHANGELOG.md": "# Changelog\n\n## [1.0.0] - 2026-01-31\n\n## v1.0.0\n" + "\n## Highlights\n" * 5},
         {"plugins/notes/gemini-extension.json": manifest(contextFileName="docs${/}notes.md"), "plugins/notes/docs/notes.md": ""},
         {"plugins/notes/skills/tidy/SKILL.md": SKILL + "Write `refs/a.md`, `refs/b.md` and `refs/c.md`.", "plugins/notes/skills/tidy/refs/x.md": ""},
-        {"plugins/notes/docs/template.md": "[ADR](./XXXX-title.md)"},
+        {"plugins/notes/docs/guide.md": "[ADR](./XXXX-title.md)"},
         {"plugins/notes/README.md": "There is no `/notes:sync` and no `/notes:push`."},
         {".hermes/plugins/notes/plugin.yaml": "name: notes\r\nprovides_tools: [tidy]\r\n"},
         {"README.md": "/plugin install new-skill@yard"},
