@@ -123,7 +123,7 @@ def require_later_version(package: Package, version: str, released: Mapping[str,
         place_by_version[tag_version] = f"the tag {tag}"
     newest = max(place_by_version, key=versions.precedence)
     if versions.precedence(version) < versions.precedence(newest):
-        why = f"{version} is not after {newest}, which {place_by_version[newest]} has."
+        why = f"{package.name} {version} is not after {newest}, which {place_by_version[newest]} has."
         raise ReleaseError(why, "Name a later version.")
 
 
