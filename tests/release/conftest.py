@@ -6,7 +6,7 @@ import os
 import re
 import shutil
 import threading
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import count
 from urllib.parse import parse_qs, urlsplit
@@ -17,7 +17,9 @@ from click.testing import CliRunner
 from plugfam.cli import main
 from plugfam.live.errors import HostError
 from plugfam.packagers.npm import command as npm
-from plugfam.release import bump
+from plugfam.release import Output, bump, run
+from plugfam.release.lookup import find_package
+from plugfam.release.plan import Request
 from plugfam.rules import examples
 from plugfam.surface.version import tag
 from plugfam.workspace import git
@@ -202,6 +204,34 @@ def bumped(tmp_path):
 def single(tmp_path):
     """`single(**manifest_keys)`: a repository that is one package."""
     return lambda **keys: Repo.create(tmp_path, {**package("one", "v", **keys), ".gitignore": "dist\n"})
+
+
+@pytest.fixture
+def meanwhile(monkeypatch):
+    """`meanwhile(action)` runs it between the gates and the first write."""
+
+    def meanwhile(action):
+        def act(*_):
+            action()
+            return []
+
+        monkeypatch.setattr("plugfam.release.advice.warnings", act)
+
+    return meanwhile
+
+
+@pytest.fixture
+def release(repo, monkeypatch):
+    """`release(a="minor", b="patch", options=...)` gives the lines that the user is told."""
+    monkeypatch.chdir(repo.path)
+
+    def release(options, **wanted):
+        lines = []
+        requests = [Request(find_package(name), version) for name, version in wanted.items()]
+        run.release(requests, options, Output(lines.append, lambda: nullcontext(str)))
+        return lines
+
+    return release
 
 
 @pytest.fixture

@@ -10,20 +10,6 @@ LOG = "packages/a/CHANGELOG.md"
 MANIFEST = "packages/a/package.json"
 
 
-@pytest.fixture
-def meanwhile(monkeypatch):
-    """`meanwhile(action)` runs it between the gates and the first write."""
-
-    def meanwhile(action):
-        def act(*_):
-            action()
-            return []
-
-        monkeypatch.setattr("plugfam.release.advice.warnings", act)
-
-    return meanwhile
-
-
 def test_a_repository_with_no_commit(repo):
     repo.git("update-ref", "-d", "HEAD")
     assert "no commit yet" in repo.refused("release", "a", "minor")
@@ -212,7 +198,7 @@ def test_a_tag_that_only_begins_like_the_packages_is_no_release(repo):
 def test_a_repositorys_one_package_owns_its_bare_tags(single):
     repo = single()
     repo.git("tag", "release/2.0.0")
-    assert "1.1.0 is not after 2.0.0" in repo.refused("release", "@me/one", "minor")
+    assert "@me/one 1.1.0 is not after 2.0.0" in repo.refused("release", "@me/one", "minor")
 
 
 @pytest.mark.parametrize(

@@ -1,29 +1,14 @@
 """The three phases with more than one package, and what each phase may touch."""
 
-from contextlib import nullcontext
 from dataclasses import FrozenInstanceError
 
 import pytest
 
 from plugfam.check import registry
-from plugfam.release import Output, ReleaseError, run
+from plugfam.release import ReleaseError
 from plugfam.release.checkout import open_checkout
 from plugfam.release.lookup import find_package
 from plugfam.release.plan import Options, Request, plan
-
-
-@pytest.fixture
-def release(repo, monkeypatch):
-    """`release(a="minor", b="patch", options=...)` gives the lines that the user is told."""
-    monkeypatch.chdir(repo.path)
-
-    def release(options, **wanted):
-        lines = []
-        requests = [Request(find_package(name), version) for name, version in wanted.items()]
-        run.release(requests, options, Output(lines.append, lambda: nullcontext(str)))
-        return lines
-
-    return release
 
 
 def test_a_kept_answer_about_the_history_is_dropped_by_a_write(repo):
