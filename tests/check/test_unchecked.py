@@ -122,3 +122,23 @@ def test_a_second_manifest_beside_a_packages_entry_is_the_same_plugin(tmp_path, 
         "packages/outer/inner/package.json": '{"name": "outer", "keywords": ["opencode"], "main": "index.ts"}',
     }
     assert len(unchecked(tmp_path, files)) == count
+
+
+@pytest.mark.parametrize(
+    ("folder", "main", "paths"),
+    [
+        ("tui", "index.ts", [".", "tui"]),
+        ("tui", "tui/index.ts", ["."]),
+        ("example", "index.ts", ["."]),
+        ("dist", "index.ts", ["."]),
+        (".opencode", "index.ts", ["."]),
+    ],
+)
+def test_a_second_plugin_in_a_subfolder_is_checked(tmp_path, folder, main, paths):
+    files = {
+        "package.json": json.dumps({"name": "outer", "keywords": ["opencode"], "main": main}),
+        f"{folder}/package.json": '{"name": "inner", "keywords": ["opencode"], "main": "index.ts"}',
+    }
+    report = check(tmp_path, files)
+    assert [package.path for package in report.packages] == paths
+    assert RULE not in fired(report)

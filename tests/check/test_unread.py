@@ -89,3 +89,19 @@ def test_an_ignored_file_that_cannot_be_read_is_still_named(tmp_path):
     config = '[[ignore]]\nrule = "hosts/unreadable"\npath = "README.md"\nreason = "Later."'
     report = check(tmp_path, passing("hosts") | {"README.md": b"\xe9", "plugfam.toml": config}, "hosts")
     assert report.packages[0].contracts["hosts"].unread == ("README.md: This file is not UTF-8",)
+
+
+@pytest.mark.parametrize("kind", ["latin-1", "link to itself"])
+def test_a_doc_that_cannot_be_read_is_one_finding_and_the_others_are_checked(tmp_path, kind):
+    if kind == "latin-1":
+        (tmp_path / "NOTES.md").write_bytes(b"caf\xe9")
+    else:
+        (tmp_path / "NOTES.md").symlink_to("NOTES.md")
+    report = check(tmp_path, passing("package") | {"docs/more.md": "[Gone](gone.md)"})
+    assert sorted(finding.at.path for finding in report.findings) == ["NOTES.md", "docs/more.md"]
+    assert "package/broken-link" in fired(report)
+
+
+@pytest.mark.parametrize(("contract", "expected"), [("hosts", ["hosts/unreadable"]), ("icons", [])])
+def test_only_a_contract_that_reads_docs_fails_for_an_unreadable_one(tmp_path, contract, expected):
+    assert fired(check(tmp_path, passing(contract) | {"NOTES.md": b"caf\xe9"}, contract)) == expected

@@ -15,7 +15,7 @@ _KEY_IN_SAMPLE = Regex(rb'(?<![\w-])(?P<key>[\w-]++)"?:')  # port: 80, or "port"
 _KEY_IN_COMMENT = Regex(rb"(?m)^[ \t]*#[ \t]*(?P<key>[\w-]+):")  # "# proxy: http://…"
 # By folder, the files other than the plugin's modules that may read its config.
 _OTHER_READERS = {
-    **dict.fromkeys(("agent", "agents", "command", "commands"), (".md",)),
+    **dict.fromkeys(("agent", "agents", "command", "commands", "skills"), (".md",)),
     **dict.fromkeys(("src", "scripts", "bin"), (".sh", ".py", ".go", ".rs")),
 }
 
@@ -59,7 +59,7 @@ def is_in_source(package: Package, key: str) -> bool:
 
 
 def is_read_elsewhere(package: Package, name: str) -> bool:
-    """Whether a prompt of an agent or a command, or a script in another language, names the key and so may read it."""
+    """Whether the prompt of an agent, a command or a skill, or a script in another language, names the key."""
     for folder, suffixes in _OTHER_READERS.items():
         for path in package.paths(folder):
             if path.endswith(suffixes) and any(package.binary(path).words(name)):

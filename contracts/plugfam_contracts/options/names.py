@@ -64,7 +64,7 @@ def unknown(package: Package) -> Verdicts:
     keys = [claim.key for claim in wrong]
     if defaults_file and package.has(defaults_file):
         for key in package.host.option_bindings(package):  # the keys that the settings page sets
-            if _is_in_defaults_file(package, key.value) or _has_fallback(package, key.value):
+            if _is_in_defaults_file(package, key.value) or _is_read_by_code(package, key.value):
                 yield AGREES
             else:
                 keys.append(key)
@@ -169,6 +169,16 @@ def _is_in_defaults_file(package: Package, key: str) -> bool:
 def _has_fallback(package: Package, key: str) -> bool:
     """Whether the code reads the option with a default of its own, so that it works without a declared one."""
     return any(read_key == key for read_key, _fallback in package.host.option_fallbacks(package))
+
+
+def _is_read_by_code(package: Package, key: str) -> bool:
+    """Whether the code names a key of the settings page, so that setting it has an effect without a default."""
+    if _has_fallback(package, key):
+        return True
+    name = last_step(key)
+    # The `port` in the code is no sign of `old.port` where the plugin declares `server.port`.
+    has_namesake = any(last_step(other) == name for other in declared(package))
+    return not has_namesake and mentions.is_quoted(package, name)
 
 
 def _is_history(package: Package, claim: Claim) -> bool:

@@ -25,6 +25,7 @@ from plugfam_contracts.skills.readme import is_listed_as_own, named_skills
 
 LIMITS = {"name": 64, "description": 1024, "compatibility": 500}  # in characters, from the Agent Skills specification
 
+_AS_INSTRUCTIONS = Regex(rb'"instructions":\s*\[[^\]]{0,999}?SKILL\.md"')  # "instructions": ["a/SKILL.md"]
 _FIRST_LINE = Regex(rb"\s*(?P<line>[^\r\n]*)")  # the "# Search" of "\n\n# Search\n"
 
 
@@ -41,14 +42,19 @@ def _skills_to_check(package: Package) -> list[Skill]:
 def _has_own_loader(package: Package) -> bool:
     """Whether the plugin's code opens SKILL.md files by rules of its own, so that a fault in one may do no harm.
 
+    So it is where the README has users list a SKILL.md under `instructions`, which the host reads as plain text.
     The faults are then warnings of `off-spec`, and no errors. A plugin with `jelly` or `capabilities`, or one that
     raises `SKILLS_INVALID`, is known to refuse a faulty skill, and so does not count.
     """
     if package.manifest["jelly"] or package.manifest["capabilities"] or not _skills_to_check(package):
         return False
     sources = [module.source for module in package.program.modules]
-    is_strict = any(source.has(b"SKILLS_INVALID") for source in sources)
-    return not is_strict and any(source.has(FILE.encode()) for source in sources)
+    if any(source.has(b"SKILLS_INVALID") for source in sources):
+        return False
+    if any(source.has(FILE.encode()) for source in sources):
+        return True
+    readme = package.readme
+    return bool(readme and readme.source.has(b'"instructions"') and _AS_INSTRUCTIONS.search(readme.source.data))
 
 
 contract = Contract(
@@ -159,7 +165,8 @@ def off_spec(package: Package) -> Verdicts:
     """A skill that the plugin's own code loads breaks the Agent Skills specification.
 
     This is what `front-matter`, `name` and `too-long` find, in a plugin that opens each SKILL.md itself and has no
-    `jelly` or `capabilities`. Its loader may accept the skill, but another may not.
+    `jelly` or `capabilities`. Its loader may accept the skill, but another may not. The same goes for a plugin whose
+    README has users list a SKILL.md under `instructions`.
     """
     if _has_own_loader(package):
         yield from (_check_front_matter(package, skill) for skill in _skills_to_check(package))

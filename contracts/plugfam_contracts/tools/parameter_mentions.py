@@ -16,6 +16,8 @@ from plugfam_contracts.tools.mentions import full_names
 _PARAMETERS = r"(\w+ )?(param(eter)?|arg(ument)?|input)s?( name)?"  # "Parameter", "Args", "Required inputs"
 _LEAD_IN = Regex(rb"(?i)\b(param(eter)?|arg(ument)?|input)s\W*\Z")  # "**Parameters:**", just above a list
 _LEAD_IN_REACH = 40  # bytes
+# Any blank lines, then lines such as "- item", "  more of it" or "| cell |"
+_LIST_OR_TABLE = Regex(rb"\s*+(?>(?:(?:[-*+] |\||[ \t]++\S).*+\n?)+)")
 _IN_PARENTHESES = Regex(rb"\([^()\n]*\)")  # a remark, such as the "(`a` or `b`)" after a parameter
 # The ": `fast` or `slow`" of "`mode`: `fast` or `slow`; `limit`". The bytes spell dashes and a middle dot.
 _DESCRIPTION = Regex(rb"(?<=`)(?::| - | ?\xe2\x80[\x93\x94]).*?(?=;|<br|\xc2\xb7|$)")
@@ -207,6 +209,18 @@ def _after_names(package: Package, doc: Markdown) -> Iterator[ParameterMentions]
         if len(named) == 1:  # on a line with two tools, a parameter may be either's
             (tool,) = named.values()
             yield ParameterMentions(doc, tool, _matches(_CODE_WORD, line), "prose")
+            yield from _introduced_by(doc, line, tool)
+
+
+def _introduced_by(doc: Markdown, line: Span, tool: ToolItem) -> Iterator[ParameterMentions]:
+    """Yields the list or the table that stands right below a line such as "`acme_get` inputs:"."""
+    if not _LEAD_IN.search(doc.source.data, line.start, line.end):
+        return
+    block = _LIST_OR_TABLE.match(doc.source.data, line.end)
+    if block:
+        within = line._replace(end=block.end())
+        yield from _lists(doc, within, tool)
+        yield from _tables(doc, within, tool, trusts_column_title=True)
 
 
 def _keys_below(doc: Markdown, tool_name: Span) -> list[Fact[str]]:

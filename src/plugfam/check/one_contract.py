@@ -23,6 +23,15 @@ class ContractRun(NamedTuple):
 
 def run_contract(contract: Contract, rule_ids: list[str] | None, package: Package) -> ContractRun:
     """Runs the contract on the package. `rule_ids` names the rules to run, and None means all of them."""
+    run = _run_rules(contract, rule_ids, package)
+    unreadable = [_finding_for_exception(error, contract.name, package) for error in package.take_unreadable_docs()]
+    if not unreadable:
+        return run
+    # Even a contract that found nothing to compare is not skipped: what it looks for may be in one of those pages.
+    return ContractRun(Outcome("pass", run.outcome.compared), distinct([*run.findings, *unreadable]), run.unread)
+
+
+def _run_rules(contract: Contract, rule_ids: list[str] | None, package: Package) -> ContractRun:
     try:
         reason = _why_skipped(contract, package)
     except Exception as error:

@@ -2,7 +2,6 @@
 
 import posixpath
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import NamedTuple
 
 from plugfam import hosts, packagers
@@ -100,34 +99,16 @@ class _PluginSearch:
         if package.folder.name in hosts.project_folders():
             return False
         try:
-            if self._has_entry_of_checked_package(package):
+            if manifests.shares_entry(package, self._family):
                 return False
             has_members = any(member.workspace == package.path for member in self._family)
             is_workspace = has_members or packagers.member_patterns(package)
             if is_workspace and not manifests.is_package_itself(package):  # it only holds other packages
                 return False
-            return bool(manifests.hosts_of(package, is_used=self._is_dependency(package)))
+            return bool(manifests.hosts_of(package, is_used=manifests.is_used_by(package, self._family)))
         except Unreadable as error:  # it does not parse, so go by whether its text has a word such as "opencode"
             npm_hosts = [host for host in hosts.installed() if host.takes_npm_packages]
             return any(error.span.source.has(host.kind.encode()) for host in npm_hosts)
-
-    def _has_entry_of_checked_package(self, package: Package) -> bool:
-        """Whether this package has the same `main` file as a checked package, so that both are one plugin."""
-        main = package.manifest["main"].text
-        for member in self._family:
-            with suppress(Unreadable):  # the member's own check reports that
-                if main and join(member.path, member.manifest["main"].text) == join(package.path, main):
-                    return True
-        return False
-
-    def _is_dependency(self, package: Package) -> bool:
-        """Whether one of the checked packages depends on this package."""
-        name = package.manifest["name"].text
-        for member in self._family:
-            with suppress(Unreadable):  # the member's own check reports that
-                if any(dependency.key == name for dependency in member.dependencies):
-                    return True
-        return False
 
     def _is_ignored_by_git(self, path: str, files: Files) -> bool:
         """Whether Git ignores the file or folder, so that a clone would not have it."""

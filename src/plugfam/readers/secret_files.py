@@ -7,8 +7,13 @@ from plugfam.readers.regex import Regex
 # A file's name in lower case, and what the file must also have in it to be a secret.
 _SECRET_FILES = {
     # .env, prod.env and .env.local, but not .env.example; with a line such as `TOKEN=abc`
-    r"(secrets?|prod|production|local)?\.env(\.(?!.*(ample|template|dist|default|schema))[\w.-]+)?|\.dev\.vars": (
+    r"(secrets?|prod|production|local)?\.env(\.(?!test$|.*(ample|template|dist|default|schema))[\w.-]+)?|\.dev\.vars": (
         rb"(?m)^(\xef\xbb\xbf)?[\w ]+= *[\"']?\w"
+    ),
+    # .env.test is meant to be committed, so it needs a line such as `API_KEY=abc` or `DB=pg://me:abc@db.example.com`
+    r"\.env\.test": (
+        rb"(?im)^[^#=\n]{0,99}(key|token|secret|pass|pwd|auth|credential)\w{0,99} *= *[\"']?(?!test|fake|dummy|mock)\w"
+        rb"|://[^\s/@]{1,200}@(?!(localhost|127\.0\.0\.1)[:/])"
     ),
     # id_rsa, server.pem
     r"id_(rsa|dsa|ecdsa|ed25519)|.+\.(pem|key)": rb"PRIVATE KEY-----",

@@ -33,6 +33,7 @@ _HISTORY_HEADING = (
     r"|\b(in|before|from) v?\d+\.\d|\b20\d\d-\d\d"
 )
 _NAME_FROM_CODE = r"\b[a-z]+(_[a-z]+)+\b"  # `notes_rollback` in a heading names a tool, and says nothing of the past
+_OPENS_WITH_NAME = r"(`[a-z][\w-]*(\(\))?`|[a-z]+_\w+) ?[-–—:(]"  # "`recall` — Query the history"
 # "Upgrading", but not "Installing and upgrading"
 _UPGRADE_HEADING = r"^(?!.*\binstall).*\b(upgrad|migrat)"
 
@@ -152,6 +153,8 @@ def is_history(package: Package, span: Span, document: Markdown) -> bool:
 @lru_cache(maxsize=_REMEMBERED)
 def _is_heading_of_history(text: str) -> bool:
     title = re.sub(_NAME_FROM_CODE, "", text.lower())
+    if re.match(_OPENS_WITH_NAME, text):  # the rest says what that tool does, and it may well read some history
+        title = title.replace("history", "")
     return bool(re.search(_HISTORY_HEADING, title) or re.search(_UPGRADE_HEADING, title))
 
 

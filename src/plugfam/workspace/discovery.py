@@ -4,13 +4,14 @@ It knows a workspace, a marketplace, packages/*, plugins/*, a single package, an
 """
 
 import os
+import posixpath
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from plugfam import hosts
+from plugfam import hosts, packagers
 from plugfam.model import Refusal, Unreadable, listed
 from plugfam.workspace import config, manifests, marketplaces, members, plugin_search
 from plugfam.workspace.boundary import is_repository, repository_root
@@ -158,8 +159,10 @@ class _Search:
                 packages += self._workspace_packages(child)
                 if is_repository(child.folder):  # the two searches after this loop enter no other repository
                     packages += self._in_plugin_folders(child, known=packages)
+                    packages += self._in_subfolders(child, known=packages)
                     packages = self._with_plugins_at_any_depth(child, packages)
         packages += self._in_plugin_folders(top, known=packages)
+        packages += self._in_subfolders(top, known=packages)
         packages = self._with_plugins_at_any_depth(top, packages)
         # A package that was found from an earlier path stays the same object.
         return [self.found.setdefault(package.path, package) for package in packages]
@@ -218,6 +221,20 @@ class _Search:
             for path in holder.files.subfolders(join(holder.path, folder)):
                 package = self._open(path, holder.files, holder.config)
                 if path not in known_paths and _is_tracked_plugin(package):
+                    plugins.append(_as_plugin(package))
+        return plugins
+
+    def _in_subfolders(self, holder: Package, known: list[Package]) -> list[Package]:
+        """Returns the plugins right inside `holder` that no workspace names, such as a second one in tui/."""
+        known_paths = {package.path for package in known}
+        plugins = []
+        for path in holder.files.subfolders(holder.path):
+            is_hidden = posixpath.basename(path).startswith(".")  # such as .opencode/, a project's own settings
+            if is_hidden or path in known_paths or plugin_search.reason_to_skip(path, holder.path, known_paths):
+                continue
+            package = self._open(path, holder.files, holder.config)
+            with suppress(Unreadable):  # `check` reports the folder later, as a plugin that was not checked
+                if _is_separate_plugin(package, known):
                     plugins.append(_as_plugin(package))
         return plugins
 
@@ -293,6 +310,15 @@ def _is_tracked_plugin(package: Package) -> bool:
         return is_plugin and is_in_clone(package, package.manifest_path)
     except Unreadable:
         return False  # `check` reports the folder later, as a plugin that was not checked
+
+
+def _is_separate_plugin(package: Package, known: list[Package]) -> bool:
+    """Whether the folder is a plugin of this repository, and no workspace, library or part of a known package."""
+    if not manifests.has_manifest(package) or is_repository(package.folder) or not _is_tracked_plugin(package):
+        return False
+    if packagers.member_patterns(package) or manifests.shares_entry(package, known):
+        return False
+    return bool(manifests.hosts_of(package, is_used=manifests.is_used_by(package, known)))
 
 
 def _is_root_a_package(root: Package) -> bool:

@@ -2,11 +2,13 @@
 
 import posixpath
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from typing import Literal, NamedTuple
 
 from plugfam import hosts
-from plugfam.workspace.files import ends_with_path
+from plugfam.model import Unreadable
+from plugfam.workspace.files import ends_with_path, join
 from plugfam.workspace.package import Package
 
 Role = Literal["package", "marketplace"]
@@ -108,3 +110,23 @@ def is_package_itself(root: Package) -> bool:
     has_entry_point = bool(root.manifest["main"] or root.manifest["exports"])
     is_private = root.manifest["private"].value is True  # npm refuses to publish it
     return has_entry_point and not is_private
+
+
+def shares_entry(package: Package, others: list[Package]) -> bool:
+    """Whether another package's `main` is this one's too, so that both manifests describe one plugin."""
+    main = package.manifest["main"].text
+    for other in others:
+        with suppress(Unreadable):  # that package's own finding
+            if main and join(other.path, other.manifest["main"].text) == join(package.path, main):
+                return True
+    return False
+
+
+def is_used_by(package: Package, others: list[Package]) -> bool:
+    """Whether one of the other packages depends on this one."""
+    name = package.manifest["name"].text
+    for other in others:
+        with suppress(Unreadable):  # that package's own finding
+            if any(dependency.key == name for dependency in other.dependencies):
+                return True
+    return False

@@ -28,6 +28,7 @@ DEPENDENCY_KEYS = ("dependencies", "devDependencies", "peerDependencies", "optio
 MARKETPLACE_KIND = "marketplace"
 _DOC_FOLDERS = ("docs", "skills")
 _CHANGELOGS = ("changelog.md", "changes.md", "history.md")
+_UNREADABLE_DOCS = "unreadable docs"  # a key of the cache
 _NOT_CACHED: Any = object()
 
 
@@ -278,7 +279,8 @@ class Package:
     def docs(self) -> list[Markdown]:
         """The Markdown and MDX pages in the package's folder, docs/ and skills/. A changelog is history, and no doc.
 
-        A link in those folders to a file outside the repository is no doc: a clone does not have its text.
+        A link in those folders to a file outside the repository is no doc: a clone does not have its text. A page that
+        cannot be read is left out and noted for `take_unreadable_docs`, so that the others are still checked.
         """
         top_names = self.files.names(self.path)
         paths = list(top_names)
@@ -286,7 +288,23 @@ class Package:
             if name.lower() in _DOC_FOLDERS:
                 paths += [path for path in self.paths(name) if not self.files.leads_outside(join(self.path, path))]
         pages = [path for path in paths if path.lower().endswith((".md", ".mdx")) and path.lower() not in _CHANGELOGS]
-        return [self.markdown(path) for path in pages if self.has(path)]
+        documents = []
+        for path in pages:
+            try:
+                if self.has(path):
+                    documents.append(self.markdown(path))
+            except Unreadable as error:
+                if path.lower() == "readme.md":  # without it, most of the plugin would seem undocumented
+                    raise
+                self._cache.setdefault(_UNREADABLE_DOCS, []).append(error)
+        return documents
+
+    def take_unreadable_docs(self) -> list[Unreadable]:
+        """Returns why `docs` left out each page that it did, if it was read since the last call."""
+        errors: list[Unreadable] = self._cache.get(_UNREADABLE_DOCS, [])
+        if errors:
+            self._cache.clear()  # so that the next contract that needs the docs reads them, and learns of this too
+        return errors
 
     @property
     @once

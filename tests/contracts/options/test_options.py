@@ -213,3 +213,29 @@ def test_the_settings_page_may_bind_a_key_that_the_code_has_a_fallback_for(tmp_p
         "webui/config.html": '<input x-model="config.port">'
     }
     assert found(tmp_path, files, "options/unknown") == expected
+
+
+@pytest.mark.parametrize(
+    ("script", "code", "expected"),
+    [
+        ("config.tags_text = config.mode.join()", "", []),
+        ("config.tags_text ??= ''", "", []),
+        ("", 'config.pop("tags_text", None)', []),
+        ("config.tags_text === ''", "# tags_text is gone", [("unknown", "tags_text")]),
+    ],
+)
+def test_a_field_that_the_page_assigns_or_the_code_names_needs_no_default(tmp_path, script, code, expected):
+    page = f'<div x-init="{script}"><input x-model="config.tags_text"></div>'
+    files = reading("mode: 1\n", code) | {"webui/config.html": page}
+    assert found(tmp_path, files, "options/unknown") == expected
+
+
+@pytest.mark.parametrize(("skill", "expected"), [("Use `colour`.", []), ("Be brief.", [("unknown", "colour")])])
+def test_an_option_may_be_read_by_a_skill(tmp_path, skill, expected):
+    files = {
+        "package.json": '{"name": "acme", "keywords": ["opencode"]}',
+        "src/index.ts": "const DEFAULT_CONFIG = { mode: 1, limit: 2 }",
+        "README.md": "| Option | Default |\n|-|-|\n| `mode` | `1` |\n| `limit` | `2` |\n| `colour` | `3` |\n",
+        "skills/paint/SKILL.md": skill,
+    }
+    assert found(tmp_path, files, "options/unknown") == expected

@@ -184,3 +184,9 @@ def test_skills_may_be_listed_in_groups(tmp_path, headings, items, expected):
 def test_a_table_may_name_a_skill_as_it_is_called(tmp_path, prefix, call, expected):
     table = f"## Skills\n\n| Skill | Does |\n|---|---|\n| `{call}` | It. |\n| `/me:notes:review` | It. |\n"
     assert rules(tmp_path, marketplace_plugin(table, prefix)) == expected
+
+
+@pytest.mark.parametrize(("path", "expected"), [(SKILL, ["off-spec"]), ("AGENTS.md", ["name"])])
+def test_a_skill_that_is_loaded_as_instructions_may_have_any_name(tmp_path, path, expected):
+    files = with_loader("run()", SKILL, front("name: other", "description: x"))
+    assert rules(tmp_path, files | {"README.md": f'```json\n{{"instructions": ["{path}"]}}\n```\n'}) == expected

@@ -146,3 +146,18 @@ def test_a_key_of_json_is_no_choice(tmp_path, text, count):
     readme = f"### find-notes\n\n{text}\n\n### other_tool\n"
     found = fired(tmp_path, plugin(readme, 'action: z.enum(["list", "count"])'))
     assert found.count(("tools/stale-choice", "action.abc")) == count
+
+
+@pytest.mark.parametrize(
+    ("opening", "is_reported"),
+    [
+        ("`find-notes` inputs:", True),
+        ("`find-notes` returns:", False),
+        ("### `find-notes` — Search the history\n\nParameters:", True),
+        ("## History\n\n### `find-notes`\n\nParameters:", False),
+    ],
+)
+@pytest.mark.parametrize("listing", ["- `query`: a\n- `depth`: b", "| Parameter |\n|-|\n| `query` |\n| `depth` |"])
+def test_what_introduces_a_list_of_parameters(tmp_path, opening, listing, is_reported):
+    findings = fired(tmp_path, plugin(f"See `other_tool`.\n\n{opening}\n\n{listing}\n", PLAIN_FIELDS))
+    assert (("tools/unknown-parameter", "find-notes.depth") in findings) == is_reported

@@ -10,21 +10,27 @@ _COMMENT_OR_BINDING = (
     rb"<!--(?s:.*?)(?:-->|\Z)"  # a comment, so that a binding inside it is skipped
     rb"""|x-model[\w.-]{0,99}+\s*=\s*["']\s*config\??\.(?P<key>[\w.?]+)\s*["']"""  # x-model="config.server?.port"
 )
+_ASSIGNMENT = rb"config\.([\w.]{1,200}+)\s*(?:\?\?|\|\|)?=(?!=)"  # config.server.port = 80, or with ??= or ||=
 _CODE_OR_PROMPT = r"\.(py|sh|js|html)$|^(skills|prompts)/.*\.md$"  # tools/search.py or prompts/search.md
 
 
 def bindings(package: Package) -> list[Fact[str]]:
-    """Returns the dotted path of each option that a field of the settings page is bound to."""
+    """Returns the dotted path of each option that a field of the settings page is bound to.
+
+    A key that the page itself assigns is left out. It is the page's own, such as `scopes_text` for editing `scopes`.
+    """
     if not package.has(_SETTINGS_PAGE):
         return []
     page = package.text(_SETTINGS_PAGE)
+    assigned_keys = set(re.findall(_ASSIGNMENT, page.data))
     found = []
     for match in re.finditer(_COMMENT_OR_BINDING, page.data):
         is_comment = match["key"] is None
         if is_comment:
             continue
         key = match["key"].decode().replace("?", "")  # JavaScript's `server?.port` is the option `server.port`
-        found.append(Fact(key, page.span(*match.span("key"))))
+        if key.encode() not in assigned_keys:
+            found.append(Fact(key, page.span(*match.span("key"))))
     return found
 
 
