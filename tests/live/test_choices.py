@@ -6,7 +6,7 @@ import pytest
 
 from plugfam.hosts import specs
 from plugfam.live import command
-from plugfam.live.failures import need_shown_in
+from plugfam.live.failures import need_named_in
 from plugfam.live.run import judge
 from plugfam.live.visit import Visit
 from plugfam.model import Refusal
@@ -63,7 +63,7 @@ def test_a_host_that_cannot_be_run_is_refused(host, message):
     ],
 )
 def test_what_an_output_says_is_needed(output, need):
-    assert need_shown_in(output) == need
+    assert need_named_in(output) == need
 
 
 @pytest.mark.parametrize(("is_available", "warnings"), [(False, 0), (True, 1)])
@@ -71,6 +71,6 @@ def test_a_tool_that_needs_its_service_is_not_missed(tmp_path, is_available, war
     jelly = {"tools": [{"name": "acme.get", "permission": "acme_get", "readOnly": True}]}
     manifest = {"name": "a", "main": "index.js", "jelly": jelly}
     examples.write(tmp_path, {"package.json": json.dumps(manifest), "index.js": V2_ENTRY})
-    visit = Visit("OpenCode", "2.2.5", listing={"tool": []}, methods={"get": {"available": is_available}})
+    visit = Visit("OpenCode", "2.2.5", loaded_names={"tool": []}, methods={"get": {"available": is_available}})
     report = judge(discover([tmp_path]), {".": [visit]})
     assert [finding.rule for finding in report.findings].count("live/misread") == warnings

@@ -34,8 +34,8 @@ def host_of(package: Package, visit: Visit) -> hosts.Host:
     return next(host for host in package.hosts if host.title == visit.host)
 
 
-class _Sameness(NamedTuple):
-    """What two problems have in common if they are one."""
+class _ProblemKey(NamedTuple):
+    """Problems that are equal in these fields are merged into one."""
 
     host: str
     path: str
@@ -44,18 +44,18 @@ class _Sameness(NamedTuple):
 
 
 def in_each_host(check_visit: Callable[[Package, Visit], Verdicts]) -> Callable[[Package], Verdicts]:
-    """Runs a rule on each visit. What several versions of a host show alike is one problem, which names them."""
+    """Runs a rule on each visit. The same problem in several versions of a host is reported once, with them all."""
 
     @wraps(check_visit)
     def check_all_visits(package: Package) -> Verdicts:
-        problems: dict[_Sameness, Problem] = {}
-        versions: dict[_Sameness, list[str]] = defaultdict(list)
+        problems: dict[_ProblemKey, Problem] = {}
+        versions: dict[_ProblemKey, list[str]] = defaultdict(list)
         for visit in visits_of(package):
             for verdict in check_visit(package, visit):
                 if not isinstance(verdict, Problem):
                     yield verdict
                     continue
-                key = _Sameness(visit.host, verdict.at.source.path, verdict.at.start, verdict.message)
+                key = _ProblemKey(visit.host, verdict.at.source.path, verdict.at.start, verdict.message)
                 problems.setdefault(key, verdict)
                 if visit.version not in versions[key]:
                     versions[key].append(visit.version)

@@ -22,7 +22,7 @@ def outside_range(package: Package, visit: Visit) -> Verdicts:
     With `--host 2.3.0`, the range `>=2.2.0 <2.3.0` fails and `>=2.2.0 <2.4.0` passes.
     """
     if visit.stop_reason == "outside-range":
-        stated_range = hosts.ranges(package)[0]  # If source and manifest both state a range, the first was applied.
+        stated_range = hosts.ranges(package)[0]  # `live` goes by the first range, and any others repeat it.
         hint = "To support it, widen the range here, run `plugfam check --fix` for the docs, and run this again."
         yield Problem(stated_range.node.span, f"outside the range `{visit.cause}`", hint, subject=visit.version)
 
@@ -47,7 +47,7 @@ def not_built(package: Package) -> Verdicts:
 def _line_named_in(package: Package, output: str) -> Span | None:
     """Returns the first line of the package's files that a compiler's output names."""
     for found in _PATH_AND_LINE.finditer(output):
-        path = join(".", found["path"].removeprefix(f"{package.path}/"))
+        path = join(".", found["path"].removeprefix(f"{package.path}/"))  # now from the package's folder
         if not package.has(path):
             continue
         source = package.binary(path)
@@ -65,7 +65,7 @@ def _line_named_in(package: Package, output: str) -> Span | None:
 def no_host(package: Package, visit: Visit) -> Verdicts:
     """A host cannot be downloaded or started.
 
-    A tested host that cannot be had proves nothing, so it fails.
+    The plugin cannot be tested without its host, so this is an error and not a skip.
 
     `TESTED_HOSTS = ["2.2.999"]` fails, since npm has no such release. `["2.2.5"]` passes.
     """
@@ -102,7 +102,7 @@ def refused(package: Package, visit: Visit) -> Verdicts:
 def not_discovered(package: Package, visit: Visit) -> Verdicts:
     """The host finds no plugin in the installed package.
 
-    It says nothing of that, so users would see a plugin that installs and is not there.
+    The host shows no error for this, so users would install the plugin and find that it does nothing.
 
     A package with only lib/plugin.js fails, and passes with `"main": "lib/plugin.js"`.
     """
@@ -121,8 +121,8 @@ def _entry_span(package: Package) -> Span:
 def not_activated(package: Package, visit: Visit) -> Verdicts:
     """The host discovers the plugin, but cannot install, import or set it up.
 
-    OpenCode 1 has no activation status. There, a witness plugin sees whether the entry was imported, and the host's log
-    and events tell whether it then failed.
+    OpenCode 1 does not say whether a plugin is active. So plugfam checks that it imported the plugin's entry file, and
+    looks for an error in its log and its events.
 
     In OpenCode 2, `export default async () => ({})` fails and `export default { id, setup }` passes.
     """
@@ -160,9 +160,9 @@ def _syntax_error_span(package: Package, cause: str) -> Span | None:
 @contract.rule("host-lost")
 @in_each_host
 def host_lost(package: Package, visit: Visit) -> Verdicts:
-    """The plugin hangs or crashes a host that it has to itself.
+    """The host hangs or crashes when it runs this plugin alone.
 
-    A request may take `live.timeout` seconds, 30 by default. The other packages get a new host.
+    A host hangs if a request takes over `live.timeout` seconds, 30 by default. The other packages get a new host.
 
     A `setup` that calls `process.exit(1)` fails. One that returns passes.
     """

@@ -7,15 +7,16 @@ from plugfam.surface.access.blocks import DefaultBlock, default_blocks
 from plugfam.surface.access.permissions import PermissionRule, Permissions, compare
 from plugfam_contracts.live.each_host import contract, id_span, in_each_host
 
-_HOSTS_OWN_RULE = PermissionRule("*", "*", "allow")  # what the build agent starts with
+_HOSTS_ALLOW_ALL = PermissionRule("*", "*", "allow")  # the rule that OpenCode's default agent starts with
 
 
 @contract.rule("wrong-block")
 @in_each_host
 def wrong_block(package: Package, visit: Visit) -> Verdicts:
-    """The rules that the plugin gives the build agent, at some `access` value, are not those in the docs.
+    """At some `access` value, the permission rules that the plugin adds differ from those in the docs.
 
-    At a value whose block no doc prints, each method that `describe` classes as a change must still not be allowed.
+    If the docs print no rules for a value other than `all`, the plugin's rules there must still not allow any method
+    that changes something. The plugin's `describe` call says which methods those are.
 
     Where the docs print `deny` for `acme_*` at `read-only`, a plugin that adds `ask` fails. Adding `deny` passes.
     """
@@ -40,8 +41,8 @@ def _check_printed_block(block: DefaultBlock, added_rules: list[PermissionRule])
     if not mismatches:
         yield AGREES
     for mismatch in mismatches:
-        as_clause = mismatch.message[0].lower() + mismatch.message[1:]
-        message = f"at `{block.access}`, {as_clause}"
+        uncapitalised = mismatch.message[0].lower() + mismatch.message[1:]
+        message = f"at `{block.access}`, {uncapitalised}"
         yield Problem(block.span_of(mismatch.printed), message, hint, subject=mismatch.action)
 
 
@@ -52,7 +53,7 @@ def _check_changes_are_restricted(package: Package, visit: Visit, value: str) ->
     wildcard = _namespace_wildcard(blocks)
     if wildcard:  # `acme_*` covers each tool that has no rule of its own, and such a tool may write.
         actions.append(wildcard)
-    permissions = Permissions([_HOSTS_OWN_RULE, *visit.added_rules[value]])
+    permissions = Permissions([_HOSTS_ALLOW_ALL, *visit.added_rules[value]])
     for action in actions:
         if permissions.deciding_rule(action, "*").effect == "allow":
             at = blocks[0].span if blocks else id_span(package)

@@ -27,7 +27,7 @@ class _ExpectedPart(NamedTuple):
     copies: int = 1  # how many hooks its event has
 
 
-def _part(package: Package, kind: PartKind) -> Part[Item]:
+def _parts_of_kind(package: Package, kind: PartKind) -> Part[Item]:
     part: Part[Item] = getattr(package.surface, f"{kind}s")
     return part
 
@@ -39,7 +39,7 @@ def _expected_parts(package: Package, visit: Visit) -> Iterator[_ExpectedPart]:
         yield from _added_by_code(package)
         return
     for kind in _FILE_KINDS:
-        for item in _part(package, kind):
+        for item in _parts_of_kind(package, kind):
             spans = [place.span for place in item.places if place.origin == host.kind]
             if not spans:  # The package has this part only for other hosts.
                 continue
@@ -48,7 +48,7 @@ def _expected_parts(package: Package, visit: Visit) -> Iterator[_ExpectedPart]:
 
 
 def _is_unlisted(part: _ExpectedPart, visit: Visit) -> bool:
-    names = visit.listing.get(part.kind)
+    names = visit.loaded_names.get(part.kind)
     return names is not None and names.count(part.name) < part.copies and part.other_name not in names
 
 
@@ -79,8 +79,8 @@ def _label(kind: PartKind, name: str) -> str:
 def unlisted(package: Package, visit: Visit) -> Verdicts:
     """The host does not list a skill, command, agent, hook or server that the package has.
 
-    Hooks are counted for each event. In OpenCode, a command counts if the docs name it, and the source adds it or it
-    starts with the plugin's name, as `/acme-status` does. The `live.commands` setting names them instead.
+    The host must list as many hooks for each event as the package has. OpenCode must list each command in the docs that
+    the source adds, or that starts with the plugin's name, as `/acme-status` does. `live.commands` replaces that list.
 
     In Codex, a SKILL.md with no `description` fails, and passes with one.
     """
@@ -88,7 +88,7 @@ def unlisted(package: Package, visit: Visit) -> Verdicts:
         return
     uncompared_kinds = set()
     for part in _expected_parts(package, visit):
-        names = visit.listing.get(part.kind)
+        names = visit.loaded_names.get(part.kind)
         if names is None:  # This host cannot list parts of this kind. Say so once for each kind.
             if part.kind not in uncompared_kinds:
                 uncompared_kinds.add(part.kind)
@@ -131,50 +131,52 @@ def load_error(package: Package, visit: Visit) -> Verdicts:
 @contract.rule("misread", severity="warning")
 @in_each_host
 def misread(package: Package, visit: Visit) -> Verdicts:
-    """The host shows other tools or parts than plugfam read from the package.
+    """The host lists other tools or parts than plugfam found in the package.
 
-    `check` compares the docs with what it reads, so it cannot see drift in what it misses. `plugfam show` prints that
-    reading. A tool that the plugin adds only with some option or account is missing here too, and may be sound.
+    `check` compares the docs only with what plugfam finds, which `plugfam show` prints. So `check` cannot see that the
+    docs are wrong about the rest. A sound tool also warns if it appears only with some option or account.
 
     A tool that only the manifest declares warns, and passes once the source adds it.
     """
-    if "tool" in visit.listing:
+    if "tool" in visit.loaded_names:
         yield from _check_tools_are_listed(package, visit)
-    # Where a plugin's code adds its parts, as in OpenCode, plugfam reads only the tools in full.
-    is_read_from_folders = host_of(package, visit).part_rules(package) is not None
-    for kind, names in visit.listing.items():
-        if kind == "tool" or is_read_from_folders:
-            yield from _check_all_were_read(package, kind, names)
+    # Where a plugin's code adds its skills and commands, as in OpenCode, plugfam cannot know them all.
+    parts_come_from_files = host_of(package, visit).part_rules(package) is not None
+    for kind, names in visit.loaded_names.items():
+        if kind == "tool" or parts_come_from_files:
+            yield from _check_host_lists_no_others(package, kind, names)
 
 
 def _check_tools_are_listed(package: Package, visit: Visit) -> Verdicts:
     """Checks that the host lists each tool that plugfam read from the package."""
-    offline = [name for name, method in (visit.methods or {}).items() if method.get("available") is False]
+    unavailable_methods = [name for name, method in (visit.methods or {}).items() if method.get("available") is False]
     missing = []
     unavailable = []
     for tool in package.surface.tools:
-        if all(place.origin == scripting.RECORD for place in tool.places):  # An RPC method need not be a tool.
+        if all(place.origin == scripting.RECORD for place in tool.places):  # only in rpc.json, so maybe no tool
             continue
-        if any(spelling in visit.listing["tool"] for spelling in tool.spellings):
+        if any(spelling in visit.loaded_names["tool"] for spelling in tool.spellings):
             yield AGREES
-        elif any(spelling in offline for spelling in tool.spellings):
+        elif any(spelling in unavailable_methods for spelling in tool.spellings):
             unavailable.append(tool)
         else:
             missing.append(tool)
     if unavailable:
         why = "the plugin describes them as not available here"
         hint = "Prove them in the plugin's own tests, against a fake of their service."
-        yield Unread(unavailable[0].places[0].span, _some("tool", [tool.name for tool in unavailable]), why, hint)
+        yield Unread(
+            unavailable[0].places[0].span, _label_for_many("tool", [tool.name for tool in unavailable]), why, hint
+        )
     if missing:
-        message = f"the host does not list {_some('tool', [tool.name for tool in missing])}"
-        hint = did_you_mean(missing[0].name, visit.listing["tool"])
+        message = f"the host does not list {_label_for_many('tool', [tool.name for tool in missing])}"
+        hint = did_you_mean(missing[0].name, visit.loaded_names["tool"])
         hint += "If an option turns a tool on, give that in the `live.options` setting."
         yield Problem(missing[0].places[0].span, message, hint, subject="tools")
 
 
-def _check_all_were_read(package: Package, kind: PartKind, names: list[str]) -> Verdicts:
-    """Checks that plugfam read each of the `names` that the host lists as the package's parts of that kind."""
-    part = _part(package, kind)
+def _check_host_lists_no_others(package: Package, kind: PartKind, names: list[str]) -> Verdicts:
+    """Checks that each of `names`, which the host lists for the plugin, is a part that plugfam found in it too."""
+    part = _parts_of_kind(package, kind)
     if not part.is_complete:  # plugfam knows that it could not read them all, and `plugfam check` reports that.
         return
     known = set(part.items)
@@ -185,13 +187,13 @@ def _check_all_were_read(package: Package, kind: PartKind, names: list[str]) -> 
             known.update(tool.spellings)
     unknown = sorted(set(names) - known)
     if unknown:
-        message = f"the host lists {_some(kind, unknown)}, which plugfam did not read from the package"
+        message = f"the host lists {_label_for_many(kind, unknown)}, which plugfam did not read from the package"
         hint = "See `plugfam show`. No doc is compared with what is missing there."
         yield Problem(id_span(package), message, hint, subject=f"other {kind}s")
 
 
-def _some(kind: PartKind, names: list[str]) -> str:
-    """Names the parts for a message, as in "the tools `a`, `b`, `c` and 4 more"."""
+def _label_for_many(kind: PartKind, names: list[str]) -> str:
+    """Returns a phrase for a message, such as "the tools `a`, `b`, `c`, `d`, `e` and 4 more"."""
     if len(names) == 1:
         return _label(kind, names[0])
     shown = [f"`{name}`" for name in names[:_MAX_NAMES]]
@@ -205,20 +207,20 @@ def _some(kind: PartKind, names: list[str]) -> str:
 def not_started(package: Package, visit: Visit) -> Verdicts:
     """A hook fails, or a server does not connect.
 
-    The host runs one turn with one shell call, in an empty repository. Its home has a space in its path. A hook that
-    blocks a step with exit status 2 does not fail. What needs an account or the network is `live/unproved`.
+    To set off the hooks, the host runs one turn with one shell call, in an empty repository. A hook may block a step
+    with exit status 2. A hook or server that needs an account or the network is reported as `live/unproved` instead.
 
-    The command `${CLAUDE_PLUGIN_ROOT}/start.sh` fails at that space, and passes in double quotes.
+    The host's home has a space in its path. So `${CLAUDE_PLUGIN_ROOT}/start.sh` fails, and passes in double quotes.
     """
     failed_servers = {failure.name for failure in visit.failures if failure.kind == "server"}
-    for name in visit.listing.get("server", ()):
+    for name in visit.loaded_names.get("server", ()):
         if name not in failed_servers:
             yield AGREES
     for failure in visit.failures:
         if not failure.needs:
             message = f"{_label(failure.kind, failure.name)} {_verb(failure)}: {failure.output}"
             hint = "Fix that. Only what Git has in the plugin's folder is installed, under a path that has a space."
-            yield Problem(_span_of(package, visit, failure), message, hint, subject=failure.name)
+            yield Problem(_span_of_failed_part(package, visit, failure), message, hint, subject=failure.name)
 
 
 def unproved_parts(package: Package, visit: Visit) -> Verdicts:
@@ -233,19 +235,16 @@ def unproved_parts(package: Package, visit: Visit) -> Verdicts:
     for failure in visit.failures:
         if failure.needs:
             message = f"{_label(failure.kind, failure.name)} needs {failure.needs}: {failure.output}"
-            yield Problem(_span_of(package, visit, failure), message, hint, subject=failure.name)
+            yield Problem(_span_of_failed_part(package, visit, failure), message, hint, subject=failure.name)
 
 
 def _verb(failure: Failure) -> str:
     return "fails" if failure.kind == "hook" else "does not connect"
 
 
-def _span_of(package: Package, visit: Visit, failure: Failure) -> Span:
-    """Returns where the failed part is registered.
-
-    Of an event's hooks, it picks the one most like the failed command.
-    """
-    item = _part(package, failure.kind).items.get(failure.name)
+def _span_of_failed_part(package: Package, visit: Visit, failure: Failure) -> Span:
+    """Returns where the failed hook or server is declared. Of several, it picks the text most like the command."""
+    item = _parts_of_kind(package, failure.kind).items.get(failure.name)
     if item is None:
         return package.span
     spans = [place.span for place in item.places if place.origin == host_of(package, visit).kind]

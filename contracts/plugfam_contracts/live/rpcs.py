@@ -29,12 +29,12 @@ class _StatusField(NamedTuple):
 def wrong_status(package: Package, visit: Visit) -> Verdicts:
     """The status RPC gives another version, host range or "tested" than the package states.
 
-    Only the fields that it has are compared.
+    The answer may leave out any of these fields.
 
     With 1.3.0 in package.json, the answer `{"version": "1.2.0"}` fails and `{"version": "1.3.0"}` passes.
     """
     for field in _status_fields(package, visit):
-        if field.answered is None:
+        if field.answered is None:  # Every field is optional.
             continue
         if field.answered == field.expected:
             yield AGREES
@@ -66,17 +66,17 @@ def _status_fields(package: Package, visit: Visit) -> Iterator[_StatusField]:
 def no_answer(package: Package, visit: Visit) -> Verdicts:
     """`status` or `describe` fails, or is not served although an example or rpc.json says that it is.
 
-    Status may refuse with an error of its own, as where it needs a sign-in: that is `live/unproved`.
+    `status` may refuse with an error of the plugin's own, such as for a sign-in. That is only `live/unproved`.
 
     An example that posts to `/api/rpc/acme.kit/status` fails where the RPC's id is `acme`, and passes with `acme.kit`.
     """
     for method, failure in visit.rpc_failures.items():
-        promise = _promise_of(package, visit, method)
-        if failure.is_unserved:
+        promise = _where_promised(package, visit, method)
+        if failure.is_no_such_method:
             if not promise:  # Both RPCs are optional.
                 continue
             hint = "Register it with `ctx.rpc.register`."
-        elif method == "status" and failure.is_plugins_own:  # a refusal on purpose, which `live/unproved` reports
+        elif method == "status" and failure.is_refusal_by_plugin:  # a refusal on purpose, which `live/unproved` reports
             continue
         else:
             hint = "Have it answer an empty input."
@@ -84,12 +84,12 @@ def no_answer(package: Package, visit: Visit) -> Verdicts:
         yield Problem(promise or id_span(package), message, hint, subject=method)
 
 
-def _promise_of(package: Package, visit: Visit, method: str) -> Span | None:
-    """Returns the first place which says that the plugin serves `status`, or `describe`."""
+def _where_promised(package: Package, visit: Visit, method: str) -> Span | None:
+    """Returns the example, or the rpc.json, that shows that the plugin should serve `method`: status or describe."""
     for example in rpc_examples(package):
         if method == "status" and example.rpc.value == visit.id and example.method.value == "status":
             return example.span
-        if method == "describe" and example.rpc.value == visit.tools_id:  # Every tools RPC has `describe`.
+        if method == "describe" and example.rpc.value == visit.tools_rpc_id:  # Every tools RPC has `describe`.
             return example.span
     if method == "describe" and package.has(scripting.RECORD):
         return package.text(scripting.RECORD).span()
@@ -101,20 +101,20 @@ def _promise_of(package: Package, visit: Visit, method: str) -> Span | None:
 def lax_envelope(package: Package, visit: Visit) -> Verdicts:
     """The tools RPC takes an envelope that has an unknown key, or lacks `sessionID` or `input`.
 
-    OpenCode drops unknown keys unseen, even under `additionalProperties: false`, so a script's misspelt key passes.
-    Only `describe` and the methods of class `read` are tried.
+    The envelope is the object around a method's input. OpenCode silently drops an unknown key in it, even under
+    `additionalProperties: false`, so a script's typo goes unnoticed. Only `describe` and `read` methods are tried.
 
     Answering `{"sessionID": "ses_1", "input": {}, "inptu": {}}` fails. Refusing it passes.
     """
-    taken = []
+    accepted = []
     for trial in visit.envelope_trials:
         if trial.outcome == "refused":
             yield AGREES
-        elif trial.outcome == "taken":
-            taken.append(f"`{trial.method}` takes {trial.case}")
-    if taken:
+        elif trial.outcome == "accepted":
+            accepted.append(f"`{trial.method}` takes {trial.case}")
+    if accepted:
         hint = 'Give each input schema a "~standard" validator that refuses these.'
-        yield Problem(id_span(package), f"the envelope is not strict: {listed(taken)}", hint)
+        yield Problem(id_span(package), f"the envelope is not strict: {listed(accepted)}", hint)
 
 
 @contract.rule("not-refused")
@@ -122,7 +122,8 @@ def lax_envelope(package: Package, visit: Visit) -> Verdicts:
 def not_refused(package: Package, visit: Visit) -> Verdicts:
     """A method runs, or waits for a prompt, although the session's rules say `ask` or `deny`.
 
-    OpenCode checks no permission for an RPC, and a script has no one to ask. Only methods of class `read` are tried.
+    OpenCode checks no permissions for an RPC, so the plugin must. It must refuse at `ask` too, since a script has no
+    user to answer a prompt. To be safe, plugfam tries only the methods of class `read`.
 
     In a session that denies `acme_list`, a `list` that answers fails. One that gives `PERMISSION_DENIED` passes.
     """
@@ -130,8 +131,8 @@ def not_refused(package: Package, visit: Visit) -> Verdicts:
     for trial in visit.permission_trials:
         if trial.outcome == "refused":
             yield AGREES
-        elif trial.outcome in ("taken", "prompted"):
-            behaviour = "runs" if trial.outcome == "taken" else "waits for a prompt"
+        elif trial.outcome in ("accepted", "prompted"):
+            behaviour = "runs" if trial.outcome == "accepted" else "waits for a prompt"
             message = f"`{trial.method}` {behaviour} where the rules say `{trial.case}`"
             yield Problem(id_span(package), message, hint, subject=trial.method)
 
@@ -141,16 +142,16 @@ def not_refused(package: Package, visit: Visit) -> Verdicts:
 def wrong_example(package: Package, visit: Visit) -> Verdicts:
     """An example calls a method that `describe` does not list, or passes input that its schema refuses.
 
-    No example is run: its input is checked against the schema. Placeholders are not.
+    No example is run. Its input is checked against the method's schema, except for placeholders.
 
     Where `describe` says that `text` is a string, the input `{"text": 7}` fails and `{"text": "hi"}` passes.
     """
     methods = visit.methods
-    if methods is None:
+    if methods is None:  # `describe` gave no list to compare with.
         return
     for example in rpc_examples(package):
         name = example.method.value
-        calls_other_rpc = example.rpc.value != visit.tools_id
+        calls_other_rpc = example.rpc.value != visit.tools_rpc_id
         # `describe` need not list itself, and a placeholder such as `<method>` names no method.
         if calls_other_rpc or name == "describe" or scripting.is_placeholder(name):
             continue
@@ -190,15 +191,15 @@ def stale_record(package: Package, visit: Visit) -> Verdicts:
 
     A plugin that has gained a method fails, and passes after `plugfam live --record`.
     """
-    if visit.methods is None:
+    if visit.methods is None:  # `describe` gave no list to compare with.
         return
     recorded = scripting.recorded(package)
-    if not recorded:
+    if not recorded:  # rpc.json is optional.
         return
-    method_changes = _method_changes(recorded.value, visit.record)
+    method_changes = _method_changes(recorded.value, visit.rpc_json)
     changes = [f"`{name}` {change}" for name, change in method_changes.items()]
-    if recorded["id"].text != visit.tools_id:
-        changes.insert(0, f"the id is `{visit.tools_id}`")
+    if recorded["id"].text != visit.tools_rpc_id:
+        changes.insert(0, f"the id is `{visit.tools_rpc_id}`")
     if not changes:
         yield AGREES
         return
@@ -230,19 +231,19 @@ def _method_changes(old_record: dict[str, Any], new_record: dict[str, Any]) -> d
 def unproved(package: Package, visit: Visit) -> Verdicts:
     """Something could not be tried without an account, the network, or a risk of changing something.
 
-    A hook or a server that fails for want of one of those, or of a program that is not installed, may well be sound.
-    Refusals are tried only on reads, with made-up input. One that fails for another reason first proves nothing.
+    A hook or a server may be sound, and still fail here because it needs an account, the network or a missing program.
+    Permissions are tested by calling read-only methods. If every call fails for another reason, they are unproved too.
 
     A denied read that gives `AUTH_REQUIRED` warns. One that gives `PERMISSION_DENIED` first passes.
     """
     yield from unproved_parts(package, visit)
     trials = visit.permission_trials
-    is_nothing_shown = all(trial.outcome == "unclear" for trial in trials)  # also true if no call could be tried
-    if visit.methods and is_nothing_shown:
+    is_refusal_unproved = all(trial.outcome == "unclear" for trial in trials)  # also true if no call could be tried
+    if visit.methods and is_refusal_unproved:
         why = f"`{trials[0].method}` fails with {trials[0].answer}" if trials else "no method is a `read`"
         hint = "Have a read check its permission before anything else, or prove this in the plugin's own tests."
         yield Problem(id_span(package), f"no ask or deny was seen to refuse: {why}", hint, subject="permissions")
     failure = visit.rpc_failures.get("status")
-    if failure and failure.is_plugins_own:
+    if failure and failure.is_refusal_by_plugin:
         message = f"status was not compared: it fails with {failure.type}: {failure.message}"
         yield Problem(id_span(package), message, "Have it answer with no sign-in.", subject="status")

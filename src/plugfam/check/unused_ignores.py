@@ -29,8 +29,6 @@ def _with_rest_of_family(packages: list[Package]) -> list[Package]:
 
 
 class UnusedIgnores:
-    """Finds the ignores that matched nothing, although their rule ran on every package that they are for."""
-
     def __init__(self, family: Family, selection: Selection, runs: list[PackageRun]) -> None:
         self._family = family
         self._members = _with_rest_of_family(family.packages)

@@ -129,7 +129,7 @@ class Host(Protocol):
         return self.is_plugin(root, is_used=False)
 
     def part_rules(self, package: Package) -> PartRules | None:
-        """Where it looks for this plugin's skills, commands, agents, hooks and servers. None if it takes code."""
+        """Returns where the host looks for skills, commands and the like, or None if the plugin's code adds them."""
         return None
 
     def module_rules(self, package: Package) -> ModuleRules | None:
@@ -185,7 +185,7 @@ class Host(Protocol):
         return []
 
     def tested_list_example(self, version: str) -> str:
-        """How a plugin gets such a list, as the end of a sentence that starts with "Put"."""
+        """Returns an example of a list of tested versions, to end the sentence "Put …" in a hint."""
         return f'`tested.{self.kind} = ["{version}"]` under `[live]` in plugfam.toml'
 
     def tested_versions(self, package: Package) -> list[str]:
@@ -206,7 +206,7 @@ class Host(Protocol):
         return None
 
     def starter(self, plugin: NewPlugin) -> Starter | None:
-        """Its share of the plugin that `plugfam new` writes. None where it has no templates."""
+        """Returns this host's files for a plugin that `plugfam new` writes, or None if it has no templates."""
         return None
 
 
@@ -253,7 +253,7 @@ def manifest_names() -> list[str]:
     """Returns the files that make a folder a package. Where a folder has several, the first is its manifest."""
     names = [host.manifest for host in installed() if not host.shares_folder]  # such as plugin.yaml
     names.append(DEFAULT_MANIFEST)
-    # One folder may have a manifest for each of these hosts, so package.json, if there, speaks for the whole package.
+    # One folder may have a manifest for each of these hosts, none of which describes it all. So package.json wins.
     names += [host.manifest for host in sharing_hosts()]
     names += DENO_MANIFESTS
     return list(dict.fromkeys(names))  # each once, in order
@@ -299,6 +299,6 @@ def _load(name: str) -> Host:
         raise Refusal(f"The entry point `{name}` must point at {wanted}, and {entry.value} is none.")
     if host.packager and host.packager not in extensions.registered(extensions.PACKAGERS):
         raise Refusal(f"The host `{name}` takes the packager `{host.packager}`, which is not installed.")
-    if host.hook_facts:  # They are passed around without their host, and messages need its name.
+    if host.hook_facts:  # Rules get these facts without the host, and their messages need its title.
         host.hook_facts = host.hook_facts._replace(title=host.title)
     return host

@@ -42,8 +42,8 @@ def one_or_list(item: JsonSchema) -> JsonSchema:
     return {"if": {"type": "array"}, "then": {"items": item}, "else": item}
 
 
-def marketplace_of(entry: JsonSchema, name: JsonSchema, **more_required: JsonSchema) -> JsonSchema:
-    """Returns the schema of a marketplace whose entries fit `entry`."""
+def marketplace_schema(entry: JsonSchema, name: JsonSchema, **more_required: JsonSchema) -> JsonSchema:
+    """Returns the JSON Schema of a marketplace file, from the schemas of a plugin's entry and of its top-level keys."""
     whole_entry = {"type": "object", "required": ["name", "source"], **entry}
     plugins = {"type": "array", "items": whole_entry, "description": "It lists the plugins."}
     properties = {"name": name, "plugins": plugins, **more_required}

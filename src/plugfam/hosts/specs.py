@@ -30,7 +30,7 @@ def to_try(package: Package) -> list[HostSpec]:
     specs = []
     for host in package.hosts:
         runner = host.runner()
-        if runner is None or not runner.can_load(package):
+        if runner is None or not runner.can_load(package):  # plugfam cannot run this host, or there is nothing to load
             continue
         versions = host.tested_versions(package)
         if not versions:

@@ -23,9 +23,9 @@ _COMMA_WITHOUT_SPACE = re.compile(r"""["'`],["'`]""")  # the middle of ["2.1.0",
 
 
 def adoptions(discover: Discover, visits: Visits, new_hosts: Sequence[str]) -> fix.Fixed:
-    """Adds each version to the lists of the packages that passed in it, then has the `hosts` contract fix the rest.
+    """Returns the changes that list each new version as tested, in the packages that passed in that version.
 
-    The report has what is left to do by hand, and notes on who adopts what.
+    The docs that repeat a list are updated too. The result's report has the findings that must be fixed by hand.
     """
     family = discover({})
     notes = []
@@ -33,12 +33,12 @@ def adoptions(discover: Discover, visits: Visits, new_hosts: Sequence[str]) -> f
     for label in new_hosts:
         kind, version = specs.parse(label)
         host = of_kind(kind)
-        visits_there = _visits_to(visits, host, version)
-        passed = _paths_that_passed(family, visits_there)
+        visits_in_version = _visits_to(visits, host, version)
+        passed = _paths_that_passed(family, visits_in_version)
         for package in family.packages:
-            if package.path not in visits_there:
+            if package.path not in visits_in_version:
                 continue
-            obstacle = _obstacle(package, host, version, passed)
+            obstacle = _why_not_adopted(package, host, version, passed)
             if obstacle:
                 notes.append(f"{package.name} does not adopt {label}: {obstacle}.")
                 continue
@@ -52,26 +52,26 @@ def adoptions(discover: Discover, visits: Visits, new_hosts: Sequence[str]) -> f
 def _visits_to(visits: Visits, host: Host, version: str) -> Visits:
     """Returns the visits to that version of the host, by package path. A package that had none is left out."""
     found = defaultdict(list)
-    for path, own_visits in visits.items():
-        for visit in own_visits:
+    for path, package_visits in visits.items():
+        for visit in package_visits:
             if visit.host == host.title and visit.version == version:
                 found[path].append(visit)
     return found
 
 
-def _paths_that_passed(family: Family, visits_there: Visits) -> set[str]:
+def _paths_that_passed(family: Family, visits_in_version: Visits) -> set[str]:
     """Returns the paths of the packages whose visits all ran to their end, with no error from the `live` rules."""
     passed = set()
-    for path, own_visits in visits_there.items():
-        if not any(visit.stop_reason for visit in own_visits):
+    for path, package_visits in visits_in_version.items():
+        if not any(visit.stop_reason for visit in package_visits):
             passed.add(path)
-    for result in judge(family, visits_there).packages:
+    for result in judge(family, visits_in_version).packages:
         if result.contracts[registry.LIVE].status == "fail":
             passed.discard(result.path)
     return passed
 
 
-def _obstacle(package: Package, host: Host, version: str, passed: set[str]) -> str | None:
+def _why_not_adopted(package: Package, host: Host, version: str, passed: set[str]) -> str | None:
     """Returns why the version cannot be added to the package's list of tested hosts, or None if it can."""
     if package.path not in passed:
         return "it did not pass there"
@@ -87,13 +87,13 @@ def _obstacle(package: Package, host: Host, version: str, passed: set[str]) -> s
         return f"its list in {path} is no plain array, so add it by hand"
     if evidence.reason_not_to_edit(package, _insertion(array, version)):
         return f"its list is in {path}, which Git ignores"
-    for other in package.family:
-        if host in other.hosts and other.path not in passed and _has_list(other, host, array):
+    for other in package.family:  # Adding to a shared list would claim the version for every package that uses it.
+        if host in other.hosts and other.path not in passed and _uses_list(other, host, array):
             return f"it shares its list with {other.name}, which was not seen to pass there"
     return None
 
 
-def _has_list(package: Package, host: Host, array: Node) -> bool:
+def _uses_list(package: Package, host: Host, array: Node) -> bool:
     """Whether that array is one of the package's lists of tested hosts."""
     with suppress(Unreadable):
         return any(tested.span.holds(array.span) for tested in host.tested_lists(package))
@@ -157,10 +157,7 @@ def _new_line(literal: str, neighbour: Span, neighbours_line: re.Match[str], *, 
 
 
 def _predecessor(items: list[Node], version: str) -> Node | None:
-    """Returns the item that the version goes after, in a list that may run from newest to oldest.
-
-    None where it goes first.
-    """
+    """Returns the item to put the version after, or None to put it first. The list may be sorted either way."""
     numbers = [versions.numbers(item.text) for item in items]
     is_descending = numbers != sorted(numbers) and numbers == sorted(numbers, reverse=True)
     for item in reversed(items):

@@ -14,7 +14,7 @@ from plugfam.workspace.discovery import Family
 
 
 def validate_hosts(hosts: Sequence[str], *, should_adopt: bool) -> None:
-    """Refuse what is no exact version. A prerelease may be tried, but not adopted."""
+    """Refuses a --host that plugfam cannot run, or that is no exact version. --adopt takes no prerelease."""
     if should_adopt and not hosts:
         raise Refusal("--adopt needs the --host to adopt.")
     runnable = [host.kind for host in installed() if host.runner()]
@@ -54,7 +54,7 @@ def prove_and_update(
         return found._replace(packages=[package for package in found.packages if package.path in chosen_paths])
 
     visits = run.gather(family, hosts, progress=progress)
-    notes = [] if hosts else _notes_on_static_hosts(family)
+    notes = [] if hosts else _notes_on_hosts_that_cannot_run(family)  # With --host, the user expects no others.
     if should_record:
         notes += _write(family.root, record.changes(family, visits))
         notes += record.notes_on_unrecorded(family, visits)
@@ -70,7 +70,7 @@ def prove_and_update(
     return report._replace(notes=(*report.notes, *notes))
 
 
-def _notes_on_static_hosts(family: Family) -> list[str]:
+def _notes_on_hosts_that_cannot_run(family: Family) -> list[str]:
     notes = []
     for host in installed():
         count = sum(host in package.hosts for package in family.packages)

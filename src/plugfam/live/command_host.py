@@ -16,7 +16,7 @@ from plugfam.hosts import Host
 from plugfam.live import process, sandbox
 from plugfam.live.errors import HostError, InstallError
 from plugfam.live.scripted_model import ScriptedModel
-from plugfam.live.visit import Listing, PartKind
+from plugfam.live.visit import NamesByKind, PartKind
 from plugfam.workspace import git
 
 Call = tuple[str, Mapping[str, Any]]  # a tool's name and its input
@@ -25,7 +25,7 @@ Call = tuple[str, Mapping[str, Any]]  # a tool's name and its input
 _REMOTE = "https://plugfam.invalid/"
 _POLL_SECONDS = 0.02
 
-MAX_TURNS = 30  # of the model. A hook that always fails at a turn's end would never let it end.
+MAX_TURNS = 30  # requests to the model. A hook that always fails at the end of a turn would loop for ever.
 
 
 class Plugin(NamedTuple):
@@ -34,7 +34,7 @@ class Plugin(NamedTuple):
     name: str
     tree: Path
     entry: Mapping[str, Any] = {}  # its entry in a marketplace, which may name its parts
-    is_at_top: bool = False  # the entry's source is the marketplace's own folder, for which a host has other rules
+    is_at_marketplace_root: bool = False  # the entry's source is `./`, for which a host has other rules
     options: Mapping[str, Any] = {}
 
 
@@ -68,9 +68,9 @@ class Failed(NamedTuple):
 
     kind: PartKind
     name: str  # a hook's event
-    said: str  # the host's words
+    hosts_message: str
     launch: Launch | None  # None where it is reached by an address, or the host did not get to start it
-    output: str = ""  # the part's own, where the host shows it
+    output: str = ""  # what the hook or server printed, if the host shows that
     has_blocked: bool = False  # the host took it for a hook that stops a step on purpose
 
 
@@ -78,14 +78,14 @@ class Failed(NamedTuple):
 class Seen:
     """What a host showed of one plugin."""
 
-    listing: Listing = field(default_factory=dict)
+    loaded_names: NamesByKind = field(default_factory=dict)
     failed: list[Failed] = field(default_factory=list)
     complaints: list[str] = field(default_factory=list)  # about files that it could not load
-    lacks: str = ""  # why the host does not load it here, though it would for a user: "it depends on …"
+    unmet_need: str = ""  # why the host does not load it here, though it would for a user: "it depends on …"
 
 
-class MixedUpError(Exception):
-    """The host shows a failure, but not whose it is."""
+class UnknownCulpritError(Exception):
+    """The host shows a failure, but not which of the installed plugins caused it."""
 
 
 class CommandHost(ABC):
@@ -105,7 +105,7 @@ class CommandHost(ABC):
         self.project = box.root / "project"  # where it works: an empty Git repository
         self.timeout: float = 120  # seconds for one command
         self.server_timeout: float = 30  # seconds for a server to connect, where the host lets us say
-        self.packages_are_missing: set[str] = set()  # the plugins whose npm packages it could not get
+        self.plugins_missing_npm_packages: set[str] = set()
         self._sandbox = box
         self._is_stopped = threading.Event()
 

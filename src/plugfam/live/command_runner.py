@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from plugfam.hosts import Host
 from plugfam.live import failures
-from plugfam.live.command_host import CommandHost, MixedUpError, Plugin, Seen
+from plugfam.live.command_host import CommandHost, Plugin, Seen, UnknownCulpritError
 from plugfam.live.errors import HostError, one_line
 from plugfam.live.runner import BuiltPlugin, Runner, RunningHost
 from plugfam.live.visit import Visit
@@ -45,16 +45,16 @@ class CommandRunner(Runner):
 
     @contextmanager
     def start(self, version: str, program: Path) -> Iterator[RunningHost]:
-        """Checks that the program is that version of the host, and yields what runs plugins in it."""
+        """Checks that the program is that version of the host, and yields the object that runs plugins in it."""
         # This home serves only the check. Each group of plugins gets a new home later.
         with self.host_class.start(version, program) as host:
             stated = host.manage("--version")
             if version not in stated.stdout.split():
                 raise HostError(f"{program} is not {host.label}: it says {stated.output!r}")
-        yield _Surveyor(self.host_class, version, program)
+        yield _RunningCommandHost(self.host_class, version, program)
 
 
-class _Surveyor(RunningHost):
+class _RunningCommandHost(RunningHost):
     def __init__(self, host_class: type[CommandHost], version: str, program: Path) -> None:
         self._host_class = host_class
         self._version = version
@@ -63,7 +63,7 @@ class _Surveyor(RunningHost):
 
     def ask(self, plugins: Sequence[BuiltPlugin]) -> None:
         candidates = [_candidate(self._host_class.host, plugin) for plugin in plugins]
-        for group in _without_clashes(candidates, self._host_class):
+        for group in _groups_without_clashes(candidates, self._host_class):
             self._ask_together(group)
 
     def stop(self) -> None:
@@ -76,7 +76,7 @@ class _Surveyor(RunningHost):
             with self._host_class.start(self._version, self._program) as host:
                 self._current = host  # for `stop`, which another thread calls
                 _fill_visits(host, candidates)
-        except MixedUpError as error:
+        except UnknownCulpritError as error:
             if len(candidates) == 1:
                 raise HostError(str(error)) from error
             middle = len(candidates) // 2
@@ -93,20 +93,22 @@ def _candidate(host: Host, built: BuiltPlugin) -> _Candidate:
     options = package.setting("live", "options").mapping
     plugins = {}
     server_names = []
-    name = package.name
+    default_name = package.name
     with suppress(Unreadable):  # A file that does not parse is installed anyway, to see what the host says.
         for entry in marketplaces.entries_of(package):
             if entry.marketplace.host.kind == host.kind:
-                is_at_top = entry.marketplace.folder == package.path  # The entry's source is `./`.
-                plugins[entry.name] = Plugin(entry.name, built.tree, entry.node.mapping, is_at_top, options)
-        name = package.data_if_any(host.manifest)["name"].text or name
+                is_at_marketplace_root = entry.marketplace.folder == package.path
+                plugins[entry.name] = Plugin(
+                    entry.name, built.tree, entry.node.mapping, is_at_marketplace_root, options
+                )
+        default_name = package.data_if_any(host.manifest)["name"].text or package.name
         server_names = [server.name for server in package.surface.servers]
     if not plugins:
-        plugins[name] = Plugin(name, built.tree, options=options)
+        plugins[default_name] = Plugin(default_name, built.tree, options=options)
     return _Candidate(list(plugins.values()), server_names, package.setting("live", "timeout").value, built.visit)
 
 
-def _without_clashes(candidates: list[_Candidate], host_class: type[CommandHost]) -> list[list[_Candidate]]:
+def _groups_without_clashes(candidates: list[_Candidate], host_class: type[CommandHost]) -> list[list[_Candidate]]:
     """Splits the candidates into groups in which no plugin or server would replace another of the same name."""
     groups: list[tuple[set[tuple[str, str]], list[_Candidate]]] = []
     for candidate in candidates:
@@ -126,7 +128,7 @@ def _without_clashes(candidates: list[_Candidate], host_class: type[CommandHost]
 def _fill_visits(host: CommandHost, candidates: list[_Candidate]) -> None:
     """Installs the packages, runs one model turn, and records what the host showed in each package's visit.
 
-    It may raise MixedUpError, but only before any visit has changed, so that the packages can be tried again apart.
+    UnknownCulpritError is raised only before any visit has changed, so that the packages can be tried again apart.
     """
     plugins = []
     for candidate in candidates:
@@ -144,8 +146,8 @@ def _fill_visits(host: CommandHost, candidates: list[_Candidate]) -> None:
         prompt = host.script([host.shell_call(f"echo {_ECHOED_WORD}")])
         seen = host.survey(installed, prompt)
         is_blocked = not any(_ECHOED_WORD in result for result in host.model.tool_results)
-    if is_blocked and len(candidates) > 1:
-        raise MixedUpError("a hook blocked the turn")
+    if is_blocked and len(candidates) > 1:  # Any of the packages may own that hook.
+        raise UnknownCulpritError("a hook blocked the turn")
 
     for candidate in candidates:
         candidate.visit.is_turn_blocked = is_blocked
@@ -154,23 +156,24 @@ def _fill_visits(host: CommandHost, candidates: list[_Candidate]) -> None:
                 candidate.visit.stop_reason = "refused"
                 candidate.visit.cause = one_line(host.without_scratch_paths(refusals[plugin.name]))
             else:
-                _note(host, plugin, seen[plugin.name], candidate.visit)
+                _record_in_visit(host, plugin, seen[plugin.name], candidate.visit)
 
 
-def _note(host: CommandHost, plugin: Plugin, seen: Seen, visit: Visit) -> None:
+def _record_in_visit(host: CommandHost, plugin: Plugin, seen: Seen, visit: Visit) -> None:
     """Copies what the host showed of one plugin into its visit, with a diagnosis of each failure."""
-    if seen.lacks:  # The plugin needs something that a user would have, such as another plugin.
+    if seen.unmet_need:  # The plugin needs something that a user would have, such as another plugin.
         visit.stop_reason = "unproved"
-        visit.cause = one_line(host.without_scratch_paths(seen.lacks))
+        visit.cause = one_line(host.without_scratch_paths(seen.unmet_need))
         return
-    for kind, names in seen.listing.items():
-        visit.listing.setdefault(kind, []).extend(names)
+    for kind, names in seen.loaded_names.items():
+        visit.loaded_names.setdefault(kind, []).extend(names)
     visit.complaints += [one_line(host.without_scratch_paths(complaint)) for complaint in seen.complaints]
+    lacks_npm_packages = plugin.name in host.plugins_missing_npm_packages
     diagnosed = []
     for failed in seen.failed:
         if failed in diagnosed:  # A hook may run many times in a turn.
             continue
         diagnosed.append(failed)
-        failure = failures.diagnose(host, failed, lacks_packages=plugin.name in host.packages_are_missing)
+        failure = failures.diagnose(host, failed, lacks_npm_packages=lacks_npm_packages)
         if failure and failure not in visit.failures:
             visit.failures.append(failure)

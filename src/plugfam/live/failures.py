@@ -9,7 +9,7 @@ from plugfam.live.errors import HostError, one_line
 from plugfam.live.visit import Failure
 
 _RERUN_SECONDS = 10
-_BLOCKING_STATUS = 2  # with which a hook stops a step on purpose; also that of `python3 missing.py`
+_BLOCKING_STATUS = 2
 
 # "npm error code ENOTCACHED", "getaddrinfo EAI_AGAIN", uv's "network was disabled"
 _NEEDS_NETWORK = re.compile(
@@ -38,27 +38,27 @@ _UNSET_VARIABLE = re.compile(r"\$\{(?P<name>[\w.]+)\}")  # ${ACME_TOKEN} or ${us
 _ROOT_VARIABLE = re.compile(r"PLUGIN_ROOT|extensionPath")  # which is no setting, but another host's spelling
 
 
-def diagnose(host: CommandHost, failed: Failed, *, lacks_packages: bool) -> Failure | None:
+def diagnose(host: CommandHost, failed: Failed, *, lacks_npm_packages: bool) -> Failure | None:
     """Returns why a hook or a server failed, or None for a hook that blocked a step on purpose.
 
     Hosts show little of a failure, and not which command tried the network. So the command is run once more, alone.
     """
     if failed.launch is None:  # There is no command to run again.
-        said = one_line(host.without_scratch_paths(failed.said))
-        return Failure(failed.kind, failed.name, said, _need_of_unstarted(failed))
+        message = one_line(host.without_scratch_paths(failed.hosts_message))
+        return Failure(failed.kind, failed.name, message, _need_without_rerun(failed))
     earlier_refusals = len(host.model.refused)  # The fake model is also the proxy, and refuses each outside request.
     rerun = _rerun(host, failed, failed.launch)
     has_tried_network = len(host.model.refused) > earlier_refusals
-    output = failed.output or (rerun.output if rerun.status else "")
+    output = failed.output or (rerun.output if rerun.status else "")  # A rerun that succeeds explains nothing.
     if _has_blocked_on_purpose(failed, rerun, output):
         return None
-    text = host.without_scratch_paths(output or failed.said)
+    text = host.without_scratch_paths(output or failed.hosts_message)
     if has_tried_network:
         needs = "the network"
-    elif lacks_packages and _MISSING_MODULE.search(text):
+    elif lacks_npm_packages and _MISSING_MODULE.search(text):
         needs = "its npm packages, from the network"
     else:
-        needs = _missing_program(host, failed.launch) or need_shown_in(text) or _unset_variable(failed.launch, text)
+        needs = _needed_program(host, failed.launch) or need_named_in(text) or _needed_variable(failed.launch, text)
     return Failure(failed.kind, failed.name, one_line(text), needs, " ".join(failed.launch.command))
 
 
@@ -71,13 +71,13 @@ def _has_blocked_on_purpose(failed: Failed, rerun: Finished, output: str) -> boo
     return failed.has_blocked or rerun.status == _BLOCKING_STATUS
 
 
-def _need_of_unstarted(failed: Failed) -> str:
-    if failed.kind == "server":
+def _need_without_rerun(failed: Failed) -> str:
+    if failed.kind == "server":  # A server with no command is reached by its URL.
         return "the network"
-    return need_shown_in(failed.said)
+    return need_named_in(failed.hosts_message)
 
 
-def need_shown_in(output: str) -> str:
+def need_named_in(output: str) -> str:
     """Returns what a command's output says that it needs, such as "the network", or "" if it is just broken."""
     if _NEEDS_NETWORK.search(output):
         return "the network"
@@ -115,16 +115,16 @@ def _rerun(host: CommandHost, failed: Failed, launch: Launch) -> Finished:
         return Finished(1, "", str(error) if could_not_start else "")
 
 
-def _missing_program(host: CommandHost, launch: Launch) -> str:
-    """Returns "the program `docker`" for a program that the user would install. A bad path gives ""."""
+def _needed_program(host: CommandHost, launch: Launch) -> str:
+    """Returns "the program `docker`" if that is not on PATH. A missing `./start.sh` is the plugin's fault: ""."""
     program = launch.command[0]
-    is_name = re.fullmatch(r"[\w-]+", program)
-    if is_name and not shutil.which(program, path=host.environment.get("PATH")):
+    is_bare_name = re.fullmatch(r"[\w-]+", program)
+    if is_bare_name and not shutil.which(program, path=host.environment.get("PATH")):
         return f"the program `{program}`"
     return ""
 
 
-def _unset_variable(launch: Launch, output: str) -> str:
+def _needed_variable(launch: Launch, output: str) -> str:
     """Returns "a value for `NAME`" if the command has a `${NAME}` for the user to set, which may be the cause."""
     is_broken_anyway = _CANNOT_START.search(output)  # such as by a syntax error or a missing file
     for text in (*launch.command, *launch.environment.values()):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from plugfam.live.command_host import CommandHost, Finished, Plugin
 from plugfam.workspace import git
 
-_SHARED_NAME = "plugfam"
+_NAME_PREFIX = "plugfam"
 
 
 class _Marketplace(NamedTuple):
@@ -25,7 +25,7 @@ def install(
     """
     refusals: dict[str, str] = {}
     for marketplace in _marketplaces(plugins):
-        address = host.publish(_files(marketplace, host.host.marketplace))
+        address = host.publish(_repository_files(marketplace, host.host.marketplace))
         added = host.manage("plugin", "marketplace", "add", address)
         is_marketplace_refused = added.status != 0
         if is_marketplace_refused and len(marketplace.sources) > 1:
@@ -43,7 +43,7 @@ def install(
 def plugin_name(plugin_id: str) -> str:
     """Returns the `notes` of `notes@plugfam-1a2b`, or "" for a plugin that the host has from elsewhere."""
     name, _, marketplace = plugin_id.rpartition("@")
-    return name if marketplace.startswith(_SHARED_NAME) else ""
+    return name if marketplace.startswith(_NAME_PREFIX) else ""
 
 
 def _marketplaces(plugins: Sequence[Plugin]) -> Iterator[_Marketplace]:
@@ -53,7 +53,7 @@ def _marketplaces(plugins: Sequence[Plugin]) -> Iterator[_Marketplace]:
     """
     shared = []
     for position, plugin in enumerate(plugins):
-        if plugin.is_at_top:
+        if plugin.is_at_marketplace_root:
             yield _Marketplace(_name_for(plugin), [(plugin, "")])
         else:
             shared.append((plugin, f"plugins/{position}/"))
@@ -65,17 +65,17 @@ def _marketplaces(plugins: Sequence[Plugin]) -> Iterator[_Marketplace]:
 def _name_for(plugin: Plugin) -> str:
     """Returns a name that no other marketplace in the home has, and that is the same in every run."""
     checksum = zlib.crc32(plugin.name.encode(errors="replace"))
-    return f"{_SHARED_NAME}-{checksum:08x}"
+    return f"{_NAME_PREFIX}-{checksum:08x}"
 
 
-def _files(marketplace: _Marketplace, file: str) -> dict[str, git.File]:
-    """Returns the files of the marketplace's repository: each plugin's, and the listing at `file`."""
+def _repository_files(marketplace: _Marketplace, file: str) -> dict[str, git.File]:
+    """Returns the files of the marketplace's repository: each plugin's files, and the list of plugins at `file`."""
     files = {}
     entries = []
     for plugin, folder in marketplace.sources:
         for path, content in git.files_on_disk(plugin.tree).items():
             files[folder + path] = content
         entries.append({**plugin.entry, "name": plugin.name, "source": f"./{folder}"})
-    listing = {"name": marketplace.name, "owner": {"name": "plugfam"}, "plugins": entries}
-    files[file] = git.File(git.REGULAR, json.dumps(listing).encode())
+    plugin_list = {"name": marketplace.name, "owner": {"name": "plugfam"}, "plugins": entries}
+    files[file] = git.File(git.REGULAR, json.dumps(plugin_list).encode())
     return files

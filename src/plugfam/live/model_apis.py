@@ -1,4 +1,4 @@
-"""The wire formats in which hosts talk to a model. Each gives the reply to a request as a stream of events."""
+"""The HTTP formats of OpenAI, Anthropic and Gemini, in which our fake model reads tool results and replies."""
 
 import json
 from collections.abc import Callable, Mapping
@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 Json = dict[str, Any]
 
-_LAST_WORDS = "Done."
+_CLOSING_TEXT = "Done."
 
 
 class ToolCall(NamedTuple):
@@ -24,13 +24,13 @@ def by_path(path: str) -> ModelApi | None:
     """Returns the API that a request is for, if any."""
     route, _, _query = path.partition("?")
     if route == "/v1/chat/completions":
-        return ModelApi(_chat_reply, _chat_results)
+        return ModelApi(_openai_chat_reply, _openai_chat_tool_results)
     if route == "/v1/responses":
-        return ModelApi(_responses_reply, _responses_results)
+        return ModelApi(_openai_responses_reply, _openai_responses_tool_results)
     if route == "/v1/messages":
-        return ModelApi(_messages_reply, _messages_results)
+        return ModelApi(_anthropic_reply, _anthropic_tool_results)
     if route.startswith("/v1beta/models/") and route.endswith(":streamGenerateContent"):
-        return ModelApi(_content_reply, _content_results)
+        return ModelApi(_gemini_reply, _gemini_tool_results)
     return None
 
 
@@ -48,12 +48,9 @@ def _as_text(result: object) -> str:
     return result if isinstance(result, str) else json.dumps(result)
 
 
-# OpenAI's chat completions
-
-
-def _chat_reply(call: ToolCall | None) -> str:
+def _openai_chat_reply(call: ToolCall | None) -> str:
     """Returns the tool call, or a closing text if there is none, in OpenAI's Chat Completions format."""
-    delta: Json = {"role": "assistant", "content": _LAST_WORDS}
+    delta: Json = {"role": "assistant", "content": _CLOSING_TEXT}
     finish_reason = "stop"
     if call:
         function = {"name": call.tool, "arguments": json.dumps(call.arguments)}
@@ -67,16 +64,13 @@ def _chat_reply(call: ToolCall | None) -> str:
     return _stream(events) + "data: [DONE]\n\n"
 
 
-def _chat_results(request: Json) -> list[str]:
+def _openai_chat_tool_results(request: Json) -> list[str]:
     return [_as_text(message["content"]) for message in request["messages"] if message["role"] == "tool"]
 
 
-# OpenAI's responses
-
-
-def _responses_reply(call: ToolCall | None) -> str:
+def _openai_responses_reply(call: ToolCall | None) -> str:
     """Returns the tool call, or a closing text if there is none, in OpenAI's Responses format."""
-    item: Json = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": _LAST_WORDS}]}
+    item: Json = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": _CLOSING_TEXT}]}
     if call:
         item = {"type": "function_call", "call_id": call.id, "name": call.tool, "arguments": json.dumps(call.arguments)}
     events: list[Json] = [
@@ -87,17 +81,14 @@ def _responses_reply(call: ToolCall | None) -> str:
     return _stream(events)
 
 
-def _responses_results(request: Json) -> list[str]:
+def _openai_responses_tool_results(request: Json) -> list[str]:
     return [_as_text(item["output"]) for item in request["input"] if item.get("type") == "function_call_output"]
 
 
-# Anthropic's messages
-
-
-def _messages_reply(call: ToolCall | None) -> str:
+def _anthropic_reply(call: ToolCall | None) -> str:
     """Returns the tool call, or a closing text if there is none, in Anthropic's Messages format."""
     block: Json = {"type": "text", "text": ""}
-    delta = {"type": "text_delta", "text": _LAST_WORDS}
+    delta = {"type": "text_delta", "text": _CLOSING_TEXT}
     message_id = "last"  # The host merges messages that have the same id, so each reply needs its own.
     stop_reason = "end_turn"
     if call:
@@ -118,26 +109,23 @@ def _messages_reply(call: ToolCall | None) -> str:
     return _stream(events)
 
 
-def _messages_results(request: Json) -> list[str]:
+def _anthropic_tool_results(request: Json) -> list[str]:
     results = []
     for message in request["messages"]:
-        if isinstance(message["content"], list):
+        if isinstance(message["content"], list):  # else it is plain text
             results += [_as_text(part["content"]) for part in message["content"] if part["type"] == "tool_result"]
     return results
 
 
-# Google's generated content
-
-
-def _content_reply(call: ToolCall | None) -> str:
+def _gemini_reply(call: ToolCall | None) -> str:
     """Returns the tool call, or a closing text if there is none, in Gemini's format."""
-    part: Json = {"text": _LAST_WORDS}
+    part: Json = {"text": _CLOSING_TEXT}
     if call:
         part = {"functionCall": {"id": call.id, "name": call.tool, "args": call.arguments}}
     return _stream([{"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}]}])
 
 
-def _content_results(request: Json) -> list[str]:
+def _gemini_tool_results(request: Json) -> list[str]:
     results = []
     for message in request["contents"]:
         for part in message["parts"]:

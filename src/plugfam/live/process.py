@@ -49,13 +49,13 @@ def running(
             cleanup.enter_context(_watched(process, sandbox.root))
             yield process
         finally:
-            stop(process)  # The watchdog leaves only after this, in case we are killed meanwhile.
+            stop(process)  # The watchdog ends only after this, in case plugfam is killed meanwhile.
 
 
 def stop(process: subprocess.Popen[bytes]) -> None:
     """Give plugins a moment to clean up, then end the host's descendants and its process group."""
     was_stopped_before = process.stdin and process.stdin.closed  # `communicate`, below, closes stdin
-    if was_stopped_before:  # Its id may belong to another process by now.
+    if was_stopped_before:  # Its id may belong to another process by now, which must not be killed.
         return
     host_tree = []
     try:

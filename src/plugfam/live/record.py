@@ -14,14 +14,14 @@ from plugfam.workspace.package import Package
 
 
 def changes(family: Family, visits: Visits) -> Iterator[fix.Change]:
-    """Yields the change to each stale rpc.json, from the newest host that described the plugin."""
+    """Yields a change for each outdated rpc.json. The methods come from the newest host that listed them."""
     for package in family.packages:
         described = [visit for visit in visits.get(package.path, ()) if visit.methods is not None]
         if not described:
             continue
-        newest = described[-1]
-        if not _is_recorded(package, newest.record):
-            yield _change(package, newest.record)
+        newest = described[-1]  # The hosts ran oldest first.
+        if not _is_recorded(package, newest.rpc_json):
+            yield _change(package, newest.rpc_json)
 
 
 def _is_recorded(package: Package, record: dict[str, Any]) -> bool:
@@ -46,11 +46,11 @@ def _change(package: Package, record: dict[str, Any]) -> fix.Change:
 def notes_on_unrecorded(family: Family, visits: Visits) -> Iterator[str]:
     """Yields a note with the reason for each plugin that could have had an rpc.json, but gets none."""
     for package in family.packages:
-        own_visits = visits.get(package.path, ())
-        has_listed_methods = any(visit.methods is not None for visit in own_visits)
+        package_visits = visits.get(package.path, ())
+        has_listed_methods = any(visit.methods is not None for visit in package_visits)
         if has_listed_methods or not package.host.serves_rpcs:
             continue
-        asked_ids = [visit.tools_id for visit in own_visits if "describe" in visit.rpc_failures]
+        asked_ids = [visit.tools_rpc_id for visit in package_visits if "describe" in visit.rpc_failures]
         if asked_ids:  # The last is from the newest version of the host.
             why = f"no RPC `{asked_ids[-1]}` answers `describe`"
         else:

@@ -21,7 +21,7 @@ from plugfam.workspace.package import Package
 
 Visits = Mapping[str, Sequence[Visit]]  # by package path
 
-_MAX_NOTES_A_HOST = 5
+_MAX_NOTES_PER_HOST = 5
 
 
 def prove(
@@ -33,30 +33,29 @@ def prove(
 ) -> Report:
     """Returns the `live` contract's report on the family's packages, in `hosts` or else in each one's tested hosts.
 
-    A host is written as for `--host`. Where a plugin names no tested version of a host, it is tried in the one that
-    plugfam's own tests use.
+    Each of `hosts` is written as for `--host`. A plugin that names no tested version runs in plugfam's default version.
 
-    `trees` is given a package's folder and returns its release tree: `Builder(scratch, commit).tree`, or
-    `lambda _: tree` for one that is ready. By default the working tree is built. What a package states is read through
-    `family`, so an overlay counts. `progress` is told of each step as it starts. A build, host or plugin that fails is
-    a finding, not an exception. No process or folder outlives the call.
+    `trees` takes a package's folder and returns a folder with the files that would ship. By default the working tree is
+    built. The rules read each package through `family`, including any unsaved changes that `family` holds.
+
+    A failed build, host or plugin gives a finding, not an exception. No process or folder outlives the call.
     """
     return judge(family, gather(family, hosts, trees=trees, progress=progress))
 
 
 def gather(family: Family, hosts: Sequence[str], *, trees: Trees | None = None, progress: Progress) -> Visits:
-    """Runs each package in its hosts, and returns the visits. This is the first half of `prove`."""
+    """Runs each package in its hosts, and returns the visits. `trees` replaces the function that builds a package."""
     engine.check_configs(family)
     visits: dict[str, list[Visit]] = defaultdict(list)
     planned: dict[HostVersion, list[Package]] = defaultdict(list)
     for package in family.packages:
         with suppress(Unreadable):  # `judge` reports it.
-            for host, to_start in _hosts_of(package, hosts):
+            for host, host_version in _hosts_of(package, hosts):
                 host_range = host.version_range(package)
-                if _excludes(host_range, to_start.version):
-                    visits[package.path].append(Visit(host.title, to_start.version, "outside-range", host_range))
+                if _is_outside_range(host_range, host_version.version):
+                    visits[package.path].append(Visit(host.title, host_version.version, "outside-range", host_range))
                 else:
-                    planned[to_start].append(package)
+                    planned[host_version].append(package)
     with TemporaryDirectory(prefix="plugfam-") as scratch:
         builds = Builds(trees or Builder(Path(scratch)).tree)
         for path, visit in _make_visits(planned, builds, progress):
@@ -65,17 +64,17 @@ def gather(family: Family, hosts: Sequence[str], *, trees: Trees | None = None, 
 
 
 def judge(family: Family, visits: Visits) -> Report:
-    """Runs the `live` contract's rules on the visits. This is the second half of `prove`."""
+    """Runs the `live` contract's rules on the visits, and returns the report."""
     contract = registry.load(registry.LIVE)
     selection = {contract.name: [rule.id for rule in contract.rules]}
     visited = [VisitedPackage(package, visits.get(package.path, ())) for package in family.packages]
     judged = [engine.judge(package, selection) for package in visited]
     report = engine.summarise(family, selection, judged)
-    return report._replace(notes=tuple(_notes_on_active(visited)))
+    return report._replace(notes=tuple(_notes_on_loaded_plugins(visited)))
 
 
 def _hosts_of(package: Package, asked: Sequence[str]) -> Iterator[tuple[Host, HostVersion]]:
-    """Yields each version to start for the package: those that were asked for, else its own tested ones."""
+    """Yields each host version to run the package in: those in `asked` (from --host), or else its tested versions."""
     wanted = [specs.parse(text) for text in asked] or specs.to_try(package)
     for host in package.hosts:
         runner = host.runner()
@@ -94,7 +93,7 @@ def _configured_program(package: Package, spec: specs.HostSpec) -> Path | None:
     return None
 
 
-def _excludes(host_range: str, version: str) -> bool:
+def _is_outside_range(host_range: str, version: str) -> bool:
     return bool(host_range and versions.normal_range(host_range) and not versions.satisfies(version, host_range))
 
 
@@ -122,25 +121,25 @@ def _report_step(progress: Progress, label: str, step: str) -> None:
     progress(f"{label}: {step}")
 
 
-def _notes_on_active(packages: Sequence[VisitedPackage]) -> list[str]:
-    """Returns a note for each plugin and host, or one for all where many have the same."""
-    names_by_place = defaultdict(list)
+def _notes_on_loaded_plugins(packages: Sequence[VisitedPackage]) -> list[str]:
+    """Returns notes such as "acme is active in Codex 0.177.4". Many plugins in one host are only counted."""
+    names_by_host = defaultdict(list)
     for package in packages:
-        for place in _where_active(package):
-            names_by_place[place].append(package.name)
+        for host in _hosts_that_loaded(package):
+            names_by_host[host].append(package.name)
     notes = []
-    for place, names in names_by_place.items():
-        if len(names) > _MAX_NOTES_A_HOST:
-            notes.append(f"{len(names)} plugins are active in {place}.")
+    for host, names in names_by_host.items():
+        if len(names) > _MAX_NOTES_PER_HOST:
+            notes.append(f"{len(names)} plugins are active in {host}.")
         else:
-            notes += [f"{name} is active in {place}." for name in names]
+            notes += [f"{name} is active in {host}." for name in names]
     return notes
 
 
-def _where_active(package: VisitedPackage) -> list[str]:
-    """Returns each host that the plugin loaded in, with its versions."""
+def _hosts_that_loaded(package: VisitedPackage) -> list[str]:
+    """Returns a text such as "OpenCode 2.2.4 and 2.2.5" for each host that loaded the plugin."""
     versions_by_host = defaultdict(list)
     for visit in package.visits:
         if not visit.stop_reason:
             versions_by_host[visit.host].append(visit.version)
-    return [f"{host} {listed(active)}" for host, active in versions_by_host.items()]
+    return [f"{host} {listed(loaded_in)}" for host, loaded_in in versions_by_host.items()]

@@ -32,9 +32,8 @@ class ScriptedModel(ThreadingTCPServer):
         self._scripted: dict[str, ToolCall] = {}
 
     def __enter__(self) -> "ScriptedModel":
-        threading.Thread(
-            target=self.serve_forever, kwargs={"poll_interval": _SHUTDOWN_POLL_SECONDS}, daemon=True
-        ).start()
+        thread = threading.Thread(target=self.serve_forever, args=[_SHUTDOWN_POLL_SECONDS], daemon=True)
+        thread.start()
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -69,7 +68,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self) -> None:
         api = model_apis.by_path(self.path)
-        if api is None:
+        if api is None:  # Not a request for the model, so the host is using us as its proxy.
             self._refuse()
             return
         body = self.rfile.read(int(self.headers["Content-Length"]))

@@ -13,7 +13,7 @@ Stop = Literal[
     "outside-range", "not-built", "no-host", "refused", "not-discovered", "not-activated", "host-lost", "unproved"
 ]
 PartKind = Literal["tool", "skill", "command", "agent", "hook", "server"]
-Listing = dict[PartKind, list[str]]  # the names that a host lists, where a hook's name is its event
+NamesByKind = dict[PartKind, list[str]]  # {"skill": ["greet"], "hook": ["SessionStart"]}: a hook is named by its event
 
 
 class Failure(NamedTuple):
@@ -31,7 +31,7 @@ class Trial(NamedTuple):
 
     method: str
     case: str  # such as "an unknown key", or "deny"
-    outcome: Literal["refused", "taken", "prompted", "unclear"]
+    outcome: Literal["refused", "accepted", "prompted", "unclear"]
     answer: str = ""  # the error, where that is not the refusal that was due
 
 
@@ -40,13 +40,12 @@ class RpcFailure(NamedTuple):
     message: str
 
     @property
-    def is_unserved(self) -> bool:
-        """Whether there is no such RPC or method."""
+    def is_no_such_method(self) -> bool:
         return self.type in ("rpc.unavailable", "rpc.method_not_found")
 
     @property
-    def is_plugins_own(self) -> bool:
-        """Whether the plugin refused on purpose, with a type of its own."""
+    def is_refusal_by_plugin(self) -> bool:
+        """Whether the plugin refused on purpose, with an error type of its own."""
         return not self.type.startswith("rpc.")
 
 
@@ -60,7 +59,7 @@ class Visit:
     cause: str = ""
     is_fetch_failed: bool = False  # npm could not get what the plugin depends on, perhaps for want of a network
     id: str = ""  # under which the RPCs were asked for
-    listing: Listing = field(default_factory=dict)  # without the kinds that the host cannot list
+    loaded_names: NamesByKind = field(default_factory=dict)  # without the kinds that the host cannot list
     complaints: list[str] = field(default_factory=list)  # the host's, about files that it could not load
     failures: list[Failure] = field(default_factory=list)
     is_turn_blocked: bool = False  # by a hook, so that the scripted shell call never ran
@@ -72,13 +71,13 @@ class Visit:
     permission_trials: list[Trial] = field(default_factory=list)
 
     @property
-    def tools_id(self) -> str:
-        """The id of the plugin's tools RPC."""
+    def tools_rpc_id(self) -> str:
+        """The id under which scripts call the plugin's tools, such as `acme.tools`."""
         return f"{self.id}.tools"
 
     @property
-    def record(self) -> dict[str, Any]:
-        """The content of rpc.json."""
+    def rpc_json(self) -> dict[str, Any]:
+        """The content of rpc.json: each method that the plugin's `describe` call lists, with its class and input."""
         entries = []
         for name, method in sorted((self.methods or {}).items()):
             entry = {"name": name}
@@ -89,14 +88,14 @@ class Visit:
             if "input" in method and not is_offline:
                 entry["input"] = method["input"]
             entries.append(entry)
-        return {"version": 1, "id": self.tools_id, "methods": entries}
+        return {"version": 1, "id": self.tools_rpc_id, "methods": entries}
 
 
 class VisitedPackage(Package):
     """A copy of a package, with its visits. This is what the `live` contract's rules are given."""
 
     def __init__(self, package: Package, visits: Sequence[Visit]) -> None:
-        vars(self).update(package.__getstate__())  # That leaves out what was remembered of the original.
+        vars(self).update(package.__getstate__())  # Copies the fields, but not the cached results.
         self.visits = tuple(visits)
 
 

@@ -27,8 +27,6 @@ def names_of(packages: Sequence[Package]) -> str:
 
 
 class HostVersion(NamedTuple):
-    """A host to start."""
-
     title: str
     runner: Runner
     version: str
@@ -42,8 +40,8 @@ class HostVersion(NamedTuple):
 class Builds:
     """Each package's tree, or why it has none, worked out once for all hosts."""
 
-    def __init__(self, trees: Trees) -> None:
-        self._trees = trees
+    def __init__(self, build: Trees) -> None:
+        self._build = build
         self._results: dict[str, Path | ArtifactError] = {}
 
     def unbuilt(self, packages: Sequence[Package]) -> list[Package]:
@@ -53,7 +51,7 @@ class Builds:
         """Returns the folder with the package's built files, or the build's error. Each package is built only once."""
         if package.path not in self._results:
             try:
-                self._results[package.path] = self._trees(package.folder)
+                self._results[package.path] = self._build(package.folder)
             except ArtifactError as error:
                 self._results[package.path] = error
         return self._results[package.path]
@@ -94,7 +92,7 @@ class Visitor:
     ) -> dict[str, Visit]:
         """Starts the host if need be, asks it about the built plugins, and returns each visit by its package's path."""
         # If the host dies, a plugin is to blame only if no other plugin has run in that host, now or earlier.
-        is_shared = self._running is not None or len(plugins) > 1
+        other_plugins_ran = self._running is not None or len(plugins) > 1
         try:
             running = self._start(progress)
         except HostError as error:
@@ -103,7 +101,7 @@ class Visitor:
             self._ask_while_building(running, plugins, upcoming, progress)
         except HostError as error:
             self.close()
-            if is_shared:
+            if other_plugins_ran:
                 return self._visit_each_again(plugins, upcoming, progress)
             (culprit,) = plugins
             culprit.visit.stop_reason = "host-lost"
@@ -121,8 +119,8 @@ class Visitor:
         return visits
 
     def _start(self, progress: Progress) -> RunningHost:
-        """Returns the running host. Raises HostError where there can be none."""
-        if self._start_error:
+        """Returns the running host, and starts it first if need be. Raises HostError if that fails."""
+        if self._start_error:  # A start that failed once is not tried again for each package.
             raise self._start_error
         if self._running is None:
             runner = self._host.runner
@@ -141,7 +139,7 @@ class Visitor:
     ) -> None:
         """Asks the host about `plugins` in a second thread, while this one builds the `upcoming` packages.
 
-        The host gets the second thread, since after Ctrl-C that one can be ended by stopping the host.
+        It is this way round because of Ctrl-C: stopping the host ends the second thread, but nothing would end a build.
         """
         to_build = self._builds.unbuilt(upcoming)
         if to_build:

@@ -17,7 +17,7 @@ def main() -> None:
     host = psutil.Process(int(pid))  # From here on, psutil can tell the host from a later process with its id.
     sys.stdin.read()  # This returns when the caller has ended.
     host_tree = processes.tree(host)
-    if host_tree:
+    if host_tree:  # If the host has ended, its group's id may be another process's by now.
         processes.kill(host_tree, group=host.pid)
         psutil.wait_procs(host_tree, timeout=1)
     shutil.rmtree(folder, ignore_errors=True)

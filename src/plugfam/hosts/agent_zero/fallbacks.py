@@ -60,7 +60,7 @@ class _FallbackFinder:
             fallback = getenv_arguments[1]
         for read in reversed(reads):  # the fallback belongs to the option that is tried last
             path = self._config_path(read, variables)
-            if path:
+            if path:  # `()` is the whole config, and no option
                 return path, fallback
         return None
 
@@ -70,7 +70,7 @@ class _FallbackFinder:
         After `server = config["server"]`, `variables["server"]` is `("server",)`. None stands for any other value.
         """
         match node:
-            case ast.arg(arg=name):  # a parameter hides the outer variable, and is judged by its name
+            case ast.arg(arg=name):  # a parameter hides an outer variable of the same name
                 variables.pop(name, None)
             case ast.Assign(value=ast.Dict(keys=[])):  # `config = {}` after a failed load is still the config
                 pass

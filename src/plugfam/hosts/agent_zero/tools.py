@@ -102,13 +102,13 @@ def _choices(nodes: list[ast.AST], parameter: str) -> list[str]:
     strings = [node.value for node in compared if isinstance(node, ast.Constant) and isinstance(node.value, str)]
     choices = list(dict.fromkeys(text for text in strings if text))  # `action == ""` only tests for a missing value
     is_boolean = "true" in choices or "false" in choices
-    if is_boolean or len(choices) == 1:  # A single string is a special case, and not a list to choose from.
+    if is_boolean or len(choices) == 1:  # A flag, or a test for one special value, is not a list to choose from.
         return []
     return choices
 
 
 def _key_read(node: ast.AST) -> tuple[ast.expr | None, ast.expr | None]:
-    """Returns the `a` and the `b` of `a[b]` and `a.get(b)`."""
+    """Returns the dict and the key of `a[b]`, `a.get(b)` or any other `a.method(b)`. Any other node gives Nones."""
     if isinstance(node, ast.Subscript):
         return node.value, node.slice
     if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and node.args:

@@ -1,7 +1,7 @@
 """What Claude Code takes in a manifest and in a marketplace."""
 
 from plugfam.hosts import PLUGIN_HOOKS_FILE
-from plugfam.hosts.manifest_rules import JsonSchema, ManifestRules, marketplace_of, one_or_list, text
+from plugfam.hosts.manifest_rules import JsonSchema, ManifestRules, marketplace_schema, one_or_list, text
 
 _NAME = text("Write a name with no spaces, such as `release-notes`.", r"^[^ ]+$")
 _PATH = text("Write a path that starts with `./`.", r"^\.(/|$)")  # `./skills`, or `.`
@@ -52,7 +52,7 @@ _ENTRY = {"properties": {**_IN_MANIFEST_AND_ENTRY, "source": _SOURCE, "author": 
 
 MANIFEST_RULES = ManifestRules(
     manifest=_MANIFEST,
-    marketplace=marketplace_of(_ENTRY, _NAME, owner=_PERSON),
+    marketplace=marketplace_schema(_ENTRY, _NAME, owner=_PERSON),
     path_keys={
         "skills": "skills",
         "commands": "commands",

@@ -17,9 +17,9 @@ from plugfam.live.command_host import (
     Failed,
     Finished,
     Launch,
-    MixedUpError,
     Plugin,
     Seen,
+    UnknownCulpritError,
     read_log,
 )
 from plugfam.live.errors import HostError
@@ -79,14 +79,14 @@ class RunningClaudeCode(CommandHost):
         finished = self.manage("plugin", "install", *options, "--", plugin_id)
         # With no network, the host installs the plugin without its npm packages. It says so, but still exits 0.
         if "not installed" in finished.stdout:
-            self.packages_are_missing.add(plugin.name)
+            self.plugins_missing_npm_packages.add(plugin.name)
         return finished
 
     def _send(self, prompt: str) -> str:
-        return self._print(prompt).output
+        return self._run_turn(prompt).output
 
-    def _print(self, prompt: str, *options: str) -> Finished:
-        """Runs one turn with `--print`. On the same stream of JSON, it asks the host for its hooks."""
+    def _run_turn(self, prompt: str, *options: str) -> Finished:
+        """Runs one turn without a terminal. Before the prompt, it sends a request for the list of loaded hooks."""
         messages = [
             {"type": "control_request", "request_id": "hooks", "request": {"subtype": "get_hooks_listing"}},
             {"type": "user", "message": {"role": "user", "content": prompt}},
@@ -105,7 +105,7 @@ class RunningClaudeCode(CommandHost):
         self.environment["MCP_CONNECT_TIMEOUT_MS"] = self.environment["MCP_TIMEOUT"]
         self.environment["MCP_CONNECTION_NONBLOCKING"] = "0"
         debug_file = self.new_file()
-        finished = self._print(prompt, "--include-hook-events", "--debug-file", str(debug_file))
+        finished = self._run_turn(prompt, "--include-hook-events", "--debug-file", str(debug_file))
         events = [json.loads(line) for line in finished.stdout.split("\n") if line.startswith("{")]
         init = next((event for event in events if event.get("subtype") == "init"), None)
         if init is None:
@@ -118,13 +118,13 @@ class RunningClaudeCode(CommandHost):
 
     def _enable_all(self) -> dict[str, Json]:
         """Switches on each plugin that is off by default, as a user would, and returns `plugin list` by name."""
-        installed = self._list()
+        installed = self._installed_plugins()
         disabled = [plugin["id"] for plugin in installed.values() if not plugin["enabled"]]
         for plugin_id in disabled:
             self.manage("plugin", "enable", "--", plugin_id)
-        return self._list() if disabled else installed
+        return self._installed_plugins() if disabled else installed
 
-    def _list(self) -> dict[str, Json]:
+    def _installed_plugins(self) -> dict[str, Json]:
         finished = self.manage("plugin", "list", "--json")
         return {marketplace.plugin_name(plugin["id"]): plugin for plugin in self.parse(finished.stdout, finished)}
 
@@ -133,13 +133,13 @@ class RunningClaudeCode(CommandHost):
         errors = plugin.get("errors", [])
         needs_other_plugin = any(detail["type"].startswith("dependency") for detail in plugin.get("errorDetails", []))
         if needs_other_plugin:  # A user would have that plugin, so this one is not broken.
-            return Seen(lacks=" ".join(errors))
+            return Seen(unmet_need=" ".join(errors))
         # A skill or command is listed as `NAME:greet`. NAME is the manifest's, and the marketplace's may differ.
         manifest_names = {loaded["source"]: loaded["name"] for loaded in init["plugins"]}
         prefix = f"{manifest_names.get(plugin['id'])}:"
         commands = _with_prefix(init["slash_commands"], prefix)
         seen = Seen(complaints=errors)
-        seen.listing = {
+        seen.loaded_names = {
             # A skill with no description is listed only as a command, since the model is never told of it.
             "skill": _with_prefix(init["skills"], prefix) + self._skills_for_model_only(plugin, commands),
             "command": commands,
@@ -149,7 +149,7 @@ class RunningClaudeCode(CommandHost):
         statuses = {server["name"]: server["status"] for server in init["mcp_servers"]}
         server_prefix = f"plugin:{prefix}"  # A server is listed as `plugin:NAME:search`.
         for name in _with_prefix(list(statuses), server_prefix):
-            seen.listing["server"].append(name)
+            seen.loaded_names["server"].append(name)
             status = statuses[server_prefix + name]
             if status != "connected":
                 launch = self._server_launch(plugin, plugin.get("mcpServers", {}).get(name, {}))
@@ -160,14 +160,14 @@ class RunningClaudeCode(CommandHost):
         """Returns the skills with `user-invocable: false`, which the `init` event leaves out."""
         skill_files = Path(plugin["installPath"]).rglob("SKILL.md")
         if not any(b"user-invocable" in path.read_bytes() for path in skill_files if path.is_file()):
-            return []  # This saves starting the host once more.
+            return []  # There can be none, so save the time of another command.
         line = _SKILLS_LINE.search(self.manage("plugin", "details", "--", plugin["id"]).stdout)
         names = line["names"].split(", ") if line else []
         # The "Skills" line of `plugin details` has the commands too, with `git:status` shortened to `status`.
         command_names = {command.rpartition(":")[2] for command in commands}
         return [name for name in names if name not in command_names and name not in commands]
 
-    def _variables(self, plugin: Json) -> dict[str, str]:
+    def _plugin_variables(self, plugin: Json) -> dict[str, str]:
         data = self.home / ".claude/plugins/data" / plugin["id"].replace("@", "-")
         return {_ROOT: plugin["installPath"], "CLAUDE_PLUGIN_DATA": str(data), "CLAUDE_PROJECT_DIR": str(self.project)}
 
@@ -175,7 +175,7 @@ class RunningClaudeCode(CommandHost):
         """Returns how the host starts a server, with the variables filled in. A server with a URL gives None."""
         if "command" not in server:
             return None
-        variables = self._variables(plugin)
+        variables = self._plugin_variables(plugin)
 
         def value_of(variable: re.Match[str]) -> str:
             # The host fills in its own variables only in the form ${NAME}, and not in the form ${NAME:-default}.
@@ -199,13 +199,13 @@ class RunningClaudeCode(CommandHost):
             name = marketplace.plugin_name(run["plugin"])
             if name not in seen:  # The hook belongs to no plugin under test.
                 continue
-            # All hooks of one event and tool share a `hook_name`, so an output is used only if there is no other.
+            # All hooks of one event and tool share a `hook_name`, so if outputs differ, none can be assigned.
             outputs = {response["output"] for response in failed_responses if response["hook_name"] == run["hook"]}
             output = outputs.pop() if len(outputs) == 1 else ""
-            launch = Launch(["sh", "-c", run["command"]], self._variables(installed[name]))
+            launch = Launch(["sh", "-c", run["command"]], self._plugin_variables(installed[name]))
             has_blocked = run["outcome"] == "finished with status 2"  # With status 2, a hook stops a step on purpose.
             seen[name].failed.append(Failed("hook", run["event"], f"it {run['outcome']}", launch, output, has_blocked))
-        if len(failed_responses) > len(failed_runs):
+        if len(failed_responses) > len(failed_runs):  # A hook that failed before it ran is not in the log.
             _note_unlogged_failures(seen, failed_responses)
 
 
@@ -220,9 +220,9 @@ def _failed_hook_runs(log: str) -> list[re.Match[str]]:
 
 
 def _note_unlogged_failures(seen: dict[str, Seen], failed_responses: list[Json]) -> None:
-    """Adds the hooks that failed before they ran. The log names no plugin for those, so there must be only one."""
+    """Adds the hooks that failed before they ran. The host names no plugin for them, so this needs a lone plugin."""
     if len(seen) > 1:
-        raise MixedUpError("a hook failed before it ran")
+        raise UnknownCulpritError("a hook failed before it ran")
     (plugin,) = seen.values()
     events_already_noted = {failed.name for failed in plugin.failed}
     for response in failed_responses:
@@ -239,7 +239,7 @@ def _note_listed_hooks(seen: dict[str, Seen], events: list[Json]) -> None:
     hooks = answer["response"]["hooks"]
     for name, observed in seen.items():
         own_hooks = [hook for hook in hooks if marketplace.plugin_name(hook.get("pluginName", "")) == name]
-        observed.listing["hook"] = [hook["event"] for hook in own_hooks]
+        observed.loaded_names["hook"] = [hook["event"] for hook in own_hooks]
 
 
 def _with_prefix(names: list[str], prefix: str) -> list[str]:

@@ -29,7 +29,7 @@ class AppServer:
         """Sends a request, waits for the answer, and returns its result."""
         request_id = next(self._ids)
         line = json.dumps({"id": request_id, "method": method, "params": parameters}) + "\n"
-        if self._process.stdin:
+        if self._process.stdin:  # always so, but its type allows None
             with suppress(BrokenPipeError):  # If the server has exited, `wait_for` reports that, with the log.
                 self._process.stdin.write(line.encode())
                 self._process.stdin.flush()

@@ -2,7 +2,7 @@
 
 from plugfam.hosts import PLUGIN_HOOKS_FILE
 from plugfam.hosts.codex import BORROWED_MANIFESTS
-from plugfam.hosts.manifest_rules import ManifestRules, marketplace_of, text
+from plugfam.hosts.manifest_rules import ManifestRules, marketplace_schema, text
 
 _NAME = text("Write a name with no spaces, such as `release-notes`.", r"^[^ ]+$")
 _MARKETPLACE_NAME = text("Use letters, digits, `-` and `_`.", r"^[A-Za-z0-9_-]+$")
@@ -32,7 +32,7 @@ _ENTRY = {
 
 MANIFEST_RULES = ManifestRules(
     manifest=_MANIFEST,
-    marketplace=marketplace_of(_ENTRY, _MARKETPLACE_NAME),
+    marketplace=marketplace_schema(_ENTRY, _MARKETPLACE_NAME),
     takes_bom=False,
     path_keys={"skills": "skills", "hooks": PLUGIN_HOOKS_FILE, "mcpServers": ".mcp.json", "apps": ".app.json"},
     folder_keys=["skills"],

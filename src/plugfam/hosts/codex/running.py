@@ -27,7 +27,7 @@ class RunningCodex(CommandHost):
     @classmethod
     def fetch(cls, version: str, on_download: Callable[[], None]) -> Path:
         package = HOST.npm_package
-        build = f"{version}-{sys.platform}-{download.architecture()}"  # Each platform has a version of its own.
+        build = f"{version}-{sys.platform}-{download.architecture()}"  # such as 0.177.4-linux-x64
         keep = f"node_modules/{package}"
         folder = download.from_npm(package, build, keep=keep, title=HOST.title, on_download=on_download)
         name = "codex.exe" if os.name == "nt" else "codex"
@@ -37,7 +37,7 @@ class RunningCodex(CommandHost):
         return program
 
     def configure(self, settings: Mapping[str, Any]) -> None:
-        """Writes config.toml. A key of `settings` may be dotted, and its value is no table."""
+        """Writes config.toml. `settings` must be flat: a nested value has a dotted key, as in `analytics.enabled`."""
         own_settings = {
             "model": "scripted",
             "model_provider": "scripted",
@@ -64,7 +64,7 @@ class RunningCodex(CommandHost):
         return marketplace.install(self, proxied, install_one=self._install)
 
     def _with_proxy(self, plugin: Plugin) -> Plugin:
-        """Returns a copy whose servers are given the proxy, which Codex does not hand on to them."""
+        """Returns a copy of the plugin whose servers get our proxy variables, which keep them off the network."""
         copy = Path(tempfile.mkdtemp(dir=self.home.parent))
         shutil.copytree(plugin.tree, copy, symlinks=True, dirs_exist_ok=True)
         proxies = {name: value for name, value in self.environment.items() if name.upper().endswith("_PROXY")}
@@ -76,8 +76,8 @@ class RunningCodex(CommandHost):
 
     def _send(self, prompt: str) -> str:
         with serve(self) as server:
-            self._trust(server, self._list(server, "hooks")["hooks"])
-            self._converse(server, prompt)
+            self._trust_hooks(server, self._list(server, "hooks")["hooks"])
+            self._run_turn(server, prompt)
             return json.dumps(server.notifications("turn/completed"))
 
     def survey(self, plugins: Sequence[Plugin], prompt: str) -> dict[str, Seen]:
@@ -85,25 +85,25 @@ class RunningCodex(CommandHost):
         with serve(self) as server:
             skills = self._list(server, "skills")
             hooks = self._list(server, "hooks")
-            servers = self._servers(server)
-            self._trust(server, hooks["hooks"])
-            self._converse(server, prompt)
+            servers = self._server_statuses(server)
+            self._trust_hooks(server, hooks["hooks"])
+            self._run_turn(server, prompt)
             runs = [completed["run"] for completed in server.notifications("hook/completed")]
         complaints = [f"{error['path']}: {error['message']}" for error in skills["errors"]] + hooks["warnings"]
 
         seen = {}
         for plugin in plugins:
-            own_hooks = _own(hooks["hooks"], plugin)
-            own_servers = _own(servers, plugin)
+            own_hooks = _of_plugin(hooks["hooks"], plugin)
+            own_servers = _of_plugin(servers, plugin)
             # Codex lists a skill as `PLUGIN:NAME`. It also lists commands as skills, and those are left out below.
-            names = [skill["name"].partition(":")[2] for skill in _own(skills["skills"], plugin)]
+            names = [skill["name"].partition(":")[2] for skill in _of_plugin(skills["skills"], plugin)]
             observed = Seen()
-            observed.listing = {
+            observed.loaded_names = {
                 "skill": [name for name in names if not name.startswith(_COMMAND_PREFIX)],
-                "hook": [_event(hook) for hook in own_hooks],
+                "hook": [_event_name(hook) for hook in own_hooks],
                 "server": [status["name"] for status in own_servers],
             }
-            root = self._root(plugin)
+            root = self._install_folder(plugin)
             observed.complaints = [complaint for complaint in complaints if str(root) in complaint]
             observed.failed = self._failed_hooks(own_hooks, runs, root) + self._failed_servers(own_servers)
             seen[plugin.name] = observed
@@ -113,7 +113,7 @@ class RunningCodex(CommandHost):
         (in_project,) = server.call(f"{kind}/list", {"cwds": [str(self.project)]})["data"]
         return dict(in_project)
 
-    def _servers(self, server: AppServer) -> list[Json]:
+    def _server_statuses(self, server: AppServer) -> list[Json]:
         """Returns the status of each MCP server. Listing them starts them."""
         page = server.call("mcpServerStatus/list", {})
         statuses = list(page["data"])
@@ -122,13 +122,13 @@ class RunningCodex(CommandHost):
             statuses += page["data"]
         return statuses
 
-    def _trust(self, server: AppServer, hooks: list[Json]) -> None:
+    def _trust_hooks(self, server: AppServer, hooks: list[Json]) -> None:
         """Marks the hooks as trusted, since none runs until the user has done that."""
         state = {hook["key"]: {"trusted_hash": hook["currentHash"]} for hook in hooks}
         edit = {"keyPath": "hooks.state", "mergeStrategy": "upsert", "value": state}
         server.call("config/batchWrite", {"edits": [edit], "reloadUserConfig": True})
 
-    def _converse(self, server: AppServer, prompt: str) -> None:
+    def _run_turn(self, server: AppServer, prompt: str) -> None:
         """Sends the prompt in a new conversation, and waits for the turn to end."""
         thread = server.call("thread/start", {"cwd": str(self.project)})["thread"]
         server.call("turn/start", {"threadId": thread["id"], "input": [{"type": "text", "text": prompt}]})
@@ -137,7 +137,7 @@ class RunningCodex(CommandHost):
             lambda message: message.get("method") == "turn/completed" or len(self.model.requests) > MAX_TURNS
         )
 
-    def _root(self, plugin: Plugin) -> Path:
+    def _install_folder(self, plugin: Plugin) -> Path:
         """Returns the folder in which the plugin is installed: cache/MARKET/NAME/VERSION."""
         cache = self.home / ".codex/plugins/cache"
         for folder in cache.glob("*/*/*"):
@@ -161,14 +161,14 @@ class RunningCodex(CommandHost):
             hook = command_hooks.get(run["displayOrder"])
             if hook is None or run["status"] not in ("failed", "blocked"):
                 continue
-            said = " ".join(entry["text"] for entry in run["entries"])
+            message = " ".join(entry["text"] for entry in run["entries"])
             launch = Launch(["bash", "-c", hook["command"]], variables)
-            failed.append(Failed("hook", _event(hook), said, launch, has_blocked=run["status"] == "blocked"))
+            failed.append(Failed("hook", _event_name(hook), message, launch, has_blocked=run["status"] == "blocked"))
         return failed
 
     def _failed_servers(self, statuses: list[Json]) -> list[Failed]:
         """Returns the servers that did not connect, each with the way to start it again."""
-        unconnected = [status for status in statuses if not status.get("serverInfo")]
+        unconnected = [status for status in statuses if not status.get("serverInfo")]  # sent on connecting
         if not unconnected:
             return []
         finished = self.manage("mcp", "list", "--json")
@@ -184,12 +184,12 @@ class RunningCodex(CommandHost):
         return failed
 
 
-def _own(items: list[Json], plugin: Plugin) -> list[Json]:
+def _of_plugin(items: list[Json], plugin: Plugin) -> list[Json]:
     return [item for item in items if marketplace.plugin_name(item.get("pluginId") or "") == plugin.name]
 
 
-def _event(hook: Json) -> str:
-    """As a hooks file spells it: `PostToolUse` for `postToolUse`."""
+def _event_name(hook: Json) -> str:
+    """Returns the hook's event as hooks.json spells it: `PostToolUse`, where Codex says `postToolUse`."""
     name: str = hook["eventName"]
     return name[0].upper() + name[1:]
 

@@ -10,7 +10,7 @@ from plugfam.hosts.codex.parts import AGENT_PLUGINS_PARTS, PARTS
 
 def add(root: Path, variables: Mapping[str, str]) -> None:
     """Rewrites the plugin's files in `root`, so that the `env` of each MCP server has the variables."""
-    server_files = [root / PARTS.servers.file, root / AGENT_PLUGINS_PARTS.servers.file]
+    server_files = [root / PARTS.servers.file, root / AGENT_PLUGINS_PARTS.servers.file]  # .mcp.json and mcp.json
     for name in PARTS.manifests:
         manifest = _read(root / name)
         servers = manifest.get("mcpServers")  # either the path of a file of servers, or the servers themselves

@@ -27,7 +27,7 @@ class Gemini(CommandLineHost):
         # A marketplace's entry or another manifest shows that the folder is something else.
         if package.listings or package.has(package.manifest_path):
             return False
-        # No other host knows this variable.
+        # Its hooks still give it away, since no other host knows this variable.
         return package.has(PLUGIN_HOOKS_FILE) and b"${extensionPath}" in package.searchable(PLUGIN_HOOKS_FILE)
 
     def starter(self, plugin: NewPlugin) -> Starter:

@@ -9,7 +9,17 @@ from typing import Any
 
 from plugfam.hosts.gemini import HOST
 from plugfam.live import download
-from plugfam.live.command_host import MAX_TURNS, Call, CommandHost, Failed, Finished, Launch, MixedUpError, Plugin, Seen
+from plugfam.live.command_host import (
+    MAX_TURNS,
+    Call,
+    CommandHost,
+    Failed,
+    Finished,
+    Launch,
+    Plugin,
+    Seen,
+    UnknownCulpritError,
+)
 from plugfam.live.errors import HostError
 from plugfam.readers.regex import Regex
 from plugfam.workspace import git
@@ -42,7 +52,7 @@ class RunningGemini(CommandHost):
             "model": {"name": "gemini-2.5-flash", "maxSessionTurns": MAX_TURNS},
         }
         self.write_in_home(".gemini/settings.json", json.dumps({**own_settings, **settings}))
-        # It takes variables from the first .env at or above the project, which must not be the user's.
+        # Gemini CLI reads the nearest .env at or above the project. This empty one hides any .env of the user's.
         (self.project.parent / ".env").touch()
         self.environment |= {
             "GOOGLE_GEMINI_BASE_URL": self.model.url,
@@ -66,9 +76,9 @@ class RunningGemini(CommandHost):
         return refusals
 
     def _send(self, prompt: str) -> str:
-        return self._prompt(prompt).output
+        return self._run_turn(prompt).output
 
-    def _prompt(self, prompt: str) -> Finished:
+    def _run_turn(self, prompt: str) -> Finished:
         return self.run("--prompt", prompt, "--yolo")
 
     def survey(self, plugins: Sequence[Plugin], prompt: str) -> dict[str, Seen]:
@@ -78,7 +88,7 @@ class RunningGemini(CommandHost):
         complaints, bracket, rest = f"\n{listed.output}".partition("\n[\n")
         extensions = {extension["name"]: extension for extension in self.parse(bracket + rest, listed)}
         connected = self._connected_servers(extensions)
-        finished = self._prompt(prompt)
+        finished = self._run_turn(prompt)
         has_started = self.model.requests or _FAILED_HOOKS.search(finished.stderr)  # Hooks run only in a session.
         if finished.status and not has_started:
             raise HostError(f"{self.label} did not start a session (exit status {finished.status}): {finished.stderr}")
@@ -90,7 +100,7 @@ class RunningGemini(CommandHost):
             extension = extensions[plugin.name]
             servers = extension.get("mcpServers") or {}
             observed = Seen()
-            observed.listing = {
+            observed.loaded_names = {
                 "skill": [skill["name"] for skill in extension.get("skills") or []],
                 "agent": [agent["name"] for agent in extension.get("agents") or []],
                 "hook": [event for event, _hook in _hooks(extension)],
@@ -108,13 +118,13 @@ class RunningGemini(CommandHost):
 
     def _connected_servers(self, extensions: dict[str, Json]) -> set[tuple[str, str]]:
         """Returns the extension's name and the server's name for each server that connects."""
-        if not any(extension.get("mcpServers") for extension in extensions.values()):
+        if not any(extension.get("mcpServers") for extension in extensions.values()):  # Save starting the host.
             return set()
         listed = self.run("mcp", "list").output
         return {(server["extension"], server["name"]) for server in _CONNECTED_SERVER.finditer(listed)}
 
     def _server_launch(self, server: Json) -> Launch | None:
-        if "command" not in server:
+        if "command" not in server:  # It is reached by a URL.
             return None
         command = [str(word) for word in [server["command"], *server.get("args", [])]]
         environment = {name: str(value) for name, value in server.get("env", {}).items()}
@@ -123,8 +133,8 @@ class RunningGemini(CommandHost):
     def _note_failed_hooks(self, seen: dict[str, Seen], extensions: dict[str, Json], log: str) -> None:
         """Adds each hook that the log reports as failed to its extension.
 
-        The log names no extension, only a label: the hook's `name`, or else its command. So this raises MixedUpError if
-        two extensions have a hook with that label.
+        The log names no extension, only a label: the hook's `name`, or else its command. If two extensions have a
+        hook with that label, this raises UnknownCulpritError.
         """
         variables = dict.fromkeys(["GEMINI_PROJECT_DIR", "GEMINI_CWD", "CLAUDE_PROJECT_DIR"], str(self.project))
         for failure in _FAILED_HOOKS.finditer(log):
@@ -138,7 +148,7 @@ class RunningGemini(CommandHost):
                         continue
                     first_owner = owners_by_label.setdefault(label, name)
                     if first_owner != name:
-                        raise MixedUpError(f"two extensions have the hook `{label}`")
+                        raise UnknownCulpritError(f"two extensions have the hook `{label}`")
                     launch = Launch(["bash", "-c", hook["command"]], variables)
                     observed.failed.append(Failed("hook", event, f"`{label}` failed or timed out", launch))
 

@@ -42,7 +42,8 @@ class OpenCode(Host):
         is_subfolder_without_manifest = not package.has(package.manifest_path) and not is_repository_root
         if package.manifest_path in DENO_MANIFESTS or is_subfolder_without_manifest:
             # With no package.json, only the code can tell. A folder that a marketplace lists is another host's plugin.
-            return not package.listings and _entry_imports_sdk(package)
+            is_in_marketplace = bool(package.listings)
+            return not is_in_marketplace and _entry_imports_sdk(package)
         if package.manifest_path != self.manifest:  # such as Agent Zero's plugin.yaml
             return False
         # Code that plugins share depends on OpenCode's SDK too, but is no plugin.
@@ -68,9 +69,9 @@ class OpenCode(Host):
         """Returns the tools that the package offers as files in .opencode/tool/ or .opencode/tools/, if any."""
         folders = [folder for folder in (".opencode/tool", ".opencode/tools") if package.has_folder(folder)]
         shipped = package.manifest["files"]
-        is_left_out = shipped and not any(".opencode" in entry.text for entry in shipped)
-        # Beside src/, or left out of `files`, such files are the author's tools for working on the package.
-        if not folders or package.has_folder("src") or is_left_out:
+        is_not_shipped = shipped and not any(".opencode" in entry.text for entry in shipped)
+        # If the package has a src/ folder, or does not ship these files, they are its author's development tools.
+        if not folders or package.has_folder("src") or is_not_shipped:
             return None
         from plugfam.hosts.opencode.tool_files import read_tool_files
 
@@ -138,7 +139,7 @@ def _is_only_a_program(package: Package) -> bool:
 
 
 def _entry_imports_sdk(package: Package) -> bool:
-    """Whether the entry file names OpenCode's SDK. That shows a plugin which has no package.json to declare it."""
+    """Whether the package's entry file mentions OpenCode's SDK, `@opencode/plugin` or `@opencode-ai/plugin`."""
     exports = package.manifest["exports"]
     stated_entry = exports["."].text or exports.text or "mod.ts"  # mod.ts is Deno's customary entry
     for path in (stated_entry, *_DEFAULT_ENTRIES):

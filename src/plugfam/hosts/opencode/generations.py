@@ -68,9 +68,9 @@ def generations(package: Package) -> set[int]:
     in_range = set()
     for floor, ceiling in hosts.bounds(_range_in_manifest(package).text):
         for generation in SDKS:
-            starts_before_next = versions.numbers(floor) < (generation + 1, 0, 0)
-            ends_after_start = versions.numbers(ceiling) > (generation, 0, 0)
-            if starts_before_next and ends_after_start:
+            starts_before_next_major = versions.numbers(floor) < (generation + 1, 0, 0)
+            ends_after_this_major_starts = versions.numbers(ceiling) > (generation, 0, 0)
+            if starts_before_next_major and ends_after_this_major_starts:
                 in_range.add(generation)
     if in_range:
         return in_range

@@ -16,7 +16,7 @@ _VERSION_OR_SUFFIX = Regex(r"-v\d.*|\.git$")  # the end of `search-v1.2.0` or of
 
 @once
 def example_options(package: Package) -> list[Node]:
-    """Each option that an example gives to this plugin, in either generation's form."""
+    """Returns each option that an example of opencode.json gives to this plugin."""
     found: list[Node] = []
     for text in _example_texts(package):
         try:
@@ -36,7 +36,7 @@ def _example_texts(package: Package) -> list[Text]:
     """The files in examples/, and the code blocks of the docs that have options."""
     texts: list[Text] = [package.text(path) for path in package.paths("examples") if _EXAMPLE_FILE.search(path)]
     for document in user_docs(package):
-        if _HAS_OPTIONS.search(document.source.data):  # saves parsing the others
+        if _HAS_OPTIONS.search(document.source.data):  # for speed: other docs need not be parsed
             texts += [block.content for block in document.code_blocks if _HAS_OPTIONS.search(block.content.data)]
     return texts
 

@@ -42,20 +42,20 @@ class Probe:
         is_active = self._load()
         if is_active:
             self._note_tools()
-        if is_active and self._host.generation > 1:  # OpenCode 1 shows nothing more.
+        if is_active and self._host.generation > 1:  # OpenCode 1 has no RPCs, and is asked nothing more.
             self._note_skills_and_commands()
-            # Two steps read the package's files. A file that cannot be parsed is reported by the rule that needs it.
+            # A file of the package that cannot be parsed is reported later, by the rule that needs it.
             with suppress(Unreadable):
                 self._use_id_from_package()
             self._note_rpcs()
             with suppress(Unreadable):
-                self._note_rules_at_each_access()
+                self._note_rules_at_each_access_value()
         self._project.close()
 
     def _load(self) -> bool:
         """Waits for the plugin to load, and returns whether it is active. If not, records why in the visit."""
         state = self._project.plugin_state()
-        self._visit.id = self._visit.id or state.id or ""  # A reload keeps the id that is recorded already.
+        self._visit.id = self._visit.id or state.id or ""  # A second load keeps the id from the first.
         if state.status == "active":
             return True
         cause = one_line(self._without_scratch_paths(state.error or ""))
@@ -69,10 +69,12 @@ class Probe:
         """Records the tools that the host has because of the plugin."""
         with suppress(RpcError, ApiError):  # Some versions of OpenCode cannot list their tools.
             built_in = _tools_without_plugin(self._host)
-            in_source = self._package.surface.tools
+            defined_by_package = self._package.surface.tools
             names = tool_list.names(self._project, self._host.generation)
             # A plugin may replace a built-in tool, so such a name counts if the package defines it too.
-            self._visit.listing["tool"] = [name for name in names if name in in_source or name not in built_in]
+            self._visit.loaded_names["tool"] = [
+                name for name in names if name in defined_by_package or name not in built_in
+            ]
 
     def _note_skills_and_commands(self) -> None:
         names = []
@@ -80,8 +82,8 @@ class Probe:
             if not str(skill.get("path")).startswith("/builtin/"):
                 # A skill's id and its name may differ, and either may be what the package calls it.
                 names += [str(skill[key]) for key in ("id", "name") if key in skill]
-        self._visit.listing["skill"] = names
-        self._visit.listing["command"] = [command["name"] for command in self._project.get("/api/command")["data"]]
+        self._visit.loaded_names["skill"] = names
+        self._visit.loaded_names["command"] = [command["name"] for command in self._project.get("/api/command")["data"]]
 
     def _use_id_from_package(self) -> None:
         """Replaces the host's id for the plugin with the id in the package, under which its docs call the RPCs."""
@@ -96,19 +98,19 @@ class Probe:
         """
         visit = self._visit
         visit.status = self._call(visit.id, "status")
-        visit.methods = _methods_by_name(self._call(visit.tools_id, "describe"))
+        visit.methods = _methods_by_name(self._call(visit.tools_rpc_id, "describe"))
         if visit.methods is None:
             no_list = RpcFailure("no method list", "it needs `methods`, each with a `name`")
             visit.rpc_failures.setdefault("describe", no_list)  # If the call itself failed, that cause stays.
             return
-        reads = {}
+        read_only_methods = {}
         for name, method in visit.methods.items():
             # The name goes into a URL, where `../session` would reach another route of the host.
-            is_safe_to_call = _is_read(self._package, name, method) and _SAFE_IN_A_PATH.fullmatch(name)
+            is_safe_to_call = _is_read_only(self._package, name, method) and _SAFE_IN_A_PATH.fullmatch(name)
             if is_safe_to_call:
-                reads[name] = method
-        visit.envelope_trials += trials.try_envelopes(self._project, visit.tools_id, reads)
-        visit.permission_trials += trials.try_permissions(self._project, visit.tools_id, reads)
+                read_only_methods[name] = method
+        visit.envelope_trials += trials.try_envelopes(self._project, visit.tools_rpc_id, read_only_methods)
+        visit.permission_trials += trials.try_permissions(self._project, visit.tools_rpc_id, read_only_methods)
 
     def _call(self, rpc_id: str, method: str) -> Any:
         """Returns the method's answer to an empty input. If the call fails, records why and returns None."""
@@ -123,7 +125,7 @@ class Probe:
             return None
         return json.loads(self._without_scratch_paths(json.dumps(answer)))
 
-    def _note_rules_at_each_access(self) -> None:
+    def _note_rules_at_each_access_value(self) -> None:
         """Records the permission rules that the plugin adds at each value of its `access` option, such as "read-only".
 
         A plugin reads its options when it loads, so each further value needs a new project.
@@ -148,7 +150,7 @@ class Probe:
         # The rules are counted, since a plugin may add a second copy of a rule that the host has already.
         hosts_own = Counter(_rules_without_plugin(self._host))
         added = []
-        for rule in _build_agents_rules(self._project):
+        for rule in _rules_of_default_agent(self._project):
             if hosts_own[rule]:
                 hosts_own[rule] -= 1
             else:
@@ -176,7 +178,7 @@ def _methods_by_name(described: object) -> dict[str, dict[str, Any]] | None:
     return methods
 
 
-def _is_read(package: Package, name: str, described: Mapping[str, Any]) -> bool:
+def _is_read_only(package: Package, name: str, described: Mapping[str, Any]) -> bool:
     """Whether the method is known to change nothing: some source says so, and no source says otherwise.
 
     The sources are the method's entry in `describe`, and the `capabilities` and `jelly` sections of package.json.
@@ -193,7 +195,7 @@ def _is_read(package: Package, name: str, described: Mapping[str, Any]) -> bool:
 def _access_values(package: Package) -> list[str]:
     """Returns the values of the plugin's `access` option, the default first. Empty if it has no such option."""
     values = [block.access for block in default_blocks(package)]  # those for which the docs print permission rules
-    # The standard values are "all", "ask-changes" and "read-only". Only the second is no everyday phrase.
+    # The standard values are "all", "ask-changes" and "read-only". Search only for the one that is no everyday phrase.
     docs_name_standard_values = any(doc.source.has(b"ask-changes") for doc in package.docs)
     if access.setting(package) or docs_name_standard_values:
         values += access.EFFECTS.keys()
@@ -212,10 +214,10 @@ def _tools_without_plugin(host: RunningOpenCode) -> list[str]:
 def _rules_without_plugin(host: RunningOpenCode) -> list[PermissionRule]:
     project = host.project(plugin=None)
     project.plugin_state()  # Waits for the built-in plugins.
-    return _build_agents_rules(project)
+    return _rules_of_default_agent(project)
 
 
-def _build_agents_rules(project: Project) -> list[PermissionRule]:
+def _rules_of_default_agent(project: Project) -> list[PermissionRule]:
     """Returns the permission rules of OpenCode's default agent, which is called "build"."""
     rules = []
     for agent in project.get("/api/agent")["data"]:

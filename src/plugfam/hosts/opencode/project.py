@@ -86,21 +86,21 @@ class Project(ABC):
         return self._server.post_and_leave(path, body, self._headers)
 
     def call_tool(self, name: str, args: Mapping[str, Any], session: str | None = None) -> ToolResult:
-        """Have the model call a tool, in a new session by default, and wait for the turn's end or for an ask."""
+        """Have the model call a tool, in a new session by default, and wait until the turn ends or prompts."""
         session = session or self.session()
         call_id = self._model.script(name, args)
         self._prompt(session, call_id)
-        result = self._finish(session, call_id)
+        result = self._wait_for_result(session, call_id)
         if result.error and result.error.startswith("No tool named"):
             return replace(result, error=result.error + self._code_mode_hint(name))
         return result
 
     def reply(self, pending: ToolResult, decision: Decision) -> ToolResult:
-        """Answer a pending ask as the user would, and wait as `call_tool` does."""
+        """Answer a pending permission prompt as the user would, and wait as `call_tool` does."""
         if pending.ask is None:
             raise ValueError(f"no ask is pending: {pending}")
         self.answer(pending.session, pending.ask["id"], decision)
-        return self._finish(pending.session, pending.call_id)
+        return self._wait_for_result(pending.session, pending.call_id)
 
     def _code_mode_hint(self, tool: str) -> str:
         """Returns a hint for a "No tool named" error, or "" if the tool really does not exist.
@@ -117,7 +117,7 @@ class Project(ABC):
                 return f" {why}, so a model reaches it only through `execute`: {call}"
         return ""
 
-    def _finish(self, session: str, call_id: str) -> ToolResult:
+    def _wait_for_result(self, session: str, call_id: str) -> ToolResult:
         """Wait until the turn is over, or until it asks the user."""
 
         def outcome() -> ToolResult | None:
@@ -138,8 +138,8 @@ class Project(ABC):
         return answer
 
     @abstractmethod
-    def config(self, options: Mapping[str, Any] | None, rest: Mapping[str, Any]) -> Json:
-        """An opencode.json that loads the plugin, before any plugins in `rest`."""
+    def config(self, options: Mapping[str, Any] | None, other_config: Mapping[str, Any]) -> Json:
+        """Returns an opencode.json: `other_config`, with our plugin before any that it lists."""
 
     @abstractmethod
     def plugin_state(self) -> PluginState:

@@ -16,12 +16,12 @@ class Project1(Project):
         super().__init__(server, model, path, spec)
         self._witness = witness
 
-    def config(self, options: Mapping[str, Any] | None, rest: Mapping[str, Any]) -> Json:
+    def config(self, options: Mapping[str, Any] | None, other_config: Mapping[str, Any]) -> Json:
         plugins: list[object] = []
-        if self.spec:
+        if self.spec:  # the address of the plugin under test, if the project has one
             plugins.append(self.spec if options is None else [self.spec, options])
-        plugins += rest.get("plugin", [])
-        return {**rest, "plugin": plugins}
+        plugins += other_config.get("plugin", [])
+        return {**other_config, "plugin": plugins}
 
     def plugin_state(self) -> PluginState:
         return self._witness.plugin_state(self.path, self.spec or "", later_session=self.session())
@@ -41,7 +41,7 @@ class Project1(Project):
         self.post(f"/session/{session}/command", {"command": name, "arguments": text})
         texts = []
         for message in self._messages(session)[earlier_count:]:
-            if message["info"]["role"] == "user":
+            if message["info"]["role"] == "user":  # A command's text enters the session as the user's message.
                 texts += [part["text"] for part in message["parts"] if part["type"] == "text"]
         return "\n".join(texts)
 
@@ -77,7 +77,7 @@ class Project1(Project):
         if session in busy_sessions:
             return None
         match self._tool_call(session, call_id):
-            # The tool `invalid` stands in for one that is not on offer, and completes.
+            # A call to an unknown tool is recorded as a completed call of the tool `invalid`.
             case {"state": {"status": "error", "error": error}} | {"tool": "invalid", "state": {"output": error}}:
                 return ToolResult("error", session, call_id, error=error)
             case {"state": {"status": "completed", "output": text, "metadata": metadata}}:

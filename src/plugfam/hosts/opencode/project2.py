@@ -27,21 +27,21 @@ _HOST_FRAME = Regex(r"\n +at .*\$bunfs.*")
 
 
 class Project2(Project):
-    def config(self, options: Mapping[str, Any] | None, rest: Mapping[str, Any]) -> Json:
+    def config(self, options: Mapping[str, Any] | None, other_config: Mapping[str, Any]) -> Json:
         plugins: list[object] = []
-        if self.spec:
+        if self.spec:  # the address of the plugin under test, if the project has one
             entry: Json = {"package": self.spec}
             if options is not None:
                 entry["options"] = options
             plugins.append(entry)
-        plugins += rest.get("plugins", [])
-        return {**rest, "plugins": plugins}
+        plugins += other_config.get("plugins", [])
+        return {**other_config, "plugins": plugins}
 
     def plugin_state(self) -> PluginState:
-        with suppress(RpcError):  # The list fills in stages, but any RPC call waits until all plugins are loaded.
+        with suppress(RpcError):  # No such RPC exists, but any RPC call waits until all plugins have loaded.
             self.rpc("plugfam.wait", "until-loaded")
         for plugin in self.get("/api/plugin")["data"]:
-            if plugin["source"].get("target", "") != self.spec:
+            if plugin["source"].get("target", "") != self.spec:  # not the plugin under test
                 continue
             if plugin["state"]["status"] == "active":
                 return PluginState("active", plugin["id"])

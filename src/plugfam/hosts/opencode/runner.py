@@ -37,7 +37,7 @@ class OpenCodeRunner(Runner):
             if len(allowed) == 1:
                 return allowed[0]
             intervals = hosts.bounds(host_range)  # each `>=A <B` of the range
-            if intervals and not allowed:  # Neither default will do, so take a version that the range itself names.
+            if intervals and not allowed:  # Neither default is in the range, so take the last interval's A.
                 return intervals[-1].floor
         return _DEFAULT_VERSIONS[_newest_generation(package)]
 

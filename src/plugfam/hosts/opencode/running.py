@@ -38,7 +38,7 @@ class RunningOpenCode:
         self.generation = binaries.generation(server.version)
         self.home = sandbox.home
         self._root = sandbox.root
-        self._specs: dict[Path | str, str] = {}  # the Git address of each plugin that was prepared for installing
+        self._git_addresses: dict[Path | str, str] = {}  # of each plugin that was prepared for installing
         # OpenCode 1 does not say whether a plugin loaded, so a small plugin of ours, the witness, watches for that.
         self._witness = Witness(server, self.home) if self.generation == 1 else None
 
@@ -54,7 +54,7 @@ class RunningOpenCode:
         `plugin` is a release tree, which the host installs from Git, or a Git spec. Nothing loads before the
         first request, so the folder can still be prepared.
         """
-        spec = self._spec(plugin) if plugin else None
+        spec = self._git_address(plugin) if plugin else None
         folder = self._new_folder("project")
         project: Project
         if self._witness:  # Only OpenCode 1 has one.
@@ -70,29 +70,29 @@ class RunningOpenCode:
         return project
 
     def environment(self) -> dict[str, str]:
-        """For a process of `binary` that you start yourself, such as the terminal UI: cut off alike, in a new home."""
+        """Returns a new sandboxed environment, for a test that starts `binary` itself, such as for the terminal UI."""
         return home.create_sandbox(self._new_folder("process"), self.version, self.model.url).environment
 
-    def _spec(self, plugin: Path | str) -> str:
+    def _git_address(self, plugin: Path | str) -> str:
         """Returns the Git address, such as `git+file:///tmp/repo`, from which the host can install the plugin offline.
 
         `plugin` is such an address already, or a folder, which is then committed to a scratch repository.
         """
-        if plugin in self._specs:
-            return self._specs[plugin]
+        if plugin in self._git_addresses:
+            return self._git_addresses[plugin]
         if isinstance(plugin, str):
             spec = plugin
             self._fill_npm_cache(spec)
         else:
-            # Each host silently skips some layouts of a local folder that it loads from Git.
+            # Go through Git, as a user does. Given a plain folder, the host silently skips some layouts.
             spec = git.install_spec(plugin, self._new_folder("repository"))
             if runtime_dependencies(plugin):
                 self._fill_npm_cache(spec)
-        self._specs[plugin] = spec
+        self._git_addresses[plugin] = spec
         return spec
 
     def _fill_npm_cache(self, spec: str) -> None:
-        """Download with the user's npm settings, so that the host needs no network and no token."""
+        """Downloads the plugin's dependencies into the host's npm cache, so the host needs no network or token."""
         scratch = self._new_folder("install")
         try:
             npm.install("install", "--prefix", scratch, "--cache", self.home / ".npm", spec, cwd=scratch)

@@ -57,7 +57,7 @@ class Server:
 
     @contextmanager
     def post_and_leave(self, path: str, body: object, headers: Mapping[str, str]) -> Iterator[None]:
-        """Post, and hang up when the block ends. httpx cannot send without waiting for the answer."""
+        """Sends a POST without reading the answer, and hangs up when the block ends. httpx alone cannot do that."""
         request = self._client.build_request("POST", path, json=body, headers=headers)
         auth = self._client.auth or httpx.Auth()
         request = next(auth.auth_flow(request))  # This adds the password's header.
@@ -104,7 +104,7 @@ class Server:
 
 @contextmanager
 def serve(version: str, binary: Path, sandbox: Sandbox, timeout: float) -> Iterator[Server]:
-    """Run `binary` as a server in the sandbox until the block ends. Only a new password opens it."""
+    """Runs `binary` as a server in the sandbox until the block ends. A random password keeps other users out."""
     password = secrets.token_urlsafe()
     passwords = {"OPENCODE_PASSWORD": password, "OPENCODE_SERVER_PASSWORD": password}
     sandbox = sandbox._replace(environment=sandbox.environment | passwords)

@@ -33,66 +33,69 @@ class _Answer(NamedTuple):
     has_prompted: bool = False
 
 
-def try_permissions(project: Project, rpc_id: str, reads: Methods) -> Iterator[Trial]:
+def try_permissions(project: Project, rpc_id: str, read_only_methods: Methods) -> Iterator[Trial]:
     """Calls each read-only method from a session that denies everything, then from one that asks about everything.
 
     The plugin should refuse each call, since a script has no user to ask.
     """
     for effect in ("deny", "ask"):
-        session = _session_with(effect, project, reads)
-        for name, method in reads.items():
+        session = _session_with(effect, project, read_only_methods)
+        for name, method in read_only_methods.items():
             answer = _call(project, rpc_id, name, _correct_envelope(method, session), session)
-            trial = _permission_trial(name, effect, answer)
+            trial = _judge_permission_answer(name, effect, answer)
             yield trial
-            if trial.outcome in ("taken", "prompted"):  # The fault is shown, so run no more of the plugin's methods.
+            if trial.outcome in ("accepted", "prompted"):  # The fault is shown, so run no more of the plugin's methods.
                 break
 
 
-def _permission_trial(name: str, effect: str, answer: _Answer) -> Trial:
+def _judge_permission_answer(name: str, effect: str, answer: _Answer) -> Trial:
+    """Judges the answer to a call that the session's rule, `effect` ("deny" or "ask"), should have stopped."""
     if answer.has_prompted:
         return Trial(name, effect, "prompted")
     if not answer.error_code:
-        return Trial(name, effect, "taken")
+        return Trial(name, effect, "accepted")
     if "PERMISSION_DENIED" in answer.error_code + answer.message:
         return Trial(name, effect, "refused", answer.error_code)
     return Trial(name, effect, "unclear", answer.error_code)
 
 
-def try_envelopes(project: Project, rpc_id: str, reads: Methods) -> Iterator[Trial]:
+def try_envelopes(project: Project, rpc_id: str, read_only_methods: Methods) -> Iterator[Trial]:
     """Calls `describe` and the read-only methods with wrong envelopes, and yields whether each call was refused.
 
     The envelope is the object around a method's input. A correct one is `{"sessionID": "ses_1", "input": {...}}`.
     """
-    session = _session_with("deny", project, reads)  # so that a method which takes the envelope should still not run
+    session = _session_with(
+        "deny", project, read_only_methods
+    )  # so that a method which takes the envelope should still not run
     for case, envelope in _WRONG_DESCRIBES.items():
         answer = _call(project, rpc_id, "describe", envelope, session)
-        yield Trial("describe", case, "refused" if answer.error_code else "taken")
+        yield Trial("describe", case, "refused" if answer.error_code else "accepted")
 
-    usual_answers: dict[str, _Answer] = {}  # each method's answer to a correct envelope
+    answers_if_correct: dict[str, _Answer] = {}  # by method
     for case, changes in _WRONG_ENVELOPES.items():
-        for name, method in reads.items():
+        for name, method in read_only_methods.items():
             correct = _correct_envelope(method, session)
             wrong = {key: value for key, value in (correct | changes).items() if value is not None}
             answer = _call(project, rpc_id, name, wrong, session)
             # An error is due to the envelope only if a correct envelope gets another answer.
-            if answer.error_code and name not in usual_answers:
-                usual_answers[name] = _call(project, rpc_id, name, correct, session)
-            trial = _envelope_trial(name, case, answer, usual_answers.get(name))
+            if answer.error_code and name not in answers_if_correct:
+                answers_if_correct[name] = _call(project, rpc_id, name, correct, session)
+            trial = _judge_envelope_answer(name, case, answer, answers_if_correct.get(name))
             yield trial
-            if trial.outcome == "taken":  # The fault is shown, so run no more of the plugin's methods.
+            if trial.outcome == "accepted":  # The fault is shown, so run no more of the plugin's methods.
                 break
 
 
-def _envelope_trial(name: str, case: str, answer: _Answer, usual_answer: _Answer | None) -> Trial:
+def _judge_envelope_answer(name: str, case: str, answer: _Answer, answer_if_correct: _Answer | None) -> Trial:
     """Judges the `answer` to a malformed call, such as one with no `sessionID`, by the answer to a well-formed call.
 
-    If both get the same error, such as "permission denied", the plugin missed the fault: the call was "taken".
+    If both get the same error, such as "permission denied", the plugin missed the fault: the call was "accepted".
     """
-    if answer.error_code and answer != usual_answer:
+    if answer.error_code and answer != answer_if_correct:
         return Trial(name, case, "refused")
-    if answer.error_code == "rpc.invalid_input":  # Our made-up input is refused too, so this shows nothing.
+    if answer.error_code == "rpc.invalid_input":  # The well-formed call was invalid too, so this shows nothing.
         return Trial(name, case, "unclear", answer.error_code)
-    return Trial(name, case, "taken", answer.error_code)
+    return Trial(name, case, "accepted", answer.error_code)
 
 
 def sample(schema: Any, depth: int = 0) -> Any:
@@ -122,13 +125,13 @@ def _correct_envelope(method: Mapping[str, Any], session: str) -> Json:
     return {"sessionID": session, "input": sample(method.get("input"))}
 
 
-def _session_with(effect: str, project: Project, reads: Methods) -> str:
+def _session_with(effect: str, project: Project, read_only_methods: Methods) -> str:
     """Creates a session whose permission rules say `effect` ("deny" or "ask") to everything, and returns its id.
 
-    It has one rule for `*`, and one for the action of each method in `reads`, such as `acme_list`.
+    It has one rule for `*`, and one for the action of each method in `read_only_methods`, such as `acme_list`.
     """
     actions = ["*"]
-    for method in reads.values():
+    for method in read_only_methods.values():
         action = method.get("action")
         if action and str(action) not in actions:
             actions.append(str(action))
@@ -144,7 +147,7 @@ def _call(project: Project, rpc_id: str, method: str, envelope: object, session:
     while not wait([call], timeout=_PROMPT_POLL_SECONDS).done:
         for ask in project.asks(session):
             has_prompted = True
-            with suppress(ApiError):  # Rejecting one rejects the session's others.
+            with suppress(ApiError):  # The prompt may be gone: rejecting one rejects the session's others.
                 project.answer(session, ask["id"], "reject")
     try:
         call.result()

@@ -35,7 +35,7 @@ class Witness:
         plugins = home / ".config" / "opencode" / "plugins"
         plugins.mkdir()
         (plugins / "plugfam-witness.js").write_text(_PLUGIN, encoding="utf-8")
-        next(self._events)  # The greeting: from here on, no event is lost.
+        next(self._events)  # Wait for the stream's first line. From here on, no event is lost.
 
     def plugin_state(self, project: Path, spec: str, later_session: str) -> PluginState:
         """Returns whether the plugin at the Git address `spec` is active, has failed or is missing in the project.
