@@ -408,6 +408,13 @@ def test_a_section_with_an_index_signature_takes_any_key(tmp_path, more, expecte
     assert found(tmp_path, plugin(SOURCES["type and defaults"], "boolean", f"boolean{more}", readme)) == expected
 
 
+@pytest.mark.parametrize(("cache", "expected"), [("...load()", []), ("size: 1", [("unknown", "cache.enabled")])])
+def test_a_section_that_is_spread_from_a_call_may_have_any_key(tmp_path, cache, expected):
+    source = f'const DEFAULT_CONFIG = {{ workers: 4, mode: "fast", cache: {{ {cache} }} }}'
+    findings = found(tmp_path, plugin({"src/config.ts": source}))
+    assert [finding for finding in findings if finding[0] == "unknown"] == expected
+
+
 def test_a_key_in_a_yaml_sample_is_reported_on_its_line(tmp_path):
     files = plugin(SOURCES["zod"], readme=sample("workers: 4\nmode: fast\nthreads: 2", "yaml"))
     (finding,) = check(tmp_path, files, "options").findings

@@ -111,10 +111,10 @@ def _claims_of(package: Package, listing: Listing) -> Iterator[Claim]:
     section = sections[0] if sections else ""  # the shortest, where several fit equally well
     paths = [_path_of(entry, section, options) for entry in entries]
     # Count the entries that are real options. In a config sample, only the outermost keys are counted.
-    judged = [path for path in paths if listing.form != "sample" or section_of(path) == section]
-    declared_count = sum(path in options for path in judged)
+    counted_paths = [path for path in paths if listing.form != "sample" or section_of(path) == section]
+    declared_count = sum(path in options for path in counted_paths)
     declared_count += sum(_is_renamed_section(entry, options) for entry in entries)
-    is_mostly_declared = declared_count > 0 and declared_count * 2 >= len(judged)
+    is_mostly_declared = declared_count > 0 and declared_count * 2 >= len(counted_paths)
     if not _is_about_options(package, listing, declared_count, is_mostly_declared=is_mostly_declared):
         return
     for entry, path in zip(entries, paths, strict=True):
@@ -134,7 +134,7 @@ def _without_brackets(entry: Entry) -> Entry:
 
 
 def _is_renamed_section(entry: Entry, options: dict[str, Option]) -> bool:
-    """Whether a sample's outermost key is nearly a section's name, and has that section's keys."""
+    """Whether a sample's outermost key misspells a section, as `sever: { port: 80 }` does if `server.port` exists."""
     keys = entry.sample.mapping if entry.sample else {}
     if not keys or entry.key.value in options or "." in entry.key.value:
         return False
@@ -159,7 +159,7 @@ def _path_of(entry: Entry, section: str, options: dict[str, Option]) -> str:
 def _is_about_options(package: Package, listing: Listing, declared_count: int, *, is_mostly_declared: bool) -> bool:
     """Whether the listing is about the plugin's options, and not a tool's arguments or another program's config.
 
-    `declared_count` of its entries are real options. The less its titles say, the more of those it takes.
+    `declared_count` of its entries are real options. A listing with no title such as "Options" needs more of them.
     """
     if listing.form == "sample":
         return is_mostly_declared
@@ -176,7 +176,7 @@ def _is_about_options(package: Package, listing: Listing, declared_count: int, *
 
 
 def _is_table_of_defaults(package: Package, listing: Listing, *, has_declared_key: bool) -> bool:
-    """Whether a Default column and its titles show a table to be about the options, even if few of its rows are."""
+    """Whether the listing is a table of options, going by its Default column and its titles rather than its rows."""
     if listing.form != "table" or not any(entry.default for entry in listing.entries):
         return False
     if not package.host.defaults_file:
@@ -185,7 +185,7 @@ def _is_table_of_defaults(package: Package, listing: Listing, *, has_declared_ke
     if has_declared_key:
         return _has_options_title(listing) or "key" in listing.title
     # No row is an option. The rows may be the fields of the items in an option such as `servers: []`.
-    may_describe_list_items = any(option.takes_any_key for option in declared(package).values())
+    may_describe_list_items = any(option.is_filled_by_user for option in declared(package).values())
     return _has_options_title(listing) and not may_describe_list_items
 
 

@@ -17,11 +17,13 @@ from plugfam.workspace.package import Package, once
 # `src/config.ts`, `src/config/load.ts`, `lib/types.ts` or `index.js`
 _LIKELY_PATH = Regex(r"(?i)config|options|setting|(schema|default|constant|type|index|plugin|server|main)s?\.\w+$")
 _FEW_MODULES = 12  # so few are all read, whatever their names
-# `Options`, `PluginConfig`, `configSchema` or `DEFAULT_OPTIONS`
+# `PluginConfig`, `configSchema` or `DEFAULT_OPTIONS`
 _USUAL_NAME = Regex(r"(?i)(default_?|plugin_?)(options|config|settings)|(plugin)?(options|config)schema")
-_WORKED_OUT = Regex(r"Resolved|Runtime|Internal|Effective|Loaded")  # a `ResolvedConfig` holds more than options
+_NAME_OF_DERIVED_TYPE = Regex(
+    r"Resolved|Runtime|Internal|Effective|Loaded"
+)  # a `ResolvedConfig` holds more than options
 _SCHEMA_FOLDERS = ("assets", "schema", "schemas")
-_FORM_ORDER = ("schema", "defaults", "type", "setting", "fallback")
+_FORMS_BY_TRUST = ("schema", "defaults", "type", "setting", "fallback")
 
 
 @once
@@ -44,8 +46,8 @@ def declared(package: Package) -> dict[str, Option]:
     for name, shape in candidates:
         if shape is not main:
             # What the code merely reads, or a type such as `ResolvedConfig`, may have keys that no user can set.
-            has_only_options = not _is_only_read(shape) and not _WORKED_OUT.search(name)
-            shapes.append(_aligned_with_main(shape, main, adds_keys=has_only_options))
+            has_only_options = not _comes_from_reads(shape) and not _NAME_OF_DERIVED_TYPE.search(name)
+            shapes.append(_moved_under_main(shape, main, adds_keys=has_only_options))
     options = _merged([*shapes, in_settings])
     _add_default_constants(package, options)
     for key, setting in settings.items():
@@ -70,7 +72,7 @@ def _has_free_keys(section: str, options: dict[str, Option]) -> bool:
     if any(declaration.takes_any_key for declaration in options[section].declarations):  # `[name: string]: string`
         return True
     has_own_keys = any(section_of(other) == section for other in options)
-    return options[section].takes_any_key and not has_own_keys
+    return options[section].is_filled_by_user and not has_own_keys
 
 
 def best_sections(keys: Iterable[str], options: Iterable[str]) -> list[str]:
@@ -97,14 +99,14 @@ def _in_defaults_file(package: Package) -> Shape:
 
 
 def _merged(shapes: list[Shape]) -> dict[str, Option]:
-    """Returns an option for each key of the shapes, with its declarations sorted by how much they tell."""
+    """Returns an option for each key of the shapes, with its most reliable declaration, such as a schema, first."""
     options: dict[str, Option] = {}
     for shape in shapes:
         for key, declaration in shape.items():
             options.setdefault(key, Option([])).declarations.append(declaration)
     options.pop("$schema", None)  # that key is for editors, and is no option
     for option in options.values():
-        option.declarations.sort(key=lambda declaration: _FORM_ORDER.index(declaration.form))
+        option.declarations.sort(key=lambda declaration: _FORMS_BY_TRUST.index(declaration.form))
     return options
 
 
@@ -144,6 +146,7 @@ def _candidates(package: Package) -> list[tuple[str, Shape]]:
 
 
 def _schema_files(package: Package) -> list[str]:
+    """Returns files such as config.schema.json, at the package's top or in a folder such as schemas/."""
     paths = list(package.files.names(package.path))
     for folder in _SCHEMA_FOLDERS:
         if folder in paths:
@@ -156,32 +159,32 @@ def _likely_modules(package: Package) -> list[Module]:
     modules = package.program.modules
     if len(modules) <= _FEW_MODULES:
         return modules
-    # Skip the package's own folder, or every file of packages/config-sync would match.
+    # Search only after the package's own path, or every file of packages/config-sync would match.
     start = 0 if package.path == "." else len(package.path)
     return [module for module in modules if _LIKELY_PATH.search(module.source.path, start)]
 
 
 def _likeliest(package: Package, candidates: list[tuple[str, Shape]], settings: Shape) -> Shape:
-    """Returns the shape of which the docs and the settings name the most keys, or else one with a usual name."""
+    """Returns the candidate that is most likely the plugin's options: the one with the most documented keys."""
     if not candidates:  # which spares reading the docs
         return {}
     documented = listed_names(package) | settings.keys()
 
     def score(shape: Shape) -> tuple[bool, int, bool]:
-        """An earlier item outweighs the later ones."""
+        """Returns a sort key. In a tie, a schema or a type beats a shape that was gathered from reads."""
         has_documented_top_key = bool(_top_keys(shape) & documented)
         documented_count = sum(last_step(key) in documented for key in shape)
-        return has_documented_top_key, documented_count, not _is_only_read(shape)
+        return has_documented_top_key, documented_count, not _comes_from_reads(shape)
 
     plausible = [shape for name, shape in candidates if _may_be_the_options(name, shape, documented)]
     if not plausible:
         return {}
     best = max(plausible, key=score)
-    if _is_only_read(best):
+    if _comes_from_reads(best):
         # Reads show only the keys that are used. A schema or a type that has most of the same keys says more.
         read_keys = _top_keys(best)
         for _name, shape in candidates:
-            if not _is_only_read(shape) and len(_top_keys(shape) & read_keys) > len(read_keys) / 2:
+            if not _comes_from_reads(shape) and len(_top_keys(shape) & read_keys) > len(read_keys) / 2:
                 return shape
     return best
 
@@ -199,15 +202,15 @@ def _may_be_the_options(name: str, shape: Shape, documented: set[str]) -> bool:
     return has_usual_name and (documented_count > 0 or not documented)
 
 
-def _aligned_with_main(shape: Shape, main: Shape, *, adds_keys: bool) -> Shape:
-    """Returns the shape's options under the section of `main` that it repeats, or none if it repeats no section.
+def _moved_under_main(shape: Shape, main: Shape, *, adds_keys: bool) -> Shape:
+    """Returns the shape's options with the paths that they have in `main`, or none if the shape is unrelated to it.
 
     A type `ServerConfig { port }` becomes `server.port` if `main` has that. Without `adds_keys`, only the options that
     `main` has too are returned.
     """
     top_keys = _top_keys(shape)
     sections = best_sections(top_keys, main)
-    fits_top_level = "" in sections  # which comes first, and wins a tie with other sections
+    fits_top_level = "" in sections  # the top level sorts first, and wins a tie with other sections
     if len(sections) != 1 and not fits_top_level:
         return {}  # no section fits, or it is unclear which
     section = sections[0]
@@ -217,7 +220,7 @@ def _aligned_with_main(shape: Shape, main: Shape, *, adds_keys: bool) -> Shape:
         return {}  # the shape is mostly about something else
     moved = {in_section(section, key): declaration for key, declaration in shape.items()}
     if not adds_keys:
-        may_be_chance = bool(section) and shared_count == 1
+        may_be_chance = bool(section) and shared_count == 1  # a lone key such as `enabled` fits many a section
         return {} if may_be_chance else {key: moved[key] for key in moved if key in main}
     # Adding options takes more evidence: the shape must repeat a third of the section, or after a tie all of it.
     needed_count = len(section_keys) if len(sections) > 1 else len(section_keys) / 3
@@ -232,6 +235,6 @@ def _has_form(shape: Shape, form: str) -> bool:
     return any(declaration.form == form for declaration in shape.values())
 
 
-def _is_only_read(shape: Shape) -> bool:
-    """Whether the shape comes from reads such as `options.retries ?? 3`, and not from a declaration."""
+def _comes_from_reads(shape: Shape) -> bool:
+    """Whether the shape was gathered from uses such as `options.retries ?? 3`, and not from a declaration."""
     return _has_form(shape, "fallback")

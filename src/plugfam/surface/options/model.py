@@ -3,10 +3,11 @@
 from typing import Literal, NamedTuple
 
 from plugfam.model import Span
-from plugfam.readers.data import UNKNOWN, UNKNOWN_KEYS, Node, Positions
+from plugfam.readers.data import UNKNOWN, Node, Positions
 
 # A "schema" refuses or drops any other key. A "fallback" is the 5 of `options.retries ?? 5`.
 Form = Literal["schema", "defaults", "type", "setting", "fallback"]
+_ABSENT_KEY = -1  # no list or mapping has it
 
 
 class Declaration(NamedTuple):
@@ -36,18 +37,18 @@ class Option(NamedTuple):
 
     @property
     def defaults(self) -> list[Node]:
-        """Each default that is declared. Fallbacks count only where there is no other."""
+        """Returns each declared default. The 5 of `options.retries ?? 5` counts only if no other place has one."""
         stated = [declaration for declaration in self.declarations if declaration.default is not None]
         firm = [declaration for declaration in stated if declaration.form != "fallback"]
         return [declaration.default for declaration in firm or stated if declaration.default is not None]
 
     @property
     def default(self) -> Node:
-        """Its first default that can be told without running the code, or a false node where there is none."""
+        """Returns the first default that is known without running the code, or else a missing node, which is false."""
         for default in self.defaults:
             if is_known(default.value):
                 return default
-        return self.declarations[0].place[UNKNOWN_KEYS]  # a missing key gives a false node that still has a place
+        return self.declarations[0].place[_ABSENT_KEY]  # unlike None, this has a span for a finding to point at
 
     @property
     def choices(self) -> tuple[Node, ...]:
@@ -57,8 +58,8 @@ class Option(NamedTuple):
         return ()
 
     @property
-    def takes_any_key(self) -> bool:
-        """True for a list or an empty section, which the user fills."""
+    def is_filled_by_user(self) -> bool:
+        """Whether the default is a list, an empty section, null or missing, and so shows none of the keys inside."""
         return isinstance(self.default.value, list) or self.default.value in ({}, None)
 
     @property
