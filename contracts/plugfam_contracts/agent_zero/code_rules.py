@@ -106,7 +106,7 @@ def _misspelt_hook(package: Package, name: str, defined: Collection[str]) -> str
     if name.startswith("_"):
         return None
     meant = closest(name, HOOK_ARGUMENTS, _HOOK_NAME_SIMILARITY)
-    if not meant or meant in defined:
+    if not meant or meant in defined:  # beside the real hook, a function with a similar name is a helper
         return None
     mentioning = python.matching(package, re.escape(name.encode()))
     mention_count = sum(script.source.data.count(name.encode()) for script in mentioning)
@@ -142,8 +142,8 @@ def _returns_a_value(function: Function) -> bool:
 def retired(package: Package) -> Verdicts:
     """The plugin uses a name that Agent Zero dropped in March 2026.
 
-    `python.helpers` and its siblings lost their first step, and a settings page binds to `config`, no longer to
-    `$store.pluginSettings`. An import inside a `try` is left alone.
+    `python.helpers`, `python.tools` and `python.api` are now `helpers`, `tools` and `api`. A settings page now binds to
+    `config`, and not to `$store.pluginSettings`. An import inside a `try` is left alone.
     """
     if not package.has_folder("python"):  # with one, `python.…` may be the plugin's own package
         yield from _retired_imports(package)

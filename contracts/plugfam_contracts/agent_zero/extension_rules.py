@@ -67,7 +67,7 @@ def unknown_point(package: Package) -> Verdicts:
     one_file_by_point = {_point_of(path): path for path in _extension_files(package)}
     for point, path in one_file_by_point.items():
         if point is None or point == _FUNCTIONS:
-            continue
+            continue  # `misplaced-extension` reports a file with no point, and `_functions/` may name any function
         if point in EXTENSION_POINTS or _defines_point(package, point):
             yield AGREES
         else:
@@ -120,7 +120,7 @@ def _check_extension(script: PythonFile, point: str) -> Problem | None:
 def _check_no_stray_execute(script: PythonFile, methods: list[Function]) -> Problem | None:
     """Checks that a file with no subclass, which is fine as a helper, has no `execute` that would never run."""
     stray = scripts.functions(script.tree).get("execute")
-    if not stray and methods:
+    if not stray and methods:  # `execute` is a method of a class that extends nothing
         stray = methods[0]
     if not stray:
         return AGREES

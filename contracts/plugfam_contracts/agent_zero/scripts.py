@@ -42,7 +42,7 @@ def name_span(script: PythonFile, definition: Function | ast.ClassDef) -> Span:
 
 
 def imports(script: PythonFile) -> Iterator[Fact[str]]:
-    """Yields the dotted name of each import, but for those in a `try`, which may be meant for another host version."""
+    """Yields the dotted name of each import. Those in a `try` are skipped: they may be for another host version."""
     pending: deque[ast.AST] = deque([script.tree])
     while pending:
         node = pending.popleft()

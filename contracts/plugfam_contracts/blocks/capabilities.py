@@ -48,7 +48,7 @@ def _check_block(manifest: Node, page: Markdown, part: str, block: Span) -> Prob
         else:
             continue  # this generator leaves such items out altogether
         found += changes(written, expected)
-    if part == "capabilities" and "bus events" in block.text.lower():
+    if part == "capabilities" and "bus events" in block.text.lower():  # these are named in text, and in no table
         found += _changed_events(manifest, block)
     if not found:
         return AGREES

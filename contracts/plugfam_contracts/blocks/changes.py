@@ -20,7 +20,7 @@ def rows_of(table: Table) -> Rows:
 
 
 def changes(written: Rows, expected: Rows) -> list[str]:
-    """Returns a clause for each difference, such as "`get` is missing". A column that only one has is not compared."""
+    """Returns a phrase for each difference, such as "`get` is missing". Only columns in both tables are compared."""
     found = [f"`{name}` is gone" for name in written if name not in expected]
     for name, cells in expected.items():
         if name not in written:
@@ -28,7 +28,7 @@ def changes(written: Rows, expected: Rows) -> list[str]:
             continue
         for title, cell in cells.items():
             old_cell = written[name].get(title, cell)
-            if sorted(_WORD.findall(old_cell)) != sorted(_WORD.findall(cell)):
+            if sorted(_WORD.findall(old_cell)) != sorted(_WORD.findall(cell)):  # markup and order may differ
                 found.append(f'"{title}" of `{name}` is now {_shown(cell)}, not {_shown(old_cell)}')
     return found
 

@@ -58,8 +58,8 @@ def malformed(package: Package) -> Verdicts:
 def stale(package: Package) -> Verdicts:
     """A generated block is not what the plugin's source and manifest give today.
 
-    The fix renews it, and fills an empty one. In a table it keeps the columns that you have added, row by row. It
-    leaves the block to you where that has text of yours outside the table, or where a rule would become less strict.
+    The fix rewrites the block, or fills an empty one, and keeps any columns that you have added to its table. There is
+    no fix if the block has other text of yours, or if it lists permissions and one would loosen, as `deny` to `ask`.
     """
     for page in _pages(package):
         blocks, _ = _pair_markers(page)
@@ -108,7 +108,7 @@ def _check_block(package: Package, block: Block) -> Problem | Unread | None:
 
 
 def _changed_rows(block: Block, rendered: Table | str) -> list[str]:
-    """Returns a clause for each row that differs, or none if the block or its new content is no table."""
+    """Returns a phrase such as "`get` is missing" for each difference, or none if the block is no table."""
     tables = [table for table in block.page.tables if block.content.holds(table.span)]
     if not tables or not isinstance(rendered, Table):
         return []
@@ -165,7 +165,7 @@ def _has_own_text(block: Block, rendered: Table | str) -> bool:
 def _can_renew_rules(package: Package, block: Block) -> bool:
     """Whether --fix may rewrite the block's permission rules.
 
-    It may not if a rule would get less strict, or if one names resources, which only the plugin's code knows.
+    It may not if a tool would go from `deny` to `ask`, say, or if a rule is limited to some resources.
     """
     code_blocks = [code for code in block.page.code_blocks if block.content.holds(code.span)]
     if not code_blocks:  # the block has no rules yet, so none can be lost

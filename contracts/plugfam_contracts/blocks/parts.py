@@ -31,7 +31,7 @@ class Table(NamedTuple):
 
 
 def _options(package: Package, _page: Markdown) -> Table:
-    """Returns the table of options, or raises if two places give one different defaults: either may be right."""
+    """Returns the table of options. Raises if an option has two different defaults, since either may be right."""
     rows = []
     for option in _require_complete(package.surface.options, "options"):
         defaults = [default.value for default in declared(package)[option.name].defaults if is_known(default.value)]
@@ -84,7 +84,7 @@ def default_rules(package: Package) -> list[PermissionRule]:
         raise CannotRender("the manifest declares no `access` setting, or no prefix of its tools")
     tools = _undisputed_tools(package)
     if len(classed_tools(package)) < len(tools):
-        raise CannotRender("a tool has no class")
+        raise CannotRender("a tool has no class")  # so it is not known whether that tool reads or writes
     level = access.default(package)
     rules = [PermissionRule(f"{jelly.prefix(package)}*", "*", access.EFFECTS[level])]
     for tool in sorted(classed_tools(package), key=lambda tool: not tool.is_read):

@@ -66,11 +66,11 @@ def stray_heading(package: Package) -> Verdicts:
 
     Readers and release tools take it for the end of the release above. A release's heading starts with its version:
     `## [1.2.3] - 2026-01-31`, `## v1.2.3` and `# [1.2.3](url) (2026-01-31)` all do. A heading that only groups
-    releases, or an appendix such as "Earlier releases", is no fault. Nor are those of a file that has no releases and
-    links to another changelog.
+    releases is allowed, and so is an appendix such as "Earlier releases". A file that has no releases and links to
+    another changelog may have any headings.
     """
     changelog = _changelog(package)
-    if _has_pasted_notes(package):
+    if _has_unreliable_headings(package):
         why = "each release's notes bring headings of their own"
         yield Unread(changelog.strays[0].span, "its headings and dates", why, "Use `###` inside a release.")
         return
@@ -89,8 +89,8 @@ def bad_date(package: Package) -> Verdicts:
 
     Readers and tools cannot tell which day was meant. Most often, the month and the day have changed places.
     """
-    if _has_pasted_notes(package):
-        return
+    if _has_unreliable_headings(package):
+        return  # `stray-heading` says that the headings were not checked
     for version, section in _changelog(package).releases:
         if day_of(section):
             yield AGREES
@@ -103,11 +103,11 @@ def bad_date(package: Package) -> Verdicts:
 def no_date(package: Package) -> Verdicts:
     """A release has no date, although others have one.
 
-    A changelog with no dates at all is no fault, and a section that changesets wrote needs none. Older releases are
-    asked for one only where the file says that it follows Keep a Changelog.
+    A changelog may have no dates at all, and a section that changesets wrote needs no date. Only the newest release is
+    checked, unless the file says that it follows Keep a Changelog.
     """
     changelog = _changelog(package)
-    if _has_pasted_notes(package) or not any(_has_date(section) for _, section in changelog.releases):
+    if _has_unreliable_headings(package) or not any(_has_date(section) for _, section in changelog.releases):
         return
     undated = [section for section in _sections_that_need_dates(changelog) if not _has_date(section)]
     if not undated:
@@ -126,9 +126,9 @@ def duplicate(package: Package) -> Verdicts:
 
     Release notes would hold only one of them. This is what a merge of two branches often leaves.
     """
+    if _has_unreliable_headings(package):
+        return  # `stray-heading` says that the headings were not checked
     first_sections = _first_sections(package)
-    if _has_pasted_notes(package):
-        return
     for section in _changelog(package).sections:
         name = name_of(section)
         first = first_sections[name]
@@ -144,15 +144,15 @@ def duplicate(package: Package) -> Verdicts:
 def out_of_order(package: Package) -> Verdicts:
     """The sections do not run from newest to oldest.
 
-    Unreleased comes first, and versions sort as npm sorts them. A patch to an older line may stand by its version or by
-    its date.
+    Unreleased comes first, and versions sort as npm sorts them. A backport, such as 1.2.5 released after 2.0.0, may be
+    placed by its version or by its date.
     """
-    if _has_pasted_notes(package):
-        return
+    if _has_unreliable_headings(package):
+        return  # `stray-heading` says that the headings were not checked
     sections = _first_sections(package).values()
     verdicts = [check_order(above, below) for above, below in pairwise(sections)]
     runs_oldest_first = verdicts and AGREES not in verdicts
-    if runs_oldest_first:  # That is one fault, not one a release.
+    if runs_oldest_first:  # report that once, and not for each release
         yield verdicts[0]
     else:
         yield from verdicts
@@ -177,13 +177,13 @@ def wrong_version(package: Package) -> Verdicts:
     topmost = released[0]
     if is_placeholder(stated.text) or not versions.is_version(stated.text):
         return  # a value such as `0.0.0-development` or `1.0` cannot be compared
-    if _has_unread_release_above(changelog, topmost):
+    if _has_malformed_release_above(changelog, topmost):
         return
 
     newest = max(released, key=lambda version: versions.precedence(version.value))
     is_ahead = versions.precedence(stated.text) > versions.precedence(newest.value)
     # The topmost section may be a backport, such as 1.2.5 above 2.0.0, so either of the two may be the manifest's.
-    if stated.text in (newest.value, topmost.value) or (is_ahead and _is_pending(changelog, stated.text)):
+    if stated.text in (newest.value, topmost.value) or (is_ahead and _waits_under_unreleased(changelog, stated.text)):
         yield AGREES
         return
     program_manifest = _program_with_version(package, newest.value)
@@ -204,7 +204,7 @@ def _program_with_version(package: Package, version: str) -> str | None:
 
     A marketplace plugin may share its folder with the program that it is about. The changelog is then that program's.
     """
-    if not package.host.shares_folder:
+    if not package.host.shares_folder:  # it is no marketplace plugin
         return None
     for path, table in _PROGRAM_MANIFESTS.items():
         manifest = package.data_if_any(path)
@@ -220,24 +220,22 @@ def _changelog(package: Package) -> Changelog:
 
 
 def _first_sections(package: Package) -> dict[str, Section]:
-    """The first section of each name, in the file's order."""
+    """Returns the section of each version, and of Unreleased, in the file's order. A repeated section is left out."""
     by_name: dict[str, Section] = {}
     for section in _changelog(package).sections:
         by_name.setdefault(name_of(section), section)
     return by_name
 
 
-def _has_pasted_notes(package: Package) -> bool:
-    """Whether the file looks generated from GitHub Releases, whose notes bring headings of their own.
-
-    That is a habit of marketplace plugins, so only for them do many stray headings count as no slip.
-    """
-    return package.host.shares_folder and len(_changelog(package).strays) >= _MANY_STRAYS
+def _has_unreliable_headings(package: Package) -> bool:
+    """Whether the file looks pasted from GitHub Releases, so that a note's heading cannot be told from a release's."""
+    is_marketplace_plugin = package.host.shares_folder  # for any other package, each stray heading is a finding
+    return is_marketplace_plugin and len(_changelog(package).strays) >= _MANY_STRAYS
 
 
 def _stray_headings(changelog: Changelog) -> list[Heading]:
     """Returns the headings that stand where a release's heading should, but name no version."""
-    if changelog.sections or changelog.unclosed_fence:
+    if changelog.sections or changelog.unclosed_fence:  # the file has releases, or the fence may hide them
         return [heading for heading in changelog.strays if not _is_appendix(changelog, heading)]
     if any(_OTHER_CHANGELOG.search(written) for written, _span in changelog.document.links):
         return []  # the releases are kept there, and these headings are about something else
@@ -263,7 +261,7 @@ def _has_date(section: Section) -> bool:
     """Whether the heading has a date in any form, such as `2026-01-31` or `31 January 2026`."""
     if section.date:
         return True
-    assert section.version
+    assert section.version  # only releases are asked for a date
     after_version = section.heading._replace(start=section.version.span.end)
     return _YEAR.search(after_version.text) is not None
 
@@ -281,14 +279,14 @@ def _sections_that_need_dates(changelog: Changelog) -> list[Section]:
     return [section for section in sections if not _CHANGESETS_HEADING.match(section.body.text)]
 
 
-def _is_pending(changelog: Changelog, version: str) -> bool:
+def _waits_under_unreleased(changelog: Changelog, version: str) -> bool:
     """Whether Unreleased stands for this version: it is a prerelease, or the heading names it."""
     if not changelog.unreleased:
         return False
     return bool(versions.prerelease(version)) or version in changelog.unreleased.heading.text
 
 
-def _has_unread_release_above(changelog: Changelog, topmost: Fact[str]) -> bool:
+def _has_malformed_release_above(changelog: Changelog, topmost: Fact[str]) -> bool:
     """Whether the newest release may be a heading that could not be read, which has its own finding."""
     above = [heading for heading in changelog.strays if heading.span.start < topmost.span.start]
     return any(_DOTTED_NUMBER.search(heading.text) for heading in above)

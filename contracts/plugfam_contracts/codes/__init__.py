@@ -4,7 +4,7 @@ from plugfam.rules import Contract, Package, RuleSet
 
 
 def _is_adopted(package: Package) -> bool:
-    """Whether the source has a table of codes for users, raises codes that the docs list, or a library lists them."""
+    """Whether the plugin shows error codes to its users, so that this contract applies."""
     # Imported here, since a run on the plugins of other hosts never asks.
     from plugfam.surface.codes.doc_tables import doc_tables, library_codes
     from plugfam.surface.codes.table import own_table, undeclared_raises
@@ -15,7 +15,7 @@ def _is_adopted(package: Package) -> bool:
         return True
     if table:
         return is_meant_for_users(package, table)
-    return bool(doc_tables(package) and undeclared_raises(package))
+    return bool(doc_tables(package) and undeclared_raises(package))  # no table, but codes are documented and raised
 
 
 def _import_rules() -> list[RuleSet]:

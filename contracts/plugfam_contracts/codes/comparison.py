@@ -7,7 +7,7 @@ from plugfam.rules import Package, once, tense
 from plugfam.rules.compare import Difference, difference
 from plugfam.surface.codes.doc_tables import DocTable, codes_in, doc_tables, library_codes
 from plugfam.surface.codes.lists import CodeEntry, is_system_code
-from plugfam.surface.codes.table import declared_codes, other_vocabularies, rpc_codes, shared_codes, undeclared_raises
+from plugfam.surface.codes.table import codes_of_other_lists, declared_codes, rpc_codes, shared_codes, undeclared_raises
 from plugfam.surface.codes.uses import environment_variables
 
 _SHARE_OF_A_FULL_LIST = 0.75  # a page of troubleshooting that has fewer of the codes is a selection
@@ -27,7 +27,7 @@ _SOURCE_CONTRACT_CODES = {
 
 
 @once
-def codes_for_the_model(package: Package) -> dict[str, CodeEntry]:
+def codes_except_rpc_only(package: Package) -> dict[str, CodeEntry]:
     """The declared codes, less those that only a script can get."""
     return {code: entry for code, entry in declared_codes(package).items() if not entry.is_rpc_only}
 
@@ -36,7 +36,7 @@ def required_codes(package: Package, doc: DocTable) -> dict[str, CodeEntry]:
     """Returns the codes that need a row in this document, or none if it is meant to show only a selection."""
     if doc.role == "scripting":  # docs/scripting.md is about the codes that a script can get
         return rpc_codes(package)
-    codes = codes_for_the_model(package)
+    codes = codes_except_rpc_only(package)
     library = library_codes(package)  # those in a `generated:errors` block, which a library's generator writes
     if library and doc.codes <= library:
         # That generator knows only the library's codes, so a code of the plugin's own may be on any page instead.
@@ -70,12 +70,12 @@ def compare_with_source(package: Package, document: Markdown) -> Difference:
     real_codes = required | declared_codes(package)
     unexplained = _unexplained_codes(package, doc, real_codes)
     listed_codes = [*codes_in(doc.rows), *(term.value for term in doc.terms)]
-    # This leaves out codes that a doc may list without the plugin having them, such as `ENOENT`.
+    # Leave out codes that a doc may list although they are not the plugin's, such as `ENOENT`.
     documented = [code for code in listed_codes if code in real_codes or code in unexplained]
     found = difference(documented, real_codes)
     missing = [code for code in found.missing if code in required]  # not every document must list every code
 
-    # One code gone and one new is a rename, even where they are too unlike for a typo.
+    # If one code is gone and one is new, a shared word is enough to call it a rename, even if it is no mere typo.
     if len(missing) == 1 and len(found.extra) == 1:
         old_code = found.extra[0]
         new_code = missing[0]
@@ -86,7 +86,7 @@ def compare_with_source(package: Package, document: Markdown) -> Difference:
 
 def _unexplained_codes(package: Package, doc: DocTable, real_codes: Collection[str]) -> set[str]:
     """Returns the codes that the doc lists as current, and that neither the plugin, a library nor the system has."""
-    others = doc.codes.difference(real_codes, excused_codes(package))
+    others = doc.codes.difference(real_codes, codes_declared_elsewhere(package))
     others = {code for code in others if not is_system_code(code)}
     if not others:  # the usual case, so the slow checks below are skipped
         return others
@@ -107,11 +107,11 @@ def _current_codes(package: Package, doc: DocTable) -> set[str]:
     return codes
 
 
-def excused_codes(package: Package) -> set[str]:
+def codes_declared_elsewhere(package: Package) -> set[str]:
     """Returns the codes that a doc may list although the plugin's table does not."""
     codes = {
         *shared_codes(package),  # of the transport that the plugins share
-        *other_vocabularies(package),  # in the source's other lists of names in capitals
+        *codes_of_other_lists(package),  # in the source's other lists of names in capitals
         *rpc_codes(package),  # those that only a script gets
         *library_codes(package),  # in a library's `generated:errors` block
     }

@@ -50,12 +50,12 @@ def undocumented(package: Package) -> Verdicts:
 def stale_row(package: Package) -> Verdicts:
     """A doc table has a code that the source does not.
 
-    A code counts in any column and on any page, and under a heading about errors also as a heading, a term or a list
-    item.
+    Tables on every page are checked, whichever column has the codes. In a section about errors, so are codes that open
+    a heading, a definition or a list item. The codes in `codes.shared` are always allowed, and so is a row which says
+    that its code was removed.
 
-    The shared transport's codes (`codes.shared`) may stand in any table. The fix removes a row that is about that
-    code alone, where Git shows that the source's table had it. A likely rename, and a row in a table of symptoms, are
-    left to you. A row that says that the code was removed may stay.
+    The fix removes the row if it is about that code alone, and Git shows that the source's table once had the code.
+    There is no fix for a likely rename, or for a row in a table of symptoms.
     """
     for doc in doc_tables(package):
         yield from _stale_rows(package, doc)
@@ -66,7 +66,7 @@ def _stale_rows(package: Package, doc: DocTable) -> Iterator[Problem]:
     """Yields a problem for each code of the doc that the source has renamed or dropped."""
     table = own_table(package)
     difference = compare_with_source(package, doc.document)
-    gone_from_source = set(unmentioned(package, difference.extra, table))  # not even a word of the source
+    gone_from_source = set(unmentioned(package, difference.extra, table))
     # Without a table, a code that the source still mentions may be raised in a way that was not recognised.
     stale = set(difference.extra) if table else gone_from_source
     # Where the doc also lacks a row, a stale one may only need its new name, and its text must not be lost.
@@ -134,8 +134,8 @@ def _was_declared(package: Package, code: Fact[str]) -> bool:
 def stale_text(package: Package) -> Verdicts:
     """A generated row no longer has the source's text.
 
-    This is for a table under a comment such as `<!-- generated:codes -->`, in which at least half of the rows have
-    their code's meaning or next step word for word. Run that generator again.
+    A table is checked if it stands under a comment such as `<!-- generated:codes -->`, and at least half of its rows
+    have their code's meaning or next step word for word. Run the program that writes the table again.
     """
     table = own_table(package)
     if not table:
@@ -181,8 +181,8 @@ def _letters(text: str) -> str:
 def no_doc_table(package: Package) -> Verdicts:
     """The docs have no table of codes, or an Errors section that leads nowhere.
 
-    One of README.md, docs/configuration.md and docs/errors.md has the table. Any other Errors section in them has
-    code rows too, or links to them.
+    One of README.md, docs/configuration.md and docs/errors.md must have the table. Any other Errors section in those
+    files must have rows of codes too, or a link.
     """
     guide = package.doc("docs/scripting.md")
     guide_has_rows = any(doc.role == "scripting" for doc in doc_tables(package))
@@ -237,7 +237,7 @@ def duplicate(package: Package) -> Verdicts:
 
     codes_by_table: dict[Table, list[Fact[str]]] = {}
     for row in _all_rows(package):
-        if row.is_only_codes:
+        if row.is_only_codes:  # a row such as "`TIMEOUT` (on upload)" is one case of a code, which may have several
             codes_by_table.setdefault(row.table, []).extend(row.codes)
     for codes in codes_by_table.values():
         yield from _check_unique(codes)
@@ -258,7 +258,7 @@ def _check_unique(codes: list[Fact[str]]) -> Verdicts:
 def no_next_step(package: Package) -> Verdicts:
     """A row does not say what to do.
 
-    Where a table has a place for the next step, no row leaves it blank.
+    If a table has a column for the next step, each row must fill it. An empty next step in the source is reported too.
     """
     table = own_table(package)
     if table:
@@ -272,7 +272,7 @@ def no_next_step(package: Package) -> Verdicts:
     for row in rows:
         column = column_by_table[row.table]
         if column is None and len(row.cells) == 2:
-            column = 1 - row.column  # the only one beside the code's, whatever its title
+            column = 1 if row.column == 0 else 0  # the only one beside the code's, whatever its title
         if column is not None and _BLANK_CELL.fullmatch(row.cells[column].text):
             yield _lacks_next_step(row.codes[0].value, row.span)
         else:

@@ -7,7 +7,7 @@ from plugfam.surface.codes.lists import is_system_code
 from plugfam.surface.codes.table import declared_codes
 from plugfam.surface.plans import is_plan
 from plugfam.surface.strays import one_word_apart
-from plugfam_contracts.codes.comparison import excused_codes
+from plugfam_contracts.codes.comparison import codes_declared_elsewhere
 
 # The codes that each release of the `plugin-contract` library has.
 _PLUGIN_CONTRACT_CODES = (
@@ -47,14 +47,13 @@ rules = RuleSet()
 def maybe_unknown(package: Package) -> Verdicts:
     """A sentence or a skill names a code that the plugin has nowhere.
 
-    A name in capitals counts where the sentence calls it an error or a code, where it is listed beside a real code, or
-    where it is one word away from a code of the `generated:errors` block.
+    A name in capitals is taken for a code if the sentence calls it an error or a code, if it is listed beside a real
+    code, or if it differs in just one word from a code of the `generated:errors` block.
     """
     real_codes = declared_codes(package).keys() | library_codes(package)
-    in_lists: set[str] = set()  # which `stale-row` checks
+    accounted_for = set(real_codes)
     for table in doc_tables(package):
-        in_lists |= table.codes
-    accounted_for = real_codes | in_lists
+        accounted_for |= table.codes  # `stale-row` checks these
     for doc in package.docs:
         for match in _CODE_IN_BACKTICKS.finditer(doc.source.data):
             if match[1].decode() in accounted_for:
@@ -96,8 +95,8 @@ def _opening_code(line: Span) -> str:
 
 
 def _may_exist(package: Package, code: str) -> bool:
-    """Whether the system, a library or any word of the source may be this code."""
-    if is_system_code(code) or code in excused_codes(package):
+    """Whether the code may be real: the system or a library has it, or the source has that word anywhere."""
+    if is_system_code(code) or code in codes_declared_elsewhere(package):
         return True
     if library_codes(package) and code in _KNOWN_LIBRARY_CODES:
         return True

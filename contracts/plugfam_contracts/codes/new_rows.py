@@ -15,7 +15,7 @@ _MEANING_COLUMN = r"when|meaning|what happened|what it means|description|cause" 
 
 _CODE_SPAN_OR_MARKUP = Regex(r"(?P<code_span>`[^`]*`)|[<*\[\\]")  # "`a<b`", or the `<` of "<token>"
 _UNPADDED_ROW = Regex(r"\|\S")  # "|`TIMEOUT`|Try again.|"
-_MIN_SORTED_ROWS = 3  # fewer rows may be in alphabetical order by chance
+_MIN_SORTED_ROWS = 3
 
 
 class NewRows:

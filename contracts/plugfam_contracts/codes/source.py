@@ -5,7 +5,7 @@ from plugfam.rules.compare import difference, resolves
 from plugfam.surface.codes.doc_tables import library_codes
 from plugfam.surface.codes.table import own_table, shared_codes, undeclared_raises
 from plugfam.surface.codes.uses import unmentioned
-from plugfam_contracts.codes.comparison import codes_for_the_model
+from plugfam_contracts.codes.comparison import codes_except_rpc_only
 
 rules = RuleSet()
 
@@ -14,8 +14,8 @@ rules = RuleSet()
 def undeclared(package: Package) -> Verdicts:
     """A code is raised, and is not in the table.
 
-    Only sure raises count: the code given to `new AcmeError(…)`, `acmeError(…)` or `fail(…)`, also through a helper or
-    a constant; a `code` property; or a message that opens with `CODE: `. A code in a library's `generated:errors`
+    A code is raised if it is passed to `new AcmeError(…)`, `acmeError(…)` or `fail(…)`, also through a helper or a
+    constant, if it is a `code` property, or if it opens a message as `CODE: `. A code in a library's `generated:errors`
     block, or in a list in another file, needs no declaration. List codes that never reach a caller in `codes.internal`.
     """
     table = own_table(package)
@@ -36,13 +36,13 @@ def undeclared(package: Package) -> Verdicts:
 def unused(package: Package) -> Verdicts:
     """The table has a code that nothing raises.
 
-    Any mention outside comments counts, also one in a workspace package that the plugin bundles.
+    A code is taken to be raised if the source, or a workspace package that it bundles, names it outside a comment.
     """
     table = own_table(package)
     if not table:
         return
     shared = shared_codes(package)  # the shared transport raises these, so the plugin need not
-    own_codes = [code for code in codes_for_the_model(package) if code not in shared]
+    own_codes = [code for code in codes_except_rpc_only(package) if code not in shared]
     unraised = unmentioned(package, own_codes, table)
     yield from [AGREES] * (len(own_codes) - len(unraised))
 

@@ -58,7 +58,7 @@ def claims(package: Package) -> list[HostClaim]:
 
 
 def _unreleased_section(changelog: Markdown) -> Span | None:
-    """The changelog's newest section, if that is the unreleased one."""
+    """Returns the changelog's newest section if that is Unreleased, or else None."""
     if b"unreleased" not in changelog.source.data.lower():  # saves parsing it
         return None
     for heading in changelog.headings:
@@ -184,7 +184,7 @@ def _is_floor(mention: Mention) -> bool:
 
 def _is_requirement(package: Package, document: Markdown, mention: Mention) -> bool:
     """Whether the mention says what the whole plugin needs: "Requires 2.2.4", but not "2.2.4 for previews"."""
-    if words.ONE_FEATURE.match(mention.after) or not _is_general_place(package, document, mention):
+    if words.ONE_FEATURE.match(mention.after) or not _is_about_whole_plugin(package, document, mention):
         return False
     if mention.opens_passage:  # no words precede the version, so look after it, and at its row, column or list
         if mention.passage.is_badge or words.IS_REQUIRED.fullmatch(mention.after):
@@ -194,10 +194,10 @@ def _is_requirement(package: Package, document: Markdown, mention: Mention) -> b
     if not verb:
         return False
     subject = mention.before[: verb.start()]  # the "this plugin" of "this plugin needs"
-    return _is_whole_plugin(package, subject)
+    return _subject_is_plugin(package, subject)
 
 
-def _is_whole_plugin(package: Package, subject: str) -> bool:
+def _subject_is_plugin(package: Package, subject: str) -> bool:
     """Whether a sentence's subject is the plugin itself, such as its name or "it", and not one of its features."""
     name = package.name.lower().rpartition("/")[2]
     for own_name in (package.name.lower(), name, name.removeprefix("opencode-")):
@@ -205,7 +205,7 @@ def _is_whole_plugin(package: Package, subject: str) -> bool:
     return words.WHOLE_PLUGIN.fullmatch(subject) is not None
 
 
-def _is_general_place(package: Package, document: Markdown, mention: Mention) -> bool:
+def _is_about_whole_plugin(package: Package, document: Markdown, mention: Mention) -> bool:
     """Whether the page and the section are about the plugin as a whole, and not about one feature."""
     # A page such as README.md is general. One in docs/ must have a name such as install.md.
     is_in_subfolder = "/" in package.relative(document.source)
@@ -238,7 +238,7 @@ def _as_tested_hosts(package: Package, document: Markdown, claim: HostClaim, men
 
     claim = claim._replace(is_partial=is_partial)
     called_tested = _as_called_tested(claim, mention)
-    if not called_tested and _is_general_place(package, document, mention):
+    if not called_tested and _is_about_whole_plugin(package, document, mention):
         return _as_verified_hosts(package, claim, mention)
     return called_tested
 
@@ -250,7 +250,7 @@ def _as_called_tested(claim: HostClaim, mention: Mention) -> HostClaim | None:
         is_choice = mention.before.endswith("on (")  # "use a release that it is tested on (2.2.4 or 2.2.5)"
         return claim._replace(says_tested=True, conjunction="or" if is_choice else "and")
     if _word_after(words.TESTED, mention):  # "2.2.4 is tested"
-        return claim._replace(says_tested=True, is_partial=claim.is_partial or _is_one_of_them(mention))
+        return claim._replace(says_tested=True, is_partial=claim.is_partial or _may_be_one_of_several(mention))
     if mention.opens_passage and words.TESTED.search(around.earlier_cells):  # "| Tested on | 2.2.4 |"
         return claim._replace(says_tested=True, is_partial=bool(words.SOME_BEFORE.search(around.earlier_cells)))
     if _is_labelled(words.TESTED, mention):  # the bullet "- 2.2.4" under "Tested on:"
@@ -262,19 +262,19 @@ def _as_called_tested(claim: HostClaim, mention: Mention) -> HostClaim | None:
 
 
 def _as_verified_hosts(package: Package, claim: HostClaim, mention: Mention) -> HostClaim | None:
-    """Returns the claim as a list of tested hosts if the whole plugin is called "verified" or the like, else None."""
+    """Returns the claim as a list of tested hosts if it calls the plugin "verified" or "checked" on them, else None."""
     if _word_before(words.VERIFIED, mention):
         subject = words.VERIFIED.split(mention.before)[0]  # the "this plugin is" of "this plugin is verified on"
         introduces_fact = mention.after.startswith(":")  # "Verified on 2.2.4: the host drops the key"
-        return claim if _is_whole_plugin(package, subject) and not introduces_fact else None
+        return claim if _subject_is_plugin(package, subject) and not introduces_fact else None
     if mention.opens_passage and _word_after(words.VERIFIED, mention):  # "2.2.4 is verified"
-        return claim._replace(is_partial=_is_one_of_them(mention))
+        return claim._replace(is_partial=_may_be_one_of_several(mention))
     if _is_labelled(words.VERIFIED, mention):  # the bullet "- 2.2.4" under "Verified on:"
         return claim._replace(is_sentence=False)
     return None
 
 
-def _is_one_of_them(mention: Mention) -> bool:
+def _may_be_one_of_several(mention: Mention) -> bool:
     """Whether it names one tested host among others: "2.2.4 is a tested release", but not "only 2.2.4 is tested"."""
     says_all = "only" in mention.before or "the " in mention.after or "tested_hosts" in mention.after
     return len(mention.versions) == 1 and not says_all

@@ -55,7 +55,7 @@ def _bounds_of_range(package: Package, claim: HostClaim) -> list[str]:
     A sentence with at most two versions speaks of one part only.
     """
     generations = hosts.bounds(valid_range(package))
-    own_generation = generation_of(claim, generations)
+    own_generation = matching_range_part(claim, generations)
     names_one_generation = len(claim.versions) <= 2  # a floor, and perhaps a ceiling
     if own_generation and names_one_generation:
         generations = [own_generation]
@@ -75,7 +75,7 @@ def _as_precise_as(stated: str, version: str) -> str:
     return ".".join(version.split(".")[:count])
 
 
-def generation_of(claim: HostClaim, generations: list[Bounds]) -> Bounds | None:
+def matching_range_part(claim: HostClaim, generations: list[Bounds]) -> Bounds | None:
     """Returns the part of a range that is about the same major version of the host as the claim, if any."""
     for generation in generations:
         if major(generation.floor) == major(claim.named[0]):
@@ -83,26 +83,27 @@ def generation_of(claim: HostClaim, generations: list[Bounds]) -> Bounds | None:
     return None
 
 
-def is_right(package: Package, claim: HostClaim) -> bool:
+def names_expected_versions(package: Package, claim: HostClaim) -> bool:
     """Whether it names the expected versions, in any order."""
     return set(claim.named) == set(expected_versions(package, claim))
 
 
-def sentence_must_follow(package: Package, claim: HostClaim) -> bool:
-    """Whether the doc's sentence, and not the plugin's own list or range, is certainly what is wrong."""
+def may_rewrite_sentence(package: Package, claim: HostClaim) -> bool:
+    """Whether --fix may rewrite the sentence: it is surely the doc that is wrong, not the plugin's list or range."""
     read_declarations = hosts.tested_lists if claim.is_about_tested else hosts.ranges
     leading, *copies = read_declarations(package)  # a constant in the source leads, and the manifest copies it
     for copy in copies:
         differs = copy.node.value != leading.node.value
-        if differs and not manifest_must_follow(package, read_declarations, copy):
+        if differs and not may_rewrite_manifest(package, read_declarations, copy):
             return False  # the plugin contradicts itself, so the right versions are not known
     if claim.says_tested and set(claim.named) <= set(valid_tested(package)):
         return True  # the fix only adds hosts
     # Otherwise Git must show that the sentence was right until the list or range changed.
-    return evidence.was_in_step(package, claim.span, _places(leading), lambda earlier: is_right(earlier, claim))
+    places = _places(leading)
+    return evidence.was_in_step(package, claim.span, places, lambda earlier: names_expected_versions(earlier, claim))
 
 
-def manifest_must_follow(package: Package, read_declarations: Declarations, copy: HostDeclaration) -> bool:
+def may_rewrite_manifest(package: Package, read_declarations: Declarations, copy: HostDeclaration) -> bool:
     """Whether --fix may overwrite the manifest's copy of the tested list or range with the source's constant."""
     is_in_source = copy.constant is not None  # --fix never rewrites code
     is_range = read_declarations is hosts.ranges

@@ -14,11 +14,11 @@ rules = RuleSet()
 def unsupported_version(package: Package) -> Verdicts:
     """A doc says that the plugin needs or supports a host that its manifest or source does not.
 
-    A plugin with no host range is compared by its floor: a constant such as `MIN_OPENCODE_VERSION`, else
-    `engines.opencode`.
+    If the plugin has no host range, the doc is compared with its lowest supported version: a constant such as
+    `MIN_OPENCODE_VERSION`, or else `engines.opencode`.
     """
     for claim in _claims_to_check(package):
-        if _is_certain(package, claim):
+        if _is_error_if_wrong(package, claim):
             yield _check(package, claim)
 
 
@@ -26,14 +26,14 @@ def unsupported_version(package: Package) -> Verdicts:
 def doubtful_version(package: Package) -> Verdicts:
     """A doc names a host version that the plugin does not support, or some of the tested hosts and not all.
 
-    The words do not show whether it speaks for the plugin, so it may well be right. A floor that differs only from the
-    SDK's peer range is also a warning, since hosts do not enforce that range.
+    This is only a warning, since the wording does not show whether the sentence is about what the plugin needs. A
+    lowest version that differs only from the SDK's peer range is a warning too, since hosts do not enforce that range.
     """
     for claim in _claims_to_check(package):
         problem = _check(package, claim)
         if not problem and valid_tested(package):  # supported versions may still be an outdated list of tested hosts
             yield _check_for_old_list(package, claim)
-        elif not _is_certain(package, claim):  # `unsupported-version` reports the certain ones
+        elif not _is_error_if_wrong(package, claim):  # `unsupported-version` reports the errors
             yield problem
 
 
@@ -46,7 +46,7 @@ def _claims_to_check(package: Package) -> list[HostClaim]:
     return []
 
 
-def _is_certain(package: Package, claim: HostClaim) -> bool:
+def _is_error_if_wrong(package: Package, claim: HostClaim) -> bool:
     if valid_range(package):
         return claim.is_sure
     floor = _floor_for(package, claim)
@@ -63,7 +63,7 @@ def _check_against_range(package: Package, claim: HostClaim) -> Problem | None:
     host_range = valid_range(package)
     ceilings = [bounds.ceiling for bounds in hosts.bounds(host_range)]
     for version in claim.named:
-        # In "up to 2.3.0", loose words may name where `<2.3.0` ends, although that version is outside the range.
+        # Loose wording such as "up to 2.3.0" may mean `<2.3.0`, although 2.3.0 itself is outside the range.
         is_end_of_range = version in ceilings and not claim.is_sure
         if not is_end_of_range and not _is_supported(package, version):
             message = f"This names {version}, which is outside `{host_range}`"
@@ -87,7 +87,7 @@ def _is_supported(package: Package, version: str) -> bool:
 
 
 def _looks_like_old_list(claim: HostClaim, tested: list[str]) -> bool:
-    """Whether it names several versions that start with the oldest tested host, but lack the newest."""
+    """Whether the claim is a bare list of versions that starts with the oldest tested host, but lacks the newest."""
     generations = {major(version) for version in claim.named}
     same_generations = [version for version in tested if major(version) in generations]
     if claim.kind != "mention" or len(claim.named) < 2 or not same_generations:

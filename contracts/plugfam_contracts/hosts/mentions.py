@@ -156,7 +156,7 @@ def _is_of_host(package: Package, mention: Mention, text_before: str) -> bool:
     since_host_name = subject.rpartition("opencode")[2]  # in "bun and opencode on 2.2.4", the nearer name counts
     if words.OTHER_PRODUCT.search(since_host_name) or words.OF_OTHER_PRODUCT.match(mention.after):
         return False
-    if mention.shape == "range":
+    if mention.shape == "range":  # a range is the host's unless a name stands before it, as in "Node.js >=2.0.0 <3.0.0"
         return not words.NAME_BEFORE_RANGE.search(text_before)
     return bool(words.NO_NAME.search(subject))  # the last word is one like "on", and not a name like "gws"
 

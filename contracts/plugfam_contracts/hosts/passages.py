@@ -74,7 +74,7 @@ def _in_code_blocks(document: Markdown) -> Iterator[Passage]:
     for block in document.code_blocks:
         for match in _CLAIM_IN_CODE.finditer(source.data, block.span.start, block.span.end):
             claim_group = match.lastindex or 0  # each alternative of the pattern has one group
-            text = match[claim_group].translate(_WITHOUT_JSON_MARKS)
+            text = match[claim_group].translate(_WITHOUT_JSON_MARKS)  # so that `"tested": ["2.2.4"]` reads as prose
             yield Passage(Excerpt(source, [(text, *match.span(claim_group))]), is_code=True)
 
 

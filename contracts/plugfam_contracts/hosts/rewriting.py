@@ -31,7 +31,7 @@ def rewrite_range(claim: HostClaim, expected: list[str], host_range: str) -> lis
         pairs = zip(claim.versions, expected, strict=True)
         return [old.rewrite(new) for old, new in pairs]
     is_in_table = claim.span.lines.text.lstrip().startswith("|")
-    if is_in_table:
+    if is_in_table:  # a bare `||` would end the cell
         host_range = host_range.replace("|", "\\|")
     return [claim.span.replace(host_range)]
 

@@ -9,11 +9,11 @@ from plugfam_contracts.hosts.claims import THREE_NUMBERS, HostClaim, claims
 from plugfam_contracts.hosts.expected import (
     Declarations,
     expected_versions,
-    generation_of,
-    is_right,
-    manifest_must_follow,
+    matching_range_part,
+    may_rewrite_manifest,
+    may_rewrite_sentence,
+    names_expected_versions,
     range_place,
-    sentence_must_follow,
     tested_list_place,
     valid_range,
     valid_tested,
@@ -30,8 +30,8 @@ rules = RuleSet()
 def incomplete(package: Package) -> Verdicts:
     """The tested list or the range is missing, or no doc states it.
 
-    A plugin that has one needs all three: `TESTED_HOSTS` in its source, `opencode.host` in its manifest, and a sentence
-    that tells its users.
+    A plugin that has a tested list or a range needs all three of these: `TESTED_HOSTS` in its source, `opencode.host`
+    in its manifest, and a sentence that tells its users.
     """
     # Each may be declared in several places. The first leads, and `conflict` compares the others with it.
     lists = hosts.tested_lists(package)
@@ -77,8 +77,8 @@ def _versions_in_docs(package: Package) -> set[str]:
 def malformed(package: Package) -> Verdicts:
     """The tested list or the range has the wrong form.
 
-    The list has releases, as x.y.z, once each. The range reads `>=A.B.C <D.E.F`, never a caret, so that it says where
-    it ends; `||` may join two generations.
+    The list must name each release once, as x.y.z. The range must read `>=A.B.C <D.E.F`, with no caret, so that it says
+    where it ends. `||` may join the ranges of two major versions.
     """
     # Only the first list and the first range are checked here: `conflict` reports any other that differs from them.
     lists = hosts.tested_lists(package)
@@ -130,8 +130,8 @@ def outside_range(package: Package) -> Verdicts:
 def conflict(package: Package) -> Verdicts:
     """Source and manifest state different hosts, or two files each declare their own.
 
-    The fix rewrites the manifest where it is the constant that has moved. Each sentence that differs from the constant
-    is a finding of its own, and is not rewritten while the two are in dispute.
+    The fix copies the source's constant into the manifest if that only adds hosts, or if Git shows that the constant
+    changed last. Docs are compared with the constant, but are not rewritten while a conflict needs your decision.
     """
     yield from _check_all_agree(package, hosts.ranges, "The host range")
     yield from _check_all_agree(package, hosts.tested_lists, "The tested list")
@@ -149,7 +149,7 @@ def _check_all_agree(package: Package, read_declarations: Declarations, what: st
         if problem and is_in_manifest:
             hint = f"Make the manifest follow or, if it is right, change `{leading.name}`: the docs follow that."
             problem = problem._replace(help=hint)
-        if problem and manifest_must_follow(package, read_declarations, copy):
+        if problem and may_rewrite_manifest(package, read_declarations, copy):
             problem = problem._replace(edits=[copy.node.set(leading.node.value)])
         yield problem
 
@@ -158,10 +158,10 @@ def _check_all_agree(package: Package, read_declarations: Declarations, what: st
 def stale_list(package: Package) -> Verdicts:
     """A doc names other tested hosts than `TESTED_HOSTS` does.
 
-    Versions are a claim where a word such as "tested" or "verified" belongs to them: in their sentence or badge, in
-    their row or column, above their list, or in a code block's comment. To call a tested host untested is one too.
-    Examples, denials, warnings and history are left alone. The fix rewrites a sentence that Git shows was once right,
-    or that says "tested" and only lacks hosts. It keeps the sentence's own "and" or "or", emphasis and wrapping.
+    Versions are checked if a word such as "tested" or "verified" describes them: in their sentence, badge, row or
+    column, above their list, or in a code block's comment. Calling a tested host untested is reported too. Examples,
+    denials, warnings and history are left alone. The fix rewrites a sentence if Git shows that it was once right, or if
+    it says "tested" and only lacks some hosts. The sentence keeps its own "and" or "or", emphasis and wrapping.
     """
     if not valid_tested(package):
         return
@@ -198,7 +198,7 @@ def _check_list(package: Package, claim: HostClaim) -> Problem | None:
     """Checks a doc's list of tested hosts against the plugin's, and offers a fix where the doc is surely outdated."""
     tested = valid_tested(package)
     is_allowed_subset = claim.is_partial and set(claim.named) <= set(tested)  # as in "also tested on 2.2.4"
-    if is_right(package, claim) or is_allowed_subset or _announces_newest_hosts(package, claim):
+    if names_expected_versions(package, claim) or is_allowed_subset or _announces_newest_hosts(package, claim):
         return AGREES
     problem = Problem(
         claim.span,
@@ -207,14 +207,14 @@ def _check_list(package: Package, claim: HostClaim) -> Problem | None:
         related=[tested_list_place(package)],
     )
     # No fix for words that may mean only some of the hosts, nor for a badge, a code block or bullets.
-    if claim.is_partial or not claim.is_sentence or not sentence_must_follow(package, claim):
+    if claim.is_partial or not claim.is_sentence or not may_rewrite_sentence(package, claim):
         return problem
     edits = rewrite_list(claim, expected_versions(package, claim))
     return problem._replace(help="Make the sentence follow the list.", edits=edits)
 
 
 def _announces_newest_hosts(package: Package, claim: HostClaim) -> bool:
-    """Whether it is a changelog's line that names only the newest hosts, which were just added."""
+    """Whether the claim is in the changelog and names the newest tested hosts, as in "Now tested on 2.2.9"."""
     changelog = package.changelog
     if not changelog or claim.span.source is not changelog.source:
         return False
@@ -226,9 +226,9 @@ def _announces_newest_hosts(package: Package, claim: HostClaim) -> bool:
 def stale_range(package: Package) -> Verdicts:
     """A sentence names another host range, or another floor, than the plugin has.
 
-    A sentence may state the whole range, or one generation of it. The fix rewrites one that Git shows was once right.
-    It leaves a floor that moves to another minor release to you, since words such as "or a later 2.2 release" move
-    with it.
+    A floor is the lowest supported version. A sentence may state the whole range, or the part for one major version.
+    The fix rewrites a sentence if Git shows that it was once right. There is no fix if other words would have to change
+    too, as "or a later 2.2 release" would when the floor moves to 2.3.0.
     """
     host_range = valid_range(package)
     if not host_range:
@@ -256,7 +256,7 @@ def _stale_range_problem(package: Package, claim: HostClaim) -> Problem:
     else:
         message = f"This says `{claim.text}`, but the range is `{host_range}`"
     problem = Problem(claim.span, message, _UNSURE_HINT, related=[range_place(package)])
-    if not _only_versions_must_change(package, claim) or not sentence_must_follow(package, claim):
+    if not _only_versions_must_change(package, claim) or not may_rewrite_sentence(package, claim):
         return problem
     edits = rewrite_range(claim, expected, host_range)
     return problem._replace(help="Make the sentence follow the range.", edits=edits)
@@ -274,4 +274,4 @@ def _only_versions_must_change(package: Package, claim: HostClaim) -> bool:
         return True
     # A sentence that states less can be corrected only as one part of a range such as `>=1.4.0 <2.0.0 || >=2.2.0 …`.
     parts = hosts.bounds(valid_range(package))
-    return len(parts) > 1 and generation_of(claim, parts) is not None
+    return len(parts) > 1 and matching_range_part(claim, parts) is not None

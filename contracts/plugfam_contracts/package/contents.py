@@ -34,8 +34,8 @@ def secret_file(package: Package) -> Verdicts:
 def broken_link(package: Package) -> Verdicts:
     """A link in the docs leads to no file of the repository, or to no heading in it.
 
-    Paths and anchors are read as GitHub reads them, so the letter case of a path counts. A full address counts where it
-    names this repository on GitHub, and `main`, `master` or `HEAD`.
+    Paths and anchors are read as GitHub reads them, so the letter case of a path matters. A full address is checked too
+    if it leads to a file of this repository on GitHub, at `main`, `master` or `HEAD`.
     """
     for written, span, path, anchor in links.links(package):
         # A docs site's pages leave out `.md`, or have `.html` in its place.
@@ -46,7 +46,7 @@ def broken_link(package: Package) -> Verdicts:
             yield Problem(span, f"{page} has no heading for `#{anchor}`", hint, subject=written)
         elif package.has(page) or package.has_folder(path):
             yield AGREES
-        elif not awaits_build(package, path) and not _was_left_behind(package, path):
+        elif not awaits_build(package, path) and not _was_left_out_of_tarball(package, path):
             hint = hint_for_missing(package, path, "Correct the link, or remove it.")
             yield Problem(span, f"This links to {join(package.path, path)}, which is not there", hint, subject=written)
 
@@ -55,12 +55,12 @@ def broken_link(package: Package) -> Verdicts:
 def forbidden(package: Package) -> Verdicts:
     """A file holds a pattern that the family forbids.
 
-    Each `[[package.forbidden]]` table in plugfam.toml has a `pattern` and a `reason`. It binds the source and the
-    scripts in dist/, or its own `paths`, less those in `except`. A file is reported once, at its first match.
+    Each `[[package.forbidden]]` table in plugfam.toml has a `pattern` and a `reason`. The source and the scripts in
+    dist/ are searched, or else the table's `paths`. Files in `except` are skipped. Each file's first match is reported.
     """
     for section in package.config.sections("package", package):
         for ban in section["forbidden"]:
-            for source in _files_under(package, ban):
+            for source in _files_to_search(package, ban):
                 yield _check_ban(ban, source)
 
 
@@ -70,11 +70,12 @@ def _is_released_secret(package: Package, path: str) -> bool:
     return secret_files.is_secret_file(path, package.binary(path).data)
 
 
-def _was_left_behind(package: Package, path: str) -> bool:
+def _was_left_out_of_tarball(package: Package, path: str) -> bool:
     """Whether the package is an unpacked npm tarball, and the linked file is one that npm would not pack.
 
     Such a link is not broken: on npm's site, it leads to the file in the repository.
     """
+    # With no `devDependencies`, the folder may as well be a small plugin's source, in which every file ships.
     may_be_tarball = not package.files.is_checkout and bool(package.manifest["devDependencies"])
     if not may_be_tarball or packagers.ships(package, path):
         return False
@@ -91,7 +92,7 @@ def _check_ban(ban: Node, source: Source) -> Problem | None:
     return Problem(match, message, ban["reason"].text, [(pattern.span, "forbidden here")], subject=pattern.text)
 
 
-def _files_under(package: Package, ban: Node) -> list[Source]:
+def _files_to_search(package: Package, ban: Node) -> list[Source]:
     """Returns the files to which a `[[package.forbidden]]` table applies."""
     if ban["paths"]:
         paths = [path for path in package.paths() if _matches_any(ban["paths"], path)]

@@ -13,9 +13,9 @@ rules = RuleSet()
 def missing_entry(package: Package) -> Verdicts:
     """`main`, `types`, `bin` or `exports` names a file that is not there.
 
-    One in a `dist/` that has not been built yet is not missing, as long as there is a script to build it. If Git
-    ignores that folder, a Makefile, justfile, mise.toml or Taskfile.yml will do as well. A package for one `cpu` needs
-    no script for a file that Git ignores.
+    A file in a `dist/` that has not been built yet is not reported if the package has a build script. If Git ignores
+    that folder, a Makefile, justfile, mise.toml or Taskfile.yml may stand in for the script. In a package that sets
+    `cpu`, any file that Git ignores is taken for a binary that is built elsewhere.
     """
     for entry in entries_to_check(package):
         if package.has(entry.path):
@@ -35,7 +35,7 @@ def unshipped_entry(package: Package) -> Verdicts:
     """
     for entry in entries_to_check(package):
         if package.manifest["publishConfig"][entry.field]:
-            continue
+            continue  # the published package.json gets another value for this field
         is_there = package.has(entry.path)
         is_missing = not is_there and not awaits_build(package, entry.path)
         if is_missing and not ships(package, entry.path):
@@ -46,12 +46,12 @@ def unshipped_entry(package: Package) -> Verdicts:
             at=entry.node,
             message=f"`{entry.node.name}` names {entry.path}, which does not ship",
             subject=entry.path,
-            fix_by_listing=entry.path if is_there and _is_all_that_is_left_out(package, entry.path) else None,
+            fix_by_listing=entry.path if is_there and _is_only_file_left_out(package, entry.path) else None,
         )
 
 
-def _is_all_that_is_left_out(package: Package, path: str) -> bool:
-    """Whether the file does not ship, and each file that it imports does. Otherwise a built file may be meant."""
+def _is_only_file_left_out(package: Package, path: str) -> bool:
+    """Whether the file does not ship, but all that it imports does. If not, the entry may be meant to name a bundle."""
     if ships(package, path):
         return False
     targets = {imported.target for imported in imports.reachable_from(package, path)}

@@ -33,8 +33,8 @@ def hidden_entry(package: Package) -> Verdicts:
 def wrong_export(package: Package) -> Verdicts:
     """A plugin for OpenCode 1 and 2 has a default export that one of them refuses.
 
-    It must be an object with an `id`, a `server` for OpenCode 1, and a `setup` or an `effect` for OpenCode 2. One that
-    is put together at run time is left to `plugfam live`.
+    It must be an object with an `id`, a `server` for OpenCode 1, and a `setup` or an `effect` for OpenCode 2. An export
+    that is put together at run time is checked only by `plugfam live`.
     """
     for path, loaded_by in _generations_by_entry(package).items():
         export = default_export(package, path)
@@ -113,7 +113,7 @@ def missing_keys(export: Export, loaded_by: list[Generation]) -> list[str]:
     missing = [] if "id" in export.keys else ["id"]
     for generation in loaded_by:
         if export.keys.isdisjoint(generation.start_keys):
-            missing.append(generation.start_keys[0])
+            missing.append(generation.start_keys[0])  # any of its keys would do, so name the usual one
     return missing
 
 

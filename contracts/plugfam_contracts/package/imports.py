@@ -55,7 +55,7 @@ def missing_import(package: Package) -> Verdicts:
     Imports are followed from each entry point. A file must ship. A library must be built in, be a dependency or a
     required peer, or come from the host: OpenCode 2 supplies `@opencode/plugin` and `effect`, and a view also gets
     `@opentui/*` and `solid-js`. OpenCode 1 supplies no SDK, so a plugin for both imports the SDKs for their types only.
-    `require()`, and `import()` of a library, may be optional, and are not judged. Nor is an `import()` in a `catch`.
+    These are not checked, since they may be optional: `require()`, `import()` of a library, `import()` in a `catch`.
     """
     yield from _import_verdicts(package, indirect=False)
 
@@ -64,8 +64,8 @@ def missing_import(package: Package) -> Verdicts:
 def indirect_import(package: Package) -> Verdicts:
     """Shipped code imports a library that is installed only because a dependency needs it.
 
-    It works until that dependency drops the library or takes another major version. The host's SDK must bring the
-    library, or the lock file of npm or bun must show it to come along. Otherwise the import is a `missing-import`.
+    It works until that dependency drops the library or takes another major version. This warning is for a library that
+    the host's SDK needs, or that npm's or bun's lock file shows a dependency to need. Any other is a `missing-import`.
     """
     yield from _import_verdicts(package, indirect=True)
 
@@ -74,9 +74,9 @@ def indirect_import(package: Package) -> Verdicts:
 def _import_faults(package: Package) -> list[tuple[Import, _Fault | None]]:
     """Returns each import that an entry point reaches, with its fault if it has one."""
     found = []
-    for importer, starts in _starts_by_importer(package).items():
-        shipped_starts = [path for path in starts if ships(package, path)]
-        for imported in imports.reachable_from(package, *shipped_starts):
+    for importer, entry_files in _entry_files_by_importer(package).items():
+        shipped_entries = [path for path in entry_files if ships(package, path)]
+        for imported in imports.reachable_from(package, *shipped_entries):
             if imported.is_relative:
                 found.append((imported, _file_fault(package, imported)))
             else:
@@ -104,7 +104,7 @@ def _import_verdicts(package: Package, *, indirect: bool) -> Verdicts:
 def _runs_after_install(package: Package, imported: Import) -> bool:
     """Whether an install depends on the import. One in a file that does not ship is reported with that file."""
     is_shipped = ships(package, package.relative(imported.module.source))
-    return is_shipped and imports.is_real(imported) and not imports.is_fallback(imported)
+    return is_shipped and imports.is_real(imported) and not imports.is_in_catch(imported)
 
 
 @rules.rule("minified-view")
@@ -138,7 +138,7 @@ def _first_minified_import(package: Package, path: str) -> Span | None:
     return None
 
 
-def _starts_by_importer(package: Package) -> dict[_Importer, list[str]]:
+def _entry_files_by_importer(package: Package) -> dict[_Importer, list[str]]:
     """Returns the entry files, grouped by who loads them: a major version of the host, its terminal view, or a user.
 
     That matters since each of these supplies other libraries, which the plugin then need not install.
@@ -149,7 +149,7 @@ def _starts_by_importer(package: Package) -> dict[_Importer, list[str]]:
         return {_USER: [entry.path for entry in own_entries]}
 
     host_entries = _host_entries(host_rules)  # these may be index files, which the manifest need not name
-    starts = defaultdict(list, {importer: [path] for importer, path in host_entries.items()})
+    entry_files = defaultdict(list, {importer: [path] for importer, path in host_entries.items()})
     view = _Importer("a view", supplied_libraries=tuple(host_rules.view_libraries))
     # A user's config may name a subpath such as `./v2`, for the newest generation.
     newest = host_rules.generations[-1]
@@ -157,8 +157,8 @@ def _starts_by_importer(package: Package) -> dict[_Importer, list[str]]:
     importer_by_role = {"bin": _USER, "view": view}
     for entry in own_entries:
         if entry.path not in host_entries.values():
-            starts[importer_by_role.get(entry.role, subpath)].append(entry.path)
-    return starts
+            entry_files[importer_by_role.get(entry.role, subpath)].append(entry.path)
+    return entry_files
 
 
 def _host_entries(host_rules: ModuleRules) -> dict[_Importer, str]:
@@ -172,7 +172,7 @@ def _host_entries(host_rules: ModuleRules) -> dict[_Importer, str]:
     paths = {}
     for generation in host_rules.served or host_rules.generations[-1:]:  # a plugin that says nothing is for the newest
         supplied = tuple(generation.supplied_libraries)
-        # A host that does not supply its own SDK supplies none. An import of one then gets a hint of its own.
+        # OpenCode 1 supplies no SDK at all. Importing an SDK there gets a hint of its own.
         lacking = () if generation.sdk in supplied else tuple(host_rules.sdks)
         importer = _Importer(generation.title, supplied_libraries=supplied, lacking_sdks=lacking)
         paths[importer] = generation.entry or found[0]
@@ -204,18 +204,18 @@ def _library_fault(package: Package, imported: Import, importer: _Importer) -> _
         return _Fault("is private to this workspace", "Bundle it: no install from Git can get it.")
     if imports.BUILT_IN.match(imported.specifier.value) or library == package.name:
         return None
-    if importer.supplies(library) or _is_installed(package, library, importer) or _is_alias(package, imported):
+    if importer.supplies(library) or _is_installed(package, library, importer) or _is_tsconfig_alias(package, imported):
         return None
     if library in importer.lacking_sdks:
         return _Fault(f"is not there in {importer.title}", "Import it with `import type`, or bundle it.")
-    if _comes_along(package, library, importer):
+    if _is_indirect_dependency(package, library, importer):
         return _Fault(
             "is installed only by way of a dependency", f"List {library} in `dependencies`.", is_indirect=True
         )
     return _Fault("will not be installed", f"Bundle it, or list {library} in `dependencies`.")
 
 
-def _is_alias(package: Package, imported: Import) -> bool:
+def _is_tsconfig_alias(package: Package, imported: Import) -> bool:
     """Whether a tsconfig.json that ships maps the specifier to a file, as `@core/*` to `src/core/*`. Bun reads it."""
     if not package.has(_TSCONFIG) or not ships(package, _TSCONFIG):
         return False
@@ -223,7 +223,7 @@ def _is_alias(package: Package, imported: Import) -> bool:
     return any(fnmatchcase(imported.specifier.value, alias.key) for alias in aliases)
 
 
-def _comes_along(package: Package, library: str, importer: _Importer) -> bool:
+def _is_indirect_dependency(package: Package, library: str, importer: _Importer) -> bool:
     """Whether the host's SDK brings the library, or the lock file shows that an installed dependency needs it."""
     stated = [*package.manifest["dependencies"], *package.manifest["peerDependencies"]]
     installed = [node.key for node in stated if _is_installed(package, node.key, importer)]
@@ -244,6 +244,6 @@ def _is_installed(package: Package, library: str, importer: _Importer) -> bool:
         return True
     if not manifest["peerDependencies"][library]:
         return False
-    # A user who imports a package brings its optional peers along. A host does not.
+    # An optional peer is not installed automatically. A user's own program can add it, but a host does not.
     is_optional = manifest["peerDependenciesMeta"][library]["optional"].value is True
     return not is_optional or importer.brings_optional_peers

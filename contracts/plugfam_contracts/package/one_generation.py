@@ -10,10 +10,11 @@ from plugfam.readers import json
 from plugfam.readers.data import Node
 from plugfam.readers.regex import Regex
 from plugfam.rules import AGREES, Package, Problem, RuleSet, Unreadable, Verdicts, closest, listed, once, tense
-from plugfam.surface import hosts, imports
+from plugfam.surface import hosts
 from plugfam.surface.entries import awaits_build
 from plugfam.surface.exports import default_export, exported_values
 from plugfam.surface.version import repository
+from plugfam.workspace.imports import resolve_import
 from plugfam_contracts.package.generations import missing_keys
 
 rules = RuleSet()
@@ -56,15 +57,15 @@ def _file_to_read(package: Package, entry: str) -> str | None:
         return entry
     if not awaits_build(package, entry):
         return None
-    inside_build_folder = entry.partition("/")[2].removeprefix("src/")
-    return imports.file_for(package, f"src/{inside_build_folder}")
+    inside_build_folder = entry.partition("/")[2].removeprefix("src/")  # tsc may write dist/src/index.js
+    return resolve_import(package, f"src/{inside_build_folder}")
 
 
 def _check_all_are_functions(package: Package, generation: Generation, path: str) -> Verdicts:
     """Checks that the entry file exports no plain data, for a host that calls every export as a plugin."""
     export = default_export(package, path)
     may_be_object = export is None or export.keys or not export.has_all_keys
-    if may_be_object:  # the host then looks at no other export
+    if may_be_object:  # a host that takes the default export as the plugin calls no other export
         return
     values = exported_values(package, path)
     if not values:
@@ -99,15 +100,15 @@ def config_key(package: Package) -> Verdicts:
     if not generation or not host_rules or not package.readme:
         return
     if all(set(other.config_keys) <= set(generation.config_keys) for other in host_rules.generations):
-        return  # it reads every list, so none can be wrong
+        return  # this generation reads both `plugin` and `plugins`, so neither can be wrong
     for entry in _config_entries(package):
         if entry.name != package.name:
             continue
         key = entry.plugin_list.key
-        readers = [other for other in host_rules.generations if key in other.config_keys]
-        if generation in readers:
+        reading_generations = [other for other in host_rules.generations if key in other.config_keys]
+        if generation in reading_generations:
             yield AGREES
-        elif not any(re.search(reader.name_pattern, package.readme.source.data) for reader in readers):
+        elif not any(re.search(other.name_pattern, package.readme.source.data) for other in reading_generations):
             # Where the README names a generation that reads this list, the example may be meant for that one.
             right_key = generation.config_keys[0]
             message = f"{generation.title} reads `{right_key}`, not `{key}`"
@@ -118,11 +119,11 @@ def config_key(package: Package) -> Verdicts:
 def config_name(package: Package) -> Verdicts:
     """The README's `opencode.json` installs another package than this one.
 
-    After a rename or a fork, users then get the old package, or a stranger's. It is reported where no example has the
-    right name, and one has a name that is close to it, or is the repository's or the README's title.
+    After a rename or a fork, users then get the old package, or a stranger's. A name is reported if it resembles the
+    package's name, the repository's name or the README's title, and no example has the right name.
     """
     if not package.host.module_rules(package) or package.manifest["private"].value is True:
-        return
+        return  # nobody installs it by its npm name
     entries = _config_entries(package)
     if any(entry.name == package.name for entry in entries):
         yield AGREES
@@ -149,7 +150,7 @@ def sdk_outside_range(package: Package) -> Verdicts:
     for dependency in package.dependencies:
         if dependency.key not in host_rules.sdks or not _lowest_versions(dependency):
             continue
-        # Two ranges overlap exactly where one of them starts inside the other.
+        # Two ranges overlap if one of them starts inside the other.
         if _starts_inside(dependency, host_range) or _starts_inside(host_range, dependency):
             yield AGREES
         else:

@@ -34,10 +34,10 @@ def bad_version(package: Package) -> Verdicts:
 def version_drift(package: Package) -> Verdicts:
     """Another file states another version than the manifest.
 
-    These repeat it: package-lock.json, another host's manifest such as .claude-plugin/plugin.json, a version badge in
-    the README, a `PLUGIN_VERSION` or `PACKAGE_VERSION` constant, and a committed bundle that holds that constant or the
-    manifest itself. Name any further place in a `facts` entry. The fix rewrites a version that Git shows the
-    manifest had. A placeholder in the manifest, such as `0.0.0-development`, is compared with nothing.
+    These are compared: package-lock.json, another host's manifest such as .claude-plugin/plugin.json, a version badge
+    in the README, a `PLUGIN_VERSION` or `PACKAGE_VERSION` constant, and a committed bundle that holds that constant or
+    the manifest itself. Name any further place in a `facts` entry. The fix rewrites a version only if Git shows that
+    the manifest once had it. Nothing is compared if the manifest has a placeholder such as `0.0.0-development`.
     """
     if _valid_version(package):
         for copy in copies(package):
@@ -52,10 +52,10 @@ def version_drift(package: Package) -> Verdicts:
 def stale_spec(package: Package) -> Verdicts:
     """A Git install spec names another version than the manifest.
 
-    Whoever copies it installs an old release, or one that does not exist. A spec in the docs, the source or the
-    workspace's README counts when it names the package's `repository` and its tag form. Write `#v<old version>` where
-    no one release is meant. A pin that is old on purpose is left alone: one in a warning or an upgrade note, or after
-    words such as "to stay on OpenCode 1".
+    Whoever copies a spec such as `github:me/acme#v1.2.3` then installs an old release, or one that does not exist. The
+    docs, the source and the workspace's README are searched for specs with the package's `repository` and form of tag.
+    Write `#v<old version>` if you mean no particular release. A spec that is old on purpose is left alone, such as one
+    in a warning or an upgrade note, or after the words "to stay on OpenCode 1".
     """
     if _valid_version(package):
         for spec in install_specs.specs(package):
@@ -66,8 +66,8 @@ def stale_spec(package: Package) -> Verdicts:
 def stale_bundle(package: Package) -> Verdicts:
     """The committed bundle seems to be from another version.
 
-    The source takes its version from the build, through a name such as `__VERSION__`, and no script in dist/ holds the
-    manifest's. A Git install runs no build, so it gets this bundle.
+    The build puts the version in place of a name such as `__VERSION__`, but no script in dist/ has the manifest's
+    version. A Git install runs no build, so it gets this bundle.
     """
     in_manifest = _valid_version(package)
     bundles = committed_bundles(package)

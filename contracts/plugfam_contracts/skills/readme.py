@@ -107,7 +107,7 @@ def _names_in_lists(readme: Markdown, known: set[str]) -> Iterator[Fact[str]]:
 
 
 def _names_in_prose(source: Source, known: set[str]) -> list[Fact[str]]:
-    """Prose also speaks of other people's skills, so a name there counts only if it resembles a real one."""
+    """Returns the skills that sentences name. Only names like this package's count: prose mentions others' too."""
     names = []
     for series in _SERIES.finditer(source.data):
         names += _find_names(_NAME_OUTSIDE_ASIDES, source.span(*series.span()))

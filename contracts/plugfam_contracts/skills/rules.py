@@ -67,7 +67,7 @@ contract = Contract(
 
 @contract.rule("front-matter")
 def front_matter(package: Package) -> Verdicts:
-    """A skill has no front matter that its host can read, no name or no description.
+    """A skill's front matter is missing, cannot be read by its host, or lacks a name or a description.
 
     Agent Zero drops such a skill in silence, and an OpenCode plugin stops with `SKILLS_INVALID`. Agent Zero also drops
     a skill whose front matter is not valid YAML, as when a description holds a colon and has no quotes.
@@ -164,9 +164,9 @@ def _check_lengths(package: Package) -> Verdicts:
 def off_spec(package: Package) -> Verdicts:
     """A skill that the plugin's own code loads breaks the Agent Skills specification.
 
-    This is what `front-matter`, `name` and `too-long` find, in a plugin that opens each SKILL.md itself and has no
-    `jelly` or `capabilities`. Its loader may accept the skill, but another may not. The same goes for a plugin whose
-    README has users list a SKILL.md under `instructions`.
+    For a plugin that opens each SKILL.md itself and has no `jelly` or `capabilities`, this warning replaces the errors
+    `front-matter`, `name` and `too-long`. The plugin's own loader may accept the skill, but another loader may not.
+    The same goes for a plugin whose README has users list a SKILL.md under `instructions`.
     """
     if _has_own_loader(package):
         yield from (_check_front_matter(package, skill) for skill in _skills_to_check(package))
@@ -199,8 +199,8 @@ def needs_yaml(package: Package) -> Verdicts:
 def unseen(package: Package) -> Verdicts:
     """A skill stands where the host does not look.
 
-    The file is `skills/<name>/SKILL.md`, in that letter case, unless the plugin's own loader spells it otherwise.
-    Agent Zero does not read one at the plugin's top.
+    The file must be `skills/<name>/SKILL.md`, in that letter case, unless the plugin's own code spells it otherwise.
+    Agent Zero does not read a SKILL.md in the plugin's top folder.
     """
     for path in _misplaced_skills(package):
         hint = f"Move it to skills/<name>/{FILE}, in that letter case."
@@ -248,7 +248,7 @@ def manifest(package: Package) -> Verdicts:
         yield from same_set(entries, folders, "The skill", declaration.span, skills_folder)
 
     for entry in entries:
-        # `find` takes any letter case. A wrong one is reported by `unseen`.
+        # `find` ignores letter case, since `unseen` reports a file such as skill.md.
         if entry.text in file_by_folder and not package.find(f"skills/{entry.text}/{FILE}"):
             yield Problem(entry.span, f"skills/{entry.text} has no {FILE}", "Add the file.", subject=entry.text)
 
@@ -302,7 +302,7 @@ def unknown(package: Package) -> Verdicts:
 
 def _may_mean_something_else(package: Package, readme: Markdown, name: Fact[str], known: set[str]) -> bool:
     """Whether a marketplace plugin's README may mean a command, an agent or another plugin's skill by the name."""
-    if not package.host.shares_folder:
+    if not package.host.shares_folder:  # it is no marketplace plugin
         return False
     if name.value in package.surface.commands or name.value in package.surface.agents:
         return True
@@ -325,7 +325,7 @@ def opening(package: Package) -> Verdicts:
         return
     for skill in skills(package):
         if not skill.front_matter:
-            continue
+            continue  # `front-matter` reports it
         match = _FIRST_LINE.match(skill.source.data, skill.front_matter.body)
         first_line = skill.source.span(*match.span("line")) if match else skill.source.span()
         if first_match(setting, first_line):

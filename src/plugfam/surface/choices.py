@@ -43,7 +43,7 @@ def runs_of_choices(text: Span) -> Iterator[list[Fact[str]]]:
 def outdated_choices(
     text: Span, choices: Collection[str], earlier_lists: Iterable[Collection[str]]
 ) -> OutdatedChoices | None:
-    """Returns what has changed, if the text names all of an earlier list of choices and not today's, in any wording.
+    """Returns the removed and the added choices if the text lists the choices of an earlier commit, or else None.
 
     `earlier_lists` comes from Git, which is slow. It is read only if the text looks outdated, so pass a generator.
     """
@@ -59,8 +59,8 @@ def outdated_choices(
         text_has_this_list = len(earlier) >= 2 and all(_has_word(written, choice) for choice in earlier)
         if not text_has_this_list:
             continue
-        # A removed choice such as "list" may be an ordinary word of the sentence. It counts only where it stands among
-        # the choices, or where a new choice may have taken its place.
+        # A removed choice such as "list" may be an ordinary word of the sentence. It counts only if it is listed among
+        # the choices, or if the page lacks a new choice, which may have replaced it.
         gone = [choice for choice in earlier if choice not in choices and (undocumented or choice in extra_words)]
         added = [choice for choice in undocumented if choice not in earlier]
         if gone or added:

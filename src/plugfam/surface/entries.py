@@ -52,7 +52,7 @@ def entries(package: Package) -> list[EntryPoint]:
         if node.mapping:
             # Any key of `bin` is a command. In `exports`, skip a condition such as `source`, which no install uses.
             pending += [child for child in node if node.key == "bin" or _USUAL_KEY.fullmatch(child.key)]
-        elif node.text and "*" not in node.text and not node.text.endswith("/"):
+        elif node.text and "*" not in node.text and not node.text.endswith("/"):  # `./dist/` names a whole folder
             found.append(_entry_point(package, node))
     return found
 
@@ -67,7 +67,7 @@ def awaits_build(package: Package, path: str) -> bool:
     scripts = package.setting("release", "build").value or BUILD_SCRIPTS
     if package.manifest["cpu"] and is_git_ignored(package, path):  # one platform's binary, which is built elsewhere
         return True
-    missing = _first_missing_step(package, path)
+    missing = _first_missing_folder(package, path)
     if not missing:
         return False  # it is outside the package, or the build has run already
     if any(package.manifest["scripts"][name] for name in scripts):
@@ -76,12 +76,13 @@ def awaits_build(package: Package, path: str) -> bool:
     return any(package.has(file) for file in _TASK_FILES) and is_git_ignored(package, path)
 
 
-def _first_missing_step(package: Package, path: str) -> str:
+def _first_missing_folder(package: Package, path: str) -> str:
     """Returns the `dist` of `packages/a/dist/index.js` if only `packages/a` is there, or "" if its folder is there."""
     steps = path.split("/")
-    if steps[0] == "..":
+    if steps[0] == "..":  # it is outside the package
         return ""
-    for count, step in enumerate(steps[:-1] or steps, start=1):
+    folders = steps[:-1] or steps  # a lone `dist` may itself be the folder
+    for count, step in enumerate(folders, start=1):
         start = "/".join(steps[:count])
         if not package.has_folder(start) and not package.has(start):
             return step
@@ -103,6 +104,6 @@ def _role(node: Node) -> Role:
         return "bin"
     if "types" in node.path or "typings" in node.path:
         return "types"
-    if "./tui" in node.path:
+    if "./tui" in node.path:  # the plugin's view in OpenCode's terminal interface
         return "view"
     return "code"

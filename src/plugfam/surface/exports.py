@@ -51,7 +51,7 @@ def exported_values(package: Package, path: str, *, hops: int = 0) -> list[Fact[
     for statement in module.root.named_children:
         keywords = [child.type for child in statement.children]
         if statement.type != "export_statement" or "type" in keywords or "default" in keywords:
-            continue
+            continue  # only a named export of a value counts
         if "*" in keywords:
             specifier = text_of(statement.child_by_field_name("source"))[1:-1]  # without its quotes
             target = _imported_file(package, path, specifier)
@@ -127,10 +127,7 @@ def _imported_file(package: Package, importer: str, specifier: str) -> str | Non
 
 
 def _function_or_missing(module: Module, name: str) -> Export | None:
-    """Describes a name that no constant holds, or returns None where it is unclear what the name is.
-
-    A declared function has no keys. Nor has a default export that is surely missing.
-    """
+    """Returns an export with no keys for a declared function or a missing default export, or None if it is neither."""
     data = module.source.data
     # `module.exports = …`, or a syntax error, may hide a default export.
     is_es_module = any(statement.type == "export_statement" for statement in module.root.named_children)
@@ -161,7 +158,7 @@ def _default_of_bundle(source: Source) -> Export | None:
     if not export:
         return None
     start = source.data.rfind(b"\nvar %s = {" % export["name"])
-    if start < 0:
+    if start < 0:  # the export is no plain object
         return None
     rest_of_file = syntax.parse_within_limits("typescript", source.data[start:], source.span())
     statement = parts(rest_of_file)[0]

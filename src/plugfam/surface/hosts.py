@@ -45,7 +45,7 @@ class Bounds(NamedTuple):
 
 @once
 def tested_lists(package: Package) -> list[HostDeclaration]:
-    """Returns each list of tested host versions, constants before the manifest. The rest must repeat the first."""
+    """Returns each list of tested host versions, the source's before the manifest's. All must equal the first."""
     found = _in_source(package, setting_key="tested", name_pattern="TESTED_HOSTS")
     in_manifest = package.manifest["capabilities"]["plugin"]["host"]["tested"]
     if in_manifest:
@@ -61,9 +61,11 @@ def tested_lists(package: Package) -> list[HostDeclaration]:
 
 @once
 def ranges(package: Package) -> list[HostDeclaration]:
-    """Returns each range of supported host versions, constants before the manifest. The rest must repeat the first."""
+    """Returns each range of supported host versions, the source's before the manifest's. All must equal the first."""
     constants = _in_source(package, setting_key="range", name_pattern=_RANGE_NAME)
-    found = [constant for constant in constants if constant.node.text]  # `SUPPORTED_HOSTS` may list anything else
+    found = [
+        constant for constant in constants if constant.node.text
+    ]  # `SUPPORTED_HOSTS` may be an array, and no range
     manifest = package.manifest
     in_manifest = manifest["capabilities"]["plugin"]["host"]["opencode"] or manifest["opencode"]["host"]
     if in_manifest:
@@ -125,7 +127,7 @@ def is_within(version: str, host_range: str) -> bool:
 
 
 def is_series_supported(package: Package, series: str) -> bool:
-    """Whether the range takes in some release of a series, such as `2` or `2.1`."""
+    """Whether the plugin's range includes at least one release of a series, such as `2` or `2.1`."""
     series_numbers = versions.numbers(series)
     first_release = versions.numbers(f"{series}.0.0")
     for floor, ceiling in bounds(declared_range(package)):

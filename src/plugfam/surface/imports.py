@@ -1,6 +1,6 @@
 """What a package's files import, followed from file to file.
 
-Bundles are large, so imports are found by a search. A file is parsed only to make sure of one that would be reported.
+Bundles are large, so imports are found by a search. A file is parsed only to confirm an import before it is reported.
 """
 
 from __future__ import annotations
@@ -79,13 +79,8 @@ def reachable_from(package: Package, *starts: str) -> Iterator[Import]:
                 pending.append(target)
 
 
-def file_for(package: Package, path: str) -> str | None:
-    """The file that an import of this path may mean, with a suffix or an `index` added."""
-    return resolve_import(package, path)
-
-
 def is_real(imported: Import) -> bool:
-    """Whether a search result is an import that must resolve, and no text in a string or import of types alone."""
+    """Whether a search result is an import that must resolve. Text in a string, or an import of types, is not."""
     statement = _statement(imported)
     if statement is None:
         return False
@@ -99,8 +94,8 @@ def is_real(imported: Import) -> bool:
     return not imports_names or _is_used_as_value(imported, after=statement.end_byte)
 
 
-def is_fallback(imported: Import) -> bool:
-    """Whether it stands in a `catch`, as when a checkout that is not built falls back on the source."""
+def is_in_catch(imported: Import) -> bool:
+    """Whether the import is in a `catch`, as when a checkout that is not built falls back on the source."""
     node = _statement(imported)
     while node and node.type != "catch_clause":
         node = node.parent
@@ -108,7 +103,7 @@ def is_fallback(imported: Import) -> bool:
 
 
 def _statement(imported: Import) -> Syntax | None:
-    """The node that imports, if the specifier stands in one."""
+    """Returns the statement or the call that the specifier belongs to, or None if the search hit some other text."""
     opening_quote = imported.module.at(imported.specifier.span.start - 1)
     string = opening_quote.parent
     if opening_quote.type not in ("'", '"') or string is None or string.parent is None:
@@ -117,7 +112,7 @@ def _statement(imported: Import) -> Syntax | None:
 
 
 def _is_used_as_value(imported: Import, *, after: int) -> bool:
-    """Whether any name that the import brings is used outside a type, behind the offset `after`."""
+    """Whether any name that the import brings is used outside a type, anywhere after the offset `after`."""
     module = imported.module
     for name, origin in module.names.imports.items():
         if origin.specifier != imported.specifier.value:
@@ -137,7 +132,7 @@ def _is_in_type(node: Syntax) -> bool:
 
 
 def _is_marked_as_type(imported: Import) -> bool:
-    """Whether it is an `import type`, which nothing needs after a build. A .d.ts file does need its own."""
+    """Whether this is an `import type`, which a build drops. One in a .d.ts file stays, and so does not count."""
     source, start, _ = imported.specifier.span
     if source.path.endswith(DECLARATION_SUFFIXES):
         return False
@@ -165,7 +160,7 @@ def _imports_in(package: Package, path: str) -> list[Import]:
 
 
 def _may_be_import(match: re.Match[bytes]) -> bool:
-    """Whether the words before the match fit an import. A comment or a message that does not is spared a parse."""
+    """Whether the words before a matched `from "…"` fit an import. This spares parsing for comments and messages."""
     before = match.string[max(0, match.start() - _LOOK_BACK) : match.start()]
     line_start = before.rpartition(b"\n")[2]
     if _COMMENT_START.match(line_start):

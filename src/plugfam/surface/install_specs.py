@@ -48,7 +48,7 @@ class InstallSpec(NamedTuple):
 def specs(package: Package) -> list[InstallSpec]:
     """Returns the install specs that must name the current version.
 
-    It leaves out a spec in a warning or in history, and an old spec whose text says why it is old.
+    A spec in a warning or in a note on the past is left out, and so is an old spec whose text says why it is old.
     """
     current = version(package).text
     found = [spec for spec in all_specs(package) if is_about_today(package, spec.span)]
@@ -147,13 +147,13 @@ def _has_reason(package: Package, pin: Span) -> bool:
         if tense.table_around(pin, document) and re.search(_CELL_WITH_A_VERSION, pin.lines.text):
             return True  # a row such as "| 2.1.x | …#v0.9.0 |", which pairs a host version with a release
         headings = document.headings_over(pin)
-        if headings and headings[-1].level > 1:  # The page's title speaks of no one pin.
+        if headings and headings[-1].level > 1:  # the page's title is too general to explain one spec
             texts.append(headings[-1].text.lower())
     return any(re.search(_REASON_FOR_PIN, _without_supported_hosts(package, text)) for text in texts)
 
 
 def _without_supported_hosts(package: Package, text: str) -> str:
-    """Returns the text without each "OpenCode 2" that today's release supports, which is no reason for an old spec."""
+    """Removes each name such as "OpenCode 2" that today's release supports: it does not explain an old spec."""
     for mention in re.finditer(_HOST_SERIES, text):
         with suppress(Unreadable):  # the `hosts` contract reports that
             if hosts.is_series_supported(package, mention["series"]):
@@ -183,7 +183,7 @@ def _is_same_repository(first: Repository | None, second: Repository | None) -> 
 @once
 def _shares_repository(package: Package) -> bool:
     for sibling in package.family:
-        with suppress(Unreadable):  # the sibling's own finding
+        with suppress(Unreadable):  # the check of that sibling reports it
             if sibling is not package and _is_same_repository(repository(sibling), repository(package)):
                 return True
     return False

@@ -40,7 +40,7 @@ _LINE_ANCHOR = Regex(r"l\d+(-l\d+)?")
 # `2026-03-23-review-plan.md`
 _DATED_PAGE = Regex(r"\d{4}-\d\d-\d\d")
 # `docs/templates/adr.md`, `skills/a/template.md` or `skills/a/examples/spec.md`, but not `docs/templates.md`
-_PATTERN_PAGE = Regex(r"(?i)/templates?/|(^|[/._-])template\.md$|^skills/.*/examples?/")
+_TEMPLATE_PAGE = Regex(r"(?i)/templates?/|(^|[/._-])template\.md$|^skills/.*/examples?/")
 _ON_EVERY_PAGE = ("", "top", "readme")
 
 
@@ -52,10 +52,7 @@ class Link(NamedTuple):
 
 
 def links(package: Package) -> Iterator[Link]:
-    """The links to the repository's own files, relative or by full address.
-
-    Those that climb out of the repository, as `../../issues` does, are pages of its host.
-    """
+    """Yields each link in the docs to one of the repository's own files, whether relative or by full address."""
     package_depth = len(package.folder.parts) - len(package.files.repository.parts)
     for document in package.docs:
         page = package.relative(document.source)
@@ -73,19 +70,20 @@ def links(package: Package) -> Iterator[Link]:
                 continue
             link = _parse_link(written, span, page)
             steps_up = link.path.split("/").count("..")
-            if steps_up <= package_depth:
+            if steps_up <= package_depth:  # a link that climbs higher, as `../../issues` does, is to a page of GitHub
                 yield link
 
 
 def _must_have_working_links(package: Package, page: str) -> bool:
-    """Whether readers follow this page's links here, in today's repository."""
+    """Whether the page's links must lead to files that the repository has today."""
     if page.lower().endswith(".mdx"):  # its site decides where a link leads
         return False
-    if package.host.shares_folder and page.startswith("skills/"):
+    is_marketplace_skill = package.host.shares_folder and page.startswith("skills/")
+    if is_marketplace_skill:
         return False  # a model reads these, not GitHub, and many are templates or pages copied from a site
     if _DATED_PAGE.match(page.rpartition("/")[2]):  # a plan or a record, which speaks of the files of its day
         return False
-    return not _PATTERN_PAGE.search(page)  # its links are for the place that it is copied to
+    return not _TEMPLATE_PAGE.search(page)  # its links are for the place that it is copied to
 
 
 def _link_by_full_address(package: Package, written: str, span: Span) -> Link | None:
@@ -141,7 +139,7 @@ def has_anchor(package: Package, path: str, anchor: str) -> bool:
 
 @once
 def markdown_anchors(package: Package, path: str) -> set[str]:
-    """The anchors that GitHub gives a Markdown file, less those of the HTML in it."""
+    """Returns the anchors of a page's Markdown headings, and those that any page has. `anchors` adds the HTML's."""
     document = package.markdown(path)
     custom = [match["name"].decode().lower() for match in _CUSTOM_ANCHOR.finditer(document.source.data)]
     titles = [heading.text for heading in document.headings]

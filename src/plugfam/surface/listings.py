@@ -42,7 +42,7 @@ def own_marketplaces(package: Package) -> Iterator[tuple[Marketplace, ManifestRu
 
 @once
 def manifests(package: Package) -> list[Manifest]:
-    """The manifest that each of its hosts reads."""
+    """Returns the manifest that each of the package's hosts reads: the first of that host's files that exists."""
     found = []
     for host in package.hosts:
         rules = host.manifest_rules()
@@ -59,7 +59,7 @@ def own_entries(package: Package) -> list[Entry]:
     one with the plugin's own name counts.
     """
     entries = entries_of(package)
-    if len(entries) < 2:
+    if len(entries) < 2:  # the usual case, which spares reading the manifests
         return entries
     plugin_names = {package.name}
     with suppress(Unreadable):

@@ -4,9 +4,8 @@ from plugfam.model import Fact, Span
 from plugfam.readers.regex import Regex
 
 _WORD_BORDER = Regex(r"[\W_]+|(?<=[a-z])(?=[A-Z])")  # each border in `cache.max_age` and in `maxAge`
-_JOINED_NAME = Regex(
-    rb"[`*]*+(?: ?/ ?|, |,? (?:and|or|&) )\**`(?P<name>[A-Za-z_][\w.-]*+)(?=\??`)"
-)  # "`/`to" or "`, `to"
+# "`/`to" or "`, `to"
+_JOINED_NAME = Regex(rb"[`*]*+(?: ?/ ?|, |,? (?:and|or|&) )\**`(?P<name>[A-Za-z_][\w.-]*+)(?=\??`)")
 
 
 def words_of(name: str) -> list[str]:

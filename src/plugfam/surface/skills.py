@@ -19,7 +19,7 @@ NAME = Regex(r"[a-z0-9]+(?:-[a-z0-9]+)*")  # `review` or `acme-search-2`
 _IN_TOP_FOLDER = Regex(r"skills/[^/]+/[^/]+")  # skills/review/SKILL.md, but not skills/git/review/SKILL.md
 _IN_ANY_FOLDER = Regex(r"(^|[/-])skills?/[^/]+/SKILL\.md$")  # src/builtin-skills/review/SKILL.md
 _ONLY_A_SAMPLE = Regex(r"(^|/)_*(tests?|fixtures?|examples?|templates?)_*/")  # src/__tests__/skills/a/SKILL.md
-_USUAL_TOPS = ("src", "assets", "skill")
+_USUAL_FOLDERS = ("src", "assets", "skill")
 
 
 class Skill(NamedTuple):
@@ -77,9 +77,9 @@ def in_other_folders(package: Package) -> list[str]:
     # The folder before any glob: `assets` for `assets/**/*.md`.
     listed = {posixpath.normpath(entry.text.partition("*")[0]) for entry in package.manifest["files"] if entry.text}
     found = []
-    for folder in sorted(listed.union(_USUAL_TOPS)):
+    for folder in sorted(listed.union(_USUAL_FOLDERS)):
         top = folder.partition("/")[0]
-        # A build folder holds only copies. `.`, `..` and "" name no one folder of the package.
+        # A build folder holds only copies. `.`, `..` and "" are not subfolders of the package.
         if top not in (*POSSIBLE_BUILD_FOLDERS, ".", "..", "") and package.has_folder(folder):
             found += [path for path in package.paths(folder) if _IN_ANY_FOLDER.search(path)]
     return [path for path in dict.fromkeys(found) if not _ONLY_A_SAMPLE.search(path)]

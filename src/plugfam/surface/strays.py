@@ -38,7 +38,7 @@ def strays(package: Package) -> list[Stray]:
 
 
 def one_word_apart(name: str, known: Iterable[str]) -> str | None:
-    """Returns a known name of several words that differs in just one, such as `mark_read` for `mark_seen`."""
+    """Returns a known name that differs from `name` in just one of its words, such as `mark_read` for `mark_seen`."""
     words = words_of(name)
     for other in known:
         other_words = words_of(other)

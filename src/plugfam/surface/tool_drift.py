@@ -41,11 +41,11 @@ def compare(package: Package) -> ToolComparison:
         return ToolComparison(pairs=[], only_in_source={}, only_declared={}, source_names_tools=True)
 
     pairs = []
-    only_in_source = _only_in_record(package)
+    only_in_source = _only_in_rpc_json(package)
     unpaired = []
     for short_name, statements in merged.statements_by_tool(package).items():
         declared = [statement for statement in statements if statement.origin == JELLY]
-        classed = _classed_by_code(statements)
+        classed = _read_and_write_statements(statements)
         # Of a tool that is declared twice, which `jelly/duplicate` reports, only the last entry is compared.
         if declared and classed:
             pairs += [ToolPair(declared[-1], statement) for statement in classed]
@@ -61,8 +61,8 @@ def compare(package: Package) -> ToolComparison:
     return ToolComparison(pairs, only_in_source, only_declared=never_named, source_names_tools=True)
 
 
-def _classed_by_code(statements: list[Statement]) -> list[Statement]:
-    """Returns the first statement that calls the tool a read, and the first that calls it a write, as far as any do.
+def _read_and_write_statements(statements: list[Statement]) -> list[Statement]:
+    """Returns the first statement that says the tool only reads, and the first that says it writes, if there are any.
 
     The source's statements count. Those of rpc.json count only where the source says neither.
     """
@@ -74,7 +74,7 @@ def _classed_by_code(statements: list[Statement]) -> list[Statement]:
     return list(one_for_each_class.values())
 
 
-def _only_in_record(package: Package) -> dict[str, Statement]:
+def _only_in_rpc_json(package: Package) -> dict[str, Statement]:
     """Returns the tools that only rpc.json has, by the permission that each would be declared with.
 
     rpc.json may be out of date, so it is used only if the source calls no tool a read or a write.
@@ -90,7 +90,7 @@ def _only_in_record(package: Package) -> dict[str, Statement]:
 
 
 def _never_named(package: Package, declared: list[Statement]) -> dict[str, Statement]:
-    """Returns, by permission, those of the tools whose short name stands in no source file."""
+    """Returns the declared tools whose short name (`get` for `acme_get`) is in no source file, by permission."""
     never_named = {}
     for statement in declared:
         name = merged.short_name_of(package, statement).encode(errors="replace")

@@ -124,7 +124,7 @@ def in_workspace(package: Package, name: str) -> str:
 
 @once
 def copies(package: Package) -> list[Stated[str]]:
-    """Where lock files, other hosts' manifests, a README badge, a constant and a committed bundle repeat it."""
+    """Returns each place that repeats the manifest's version, such as a lock file or a README badge."""
     return [
         *packager_of(package).locked_versions(package),
         *_in_other_manifests(package),
@@ -157,7 +157,7 @@ def _in_other_manifests(package: Package) -> list[Node]:
 
 def _in_host_folder(package: Package, folder: str) -> Iterator[Node]:
     """Yields the versions in a folder such as `.acme-plugin/`: in plugin.json, and in an unknown host's marketplace."""
-    if f"{folder}/plugin.json" != package.manifest_path:
+    if f"{folder}/plugin.json" != package.manifest_path:  # the manifest is the original, and no copy
         yield package.data_if_any(f"{folder}/plugin.json")["version"]
     marketplace = f"{folder}/marketplace.json"
     if marketplace in listings.files_in(package):
@@ -191,7 +191,7 @@ def badges(package: Package) -> Iterator[_Badge]:
 
 
 def _in_bundles(package: Package) -> Iterator[Fact[str]]:
-    """Yields each version that stands after the package's name, or in its own constant. Any other is a library's."""
+    """Yields the package's version as dist/ has it: after its name, or in `PLUGIN_VERSION`. Others are libraries'."""
     for bundle in committed_bundles(package):
         yield from _versions_after(package.name, _VERSION_KEY, bundle)
         for constant in package.program.constants(_VERSION_CONSTANT):

@@ -124,7 +124,7 @@ def library_codes(package: Package) -> set[str]:
     They stand in a block marked `<!-- generated:errors -->`.
     """
     if code_lists(package) and not package.manifest["capabilities"]:
-        return set()  # the plugin has its own list and does not declare the library, so the block is of its own codes
+        return set()  # with a list of its own and no such library, the block shows the plugin's own codes
     codes: set[str] = set()
     for doc in doc_tables(package):
         block = doc.document.generated("errors")
@@ -223,7 +223,7 @@ def _code_column(document: Markdown, table: Table) -> int | None:
         return None  # it lists other names in capitals, such as environment variables
     headings = " ".join(heading.text.lower() for heading in document.headings_over(table.span))
     is_under_errors = _ERRORS_HEADING.search(headings) or _ERRORS_PAGE.search(document.name)
-    # Elsewhere the title must say so. A bare "Code" is enough only for the first column.
+    # Outside a section on errors, the title must speak of codes. A bare "Code" is enough only for the first column.
     is_titled_for_codes = title.endswith(("code", "codes", "or error")) and (column == 0 or "error" in title)
     return column if is_under_errors or is_titled_for_codes else None
 

@@ -114,7 +114,7 @@ def is_system_code(code: str) -> bool:
 
 
 def _code_of(key: str | int, member: Node) -> object:
-    """What stands in the code's place in one member of a constant."""
+    """Returns the code that one member of a constant declares. The caller checks that it really is a code."""
     if isinstance(key, int):  # ["TIMEOUT"] or [{ code: "TIMEOUT" }]
         return (member["code"] or member).value
     if CODE.fullmatch(member.text) and not CODE.fullmatch(key):  # enum { Timeout = "TIMEOUT" }

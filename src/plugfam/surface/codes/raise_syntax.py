@@ -107,7 +107,7 @@ def _is_raised_by_name(modules: Sequence[Module], name: bytes, code: str) -> boo
 
 
 def _uses_of(name: bytes, module: Module, start: int, end: int) -> Iterator[Syntax]:
-    """Where the name stands as a whole argument or value, between two offsets."""
+    """Yields each use of the name as a whole argument or value, as in `fail(name)`, between two offsets."""
     for match in re.compile(name + rb"(?=\s*[,)}])").finditer(module.source.data, start, end):
         use = module.at(match.start())
         if use.type == "identifier" and use.byte_range == match.span():
@@ -144,7 +144,7 @@ def _may_precede_raise(text: bytes, code: str) -> bool:
 
 
 def _expression_at(module: Module, quote_offset: int) -> Syntax | None:
-    """The widest expression whose value may be the string here. None for no string, or one that is only compared."""
+    """Returns the string with any `a ? … : …` or `a || …` around it. None if it is no string, or is only compared."""
     value = module.at(quote_offset).parent
     if not value or value.start_byte != quote_offset or not value.type.endswith("string"):
         return None
@@ -165,7 +165,7 @@ def _callee(arguments: Syntax | None) -> str:
 
 
 def _is_raising_call(callee: str, arguments: Syntax) -> bool:
-    if callee == "super":
+    if callee == "super":  # `super("TIMEOUT")` sets the code only in an error's constructor
         return _is_in_error_class(arguments)
     if callee.endswith(".error"):  # `console.error` only logs
         return False

@@ -10,7 +10,7 @@ from plugfam.surface.codes.lists import CodeEntry, CodeList, as_code_list, code_
 from plugfam.surface.codes.uses import literals, raises
 from plugfam.workspace.package import Package, once
 
-_OTHER_VOCABULARY = Regex(r"(?i)warn|reason|rpc|exit|status|http")  # `WARNING_CODES` or `ExitCode`
+_NAME_OF_OTHER_LIST = Regex(r"(?i)warn|reason|rpc|exit|status|http")  # `WARNING_CODES` or `ExitCode`
 _USUAL_NAME = Regex(r"(PLUGIN_|ERROR_)?CODES|ERRORS|FAILURES|ErrorCode")  # `CODES` or `PLUGIN_CODES`
 _UNREADABLE_HINT = "Write the codes out, or point the `codes.table` setting at a list that does."
 
@@ -44,7 +44,7 @@ def own_table(package: Package) -> CodeList | None:
 
 @once
 def declared_codes(package: Package) -> dict[str, CodeEntry]:
-    """The table's codes. With no table in source, the raised codes are the table."""
+    """Returns the codes of the source's table or, if it has no table, the codes that it raises."""
     table = own_table(package)
     if table:
         return table.entries
@@ -58,8 +58,8 @@ def declared_codes(package: Package) -> dict[str, CodeEntry]:
 def undeclared_raises(package: Package) -> list[Fact[str]]:
     """Returns each place that raises a code which is in no list."""
     table = own_table(package)
-    known = other_vocabularies(package) | shared_codes(package)
-    if table:  # with no table, the raises stand in for one (see `declared_codes`), so the library's codes stay in
+    known = codes_of_other_lists(package) | shared_codes(package)
+    if table:  # with no table, `declared_codes` is made from this result, so the library's codes must stay in it
         known.update(table.entries, library_codes(package))
     unknown = [code for code in literals(package) if code not in known and not _is_internal(package, code)]
     return list(raises(package, unknown))
@@ -90,14 +90,14 @@ def rpc_codes(package: Package) -> dict[str, CodeEntry]:
 
 
 @once
-def other_vocabularies(package: Package) -> set[str]:
+def codes_of_other_lists(package: Package) -> set[str]:
     """Returns the codes of the lists that are not the table: warnings, exit codes, RPC refusals, a library's codes."""
     table = own_table(package)
     codes: set[str] = set()
     for code_list in code_lists(package):
         # A twin repeats the table, as a union type repeats an array, and so is no other list.
         is_unrelated = table is not None and not _are_twins(code_list, table)
-        if is_unrelated or _OTHER_VOCABULARY.search(code_list.constant.name):
+        if is_unrelated or _NAME_OF_OTHER_LIST.search(code_list.constant.name):
             codes.update(code_list.entries)
     return codes
 
@@ -118,15 +118,12 @@ def _bundled_rpc_codes(package: Package) -> set[str]:
     codes: set[str] = set()
     for sibling in package.siblings_used:
         for constant in sibling.program.constants("RPC_CODES"):
-            if constant.node.mapping:
-                codes.update(member.key for member in constant.node)
-            else:
-                codes.update(member.text for member in constant.node)
+            codes.update(constant.node.mapping or [member.text for member in constant.node])  # keys, or a list's items
     return codes
 
 
 def _likeliest_table(package: Package) -> CodeList | None:
-    """The list that the plugin's docs and its raises agree with best."""
+    """Returns the list that has the most codes which the plugin's docs or strings use, or None if no list fits."""
     codes_in_use = _codes_in_use(package)
 
     def likelihood(code_list: CodeList) -> _Likelihood:
@@ -141,7 +138,7 @@ def _likeliest_table(package: Package) -> CodeList | None:
     best = max(candidates, key=likelihood, default=None)
     if not best or not best.constant.is_type:
         return best
-    # A union and its array are one table. The array is what the program sees, even where it has fallen behind.
+    # If an array repeats the best list, a union type, take the array: only the array exists when the plugin runs.
     arrays = [other for other in candidates if not other.constant.is_type and _share_half(other, best)]
     return max(arrays, key=likelihood, default=best)
 
@@ -166,7 +163,7 @@ def _may_be_table(package: Package, code_list: CodeList) -> bool:
     name = code_list.constant.name
     is_in_transport = "tools-rpc" in code_list.constant.declaration.source.path  # a copy of the shared RPC library
     own_codes = [code for code in code_list.entries if code not in shared_codes(package) and not is_system_code(code)]
-    if _OTHER_VOCABULARY.search(name) or is_in_transport or not own_codes:
+    if _NAME_OF_OTHER_LIST.search(name) or is_in_transport or not own_codes:
         return False
     is_documented = any(doc.codes.intersection(own_codes) for doc in doc_tables(package))
     if is_documented or name.endswith("PLUGIN_CODES"):  # that name leaves no doubt

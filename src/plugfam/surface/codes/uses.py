@@ -50,7 +50,7 @@ def raises(package: Package, codes: Iterable[str]) -> Iterator[Fact[str]]:
 
 
 def unmentioned(package: Package, codes: list[str], table: CodeList | None) -> list[str]:
-    """The codes that stand nowhere in the source but in comments, in lists of codes and in the table's own text."""
+    """Returns the codes that the source never uses. A comment, or an entry in a list of codes, is no use."""
     # The cheapest search comes first, and nearly always leaves nothing for the others.
     remaining = {code for code in codes if not _is_used_as_string(package, code, table)}
     if remaining:
@@ -72,7 +72,7 @@ def _is_used_as_string(package: Package, code: str, table: CodeList | None) -> b
 
 
 def _used_as_words(package: Package, codes: set[str], table: CodeList | None) -> set[str]:
-    """Those of `codes` that stand anywhere else in the source, or in a workspace package that it bundles."""
+    """Returns those of `codes` that are used as any word, as in `CODES.TIMEOUT`, here or in a bundled package."""
     wanted = {code.encode() for code in codes}
     used = set()
     for module in package.program.with_siblings:
@@ -86,17 +86,17 @@ def _used_as_words(package: Package, codes: set[str], table: CodeList | None) ->
 
 
 def _used_by_alias(package: Package, table: CodeList) -> set[str]:
-    """The codes that the source names by their member of an enum."""
+    """Returns the codes that are used through an enum: `TIMEOUT` for `ErrorCode.Timeout`."""
     code_by_alias = {entry.alias: entry.code for entry in table.written if entry.alias}
     if not code_by_alias:
         return set()
-    member_access = re.escape(table.constant.name.encode()) + rb"\.(\w+)"  # `ErrorCode.Timeout`
+    member_access = re.escape(table.constant.name.encode()) + rb"\.(\w+)"
     members = package.program.mentions(member_access)
     return {code_by_alias[member.value] for member in members if member.value in code_by_alias}
 
 
 def _is_use(package: Package, table: CodeList | None, module: Module, offset: int) -> bool:
-    """Whether the code at this offset is outside the lists of codes, the table and comments."""
+    """Whether the code at this offset is really used: it is not in a list of codes, in the table or in a comment."""
     entry_offsets = _entry_offsets(package).get(module.source.path, ())
     quote_offset = offset - 1  # an entry that is quoted starts there
     if offset in entry_offsets or quote_offset in entry_offsets:

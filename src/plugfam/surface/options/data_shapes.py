@@ -1,4 +1,4 @@
-"""Reads options from an object of defaults, a JSON Schema or Jelly's settings. A shape maps each path to its facts."""
+"""Reads options from an object of defaults, a JSON Schema or Jelly's settings. A shape is the options by path."""
 
 from collections import deque
 

@@ -30,12 +30,12 @@ def states(cell: str, default: Any) -> bool | None:
     if not parts:
         return None
     text = parts["code"] or parts["word"]
-    is_bare = not parts["code"]
+    is_bare = not parts["code"]  # it has no backticks
     value = _read_as_type_of(default, text)
     if value == default or (is_bare and text.lower() == str(default).lower()):
         return True
     if isinstance(value, str) and _USUAL_PREFIX.sub("", value) == _USUAL_PREFIX.sub("", default) and "://" not in value:
-        return True
+        return True  # the doc only leaves out the `./` or the `https://`
 
     if isinstance(value, float) and _UNIT.fullmatch(parts["unit"] or ""):
         # "30 seconds" may well be right for a default of 30000, but the option's own unit is not known.

@@ -45,8 +45,7 @@ def _in_typescript(package: Package) -> Iterator[tuple[str, Declaration]]:
             read = name.parent
             if name.type == "comment" or not read:
                 continue
-            # `read` is the expression that has the variable's value, so that a fallback stands next to it. That is all
-            # of `env["ACME_PORT"]`, but only the string in `envInteger("ACME_PORT", 80)`.
+            # A fallback stands next to all of `env["ACME_PORT"]`, but to just the string in `envInt("ACME_PORT", 80)`.
             if read.type == "string" and read.parent and read.parent.type != "arguments":
                 read = read.parent
             place = place_at(module.source.span(*match.span("name")))
@@ -60,12 +59,13 @@ def _fallback(package: Package, module: Module, read: Syntax) -> Node | None:
 
 
 def _fallback_through_constant(package: Package, module: Module, read: Syntax) -> Node | None:
-    """Returns the 80 of `const port = env.ACME_PORT` and then `port ?? 80`, unless the code has other fallbacks too."""
+    """Returns the 80 of `const port = env.ACME_PORT` and then `port ?? 80`, or None if `port` has several fallbacks."""
     variable = read.parent
     if not variable or variable.type != "variable_declarator" or not variable.parent or not variable.parent.parent:
         return None
     name = text_of(variable.child_by_field_name("name"))
-    uses = scopes.uses(module, name, variable.parent.parent, followed_by=rb"\s*(?:\?\?|\|\||===)")
+    enclosing_block = variable.parent.parent
+    uses = scopes.uses(module, name, enclosing_block, followed_by=rb"\s*(?:\?\?|\|\||===)")
     candidates = [_fallback(package, module, use) for use in uses]
     fallbacks = [fallback for fallback in candidates if fallback]
     return fallbacks[0] if len(fallbacks) == 1 else None
@@ -102,6 +102,7 @@ def _default_of_ternary(package: Package, module: Module, read: Syntax) -> Node 
 
 
 def _in_python(package: Package) -> Iterator[tuple[str, Declaration]]:
+    """Yields the name of each variable that is read, as in `os.getenv("ACME_PORT", 80)`, with its place and default."""
     for script in python.matching(package, rb"getenv|environ"):
         for node in ast.walk(script.tree):
             read, fallback = node, None

@@ -15,11 +15,11 @@ from plugfam.surface.plans import is_plan
 from plugfam.workspace.files import join
 from plugfam.workspace.package import Package, once
 
-# "Option", "Config key", "Parameter name" or "Env var"
+# "Option", "Config key" or "Parameter name"
 _KEY_COLUMN = (
     r"((config(uration)?|plugin|json|yaml) )?(option|setting|key|name|field|parameter|propert(y|ie)|config)s?( name)?"
 )
-_VARIABLE_COLUMN = r"(env(ironment)?\.? ?)?(var(iable)?s?)?( name| override)?(?<=.)"
+_VARIABLE_COLUMN = r"(env(ironment)?\.? ?)?(var(iable)?s?)?( name| override)?(?<=.)"  # "Env var", but not ""
 DEFAULT_COLUMN = r"defaults?( value)?"  # "Default" or "Default value"
 _VALUES_COLUMN = r"((allowed|accepted|possible|valid) )?(values?|choices|options|allowed)|type( ?/ ?values)?"
 ABOUT_OPTIONS = Regex(r"(?i)option(?!al)|setting|config|environment|customi[sz]")
@@ -29,7 +29,7 @@ _UNDEFINED = Regex(rb"(?<=: )undefined\b")  # as in `"port": undefined`, which i
 # "- `port`", "* **port**" or "1. **`port`**"
 _BULLET = Regex(rb"(?m)^(?P<indent>[ \t]*)(?:[-*+]|\d+\.) +(?:\*\*`?|`)(?P<key>[A-Za-z_][\w.-]*)(?:`|:?\*\*)")
 _BEFORE_LIST_MARK = Regex(rb"\n(?=[ \t]*+[-*+\d])")  # the line break before "- a" or "  1. a"
-_NEXT_BULLET = Regex(rb"\n(?P<indent>[ \t]*)(?=\S)")  # the start of a line that is not blank
+_NEXT_LINE = Regex(rb"\n(?P<indent>[ \t]*)(?=\S)")  # the start of a line that is not blank
 _KEY_HEADING = Regex(r"`?(?P<key>[a-zA-Z_][\w.-]*)`?(?: *[(:].*)?")  # "`port`" or "port (number)"
 
 
@@ -84,7 +84,7 @@ def listings(package: Package) -> list[Listing]:
 
 @once
 def listed_names(package: Package) -> set[str]:
-    """Returns each step of each key in the listings: `server` and `port` for `server.port`."""
+    """Returns each part of each key in the listings: `server` and `port` for `server.port`."""
     names = set()
     for listing in listings(package):
         for entry in listing.entries:
@@ -119,7 +119,7 @@ def _may_be_table_of_options(document: Markdown, table: Table) -> bool:
     if _OPTION_COLUMNS.search(header):
         return True
     headings = document.headings_over(table.span)
-    # A page's title says little about a table in one of its sections.
+    # A page titled "Configuration" has other tables too, so its title counts only outside any section.
     sections = [heading for heading in headings if heading.level > 1]
     return any(ABOUT_OPTIONS.search(heading.text) for heading in sections or headings)
 
@@ -159,7 +159,7 @@ def _lists(document: Markdown) -> Iterator[Listing]:
 
 
 def _bullets(data: bytes) -> Iterator[re.Match[bytes]]:
-    """Each match of `_BULLET`. A search for a line break is much faster than one for the start of a line."""
+    """Yields each list item that opens with a key. Finding line breaks first is much faster than `finditer`."""
     line_starts = [0, *(line_break.end() for line_break in _BEFORE_LIST_MARK.finditer(data))]
     for start in line_starts:
         bullet = _BULLET.match(data, start)
@@ -169,7 +169,7 @@ def _bullets(data: bytes) -> Iterator[re.Match[bytes]]:
 
 def _end_of_item(source: Source, bullet: re.Match[bytes]) -> int:
     """Returns where a list item ends: before the next line that is indented no deeper than its bullet."""
-    for line in _NEXT_BULLET.finditer(source.data, bullet.end()):
+    for line in _NEXT_LINE.finditer(source.data, bullet.end()):
         if len(line["indent"]) <= len(bullet["indent"]):
             return line.start()
     return len(source.data)
@@ -220,7 +220,7 @@ def _read_sample(block: CodeBlock) -> Node | None:
 
 def _sample_entries(section: Node) -> Iterator[Entry]:
     for member in section:
-        if member.key != "$schema":
+        if member.key != "$schema":  # that key is for editors, and is no option
             key = Fact(".".join(str(step) for step in member.path), member.key_span)
             yield Entry(key, member.key_span.lines, sample=member)
             if member.mapping:

@@ -49,7 +49,7 @@ def reads(program: Program, module: Module) -> list[Shape]:
 
 def fallback_of(program: Program, module: Module, read: Syntax) -> Node | None:
     """Returns the value that the code uses where `read` has none, such as the 3 of `options.retries ?? 3`."""
-    value = _widened(read)
+    value = _with_wrappers(read)
     parent = value.parent
     if not parent:
         return None
@@ -76,9 +76,9 @@ def fallback_of(program: Program, module: Module, read: Syntax) -> Node | None:
 
 def _reads_of(program: Program, module: Module, holder: Syntax) -> Iterator[tuple[str, Declaration]]:
     """Yields the key and the fallback that one use of the variable reads: `port` and 80 for `config.port ?? 80`."""
-    read = _widened(holder)
+    read = _with_wrappers(holder)
     if read.parent and text_of(read.parent).endswith(("?? {}", "|| {}")):  # (config ?? {}).port
-        read = _widened(read.parent)
+        read = _with_wrappers(read.parent)
     pattern = read.parent.child_by_field_name("name") if read.parent else None
     if pattern and pattern.type == "object_pattern":  # const { port = 80 } = config
         yield from _destructured(program, module, pattern)
@@ -102,7 +102,7 @@ def _key_read_from(owner: Syntax) -> Syntax | None:
     read = owner.parent
     if not read or read.child_by_field_name("object") != owner:
         return None
-    if read.parent and read.parent.child_by_field_name("function") == read:
+    if read.parent and read.parent.child_by_field_name("function") == read:  # a method call
         return None
     key = read.child_by_field_name("property") or read.child_by_field_name("index")
     if not key or key.type not in ("property_identifier", "string") or text_of(key) == "length":
@@ -123,11 +123,11 @@ def _destructured(program: Program, module: Module, pattern: Syntax) -> Iterator
 
 def _is_only_printed(value: Syntax) -> bool:
     """Whether the value only goes into a message or a log, and so is no default: `File: ${options.file || "none"}`."""
-    while value.parent and value.parent.type.endswith("_expression"):
+    while value.parent and value.parent.type.endswith("_expression"):  # climb to the whole expression
         value = value.parent
     if value.parent and value.parent.type == "template_substitution":
         return True
-    while value.parent and value.parent.type in ("pair", "object"):
+    while value.parent and value.parent.type in ("pair", "object"):  # log({ file: options.file || "none" })
         value = value.parent
     arguments = value.parent
     if not arguments or arguments.type != "arguments":
@@ -135,7 +135,7 @@ def _is_only_printed(value: Syntax) -> bool:
     return _LOGGING_FUNCTION.search(text_of(arguments.prev_named_sibling)) is not None
 
 
-def _widened(value: Syntax) -> Syntax:
+def _with_wrappers(value: Syntax) -> Syntax:
     """Returns the expression with any brackets, casts and conversions around it: `Number(x)` for `x`."""
     while value.parent:
         parent = value.parent

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 # `interface AcmeConfig`, `const optionsSchema` or `const DEFAULTS`
 _DECLARED_NAME = Regex(rb"(?m)^(?:export +)?(?:const|let|type|interface|function) +(\w+)")
-SHAPE_NAME = Regex(r"(?i)config|option|setting|defaults")
+_OPTIONS_NAME = Regex(r"(?i)config|option|setting|defaults")
 _DEFAULTS_NAME = Regex(r"(?i)default")  # `DEFAULT_CONFIG`, and not a preset such as `STRICT_CONFIG`
 _KEY_LIST_NAME = Regex(r"(?i)(known|allowed|valid)_?option|(option|config)s?_?(keys|names)")  # `OPTION_KEYS`
 
@@ -32,7 +32,8 @@ _DEFAULT_CALLS = {"default", "prefault"}
 _WRAPPING_CALLS = {"optional", "Optional", "nullable", "nullish", "_default", "array", "Array", "pipe"}
 _SCHEMA_LIBRARIES = {"z", "zod", "v", "t", "S", "Type", "Schema", "Joi", "yup", "tool.schema"}
 _WRAPPING_TYPES = {"Partial", "Required", "Readonly", "DeepPartial", "Array", "ReadonlyArray"}
-_TRANSPARENT = {"type_annotation", "parenthesized_type", "parenthesized_expression", "readonly_type", "array_type"}
+_WRAPPING_SYNTAX = {"type_annotation", "parenthesized_type", "parenthesized_expression", "readonly_type", "array_type"}
+_MAX_IMPORTS = 5  # followed for one name, since files may import each other in a circle
 _MAX_STEPS = 40  # from a name to its declaration, and from a call to the one before it
 
 
@@ -49,7 +50,7 @@ class _Field:
     def __init__(self) -> None:
         self.default: Node | None = None
         self.choices: list[Node] = []
-        self.takes_other_values = False
+        self.takes_other_values = False  # beside its choices, as `"auto" | number` does
         self.takes_any_key = False  # it is a map, such as `Record<string, Tier>`, whose keys the user picks
         self.bodies: list[Located] = []  # the objects that hold its own options, where it is a section
         self.steps = 0  # how many pieces of syntax were read for it: a type may refer to itself
@@ -63,9 +64,9 @@ class ShapeReader:
         self._declarations: dict[str, dict[tuple[str, bool], Syntax]] = {}
 
     def shapes(self, module: Module) -> Iterator[tuple[str, Shape]]:
-        """Each top-level declaration that is named like the options, and has keys."""
+        """Yields the name and the options of each top-level declaration with a name such as `AcmeConfig`."""
         names = [name.decode() for name in _DECLARED_NAME.findall(module.source.data)]
-        for name in dict.fromkeys(filter(SHAPE_NAME.search, names)):
+        for name in dict.fromkeys(filter(_OPTIONS_NAME.search, names)):
             for is_type in (False, True):  # a constant and a type may have the same name
                 declaration = self._declared_in(module).get((name, is_type))
                 shape = self._shape(name, Located(module, declaration), is_type) if declaration else {}
@@ -79,7 +80,7 @@ class ShapeReader:
         self._read(declaration, root)
         self._add_options(shape, "", root, "type" if is_type else "schema")
         # If that found nothing, the declaration may be plain data. Its name then tells what kind.
-        value = _given_value(declaration.syntax)
+        value = _value_or_return_value(declaration.syntax)
         if shape or is_type or not value:
             return shape
         if _KEY_LIST_NAME.search(name):  # OPTION_KEYS = ["host", "port"]
@@ -110,7 +111,7 @@ class ShapeReader:
                 field = _Field()
                 self._read(Located(module, value), field)
                 path = in_section(section, text_of(key).strip("\"'"))
-                # The choices count only if they are all that the option takes, unlike those of `"auto" | number`.
+                # The choices count only if they are all that the option takes.
                 choices = () if field.takes_other_values else tuple(field.choices)
                 shape[path] = Declaration(
                     form, place_at(module.span(key)), field.default, choices, takes_any_key=field.takes_any_key
@@ -192,6 +193,7 @@ class ShapeReader:
         return inner
 
     def _default_in_call(self, last_argument: Located, name: str, receiver: str) -> Node | None:
+        """Returns the default that `receiver.name(…, last_argument)` sets, in zod, Valibot or TypeBox."""
         is_second_argument = last_argument.syntax.prev_named_sibling is not None
         if name in _DEFAULT_CALLS:  # .default(5)
             return self._value(last_argument)
@@ -227,7 +229,7 @@ class ShapeReader:
         origins = [imported] if imported else [(specifier, name) for specifier in module.names.stars]
         for specifier, original_name in origins:
             target = self._program.loader.resolve(module, specifier) if specifier else None
-            if isinstance(target, Module) and steps < MAX_SECTION_DEPTH:  # files may import each other
+            if isinstance(target, Module) and steps < _MAX_IMPORTS:
                 found = self._find(target, original_name, is_type=is_type, steps=steps + 1)
                 if found:
                     return found
@@ -248,7 +250,7 @@ class ShapeReader:
         return self._declarations[path]
 
 
-def _given_value(declaration: Syntax) -> Syntax | None:
+def _value_or_return_value(declaration: Syntax) -> Syntax | None:
     """Returns a constant's value, or what a function returns if it does nothing else."""
     value = declaration.child_by_field_name("value")
     if value and value.type != "arrow_function":
@@ -269,22 +271,20 @@ def _inner_syntax(syntax: Syntax) -> list[Syntax]:
         return [value] if value else []
     if syntax.type == "interface_declaration":
         return [part for part in parts(syntax) if part.type in ("extends_type_clause", "interface_body")]
-    if syntax.type in ("union_type", "intersection_type", "extends_type_clause", "array", *_TRANSPARENT):
+    if syntax.type in ("union_type", "intersection_type", "extends_type_clause", "array", *_WRAPPING_SYNTAX):
         return parts(syntax)
     if syntax.type in ("as_expression", "satisfies_expression"):
-        return parts(syntax)[:1]
+        return parts(syntax)[:1]  # the `a` of `a as T`
     if syntax.type == "generic_type" and text_of(parts(syntax)[0]) in _WRAPPING_TYPES:
-        return parts(parts(syntax)[-1])
+        return parts(parts(syntax)[-1])  # the `A` of `Partial<A>`
     return []
 
 
 def _spread_schemas(body: Syntax) -> list[Syntax]:
-    """The `Base` of each `...Base.shape`."""
-    schemas = []
-    for member in parts(body):
-        if member.type == "spread_element" and text_of(member).endswith(".shape"):
-            schemas.append(parts(parts(member)[0])[0])
-    return schemas
+    """Returns the `Base` of each `...Base.shape` in an object."""
+    spreads = [member for member in parts(body) if member.type == "spread_element"]
+    shapes = [parts(spread)[0] for spread in spreads if text_of(spread).endswith(".shape")]
+    return [parts(shape)[0] for shape in shapes]
 
 
 def _last_name_in(syntax: Syntax) -> Syntax:

@@ -88,7 +88,7 @@ def _defaults_of(claim: Claim) -> Iterator[StatedDefault]:
         return
     text = entry.text if sample is None else with_comment_above(entry.text)
     values = default_values(text)
-    if len(values) == 1:  # of several, some are about other things
+    if len(values) == 1:  # if the text names several defaults, it is unclear which is this option's
         yield StatedDefault(claim.key.value, values[0], document)
     # A sample's values are usually just examples, and count only if the text above calls them the defaults. Even then,
     # an empty list or section only shows where the user's own items go.
@@ -121,7 +121,7 @@ def _defaults_in_prose(package: Package, document: Markdown) -> Iterator[StatedD
         between = rest._replace(end=value.span.start).text
         option = declared(package).get(key)
         choices = {choice.text for choice in option.choices} if option else set()
-        # In "`port` and `host`, which defaults to …", the default is that of `host`. Its own choices may stand between.
+        # In "`port` and `host`, which defaults to …", the default is not `port`'s. Only its choices may stand between.
         words_in_backticks = between.split("`")[1::2]
         has_other_name_between = not choices.issuperset(words_in_backticks)
         if not has_other_name_between and not document.is_in_code_block(value.span):
@@ -137,14 +137,14 @@ def sentences_on_options(package: Package, document: Markdown) -> list[tuple[str
     for code in _CODE_SPAN.finditer(data):
         key = code[1].decode(errors="replace")
         is_known = key in options or VARIABLE.fullmatch(key)
-        if is_known and not _is_plain_word(key, document, code):
+        if is_known and not _may_be_tool_parameter(key, document, code):
             sentence_end = _SENTENCE_END.search(data, code.end())
             found.append((key, document.source.span(code.end(), sentence_end.start() if sentence_end else len(data))))
     return found
 
 
-def _is_plain_word(key: str, document: Markdown, code: re.Match[bytes]) -> bool:
-    """Whether the key is a plain word, such as `limit`, with no talk of options near. A tool may take it too."""
+def _may_be_tool_parameter(key: str, document: Markdown, code: re.Match[bytes]) -> bool:
+    """Whether the key is a plain word, such as `limit`, and neither its line nor its heading speaks of options."""
     if not key.isalpha() or not key.islower():
         return False
     span = document.source.span(*code.span())
@@ -158,7 +158,7 @@ def with_comment_above(line: Span) -> Span:
     data = line.source.data
     start = data.rfind(b"\n", 0, max(0, line.start - 1)) + 1
     above = data[start : line.start].strip()
-    is_own_comment = above.startswith((b"//", b"#")) and not re.match(rb'\W*\w+"?:', above)
+    is_own_comment = above.startswith((b"//", b"#")) and not re.match(rb'\W*\w+"?:', above)  # not `// "port": 80`
     return line.source.span(start, line.end) if is_own_comment else line
 
 

@@ -49,10 +49,10 @@ def read_sites(package: Package, sites: Sequence[tuple[Module, int]]) -> Reading
         word = Expression(module, module.at(offset))
         if not word.node.type.endswith("identifier"):
             continue  # it is in a string or a comment
-        tool_map = _value_under(word) if text_of(word.node) == "tool" else None
+        tool_map = _value_of_key(word) if text_of(word.node) == "tool" else None
         if tool_map:
             reading = reading.plus(_read_map(tracer, tool_map))
-        for call in _registrations(tracer, word):
+        for call in _registering_calls(tracer, word):
             if _is_nameless_definition(tracer, call):
                 nameless.append(call)
             else:
@@ -97,7 +97,8 @@ def read_handlers(package: Package, sites: Sequence[tuple[Module, int]]) -> Iter
     for module, offset in sites:
         word = Expression(module, module.at(offset))
         call_arguments = word.at(word.node.parent).arguments
-        table = call_arguments[2] if len(call_arguments) > 2 else _value_under(word)
+        is_register_call = len(call_arguments) > 2
+        table = call_arguments[2] if is_register_call else _value_of_key(word)
         if table:
             yield _read_entries(tracer, tracer.entries(table))
 
@@ -125,7 +126,7 @@ def definition_of(tracer: Tracer, tool: Expression) -> Expression | None:
     return None
 
 
-def _value_under(key: Expression) -> Expression | None:
+def _value_of_key(key: Expression) -> Expression | None:
     """Returns the `x` of `{ key: x }` and of `hooks.key = x`, or the variable of `{ key }`."""
     node = key.node
     parent = key.at(node.parent)
@@ -140,7 +141,7 @@ def _value_under(key: Expression) -> Expression | None:
 
 
 def _read_map(tracer: Tracer, tool_map: Expression) -> Reading:
-    """Reads OpenCode 1's `tool: { name: tool({…}) }`. The key has other uses, so a value must have an `execute`."""
+    """Reads OpenCode 1's `tool: { name: tool({…}) }`. That key has other uses, so some value must have `execute`."""
     entries = tracer.entries(tool_map)
     if not any(entry.key for entry in entries):
         # The map may be a function's parameter, so look at what each call of that function passes.
@@ -163,25 +164,25 @@ def _is_tool(tracer: Tracer, entry: Entry) -> bool:
     return bool(definition and tracer.member(definition, "execute"))
 
 
-def _registrations(tracer: Tracer, word: Expression) -> Iterator[Expression]:
+def _registering_calls(tracer: Tracer, word: Expression) -> Iterator[Expression]:
     """Yields the call of `registerTool(…)` or `server.tool(…)`, or each `.add(…)` in `ctx.tool.transform(…)`."""
     callee = word.node
-    if callee.parent and field(callee.parent, "property") == callee:
+    if callee.parent and field(callee.parent, "property") == callee:  # the `tool` of `server.tool`
         callee = callee.parent
     parent = word.at(callee.parent)
     if field(parent.node, "function") == callee:
         yield parent
     elif text_of(field(parent.node, "property")) == "transform":
-        yield from _additions(tracer, word.at(parent.node.parent))
+        yield from _add_calls_of_transform(tracer, word.at(parent.node.parent))
 
 
-def _additions(tracer: Tracer, transform: Expression) -> Iterator[Expression]:
+def _add_calls_of_transform(tracer: Tracer, transform: Expression) -> Iterator[Expression]:
     for argument in transform.arguments:
         for callback in tracer.values(argument):
-            yield from _additions_in(tracer, callback, position=0, calls_left=_MAX_HANDOVERS)
+            yield from _add_calls_in(tracer, callback, position=0, calls_left=_MAX_HANDOVERS)
 
 
-def _additions_in(tracer: Tracer, function: Expression, *, position: int, calls_left: int) -> Iterator[Expression]:
+def _add_calls_in(tracer: Tracer, function: Expression, *, position: int, calls_left: int) -> Iterator[Expression]:
     """Yields each `editor.add(…)` in a function whose parameter at `position` is OpenCode 2's tool editor.
 
     It also follows the editor into helpers, as in `addMailTools(editor)`, at most `calls_left` deep.
@@ -199,14 +200,14 @@ def _additions_in(tracer: Tracer, function: Expression, *, position: int, calls_
                 for helper in tracer.values(call.child("function")):
                     as_called = helper.with_arguments(helper.node, call.arguments)
                     position_there = arguments.index(use)
-                    yield from _additions_in(tracer, as_called, position=position_there, calls_left=calls_left - 1)
+                    yield from _add_calls_in(tracer, as_called, position=position_there, calls_left=calls_left - 1)
             elif not is_passed_on and method_called(call.node) == "add":
                 yield call
 
 
 def _is_nameless_definition(tracer: Tracer, call: Expression) -> bool:
     """Whether the call is a `tool({…})` with no `name`, which is named by the key that it stands under."""
-    if len(call.arguments) != 1 or method_called(call.node) == "add":
+    if len(call.arguments) != 1 or method_called(call.node) == "add":  # `editor.add({…})` stands under no key
         return False
     definition = call.arguments[0]
     return bool(tracer.member(definition, "execute")) and not tracer.member(definition, "name")
@@ -214,7 +215,7 @@ def _is_nameless_definition(tracer: Tracer, call: Expression) -> bool:
 
 def _read_registration(tracer: Tracer, call: Expression) -> Reading:
     """Returns the tools that a call registers: one, or several if the call stands in a loop or a helper."""
-    statement = _registered(tracer, call)
+    statement = _registered_tool(tracer, call)
     if statement:
         return Reading([statement])
     if not _surely_registers(tracer, call):
@@ -223,7 +224,7 @@ def _read_registration(tracer: Tracer, call: Expression) -> Reading:
     statements = []
     gaps = []
     for run in tracer.runs(call):
-        statement = _registered(tracer, run)
+        statement = _registered_tool(tracer, run)
         if statement:
             statements.append(statement)
         else:
@@ -242,7 +243,7 @@ def _surely_registers(tracer: Tracer, call: Expression) -> bool:
     return is_host_method or is_mcp_method or keys >= {"name", "description"}
 
 
-def _registered(tracer: Tracer, call: Expression) -> Statement | None:
+def _registered_tool(tracer: Tracer, call: Expression) -> Statement | None:
     """Returns the tool that one call registers, or None where its name cannot be worked out."""
     if not _surely_registers(tracer, call):
         return None
@@ -274,9 +275,9 @@ def _with_namespace(tracer: Tracer, name: str, definition: Expression) -> str | 
 
 
 def _class_of(tracer: Tracer, definition: Expression) -> tuple[str, Expression | None]:
-    """Returns the class that a key such as `class` or `readOnly` gives the tool, and where that stands."""
+    """Returns whether the tool reads or writes, as a key such as `class` or `readOnly` says, and where that stands."""
     members = {entry.key: entry.value for entry in tracer.entries(definition)}
-    if "annotations" in members:
+    if "annotations" in members:  # where MCP keeps `readOnlyHint` and `destructiveHint`
         members |= {entry.key: entry.value for entry in tracer.entries(members["annotations"])}
     for key in _CLASS_KEYS:
         word = tracer.text(members.get(key))

@@ -97,10 +97,10 @@ def statements_by_tool(package: Package) -> dict[str, list[Statement]]:
     found = defaultdict(list)
     for statement in (*declared(package), *in_code(package).statements):
         found[short_name_of(package, statement)].append(statement)
-    is_record_alone = not found
+    only_rpc_json_has_tools = not found
     for statement in manifests.in_record(package):
         short = short_name_of(package, statement)
-        if is_record_alone or short in found:
+        if only_rpc_json_has_tools or short in found:
             found[short].append(statement)
     if not found:  # nothing to add details to, so the server's list need not be read
         return {}
@@ -185,7 +185,7 @@ def _item(name: str, statements: Sequence[Statement]) -> ToolItem:
 
 
 def _parameters(statements: Sequence[Statement]) -> Part[Parameter] | None:
-    """Returns the first complete list of parameters that a statement has, or else the first incomplete one."""
+    """Returns the first list of parameters that could be read in full, or else the first that was read in part."""
     incomplete = None
     for statement in statements:
         parameters = statement.parameters

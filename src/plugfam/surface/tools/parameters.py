@@ -17,9 +17,8 @@ from plugfam.surface.tools.statements import SOURCE
 
 _SAME_FIELDS = ("strict", "describe", "refine", "superRefine", "meta")  # zod methods that keep an object's fields
 _OPTIONAL = ("optional", "default", "nullish", "catch", "prefault")
-_BEFORE_FALLBACK = Regex(
-    rb"\w\s*(?:\?\?|\|\||=(?![=>]))"
-)  # the "t ??" of `args.limit ?? 10`, the "t =" of `limit = 10`
+# The "t ??" of `args.limit ?? 10`, or the "t =" of `limit = 10`
+_BEFORE_FALLBACK = Regex(rb"\w\s*(?:\?\?|\|\||=(?![=>]))")
 _TAKE_A_VALUE = ("variable_declarator", "pair", "arguments")  # `const a = x`, `{ a: x }` and `f(x)`
 _SHOWN_LENGTH = 40  # characters of an expression that a message quotes
 
@@ -94,39 +93,39 @@ def _receiver(call: Expression) -> Expression:
 
 
 def _is_required(zod_field: Expression) -> bool | None:
-    """Whether a field such as `z.string().optional()` is required, or None where it does not start from zod."""
-    link = zod_field
-    while method_called(link.node):
-        if method_called(link.node) in _OPTIONAL:
+    """Whether a field such as `z.string().optional()` is required, or None if it is no zod schema."""
+    chain = zod_field
+    while method_called(chain.node):
+        if method_called(chain.node) in _OPTIONAL:
             return False
-        link = _receiver(link)
-    return True if text_of(link.node) in ("z", "tool.schema") else None
+        chain = _receiver(chain)
+    return True if text_of(chain.node) in ("z", "tool.schema") else None
 
 
 def _choices(tracer: Tracer, schema: Expression) -> list[str]:
     """Returns the choices of `z.enum([…]).optional()` or of `{ enum: […] }`, or none unless all can be read."""
-    link = schema
-    while method_called(link.node) in (*_OPTIONAL, *_SAME_FIELDS):
-        link = _receiver(link)
-    listed = tracer.member(link, "enum") if link.node.type == "object" else None
-    if method_called(link.node) == "enum" and link.arguments:
-        listed = link.arguments[0]
+    chain = schema
+    while method_called(chain.node) in (*_OPTIONAL, *_SAME_FIELDS):
+        chain = _receiver(chain)
+    listed = tracer.member(chain, "enum") if chain.node.type == "object" else None
+    if method_called(chain.node) == "enum" and chain.arguments:
+        listed = chain.arguments[0]
     choices = [tracer.text(item) or "" for item in tracer.items(listed)] if listed else []
     return choices if all(choices) else []
 
 
 def _default_in_schema(tracer: Tracer, schema: Expression) -> Expression | None:
     """Returns the 10 of `z.number().default(10)` or of `{ default: 10 }`."""
-    link = schema
-    while method_called(link.node):
-        if method_called(link.node) == "default" and link.arguments:
-            return link.arguments[0]
-        link = _receiver(link)
-    return tracer.member(link, "default") if link.node.type == "object" else None
+    chain = schema
+    while method_called(chain.node):
+        if method_called(chain.node) == "default" and chain.arguments:
+            return chain.arguments[0]
+        chain = _receiver(chain)
+    return tracer.member(chain, "default") if chain.node.type == "object" else None
 
 
 def _fallbacks(tracer: Tracer, handler: Expression) -> dict[str, list[Expression]]:
-    """Returns, by parameter, what the tool's function uses in its absence: `args.limit ?? 10` or `{ limit = 10 }`."""
+    """Returns the defaults in the tool's function by parameter: the 10 of `args.limit ?? 10` or `{ limit = 10 }`."""
     found = defaultdict(list)
     for function in tracer.values(handler):
         declared = scopes.declared_in(function.node)

@@ -17,10 +17,10 @@ _CLASS_LISTS = {
     "destructive": r"(DESTRUCTIVE|DANGEROUS|DELETE)_(TOOLS|ACTIONS)",  # DELETE_TOOLS
 }
 _HIDDEN = r"HIDDEN(_TOOLS)?"  # HIDDEN, HIDDEN_TOOLS
-_CATALOGUE = r"(ALL_)?TOOLS|TOOL_(DEFINITIONS|DEFS|SPECS)"  # TOOLS, TOOL_DEFINITIONS
+_TOOL_ARRAY = r"(ALL_)?TOOLS|TOOL_(DEFINITIONS|DEFS|SPECS)"  # TOOLS, TOOL_DEFINITIONS
 
 # It starts with a literal and looks behind that, which is many times faster than a choice of whole words.
-_SITE = Regex(
+_TOOL_WORD = Regex(
     rb"ool(?=[:(<.,\"'\s])(?:"
     rb"(?<=\btool)(?:[\"']?:\s*+(?![\"'`]|string\b)|,?[ \t]*+[\r\n}]|\s=\s|[(<]|\s*+\.transform\b)"  # tool: {, tool(
     rb"|(?:(?<=registerTool)|(?<=defineTool)|(?<=createTool)|(?<=addTool))[(<])"  # registerTool(
@@ -38,7 +38,7 @@ def in_source(package: Package) -> Reading:
     # some were found in constants such as `READ_TOOLS`, which need not name them all.
     has_class_lists = any(statement.origin == CLASS_LIST for statement in reading.statements)
     if has_class_lists or not reading.statements:
-        reading = reading.plus(_catalogues(package, has_class_lists=has_class_lists))
+        reading = reading.plus(_tool_arrays(package, has_class_lists=has_class_lists))
     hidden = hidden_names(package) if reading.statements else set()
     return Reading([statement for statement in reading.statements if statement.name not in hidden], reading.gaps)
 
@@ -54,12 +54,10 @@ def hidden_names(package: Package) -> set[str]:
 
 
 def handler_table(package: Package, declared: set[str]) -> Reading:
-    """Returns the table that maps each method to its code: the first object that is given as `handlers`, or to
-    `register`, and of whose keys at least half are declared methods.
-    """
+    """Returns the methods of the first `handlers: { get: … }` in which at least half the keys are declared methods."""
     from plugfam.surface.tools.definitions import read_handlers
 
-    for table in read_handlers(package, _sites(package, _HANDLERS, b"handlers", b"register")):
+    for table in read_handlers(package, _find_offsets(package, _HANDLERS, b"handlers", b"register")):
         known = [statement for statement in table.statements if statement.name in declared]
         if known and len(known) >= len(table.statements) / 2:
             return table
@@ -78,7 +76,7 @@ def _modules(package: Package) -> list[Module]:
     return list(dict.fromkeys(modules))
 
 
-def _sites(package: Package, pattern: Regex[bytes], *words: bytes) -> list[tuple[Module, int]]:
+def _find_offsets(package: Package, pattern: Regex[bytes], *words: bytes) -> list[tuple[Module, int]]:
     """Returns the file and the offset of each match. For speed, only files that have one of `words` are searched."""
     sites = []
     for module in _modules(package):
@@ -89,7 +87,7 @@ def _sites(package: Package, pattern: Regex[bytes], *words: bytes) -> list[tuple
 
 def _definitions(package: Package) -> Reading:
     """Returns the tools that the source defines with `tool({…})`, `registerTool(…)` and their like."""
-    sites = _sites(package, _SITE, b"ool")  # of both `tool` and `registerTool`
+    sites = _find_offsets(package, _TOOL_WORD, b"ool")  # "ool" is in both `tool` and `registerTool`
     if not sites:
         return Reading()
     from plugfam.readers.tracing import TooManySteps
@@ -102,7 +100,7 @@ def _definitions(package: Package) -> Reading:
 
 
 def _class_lists(package: Package) -> Reading:
-    """Returns the tools in constants such as `READ_TOOLS`, each with the class that the name gives it."""
+    """Returns the tools in constants such as `READ_TOOLS`, each marked read or write as the constant's name says."""
     reading = Reading()
     for class_word, pattern in _CLASS_LISTS.items():
         for constant in package.program.constants(pattern):
@@ -125,7 +123,7 @@ def _names_in(names: Node, class_word: str) -> Reading:
     return Reading([Statement(name.text, CLASS_LIST, name, class_word) for name in names if name.text])
 
 
-def _catalogues(package: Package, *, has_class_lists: bool) -> Reading:
+def _tool_arrays(package: Package, *, has_class_lists: bool) -> Reading:
     """Returns the tools of a list such as `TOOLS = [{ name: "get", class: "read" }]`.
 
     Such a list may be of another program's tools, so an item counts only if it has a class.
@@ -133,7 +131,7 @@ def _catalogues(package: Package, *, has_class_lists: bool) -> Reading:
     if not has_class_lists and package.has("rpc.json"):
         return Reading()  # rpc.json then gives the tools and their classes, and no TypeScript need be parsed
     statements = []
-    for constant in package.program.constants(_CATALOGUE):
+    for constant in package.program.constants(_TOOL_ARRAY):
         listed = _read_computed_list(package, constant, SOURCE, class_word="")
         statements += [statement for statement in listed.statements if statement.class_word]
     return Reading(statements)

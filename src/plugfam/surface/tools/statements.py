@@ -77,7 +77,7 @@ class Reading(NamedTuple):
 def parameters_of_schema(schema: Node, place: Place) -> Part[Parameter] | None:
     """Returns the properties of a JSON Schema as parameters, or None if it lists none.
 
-    Each gets the tool's own place, which spares finding its position.
+    Each parameter gets the tool's `place`, since finding its own position in the file is slow.
     """
     properties = schema.mapping.get("properties")
     if not isinstance(properties, dict):
