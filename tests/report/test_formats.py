@@ -13,7 +13,7 @@ import pytest
 
 from plugfam.cli.options import FORMATS
 from plugfam.model import Finding, Location, Outcome, PackageResult, Picture, Report
-from plugfam.report import github, html, junit, sarif
+from plugfam.report import github, html, junit, matrix, sarif
 from plugfam.rules import examples
 from plugfam.workspace import git
 from support import REPOSITORY, changed, passing, plugfam, under
@@ -292,3 +292,9 @@ def test_a_package_adds_no_markup_to_junit():
     root = ElementTree.fromstring(junit.render(saying(MARKUP)).encode())
     assert [it.tag for it in root.iter()] == ["testsuites", "testsuite", "testcase", "failure", "testcase", "skipped"]
     assert root.find(".//failure").get("message").startswith(MARKUP.partition("\n")[0])
+
+
+def test_a_name_in_wide_characters_is_cut_to_fit_the_terminal():
+    package = PackageResult("検" * 40, ".", "other", {"icons": Outcome("pass", 1)})
+    _header, row = matrix.render(Report(Path(), (package,), ()), columns=60)
+    assert row.startswith("…" + "検" * 24 + " ")

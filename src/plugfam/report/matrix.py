@@ -4,7 +4,7 @@ from os.path import commonprefix
 from typing import NamedTuple
 
 from plugfam.model import Outcome, PackageResult, Report, plural
-from plugfam.report.terminal import paint, printable, width
+from plugfam.report.terminal import last_columns, paint, printable, width
 
 MAX_ROWS = 20  # with more packages, a terminal gets only the rows that need a look
 
@@ -148,7 +148,7 @@ def _shortened(names: list[str], room: int) -> list[str]:
     """Returns the names cut to `room` columns. A prefix that the long names share, such as `@acme/`, is cut first."""
     if all(width(name) <= room for name in names):
         return names
-    too_long = [name for name in names if len(name) > room]
+    too_long = [name for name in names if width(name) > room]
     shared = commonprefix(too_long)  # noqa: RUF071 - these are names, not paths
     last_separator = max(shared.rfind("/"), shared.rfind("-"))
     prefix = shared[: last_separator + 1]  # "@acme/opencode-"
@@ -156,8 +156,8 @@ def _shortened(names: list[str], room: int) -> list[str]:
     for name in names:
         if prefix and name.startswith(prefix):
             name = "…" + name.removeprefix(prefix)
-        if len(name) > room:
-            name = "…" + name[-(room - 1) :]
+        if width(name) > room:
+            name = "…" + last_columns(name, room - 1)
         shortened.append(name)
     return shortened
 

@@ -33,6 +33,20 @@ def width(text: str) -> int:
     return sum(_character_width(character) for character in text)
 
 
+def first_columns(text: str, room: int) -> str:
+    text = text[:room]
+    while width(text) > room:  # a wide character takes two
+        text = text[:-1]
+    return text
+
+
+def last_columns(text: str, room: int) -> str:
+    text = text[-room:]
+    while width(text) > room:
+        text = text[1:]
+    return text
+
+
 def _spelt_out(found: re.Match[str]) -> str:
     character = found.group()
     if character == "\t":

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from plugfam.model import NOTHING_COMPARED, Finding, Location, Report, plural
 from plugfam.readers.regex import Regex
 from plugfam.report import matrix
-from plugfam.report.terminal import paint, printable, width
+from plugfam.report.terminal import first_columns, last_columns, paint, printable, width
 
 MAX_PARTS = 5  # that were not compared, and are named without --verbose
 
@@ -149,10 +149,10 @@ def _frame(place: Location, look: _FrameLook, gutter: int, columns: int) -> list
     room_for_mark = min(width(marked), room // 2)
     room_before = max(room - room_for_mark - len(label) - len("… "), _LEAST_ROOM_BEFORE_MARK)
     if width(before) > room_before or place.starts_mid_line:
-        before = "…" + _last_columns(before, room_before - 1)
+        before = "…" + last_columns(before, room_before - 1)
     code = before + marked + after
     if width(code) > room:
-        code = _first_columns(code, room - 1) + "…"
+        code = first_columns(code, room - 1) + "…"
 
     caption = f" {label}" if label else ""
     underline_width = max(1, min(width(marked), room - width(before) - len(caption)))
@@ -163,20 +163,6 @@ def _frame(place: Location, look: _FrameLook, gutter: int, columns: int) -> list
         f"{paint(line_number, 'dim')} {code}".rstrip(),
         f"{margin} {paint('│', 'dim')} {' ' * width(before)}{paint(underline, look.style)}",
     ]
-
-
-def _first_columns(text: str, room: int) -> str:
-    text = text[:room]
-    while width(text) > room:  # a wide character takes two
-        text = text[:-1]
-    return text
-
-
-def _last_columns(text: str, room: int) -> str:
-    text = text[-room:]
-    while width(text) > room:
-        text = text[1:]
-    return text
 
 
 def _not_compared_footnotes(report: Report, columns: int, *, verbose: bool) -> list[str]:
