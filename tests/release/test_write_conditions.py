@@ -37,11 +37,10 @@ def test_a_commit_during_the_checks_stays_out_of_the_push_of_an_existing_tag(rep
     assert repo.there("rev-parse", "main") == repo.git("rev-parse", "HEAD^")
 
 
-def test_a_plain_package_is_checked_and_built_once_and_tried_in_no_host(repo):
+def test_a_plain_package_is_checked_and_built_once(repo):
     said = repo.release("a", "minor")
     assert said.count("The contracts pass") == 1
     assert "Building again" not in said
-    assert "tried in none" not in said
 
 
 def test_a_push_with_nothing_new_sends_no_other_branch(repo):
@@ -215,18 +214,17 @@ def test_a_fault_that_the_bump_removes_stops_no_release(repo):
 
 def test_only_the_released_plugins_are_tried(repo, monkeypatch):
     tried = []
-    prove = live.prove
 
-    def record(family, **options):
+    def record(family, **_):
         tried.extend(member.name for member in family.packages)
-        return prove(family, **options)._replace(notes=("It ran in a host.",))
+        return {}
 
-    monkeypatch.setattr(live, "prove", record)
+    monkeypatch.setattr(live, "gather", record)
     repo.edit("packages/a/package.json", '"main"', '"keywords": ["opencode-plugin"], "main"')
-    said = repo.release("a", "minor", "--dry-run")
+    repo.release("b", "minor", "--dry-run")  # a library, which no host loads
+    assert tried == []
+    repo.release("a", "minor", "--dry-run")
     assert tried == ["@me/a"]
-    assert "✓ It ran in a host" in said
-    assert "tried in none" not in said
 
 
 class TestCheckoutsSideBySide:
