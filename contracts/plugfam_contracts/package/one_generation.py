@@ -10,11 +10,10 @@ from plugfam.readers import json
 from plugfam.readers.data import Node
 from plugfam.readers.regex import Regex
 from plugfam.rules import AGREES, Package, Problem, RuleSet, Unreadable, Verdicts, closest, listed, once, tense
-from plugfam.surface import hosts
+from plugfam.surface import hosts, imports
 from plugfam.surface.entries import awaits_build
 from plugfam.surface.exports import default_export, exported_values
 from plugfam.surface.version import repository
-from plugfam.workspace.imports import resolve_import
 from plugfam_contracts.package.generations import missing_keys
 
 rules = RuleSet()
@@ -58,7 +57,7 @@ def _file_to_read(package: Package, entry: str) -> str | None:
     if not awaits_build(package, entry):
         return None
     inside_build_folder = entry.partition("/")[2].removeprefix("src/")  # tsc may write dist/src/index.js
-    return resolve_import(package, f"src/{inside_build_folder}")
+    return imports.file_for(package, f"src/{inside_build_folder}")
 
 
 def _check_all_are_functions(package: Package, generation: Generation, path: str) -> Verdicts:

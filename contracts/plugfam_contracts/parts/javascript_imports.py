@@ -9,7 +9,6 @@ from plugfam.readers.typescript import SUFFIXES, Module
 from plugfam.rules import Fact, Package, Span, is_in_clone, join, once
 from plugfam.surface import imports
 from plugfam.surface.imports import BUILT_IN, Import
-from plugfam.workspace.imports import resolve_import
 from plugfam_contracts.parts.installed import why_not_installed
 from plugfam_contracts.parts.trace import Cause, Trace
 
@@ -68,7 +67,7 @@ def _import_lines_in(package: Package, path: str) -> list[_ImportLine]:
         without_query, _, _ = span.text.partition("?")  # `./a.js` of `./a.js?v=2`
         written_path = join(posixpath.dirname(path) or ".", without_query)
         is_relative = span.text.startswith(".")  # any other names an npm package, and no file of the plugin
-        target = resolve_import(package, written_path) if is_relative else None
+        target = imports.file_for(package, written_path) if is_relative else None
         imported = Import(Fact(span.text, span), module, written_path, target)
         lines.append(_ImportLine(imported, is_require=match["keyword"] == b"require"))
     return lines

@@ -79,6 +79,11 @@ def reachable_from(package: Package, *starts: str) -> Iterator[Import]:
                 pending.append(target)
 
 
+def file_for(package: Package, path: str) -> str | None:
+    """Returns the file that an import of `path` means. Contracts use this, since `resolve_import` is not public."""
+    return resolve_import(package, path)
+
+
 def is_real(imported: Import) -> bool:
     """Whether a search result is an import that must resolve. Text in a string, or an import of types, is not."""
     statement = _statement(imported)
