@@ -245,4 +245,4 @@ def test_write_tree_stores_every_byte_and_changes_no_index(repo):
     ],
 )
 def test_stripping_keeps_the_manifests_style(before, after):
-    assert manifests.strip(before.encode()) == after.encode()
+    assert manifests.without_build_steps(before.encode()) == after.encode()

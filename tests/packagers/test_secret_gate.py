@@ -128,6 +128,6 @@ def test_nothing_is_made_of_what_a_filter_stored(stored, made, message):
     snapshot = SimpleNamespace(files=tree({"in": stored}), filters={"in": "crypt"})
     if message:
         with pytest.raises(ArtifactError, match=message):
-            secret_gate.refuse_stand_ins(snapshot, tree({"out": made}), {})
+            secret_gate.refuse_lfs_or_encrypted(snapshot, tree({"out": made}), {})
     else:
-        secret_gate.refuse_stand_ins(snapshot, tree({"out": made}), {})
+        secret_gate.refuse_lfs_or_encrypted(snapshot, tree({"out": made}), {})

@@ -87,7 +87,7 @@ def finish(repo):
 
 
 def test_a_rerun_ends_as_an_undisturbed_run_does(fresh_repo, monkeypatch):
-    monkeypatch.setattr("plugfam.release.lock._PATIENCE", 0)
+    monkeypatch.setattr("plugfam.release.lock._SECONDS_TO_WAIT_FOR_GIT", 0)
     undisturbed = fresh_repo("undisturbed")
     status, commands = run_and_kill(undisturbed, monkeypatch, step=0, seconds=0)
     expected = undisturbed.there("show-ref")
@@ -105,7 +105,7 @@ def test_a_rerun_ends_as_an_undisturbed_run_does(fresh_repo, monkeypatch):
 
 @pytest.mark.parametrize("ref", ["refs/heads/main", "refs/tags/c-v1.0.1"])
 def test_a_kill_while_git_holds_its_locks(fresh_repo, monkeypatch, ref):
-    monkeypatch.setattr("plugfam.release.lock._PATIENCE", 0)
+    monkeypatch.setattr("plugfam.release.lock._SECONDS_TO_WAIT_FOR_GIT", 0)
     repo = fresh_repo("killed")
     hook = repo.hook("reference-transaction", f'if [ "$1" = prepared ] && grep -q {ref}; then kill -KILL 0; fi')
     assert run_in_own_group(repo) == -signal.SIGKILL

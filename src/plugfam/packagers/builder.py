@@ -35,7 +35,7 @@ class Builder:
         self._discovered: dict[Path, Package] = {}  # by folder
         self._has_run_scripts = False  # since the last reset
 
-    def build(self, package: Path, *, tags_repository: bool = False) -> Built:
+    def build(self, package: Path, *, is_whole_repo_tag: bool = False) -> Built:
         """Builds the package in that folder, and returns it as it ships."""
         package = package.resolve()
         name = package.name  # the folder's, until the package has been read
@@ -44,7 +44,7 @@ class Builder:
             snapshot = self._snapshot(root)
             opened = self._open_existing(snapshot.folder / package.relative_to(root))
             name = opened.name
-            return self._build(snapshot, opened, tags_repository=tags_repository)
+            return self._build(snapshot, opened, is_whole_repo_tag=is_whole_repo_tag)
         except Unreadable as error:
             raise ArtifactError(f"{name}: {error.span.source.path}: {error.message}") from error
         except (ArtifactError, Refusal, git.GitError, OSError) as error:
@@ -97,13 +97,13 @@ class Builder:
         return Path(tempfile.mkdtemp(prefix=f"{purpose}-", dir=self._scratch))
 
     def _open_existing(self, source: Path) -> Package:
-        """Like `open`, but refuses a folder that holds no package, as when it is not committed yet."""
+        """Like `open`, but refuses a folder with no manifest and no marketplace entry, as when it is not committed."""
         folder_alone = open_alone(source)
         if not folder_alone.has(folder_alone.manifest_path) and not _is_listed(source):
             raise ArtifactError(f"{self._commit or 'git'} has no package.json or plugin.yaml in this folder")
         return self.open(source)
 
-    def _build(self, snapshot: Snapshot, package: Package, *, tags_repository: bool) -> Built:
+    def _build(self, snapshot: Snapshot, package: Package, *, is_whole_repo_tag: bool) -> Built:
         source = package.folder
         tracked = snapshot.files_in(source)
         job = BuildJob(
@@ -112,7 +112,7 @@ class Builder:
             missing=snapshot.missing_in(source),
             requires_lock=self._commit is not None,
             installed=self._installed,
-            tags_repository=tags_repository,
+            is_whole_repo_tag=is_whole_repo_tag,
             repository_files=snapshot.files,
         )
         # `reset` cleans the copy only if a script has run. A build that raises may have run some, so assume that it did
@@ -123,7 +123,7 @@ class Builder:
         self._has_run_scripts = had_run_scripts or bool(contents.scripts)
 
         _refuse_unshipped_commands(source, contents.files)
-        secret_gate.refuse_stand_ins(snapshot, contents.files, tracked)
+        secret_gate.refuse_lfs_or_encrypted(snapshot, contents.files, tracked)
         secret_gate.refuse_secrets(package, contents.files, tracked)
 
         folder = self._new_folder("tree")

@@ -70,7 +70,7 @@ def _files(snapshot: Snapshot, source: Path) -> dict[str, git.File]:
             job = BuildJob(package, tracked, missing={}, requires_lock=True, installed=set())
             install_and_run(job, ["build"])
         manifest = source / MANIFEST
-        manifest.write_bytes(manifests.strip(manifest.read_bytes()))
+        manifest.write_bytes(manifests.without_build_steps(manifest.read_bytes()))
         files = {path: git.file_on_disk(source / path) for path in _packed(source)}
     secret_gate.refuse_secrets(package, files, tracked)
     return files
@@ -81,5 +81,4 @@ def _packed(source: Path) -> list[str]:
     report = json.loads(npm.run("pack", "--dry-run", "--json", "--ignore-scripts", cwd=source))
     if isinstance(report, dict):  # npm 12 gives the tarballs by name, and older ones as a list.
         report = list(report.values())
-    tarball = report[0]  # One package was packed, so there is only one.
-    return [file["path"] for file in tarball["files"]]
+    return [file["path"] for file in report[0]["files"]]  # Only one package was packed.

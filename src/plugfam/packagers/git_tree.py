@@ -59,7 +59,7 @@ class GitTree:
         from plugfam.workspace.git import LINK
 
         for path, why in job.missing.items():
-            if is_exported(job.package, f"{path}/file"):  # It may be a folder, such as a submodule.
+            if is_exported(job.package, f"{path}/file"):  # A made-up file inside it, since a submodule is a folder.
                 raise ArtifactError(f"{path} {why}")
         files = {path: file for path, file in job.tracked.items() if is_exported(job.package, path)}
         links = {path: os.fsdecode(file.data) for path, file in files.items() if file.mode == LINK}
@@ -97,7 +97,7 @@ def _copies_in_place_of(job: BuildJob, path: str, fault: str) -> dict[str, File]
     """Returns the files that ship in place of a link that would break, or refuses the link for its `fault`."""
     from plugfam.packagers import links
 
-    # Only a host that installs from a marketplace has the rest of the repository at hand.
+    # Hosts with `shares_folder`, such as Claude Code, install from the whole repository, so may follow the link.
     if not job.package.host.shares_folder:
         raise ArtifactError(f"{path} {fault}: copy it in")
     copies = links.copies(job, path)

@@ -19,8 +19,8 @@ class BuildJob(NamedTuple):
     missing: dict[str, str]  # what Git has there and the copy lacks, such as a submodule, and why
     requires_lock: bool  # A commit must build the same way again. A working tree need not.
     installed: set[Path]  # The workspaces that earlier jobs installed. A packager adds its own.
-    # The tag will hold the repository as committed, links included, and its workflow may publish the siblings.
-    tags_repository: bool = False
+    # The tag will be the whole repository as committed, and not just the built package.
+    is_whole_repo_tag: bool = False
     repository_files: Mapping[str, git.File] = {}  # all that Git has, by path from the root: a link may lead there
 
 
@@ -44,7 +44,7 @@ class Built(NamedTuple):
 
 
 def open_package(folder: Path, overlay: Mapping[str, bytes] | None = None) -> Package:
-    """The package as it is on disk now, which a build changes, with its config and its workspace."""
+    """Reads the package in the folder anew, with its config and workspace. `overlay` replaces some files' bytes."""
     for package in discover([folder], overlay or {}).packages:
         if package.folder == folder:
             return package

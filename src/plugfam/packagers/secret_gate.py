@@ -55,7 +55,7 @@ def refuse_secrets(package: Package, files: Mapping[str, git.File], tracked: Map
             )
 
 
-def refuse_stand_ins(snapshot: Snapshot, files: Mapping[str, git.File], tracked: Mapping[str, git.File]) -> None:
+def refuse_lfs_or_encrypted(snapshot: Snapshot, files: Mapping[str, git.File], tracked: Mapping[str, git.File]) -> None:
     """Refuses a tag with an LFS pointer, or with build output made from a pointer or from an encrypted file.
 
     A build sees a filtered file only as Git stores it, so such output would be wrong.
@@ -154,7 +154,7 @@ def _encodings(value: bytes) -> set[bytes]:
 
 
 def _base64_forms(value: bytes) -> Iterator[bytes]:
-    """Base64 works on three bytes at a time, so a value within a longer text has one of three forms."""
+    """Yields the value's Base64 as it may appear inside a longer text: one form for each start in a 3-byte group."""
     for skipped in range(3):
         rest = value[skipped:]
         whole_threes = rest[: len(rest) - len(rest) % 3]
@@ -180,8 +180,7 @@ def _is_ignored(package: Package, path: str) -> bool:
     for ignore in package.config.ignores:
         if ignore.rule != RULE or not ignore.selects_package(package):
             continue
-        # An ignore can be narrowed to a `path`, which may be a glob, and to a `subject`, which for this rule is the
-        # file.
+        # An ignore may name the file by `path`, which can be a glob, or by `subject`. With neither, it covers all.
         pattern = join(ignore.folder, ignore.node["path"].text)
         fits_path = not ignore.node["path"] or pattern == in_family or globs.matcher(pattern)(in_family)
         if fits_path and ignore.node["subject"].text in ("", path):

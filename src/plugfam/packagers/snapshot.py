@@ -57,7 +57,7 @@ class Snapshot:
         self._write(touched)
 
     def _stamp(self, path: str) -> tuple[int, ...] | None:
-        """What changes whenever the file does."""
+        """Returns the file's inode, mode, size and times, which any edit changes, or None if it is missing."""
         try:
             found = os.lstat(f"{self.folder}/{path}")
         except OSError:
@@ -111,8 +111,7 @@ class Snapshot:
             # The edited and the new files, less what Git ignores and less node_modules.
             selection = ("--modified", "--others", "--exclude-standard", "--exclude=node_modules", "--deduplicate")
             changed = git.paths("ls-files", *selection, cwd=root, env=env)
-            # Mixed line endings must not stop this, and `--replace` lets a file take the place of a folder or the
-            # reverse.
+            # `safecrlf=false` accepts mixed line endings. `--replace` lets a file replace a folder, or the reverse.
             stage = ("-c", "core.safecrlf=false", "update-index", "--add", "--remove", "--replace", "-z", "--stdin")
             git.run(*git.PLAIN_INDEX, *stage, cwd=root, stdin=_nul_terminated(changed), env=env)
             tree = git.run(*git.PLAIN_INDEX, "write-tree", cwd=root, env=env)

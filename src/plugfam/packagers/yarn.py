@@ -27,18 +27,14 @@ class Yarn(OtherManager):
     overridable = ("bin", "browser", "exports", "imports", "main", "module", "type")
 
     def lock_edits(self, package: Package, version: str, moves: Sequence[Move]) -> list[Edit]:
-        """Returns the edits that give yarn.lock the siblings' new ranges.
-
-        Yarn 1 does not record the workspace's members.
-        """
+        """Returns the edits that give yarn.lock the siblings' new ranges. Yarn 1 locks no sibling, so gets none."""
         root = workspace_root(package)
         if not moves or not root.has(_LOCK_FILE):
             return []
         lock = root.text(_LOCK_FILE)
         edits = []
         for entry in _MEMBER_ENTRY.finditer(lock.data):
-            # A range stands in the key of the entry that it resolves to, and in the entry of the member that asks for
-            # it.
+            # yarn.lock has each range twice: in the dependency's key, and in the entry of the member that needs it.
             descriptors = lock.span(*entry.span("descriptors"))
             edits.append(_move_descriptors(descriptors, moves))
             edits += _move_dependencies(LockPart(lock, *entry.span()), moves)

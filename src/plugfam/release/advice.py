@@ -26,7 +26,7 @@ def warnings(checkout: Checkout, plan: Plan, release: PlannedRelease, files: Seq
     package = release.package
     found = [_entry_pinned_to_a_commit(package), _versions_left_behind(plan, release)]
     # A tag of just the built package lacks the repository's other files, such as docs, a licence and workflows.
-    if not release.tags_repository:
+    if not release.is_whole_repo_tag:
         found.append(_dead_links(package, files))
         found.append(_missing_licence(checkout, package, files))
         found.append(_idle_workflows(checkout, release.tag))
@@ -88,7 +88,7 @@ def _missing_licence(checkout: Checkout, package: Package, files: Sequence[str])
     """Warns where the tag has no licence file, although a folder above the package has one."""
     if any(_LICENCE.fullmatch(file) for file in files):
         return None
-    place = checkout.place_of(package)
+    place = checkout.path_in_repo(package)
     for folder in place.parents:
         for file in sorted((checkout.root / folder).iterdir()):
             if _LICENCE.fullmatch(file.name):
@@ -120,7 +120,7 @@ def how_users_get_the_build(
     workflow = None if plan.options.stage else workflows.publishing(checkout.root, release.tag, plan.branch)
     if workflow:
         return [lack, f"Users get the build from npm: {workflow}."]
-    folder = checkout.place_of(release.package)
+    folder = checkout.path_in_repo(release.package)
     where = f"in {folder.as_posix()}" if folder.parts else "here"
     by_hand = f"No workflow that this release starts seems to publish it to npm: run `{built.publish_command}` {where}."
     return [lack, by_hand, other_tree]

@@ -78,7 +78,7 @@ def _tag_object(release: PlannedRelease) -> str:
 
 def _read_back(checkout: Checkout, release: PlannedRelease) -> Tagged:
     target = checkout.read("rev-parse", _tag_object(release))
-    return Tagged(checkout, release.tag, target, checkout.place_of(release.package))
+    return Tagged(checkout, release.tag, target, checkout.path_in_repo(release.package))
 
 
 def _commit(checkout: Checkout, plan: Plan) -> str:
@@ -114,9 +114,11 @@ def _verify_again_if_changed(checkout: Checkout, verified: VerifiedPlan, head: s
 def _tag(checkout: Checkout, release: PlannedRelease, contents: TagContents, head: str) -> None:
     """Tags `head` or, for a tag of just the built package, a new child commit of `head` that holds those files."""
     name = release.tag
-    assert contents.built, "`verify` builds each tag that does not exist"
     try:
-        commit = head if release.tags_repository else checkout.side_commit(name, contents.built, head)
+        commit = head
+        if not release.is_whole_repo_tag:
+            assert contents.built, "it is None only for a tag that exists already"
+            commit = checkout.commit_built_package(name, contents.built, head)
         checkout.tag(name, commit, contents.notes)
     except git.GitError as error:
         raise ReleaseError(f"Git did not make {name}.", str(error), "Fix that, and run this again.") from None

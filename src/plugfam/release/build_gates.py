@@ -31,7 +31,7 @@ def _require_unchanged_since_local_tag(tagged: Tagged, head: str, package: Packa
     """Refuses a tag that is not pushed yet if the package now builds differently. The user can still remake the tag."""
     checkout = tagged.checkout
     # A tag of the whole repository holds source, which must be built first. Any other tag holds the build itself.
-    tagged_tree = _built_tree(checkout, package, tagged.commit) if tagged.tags_repository else tagged.commit
+    tagged_tree = _built_tree(checkout, package, tagged.commit) if tagged.is_whole_repo_tag else tagged.commit
     paths = checkout.changed_paths(tagged_tree, _built_tree(checkout, package, head))
     if paths:
         again = f"plugfam release {package.name} {tagged.version} --push"
@@ -73,7 +73,7 @@ def require_reproducible(checkout: Checkout, first: Built, second: Built) -> Non
     if paths:
         raise ReleaseError(f"Two builds of the same commit differ in {first_few(paths)}.", hint)
     for path, file in first.files.items():
-        if checkout.scratch.name.encode() in file.data:
+        if checkout.scratch.name.encode() in file.data:  # Both builds ran there, but the next one will not.
             raise ReleaseError(f"The build writes its own folder's path into {path}.", hint)
 
 
@@ -84,5 +84,5 @@ def _changes_in_build(checkout: Checkout, package: Package, before: str, after: 
 
 def _built_tree(checkout: Checkout, package: Package, commit: str) -> str:
     """The id of the tree that the package ships at a commit."""
-    built = checkout.builder(commit).build(package.folder, tags_repository=True)
+    built = checkout.builder(commit).build(package.folder, is_whole_repo_tag=True)
     return checkout.tree_of(built)

@@ -59,10 +59,9 @@ def changes(
         move_range = partial(ranges.always_moved, version)
     else:
         pins = _current_pins(package, old_version, version)
-        move_range = partial(ranges.following, old_version, version)
+        move_range = partial(ranges.range_after_bump, old_version, version)
 
-    # The manifest's version, and the files that repeat it, such as lock files.
-    places = [package_version.version(package), *package_version.copies(package)]
+    places = [package_version.version(package), *package_version.copies(package)]  # A lock file has a copy, say.
     edits = [place.rewrite(version) for place in places if place.value != version]
     edits += [pin.replace(tag) for pin in pins]
     edits += ranges.edits(package, version, move_range)

@@ -16,7 +16,7 @@ from plugfam.workspace.family import packages_inside
 from plugfam.workspace.files import is_under, join, sorted_paths_under
 from plugfam.workspace.package import Package, once
 
-_NOT_BUILT_IN = re.compile(
+_NOT_BUILD_INPUT = re.compile(
     r"(?i)\.(test|spec)\.\w+$"  # a.test.ts
     r"|(^|/)(tests?|__tests__|__mocks__|fixtures)/"  # tests/data.json
     r"|^(docs|examples|e2e|benchmarks?)/"  # docs/shot.png
@@ -51,7 +51,7 @@ class Comparison:
         self._families: dict[str, dict[str, Package]] = {}
 
     def paths(self, package: Package, commit: str) -> Differences:
-        """Returns what the commit had at each path of the repository that has changed since."""
+        """Returns each path that has changed since the commit, with the commit's file there, or None if it had none."""
         if commit not in self._differences:
             diff = self.checkout.read_history("diff-tree", "-r", *_RAW_DIFF, commit, self.until, "--")
             # For a file that is both committed anew and edited, the commit's own version must win over HEAD's.
@@ -67,7 +67,7 @@ class Comparison:
             self._families[commit] = {member.path: member for member in family}
         return self._families[commit][package.path]
 
-    def shipped(self, package: Package, commit: str) -> Shipped:
+    def shipped_changes(self, package: Package, commit: str) -> Shipped:
         """Returns what users would get anew since the commit: the package's own files, and what it bundles."""
         paths = self.paths(package, commit)
         files = self._own_files(package, commit, is_built=_is_built(package))
@@ -82,7 +82,7 @@ class Comparison:
         return Shipped(tuple(files), tuple(dict.fromkeys(names)))
 
     def _has_changed_source(self, sibling: Package, commit: str) -> bool:
-        return any(not _NOT_BUILT_IN.search(path) for path in self._own_files(sibling, commit, is_built=True))
+        return any(not _NOT_BUILD_INPUT.search(path) for path in self._own_files(sibling, commit, is_built=True))
 
     def _own_files(self, package: Package, commit: str, *, is_built: bool) -> list[str]:
         """Returns the package's changed files that reach users: files that ship and, if it has a build, its source."""
@@ -93,7 +93,7 @@ class Comparison:
             if self._is_only_notes_or_version(package, path, commit):
                 continue
             is_in_inner_package = any(is_under(family_path, folder) for folder in inner_folders)
-            is_source = is_built and not is_in_inner_package and not _NOT_BUILT_IN.search(path)
+            is_source = is_built and not is_in_inner_package and not _NOT_BUILD_INPUT.search(path)
             if is_source or is_tagged(package, path, is_tracked=True):
                 files.append(path)
         return files
@@ -164,7 +164,7 @@ def bundled(package: Package) -> tuple[list[Package], list[str]]:
 
 
 def _linked_from_outside(package: Package) -> list[str]:
-    """Returns the files and folders outside the package of which an install has a copy, since it links to them."""
+    """Returns the outside files and folders that the package's shipped links lead to. An install gets copies."""
     targets = []
     for link in package.files.links(package.path):
         target = package.files.link_target(link)
@@ -200,5 +200,5 @@ def _manifest_for_users(package: Package) -> object:
     if not isinstance(manifest, dict):
         return manifest
     sibling_names = {member.name for member in package.family}
-    tools = {tool.key: tool.value for tool in package.manifest["devDependencies"] if tool.key not in sibling_names}
-    return {**manifest, "version": None, "devDependencies": tools}
+    others = {entry.key: entry.value for entry in package.manifest["devDependencies"] if entry.key not in sibling_names}
+    return {**manifest, "version": None, "devDependencies": others}

@@ -47,8 +47,7 @@ def add_release(package: Package, new: NewRelease, notes: Sequence[Note], *, leg
             yield Edit.create(path, text.encode())
         return
     changelog = Changelog(package.changelog)
-    # The user, or an earlier run, has written the section already.
-    if changelog.release(version):
+    if changelog.release(version):  # The user, or an earlier run, has written the section.
         return
 
     gathered = {} if legacy else note_style.of_prereleases(changelog, version)
@@ -145,6 +144,7 @@ def _title(package: Package, changelog: Changelog, new: NewRelease, *, always_da
 
 
 def _first_title(package: Package, changelog: Changelog, new: NewRelease) -> str:
+    """Returns the heading's text for a changelog's first release, in brackets if the Unreleased heading has them."""
     unreleased = changelog.unreleased
     if unreleased and "[" in unreleased.heading.text:
         return f"[{new.version}] - {new.date}"
@@ -174,7 +174,7 @@ def _title_like(previous: Section, previous_version: str, new: NewRelease) -> st
             opening = before_bracket + after_bracket
             closers = closers.removesuffix("]")
 
-    old_date = previous.date.value if previous.date else new.date
+    old_date = previous.date.value if previous.date else new.date  # With no date, replacing it changes nothing.
     date_part = re.match(rf"[\W_]*{old_date}[)\]*_`]*", parts["rest"])  # ` - 2020-01-01`, ` (2020-01-01)`
     if date_part:
         ending = date_part.group()
@@ -216,7 +216,7 @@ def _link_definitions(changelog: Changelog, label: str, new: NewRelease) -> Iter
 
 
 def _next_link(address: str, previous_version: str, new: NewRelease) -> str | None:
-    """The new release's address, after the pattern of the previous one's. None where that shows no pattern."""
+    """Returns the new release's link, modelled on the previous one: `/compare/v1...v2` gives `/compare/v2...v3`."""
     comparison = _COMPARISON.fullmatch(address)
     if comparison:
         return comparison["page"] + comparison["new"] + comparison["dots"] + new.tag

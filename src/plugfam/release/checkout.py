@@ -79,7 +79,7 @@ class Checkout:
             self._answers[args] = self.read_bytes(*args)
         return self._answers[args]
 
-    def ask(self, *args: str) -> str | None:
+    def try_read(self, *args: str) -> str | None:
         """Like `read`, but returns None where git fails."""
         try:
             return self.read(*args)
@@ -88,8 +88,7 @@ class Checkout:
 
     def write(self, *args: str | Path, stdin: str = "") -> str:
         """Runs a git command that changes the repository itself."""
-        # HEAD may move, so cached answers about the history may become wrong.
-        self._answers.clear()
+        self._answers.clear()  # HEAD may move, which outdates them.
         # Records when this command began. If the run is killed, the next run removes Git's lock files of that time.
         with suppress(OSError):
             os.utime(self.lock_file)
@@ -98,13 +97,13 @@ class Checkout:
     def _read_paths(self, *args: str) -> list[str]:
         return git.paths(*args, cwd=self.root, env=self._scratch_env)
 
-    def place_of(self, package: Package) -> Path:
+    def path_in_repo(self, package: Package) -> Path:
         """The package's folder, from the repository's root. The package may be that of a scratch copy."""
         return package.folder.relative_to(package.files.repository)
 
     def resolve(self, revision: str) -> str | None:
         """The id of the object that a revision names, if any."""
-        return self.ask("rev-parse", "--verify", "--quiet", "--end-of-options", revision)
+        return self.try_read("rev-parse", "--verify", "--quiet", "--end-of-options", revision)
 
     def require_head(self) -> str:
         """Returns the id of HEAD. Refuses a repository that has no commit."""
@@ -119,7 +118,7 @@ class Checkout:
 
     def contains(self, tip: str, commit: str) -> bool:
         """Whether `commit` is `tip` or in its history."""
-        return tip == commit or self.ask("merge-base", "--is-ancestor", commit, tip) is not None
+        return tip == commit or self.try_read("merge-base", "--is-ancestor", commit, tip) is not None
 
     def ancestors(self, tip: str) -> set[str]:
         """The ids of `tip` and of its history. For many questions, this is quicker than `contains`."""
@@ -205,7 +204,7 @@ class Checkout:
         return git.write_tree(built.files, self.root, self._scratch_env)
 
     def earlier_tree_of(self, commit: str, folder: Path) -> str | None:
-        """The id of the tree that plugfam's first release would have tagged."""
+        """Returns the id of the tree that the first version of plugfam would have tagged, or None if that fails."""
         return earlier.tree_id(self.root, commit, folder, self.scratch, self._scratch_env)
 
     def contents(self, tree: str) -> dict[str, git.File]:
@@ -219,23 +218,23 @@ class Checkout:
 
     @cached_property
     def branch(self) -> str | None:
-        return self.ask("branch", "--show-current") or None
+        return self.try_read("branch", "--show-current") or None
 
     @cached_property
     def remote(self) -> str | None:
         """The branch's own remote, else origin, else the first."""
         names = self.read("remote").split()
-        upstream = self.ask("config", f"branch.{self.branch}.remote")
+        upstream = self.try_read("config", f"branch.{self.branch}.remote")
         for name in (upstream, "origin", *names):
             if name in names:
                 return name
         return None
 
     @cached_property
-    def home(self) -> Repository | None:
+    def remote_repository(self) -> Repository | None:
         """The remote's host and `owner/name`, or None where it is a folder on this machine."""
-        address = self.ask("config", f"remote.{self.remote}.url") or ""
-        if ":" not in address:  # a folder on this machine
+        address = self.try_read("config", f"remote.{self.remote}.url") or ""
+        if ":" not in address:  # neither `https://…` nor `git@host:…`
             return None
         repository = parse_repository(address)
         return repository if repository and repository.host else None
@@ -243,7 +242,7 @@ class Checkout:
     @cached_property
     def local_refs(self) -> dict[str, str]:
         """The id that each ref here had when first asked for, by a name such as `refs/tags/v1.0.0`."""
-        return _parse_refs(self.ask("show-ref", "--dereference") or "")
+        return _parse_refs(self.try_read("show-ref", "--dereference") or "")
 
     @cached_property
     def remote_refs(self) -> dict[str, str]:
@@ -280,7 +279,7 @@ class Checkout:
     def fetch(self, ref: str) -> str:
         """Returns the id that the remote has at `ref`, and fetches its objects if need be. No local ref changes."""
         target = self.remote_refs[ref]
-        if self.ask("cat-file", "-e", target) is None:
+        if self.try_read("cat-file", "-e", target) is None:
             self.read(*FETCH, str(self.remote), ref)
         return target
 
@@ -296,7 +295,7 @@ class Checkout:
                 commits.append(Commit(short_id, subject))
         return commits
 
-    def side_commit(self, name: str, built: Built, parent: str) -> str:
+    def commit_built_package(self, name: str, built: Built, parent: str) -> str:
         """Makes a child of `parent` whose tree is `built`, for the tag of that name."""
         sign_option = ["-S"] if self._signs_commits else []  # Unlike `commit`, `commit-tree` does not ask the config.
         tree = git.write_tree(built.files, self.root)
@@ -304,10 +303,10 @@ class Checkout:
 
     @cached_property
     def _signs_commits(self) -> bool:
-        return self.ask("config", "--type=bool", "commit.gpgSign") == "true"
+        return self.try_read("config", "--type=bool", "commit.gpgSign") == "true"
 
-    def is_side_commit(self, commit_id: str) -> bool:
-        """Whether `side_commit` made it, so that it holds a built package and not the repository."""
+    def is_built_package_commit(self, commit_id: str) -> bool:
+        """Whether the commit is one that plugfam made for a tag, with just a built package and not the repository."""
         if commit_id not in self._subjects:
             self._subjects[commit_id] = self.read("log", "-1", "--no-show-signature", "--format=%s", commit_id, "--")
         return self._subjects[commit_id].endswith(_SIDE_COMMIT_ENDING)

@@ -123,8 +123,7 @@ class Chooser:
                 for member in group
                 if member in with_partners and self._is_bump(with_partners[member])
             ]
-            # The package is in no group, or only its current version is to be tagged.
-            if with_partners[package] not in bumps:
+            if with_partners[package] not in bumps:  # It is in no group, or keeps its version.
                 continue
             # An exact version that the user gave wins over a computed one.
             if is_named_version and any(request.version == wanted for request in bumps):
@@ -184,8 +183,8 @@ def _requests_for_changed_bundles(candidates: Sequence[Status], wanted: str | No
     """Returns a request for each candidate whose build copies in a sibling or an outside file that has changed."""
     requests = {}
     for status in candidates:
-        if status.shipped.bundled:
-            why = f"it bundles {listed(status.shipped.bundled)}"
+        if status.shipped_changes.bundled:
+            why = f"it bundles {listed(status.shipped_changes.bundled)}"
             requests[status.package] = Request(status.package, _new_version(status, wanted), why)
     return requests
 
@@ -193,7 +192,9 @@ def _requests_for_changed_bundles(candidates: Sequence[Status], wanted: str | No
 def _is_affected(status: Status, sibling: Request) -> bool:
     """Whether the sibling's release changes what the package ships, for users of an earlier release."""
     new_version = str(sibling.version)
-    return status.last is not None and dependents.ships_differently(status.package, sibling.package, new_version)
+    return status.last_release is not None and dependents.ships_differently(
+        status.package, sibling.package, new_version
+    )
 
 
 def _new_version(status: Status, wanted: str | None) -> str:

@@ -59,7 +59,7 @@ def changes(checkout: Checkout, package: Package, since: str | None, until: str)
 
 def _commits(checkout: Checkout, package: Package, since: str | None, until: str) -> list[_Commit]:
     """Returns the commits that touch the package's folder, less those of a package inside it."""
-    paths = [f":(literal){checkout.place_of(package).as_posix()}"]
+    paths = [f":(literal){checkout.path_in_repo(package).as_posix()}"]
     for other in packages_inside(package):
         paths.append(f":(exclude,literal){other.folder.relative_to(package.files.repository).as_posix()}")
     revisions = [until, f"^{since}"] if since else [until]
@@ -123,6 +123,7 @@ def _is_release(package: Package, message: str) -> bool:
 
 
 def _change(message: str) -> Change:
+    """Returns the note for a commit message: `fix(cli): No leak` gives `**cli:** No leak`, of the kind `fix`."""
     subject = message.splitlines()[0]
     is_breaking = _BREAKING_FOOTER.search(message) is not None
     kind = "other"

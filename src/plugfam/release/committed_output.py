@@ -18,7 +18,7 @@ def require_fresh(checkout: Checkout, tree: str, package: Package, built: Built)
     """
     if not built.scripts:
         return []
-    committed = checkout.contents(f"{tree}:{'/'.join(checkout.place_of(package).parts)}")
+    committed = checkout.contents(f"{tree}:{'/'.join(checkout.path_in_repo(package).parts)}")
     only_built = _new_files(built, committed)
     stale = _changed_files(package, built, committed)
     # A new file in a committed folder such as dist/ should have been committed too. The package's own folder, "", is

@@ -38,7 +38,7 @@ def from_commits(checkout: Checkout, package: Package, version: str, until: str)
     """
     if pending.keeps_notes_by_hand(package):
         return []
-    # A changelog has the prereleases' notes already. Without one, a final version tells of their commits again.
+    # Without a changelog, the notes of 2.0.0 start at the last final release, and so cover 2.0.0-rc.1 too.
     only_final = not package.changelog and not versions.prerelease(version)
     untagged = _untagged_start(checkout, package, version, until, only_final=only_final)
     tag = _previous_tag(checkout, package, version, only_final=only_final)
@@ -62,10 +62,10 @@ def _untagged_start(checkout: Checkout, package: Package, version: str, until: s
     release = history.untagged_release(checkout, package, until, before=version)
     if not release or (only_final and versions.prerelease(release.version)):
         return None
-    # With no changelog, nothing has told of the earlier commits yet. They are the notes if there is no later one.
+    # If no commit follows that release and no changelog lists the commits before it, start earlier to include them.
     if not package.changelog and not pending.commit_notes(checkout, package, release.commit, until):
         return None
-    # A section that was written after the bump tells of the commits up to then.
+    # If that release's changelog section was added after its bump, the section covers the commits up to there.
     section_commit = pending.last_listed_release(checkout, package, until)
     if section_commit and checkout.contains(section_commit, release.commit):
         return section_commit
@@ -93,7 +93,7 @@ def _from_siblings(
         return []
     updates = _updated_siblings(checkout, package, since, new_versions)
     notes = [Note(f"Updated `{name}` to {new_version}.") for name, new_version in updates.items()]
-    for name in changed.Comparison(checkout, until).shipped(package, since).bundled:
+    for name in changed.Comparison(checkout, until).shipped_changes(package, since).bundled:
         if name not in updates:
             notes.append(Note(f"Includes the changes to `{name}`."))
     return notes

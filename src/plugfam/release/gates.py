@@ -26,7 +26,7 @@ _PLAIN_TAG = re.compile(r"(@?\w[\w@-]*/)?\w[\w@-]*\.\d+\.\d+")  # `acme-v1.2.3`,
 
 def require_release_branch(checkout: Checkout, package: Package, head: str, *, allow_any: bool) -> None:
     """Refuses unless HEAD is on the package's release branch, and has all that the remote has there."""
-    wanted = hotfix.line_branch(checkout, package) or checkout.release_branch(package)
+    wanted = hotfix.base_branch(checkout, package) or checkout.release_branch(package)
     hint = f"Run `git switch {wanted}`, or set `release.branch`. --bump-only works on any branch."
     if not checkout.branch:
         raise ReleaseError(f"Releases are cut from {wanted}, and HEAD is detached.", hint)
@@ -111,7 +111,7 @@ def require_valid_tag(checkout: Checkout, tag: str) -> None:
             raise ReleaseError(f"Git cannot keep {tag} beside the tag {other}.", hint)
     if _PLAIN_TAG.fullmatch(tag):  # Git takes any such name, which saves asking it for each package.
         return
-    if tag.startswith("-") or checkout.ask("check-ref-format", TAGS + tag) is None:
+    if tag.startswith("-") or checkout.try_read("check-ref-format", TAGS + tag) is None:
         raise ReleaseError(f"Git cannot keep {tag} under that name.", hint)
 
 
@@ -133,12 +133,12 @@ def tags_of_same_version(checkout: Checkout, package: Package, version: str, rel
     plugfam may add its own tag for the version only if the code is the same. So this refuses a package that has changed
     since, or that a bump would change.
     """
-    needs_bump = version != package_version.version(package).text  # which would itself change the package
+    needs_bump = version != package_version.version(package).text
     same_version_tags = []
     for tag, tag_version in released.items():
         if versions.precedence(tag_version) != versions.precedence(version):
             continue
-        folder = checkout.place_of(package).as_posix()
+        folder = checkout.path_in_repo(package).as_posix()
         if needs_bump or checkout.changed_paths(history.commit_of(checkout, tag), "HEAD", folder):
             raise released_with_other_content(version, tag)
         same_version_tags.append(tag)
@@ -175,7 +175,7 @@ def require_notes(package: Package, version: str, released: Mapping[str, str], d
 
 
 def _require_no_other_notes(package: Package, changelog: Changelog, version: str) -> None:
-    """Refuses notes that still wait although the version has its section, since they would be left out of it."""
+    """Refuses Unreleased entries or changesets if the version has a section already, since it would lack them."""
     has_section = f"{changelog.document.source.path} has a section for {version}"
     if has_unreleased_entries(changelog.document):
         hint = f"Move those entries under {version}, or name a later version."

@@ -53,7 +53,7 @@ class GitHub:
         self._tell = tell
 
     def publish(self, wanted: WantedRelease, *, dry_run: bool) -> None:
-        """Does what is missing. After an outage it looks again, since repeating a request could make a second draft."""
+        """Publishes the release. Each retry first asks what GitHub has, since a repeat could make a second draft."""
         with closing(self._api):
             for attempt in range(1, ATTEMPTS + 1):
                 try:
@@ -91,7 +91,7 @@ class GitHub:
         # Pages are asked for by number: the address in a `Link` header could be anybody's.
         for page in range(1, _MOST_PAGES + 1):
             response = self._api.send("GET", self._api.releases, params={"per_page": _PAGE_SIZE, "page": page})
-            for release in _parse(response, _releases):
+            for release in _parse(response, _releases_from_json):
                 if release.tag != wanted.tag:
                     continue
                 if not release.is_draft:
@@ -107,12 +107,12 @@ class GitHub:
 
     def _create(self, wanted: WantedRelease) -> _RemoteRelease:
         fields = {**wanted.fields, "draft": True, "make_latest": "false"}  # A draft cannot be the latest.
-        release = _parse(self._api.send("POST", self._api.releases, json=fields), _release)
+        release = _parse(self._api.send("POST", self._api.releases, json=fields), _release_from_json)
         self._tell(f"✓ Created a draft of {wanted.tag}")
         return release
 
     def _upload(self, release: _RemoteRelease, name: str, data: bytes) -> _RemoteRelease:
-        """Returns the release as it then stands."""
+        """Uploads one asset, checks that it arrived whole, and returns the release as GitHub then has it."""
         if name in release.assets:  # the empty stub of an upload that failed
             self._delete(release.assets[name])
         headers = {"Content-Type": "application/octet-stream"}
@@ -150,14 +150,14 @@ class GitHub:
         return self._api.download(f"{self._api.releases}/assets/{asset.id}") == data
 
     def _read_back(self, release: _RemoteRelease) -> _RemoteRelease:
-        return _parse(self._api.send("GET", f"{self._api.releases}/{release.id}"), _release)
+        return _parse(self._api.send("GET", f"{self._api.releases}/{release.id}"), _release_from_json)
 
     def _delete(self, asset: _Asset) -> None:
         self._api.send("DELETE", f"{self._api.releases}/assets/{asset.id}")
 
 
 def _foreign_parts(draft: _RemoteRelease, wanted: WantedRelease) -> list[str]:
-    """What a draft holds that we would not have put there."""
+    """Returns the assets, title and text of a draft that plugfam would not have put there."""
     parts = [name for name in draft.assets if name not in wanted.assets]
     if draft.title not in ("", wanted.tag):
         parts.append("another title")
@@ -183,13 +183,13 @@ def _parse(response: httpx.Response, convert: Callable[[Any], T]) -> T:
         raise Outage(f"The answer to {request} is not the JSON that GitHub's API gives") from None
 
 
-def _releases(answer: Any) -> list[_RemoteRelease]:
+def _releases_from_json(answer: Any) -> list[_RemoteRelease]:
     if not isinstance(answer, list):
         raise TypeError
-    return [_release(item) for item in answer]
+    return [_release_from_json(item) for item in answer]
 
 
-def _release(answer: Any) -> _RemoteRelease:
+def _release_from_json(answer: Any) -> _RemoteRelease:
     assets = {}
     for asset in answer["assets"]:
         is_uploaded = asset["state"] == "uploaded"

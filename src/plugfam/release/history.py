@@ -55,9 +55,9 @@ def releases(checkout: Checkout, package: Package) -> dict[str, str]:
 
 @once
 def _releases(package: Package, checkout: Checkout) -> dict[str, str]:
-    """Does the work of `releases`. It is cached, since it looks at every tag and a release asks a dozen times."""
+    """Returns the version of each of the package's tags. It is cached, since it looks at every tag."""
     # A "bare" tag such as `v1.2.3` names no package. It always means a package at the repository's root.
-    owns_bare = checkout.place_of(package) == Path() or owns_bare_tags(checkout, package)
+    owns_bare = checkout.path_in_repo(package) == Path() or owns_bare_tags(checkout, package)
     found = {}
     for tag in sorted(checkout.tags):
         version = version_in_tag(package, tag) or _version_in_other_form(checkout, package, tag, owns_bare=owns_bare)
@@ -71,8 +71,7 @@ def _version_in_other_form(checkout: Checkout, package: Package, tag: str, *, ow
     parts = _VERSION_TAG.fullmatch(tag)
     if not parts:
         return None
-    # The label is the name before the version: `@me/acme` in `@me/acme@1.2.3`.
-    label = (parts["label"] or "").lower()
+    label = (parts["label"] or "").lower()  # the `@me/acme` of `@me/acme@1.2.3`
     version = parts["version"]
     if label in _own_labels(package):
         is_own = True
@@ -118,7 +117,7 @@ def commit_that_set_version(checkout: Checkout, package: Package, tip: str, vers
     """Returns the commit that gave the manifest this version, or None if the manifest has another one at `tip`."""
     if version_at(checkout, package, tip) != version:
         return None
-    manifest = (checkout.place_of(package) / package.manifest_path).as_posix()
+    manifest = (checkout.path_in_repo(package) / package.manifest_path).as_posix()
     options = ("-1", "--format=%H", "--no-show-signature", "--no-textconv", f"-S{version}")
     return checkout.read_history("log", *options, tip, "--", f":(literal){manifest}").decode().strip() or None
 
@@ -144,7 +143,7 @@ def untagged_release(checkout: Checkout, package: Package, tip: str, *, before: 
         return None
     for tagged in releases(checkout, package).values():
         if versions.precedence(version) <= versions.precedence(tagged) < versions.precedence(before):
-            return None
+            return None  # This version, or a newer one, has a tag.
     has_section = package.changelog is not None and Changelog(package.changelog).release(version) is not None
     if not has_section and not is_installed_from_branch:
         return None
@@ -166,7 +165,7 @@ def is_own_bump(checkout: Checkout, package: Package, step: str, own_tag: str) -
     """
     # A bump is the last commit that changed the changelog or, without one, the manifest.
     name = package.changelog.name if package.changelog else package.manifest_path
-    path = (checkout.place_of(package) / name).as_posix()
+    path = (checkout.path_in_repo(package) / name).as_posix()
     commit = checkout.read("rev-list", "-1", "--first-parent", "HEAD", "--", path)
     # With new notes since that commit, the user means a new release.
     if _has_notes_since(checkout, package, commit):
@@ -185,7 +184,7 @@ def is_own_bump(checkout: Checkout, package: Package, step: str, own_tag: str) -
     if own_tag not in tags:  # Another tool has released this version.
         return False
     # Another tool may use the same tag name, but only plugfam tags an extra commit with just the built package.
-    return has_own_message or checkout.is_side_commit(commit_of(checkout, own_tag))
+    return has_own_message or checkout.is_built_package_commit(commit_of(checkout, own_tag))
 
 
 def _has_notes_since(checkout: Checkout, package: Package, commit: str) -> bool:
@@ -274,7 +273,7 @@ def _shares_bare_tag(checkout: Checkout, package: Package, tag: str, version: st
 
 def version_at(checkout: Checkout, package: Package, commit: str, *, at_root: bool = False) -> str | None:
     """Returns the version that the manifest had at a commit. `at_root` looks for it at the top of the commit."""
-    folder = Path() if at_root else checkout.place_of(package)
+    folder = Path() if at_root else checkout.path_in_repo(package)
     data = checkout.committed((folder / package.manifest_path).as_posix(), commit)
     if not data:
         return None

@@ -20,7 +20,7 @@ _BRANCH_FORMS = (
 
 
 def line_in_name(branch: str) -> Line:
-    """Returns the line that a branch is named for, such as (1, 2) for `1.2.x`, or () where it names none."""
+    """Returns the version numbers in a branch's name, such as (1, 2) for `1.2.x`, or () if it has none."""
     for form in _BRANCH_FORMS:
         parts = re.fullmatch(form, branch, re.IGNORECASE)
         if parts:
@@ -40,10 +40,10 @@ def is_branch_for(branch: str, version: str) -> bool:
 
 def older_line(checkout: Checkout, package: Package) -> Line:
     """Returns the older line that HEAD works on, such as (1,) on `1.x` after 2.0.0, or () where it is no hotfix."""
-    return line_in_name(line_branch(checkout, package) or "")
+    return line_in_name(base_branch(checkout, package) or "")
 
 
-def line_branch(checkout: Checkout, package: Package) -> str | None:
+def base_branch(checkout: Checkout, package: Package) -> str | None:
     """Returns the hotfix branch, such as `1.x`, that HEAD is on or was branched from. None if this is no hotfix."""
     if not checkout.branch:
         return None
@@ -75,7 +75,7 @@ def _is_branched_from(checkout: Checkout, branch: str, usual_branch: str) -> boo
     That is so if HEAD contains all of `branch`, or shares a commit with it that the usual branch lacks.
     """
     tip = _tip_of(checkout, branch)
-    shared = checkout.ask("merge-base", "HEAD", str(tip))
+    shared = checkout.try_read("merge-base", "HEAD", str(tip))
     if not shared:
         return False
     usual_tip = _tip_of(checkout, usual_branch)

@@ -12,7 +12,7 @@ from plugfam.release import ReleaseError
 from plugfam.release.checkout import Checkout
 
 _LONGEST_GIT_STEP = 10  # seconds from the start of a Git command in which it takes its locks
-_PATIENCE = 2  # seconds to wait for a Git that outlived its release
+_SECONDS_TO_WAIT_FOR_GIT = 2  # It may have outlived the killed run.
 _POLL = 0.05  # seconds
 
 
@@ -23,7 +23,7 @@ def release_lock(checkout: Checkout) -> Iterator[None]:
     Take it before planning, which must not read another run's half-written bump.
     """
     file = checkout.lock_file
-    # Only a killed run leaves the file, whose time is that of the run's last Git command.
+    # Only a killed run leaves the file behind. `Checkout.write` sets its time before each Git command that writes.
     last_step_of_killed_run = _modified(file)
     lock = FileLock(file, blocking=False)
     try:
@@ -46,13 +46,13 @@ def release_lock(checkout: Checkout) -> Iterator[None]:
 
 
 def _remove_git_locks(checkout: Checkout, last_step: float) -> None:
-    """Removes the locks that the killed run's last Git command took. An earlier or later one is somebody else's."""
+    """Removes the lock files made during a killed run's last Git command, which began at the time `last_step`."""
     stale = []
     for file in _git_locks(checkout):
         taken = _modified(file)
         if taken is not None and last_step <= taken <= last_step + _LONGEST_GIT_STEP:
             stale.append(file)
-    deadline = time.monotonic() + _PATIENCE
+    deadline = time.monotonic() + _SECONDS_TO_WAIT_FOR_GIT
     while any(file.exists() for file in stale) and time.monotonic() < deadline:
         time.sleep(_POLL)
     for file in stale:

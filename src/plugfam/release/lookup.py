@@ -43,12 +43,12 @@ def find_notes(name: str, version: str | None) -> str:
     commits = []
     # There may be no repository, or plugfam may not have made the tag. The files alone then give the notes.
     with suppress(Refusal, ReleaseError), open_checkout(package.folder) as checkout:
-        remote = checkout.home
+        remote = checkout.remote_repository
         if versions.is_version(version):
             tag = tag_style.tag_of(checkout, package, version)
         target = checkout.local_refs.get(TAGS + tag)
         if target:
-            return Tagged(checkout, tag, target, checkout.place_of(package)).notes
+            return Tagged(checkout, tag, target, checkout.path_in_repo(package)).notes
         if not released_version:
             # Any version above the manifest's will do. It only selects the commits since the last release.
             next_version = versions.bumped(package_version.version(package).text, "patch")

@@ -78,7 +78,7 @@ class LinkRewriter(NamedTuple):
         return f"https://{home.host}/{quote(page)}{query_and_anchor}"
 
     def _file(self, path: str, document: Source) -> str:
-        """The file on this machine that a link in the document means."""
+        """Returns the absolute path of the file that a link names. A leading `/` starts at the repository's root."""
         files = self.package.files
         own_file = (files.root / document.path).as_posix()
         if not path:  # a bare `#anchor`

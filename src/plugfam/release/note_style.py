@@ -31,10 +31,10 @@ def grouped(changelog: Changelog | None, notes: Sequence[Note]) -> Groups:
         for note in notes:
             if note.kind != kind or not note.text:
                 continue
-            # Where breaking changes have no heading of their own, each gets a prefix. A changeset, which is the only
-            # kind of note with a `size`, keeps its author's words.
-            is_unmarked = kind == "breaking" and title == titles["other"] and not note.size
-            text = f"**Breaking:** {note.text}" if is_unmarked else note.text
+            is_from_changeset = bool(note.size)  # It keeps its author's words.
+            lacks_breaking_heading = kind == "breaking" and title == titles["other"]
+            needs_prefix = lacks_breaking_heading and not is_from_changeset
+            text = f"**Breaking:** {note.text}" if needs_prefix else note.text
             groups.setdefault(title, []).append(_as_item(bullet, text))
     return groups
 

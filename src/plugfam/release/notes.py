@@ -74,7 +74,7 @@ def shorten(text: str, room: int, address: str) -> str:
     # again until everything fits.
     while len(shortened) > room:
         kept = _start_of(text, length)
-        shortened = kept + _closers(_parse(kept)) + notice
+        shortened = kept + _closing_markup(_parse(kept)) + notice
         excess = len(shortened) - room
         length = len(kept) - excess
     return shortened
@@ -86,7 +86,7 @@ def _start_of(text: str, length: int) -> str:
     return text[:length] if line_end == -1 else text[:line_end]
 
 
-def _closers(document: Markdown) -> str:
+def _closing_markup(document: Markdown) -> str:
     """Returns the text that closes any code block, HTML comment and <details> still open at the document's end."""
     source = document.source
     closers = ""
@@ -115,11 +115,11 @@ def _source_of_notes(
     """
     document = package.changelog
     if document and version:
-        return document, _entries(document, version)
+        return document, _section_body(document, version)
     # Changesets count only for the next release: a released version has used up its own.
     unwritten = list(commits()) if version else [*changeset_notes(package), *commits()]
     if document and not unwritten:
-        return document, _entries(document, None)
+        return document, _section_body(document, None)
 
     changelog = Changelog(document) if document else None
     groups = note_style.grouped(changelog, unwritten)
@@ -130,7 +130,7 @@ def _source_of_notes(
     return Markdown(source), source.span(0, len(source.data))
 
 
-def _entries(document: Markdown, version: str | None) -> Span:
+def _section_body(document: Markdown, version: str | None) -> Span:
     changelog = Changelog(document)
     section = changelog.release(version) if version else changelog.unreleased
     if not section or not has_entries(section.body):
@@ -140,7 +140,7 @@ def _entries(document: Markdown, version: str | None) -> Span:
 
 
 def _split_off_limits(text: str) -> tuple[str, str]:
-    """The changes, and what they themselves list as Known limits."""
+    """Returns the text without its "Known limits" section, and that section's body."""
     document = _parse(text)
     heading = _limits_heading(document)
     if not heading:
@@ -160,7 +160,7 @@ def _readme_limits(package: Package, links: LinkRewriter) -> str:
 
 
 def _merged_limits(from_changelog: str, from_readme: str) -> str:
-    """The changelog's items that the README lacks, then the README's."""
+    """Returns one list of known limits: the changelog's items that the README lacks, then all of the README's."""
     readme_line = _on_one_line(from_readme)
     new_items = [item for item in _BETWEEN_ITEMS.split(from_changelog) if _on_one_line(item) not in readme_line]
     parts = ["\n".join(new_items), from_readme]

@@ -47,7 +47,7 @@ class PlannedRelease:
     existing_tag: str | None  # the id of the tag's object, if an earlier run made it
     is_pushed: bool  # whether the remote has the tag, and its parent on the branch
     other_tags: tuple[str, ...]  # those that release this same version in another form
-    tags_repository: bool = False  # the tag is an ordinary one on the bump commit
+    is_whole_repo_tag: bool = False  # If not, the tag has just the built package.
     why: str = ""
     notes: tuple[Note, ...] = ()  # those that no file holds, such as the commits'
 
@@ -156,19 +156,17 @@ def _plan_release(checkout: Checkout, status: Status, version: str, new_versions
     package = status.package
     current = status.version
     tag = tag_style.tag_of(checkout, package, version)
-    # A tag holds either the whole repository, as tags usually do, or just the built package.
-    tags_repository = tag_style.tree_of(checkout, package, version) == tag_style.REPOSITORY
+    is_whole_repo_tag = tag_style.tree_of(checkout, package, version) == tag_style.REPOSITORY
 
     if version == current and tag in checkout.tags:  # An earlier run got this far.
         existing_tag = tagged.find_object(checkout, tag)
         is_pushed = _is_pushed(checkout, tag)
         return PlannedRelease(
-            package, version, tag, existing_tag, is_pushed, other_tags=(), tags_repository=tags_repository
+            package, version, tag, existing_tag, is_pushed, other_tags=(), is_whole_repo_tag=is_whole_repo_tag
         )
 
     gates.require_free_tag(checkout, tag)
-    # On a hotfix branch such as `1.x`, the version must be a 1.x too.
-    hotfix.require_in_line(checkout, version, status.line)
+    hotfix.require_in_line(checkout, version, status.hotfix_line)
     released = status.released
     gates.require_later_version(package, version, released)
     other_tags = gates.tags_of_same_version(checkout, package, version, released)
@@ -182,19 +180,19 @@ def _plan_release(checkout: Checkout, status: Status, version: str, new_versions
         existing_tag=None,
         is_pushed=False,
         other_tags=tuple(other_tags),
-        tags_repository=tags_repository,
+        is_whole_repo_tag=is_whole_repo_tag,
         notes=tuple(notes),
     )
 
 
 def next_version(checkout: Checkout, status: Status, wanted: str | None) -> str:
-    """Returns the version that `wanted` means. A step that our last bump already took is not taken twice on a rerun."""
+    """Returns the version for `wanted`: `1.2.3`, a size such as `minor`, or None for the smallest bump that fits."""
     current = gates.require_version(status.package)
     if wanted is None:
         return status.next_version or current
     if wanted not in SIZES:
         return wanted
-    if history.is_own_bump(checkout, status.package, wanted, status.tag):
+    if history.is_own_bump(checkout, status.package, wanted, status.tag):  # A rerun must not bump again.
         return current
     return versions.bumped(current, wanted)
 
@@ -206,7 +204,7 @@ def _is_pushed(checkout: Checkout, tag: str) -> bool:
         return False
     commit = history.commit_of(checkout, tag)
     # A tag of just the built package is on an extra commit, whose parent is the commit on the branch.
-    source = f"{commit}^" if checkout.is_side_commit(commit) else commit
+    source = f"{commit}^" if checkout.is_built_package_commit(commit) else commit
     return checkout.contains(remote_tip, source)
 
 
@@ -252,7 +250,7 @@ def _other_commits(checkout: Checkout, head: str, releases: Sequence[PlannedRele
     own_subjects = {message.partition("\n")[0] for message in own_messages}
     # Packages that are released together share their branch, so any of them will do.
     package = releases[0].package
-    base_branch = hotfix.line_branch(checkout, package) or checkout.release_branch(package)
+    base_branch = hotfix.base_branch(checkout, package) or checkout.release_branch(package)
     # A commit is public already if the remote has it on this branch, or on a branch that this one started from.
     commits = checkout.unpushed(head, str(checkout.branch), base_branch, checkout.release_branch(package))
     return [commit for commit in commits if commit.subject not in own_subjects]

@@ -24,7 +24,7 @@ def publish_tags(names: Sequence[str], tell: Tell, *, dry_run: bool) -> None:
         for tagged in tags:
             branch = _require_on_release_branch(tagged)
             tagged.require_same_as_build()
-            if tagged.tags_repository:
+            if tagged.is_whole_repo_tag:
                 tell(f"✓ {tagged.name} is on {branch}, and passes a new build")
             else:
                 tell(f"✓ {tagged.name} is what its parent on {branch} builds")
@@ -69,31 +69,30 @@ def _require_on_release_branch(tagged: Tagged) -> str:
     checkout = tagged.checkout
     usual_branch = checkout.release_branch(tagged.package)
     remote_branches = [ref.removeprefix(BRANCHES) for ref in checkout.remote_refs if ref.startswith(BRANCHES)]
-    line_branches = [branch for branch in remote_branches if hotfix.is_branch_for(branch, tagged.version)]
-    for branch in (usual_branch, *line_branches):
+    hotfix_branches = [branch for branch in remote_branches if hotfix.is_branch_for(branch, tagged.version)]
+    for branch in (usual_branch, *hotfix_branches):
         if checkout.contains(_remote_tip(checkout, branch), tagged.source_commit):
             return branch
     if checkout.is_shallow():
         why = f"This clone is too shallow to tell whether {tagged.name} comes from {usual_branch}."
         raise ReleaseError(why, UNSHALLOW)
-    source = "its commit" if tagged.tags_repository else "its parent"
+    source = "its commit" if tagged.is_whole_repo_tag else "its parent"
     raise tagged.not_ours(f"{source} is not on {checkout.remote}/{usual_branch}")
 
 
 def _refs_to_push(tags: Sequence[Tagged]) -> dict[str, str]:
     """Returns the branch and the tags of a staged release that the remote lacks, each with the id to push."""
-    # All the tags were read in the same repository.
-    checkout = tags[0].checkout
+    checkout = tags[0].checkout  # All the tags share it.
     branch = _branch_to_push(tags)
     tip = _remote_tip(checkout, branch)
     missing_tags = _missing_tags(checkout, tags)
 
-    bumped = [tagged for tagged in tags if not checkout.contains(tip, tagged.source_commit)]
-    if not bumped:
+    with_unpushed_bump = [tagged for tagged in tags if not checkout.contains(tip, tagged.source_commit)]
+    if not with_unpushed_bump:
         return missing_tags
-    stage.require_only_the_bump(bumped, tip, branch)
+    stage.require_only_the_bump(with_unpushed_bump, tip, branch)
     # That check has made sure that all these tags come from one commit.
-    return {BRANCHES + branch: bumped[0].source_commit, **missing_tags}
+    return {BRANCHES + branch: with_unpushed_bump[0].source_commit, **missing_tags}
 
 
 def _missing_tags(checkout: Checkout, tags: Sequence[Tagged]) -> dict[str, str]:
@@ -110,7 +109,7 @@ def _missing_tags(checkout: Checkout, tags: Sequence[Tagged]) -> dict[str, str]:
 
 
 def _branch_to_push(tags: Sequence[Tagged]) -> str:
-    """Returns the release branch or, for a hotfix, the branch that is checked out here. The stage folder has no say."""
+    """Returns the release branch or, for a hotfix, the checked-out one. A stage folder is not trusted to name it."""
     checkout = tags[0].checkout
     branches = set()
     for tagged in tags:
@@ -178,11 +177,11 @@ def _remote_tip(checkout: Checkout, branch: str) -> str:
 
 def _repository_of(tagged: Tagged) -> Repository:
     """Returns the GitHub repository of the remote. In a fork, that is not the one that the manifest names."""
-    if tagged.checkout.home:
-        return tagged.checkout.home
+    if tagged.checkout.remote_repository:
+        return tagged.checkout.remote_repository
     # The remote's address names no host, as when it is a folder on this machine.
     from_environment = package_version.parse_repository(os.environ.get("GITHUB_REPOSITORY", ""))
     named = from_environment or package_version.repository(tagged.package)
     if not named:
         raise ReleaseError("The remote's address names no GitHub repository.", "Set GITHUB_REPOSITORY to OWNER/NAME.")
-    return named._replace(host="")  # so that the API's address must be given too
+    return named._replace(host="")  # With no host, `Api` requires the user to set GITHUB_API_URL.

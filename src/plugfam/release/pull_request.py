@@ -50,7 +50,7 @@ def _missing_note(comparison: Comparison, package: Package, base: str) -> list[F
     # No note is expected of a package that is never released, or whose notes are made from its commits.
     if not has_users or not pending.keeps_notes_by_hand(package) or changesets_config.is_ignored(package):
         return []
-    shipped = comparison.shipped(package, base)
+    shipped = comparison.shipped_changes(package, base)
     earlier = comparison.earlier(package, base)
     is_new_or_bumped = package_version.version(earlier).text != version
     if not shipped.files or is_new_or_bumped:
@@ -84,7 +84,7 @@ def _surface_lines(comparison: Comparison, package: Package, base: str) -> list[
     """Returns a line for each tool, option, skill or the like that was added, removed or changed since `base`."""
     earlier = comparison.earlier(package, base)
     # There is nothing to compare if the package is new, or if nothing that it ships has changed.
-    if not earlier.has(earlier.manifest_path) or not comparison.shipped(package, base):
+    if not earlier.has(earlier.manifest_path) or not comparison.shipped_changes(package, base):
         return []
     found = surface_changes.compare(earlier, package)
     lines = [f"{package.name}, {change.effect}: {change.text}." for change in found.changes[:_MOST_LISTED_CHANGES]]

@@ -30,7 +30,7 @@ def edits(package: Package, version: str, rewrite: Callable[[str, str], str]) ->
     yield from packager.lock_edits(package, version, moves)
 
 
-def following(old: str, new: str, table: str, stated: str) -> str:
+def range_after_bump(old: str, new: str, table: str, stated: str) -> str:
     """Returns the range `stated` as it should be after the bump from `old` to `new`: `^1.2.0` becomes `^2.0.0`.
 
     `table` is where the range stands, such as `dependencies`. A range that does not allow `old` asks for some other
@@ -60,7 +60,7 @@ def moves_with_bump(old: str, new: str, table: str, stated: str) -> bool:
     # `workspace:^` is published as `^1.2.3`, with the dependency's current version, so it always changes.
     if stated.startswith(_PROTOCOL) and plain in ("*", "^", "~"):
         return True
-    return following(old, new, table, plain) != plain
+    return range_after_bump(old, new, table, plain) != plain
 
 
 def always_moved(new: str, _table: str, stated: str) -> str:

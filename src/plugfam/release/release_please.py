@@ -86,7 +86,7 @@ def _paths_of(package: Package, entry: Node) -> list[str]:
 
 
 def _json_path_of(entry: Node, path: str) -> str:
-    """Returns the entry's JSONPath with its leading `$`. A bare file name means `version`, if it is a data file."""
+    """Returns the JSONPath of the version in an `extra-files` entry, or "". For a plain data file: `$.version`."""
     if entry.text and path.endswith(_DATA_SUFFIXES):
         return "$.version"
     written = entry["jsonpath"].text

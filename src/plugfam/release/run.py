@@ -21,7 +21,7 @@ _MOST_TOLD_CHANGES = 5
 
 def release(requests: Sequence[Request], options: Options, output: Output) -> VerifiedPlan:
     """Releases packages of one repository together. A dry run stops before `apply`."""
-    with _open(requests[0].package, options) as (checkout, committed):
+    with _open_locked(requests[0].package, options) as (checkout, committed):
         # One named package may bring along others that the changesets config gives the same version.
         if len(requests) == 1:
             requests = Chooser(checkout, committed, options).named(requests[0])
@@ -34,7 +34,7 @@ def release_changed(
     """Releases those candidates that have something to release, and their dependents. None where there are none."""
     if len(by_repository(candidates)) > 1:
         raise ReleaseError("These packages are in several repositories.", "Run this in each of them.")
-    with _open(candidates[0], options) as (checkout, committed):
+    with _open_locked(candidates[0], options) as (checkout, committed):
         choice = Chooser(checkout, committed, options).changed(candidates, wanted)
         for line in choice.left_out:
             output.tell(f"! {line}")
@@ -48,7 +48,7 @@ def release_changed(
 
 
 @contextmanager
-def _open(package: Package, options: Options) -> Iterator[tuple[Checkout, Committed]]:
+def _open_locked(package: Package, options: Options) -> Iterator[tuple[Checkout, Committed]]:
     with open_checkout(package.folder) as checkout:
         lock = nullcontext() if options.dry_run else release_lock(checkout)
         with lock:
@@ -82,7 +82,7 @@ def next_step(applied: Plan, arguments: Sequence[str]) -> str:
     if options.push or not applied.unpushed:
         pages = "its GitHub Release" if len(tags) == 1 else "their GitHub Releases"
         state = "can be installed"
-        if any(planned_release.tags_repository for planned_release in applied.releases):
+        if any(planned_release.is_whole_repo_tag for planned_release in applied.releases):
             state = "is pushed" if len(tags) == 1 else "are pushed"  # Such a tag may lack what the build makes.
         return f"{listed(tags)} {state}. For {pages}: plugfam publish {' '.join(tags)}"
     if options.stage:
@@ -97,8 +97,7 @@ def _headlines(planned_release: PlannedRelease, status: Status) -> list[str]:
         headline += f" (was {status.version})"
     if planned_release.why:
         headline += f", since {planned_release.why}"
-    # An earlier run made the tag, and this one only finishes its work.
-    if planned_release.existing_tag:
+    if planned_release.existing_tag:  # This run only finishes an earlier one's work.
         return [headline]
 
     changes = status.surface.changes

@@ -33,7 +33,7 @@ def write(tags: Sequence[Tagged], folder: Path) -> None:
     """Leaves each tag in the folder as a Git bundle, with its notes, its downloads and their digests."""
     if len(tags) == 1:
         _write_one(tags[0], folder)
-        (folder / TAG_LIST).unlink(missing_ok=True)
+        (folder / TAG_LIST).unlink(missing_ok=True)  # One left by an earlier run would make `read` expect several.
         return
     folder.mkdir(parents=True, exist_ok=True)
     (folder / TAG_LIST).write_bytes("".join(f"{tagged.name}\n" for tagged in tags).encode())
@@ -65,7 +65,7 @@ def _bundle(tagged: Tagged) -> bytes:
 
 
 def read(checkout: Checkout, folder: Path, family_folder: Path) -> dict[Tagged, Path]:
-    """Each staged tag with its bundle, in the order of their bumps."""
+    """Returns each staged tag with its Git bundle. Several tags are in folders 1, 2, …, in TAG_LIST's order."""
     if not (folder / TAG_LIST).is_file():
         return {_read_one(checkout, folder, family_folder): folder / BUNDLE}
     names = (folder / TAG_LIST).read_text(encoding="utf-8", errors="replace").split()
@@ -81,7 +81,7 @@ def read(checkout: Checkout, folder: Path, family_folder: Path) -> dict[Tagged, 
 
 
 def _read_one(checkout: Checkout, folder: Path, family_folder: Path) -> Tagged:
-    """The staged tag, once its notes and assets have proved to be that tag's own."""
+    """Returns the staged tag. Refuses notes or downloads in the folder that differ from those made from the tag."""
     staged = _read_files(folder)
     tagged = _fetch_tag(checkout, (folder / BUNDLE).resolve(), family_folder)
     if NOTES in staged:  # Older stage folders hold the notes untidied.
@@ -95,7 +95,7 @@ def _read_one(checkout: Checkout, folder: Path, family_folder: Path) -> Tagged:
 
 
 def _read_files(folder: Path) -> dict[str, bytes]:
-    """The files that DIGESTS lists, by name. The bundle must be one, and each must match its digest."""
+    """Returns the staged files by name. Refuses a folder that lacks the bundle, or has a file that was changed."""
     if not (folder / DIGESTS).is_file():
         raise ReleaseError(f"{folder} holds no staged release.", "Make one with `plugfam release --stage`.")
     digests = {}
@@ -171,7 +171,7 @@ def _open_over(folder: Path, base: bump.Overlay, overlay: bump.Overlay) -> Packa
 
 
 def _release_date(tagged: Tagged) -> str:
-    """The day on which the release was staged, as its changelog says."""
+    """Returns the date of the release's changelog section, or "" if it has none."""
     document = tagged.package.changelog
     section = Changelog(document).release(tagged.version) if document else None
     if section and section.date:

@@ -40,14 +40,14 @@ class Status:
         return tag_style.tag_of(self._checkout, self.package, self.version)
 
     @cached_property
-    def line(self) -> hotfix.Line:
+    def hotfix_line(self) -> hotfix.Line:
         return hotfix.older_line(self._checkout, self.package)
 
     @cached_property
     def released(self) -> dict[str, str]:
-        """The version of each of its tags, less those of other lines on a hotfix branch."""
+        """The version of each of the package's tags. On a hotfix branch such as `1.x`, only the 1.x tags count."""
         released = history.releases(self._checkout, self.package)
-        return hotfix.within(released, self.line)
+        return hotfix.within(released, self.hotfix_line)
 
     @property
     def is_releasable(self) -> bool:
@@ -57,26 +57,28 @@ class Status:
         return bool(self.package.hosts or self.package.changelog or self.released or self.written_notes)
 
     @cached_property
-    def last(self) -> Release | None:
+    def last_release(self) -> Release | None:
         """The newest release in this branch's history."""
         return self._newest(self.released)
 
     @cached_property
     def last_final(self) -> Release | None:
         """The newest release that is no prerelease. Compatibility is promised only against that."""
-        if self._untagged and not versions.prerelease(self.version):
-            return self._untagged
-        if not self.last or not versions.prerelease(self.last.version):
-            return self.last
+        if self._untagged_release and not versions.prerelease(self.version):
+            return self._untagged_release
+        if not self.last_release or not versions.prerelease(self.last_release.version):
+            return self.last_release
         finals = {tag: version for tag, version in self.released.items() if not versions.prerelease(version)}
         return self._newest(finals)
 
     @cached_property
-    def _untagged(self) -> Release | None:
-        """The manifest's version, if users have it although it has no tag, and the plugin has changed since."""
-        if not self.is_kept_from_users:
+    def _untagged_release(self) -> Release | None:
+        """The manifest's version as a release, if users got it from the branch with no tag and it has changed since."""
+        if not self.has_changed_without_bump:
             return None
-        has_tag = self.last and versions.precedence(self.version) <= versions.precedence(self.last.version)
+        has_tag = self.last_release and versions.precedence(self.version) <= versions.precedence(
+            self.last_release.version
+        )
         if has_tag or not self._version_commit:
             return None
         return Release(self.version, self.version, self._version_commit)
@@ -87,9 +89,13 @@ class Status:
         return history.commit_that_set_version(self._checkout, self.package, self._comparison.until, self.version)
 
     @cached_property
-    def shipped(self) -> Shipped:
+    def shipped_changes(self) -> Shipped:
         """What has changed since the last release."""
-        return self._comparison.shipped(self.package, self.last.source_commit) if self.last else Shipped()
+        return (
+            self._comparison.shipped_changes(self.package, self.last_release.source_commit)
+            if self.last_release
+            else Shipped()
+        )
 
     @cached_property
     def written_notes(self) -> list[pending.Note]:
@@ -97,7 +103,7 @@ class Status:
 
     @cached_property
     def pending(self) -> pending.Pending:
-        release = self._untagged or self.last
+        release = self._untagged_release or self.last_release
         since = release.source_commit if release else None
         return pending.pending(self._checkout, self.package, since, self._comparison.until)
 
@@ -105,27 +111,26 @@ class Status:
     def surface(self) -> SurfaceChanges:
         """How the package's tools, options, skills and such differ from those of its last final release."""
         release = self.last_final
-        if not self.last and self.released and self._checkout.is_shallow():
+        if not self.last_release and self.released and self._checkout.is_shallow():
             return SurfaceChanges(unread=("all: this clone is too shallow to hold the last release",))
-        # There is nothing to compare with, or no file has changed since that release.
-        if not release or (release == self.last and not self.shipped):
+        if not release or (release == self.last_release and not self.shipped_changes):
             return SurfaceChanges()
         return surface_changes.compare(self._comparison.earlier(self.package, release.source_commit), self.package)
 
     @property
     def has_changes(self) -> bool:
         """Whether users would get, or be told of, anything new."""
-        return bool(self.shipped or (self.written_notes and self.pending.bump) or self.is_kept_from_users)
+        return bool(self.shipped_changes or (self.written_notes and self.pending.bump) or self.has_changed_without_bump)
 
     @cached_property
-    def is_kept_from_users(self) -> bool:
+    def has_changed_without_bump(self) -> bool:
         """Whether the plugin has changed without a new version, although its host updates only on a new version."""
         if not self.version or not any(host.updates_by_version for host in self.package.hosts):
             return False
-        if self.last and self.last.version == self.version:
-            return bool(self.shipped)
+        if self.last_release and self.last_release.version == self.version:
+            return bool(self.shipped_changes)
         commit = self._version_commit
-        return bool(commit and self._comparison.shipped(self.package, commit))
+        return bool(commit and self._comparison.shipped_changes(self.package, commit))
 
     @cached_property
     def awaits_tag(self) -> bool:
@@ -140,14 +145,14 @@ class Status:
             return not has_section and not any(note.size for note in self.written_notes)
         # A package that was never released, and whose author writes notes but has written none, may be unfinished. It
         # counts only if plugfam itself made the bump.
-        may_be_unready = not has_section and not self.last and pending.keeps_notes_by_hand(self.package)
+        may_be_unready = not has_section and not self.last_release and pending.keeps_notes_by_hand(self.package)
         return not may_be_unready or history.has_own_bump(self._checkout, self.package, self.tag)
 
     def _is_version_taken(self) -> bool:
         """Whether users have the manifest's version already, or a later one."""
-        if self.last and versions.precedence(self.version) <= versions.precedence(self.last.version):
+        if self.last_release and versions.precedence(self.version) <= versions.precedence(self.last_release.version):
             return True
-        return self.version in self.released.values() or self.is_kept_from_users
+        return self.version in self.released.values() or self.has_changed_without_bump
 
     @property
     def least_bump(self) -> str | None:
@@ -166,11 +171,11 @@ class Status:
         return self.bumped(None) if self.least_bump else None
 
     def bumped(self, size: str | None) -> str:
-        """Returns the next version of that size, or with None the least that fits.
-
-        It counts from the last tag where another tool left the manifest behind.
-        """
-        newest = max(self.version, self.last.version if self.last else self.version, key=versions.precedence)
+        """Returns the version after a bump of that size or, with None, after the smallest bump that fits."""
+        # Another tool may have tagged a version without writing it into the manifest.
+        newest = max(
+            self.version, self.last_release.version if self.last_release else self.version, key=versions.precedence
+        )
         if size:
             return versions.bumped(newest, size)
         least = self.least_bump or "patch"
@@ -183,8 +188,8 @@ class Status:
         release = self.last_final
         if not release:
             return
-        taken = SIZES.index(versions.step(release.version, version))
-        unmet = [(size, reason) for size, reason in self._needed_bumps() if SIZES.index(size) > taken]
+        actual_rank = SIZES.index(versions.step(release.version, version))
+        unmet = [(size, reason) for size, reason in self._needed_bumps() if SIZES.index(size) > actual_rank]
         if not unmet:
             return
         needed = max((size for size, _ in unmet), key=SIZES.index)

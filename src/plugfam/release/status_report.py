@@ -51,13 +51,13 @@ def _entry_or_error(comparison: Comparison, package: Package) -> Entry:
 def _entry(status: Status) -> Entry:
     if not status.is_releasable:
         return {"version": status.version or None, "releasable": False}
-    last = status.last
+    last = status.last_release
     return {
         "version": status.version,
         "releasable": True,
         "last_release": {"tag": last.tag, "version": last.version, "commit": last.source_commit} if last else None,
-        "changed_files": list(status.shipped.files),
-        "changed_bundled": list(status.shipped.bundled),
+        "changed_files": list(status.shipped_changes.files),
+        "changed_bundled": list(status.shipped_changes.bundled),
         "notes": [{"text": note.text, "kind": note.kind, "source": note.source} for note in status.pending.notes],
         "surface_changes": [change._asdict() for change in status.surface.changes],
         "unread": list(status.surface.unread),
@@ -68,12 +68,12 @@ def _entry(status: Status) -> Entry:
 
 
 def _warnings(status: Status) -> Iterator[str]:
-    if status.is_kept_from_users:
+    if status.has_changed_without_bump:
         hosts = listed(host.title for host in status.package.hosts if host.updates_by_version)
         yield f"It has changed, but is still {status.version}, so its {hosts} users get nothing until it is released."
     if status.has_changes and changesets_config.is_ignored(status.package):
         yield _IGNORED
-    elif status.has_changes and not (status.pending.notes or status.shipped.bundled or status.awaits_tag):
+    elif status.has_changes and not (status.pending.notes or status.shipped_changes.bundled or status.awaits_tag):
         yield _NO_NOTE
     if status.awaits_tag:
         try:
@@ -95,7 +95,7 @@ def as_text(entries: Sequence[Entry]) -> str:
         if "error" in entry:
             blocks.append(f"{paint(printable(entry['name']), 'bold')}\n{_row('error', entry['error'], 'error')}")
         elif entry.get("next_version"):
-            blocks.append("\n".join(_block(entry)))
+            blocks.append("\n".join(_package_lines(entry)))
         elif entry["releasable"]:
             unchanged.append(entry["name"])
         else:
@@ -115,7 +115,7 @@ def as_text(entries: Sequence[Entry]) -> str:
     return "\n\n".join(blocks) + "\n"
 
 
-def _block(entry: Entry) -> Iterator[str]:
+def _package_lines(entry: Entry) -> Iterator[str]:
     if entry["next_version"] == entry["version"]:
         step = f"{entry['version']}, which has no tag yet"
     else:

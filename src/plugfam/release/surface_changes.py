@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 
 from plugfam import versions
+from plugfam.readers.data import UNKNOWN
 from plugfam.surface.model import IdentityItem, Item, OptionItem, Part, ToolItem
 from plugfam.workspace.package import Package
 
@@ -39,8 +40,7 @@ def compare(before: Package, after: Package) -> SurfaceChanges:
     earlier_parts = before.surface.parts
     for part_name, new in after.surface.parts.items():
         old = earlier_parts[part_name]
-        # `identity` has the plugin's name, id and host range. Only a changed value matters there, not a new or gone
-        # one.
+        # Of `identity` (the plugin's name, id and host range), only a changed value matters, not a new or gone one.
         if part_name != "identity":
             changes += _presence_changes(part_name, old, new)
         for item in new:
@@ -113,12 +113,11 @@ def _input_changes(subject: str, old: ToolItem, new: ToolItem) -> Iterator[tuple
 
 
 def _option_changes(subject: str, old: OptionItem, new: OptionItem) -> Iterator[tuple[Effect, str]]:
-    # A default of `...` means that the option has none, or none that could be read.
-    if old.default is not ... and new.default is not ... and old.default != new.default:
+    if old.default is not UNKNOWN and new.default is not UNKNOWN and old.default != new.default:
         yield "breaking", f"{subject} now defaults to {_shown(new.default)}, and did to {_shown(old.default)}"
     if old.type in _PLAIN_TYPES and new.type in _PLAIN_TYPES and old.type != new.type:
         yield "breaking", f"{subject} now has the type {new.type}, and had {old.type}"
-    # An empty list does not mean that nothing is allowed, so it cannot be compared.
+    # An option with no list of choices may take any value, so there is nothing to compare.
     if not old.choices or not new.choices:
         return
     for choice in old.choices:

@@ -36,8 +36,7 @@ def tree_of(checkout: Checkout, package: Package, version: str) -> str:
 
     newest = max(earlier, key=versions.precedence)
     commit = history.commit_of(checkout, prefix + newest)
-    # plugfam made that commit, with just the built package.
-    if checkout.is_side_commit(commit):
+    if checkout.is_built_package_commit(commit):
         return PACKAGE
     # The commit has the manifest in the package's usual folder.
     if history.version_at(checkout, package, commit):
@@ -52,7 +51,7 @@ def _prefix(checkout: Checkout, package: Package, version: str) -> str:
     default = package_version.tag_prefix(package)
     if package.setting("release", "tag").text:
         return default
-    folder = checkout.place_of(package)
+    folder = checkout.path_in_repo(package)
     released = _released_up_to(checkout, package, version)
     if folder != Path() and any(map(history.is_bare, released)) and not history.owns_bare_tags(checkout, package):
         # Tags such as `v1.2.3` stood for several packages. plugfam tags each by itself, so it cannot continue those.

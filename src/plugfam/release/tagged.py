@@ -42,10 +42,8 @@ class Tagged:
         self.name = name
         self.object_id = object_id
         self.commit = checkout.read("rev-parse", f"{object_id}^{{commit}}")
-        # A tag is either on a commit of the branch, with the whole repository, or on a "side commit": a child of such a
-        # commit that holds just the built package.
-        self.tags_repository = not checkout.is_side_commit(self.commit)
-        self.source_commit = self.commit if self.tags_repository else self._only_parent()
+        self.is_whole_repo_tag = not checkout.is_built_package_commit(self.commit)
+        self.source_commit = self.commit if self.is_whole_repo_tag else self._only_parent()
 
         source_copy = checkout.builder(self.source_commit).copy(checkout.root)
         self.package = self._find_package(source_copy / family_folder)
@@ -53,13 +51,13 @@ class Tagged:
         self.folder = self.package.folder.relative_to(source_copy)
         self.files = checkout.files(self.commit)
         in_tag = InTag(name, set(self.files).__contains__)
-        if self.tags_repository:
-            # Where plugfam would have made a side commit, someone else must have made this tag.
+        if self.is_whole_repo_tag:
+            # If plugfam would have tagged just the built package, someone else must have made this tag.
             if tag_style.tree_of(checkout, self.package, self.version) != tag_style.REPOSITORY:
                 raise self.not_ours("it is on no side commit that holds the package as it ships")
             in_tag = in_repository_tag(name, self.package)
         commits = partial(derived_notes.derive, checkout, self.package, self.version, self.source_commit)
-        self.notes = notes.write(self.package, self.version, in_tag, checkout.home, commits)
+        self.notes = notes.write(self.package, self.version, in_tag, checkout.remote_repository, commits)
 
     def _only_parent(self) -> str:
         parents = self.checkout.read("rev-parse", f"{self.commit}^@").split()  # `^@` stands for all of them.
@@ -87,16 +85,16 @@ class Tagged:
     @cached_property
     def assets(self) -> dict[str, bytes]:
         """The downloads by file name. An ordinary tag has none, since GitHub offers its source anyway."""
-        if self.tags_repository:
+        if self.is_whole_repo_tag:
             return {}
         return assets.make(self.checkout.contents(self.commit), self.package, self.version)
 
     def require_same_as_build(self) -> None:
         """Runs the package's build on the source commit, and refuses a tag that holds anything else."""
-        if self.tags_repository:
+        if self.is_whole_repo_tag:
             # The tag holds the whole repository, so only build output that is committed there can be wrong.
             builder = self.checkout.builder(self.source_commit)
-            built = builder.build(self.checkout.root / self.folder, tags_repository=True)
+            built = builder.build(self.checkout.root / self.folder, is_whole_repo_tag=True)
             committed_output.require_fresh(self.checkout, self.commit, self.package, built)
         else:
             self._require_exactly_the_build()
@@ -119,7 +117,7 @@ class Tagged:
             raise self.not_ours(f"it differs from a build of its parent in {first_few(paths)}")
 
     def refuse_secrets(self) -> None:
-        if self.tags_repository:  # It holds nothing that the branch does not.
+        if self.is_whole_repo_tag:  # It holds nothing that the branch does not.
             return
         builder = self.checkout.builder(self.source_commit)
         builder.refuse_secrets(self.checkout.root / self.folder, self.checkout.contents(self.commit))

@@ -73,7 +73,7 @@ def verify(checkout: Checkout, plan: Plan, output: Output) -> VerifiedPlan:
 
 
 def tell_warnings(checkout: Checkout, verified: VerifiedPlan, output: Output) -> None:
-    """Says what stops no release, but may surprise whoever makes it."""
+    """Prints warnings about what does not stop the release, but may surprise its author."""
     plan = verified.plan
     for release in plan.releases:
         for warning in advice.warnings(checkout, plan, release, verified.contents[release.tag].files):
@@ -85,13 +85,12 @@ def tell_warnings(checkout: Checkout, verified: VerifiedPlan, output: Output) ->
 
 
 def _verify_existing_tag(checkout: Checkout, plan: Plan, release: PlannedRelease, output: Output) -> TagContents:
-    tagged = Tagged(checkout, release.tag, str(release.existing_tag), checkout.place_of(release.package))
+    tagged = Tagged(checkout, release.tag, str(release.existing_tag), checkout.path_in_repo(release.package))
     with output.status() as progress:
         progress(f"Comparing {release.tag} with a new build")
         build_gates.require_current_tag(tagged, plan.head, release.package)
         tagged.require_same_as_build()
-    # A tag of just the built package is on an extra commit, whose parent has the source.
-    state = "passes a new build" if tagged.tags_repository else "is what its parent builds"
+    state = "passes a new build" if tagged.is_whole_repo_tag else "is what its parent builds"
     output.tell(f"✓ {release.tag} exists, and {state}")
     return TagContents(tuple(tagged.files), tagged.notes, built=None)
 
@@ -117,7 +116,7 @@ def _verify_new_tags(checkout: Checkout, plan: Plan, tree: str, output: Output) 
         built, contents[release.tag] = _build(checkout, release, checkout.builder(tree), output)
         only_built = []
         # A tag of the whole repository holds only what is committed, and the build may make more.
-        if release.tags_repository:
+        if release.is_whole_repo_tag:
             only_built = committed_output.require_fresh(checkout, tree, release.package, built)
         _tell_of_build(checkout, plan, release, built, only_built, output)
         if plan.options.live and any(host.runner() for host in release.package.hosts):
@@ -137,7 +136,7 @@ def _check_contracts(checkout: Checkout, plan: Plan, copy: Path, output: Output)
     family_root = released[0].files.root
     if family_root == checkout.root:
         # In the copy, no ignored file can stand in for one that is not committed.
-        bumped = discover([copy / checkout.place_of(released[0])]).packages[0]
+        bumped = discover([copy / checkout.path_in_repo(released[0])]).packages[0]
     else:  # plugfam.toml lies above the repository, so the copy lacks it.
         bumped = reopen(released[0], plan.bumped_files)
 
@@ -158,17 +157,17 @@ def _build(checkout: Checkout, release: PlannedRelease, builder: Builder, output
     folder = release.package.folder
     with output.status() as progress:
         progress(f"Building {release.package.name}")
-        build = partial(builder.build, folder, tags_repository=release.tags_repository)
+        build = partial(builder.build, folder, is_whole_repo_tag=release.is_whole_repo_tag)
         built = build()
         files = sorted(built.files)
         # The notes are read from the scratch copy, where an encrypted file stays encrypted. Read from the working tree,
         # its secret text could get into the tag's message.
-        stored = builder.open(builder.copy(checkout.root) / checkout.place_of(release.package))
+        stored = builder.open(builder.copy(checkout.root) / checkout.path_in_repo(release.package))
         commits = partial(derived_notes.derive, checkout, stored, release.version, "HEAD")
         in_tag = InTag(release.tag, set(files).__contains__)
-        if release.tags_repository:
+        if release.is_whole_repo_tag:
             in_tag = in_repository_tag(release.tag, stored)
-        text = notes.write(stored, release.version, in_tag, checkout.home, commits)
+        text = notes.write(stored, release.version, in_tag, checkout.remote_repository, commits)
         if built.scripts:
             build_gates.require_shipped_imports(stored)
             progress("Building again, to compare")
@@ -181,7 +180,7 @@ def _build(checkout: Checkout, release: PlannedRelease, builder: Builder, output
 def _tell_of_build(
     checkout: Checkout, plan: Plan, release: PlannedRelease, built: Built, only_built: list[str], output: Output
 ) -> None:
-    """Says what ships. `only_built` are the files that the tag itself will lack."""
+    """Prints how many files ship, and the build's warnings. `only_built` are built files that the tag will lack."""
     purpose = "to publish from" if only_built else "to ship in"
     comparison = ", the same in two builds" if built.scripts else ""
     output.tell(f"✓ {plural(len(built.files), 'file')} {purpose} {release.tag}{comparison}")
@@ -223,7 +222,7 @@ def _try_in_hosts(plan: Plan, built_folders: dict[Path, Path], output: Output) -
 
 
 def _may_go_untried(package: Package, visit: Visit) -> bool:
-    """Whether a host that the package never promised could not try it, for a reason that may be this machine's."""
+    """Whether the host was missing, out of range or not fetched, at a version that the package never calls tested."""
     if visit.stop_reason not in ("no-host", "outside-range") and not visit.is_fetch_failed:
         return False
     host = next(host for host in package.hosts if host.title == visit.host)

@@ -35,10 +35,7 @@ class Npm(PackageJsonPackager):
         return [place for place in places if place.text]
 
     def lock_edits(self, package: Package, version: str, moves: Sequence[Move]) -> list[Edit]:
-        """Returns the edits that give the lock file the siblings' new ranges.
-
-        `moves` are the ranges that a bump changes.
-        """
+        """Returns the edits that give the lock file the siblings' new ranges, which are in `moves`."""
         root = workspace_root(package)
         edits = []
         for requirement, wanted in moves:

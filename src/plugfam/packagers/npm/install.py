@@ -51,7 +51,7 @@ def _without_scripts(folders: Iterable[Path]) -> Iterator[None]:
     originals = {path: path.read_bytes() for path in paths}
     try:
         for path, original in originals.items():
-            path.write_bytes(manifests.strip(original))
+            path.write_bytes(manifests.without_build_steps(original))
         yield
     finally:
         for path, original in originals.items():

@@ -37,25 +37,24 @@ def build(job: BuildJob, packager: PackageJsonPackager) -> Contents:
         if to_run or shipping.may_be_tagged_below(job.package, path):
             raise ArtifactError(f"{path} {why}")
     # A tag of the whole repository may start the workflow that publishes the siblings, so no registry has them yet.
-    asks_registry = None if job.tags_repository else packager
-    dependencies.refuse_local_dependencies(_as_shipped(job.package, packager), asks_registry)
+    registry_client = None if job.is_whole_repo_tag else packager
+    dependencies.refuse_local_dependencies(_as_shipped(job.package, packager), registry_client)
     if to_run:
         _build_siblings(job, job.package, packager, seen={job.package.path})
         packager.run_scripts(job, to_run)
     after_build = job.package.with_files(job.package.files.replaced({}))  # as it is on disk now
     built = _as_shipped(after_build, packager)
     contents = _tagged_files(built, job)
-    if not job.tags_repository:  # A tag of the whole repository has the workspace's files anyway.
+    if not job.is_whole_repo_tag:  # A tag of the whole repository has the workspace's files anyway.
         contents |= packager.files_from_workspace(after_build, contents)
     files = _with_modes(contents, job.tracked)
-    # A tag of the whole repository keeps its links, which npm drops. A tag of just the package loses its install
-    # scripts.
-    warnings = _dropped_link_warnings(built, job.tracked) if job.tags_repository else _dropped_script_warnings(built)
+    # A whole-repository tag keeps its links, but npm drops them. A tag of just the package loses its install scripts.
+    warnings = _dropped_link_warnings(built, job.tracked) if job.is_whole_repo_tag else _dropped_script_warnings(built)
     return Contents(files, to_run, warnings, _publish_command(job.package, packager, to_run))
 
 
 def _publish_command(package: Package, packager: PackageJsonPackager, script_names: Sequence[str]) -> str:
-    """Returns the command that publishes what was just built, such as `pnpm run build && pnpm publish`."""
+    """Returns the command that builds and publishes, such as `pnpm run build && pnpm publish`, or "" if private."""
     if package.manifest["private"].value:
         return ""
     commands = [f"{packager.name} run {name}" for name in script_names if name not in _RUN_BY_PUBLISH]
@@ -95,9 +94,8 @@ def _tagged_files(package: Package, job: BuildJob) -> dict[str, bytes]:
         is_tagged = shipping.is_tagged(package, path, is_tracked=path in job.tracked)
         if file.is_symlink():
             copies = _copies_of_link(package, path, job) if is_tagged else {}
-            # A link ships as a copy of its target. A tag of the whole repository keeps the link itself, and needs no
-            # copy.
-            if not copies and not job.tags_repository:
+            # With no copy, the link's content is lost, unless the tag is the whole repository and keeps the link.
+            if not copies and not job.is_whole_repo_tag:
                 _refuse_link(package, path, is_tagged=is_tagged)
             files |= copies
         elif is_tagged and file.is_file():
@@ -105,7 +103,7 @@ def _tagged_files(package: Package, job: BuildJob) -> dict[str, bytes]:
     _refuse_missing_entries(package, files)
     _refuse_unmade_files(package)
     _refuse_folder_globs(package, paths)
-    files[MANIFEST] = manifests.strip(package.binary(MANIFEST).raw)
+    files[MANIFEST] = manifests.without_build_steps(package.binary(MANIFEST).raw)
     return files
 
 

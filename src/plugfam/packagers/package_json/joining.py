@@ -24,7 +24,7 @@ def workspace_files(
     `family` are the packages that exist already.
     """
     if not packagers.member_patterns(root):
-        # There is no workspace. One is created only for the first npm package, since the others do without.
+        # There is no workspace. If the repository has npm packages or a package.json without one, leave it that way.
         if root.has(MANIFEST) or any(package.is_npm_package for package in family):
             return {}
         workspace = {"private": True, "workspaces": [f"{posixpath.dirname(folder)}/*"]}
@@ -41,7 +41,7 @@ def workspace_files(
 
 
 def advice(root: Package) -> list[str]:
-    """Returns a line that asks for an install where the lock file is not npm's, the only one written here."""
+    """Returns a line that tells the user to update a pnpm, bun or yarn lock file. plugfam edits only npm's."""
     manager = workspaces.manager_of(root)
     has_lock = any(root.has(name) for name in workspaces.LOCK_FILES[manager])
     if manager == "npm" or not has_lock:
@@ -77,8 +77,7 @@ def _lock_with_member(lock: Source, folder: str, manifest: Mapping[str, Any], *,
     additions = {f"node_modules/{manifest['name']}": {"resolved": folder, "link": True}, folder: member}
     for key, value in additions.items():
         lock = Source(lock.path, _edited(json_reader.read(lock)["packages"][key].set(value)))
-    # The lock file repeats the root's `workspaces` list. A glob there, such as `packages/*`, may cover the folder
-    # already.
+    # The lock file repeats the root's `workspaces` list, where a glob such as `packages/*` may cover the folder.
     if is_matched_already:
         return lock.raw
     stated = json_reader.read(lock)["packages"][""]["workspaces"]

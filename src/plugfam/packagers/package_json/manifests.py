@@ -37,8 +37,8 @@ def open_valid(folder: Path) -> Package:
     return package
 
 
-def strip(original: bytes) -> bytes:
-    """A package.json without what breaks a Git install, in its own indentation, line endings and key order."""
+def without_build_steps(original: bytes) -> bytes:
+    """Returns a package.json without `workspaces` and the build and install scripts, which break a Git install."""
     manifest = json.loads(original)
     kept = {key: value for key, value in manifest.items() if key != "workspaces"}
     scripts = kept.get("scripts", {})

@@ -144,7 +144,7 @@ def _run(command: Sequence[str], folder: Path, env: Mapping[str, str]) -> str:
         raise ArtifactError(f"this repository uses {name}, which is not on PATH: install it")
     done = run_to_end([program, *arguments], folder, env)
     if done.returncode:
-        words = [word for word in command if not word.startswith("-")]
+        without_flags = [word for word in command if not word.startswith("-")]
         output = _COLOUR.sub("", done.stdout + done.stderr).strip()
-        raise ProgramError(f"`{' '.join(words)}` failed:\n{output}")
+        raise ProgramError(f"`{' '.join(without_flags)}` failed:\n{output}")
     return done.stdout

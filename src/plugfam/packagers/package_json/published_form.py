@@ -44,6 +44,7 @@ def resolve(package: Package, read_catalogs: Callable[[Package], Node], overrida
 
 
 def _from_catalog(catalogs: Node, name: str, spec: str) -> str:
+    """Returns the range that `catalog:` or `catalog:NAME` stands for. The default catalog has two possible keys."""
     catalog_name = spec.removeprefix(_CATALOG).strip() or "default"
     stated = catalogs["catalogs"][catalog_name][name]
     if not stated and catalog_name == "default":

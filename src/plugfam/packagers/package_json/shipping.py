@@ -84,8 +84,7 @@ def _is_cloned(package: Package) -> bool:
 
     The plugin's hooks and servers may then use any file in the tag.
     """
-    # These hosts, such as Claude Code and Codex, can all take the same folder as their plugin.
-    for host in hosts.sharing_hosts():
+    for host in hosts.sharing_hosts():  # Claude Code, Codex and the like
         has_marketplace = bool(host.marketplace) and package.has(host.marketplace)
         if has_marketplace or host.is_plugin(package, is_used=False):
             return True
@@ -144,7 +143,7 @@ def _applies(pattern: IgnorePattern, path: Steps, question: Question) -> bool:
 def _patterns_in(package: Package, folder: Steps) -> list[IgnorePattern]:
     """Returns the ignore patterns that npm applies in one folder, in order. An empty `folder` is the package's own."""
     if not folder:
-        return [*_inherited_patterns(package), *_top_patterns(package), *_forced_patterns(package)]
+        return [*_inherited_patterns(package), *_own_folder_patterns(package), *_forced_patterns(package)]
     # With `lib/a.js` in "files", lib/.npmignore cannot leave that file out. npm does this only one folder deep.
     lines = ["/.git"]
     for entry in _named_files(package):
@@ -168,7 +167,7 @@ def _inherited_patterns(package: Package) -> list[IgnorePattern]:
     return patterns
 
 
-def _top_patterns(package: Package) -> list[IgnorePattern]:
+def _own_folder_patterns(package: Package) -> list[IgnorePattern]:
     """Returns the "files" list as ignore patterns: `["dist"]` gives `*`, `!dist` and `!dist/**`.
 
     Without such a list, it returns the patterns of the package's own ignore file.
@@ -177,7 +176,7 @@ def _top_patterns(package: Package) -> list[IgnorePattern]:
         return _ignore_file_in(package, ".")
     named_files = set(_named_files(package))
     lines = ["*"]
-    for entry in _listed(package):
+    for entry in _files_entries(package):
         # An entry that names a single file gets a stronger pattern, from `_forced_patterns`.
         if entry in named_files:
             continue
@@ -204,7 +203,7 @@ def _forced_patterns(package: Package) -> list[IgnorePattern]:
 
 
 @once
-def _listed(package: Package) -> list[str]:
+def _files_entries(package: Package) -> list[str]:
     """The entries of `files`, as npm rewrites them: `./a` is `/a`, and `a/*` is `a/**`."""
     entries = []
     for node in package.manifest["files"]:
@@ -220,7 +219,7 @@ def _listed(package: Package) -> list[str]:
 @once
 def _named_files(package: Package) -> list[str]:
     """The entries of `files` that name one file which is there, each once."""
-    return [entry for entry in dict.fromkeys(_listed(package)) if package.has(entry.lstrip("!"))]
+    return [entry for entry in dict.fromkeys(_files_entries(package)) if package.has(entry.lstrip("!"))]
 
 
 def _may_be_folder(package: Package, path: str) -> bool:

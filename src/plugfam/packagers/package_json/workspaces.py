@@ -22,19 +22,17 @@ _INSTALL_COMMAND = Regex(r"(?m)^[^#\n]*?\b(npm|pnpm|bun|yarn) (?:ci|install|i)(?
 
 @once
 def manager_of(package: Package) -> str:
-    """Returns `npm`, `pnpm`, `bun` or `yarn`, by the lock file in the package's folder or atop its workspace.
+    """Returns `npm`, `pnpm`, `bun` or `yarn`: the manager that has a lock file in the package or its workspace's root.
 
-    Where there is none, `packageManager` decides.
+    A lock file shows what is really in use, so it wins over `packageManager` in package.json.
     """
     workspace_folder = posixpath.relpath(package.workspace, package.path)
     for folder in (".", workspace_folder):
         locked = [name for name in LOCK_FILES if _has_lock(package, folder, name)]
-        if len(locked) > 1:
-            return _manager_in_use(package, folder, locked)
-        # A lock file shows which manager is really in use, whatever `packageManager` says. Of several, the first in
-        # `LOCK_FILES` is taken.
-        if locked:
+        if len(locked) == 1:
             return locked[0]
+        if locked:
+            return _manager_in_use(package, folder, locked)
     by_workspace_file = "pnpm" if package.has(f"{workspace_folder}/pnpm-workspace.yaml") else "npm"
     return _named_manager(package, workspace_folder) or by_workspace_file
 
@@ -46,7 +44,7 @@ def _manager_in_use(package: Package, folder: str, locked: list[str]) -> str:
         return named
     in_workflows = _managers_in_workflows(package)
     used = [name for name in locked if name in in_workflows]
-    return (used or locked)[0]
+    return (used or locked)[0]  # If that leaves several, the order of `LOCK_FILES` decides.
 
 
 def _managers_in_workflows(package: Package) -> set[str]:
