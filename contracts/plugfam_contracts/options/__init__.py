@@ -8,8 +8,8 @@ from plugfam.surface.options.statements import other_stated_defaults
 
 def _has_options(package: Package) -> bool:
     """Whether the plugin declares options, or its docs describe any, so that there is something to compare."""
-    # A host such as Claude Code passes no options to code, so any in the source belong to a helper program.
-    if package.host.shares_folder:
+    host_passes_options = not package.host.shares_folder  # Claude Code, Codex and the like pass none to code
+    if not host_passes_options:  # so any option in the source is a helper program's
         return False
     if declared(package) or claims(package) or package.host.option_examples(package):
         return True
@@ -20,9 +20,16 @@ def _has_options(package: Package) -> bool:
 
 
 def _import_rules() -> list[RuleSet]:
-    from plugfam_contracts.options import choices, defaults, earlier_choices, earlier_defaults, names
+    from plugfam_contracts.options import choices, defaults, earlier_choices, earlier_defaults, missing_docs, names
 
-    return [names.rules, defaults.rules, earlier_defaults.rules, choices.rules, earlier_choices.rules]
+    return [
+        names.rules,
+        missing_docs.rules,
+        defaults.rules,
+        earlier_defaults.rules,
+        choices.rules,
+        earlier_choices.rules,
+    ]
 
 
 contract = Contract(

@@ -26,23 +26,23 @@ class _Passage(NamedTuple):
     key: str
     text: Span
     document: Markdown
-    values_cell: Span | None = None  # a list in it is meant to be whole
+    values_cell: Span | None = None  # its cell in a Values column, which must list every choice
 
 
 @rules.rule("stale-choice")
 def stale_choice(package: Package) -> Verdicts:
     """A doc or a manifest lists other choices than the option has.
 
-    A run such as "`fast`, `safe` or `off`" counts where at least half of it is the option's choices. It may leave out
-    a choice that the docs name elsewhere, unless it stands in a Values or Type column. Any other wording counts where
-    it names all the choices that Git shows the option had.
+    A series such as "`fast`, `safe` or `off`" is checked if at least half of its values are the option's choices.
+    Outside a Values or Type column, it may leave out a choice that the docs name elsewhere. Text in any other form is
+    checked if it names all the choices that, according to Git, the option once had.
     """
     options = declared(package)
     for key in options:
         yield from _compare_declarations(key, options[key])
     for passage in _passages(package):
         option = options[passage.key]
-        verdicts = list(_check_run(package, passage, option))
+        verdicts = list(_check_listed_values(package, passage, option))
         if verdicts:
             yield from verdicts
         else:  # the passage has no plain list of the choices, but may name the former ones in other words
@@ -55,14 +55,14 @@ def stale_choice(package: Package) -> Verdicts:
 
 def _check_tables_of_choices(package: Package, key: str, option: Option) -> Verdicts:
     """Checks each table under a heading that is the option's name, if most of its rows open with a choice."""
-    real = _as_words(option.choices)
+    real_choices = _as_words(option.choices)
     for document in user_docs(package):
         for table in document.tables:
             headings = document.headings_over(table.span)
             if not headings or headings[-1].text.strip("`").lower() != key.lower():
                 continue
             words = [row.cells[0].code[0] for row in table.rows if row.cells[0].code]
-            wrong = [word for word in words if word.value.strip('"') not in real]
+            wrong = [word for word in words if word.value.strip('"') not in real_choices]
             if len(wrong) * 2 < len(words) and not tense.is_past(package, table.span, document):
                 yield _no_such_choice(key, option, wrong[0]) if wrong else AGREES
 
@@ -104,32 +104,32 @@ def _compare_declarations(key: str, option: Option) -> Verdicts:
     A type is left out, since it may describe the value after parsing. A settings page may offer only some choices.
     """
     lists = [declaration for declaration in option.declarations if declaration.choices and declaration.form != "type"]
-    real = _as_words(option.choices)
+    real_choices = _as_words(option.choices)
     for other in lists[1:]:
         words = _as_words(other.choices)
-        if words == real or (other.form == "setting" and words <= real):
+        if words == real_choices or (other.form == "setting" and words <= real_choices):
             yield AGREES
             continue
         place = option.choices[0].span
-        message = f"`{key}` takes {_as_list(words)} here, but {_as_list(real)} in {file_name(place)}"
+        message = f"`{key}` takes {_as_list(words)} here, but {_as_list(real_choices)} in {file_name(place)}"
         yield Problem(other.place.key_span, message, "Change the one that is wrong.", [(place, "declared here")], key)
 
 
-def _check_run(package: Package, passage: _Passage, option: Option) -> Verdicts:
-    """Checks a run of values in the passage, such as "`fast`, `safe` or `off`", against the option's choices.
+def _check_listed_values(package: Package, passage: _Passage, option: Option) -> Verdicts:
+    """Checks a series of values in the passage, such as "`fast`, `safe` or `off`", against the option's choices.
 
-    Of several runs, the one with the most real choices is checked.
+    Of several such series (runs), the one with the most real choices is checked.
     """
-    real = _as_words(option.choices)
+    real_choices = _as_words(option.choices)
     runs = runs_of_choices(passage.text)
-    run = max(runs, key=lambda run: sum(choice.value in real for choice in run), default=[])
+    run = max(runs, key=lambda run: sum(choice.value in real_choices for choice in run), default=[])
     words = {choice.value for choice in run}
-    if not run or len(words & real) * 2 < len(words):  # fewer than half are choices, so it lists something else
+    if not run or len(words & real_choices) * 2 < len(words):  # fewer than half are choices, so it lists something else
         return
-    allowed = {*real, *declared(package), "null", "undefined"}  # a run may name another option, or "not set"
+    allowed = {*real_choices, *declared(package), "null", "undefined"}  # a run may name another option, or "not set"
     wrong = [choice for choice in run if choice.value not in allowed]
     is_whole_list = passage.values_cell is not None and passage.values_cell.holds(run[0].span)
-    missing = real - words
+    missing = real_choices - words
     if not is_whole_list:  # outside a Values column, it may leave out a choice that the docs name elsewhere
         missing = {word for word in missing if not mentions.is_in_docs(package, word)}
     if not (wrong or missing) or tense.is_past(package, run[0].span, passage.document):

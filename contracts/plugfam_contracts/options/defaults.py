@@ -10,7 +10,7 @@ from plugfam.surface.options.environment import VARIABLE, variables
 from plugfam.surface.options.model import is_known
 from plugfam.surface.options.statements import StatedDefault, stated_defaults
 from plugfam_contracts.options import mentions
-from plugfam_contracts.options.names import ADD_ROWS_HINT
+from plugfam_contracts.options.missing_docs import ADD_ROWS_HINT
 
 _NUMBER_OR_SWITCH = Regex(r"`?([\d.]+|true)`?")  # `30` or `true`. An option that is not set is false anyway.
 _AMOUNT = Regex(r"(?i)\d ?(ms|s|secs?|seconds?|m|mins?|minutes?|h|hours?|days?|[kmg]i?b)\b")  # "5 min", "2MB"
@@ -23,7 +23,7 @@ rules = RuleSet()
 def stale_default(package: Package) -> Verdicts:
     """A doc gives another default than the declared one.
 
-    A Default column counts, and so do words such as "(default: 5)" after the option's name. A sample's value is a
+    The rule reads a Default column, and words such as "(default: 5)" after the option's name. A sample's value is a
     default only where the line above the sample says so. A cell that is prose, or explains an empty default, is not
     compared. The fix rewrites a cell that is only a value in backticks, where Git shows that the declaration had that
     value. Upgrade notes are left alone.
@@ -51,7 +51,7 @@ def _check_stated_defaults(package: Package) -> Verdicts:
             if _should_be_declared(package, stated):
                 unread.append(stated)
             continue
-        matches = [_states(stated, default) for default in option.defaults]
+        matches = [_doc_matches(stated, default) for default in option.defaults]
         is_comparable = None not in matches  # None: the doc is prose, or the code computes the default
         if any(matches):  # one is enough: `stale-fallback` reports declarations that disagree with each other
             yield AGREES
@@ -79,7 +79,7 @@ def option_named(package: Package, key: str) -> Option | None:
     return declared(package).get(key)
 
 
-def _states(stated: StatedDefault, default: Node) -> bool | None:
+def _doc_matches(stated: StatedDefault, default: Node) -> bool | None:
     """Whether the doc states this default, or None if the doc is prose or the default is computed."""
     return states(stated.value.value, default.value) if is_known(default.value) else None
 
@@ -110,8 +110,8 @@ def _fix_default(package: Package, stated: StatedDefault, option: Option) -> lis
     is_written_as_json = cell.text.startswith('`"') or not isinstance(default.value, str)
     new_text = show(default.value) if is_written_as_json else default.text
     would_break_table = any(character in new_text for character in "|`\n")
-    is_disputed = any(problem and problem.subject == stated.key for problem in _compare_defaults(package))
-    if not is_only_a_value or would_break_table or is_disputed:
+    sources_disagree = any(problem and problem.subject == stated.key for problem in _compare_defaults(package))
+    if not is_only_a_value or would_break_table or sources_disagree:
         return []
     # In "`300000` | How long to wait (5 min)", a new number would leave "5 min" wrong, with no finding left to say so.
     rest_of_row = cell.span.lines.text.replace(cell.span.text, "", 1)
@@ -120,9 +120,9 @@ def _fix_default(package: Package, stated: StatedDefault, option: Option) -> lis
 
     def had_this_default(earlier: Package) -> bool:
         earlier_option = declared(earlier).get(stated.key)
-        return earlier_option is not None and _states(stated, earlier_option.default) is True
+        return earlier_option is not None and _doc_matches(stated, earlier_option.default) is True
 
-    if not evidence.was_in_step(package, cell.span, [default.span], had_this_default):
+    if not evidence.was_in_step(package, cell.span, [default.span], had_this_default):  # the code may be the wrong one
         return []
     return [cell.code[0].rewrite(new_text)]
 
@@ -145,39 +145,39 @@ def _compare_defaults(package: Package) -> list[Problem | None]:
     options = declared(package)
     if not options:
         return []
-    repeats = [(key, fallback) for key, fallback in package.host.option_fallbacks(package) if key in options]
+    other_defaults = [(key, fallback) for key, fallback in package.host.option_fallbacks(package) if key in options]
     for key, option in options.items():
-        repeats += [(key, default) for default in _repeated_defaults(option)]
+        other_defaults += [(key, default) for default in _secondary_defaults(option)]
 
     verdicts: list[Problem | None] = []
-    for key, repeat in repeats:
+    for key, other_default in other_defaults:
         default = options[key].default
-        if not _is_comparable(repeat) or not _is_comparable(default):
+        if not _is_comparable(other_default) or not _is_comparable(default):
             continue
         if _FORMAT_VERSION.fullmatch(key):  # a config that lacks `config_version` is an old one, so its fallback is too
             continue
-        is_same_as_text = str(repeat.value).lower() == show(default.value)  # "8080" for 8080, or "True" for true
-        if is_same_as_text or repeat.value == default.value:
+        is_same_as_text = str(other_default.value).lower() == show(default.value)  # "8080" for 8080, or "True" for true
+        if is_same_as_text or other_default.value == default.value:
             verdicts.append(AGREES)
         else:
-            problem = same_value(repeat, default, f"The default of `{key}`")
+            problem = same_value(other_default, default, f"The default of `{key}`")
             verdicts.append(problem._replace(subject=key) if problem else AGREES)
     return verdicts
 
 
-def _repeated_defaults(option: Option) -> list[Node]:
+def _secondary_defaults(option: Option) -> list[Node]:
     """Returns the option's defaults other than its main one, which is the first that a schema or the like declares.
 
     A fallback is the 5 of `options.limit ?? 5`. It counts only if it is the code's one default for the option: no other
     fallback exists, and all other declarations are in manifests, which run nothing.
     """
     stated = [declaration for declaration in option.declarations if declaration.default is not None]
-    firm = [declaration for declaration in stated if declaration.form != "fallback"]
+    explicit = [declaration for declaration in stated if declaration.form != "fallback"]
     fallbacks = [declaration for declaration in stated if declaration.form == "fallback"]
-    repeats = firm[1:]  # all but the main one
-    if firm and len(fallbacks) == 1 and all(other.is_in_manifest for other in firm):
-        repeats += fallbacks
-    return [declaration.default for declaration in repeats if declaration.default is not None]
+    other_defaults = explicit[1:]  # the first is the main one
+    if explicit and len(fallbacks) == 1 and all(other.is_in_manifest for other in explicit):
+        other_defaults += fallbacks
+    return [declaration.default for declaration in other_defaults if declaration.default is not None]
 
 
 def _is_comparable(node: Node) -> bool:

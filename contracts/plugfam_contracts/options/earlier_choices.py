@@ -19,18 +19,18 @@ rules = RuleSet()
 def maybe_stale_choice(package: Package) -> Verdicts:
     """A doc lists the values of a setting as Git shows the source once did, and that list has since changed.
 
-    This is for an environment variable, or an option that declares no choices. The source's list is any run of strings,
-    such as `["low", "high"]` or the type `"low" | "high"`.
+    This is for an environment variable, or an option that declares no choices. The source's list is any series of
+    strings, such as `["low", "high"]` or the type `"low" | "high"`.
     """
     options = declared(package)
     for claim in (*claims(package), *variable_claims(package)):
         option = options.get(claim.key.value)
         if not option or not option.choices:
             for run in runs_of_choices(claim.entry.text):
-                yield from _check_run(package, claim, run)
+                yield from _check_listed_values(package, claim, run)
 
 
-def _check_run(package: Package, claim: Claim, run: list[Fact[str]]) -> Verdicts:
+def _check_listed_values(package: Package, claim: Claim, run: list[Fact[str]]) -> Verdicts:
     """Checks values that a doc lists, such as "`low` or `high`", against the lists of strings in the source.
 
     Nothing ties the setting to one of those lists. So a difference is reported only if Git shows that the most similar
@@ -61,7 +61,7 @@ def _check_run(package: Package, claim: Claim, run: list[Fact[str]]) -> Verdicts
 @once
 def _all_lists(package: Package) -> list[Fact[set[str]]]:
     found: list[Fact[set[str]]] = []
-    for source in mentions.sources(package):
+    for source in mentions.source_files(package):
         found += _lists_in(source)
     return found
 

@@ -42,11 +42,11 @@ class _GivenValue(NamedTuple):
 def maybe_stale_default(package: Package) -> Verdicts:
     """A doc has a value that Git shows was the default, and that the source has since changed.
 
-    This is for a sample in which most values are the defaults, though nothing says so. It is also for the default of
-    something that is no declared option, such as a tool's parameter: there, each value that the code gives to that name
-    counts, as in `limit = 5`, `args.limit ?? 5` or `DEFAULT_LIMIT = 5`. A word such as `auto` counts too, which
-    `stale-default` takes for a description. Git is not needed where a name of several words has just one fallback, as
-    in `guard.readCap ?? 3`.
+    The rule checks three things that `stale-default` does not: a sample that shows mostly defaults without saying so, a
+    default given as a word such as `auto`, and the default of something that is no declared option, such as a tool's
+    parameter. The last is compared with each value that the code gives to that name, as in `limit = 5`, `args.limit ??
+    5` or `DEFAULT_LIMIT = 5`. Git is not needed if a name of several words has just one fallback, as in `guard.readCap
+    ?? 3`.
     """
     yield from _check_samples(package)
     for stated in (*stated_defaults(package), *other_stated_defaults(package)):
@@ -59,7 +59,7 @@ def maybe_stale_default(package: Package) -> Verdicts:
 
 
 def _is_default_of_parameter(package: Package, stated: StatedDefault) -> bool:
-    """Whether the statement stands in the section of a tool that has a known default for a parameter of that name."""
+    """Whether the doc's default is for a tool's parameter: it is under that tool's heading, or there is one tool."""
     headings = " ".join(heading.text for heading in stated.document.headings_over(stated.value.span))
     tools = package.surface.tools
     for tool in tools:
@@ -135,7 +135,7 @@ def _check_sample_value(package: Package, claim: Claim) -> Iterator[Problem]:
         return
 
     def was_default(earlier: Package) -> bool:
-        if _has_same_line(earlier, default):  # a quick way to see that the default was already today's
+        if _had_todays_default(earlier, default):
             return False
         return _shows_default(earlier, claim)
 
@@ -143,11 +143,8 @@ def _check_sample_value(package: Package, claim: Claim) -> Iterator[Problem]:
         yield _former_default(key, f"`{show(sample.value)}`", sample.span, default)
 
 
-def _has_same_line(earlier: Package, default: Node) -> bool:
-    """Whether the line that spells out today's default stood in its file then, too.
-
-    It spares reading all the options anew for each of a hundred commits that changed something else.
-    """
+def _had_todays_default(earlier: Package, default: Node) -> bool:
+    """Whether the default's line stood in its file then, too. This is much quicker than reading the options anew."""
     is_literal = default.span.text.strip("\"'") == show(default.value).strip('"')
     if not is_literal:  # the value of `2 * MINUTE` can change while its line stays the same
         return False
@@ -162,7 +159,7 @@ def _check_against_given_values(package: Package, stated: StatedDefault) -> Verd
     if not plain:  # prose, such as "the current folder"
         return
     value = (plain["code"] or plain["text"] or plain["bare"]).lower()  # without its backticks or quotes
-    given = _given_values(mentions.sources(package), stated.key)
+    given = _given_values(mentions.source_files(package), stated.key)
     if any(other.text == value for other in given):
         yield AGREES
         return
@@ -189,7 +186,7 @@ def _sure_fallback(key: str, given: list[_GivenValue]) -> _GivenValue | None:
     if len({fallback.text for fallback in fallbacks}) != 1:
         return None
     fallback = fallbacks[0]  # all have the same value
-    return None if fallback.text in ("", "0") else fallback  # these two may stand for "work it out"
+    return None if fallback.text in ("", "0") else fallback  # code often uses these two for "not set"
 
 
 def _was_given(package: Package, stated: StatedDefault, value: str, given: list[_GivenValue]) -> bool:

@@ -53,7 +53,7 @@ def _files_that_had_a_name(package: Package) -> dict[str, list[str]]:
     """By name. One question to Git serves them all."""
     names = {claim.key.value for claim in (*variable_claims(package), *other_keys_not_in_source(package))}
     missing = [name for name in names if not mentions.is_in_source(package, name)]
-    return evidence.files_that_had(package, mentions.sources(package), missing)
+    return evidence.files_that_had(package, mentions.source_files(package), missing)
 
 
 def once_had(package: Package, name: Fact[str], paths: list[str], has_name: Callable[[Package], bool]) -> bool:

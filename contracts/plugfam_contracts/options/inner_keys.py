@@ -31,7 +31,7 @@ def check_exist(package: Package) -> Verdicts:
 def check_documented(package: Package) -> Verdicts:
     """Checks that the docs name each key of an option's items, if they name all its other keys."""
     for option in package.manifest["capabilities"]["options"]["properties"]:
-        if any(document.generated(option.key) for document in package.docs):  # `blocks` compares `generated:accounts`
+        if any(document.generated(option.key) for document in package.docs):  # the `blocks` contract checks those
             continue
         keys = list(_schema_of_item(option)["properties"])
         missing = [key for key in keys if not mentions.is_in_docs(package, key.key)]

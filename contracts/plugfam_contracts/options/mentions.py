@@ -45,13 +45,13 @@ def is_in_docs(package: Package, word: str) -> bool:
 
 def is_word_of_source(package: Package, key: str) -> bool:
     """Whether the key stands anywhere in the source, even in a comment or a message. This needs no parse."""
-    return any(any(_offsets(source, key)) for source in sources(package))
+    return any(any(_offsets(source, key)) for source in source_files(package))
 
 
 @once
 def is_in_source(package: Package, key: str) -> bool:
     """Whether the code has the key as a name, or as a string of its own. A comment or a message does not count."""
-    for source in sources(package):
+    for source in source_files(package):
         for offset in _offsets(source, key):
             if _is_code(package, source, offset, key):
                 return True
@@ -70,7 +70,7 @@ def is_read_elsewhere(package: Package, name: str) -> bool:
 @once
 def is_key_in_source(package: Package, key: str) -> bool:
     """Whether the code has the key as that of an object: `options.port`, `{ port }` or `"port"`, but not `let port`."""
-    for source in sources(package):
+    for source in source_files(package):
         module = _modules(package).get(source.path)
         for offset in _offsets(source, key):
             is_variable = module is not None and module.at(offset - 1).type == "identifier"
@@ -79,7 +79,7 @@ def is_key_in_source(package: Package, key: str) -> bool:
     return False
 
 
-def may_be_put_together(package: Package, variable: str) -> bool:
+def may_be_built_from_parts(package: Package, variable: str) -> bool:
     """Whether the code may build the variable's name from parts, as in `"ACME_" + name` or `ACME_${name}`."""
     words = variable.split("_")
     starts = "|".join("_".join(words[:count]) for count in range(1, len(words)))  # "ACME|ACME_API" for ACME_API_URL
@@ -88,7 +88,7 @@ def may_be_put_together(package: Package, variable: str) -> bool:
     placeholder = r"""\$?\{[^`"'\n]*\}(?P<ending>\w*)"""  # ${name}_URL or {name}
     other_expansion = r"[${]"  # $name, or a placeholder that has quotes in it
     pattern = re.compile(f"{opening}({end_or_format}|{placeholder}|{other_expansion})".encode())
-    for source in sources(package):
+    for source in source_files(package):
         for match in pattern.finditer(source.data):
             if variable.encode().endswith(match["ending"] or b""):  # `ACME_${name}_URL` gives only a name that ends so
                 return True
@@ -98,11 +98,11 @@ def may_be_put_together(package: Package, variable: str) -> bool:
 def is_quoted(package: Package, key: str) -> bool:
     """Whether the key is a string of its own in the source, as an old name that is still read tends to be."""
     pattern = re.compile(rb"""["']%s["']""" % re.escape(key.encode(errors="replace")))
-    return any(pattern.search(source.data) for source in sources(package))
+    return any(pattern.search(source.data) for source in source_files(package))
 
 
 @once
-def sources(package: Package) -> list[Source]:
+def source_files(package: Package) -> list[Source]:
     """Returns the plugin's source files. Those named like options.ts come first, so that a search ends early."""
     if package.host.defaults_file:  # as in Agent Zero, where the host says which files may read an option
         found = [package.binary(path) for path in package.host.option_readers(package)]

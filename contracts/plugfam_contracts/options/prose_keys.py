@@ -7,7 +7,7 @@ from plugfam_contracts.options import former_names, mentions
 
 
 def check_exist(package: Package) -> Verdicts:
-    """Checks that the source has each such key. One that it never had may be the host's, and is left uncompared."""
+    """Checks that the source has each key that a sentence names as `options.port`."""
     claimed = {claim.key.value for claim in claims(package)}  # a table, a list or a sample has these, and is checked
     reported = set()  # once on each page
     for document, key in keys_in_prose(package):
@@ -22,13 +22,13 @@ def check_exist(package: Package) -> Verdicts:
 
 
 def _not_in_source(package: Package, key: Fact[str]) -> Problem | Unread:
-    """Returns an error if Git shows that the source had the key while the doc named it. Else the key is unread."""
+    """Returns an error if Git shows that the source had the key. If not, it may be the host's: that gives a note."""
     hint = "Correct its name, or remove it."
 
     def has_key(earlier: Package) -> bool:
         return mentions.is_key_in_source(earlier, key.value)
 
-    paths = evidence.files_that_had(package, mentions.sources(package), [key.value]).get(key.value, [])
+    paths = evidence.files_that_had(package, mentions.source_files(package), [key.value]).get(key.value, [])
     if former_names.once_had(package, key, paths[: former_names.MAX_FILES_IN_HISTORY], has_key):
         return Problem(key.span, f"The source no longer has `options.{key.value}`", hint, subject=key.value)
     return Unread(key.span, f"`options.{key.value}`", "the source has no such key", hint)

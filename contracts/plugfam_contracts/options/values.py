@@ -24,7 +24,7 @@ def check_choice(given: Node, option: Option) -> Problem | None:
 
 
 def check_value(given: Node, option: Option) -> Problem | None:
-    """The first reason for which the plugin would refuse the value, if any."""
+    """Returns a problem if the value breaks the option's choices, or the type or limits of its Jelly setting."""
     setting = option.setting
     problem = check_choice(given, option)
     if problem or not setting or _PLACEHOLDER.search(given.text):

@@ -5,9 +5,10 @@ from plugfam.surface import listings
 
 
 def _offers_tools(package: Package) -> bool:
-    if package.host.shares_folder:  # its tools are those of a helper server, which is not the plugin
+    host_loads_tools = not package.host.shares_folder  # Claude Code, Codex and the like load none from a plugin's code
+    if not host_loads_tools:  # so any tool in the source is a helper server's
         return False
-    if not package.hosts and listings.files_in(package):  # the code below a marketplace is its plugins'
+    if not package.hosts and listings.files_in(package):  # a marketplace, whose plugins are checked by themselves
         return False
     return bool(package.surface.tools or (package.hosts and package.surface.tools.gaps))
 

@@ -35,10 +35,10 @@ class _OutdatedPassage(NamedTuple):
 def stale_choice(package: Package) -> Verdicts:
     """A doc gives a parameter a choice that it does not take.
 
-    A column that has the parameter's name as its title counts. So does a list, or a run such as "`open`, `closed` or
-    `all`", if its first line names the parameter or it has three of the choices. At least half of it must be the
-    parameter's choices. The other word must be nowhere in the code, unless Git shows that it was a choice. A tool's row
-    or section counts in any wording, where it names all the choices that Git shows the parameter had.
+    The rule reads a column titled with the parameter's name. It also reads a list, or a series such as "`open` or
+    `all`", that names the parameter on its first line or has three of its choices. At least half of the values must be
+    real choices. Another value is reported if the code has no such word, or if Git shows that it was a choice. A tool's
+    row or section is checked in any wording, if it names all the choices that the parameter had earlier in Git.
     """
     for doc, words, parameter, real in _lists_of_choices(package):
         stale = [word for word in words if word.value not in real and _is_stale(package, doc, parameter.name, word)]
@@ -62,7 +62,7 @@ def undocumented_choice(package: Package) -> Verdicts:
     """A doc lists all of a parameter's choices but one, and no doc has that one."""
     for _doc, words, parameter, real in _lists_of_choices(package):
         missing = set(real) - {word.value for word in words}
-        if len(missing) != 1:  # a list that lacks several is a selection
+        if len(missing) != 1:  # a list that lacks several is not meant to be complete
             continue
         if len(words) >= len(real):  # a wrong word stands in the choice's place, and `stale-choice` reports that
             continue
@@ -121,7 +121,7 @@ def _lists_of_choices(package: Package) -> list[_ListOfChoices]:
         # A list in the docs may be about any of the tools that have a parameter of this name, so pool their choices.
         real = _choices_of(parameters)
         for doc in known.manuals(package):
-            for words in (*_runs_about(package, doc, name, real), *_columns_titled(doc, name)):
+            for words in (*_lists_about(package, doc, name, real), *_columns_titled(doc, name)):
                 if sum(word.value in real for word in words) * 2 >= len(words):
                     found.append(_ListOfChoices(doc, words, parameters[0], real))  # findings point at the first
     return found
@@ -144,9 +144,9 @@ def _choices_of(parameters: list[Parameter]) -> list[str]:
     return list(dict.fromkeys(choices))
 
 
-def _runs_about(package: Package, doc: Markdown, name: str, real: list[str]) -> Iterator[list[Fact[str]]]:
-    """Yields each run of values that has a real choice and the parameter's name on its line, or three choices."""
-    for run in _runs(package, doc):
+def _lists_about(package: Package, doc: Markdown, name: str, real: list[str]) -> Iterator[list[Fact[str]]]:
+    """Yields each list that has a real choice and the parameter's name on its first line, or has three choices."""
+    for run in _possible_choice_lists(package, doc):
         real_count = sum(word.value in real for word in run)
         if not real_count:
             continue
@@ -156,8 +156,8 @@ def _runs_about(package: Package, doc: Markdown, name: str, real: list[str]) -> 
 
 
 @once
-def _runs(_: Package, doc: Markdown) -> list[list[Fact[str]]]:
-    """Returns each group of words that may be choices: a run such as "`open` or `all`", or a list's items."""
+def _possible_choice_lists(_: Package, doc: Markdown) -> list[list[Fact[str]]]:
+    """Returns each group of words that may be choices: a series such as "`open` or `all`", or a list's items."""
     page = doc.source.span(0, len(doc.source.data))
     runs = list(runs_of_choices(page))
     for names in lists_in(doc, page):

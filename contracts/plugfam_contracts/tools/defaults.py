@@ -21,8 +21,8 @@ rules = RuleSet()
 def stale_default(package: Package) -> Verdicts:
     """A doc gives a tool's parameter another default than it has.
 
-    A Default column counts, and so do words such as "(default: 10)" after the parameter's name. The real default is
-    that of the schema or, where that has none, the one value that the tool falls back on, as in `args.limit ?? 10`.
+    The rule reads a Default column, and words such as "(default: 10)" after the parameter's name. The real default is
+    the schema's or, if the schema has none, the one value that the tool falls back on, as in `args.limit ?? 10`.
     """
     compared = set()  # one place may be found twice, as an item of a list and as prose
     for mentions in all_mentions(package):  # each has the parameter names in one table, list or line
@@ -74,7 +74,7 @@ def _compare(package: Package, mentions: ParameterMentions, parameter: Parameter
         return
     is_prose = agrees is None  # such as "the current folder"
     names_a_setting = _NAME_FROM_CODE.fullmatch(stated.value)  # such as `defaultMode`
-    may_be_computed = default == 0 and default is not False  # in `args.limit ?? 0`, 0 may stand for "work it out"
+    may_be_computed = default == 0 and default is not False  # in `args.limit ?? 0`, 0 may only mean "not set"
     if is_prose or names_a_setting or may_be_computed or tense.is_past(package, stated.span, mentions.doc):
         return
     tool = mentions.tool.name

@@ -51,7 +51,7 @@ def other_names(package: Package) -> set[str]:
 
 
 def _ids_in_capabilities(package: Package) -> set[str]:
-    """Returns the sources, the actions and the provider's operations, which are spelt as tools are: `acme.inbox`."""
+    """Returns the ids in the `capabilities` manifest, such as `acme.inbox`, which look like tools' names."""
     manifest = package.manifest["capabilities"]
     names = set()
     for item in (*manifest["sources"], *manifest["actions"], *manifest["methods"]):
@@ -70,7 +70,7 @@ def parameter_names(package: Package) -> set[str]:
 
 @once
 def prefixes(package: Package) -> list[str]:
-    """Returns the namespace, such as `acme_`, or else each first word that several tools share."""
+    """Returns the prefix that the host gives all tools, such as `acme_`, or else each first word that tools share."""
     if merged.namespace(package):
         return [merged.namespace(package)]
     first_words = [_FIRST_WORD.match(tool.name) for tool in package.surface.tools]

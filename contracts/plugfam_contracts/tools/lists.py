@@ -19,7 +19,7 @@ _MARK = rf"(?:tools\.|{MCP_MARK})?"  # no part of the name: `tools.acme.get` or 
 _NAME_AT_START = Regex(rf"{_MARK}(?P<name>{NAME})(?:$|[ (?:=\[])")
 _TOOL_COLUMN = r"(\w+ )?(tool|method)s?( name| id)?|permission( action)?"  # "Tool", "RPC method", "Tool name"
 # The name that opens a line: "- **`get`**: …", "### 2. get_widget", "<td><code>get</code>", "**`get`**"
-_LEAD = Regex(
+_OPENING_NAME = Regex(
     rb"\n(?P<marker>[ \t]*+(?:[-*+] |\d++[.)] |#++ |(?>(?:<(?:tr|td|li|dt|h\d|summary)>)+)|(?=\*\*|`)))"
     rb"[ \t]*+(?:\d++\. |[\x80-\xff]++ )?(?P<markup>(?>(?:[*`\[]|<(?:code|b|strong)>)*))"
     rb"%s(?P<name>%s)(?=[`*(<\]:?]|[ \r\n]|\Z)" % (_MARK.encode(), NAME.encode())
@@ -44,7 +44,7 @@ class NameList(NamedTuple):
     doc: Markdown
     entries: list[ListEntry]
     table: Table | None = None
-    is_titled: bool = False  # its column is headed "Tool" or the like
+    has_tool_header: bool = False  # its column is headed "Tool" or the like
 
 
 @once
@@ -55,7 +55,7 @@ def tool_lists(package: Package) -> list[NameList]:
     for names in _candidate_lists(package):
         count = sum(entry.name.value in tools for entry in names.entries)
         # A "Tool" column may list other programs. It needs one real tool, or a "Class" column beside it.
-        is_tool_column = names.is_titled and (count or _has_classes(names))
+        is_tool_column = names.has_tool_header and (count or _has_classes(names))
         if count >= len(names.entries) / 2 or is_tool_column:
             found.append(names)
     return found
@@ -98,7 +98,7 @@ def lists_in(doc: Markdown, within: Span) -> list[NameList]:
     groups: dict[tuple[bytes, int], list[ListEntry]] = defaultdict(list)
     list_start = 0
     previous_item_end = 0
-    for match in _LEAD.finditer(doc.source.data, within.start, within.end):
+    for match in _OPENING_NAME.finditer(doc.source.data, within.start, within.end):
         name = Fact(match["name"].decode(), doc.source.span(*match.span("name")))
         if not _looks_like_name(name, match) or doc.is_in_code_block(name.span):
             continue
@@ -132,7 +132,7 @@ def _lists_with_tools(package: Package, doc: Markdown) -> list[NameList]:
     tools = known.tools_by_spelling(package)
     found = _title_as_tool(package, doc)
     # Reading the lists is slow, so first see whether any line opens with a tool's name.
-    if any(name.decode() in tools for _marker, _markup, name in _LEAD.findall(data)):
+    if any(name.decode() in tools for _marker, _markup, name in _OPENING_NAME.findall(data)):
         found += lists_in(doc, doc.source.span(0, len(data)))
     return found
 
@@ -181,7 +181,7 @@ def _columns(package: Package, doc: Markdown) -> Iterator[NameList]:
         for row in table.rows:
             entries += [ListEntry(name, row.span, row) for name in names_in_cell(row.cells[column])]
         if entries:
-            yield NameList(doc, entries, table, is_titled=tool_column is not None)
+            yield NameList(doc, entries, table, has_tool_header=tool_column is not None)
 
 
 def _may_have_tool_column(table: Table) -> bool:

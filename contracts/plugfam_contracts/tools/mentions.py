@@ -59,7 +59,7 @@ def unknown_names(package: Package) -> list[UnknownName]:
         candidates += _in_list(package, names)
     for doc in known.manuals(package):
         candidates += _with_prefix(package, doc)
-        candidates += _called_a_tool(package, doc)
+        candidates += _described_as_tools(package, doc)
         candidates += _in_prompt_title(package, doc)
     if package.manifest["capabilities"]["methods"]:
         candidates += _short_names(package)
@@ -92,15 +92,15 @@ def _as_unknown(package: Package, candidate: _Candidate) -> UnknownName | None:
         is_worth_reporting = is_certain or was_tool or certainty == "likely"
     else:  # it may be one of the tools that could not be read, unless it has left the code altogether
         is_worth_reporting = was_tool and not known.is_word_in_code(package, name.value)
-    return UnknownName(name, is_certain, _is_in_permission_rule(name)) if is_worth_reporting else None
+    return UnknownName(name, is_certain, _is_in_rule_or_call(name)) if is_worth_reporting else None
 
 
 def _may_name_something_else(package: Package, name: Fact[str]) -> bool:
-    """Whether a former tool's name stands in prose and is still a string of the code, as a proxied server's tool is."""
+    """Whether a former tool's name may now mean something else: it is in a sentence, and the code has the string."""
     for names in tool_lists(package):
         if any(entry.name.span.holds(name.span) for entry in names.entries):
             return False
-    return not _is_in_permission_rule(name) and known.is_string_in_code(package, name.value)
+    return not _is_in_rule_or_call(name) and known.is_string_in_code(package, name.value)
 
 
 @once
@@ -175,7 +175,7 @@ def _is_presented_as_tool(package: Package, candidate: _Candidate) -> bool:
         return False  # in the plugin's default permission rules, which `access/stale-block` checks
     # A real tool's row may well say "Removes…" or "Fails if…". So where the place itself shows that a tool is meant,
     # such words do not excuse the name. Only a page or section about earlier releases does.
-    if candidate.certainty == "certain" or _is_in_permission_rule(name):
+    if candidate.certainty == "certain" or _is_in_rule_or_call(name):
         return not tense.is_history(package, name.span, doc)
     return tense.is_about_today(package, name.span, doc)
 
@@ -183,24 +183,24 @@ def _is_presented_as_tool(package: Package, candidate: _Candidate) -> bool:
 def _in_list(package: Package, names: NameList) -> Iterator[_Candidate]:
     """Yields each name in a doc's list of tools that is no tool, with how surely it is meant as one."""
     listed = {entry.name.value for entry in names.entries}
-    real = listed & known.tools_by_spelling(package).keys()
-    is_mostly_tools = len(real) > 1 and len(real) > len(listed) / 2
+    real_tools = listed & known.tools_by_spelling(package).keys()
+    is_mostly_tools = len(real_tools) > 1 and len(real_tools) > len(listed) / 2
     # A column headed "Tool" is trusted, unless a few real tools stand in it among mostly other things.
-    is_tool_column = names.is_titled and (not real or len(real) >= len(listed) / 2)
+    is_tool_column = names.has_tool_header and (not real_tools or len(real_tools) >= len(listed) / 2)
     for entry in names.entries:
         name = entry.name.value
-        if name in real or name in known.parameter_names(package):
+        if name in real_tools or name in known.parameter_names(package):
             continue
         is_capitalised = name[0].isupper()  # an ordinary word, or a product's name
         # The shell's `cd` is not spelt like `acme_get` and `acme_put`.
-        is_spelt_like_tools = not is_capitalised and any(("_" in name) == ("_" in tool) for tool in real)
+        is_spelt_like_tools = not is_capitalised and any(("_" in name) == ("_" in tool) for tool in real_tools)
         fits_the_list = is_mostly_tools and is_spelt_like_tools
         certainty: Certainty = "possible"
         if fits_the_list and _is_likely_renamed(package, name):
             certainty = "certain"
         elif is_tool_column and not is_capitalised:
-            may_be_foreign = (real and not is_spelt_like_tools) or _is_step_of_recipe(entry)
-            certainty = "likely" if may_be_foreign else "certain"
+            may_be_others_tool = (real_tools and not is_spelt_like_tools) or _is_step_of_recipe(entry)
+            certainty = "likely" if may_be_others_tool else "certain"
         elif fits_the_list and not known.is_word_in_code(package, name):
             certainty = "likely"
         yield _Candidate(names.doc, entry.name, certainty)
@@ -255,12 +255,12 @@ def _is_used_as_tool(name: Fact[str]) -> bool:
     """Whether the name is called, follows `tools.`, or stands in a permission rule."""
     source, start, end = name.span
     is_called = source.data.startswith(b"(", end)
-    return is_called or source.data.endswith(b"tools.", 0, start) or _is_in_permission_rule(name)
+    return is_called or source.data.endswith(b"tools.", 0, start) or _is_in_rule_or_call(name)
 
 
 def _certainty_by_prefix(package: Package, name: Fact[str]) -> Certainty:
     """Returns how surely a word such as `acme_old`, which has the tools' prefix, is meant as a tool."""
-    if _is_in_permission_rule(name):  # the code may ask for a permission that is no tool's
+    if _is_in_rule_or_call(name):  # the code may ask for a permission that is no tool's
         return "likely" if known.is_string_in_code(package, name.value) else "certain"
     namespace = merged.namespace(package)
     short_name = name.value[len(namespace) :]
@@ -275,7 +275,7 @@ def _certainty_by_prefix(package: Package, name: Fact[str]) -> Certainty:
     return "likely" if is_called or (is_in_backticks and not is_a_field) else "possible"
 
 
-def _called_a_tool(package: Package, doc: Markdown) -> Iterator[_Candidate]:
+def _described_as_tools(package: Package, doc: Markdown) -> Iterator[_Candidate]:
     """Yields each unknown name that the doc treats as a tool, as in "the `get` tool" or `"tool_name": "get"`."""
     if merged.namespace(package):  # then each tool's name has that prefix, and `_with_prefix` finds it
         return
@@ -286,7 +286,7 @@ def _called_a_tool(package: Package, doc: Markdown) -> Iterator[_Candidate]:
             name = Fact(match[1].decode(), doc.source.span(*match.span(1)))
             if name.value not in tools:
                 # A prompt's example calls the plugin's own tool. Anywhere else, it may be another plugin's.
-                is_own_call = is_prompt and _is_in_permission_rule(name)
+                is_own_call = is_prompt and _is_in_rule_or_call(name)
                 yield _Candidate(doc, name, "likely" if is_own_call else "possible")
 
 
@@ -336,8 +336,8 @@ def _former_names(package: Package, former: set[str]) -> Iterator[_Candidate]:
                     yield _Candidate(doc, mention, "possible")
 
 
-def _is_in_permission_rule(name: Fact[str]) -> bool:
-    """Whether the name stands in a permission rule or a call, as in `"action": "NAME"` or `"NAME": "deny"`."""
+def _is_in_rule_or_call(name: Fact[str]) -> bool:
+    """Whether the name is in a permission rule (`"action": "NAME"`, `"NAME": "deny"`) or in `"tool_name": "NAME"`."""
     source, start, end = name.span
     before = source.data[max(0, start - _CUE_REACH) : start]
     return bool(_RULE_BEFORE.search(before) or _RULE_AFTER.match(source.data, end))

@@ -11,7 +11,7 @@ from plugfam_contracts.tools.sources import disputed_tools
 
 rules = RuleSet()
 
-_MOST = 0.75  # the share of the tools that a page must list to be meant as the list of all
+_SHARE_FOR_AN_INDEX = 0.75  # the share of the tools that a page must list to be meant as the list of all
 
 
 @rules.rule("unknown")
@@ -22,10 +22,9 @@ def unknown(package: Package) -> Verdicts:
     column headed "Tool" or "Method", where it has the plugin's namespace, where a permission rule names it and it
     starts as the tools do, or where Git shows that the source had such a tool. History and plans are left alone.
     """
-    gaps = package.surface.tools.gaps
+    gaps = package.surface.tools.gaps  # the places where the source's tools could not be read. One is enough to show.
     if gaps:
-        gap = gaps[0]  # a place where the source's tools could not be read. One is enough to say so.
-        yield Unread(gap.span, "some of the tools", gap.why, "Write each tool's name out in the source.")
+        yield Unread(gaps[0].span, "some of the tools", gaps[0].why, "Write each tool's name out in the source.")
     for names in tool_lists(package):
         yield from (AGREES for entry in names.entries if entry.name.value in known.tools_by_spelling(package))
     yield from (_no_such_tool(package, found) for found in unknown_names(package) if found.is_certain)
@@ -35,8 +34,8 @@ def unknown(package: Package) -> Verdicts:
 def maybe_unknown(package: Package) -> Verdicts:
     """A doc has a name that looks like a tool's, and is none.
 
-    It stands in a list of tools, or starts as several tools do, and nothing shows that it ever was one. Or it was one,
-    and the code still has the name as a string, so that a sentence may mean something else by it.
+    The name is in a list of tools or has their prefix, but nothing shows that it ever was a tool. Or it was a tool, but
+    the code still has the name as a string, so the doc may mean something else by it.
     """
     yield from (_no_such_tool(package, found) for found in unknown_names(package) if not found.is_certain)
 
@@ -46,14 +45,14 @@ def _no_such_tool(package: Package, found: UnknownName) -> Problem:
     message = f"The plugin has no tool `{name}`"
     if found.is_in_rule:
         message += ", so this applies to nothing"
-    meant = _meant(package, name)
+    meant = _closest_tool(package, name)
     if not meant:
         return Problem(found.name.span, message, "Fix the name, or remove it here.", subject=name)
     related = [(meant.places[0].span, "the tool")]
     return Problem(found.name.span, message, f"Did you mean `{meant.name}`?", related, subject=name)
 
 
-def _meant(package: Package, name: str) -> ToolItem | None:
+def _closest_tool(package: Package, name: str) -> ToolItem | None:
     """Returns the tool that a wrong name most likely means. One that no doc names yet is preferred."""
     tools = known.tools_by_spelling(package)
     new_spellings = [spelling for spelling, tool in tools.items() if tool.name in unmentioned_tools(package)]
@@ -64,31 +63,31 @@ def _meant(package: Package, name: str) -> ToolItem | None:
 def undocumented(package: Package) -> Verdicts:
     """The docs list the plugin's tools, and no doc names this one.
 
-    That takes a page whose lists have three quarters of the tools, or all but one.
+    The rule applies only if one page lists three quarters of the tools, or all but one.
     """
-    index = _fullest_page(package)
-    for tool in _to_document(package):
+    index = _index_of_tools(package)
+    for tool in _tools_to_document(package):
         if tool.name not in unmentioned_tools(package):
             yield AGREES
         elif index:  # with no page that lists the tools, `unlisted` gives a warning instead
             message = f"No doc names the tool `{tool.name}`"
             top_of_list = index.entries[0].name.span
-            yield Problem(top_of_list, message, "Add it to this list.", _defined(tool), tool.name)
+            yield Problem(top_of_list, message, "Add it to this list.", _link_to_definition(tool), tool.name)
 
 
 @rules.rule("unlisted", severity="warning")
 def unlisted(package: Package) -> Verdicts:
     """A tool is missing from the page that lists the others, or the docs list few tools and never name it.
 
-    Tools that only a manifest or a list by class states may be an MCP server's, which has its own docs.
+    A tool named only in a manifest or in a list such as `READ_TOOLS` may be an MCP server's, which has its own docs.
     """
-    index = _fullest_page(package)
-    tools = _to_document(package)
+    index = _index_of_tools(package)
+    tools = _tools_to_document(package)
     if index:
         yield from _missing_from_page(package, index, tools)
     elif known.manuals(package):  # there are docs, but no page of them lists most of the tools
         for tool in tools:
-            if tool.name in unmentioned_tools(package) and _is_own(tool):
+            if tool.name in unmentioned_tools(package) and _is_defined_by_plugin(tool):
                 message = f"No doc names the tool `{tool.name}`"
                 yield Problem(tool.places[0].span, message, "List it in the README.", subject=tool.name)
 
@@ -103,20 +102,20 @@ def _missing_from_page(package: Package, index: NameList, tools: list[ToolItem])
         # `undocumented` reports a tool that no doc names at all.
         if on_page.isdisjoint(tool.spellings) and tool.name not in unmentioned_tools(package):
             message = f"The lists of tools in {index.doc.name} lack `{tool.name}`"
-            yield Problem(top_of_list, message, "Add it.", _defined(tool), tool.name)
+            yield Problem(top_of_list, message, "Add it.", _link_to_definition(tool), tool.name)
 
 
-def _is_own(tool: ToolItem) -> bool:
+def _is_defined_by_plugin(tool: ToolItem) -> bool:
     """Whether the plugin's source defines the tool, and does not just class an MCP server's."""
     origins = {place.origin for place in tool.places}
     return SOURCE in origins and CLASS_LIST not in origins
 
 
 @once
-def _to_document(package: Package) -> list[ToolItem]:
+def _tools_to_document(package: Package) -> list[ToolItem]:
     """Returns the tools that the docs must name, less those that another finding is about."""
     # If a doc still has a tool's old name, `unknown` reports that, and suggests the new name.
-    renamed = [_meant(package, found.name.value) for found in unknown_names(package)]
+    renamed = [_closest_tool(package, found.name.value) for found in unknown_names(package)]
     new_names = {tool.name for tool in renamed if tool}.intersection(unmentioned_tools(package))
     left_out = disputed_tools(package) | new_names  # on a disputed tool, the source and the manifest disagree
     # A pattern such as `acme_*` stands for a server's tools, and is no name to document.
@@ -124,7 +123,7 @@ def _to_document(package: Package) -> list[ToolItem]:
 
 
 @once
-def _fullest_page(package: Package) -> NameList | None:
+def _index_of_tools(package: Package) -> NameList | None:
     """Returns all the listed tools of the page that serves as the index of tools, or None if no page lists nearly all.
 
     Of several such pages, the README is preferred, and then the page with the most tools.
@@ -141,10 +140,12 @@ def _fullest_page(package: Package) -> NameList | None:
         return len({tools[entry.name.value].name for entry in page.entries})
 
     total = len(package.surface.tools)
-    enough = max(2, min(total - 1, total * _MOST))  # three quarters of the tools or all but one, and at least two
+    enough = max(
+        2, min(total - 1, total * _SHARE_FOR_AN_INDEX)
+    )  # three quarters of the tools or all but one, and at least two
     full_pages = [page for page in pages.values() if count(page) >= enough]
     return max(full_pages, key=lambda page: (page.doc is package.readme, count(page)), default=None)
 
 
-def _defined(tool: ToolItem) -> list[tuple[Span, str]]:
+def _link_to_definition(tool: ToolItem) -> list[tuple[Span, str]]:
     return [(tool.places[0].span, "the tool")]

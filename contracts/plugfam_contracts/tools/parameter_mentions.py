@@ -75,8 +75,8 @@ def all_mentions(package: Package) -> list[ParameterMentions]:
     return [mentions for mentions in found if mentions.names]
 
 
-def arguments_in_passing(doc: Markdown) -> list[Fact[str]]:
-    """Returns the first `dryRun: true` or `dry_run=true` of each name of several words in the doc."""
+def multi_word_arguments(doc: Markdown) -> list[Fact[str]]:
+    """Returns the names of arguments such as `dryRun: true` or `dry_run=true` in the doc, each at its first place."""
     first: dict[str, Fact[str]] = {}
     for name in _matches(_ARGUMENT, doc.source.span(0, len(doc.source.data))):
         first.setdefault(name.value, name)
@@ -164,14 +164,14 @@ def _are_mostly_parameters(words: list[Fact[str]], tool: ToolItem) -> bool:
 
 def _names_in_parameter_cell(cell: Span, tool: ToolItem) -> list[Fact[str]]:
     """Returns the names in backticks, less the types and values that describe a parameter."""
-    remarks = _matches(_IN_PARENTHESES, cell)
+    asides = _matches(_IN_PARENTHESES, cell)
     descriptions = _matches(_DESCRIPTION, cell)
     names = []
     for word in _matches(_CODE_WORD, cell):
-        is_in_remark = any(remark.span.holds(word.span) for remark in remarks)
+        is_in_parentheses = any(aside.span.holds(word.span) for aside in asides)
         is_in_description = word.value in _TYPES or any(text.span.holds(word.span) for text in descriptions)
         is_real = word.value in (tool.parameters or ())
-        if not is_in_remark and (is_real or not is_in_description):
+        if not is_in_parentheses and (is_real or not is_in_description):
             names.append(word)
     return names
 

@@ -10,7 +10,7 @@ from plugfam_contracts.tools import known
 from plugfam_contracts.tools.parameter_mentions import (
     ParameterMentions,
     all_mentions,
-    arguments_in_passing,
+    multi_word_arguments,
     parameter_mentions,
 )
 from plugfam_contracts.tools.sources import disputed_tools
@@ -28,9 +28,9 @@ class _UnknownParameter(NamedTuple):
 def unknown_parameter(package: Package) -> Verdicts:
     """A doc gives a tool a parameter that it does not take.
 
-    Parameters are read from a table or a list of them, and from the examples of a call. Any other word in the tool's
-    row or section counts where Git shows that the tool had such a parameter. So does `dryRun: true` anywhere, once
-    the code has no such word.
+    Parameters are read from a table or a list of them, and from examples of a call. Two more are reported if Git shows
+    that the tool had such a parameter: any other word in the tool's row or section, and an argument such as `dryRun:
+    true` anywhere in the docs, if the code no longer has that word.
     """
     # Say so if the docs list a tool's parameters, but the source's could not all be read (there are gaps).
     documented = {found.tool.name: found.tool for found in all_mentions(package) if found.kind != "prose"}
@@ -39,8 +39,8 @@ def unknown_parameter(package: Package) -> Verdicts:
             gap = tool.parameters.gaps[0]
             yield Unread(gap.span, f"the parameters of `{name}`", gap.why, "Write them out in the source.")
     for mentions in parameter_mentions(package):
-        yield from (AGREES for name in mentions.names if name.value in _taken_by(mentions.tool))
-    yield from (_not_taken(found) for found in _unknown_parameters(package) if found.is_certain)
+        yield from (AGREES for name in mentions.names if name.value in _parameters_of(mentions.tool))
+    yield from (_no_such_parameter(found) for found in _unknown_parameters(package) if found.is_certain)
 
 
 @rules.rule("maybe-unknown-parameter", severity="warning")
@@ -49,7 +49,7 @@ def maybe_unknown_parameter(package: Package) -> Verdicts:
 
     It may be a key inside one of the tool's parameters, or another tool's parameter.
     """
-    yield from (_not_taken(found) for found in _unknown_parameters(package) if not found.is_certain)
+    yield from (_no_such_parameter(found) for found in _unknown_parameters(package) if not found.is_certain)
 
 
 @rules.rule("undocumented-parameter", severity="warning")
@@ -61,9 +61,9 @@ def undocumented_parameter(package: Package) -> Verdicts:
         if mentions.kind == "list" and not tense.is_history(package, mentions.names[0].span, mentions.doc):
             first_lists.setdefault(mentions.tool.name, mentions)
     for tool_name, mentions in first_lists.items():
-        parameters = _taken_by(mentions.tool)
-        is_selection = len(mentioned[tool_name].intersection(parameters)) * 2 < len(parameters)
-        if is_selection:
+        parameters = _parameters_of(mentions.tool)
+        lists_only_a_few = len(mentioned[tool_name].intersection(parameters)) * 2 < len(parameters)
+        if lists_only_a_few:
             continue
         for parameter in mentions.tool.parameters or ():
             if parameter.name in mentioned[tool_name]:
@@ -83,7 +83,7 @@ def _documented_by_tool(package: Package) -> dict[str, set[str]]:
     # A renamed parameter should give one finding, which is about its old name. So the new name counts as documented.
     for found in _unknown_parameters(package):
         names = documented[found.tool.name]
-        undocumented = [name for name in _taken_by(found.tool) if name not in names]
+        undocumented = [name for name in _parameters_of(found.tool) if name not in names]
         new_name = closest(found.name.value, undocumented, cutoff=0)  # the most similar, however little
         if new_name:
             names.add(new_name)
@@ -98,7 +98,7 @@ def _unknown_parameters(package: Package) -> list[_UnknownParameter]:
         for name in mentions.names:
             unknown = _as_unknown(package, mentions, name)
             if unknown:
-                found.setdefault((mentions.doc, mentions.tool.name, _outermost(name)), unknown)
+                found.setdefault((mentions.doc, mentions.tool.name, _top_level_name(name)), unknown)
     unknowns = list(found.values())
     # Add former parameters that the docs show with no tool beside them, unless that file already has the finding.
     reported = {(unknown.name.span.source.path, unknown.name.value) for unknown in unknowns}
@@ -111,8 +111,8 @@ def _unknown_parameters(package: Package) -> list[_UnknownParameter]:
 def _as_unknown(package: Package, mentions: ParameterMentions, name: Fact[str]) -> _UnknownParameter | None:
     """Returns the name as an unknown parameter, or None if the tool takes it or it may well mean something else."""
     tool = mentions.tool
-    key = _outermost(name)  # the `filter` of `filter.name`
-    if key in _taken_by(tool) or key in known.tools_by_spelling(package):
+    key = _top_level_name(name)
+    if key in _parameters_of(tool) or key in known.tools_by_spelling(package):
         return None
     if tool.name in disputed_tools(package):  # the source and the manifest disagree, so its parameters are in doubt
         return None
@@ -126,7 +126,7 @@ def _as_unknown(package: Package, mentions: ParameterMentions, name: Fact[str]) 
     return _UnknownParameter(tool, name, is_certain=is_former or not _is_key_in_code(package, key))
 
 
-def _outermost(name: Fact[str]) -> str:
+def _top_level_name(name: Fact[str]) -> str:
     """Returns the `filter` of `filter.name`."""
     return name.value.partition(".")[0]
 
@@ -136,7 +136,7 @@ def _former_parameters(package: Package) -> Iterator[_UnknownParameter]:
     if not known.parameter_names(package):  # no tool's parameters could be read, so there is nothing to compare
         return
     for doc in known.manuals(package):
-        for name in arguments_in_passing(doc):
+        for name in multi_word_arguments(doc):
             if known.is_word_in_code(package, name.value) or not tense.is_about_today(package, name.span, doc):
                 continue
             tools = [tool for tool in package.surface.tools if tool.parameters and tool.parameters.is_complete]
@@ -153,7 +153,7 @@ def _may_be_stale(package: Package, tool: ToolItem, word: str) -> bool:
     if is_read_from_arguments or word in known.parameter_names(package):  # the code or another tool uses it as one
         return True
     # A parameter that is in no doc suggests a rename, after which the code may well still have the old name.
-    if not all(known.is_in_docs(package, name) for name in _taken_by(tool)):
+    if not all(known.is_in_docs(package, name) for name in _parameters_of(tool)):
         return True
     # A word that the code has as a string or a key is more likely a value, or a field of the tool's result.
     return not known.is_string_in_code(package, word) and not _is_key_in_code(package, word)
@@ -163,12 +163,12 @@ def _is_key_in_code(package: Package, word: str) -> bool:
     return known.is_in_code(package, word, r"\b", r"""["']?\??:""")
 
 
-def _taken_by(tool: ToolItem) -> list[str]:
+def _parameters_of(tool: ToolItem) -> list[str]:
     return list(tool.parameters.items) if tool.parameters else []
 
 
-def _not_taken(found: _UnknownParameter) -> Problem:
+def _no_such_parameter(found: _UnknownParameter) -> Problem:
     tool, name, _ = found
-    hint = did_you_mean(name.value, _taken_by(tool)) + f"It takes {', '.join(_taken_by(tool)) or 'none'}."
+    hint = did_you_mean(name.value, _parameters_of(tool)) + f"It takes {', '.join(_parameters_of(tool)) or 'none'}."
     message = f"`{tool.name}` has no parameter `{name.value}`"
     return Problem(name.span, message, hint, [(tool.places[0].span, "the tool")], f"{tool.name}.{name.value}")

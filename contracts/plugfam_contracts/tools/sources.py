@@ -1,4 +1,4 @@
-"""Checks that a plugin's statements of its tools agree: its source, its manifest, rpc.json and an upstream list."""
+"""Checks that the source, manifest, rpc.json and a wrapped MCP server (upstream) say the same of each tool."""
 
 from collections.abc import Iterator
 
@@ -76,8 +76,8 @@ def _gone_from_upstream(package: Package) -> Verdicts:
 def operation_drift(package: Package) -> Verdicts:
     """The table of operations lacks one that upstream has, has one that upstream lacks, or classes a change as a read.
 
-    It is for a plugin whose few tools run many upstream operations. The `scripting.operations` setting names the
-    table, and `scripting.tools` the recorded upstream list.
+    This is for a plugin whose few tools run many operations of another service (upstream). The `scripting.operations`
+    setting names the plugin's table of them, and `scripting.tools` the recorded upstream list.
     """
     if not package.setting("scripting", "operations"):
         return
@@ -145,17 +145,17 @@ def _check_parameters(package: Package, tool: ToolItem) -> Iterator[Problem | No
     """Checks that rpc.json has each parameter of the source. It may have more, which a shared library adds."""
     statements = merged.statements_of(package, tool)
     in_source = next((statement.parameters for statement in statements if statement.parameters), None)
-    record = next((statement for statement in statements if statement.origin == RECORD), None)
-    # `record` is the tool's entry in rpc.json. Both places must list parameters, or there is nothing to compare.
-    if not in_source or not record or not record.input_schema or not record.input_schema["properties"]:
+    in_rpc = next((statement for statement in statements if statement.origin == RECORD), None)
+    # Both places must list parameters, or there is nothing to compare.
+    if not in_source or not in_rpc or not in_rpc.input_schema or not in_rpc.input_schema["properties"]:
         return
     for parameter in in_source:
-        if record.input_schema["properties"][parameter.name]:
+        if in_rpc.input_schema["properties"][parameter.name]:
             yield AGREES
         else:
             message = f"`{tool.name}` takes `{parameter.name}` in the source, but not in rpc.json"
             hint = "Run `plugfam live --record`, or change the source."
-            yield Problem(parameter.places[0].span, message, hint, [(record.span, "recorded here")], tool.name)
+            yield Problem(parameter.places[0].span, message, hint, [(in_rpc.span, "recorded here")], tool.name)
 
 
 def _check_method_references(package: Package) -> Verdicts:
