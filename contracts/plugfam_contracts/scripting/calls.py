@@ -4,9 +4,21 @@ from collections.abc import Iterator
 
 from plugfam.readers.excerpt import Excerpt
 from plugfam.readers.regex import Regex
-from plugfam.rules import AGREES, Fact, Package, Problem, RuleSet, Span, Unread, Unreadable, Verdicts, tense
+from plugfam.rules import (
+    AGREES,
+    Fact,
+    Package,
+    Problem,
+    RuleSet,
+    Span,
+    Unread,
+    Unreadable,
+    Verdicts,
+    closest,
+    did_you_mean,
+    tense,
+)
 from plugfam.rules.compare import resolves
-from plugfam.similar import closest, did_you_mean
 from plugfam.surface import scripting
 from plugfam.surface.scripting import is_placeholder
 from plugfam.surface.scripting.bodies import read_body
