@@ -37,11 +37,13 @@ def stale_choice(package: Package) -> Verdicts:
 
     The rule reads a column titled with the parameter's name. It also reads a list, or a series such as "`open` or
     `all`", that names the parameter on its first line or has three of its choices. At least half of the values must be
-    real choices. Another value is reported if the code has no such word, or if Git shows that it was a choice. A tool's
-    row or section is checked in any wording, if it names all the choices that the parameter had earlier in Git.
+    real choices. Another value is reported if Git shows that it was a choice, or if the code has no such word and the
+    section names the parameter or the list has one word for each choice. A tool's row or section is checked in any
+    wording, if it names all the choices that the parameter had earlier in Git.
     """
-    for doc, words, parameter, real in _lists_of_choices(package):
-        stale = [word for word in words if word.value not in real and _is_stale(package, doc, parameter.name, word)]
+    for listing in _lists_of_choices(package):
+        _doc, words, parameter, real = listing
+        stale = [word for word in words if word.value not in real and _is_stale(package, listing, word)]
         if not stale:
             yield AGREES
         for word in stale:
@@ -179,17 +181,30 @@ def _columns_titled(doc: Markdown, name: str) -> Iterator[list[Fact[str]]]:
             yield words
 
 
-def _is_stale(package: Package, doc: Markdown, name: str, word: Fact[str]) -> bool:
-    """Whether a word in a doc's list of choices for the parameter `name`, which is no real choice, is meant as one."""
+def _is_stale(package: Package, listing: _ListOfChoices, word: Fact[str]) -> bool:
+    """Whether a word in a doc's list of a parameter's choices, which is no real choice, is meant as one."""
+    doc = listing.doc
+    name = listing.parameter.name
     is_other_name = word.value in known.parameter_names(package) or word.value in known.tools_by_spelling(package)
     means_not_set = word.value in ("null", "undefined")
     if is_other_name or means_not_set or tense.is_past(package, word.span, doc):
         return False
     is_like_a_choice = word.value.replace("-", "_").isidentifier()
-    if is_like_a_choice and not known.is_word_in_code(package, word.value):
+    if is_like_a_choice and not known.is_word_in_code(package, word.value) and _is_surely_meant(listing):
         return True  # the code has no such word, so it can mean nothing else
     # Any other word may have another meaning, unless Git shows that it once was a choice.
     for tool in package.surface.tools:
         if any(word.value in earlier.choices for earlier in known.former_parameters(package, tool, name)):
             return True
     return False
+
+
+def _is_surely_meant(listing: _ListOfChoices) -> bool:
+    """Whether the list has one word for each choice, or its section names the parameter. Others may match by chance."""
+    if len(listing.words) == len(listing.real):
+        return True
+    last_line = listing.words[-1].span.lines
+    headings = listing.doc.headings_over(last_line)
+    start = headings[-1].span.start if headings else 0
+    text = last_line._replace(start=start).text
+    return listing.parameter.name.lower() in text.lower()

@@ -239,3 +239,22 @@ def test_an_option_may_be_read_by_a_skill(tmp_path, skill, expected):
         "skills/paint/SKILL.md": skill,
     }
     assert found(tmp_path, files, "options/unknown") == expected
+
+
+def with_defaults(defaults, readme):
+    manifest = '{"name": "acme", "keywords": ["opencode"]}'
+    return {"package.json": manifest, "src/index.ts": f"const DEFAULT_CONFIG = {defaults}", "README.md": readme}
+
+
+@pytest.mark.parametrize(("written", "expected"), [("docs/", []), ("doc/", [("stale-default", "folder")])])
+def test_a_folder_may_be_written_with_a_slash(tmp_path, written, expected):
+    readme = f"| Option | Default |\n|-|-|\n| `folder` | `{written}` |\n| `limit` | `2` |\n"
+    assert found(tmp_path, with_defaults('{ folder: "docs", limit: 2 }', readme), "options/stale-default") == expected
+
+
+@pytest.mark.parametrize(("heading", "count"), [("The search tool", 0), ("Options", 3)])
+def test_a_tools_table_is_not_pieced_together_from_several_sections(tmp_path, heading, count):
+    readme = f"## {heading}\n\n| Property | Default |\n|-|-|\n| `depth` | `9` |\n| `width` | `9` |\n| `lines` | `9` |\n"
+    sample = "## Config\n\n| Option | Default |\n|-|-|\n| `lint` | |\n| `output` | |\n\n"
+    files = with_defaults("{ lint: { depth: 1, width: 2 }, output: { lines: 3 } }", sample + readme)
+    assert len(found(tmp_path, files, "options/stale-default")) == count

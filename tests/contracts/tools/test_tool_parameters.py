@@ -161,3 +161,10 @@ def test_a_key_of_json_is_no_choice(tmp_path, text, count):
 def test_what_introduces_a_list_of_parameters(tmp_path, opening, listing, is_reported):
     findings = fired(tmp_path, plugin(f"See `other_tool`.\n\n{opening}\n\n{listing}\n", PLAIN_FIELDS))
     assert (("tools/unknown-parameter", "find-notes.depth") in findings) == is_reported
+
+
+@pytest.mark.parametrize(("lead_in", "count"), [("It runs:", 0), ("The ecosystems:", 1)])
+def test_a_list_that_names_no_parameter_may_match_by_chance(tmp_path, lead_in, count):
+    readme = f"## Builds\n\n{lead_in}\n\n- `npm`\n- `cargo`\n- `go`\n- `javac`\n"
+    found = fired(tmp_path, plugin(readme, 'ecosystem: z.enum(["npm", "cargo", "go"])'))
+    assert found.count(("tools/stale-choice", "ecosystem.javac")) == count

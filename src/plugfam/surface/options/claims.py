@@ -111,7 +111,9 @@ def _claims_of(package: Package, listing: Listing) -> Iterator[Claim]:
     section = sections[0] if sections else ""  # the shortest, where several fit equally well
     paths = [_path_of(entry, section, options) for entry in entries]
     # Count the entries that are real options. In a config sample, only the outermost keys are counted.
-    counted_paths = [path for path in paths if listing.form != "sample" or section_of(path) == section]
+    # Nor is another section's key counted under a tool's heading: common names such as `limit` are in many sections.
+    counts_other_sections = listing.form != "sample" and not _is_about_a_call(listing)
+    counted_paths = [path for path in paths if counts_other_sections or section_of(path) == section]
     declared_count = sum(path in options for path in counted_paths)
     declared_count += sum(_is_renamed_section(entry, options) for entry in entries)
     is_mostly_declared = declared_count > 0 and declared_count * 2 >= len(counted_paths)
@@ -156,6 +158,12 @@ def _path_of(entry: Entry, section: str, options: dict[str, Option]) -> str:
     return endings[0] if len(endings) == 1 else path
 
 
+def _is_about_a_call(listing: Listing) -> bool:
+    """Whether the heading speaks of a tool, a method or the like, and not of the config."""
+    heading_says_config = "config" in listing.heading or "setting" in listing.heading
+    return not heading_says_config and _ABOUT_A_CALL.search(listing.heading) is not None
+
+
 def _is_about_options(package: Package, listing: Listing, declared_count: int, *, is_mostly_declared: bool) -> bool:
     """Whether the listing is about the plugin's options, and not a tool's arguments or another program's config.
 
@@ -163,8 +171,7 @@ def _is_about_options(package: Package, listing: Listing, declared_count: int, *
     """
     if listing.form == "sample":
         return is_mostly_declared
-    heading_says_config = "config" in listing.heading or "setting" in listing.heading
-    if _ABOUT_A_CALL.search(listing.heading) and not heading_says_config:
+    if _is_about_a_call(listing):
         # Under "Tool options", one or two arguments may have an option's name by chance.
         return is_mostly_declared and declared_count > 2
     if is_mostly_declared:

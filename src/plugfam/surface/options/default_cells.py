@@ -34,8 +34,8 @@ def states(cell: str, default: Any) -> bool | None:
     value = _read_as_type_of(default, text)
     if value == default or (is_bare and text.lower() == str(default).lower()):
         return True
-    if isinstance(value, str) and _USUAL_PREFIX.sub("", value) == _USUAL_PREFIX.sub("", default) and "://" not in value:
-        return True  # the doc only leaves out the `./` or the `https://`
+    if isinstance(value, str) and _bare_path(value) == _bare_path(default) and "://" not in value:
+        return True  # the doc only leaves out the `./` or the `https://`, or writes the folder `docs` as `docs/`
 
     if isinstance(value, float) and _UNIT.fullmatch(parts["unit"] or ""):
         # "30 seconds" may well be right for a default of 30000, but the option's own unit is not known.
@@ -48,6 +48,11 @@ def states(cell: str, default: Any) -> bool | None:
     if default in ("", None, [], {}):  # the cell may describe what the code does when it is empty
         return None
     return False
+
+
+def _bare_path(text: str) -> str:
+    """Returns `docs` for `./docs/`. A lone `/` stays."""
+    return _USUAL_PREFIX.sub("", text).removesuffix("/") or text
 
 
 def _read_as_type_of(default: Any, text: str) -> Any:
