@@ -79,8 +79,8 @@ class Files:
     def subfolders(self, folder: str) -> list[str]:
         """Returns the paths of the subfolders, less links, node_modules and the like. Refuses a folder too deep."""
         _refuse_too_deep(folder)
-        entries = self._listing(folder).values()
-        return [join(folder, entry.name) for entry in entries if entry is not None and _is_walked(entry)]
+        prefix = "" if folder == "." else f"{folder}/"
+        return [prefix + name for name, entry in self._listing(folder).items() if entry and _is_walked(entry)]
 
     def walk(self, folder: str, depth: int | None = None) -> Iterator[str]:
         """Yields the path of every file below the folder, in order. Links to folders are not followed.
@@ -246,7 +246,7 @@ def _is_folder(entry: os.DirEntry[str]) -> bool:
 
 
 def _is_walked(entry: os.DirEntry[str]) -> bool:
-    return _is_folder(entry) and entry.name not in NEVER_WALKED and not entry.is_symlink()
+    return not entry.is_symlink() and entry.is_dir() and entry.name not in NEVER_WALKED
 
 
 def _refuse_too_deep(folder: str) -> None:
