@@ -108,8 +108,8 @@ def _misspelt_hook(package: Package, name: str, defined: Collection[str]) -> str
     meant = closest(name, HOOK_ARGUMENTS, _HOOK_NAME_SIMILARITY)
     if not meant or meant in defined:  # beside the real hook, a function with a similar name is a helper
         return None
-    mentioning = python.matching(package, re.escape(name.encode()))
-    mention_count = sum(script.source.data.count(name.encode()) for script in mentioning)
+    mentioning = python.paths_matching(package, re.escape(name.encode()))
+    mention_count = sum(package.searchable(path).count(name.encode()) for path in mentioning)
     is_only_defined = mention_count == 1  # its `def` is the only mention, so nothing calls it
     return meant if is_only_defined else None
 

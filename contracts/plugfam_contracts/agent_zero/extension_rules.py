@@ -79,7 +79,7 @@ def unknown_point(package: Package) -> Verdicts:
 def _defines_point(package: Package, point: str) -> bool:
     """Whether its own code has the name as a string, as in `call_extensions("acme_ready")`."""
     in_quotes = rb"""["']%b["']""" % re.escape(point.encode())
-    return any(python.matching(package, in_quotes))
+    return any(python.paths_matching(package, in_quotes))
 
 
 @rules.rule("broken-extension")

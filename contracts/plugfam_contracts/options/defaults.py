@@ -1,13 +1,16 @@
 """Checks that the docs, the manifests and the source all give each option the same default."""
 
+import re
+from collections.abc import Callable
+
 from plugfam.readers.data import Node, show
 from plugfam.readers.regex import Regex
-from plugfam.rules import AGREES, Edit, Package, Problem, RuleSet, Unread, Verdicts, evidence, listed, once, tense
+from plugfam.rules import AGREES, Edit, Package, Problem, RuleSet, Span, Unread, Verdicts, evidence, listed, once, tense
 from plugfam.rules.compare import file_name, quoted, same_value
 from plugfam.surface.options import Option, declared, states
 from plugfam.surface.options.claims import claims, variable_claims
 from plugfam.surface.options.environment import VARIABLE, variables
-from plugfam.surface.options.model import is_known
+from plugfam.surface.options.model import is_known, last_step
 from plugfam.surface.options.statements import StatedDefault, stated_defaults
 from plugfam_contracts.options import mentions
 from plugfam_contracts.options.missing_docs import ADD_ROWS_HINT
@@ -15,6 +18,8 @@ from plugfam_contracts.options.missing_docs import ADD_ROWS_HINT
 _NUMBER_OR_SWITCH = Regex(r"`?([\d.]+|true)`?")  # `30` or `true`. An option that is not set is false anyway.
 _AMOUNT = Regex(r"(?i)\d ?(ms|s|secs?|seconds?|m|mins?|minutes?|h|hours?|days?|[kmg]i?b)\b")  # "5 min", "2MB"
 _FORMAT_VERSION = Regex(r"(?i)_?((config|schema|settings)_?)?version")  # `config_version`, but not `api_version`
+_NEXT_LINES = rb".*(?:\n.*){0,3}"  # after a key, enough to reach the `.default(5)` of a wrapped declaration
+_MAX_VERSIONS_TRIED = 5  # of those that declare the option differently. The newest is nearly always the one.
 
 rules = RuleSet()
 
@@ -122,9 +127,35 @@ def _fix_default(package: Package, stated: StatedDefault, option: Option) -> lis
         earlier_option = declared(earlier).get(stated.key)
         return earlier_option is not None and _doc_matches(stated, earlier_option.default) is True
 
-    if not evidence.was_in_step(package, cell.span, [default.span], had_this_default):  # the code may be the wrong one
+    if not was_default(package, stated.key, cell.span, default, had_this_default):  # the code may be the wrong one
         return []
     return [cell.code[0].rewrite(new_text)]
+
+
+def was_default(package: Package, key: str, place: Span, default: Node, agrees: Callable[[Package], bool]) -> bool:
+    """Whether Git shows that the doc's value at `place` was once the option's default, as `agrees` judges a version.
+
+    Reading a version's options is slow. So one is skipped if its text shows that the default had not changed.
+    """
+    source = default.span.source
+    line = default.span.lines.text.encode()
+    todays_count = source.data.count(line)
+    is_literal = default.span.text.strip("\"'") == show(default.value).strip('"')
+    key_and_next_lines = re.escape(last_step(key).encode(errors="replace")) + _NEXT_LINES
+    tried: list[tuple[int, list[bytes]]] = []
+
+    def had_the_value(earlier: Package) -> bool:
+        if not is_literal:  # the value of `2 * MINUTE` can change while its line stays the same
+            return agrees(earlier)
+        data = earlier.files.read(source.path).data
+        line_count = data.count(line)
+        declarations = (line_count, re.findall(key_and_next_lines, data))
+        if line_count == todays_count or declarations in tried or len(tried) == _MAX_VERSIONS_TRIED:
+            return False
+        tried.append(declarations)
+        return agrees(earlier)
+
+    return evidence.was_in_step(package, place, [default.span], had_the_value)
 
 
 @rules.rule("stale-fallback")

@@ -13,12 +13,13 @@ from plugfam.surface.options import declared, states
 from plugfam.surface.options.claims import Claim, claims
 from plugfam.surface.options.model import is_known, last_step
 from plugfam.surface.options.statements import StatedDefault, other_stated_defaults, stated_defaults
-from plugfam_contracts.options import mentions
-from plugfam_contracts.options.defaults import option_named
+from plugfam_contracts.options import default_constants, mentions
+from plugfam_contracts.options.defaults import option_named, was_default
 from plugfam_contracts.options.former_names import MAX_FILES_IN_HISTORY
 
 _FEWEST_DEFAULTS_IN_SAMPLE = 2
 _PLAIN_VALUE = Regex(r"""`"?(?P<code>[\w./:-]+)"?`|"(?P<text>[\w./:-]+)"|(?P<bare>[\d.]+|true|false)""")  # `30`
+_LONG_NUMBER = Regex(r"\d{3,}")  # 8080
 _WORD_IN_BACKTICKS = re.compile(r'`"?\w+"?`')  # `auto`
 # After a name: the `= 5`, `: 5`, `?? 5`, `: int = 5`, `", 5` or `: z.number().default(5` that gives it a value
 _GIVEN_VALUE = (
@@ -46,16 +47,49 @@ def maybe_stale_default(package: Package) -> Verdicts:
     default given as a word such as `auto`, and the default of something that is no declared option, such as a tool's
     parameter. The last is compared with each value that the code gives to that name, as in `limit = 5`, `args.limit ??
     5` or `DEFAULT_LIMIT = 5`. Git is not needed if a name of several words has just one fallback, as in `guard.readCap
-    ?? 3`.
+    ?? 3`. A default is also compared with the option's description in a manifest, and with a constant such as
+    `DEFAULT_REPO_NAME` if its line has a word of that name.
     """
     yield from _check_samples(package)
+    yield from default_constants.check(package)
     for stated in (*stated_defaults(package), *other_stated_defaults(package)):
         option = option_named(package, stated.key)
         # `other_stated_defaults` come from tables about something else, so a name there need not mean the option.
         if option and option.default and stated in stated_defaults(package):
             yield from _check_vague_word(package, stated, option.default)  # `stale-default` compares all other values
         elif not _is_default_of_parameter(package, stated):  # which `tools/stale-default` compares
-            yield from _check_against_given_values(package, stated)
+            verdicts = list(_check_against_given_values(package, stated))
+            yield from verdicts or _check_against_description(package, stated)
+
+
+def _check_against_description(package: Package, stated: StatedDefault) -> Iterator[Problem]:
+    """Reports a default that the option's description, such as "Default: ~/Notes.", once had and now lacks."""
+    description = _description_of_default(package, stated.key)
+    if not description or not stated.value.value.startswith("`"):  # without backticks, it may be prose
+        return
+    value = stated.value.value.strip('`"')
+    whole_value = rf"(?<![\w/~.-]){re.escape(value)}(?![\w/-]|\.\w)"  # `~/Notes`, but not in `~/Notes/new`
+
+    def has_value(version: Package) -> bool:
+        text = _description_of_default(version, stated.key)
+        return text is not None and re.search(whole_value, text.text) is not None
+
+    if has_value(package) or tense.is_past(package, stated.value.span, stated.document):
+        return
+    if evidence.was_in_step(package, stated.value.span, [description.span], has_value):
+        message = f"`{stated.key}` defaults to {stated.value.value} here, which its description no longer says"
+        related = [(description.span, "its description")]
+        yield Problem(stated.value.span, message, "State today's default.", related, subject=stated.key)
+
+
+def _description_of_default(package: Package, key: str) -> Node | None:
+    """Returns the `description` that a JSON Schema gives the option, if that speaks of a default."""
+    option = declared(package).get(key)
+    for declaration in option.declarations if option else ():
+        description = declaration.place["description"]
+        if declaration.is_in_manifest and "default" in description.text.lower():
+            return description
+    return None
 
 
 def _is_default_of_parameter(package: Package, stated: StatedDefault) -> bool:
@@ -80,12 +114,12 @@ def _check_vague_word(package: Package, stated: StatedDefault, default: Node) ->
     if states(written, default.value) is not None:  # `stale-default` has compared it
         return
 
-    def was_default(earlier: Package) -> bool:
+    def had_this_default(earlier: Package) -> bool:
         option = option_named(earlier, stated.key)
         return option is not None and states(written, option.default.value) is True
 
     is_past = tense.is_past(package, stated.value.span, stated.document)
-    if not is_past and evidence.was_in_step(package, stated.value.span, [default.span], was_default):
+    if not is_past and was_default(package, stated.key, stated.value.span, default, had_this_default):
         yield _former_default(stated.key, written, stated.value.span, default)
 
 
@@ -113,11 +147,23 @@ def _check_samples(package: Package) -> Verdicts:
         others = [claim for claim in sample_claims if not _shows_default(package, claim)]
         default_count = len(sample_claims) - len(others)
         if default_count < max(len(others), _FEWEST_DEFAULTS_IN_SAMPLE):
-            continue  # this sample shows a setup of its own, and not the defaults
-        yield from [AGREES] * default_count
+            # This sample shows a setup of its own. Only a number that the page repeats is more than an example.
+            others = [claim for claim in others if default_count and _is_repeated_number(claim)]
+        else:
+            yield from [AGREES] * default_count
         for claim in others:
             if claim.entry.sample is not None and claim.entry.sample.span not in stated_places:
                 yield from _check_sample_value(package, claim)
+
+
+def _is_repeated_number(claim: Claim) -> bool:
+    """Whether the sample's value is a long number, such as 13099, that also stands in the page's prose."""
+    sample = claim.entry.sample
+    if sample is None or not _LONG_NUMBER.fullmatch(sample.span.text):
+        return False
+    document = claim.listing.document
+    matches = re.finditer(rb"\b%s\b" % sample.span.text.encode(), document.source.data)
+    return any(not document.is_in_code_block(document.source.span(*match.span())) for match in matches)
 
 
 def _shows_default(package: Package, claim: Claim) -> bool:
@@ -134,23 +180,11 @@ def _check_sample_value(package: Package, claim: Claim) -> Iterator[Problem]:
     if sample is None or tense.is_past(package, sample.span, claim.listing.document):
         return
 
-    def was_default(earlier: Package) -> bool:
-        if _had_todays_default(earlier, default):
-            return False
+    def had_this_default(earlier: Package) -> bool:
         return _shows_default(earlier, claim)
 
-    if evidence.was_in_step(package, sample.span, [default.span], was_default):
+    if was_default(package, key, sample.span, default, had_this_default):
         yield _former_default(key, f"`{show(sample.value)}`", sample.span, default)
-
-
-def _had_todays_default(earlier: Package, default: Node) -> bool:
-    """Whether the default's line stood in its file then, too. This is much quicker than reading the options anew."""
-    is_literal = default.span.text.strip("\"'") == show(default.value).strip('"')
-    if not is_literal:  # the value of `2 * MINUTE` can change while its line stays the same
-        return False
-    source = default.span.source
-    line = default.span.lines.text.encode()
-    return earlier.files.read(source.path).data.count(line) == source.data.count(line)
 
 
 def _check_against_given_values(package: Package, stated: StatedDefault) -> Verdicts:

@@ -22,6 +22,13 @@ _CLASS_HEADING = Regex(r"(read-only|write|destructive) (?:tools|methods)")  # "W
 _CLASS_AFTER_NAME = Regex(r"[`*]* \((read|read-only|write|destructive)\)")  # the rest of "`get` (read)"
 _CLASS = rb"(?P<class>read|%s)" % "|".join(_EXACT_CLASSES).encode()
 _NAME_AND_CLASS = Regex(rb"(?P<names>`[\w.-]++`)\s+is\s+(?:class\s+)?`%s`" % _CLASS)  # "`post` is `send`"
+# "`run` and `wipe` are admin, …". Without backticks, "read" and "destructive" are ordinary words, and are left out.
+_NAMES_AND_BARE_CLASS = Regex(
+    rb"(?P<names>`[\w.-]++`(?:(?:,|,?\s+and)\s+`[\w.-]++`){0,20})\s+(?:is|are)\s+"
+    rb"(?P<class>write|send|share|export|admin|delete)(?=[,.;)](?!\w)|\s+because\b)"
+)
+_DENIAL_OR_CONDITION = Regex(rb"(?i)\b(?:nor|none|not|no|if|when|unless|whether)\b[^.;|]*\Z")  # "Neither `a` nor "
+_LONGEST_LEAD = 80  # bytes before the names, in which such a word is looked for
 _CLASS_AND_NAMES = Regex(rb"\*\*%s:\*\*(?P<names>(?:(?:,|\s+and)?\s+`[\w.-]++`)+)" % _CLASS)  # "**send:** `a`, `b`"
 
 
@@ -30,7 +37,8 @@ def wrong_class(package: Package) -> Verdicts:
     """A doc gives a tool another class than it has.
 
     People choose what to allow by it. The class is read from a column such as "Class" or "Read-only", from "(read)"
-    after the name, from a heading such as "Write tools", or from a sentence such as "`post` is `send`".
+    after the name, from a heading such as "Write tools", or from a sentence such as "`post` is `send`" or "`run` and
+    `wipe` are admin".
     """
     for names in tool_lists(package):
         for entry in names.entries:
@@ -51,10 +59,7 @@ def _has_sure_class(package: Package, tool: ToolItem) -> bool:
 
 def _check_sentences(package: Package, doc: Markdown) -> Verdicts:
     """Checks each class that a sentence gives some tools, as in "`post` is `send`" or "**send:** `post`"."""
-    if not doc.source.has(b"` is", b"`\nis", b":** `"):  # much faster than the patterns
-        return
-    data = doc.source.data
-    for match in (*_NAME_AND_CLASS.finditer(data), *_CLASS_AND_NAMES.finditer(data)):
+    for match in _sentences_with_a_class(doc):
         stated = Fact(match["class"].decode(), doc.source.span(*match.span("class")))
         for name in match["names"].decode().split("`")[1::2]:  # what stands between backticks
             tool = known.tools_by_spelling(package).get(name)
@@ -62,6 +67,18 @@ def _check_sentences(package: Package, doc: Markdown) -> Verdicts:
                 problem = _check_class(package, tool, stated)
                 if not problem or not tense.is_past(package, stated.span, doc):  # history may name a former class
                     yield problem
+
+
+def _sentences_with_a_class(doc: Markdown) -> list[re.Match[bytes]]:
+    """Returns a match, with the groups `names` and `class`, for each sentence that gives some names a class."""
+    if not doc.source.has(b"` is", b"`\nis", b"` are", b"`\nare", b":** `"):  # much faster than the patterns
+        return []
+    data = doc.source.data
+    matches = [*_NAME_AND_CLASS.finditer(data), *_CLASS_AND_NAMES.finditer(data)]
+    for match in _NAMES_AND_BARE_CLASS.finditer(data):
+        if not _DENIAL_OR_CONDITION.search(data, max(0, match.start() - _LONGEST_LEAD), match.start()):
+            matches.append(match)
+    return matches
 
 
 def _stated_class(names: NameList, entry: ListEntry) -> Fact[str] | None:

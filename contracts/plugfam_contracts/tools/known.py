@@ -85,7 +85,7 @@ def is_in_code(package: Package, word: str, before: str, after: str) -> bool:
     for module in package.program.with_siblings:
         if module.source.has(word.encode()) and re.search(pattern, module.source.data):
             return True
-    return any(python.matching(package, pattern))
+    return any(python.paths_matching(package, pattern))
 
 
 def is_in_docs(package: Package, text: str) -> bool:

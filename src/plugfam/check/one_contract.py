@@ -24,10 +24,10 @@ class ContractRun(NamedTuple):
 def run_contract(contract: Contract, rule_ids: list[str] | None, package: Package) -> ContractRun:
     """Runs the contract on the package. `rule_ids` names the rules to run, and None means all of them."""
     run = _run_rules(contract, rule_ids, package)
-    unreadable = [_finding_for_exception(error, contract.name, package) for error in package.take_unreadable_docs()]
+    unreadable = [_finding_for_exception(error, contract.name, package) for error in package.take_unreadable()]
     if not unreadable:
         return run
-    # Even a contract that found nothing to compare is not skipped: what it looks for may be in one of those pages.
+    # Even a contract that found nothing to compare is not skipped: what it looks for may be in one of those files.
     return ContractRun(Outcome("pass", run.outcome.compared), distinct([*run.findings, *unreadable]), run.unread)
 
 

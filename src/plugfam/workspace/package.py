@@ -28,7 +28,7 @@ DEPENDENCY_KEYS = ("dependencies", "devDependencies", "peerDependencies", "optio
 MARKETPLACE_KIND = "marketplace"
 _DOC_FOLDERS = ("docs", "skills")
 _CHANGELOGS = ("changelog.md", "changes.md", "history.md")
-_UNREADABLE_DOCS = "unreadable docs"  # a key of the cache
+_LEFT_OUT = "unreadable files"  # a key of the cache
 _NOT_CACHED: Any = object()
 
 
@@ -280,7 +280,7 @@ class Package:
         """The Markdown and MDX pages in the package's folder, docs/ and skills/. A changelog is history, and no doc.
 
         A link in those folders to a file outside the repository is no doc: a clone does not have its text. A page that
-        cannot be read is left out and noted for `take_unreadable_docs`, so that the others are still checked.
+        cannot be read is left out and noted for `take_unreadable`, so that the others are still checked.
         """
         top_names = self.files.names(self.path)
         paths = list(top_names)
@@ -296,14 +296,18 @@ class Package:
             except Unreadable as error:
                 if path.lower() == "readme.md":  # without it, most of the plugin would seem undocumented
                     raise
-                self._cache.setdefault(_UNREADABLE_DOCS, []).append(error)
+                self.note_unreadable(error)
         return documents
 
-    def take_unreadable_docs(self) -> list[Unreadable]:
-        """Returns why `docs` left out each page that it did, if it was read since the last call."""
-        errors: list[Unreadable] = self._cache.get(_UNREADABLE_DOCS, [])
+    def note_unreadable(self, error: Unreadable) -> None:
+        """Notes a file that a reader went on without. The contract that is running reports it once."""
+        self._cache.setdefault(_LEFT_OUT, []).append(error)
+
+    def take_unreadable(self) -> list[Unreadable]:
+        """Returns what `note_unreadable` was given since the last call."""
+        errors: list[Unreadable] = self._cache.get(_LEFT_OUT, [])
         if errors:
-            self._cache.clear()  # so that the next contract that needs the docs reads them, and learns of this too
+            self._cache.clear()  # so that the next contract that needs those files reads them, and learns of this too
         return errors
 
     @property

@@ -32,13 +32,14 @@ class ProgramFiles(Importable, Protocol):
     def siblings_used(self) -> Sequence[ProgramFiles]: ...
     def has_folder(self, path: str, /) -> bool: ...
     def paths(self, folder: str, /) -> list[str]: ...
+    def note_unreadable(self, error: Unreadable, /) -> None: ...
 
 
 class Program:
     def __init__(self, package: ProgramFiles) -> None:
         self._package = package
         self.loader = ModuleLoader(package)
-        self.evaluator = Evaluator(self.loader.resolve)
+        self.evaluator = Evaluator(self._resolve_or_note)
 
     @cached_property
     def modules(self) -> list[Module]:
@@ -97,6 +98,14 @@ class Program:
         for number, module in enumerate(self.modules):
             lines += [f"\n{name} {number}" for name in module.likely_names]
         return "".join(lines)
+
+    def _resolve_or_note(self, importer: Module, specifier: str) -> Module | Node | None:
+        """Returns what an import gets. A file that cannot be read gives a finding, and its values are unknown."""
+        try:
+            return self.loader.resolve(importer, specifier)
+        except Unreadable as error:
+            self._package.note_unreadable(error)
+            return None
 
     def _paths_without_src(self) -> list[str]:
         """Returns the files that may be source in a package with no src/: all but build output, docs and the like."""

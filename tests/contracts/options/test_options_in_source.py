@@ -497,3 +497,55 @@ def test_a_key_in_a_sentence_that_the_source_never_had_gets_no_tick(tmp_path):
     assert not report.findings
     (part,) = report.packages[0].contracts["options"].unread
     assert part.startswith("`options.timeout`")
+
+
+@pytest.mark.parametrize(
+    "broken",
+    [
+        {"config.schema.json": '{"properties'},
+        {"src/cache.json": '{"on', "src/options.ts": 'import c from "./cache.json"\n' + ZOD.replace("true", "c.on")},
+        {"server.py": 'port = os.getenv("ACME_PORT'},
+    ],
+)
+def test_a_file_that_does_not_parse_is_one_finding_and_hides_no_drift(tmp_path, broken):
+    files = SOURCES["zod"] | broken
+    readme = TABLE + "\n`ACME_PORT` defaults to `80`.\n" if "server.py" in broken else TABLE
+    assert found(tmp_path, plugin(files, readme=readme)) == [("unreadable", None)]
+    assert found(tmp_path, plugin(files, "(4)", "(8)", readme)) == [("stale-default", "workers"), ("unreadable", None)]
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("It makes a repo (`dots` by default).", [("maybe-stale-default", "DEFAULT_REPO_NAME")]),
+        ("It draws a spinner (`dots` by default).", []),
+        ("It makes a repo (`other` by default).", []),
+        ("It makes a repo, such as `dots`.", []),
+    ],
+)
+def test_a_default_of_no_option_follows_its_constant(tmp_path, line, expected):
+    files = SOURCES["zod"] | {"src/sync.ts": "const DEFAULT_REPO_NAME = 'dots';\n"}
+    readme = f"{TABLE}\n## Use\n\n{line}\n"
+    commit(tmp_path, plugin(files, readme=readme))
+    assert found(tmp_path, plugin(files, readme=readme)) == []
+    assert found(tmp_path, plugin(files, "dots", "files", readme)) == expected
+
+
+@pytest.mark.parametrize(
+    ("new", "expected"), [("~/Notes/new.", [("maybe-stale-default", "folder")]), ("`~/Notes`, made if missing.", [])]
+)
+def test_a_default_follows_the_description_in_the_schema(tmp_path, new, expected):
+    schema = {"properties": {"folder": {"description": "Where to write. Default: ~/Notes."}}}
+    files = {"config.schema.json": json.dumps(schema), "src/index.ts": "write(options.folder)"}
+    readme = "## Options\n\n- `folder` is where it writes. The default is `~/Notes`.\n"
+    commit(tmp_path, plugin(files, readme=readme))
+    assert found(tmp_path, plugin(files, "~/Notes.", new, readme)) == expected
+
+
+@pytest.mark.parametrize(("prose", "expected"), [("Ports go up to 9099.", [("maybe-stale-default", "last")]), ("", [])])
+def test_a_number_that_the_page_repeats_is_more_than_an_example(tmp_path, prose, expected):
+    files = {"src/config.ts": 'const DEFAULTS = { first: 9000, last: 9099, engine: "docker" }'}
+    readme = f'## Options\n\n{prose}\n\n```json\n{{ "first": 9000, "last": 9099, "engine": "podman" }}\n```\n'
+    commit(tmp_path, plugin(files, readme=readme))
+    assert found(tmp_path, plugin(files, readme=readme)) == []
+    assert found(tmp_path, plugin(files, "9099", "9199", readme)) == expected

@@ -127,6 +127,10 @@ def with_capabilities(source=HANDLERS, readme=GENERATED, **changed):
         (with_capabilities(readme=GENERATED.replace("| send |", "| admin |")), [("wrong-class", "acme_send")]),
         (with_capabilities(readme=GENERATED + "`send` is `send`, and `get` is `fast`."), []),
         (with_capabilities(readme=GENERATED + "`send` is\n`write`."), [("wrong-class", "acme_send")]),
+        (with_capabilities(readme=GENERATED + "`send` and\n`get` are send."), [("wrong-class", "acme_get")]),
+        (with_capabilities(readme=GENERATED + "`send` is admin because it mails."), [("wrong-class", "acme_send")]),
+        (with_capabilities(readme=GENERATED + "`send` is send, and `send` is read by the host."), []),
+        (with_capabilities(readme=GENERATED + "Neither `get` nor `send` is admin. `send` is admin-only."), []),
         (with_capabilities(readme=GENERATED + "Run `tools.acme.get`, at `acme.com`."), []),
         (with_capabilities(readme=GENERATED + "Run `tools.acme.fetch`."), [("unknown", "acme.fetch")]),
         (with_capabilities(readme=GENERATED + '`{ "action": "acme.fetch" }`'), [("unknown", "acme.fetch")]),
@@ -250,3 +254,23 @@ def test_too_much_code_to_follow_is_said_and_is_no_error(tmp_path, monkeypatch):
     report = check(tmp_path, plugin(TABLE), "tools")
     assert not report.findings
     assert "too many steps" in repr(report.packages)
+
+
+def test_a_tool_that_does_not_parse_is_one_finding_and_keeps_its_name(tmp_path):
+    code = "class Note(Tool):\n    async def execute(self, title=''):\n        pass\n"
+    files = {
+        "plugin.yaml": "name: acme\n",
+        "README.md": f"## Tools\n\n{TABLE}",
+        "tools/get_note.py": code + "text = 'open\n",
+        "tools/list_notes.py": code,
+    }
+    assert fired(tmp_path / "a", files | {"tools/save_note.py": code}) == [("unreadable", None)]
+    renamed = fired(tmp_path / "b", files | {"tools/save_notes.py": code})
+    assert sorted(renamed) == [("unknown", "save_note"), ("unreadable", None)]
+
+
+def test_a_broken_record_hides_no_drift(tmp_path):
+    record = {"rpc.json": '{"methods'}
+    assert fired(tmp_path, plugin(TABLE) | record) == [("unreadable", None)]
+    renamed = plugin(TABLE, SOURCE.replace("save_note", "save_notes"))
+    assert sorted(fired(tmp_path, renamed | record)) == [("unknown", "save_note"), ("unreadable", None)]

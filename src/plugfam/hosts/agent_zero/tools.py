@@ -13,6 +13,7 @@ from plugfam.surface.tools.statements import SOURCE, Reading, Statement
 from plugfam.workspace.package import Package
 
 _TOOL_FILE = Regex(r"tools/(?P<name>[A-Za-z]\w*)\.py")  # tools/memory_load.py, but not tools/__init__.py
+_SUBCLASS = Regex(rb"\bclass\s+\w+\s*\(")  # class Search(Tool)
 
 
 def read_tools(package: Package) -> Reading:
@@ -22,7 +23,12 @@ def read_tools(package: Package) -> Reading:
         match = _TOOL_FILE.fullmatch(path)
         if not match:
             continue
-        file = python.parse(package, path)
+        file = python.parse_or_note(package, path)
+        if file is None:  # its name is still known, though its parameters are not
+            source = package.binary(path)
+            if _SUBCLASS.search(source.data):
+                tools.append(Statement(match["name"], SOURCE, source.span()))
+            continue
         # A tool is a subclass, as in `class Search(Tool)`. A file with no subclass only holds helpers.
         has_subclass = any(isinstance(node, ast.ClassDef) and node.bases for node in file.tree.body)
         if has_subclass:

@@ -82,7 +82,10 @@ def best_sections(keys: Iterable[str], options: Iterable[str]) -> list[str]:
     """
     wanted = set(keys)
     counts: Counter[str] = Counter()
+    endings = tuple(wanted)
     for dotted_path in options:
+        if not dotted_path.endswith(endings):  # much faster than the steps below
+            continue
         steps = dotted_path.split(".")
         for depth in range(len(steps)):
             if ".".join(steps[depth:]) in wanted:
@@ -129,7 +132,11 @@ def _candidates(package: Package) -> list[tuple[str, Shape]]:
     """
     found = []
     for path in _schema_files(package):
-        document = package.data(path)
+        try:
+            document = package.data(path)
+        except Unreadable as error:  # the source may declare the options too
+            package.note_unreadable(error)
+            continue
         found.append(("", data_shapes.of_json_schema(document, document)))
     modules = _likely_modules(package)
     if not modules:  # which spares the imports below

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
+from plugfam.model import Unreadable
 from plugfam.surface import jelly
 from plugfam.surface.model import Gap, Parameter, Part, Place, ToolItem
 from plugfam.surface.tools import manifests, source
@@ -98,7 +99,8 @@ def statements_by_tool(package: Package) -> dict[str, list[Statement]]:
     for statement in (*declared(package), *in_code(package).statements):
         found[short_name_of(package, statement)].append(statement)
     only_rpc_json_has_tools = not found
-    for statement in manifests.in_record(package):
+    recorded = manifests.in_record(package) if only_rpc_json_has_tools else _in_record_if_readable(package)
+    for statement in recorded:
         short = short_name_of(package, statement)
         if only_rpc_json_has_tools or short in found:
             found[short].append(statement)
@@ -109,6 +111,15 @@ def statements_by_tool(package: Package) -> dict[str, list[Statement]]:
         if short in found:
             found[short].append(statement)
     return dict(found)
+
+
+def _in_record_if_readable(package: Package) -> list[Statement]:
+    """Returns the methods in rpc.json. A broken file gives a finding and no methods."""
+    try:
+        return manifests.in_record(package)
+    except Unreadable as error:
+        package.note_unreadable(error)
+        return []
 
 
 def statements_of(package: Package, tool: ToolItem) -> list[Statement]:
