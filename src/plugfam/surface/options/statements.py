@@ -136,7 +136,7 @@ def sentences_on_options(package: Package, document: Markdown) -> list[tuple[str
     found = []
     for code in _CODE_SPAN.finditer(data):
         key = code[1].decode(errors="replace")
-        is_known = key in options or VARIABLE.fullmatch(key)
+        is_known = key in options or ("_" in key and VARIABLE.fullmatch(key))  # the first test is much faster
         if is_known and not _may_be_tool_parameter(key, document, code):
             sentence_end = _SENTENCE_END.search(data, code.end())
             found.append((key, document.source.span(code.end(), sentence_end.start() if sentence_end else len(data))))
