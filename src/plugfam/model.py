@@ -63,6 +63,12 @@ class Source:
             if not re.search(rb"\w", before + after):
                 yield span
 
+    def line_at(self, offset: int) -> Span:
+        """The line that has this byte, with its line end. Unlike `Span.lines`, it needs no table of all lines."""
+        start = self.data.rfind(b"\n", 0, offset) + 1
+        line_end = self.data.find(b"\n", offset)
+        return Span(self, start, len(self.data) if line_end < 0 else line_end + 1)
+
     def overwrite(self, raw: bytes) -> Edit:
         """An edit that replaces the whole file."""
         return Edit(self.path, 0, len(self.raw), raw, self.raw)

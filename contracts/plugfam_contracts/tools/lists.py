@@ -142,7 +142,7 @@ def _title_as_tool(package: Package, doc: Markdown) -> list[NameList]:
 
     `lists_in` misses a title, since its pattern needs a line break before each name.
     """
-    first_line = doc.source.span(0, 0).lines.text
+    first_line = doc.source.data.partition(b"\n")[0].decode()
     first_word = _FIRST_WORD_OF_ROW.match("\n" + first_line)
     opens_with_tool = first_word and first_word[1] in known.tools_by_spelling(package)
     # The title of a README or a skill names the plugin or the skill, even if a tool has the same name.

@@ -6,8 +6,7 @@ An event is a dict with one key or, where it has no content, a string. `# Hi` an
 
     {"Start": {"Heading": {"level": "H1", ...}}}, {"Text": "Hi"}, {"End": {"Heading": "H1"}}, "Rule"
 
-The tag under "Start" or "End" is likewise a dict with one key or a string, such as "Paragraph". A test such as
-`"Text" in event` serves both forms, since no event that is a string has another's name in it.
+The tag under "Start" or "End" is likewise a dict with one key or a string, such as "Paragraph".
 """
 
 import re
@@ -26,16 +25,16 @@ from plugfam.readers.regex import Regex
 
 _OPTIONS = pyromark.Options.ENABLE_TABLES | pyromark.Options.ENABLE_STRIKETHROUGH
 _INLINE_TAGS = {"Emphasis", "Strong", "Strikethrough", "Link", "Image"}
-_END_OF_CELL = {"End": "TableCell"}
 _LINE_ENDS_AND_PUNCTUATION = b"\n\r>*_-+~|`[]<&\\!.)"
 _FRONT_MATTER = Regex(rb"---[ \t]*\r?\n[\w-]+:(?s:.*?)\n---[ \t]*\r?\n")  # "---\nname: review\n---\n"
 _LINE_BREAK = rb"[\r\n][\s>]*> |[\r\n]"  # "\n", or "\n> " inside a quote
 
 
 class _Columns(NamedTuple):
-    """A file's events and their places, as lists of the same length."""
+    """A file's events, as lists of the same length. `{"Text": "Hi"}` has the name "Text" and the content "Hi"."""
 
-    events: list[Any]
+    names: list[str]
+    contents: list[Any]
     starts: list[int]  # in bytes, and rising
     ends: list[int]
     elements: dict[str, list[int]]  # by kind, the index at which each element with attributes starts
@@ -49,19 +48,25 @@ class Events:
 
     @cached_property
     def _columns(self) -> _Columns:
-        """Parses the file into parallel lists of events, start offsets and end offsets, which are quick to search."""
-        columns = _Columns(events=[], starts=[], ends=[], elements=defaultdict(list))
-        events, starts, ends, elements = columns
+        """Parses the file. The parser's two dicts for each event are dropped at once, since keeping them is slower."""
+        columns = _Columns(names=[], contents=[], starts=[], ends=[], elements=defaultdict(list))
+        names, contents, starts, ends, elements = columns
         event: Any
         for event, byte_range in pyromark.events_with_range(self._text_to_parse(), options=_OPTIONS):
-            # An element with attributes starts as {"Start": {"Heading": {…}}}. Those are indexed by their kind.
-            if "Start" in event and type(event["Start"]) is dict:
-                [kind] = event["Start"]
-                elements[kind].append(len(events))
-            events.append(event)
+            end = byte_range["end"]
+            if type(event) is str:
+                name = event
+                content = None
+            else:
+                name, content = event.popitem()
+                if type(content) is dict and name == "Start":  # it has attributes: {"Heading": {"level": …}}
+                    [kind] = content
+                    elements[kind].append(len(names))
+            names.append(name)
+            contents.append(content)
             # An end event comes with its whole element's range. Its end is stored instead, so `starts` stays sorted.
-            starts.append(byte_range["end" if "End" in event else "start"])
-            ends.append(byte_range["end"])
+            starts.append(end if name == "End" else byte_range["start"])
+            ends.append(end)
         return columns
 
     def elements(self, kind: str) -> list[int]:
@@ -77,7 +82,7 @@ class Events:
         start = within.start if within else 0
         end = within.end if within else len(self.source.data)
         for match in re.compile(pattern).finditer(self.source.data, start, end):
-            _, starts, ends, _ = self._columns  # asked for here, so that a file with no match is never parsed
+            _, _, starts, ends, _ = self._columns  # asked for here, so that a file with no match is never parsed
             index = bisect_right(starts, match.start()) - 1  # the last event that starts at or before the match
             if index < 0:  # before the first event
                 continue
@@ -85,15 +90,19 @@ class Events:
                 yield index
 
     def is_start(self, index: int) -> bool:
-        return "Start" in self._columns.events[index]
+        return self._columns.names[index] == "Start"
 
     def end_of_cell(self, start_index: int) -> int:
         """The index of the event that ends the table cell which starts here."""
-        return self._columns.events.index(_END_OF_CELL, start_index)
+        names, contents, _, _, _ = self._columns
+        index = names.index("End", start_index)
+        while contents[index] != "TableCell":  # the end of a link or an emphasis inside the cell
+            index = names.index("End", index + 1)
+        return index
 
     def is_html(self, index: int) -> bool:
         """Whether the event is a line of a block of HTML."""
-        return "Html" in self._columns.events[index]
+        return self._columns.names[index] == "Html"
 
     def html_block_around(self, index: int) -> Span:
         while self.kind_started(index) != "HtmlBlock":
@@ -102,11 +111,11 @@ class Events:
 
     def kind_started(self, index: int) -> str | None:
         """The kind of element that starts here, if one does."""
-        return _kind(self._columns.events[index]["Start"]) if self.is_start(index) else None
+        return _kind(self._columns.contents[index]) if self.is_start(index) else None
 
     def attributes(self, index: int) -> Any:
         """The attributes of the element that starts here, such as a heading's level."""
-        [attributes] = self._columns.events[index]["Start"].values()
+        [attributes] = self._columns.contents[index].values()
         return attributes
 
     def span(self, index: int) -> Span:
@@ -121,48 +130,46 @@ class Events:
 
     def code(self, index: int) -> Fact[str] | None:
         """The code span here, if there is one, without its backticks."""
-        events, starts, ends, _ = self._columns
-        if "Code" not in events[index]:
+        names, contents, starts, ends, _ = self._columns
+        if names[index] != "Code":
             return None
         start = starts[index]
         end = ends[index]
         written = self.source.data[start:end]
         backticks = len(written) - len(written.lstrip(b"`"))
-        return Fact(events[index]["Code"], Span(self.source, start + backticks, end - backticks))
+        return Fact(contents[index], Span(self.source, start + backticks, end - backticks))
 
     def is_inline(self, index: int) -> bool:
         """Whether the event is part of running text, rather than the start or the end of a block."""
-        event = self._columns.events[index]
-        if "Start" in event:
-            return _kind(event["Start"]) in _INLINE_TAGS
-        if "End" in event:
-            return _kind(event["End"]) in _INLINE_TAGS
-        return event != "Rule" and "Html" not in event  # those are blocks; a tag in running text is "InlineHtml"
+        name = self._columns.names[index]
+        if name in ("Start", "End"):
+            return _kind(self._columns.contents[index]) in _INLINE_TAGS
+        return name not in ("Rule", "Html")  # those are blocks; a tag in running text is "InlineHtml"
 
     def inline_pieces(self, index: int) -> tuple[list[Piece], int]:
         """Returns the running text from `index` to the end of its block, and the index of the event after that text.
 
         The text comes in pieces: some bytes, and their start and end in the file. Markup such as `**` gives no piece.
         """
-        events, starts, ends, _ = self._columns
+        names, contents, starts, ends, _ = self._columns
         pieces = []
         while True:
-            event = events[index]
-            if "Text" in event:
-                pieces.append((event["Text"].encode(), starts[index], ends[index]))
-            elif "Code" in event:
+            name = names[index]
+            if name == "Text":
+                pieces.append((contents[index].encode(), starts[index], ends[index]))
+            elif name == "Code":
                 pieces.append(self.on_one_line(starts[index], ends[index]))
             elif not self.is_inline(index):
                 return pieces, index
-            elif _is_line_break(event):
+            elif _is_line_break(name, contents[index]):
                 pieces.append((b" ", starts[index], ends[index]))
             index += 1
 
     def inline_text(self, index: int) -> str:
         """The text of the run of inline events that starts at `index`."""
-        events = self._columns.events
-        if "Text" in events[index] and "End" in events[index + 1]:  # most headings and cells have no markup
-            text: str = events[index]["Text"]
+        names = self._columns.names
+        if names[index] == "Text" and names[index + 1] == "End":  # most headings and cells have no markup
+            text: str = self._columns.contents[index]
             return text.strip()
         pieces, _ = self.inline_pieces(index)
         joined = b"".join([data for data, _start, _end in pieces])
@@ -197,8 +204,8 @@ def _kind(tag: Any) -> str:
     return kind
 
 
-def _is_line_break(event: Any) -> bool:
-    if "InlineHtml" in event:
-        html: str = event["InlineHtml"]
+def _is_line_break(name: str, content: Any) -> bool:
+    if name == "InlineHtml":
+        html: str = content
         return html.lower().startswith("<br")
-    return event in ("SoftBreak", "HardBreak")
+    return name in ("SoftBreak", "HardBreak")

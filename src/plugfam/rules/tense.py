@@ -246,7 +246,7 @@ def _summary_over(span: Span) -> str:
 
 
 def _is_removed_line_of_diff(span: Span, document: Markdown) -> bool:
-    if not span.source.data.startswith(b"-", span.lines.start):
+    if not span.source.data.startswith(b"-", span.source.line_at(span.start).start):
         return False
     block = document.code_block_around(span)
     return block is not None and block.language == "diff"

@@ -82,7 +82,7 @@ def _variables_in_passing(document: Markdown) -> Iterator[Claim]:
     source = document.source
     seen = set()
     for match in _END_OF_VARIABLE.finditer(source.data):
-        line = source.span(*match.span()).lines
+        line = source.line_at(match.start())
         is_assigned = source.data.startswith(b"=", match.end())
         # The match is only the `_PORT` of `ACME_PORT`, which is faster to find. Go back to where the name starts.
         start = line.start + len(source.data[line.start : match.start()].rstrip(_CAPITALS))
