@@ -6,7 +6,7 @@ from plugfam.surface.plugin_list import workspace_readme
 
 
 def _has_blocks(package: Package) -> bool:
-    if workspace_readme(package) or any(generated.markers(page) for page in package.docs):
+    if workspace_readme(package) or any(generated.markers(page) for page in package.own_docs):
         return True
     return bool(package.manifest["capabilities"]) and any(page.source.has(b"<!-- generated:") for page in package.docs)
 

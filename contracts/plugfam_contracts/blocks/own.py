@@ -25,7 +25,7 @@ class Block(NamedTuple):
 
 @once
 def _pages(package: Package) -> list[Markdown]:
-    pages = [page for page in package.docs if generated.markers(page)]
+    pages = [page for page in package.own_docs if generated.markers(page)]
     readme = workspace_readme(package)
     return [*pages, readme] if readme else pages
 

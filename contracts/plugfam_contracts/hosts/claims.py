@@ -208,7 +208,7 @@ def _subject_is_plugin(package: Package, subject: str) -> bool:
 def _is_about_whole_plugin(package: Package, document: Markdown, mention: Mention) -> bool:
     """Whether the page and the section are about the plugin as a whole, and not about one feature."""
     # A page such as README.md is general. One in docs/ must have a name such as install.md.
-    is_in_subfolder = "/" in package.relative(document.source)
+    is_in_subfolder = "/" in package.page_path(document)
     if is_in_subfolder and not words.GENERAL_TOPIC.search(document.name.lower()):
         return False
     sections = [heading for heading in document.headings_over(mention.span) if heading.level > 1]

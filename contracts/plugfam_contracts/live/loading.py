@@ -146,14 +146,9 @@ def _syntax_error_span(package: Package, cause: str) -> Span | None:
     modules = package.program.modules
     named_modules = [module for module in modules if f'/{package.relative(module.source)}"' in cause]
     for module in named_modules or modules:  # If the host names no source file, any of them may be the one.
-        # The parser marks each node that has an error inside it, so follow the marks down to the smallest node.
-        innermost = None
-        broken = [module.root] if module.root.has_error else []
-        while broken:
-            innermost = broken[0]
-            broken = [child for child in innermost.children if child.has_error]
-        if innermost:
-            return module.span(innermost)
+        error = module.syntax_error_in(module.root)
+        if error:
+            return error
     return None
 
 

@@ -3,6 +3,7 @@
 from plugfam.rules import Contract, Package, RuleSet
 from plugfam.surface.options import declared
 from plugfam.surface.options.claims import claims, keys_in_prose, variable_claims
+from plugfam.surface.options.declarations import syntax_error
 from plugfam.surface.options.statements import other_stated_defaults
 
 
@@ -16,7 +17,9 @@ def _has_options(package: Package) -> bool:
     # Documented environment variables and other defaults count too, but not in a library, which has no host.
     if not package.hosts:
         return False
-    return bool(variable_claims(package) or keys_in_prose(package) or other_stated_defaults(package))
+    return bool(
+        variable_claims(package) or keys_in_prose(package) or other_stated_defaults(package) or syntax_error(package)
+    )
 
 
 def _import_rules() -> list[RuleSet]:

@@ -7,6 +7,7 @@ from plugfam.rules import AGREES, Fact, Package, Problem, RuleSet, Unread, Verdi
 from plugfam.rules.compare import resolves
 from plugfam.surface.options import declared, is_declared
 from plugfam.surface.options.claims import Claim, claims, variable_claims
+from plugfam.surface.options.declarations import syntax_error
 from plugfam.surface.options.environment import variables
 from plugfam.surface.options.model import last_step, section_of
 from plugfam_contracts.options import former_names, inner_keys, mentions, prose_keys
@@ -35,6 +36,9 @@ def unknown(package: Package) -> Verdicts:
     if not package.hosts:  # a library's table may be about the plugins that use it
         return
     defaults_file = package.host.defaults_file  # such as Agent Zero's default_config.yaml
+    broken = syntax_error(package)
+    if broken:
+        yield Unread(broken, "some of the options", "the source cannot be parsed here", "Fix the syntax.")
     wrong = unknown_claims(package)
     known_count = len(_named_claims(package)) - len(wrong)
     yield from [AGREES] * known_count

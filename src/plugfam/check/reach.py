@@ -15,6 +15,7 @@ from plugfam.surface.links import FULL_ADDRESS
 from plugfam.workspace import manifests
 from plugfam.workspace.files import NEVER_WALKED, ends_with_path, folder_of, is_under, join
 from plugfam.workspace.package import Package
+from plugfam.workspace.top_docs import documented_top
 
 # `../kit/README.md#usage`, `"../../shared/hosts.json"`. One cut at a space still matches as a prefix.
 _PATH_UP = Regex(rb"""\.\./[^\s"'`()<>#?\\]*""")
@@ -50,6 +51,7 @@ class Reach:
         if plugin_list.workspace_readme(package):
             self.siblings.update(plugin_list.listed_plugins(package))
         self._scan_folder(package.path)
+        self._has_docs_at_top = documented_top(package) is not None
         for path in package.config.files_named(package):
             self._follow(path)
 
@@ -60,6 +62,7 @@ class Reach:
             is_under(path, package.path)
             or is_under(package.path, path)  # Git names a changed submodule, or a link to a folder, as one file
             or _applies_from_folder_above(path, package)
+            or (self._has_docs_at_top and path.lower().endswith((".md", ".mdx")))
             or self._is_referred_to(path)
             or self._is_copy(path)
         )

@@ -58,6 +58,20 @@ class Module:
         """The smallest node that has this byte."""
         return self.root.descendant_for_byte_range(offset, offset + 1) or self.root
 
+    @property
+    def is_parsed(self) -> bool:
+        return "root" in vars(self)  # where `cached_property` keeps it
+
+    def syntax_error_in(self, node: Syntax) -> Span | None:
+        """Returns the place of the first syntax error in the node, or None if it has none."""
+        # The parser marks each node that has an error inside it, so follow the marks down to the smallest node.
+        innermost = None
+        broken = [node] if node.has_error else []
+        while broken:
+            innermost = broken[0]
+            broken = [child for child in innermost.children if child.has_error]
+        return self.span(innermost) if innermost else None
+
     def is_comment(self, offset: int) -> bool:
         """Whether this byte is in a comment. The file is parsed only if the marks of one stand before it."""
         may_be_comment = self._follows_open_block_comment(offset) or self._follows_slashes_on_its_line(offset)
@@ -114,8 +128,7 @@ class Module:
         """
         data = self.source.data
         declaration = re.search(rb"%s\s*[:={]" % re.escape(name.encode()), data)  # `CODES =`
-        is_parsed_already = "root" in vars(self)  # where `cached_property` keeps it
-        if not declaration or is_parsed_already:
+        if not declaration or self.is_parsed:
             return self.names
         earliest_cut = declaration.end() + HEAD_MARGIN
         latest_cut = int(len(data) * MAX_HEAD_SHARE)  # a longer head is hardly quicker than the whole file

@@ -123,7 +123,7 @@ def _spec(source: Source, tag_start: int, match: re.Match[bytes]) -> InstallSpec
 
 def _sources(package: Package) -> list[Source]:
     """Where an install spec may stand: the package's docs and source, and the workspace's README."""
-    sources = [document.source for document in package.docs]
+    sources = [document.source for document in package.own_docs]
     sources += [module.source for module in package.program.modules]
     if package.workspace != package.path:
         workspace_readme = package.doc(in_workspace(package, "README.md"))

@@ -54,7 +54,7 @@ class Link(NamedTuple):
 def links(package: Package) -> Iterator[Link]:
     """Yields each link in the docs to one of the repository's own files, whether relative or by full address."""
     package_depth = len(package.folder.parts) - len(package.files.repository.parts)
-    for document in package.docs:
+    for document in package.own_docs:  # a page at the top does not ship, so its links need not either
         page = package.relative(document.source)
         if not _must_have_working_links(package, page):
             continue

@@ -15,4 +15,4 @@ _PLAN_PATH = Regex(
 
 def is_plan(package: Package, document: Markdown) -> bool:
     """Such a page speaks of what may come, of the past or of other programs, so its names need not exist."""
-    return bool(_PLAN_PATH.search(package.relative(document.source)))
+    return bool(_PLAN_PATH.search(package.page_path(document)))

@@ -16,6 +16,7 @@ from plugfam.readers.data import Node
 from plugfam.readers.markdown import Markdown
 from plugfam.workspace.config import Config
 from plugfam.workspace.files import Files, join
+from plugfam.workspace.top_docs import documented_top
 
 if TYPE_CHECKING:
     from plugfam.surface.whole import Surface
@@ -180,6 +181,8 @@ class Package:
     @once
     def paths(self, folder: str = ".") -> list[str]:
         """Every file under `folder`, less node_modules and the like."""
+        if folder.startswith(".."):
+            return [posixpath.relpath(path, self.path) for path in self.files.walk(join(self.path, folder))]
         prefix_length = 0 if self.path == "." else len(f"{self.path}/")
         return [path[prefix_length:] for path in self.files.walk(join(self.path, folder))]
 
@@ -190,6 +193,10 @@ class Package:
         if source.path.startswith(f"{self.path}/"):  # most are inside it, and `relpath` is slow
             return source.path.removeprefix(f"{self.path}/")
         return posixpath.relpath(source.path, self.path)
+
+    def page_path(self, page: Markdown) -> str:
+        """A doc's path from the folder that it documents: `docs/a.md`, also for the `../../docs/a.md` at the top."""
+        return self.relative(page.source).rpartition("../")[2]
 
     @once
     def binary(self, path: str) -> Source:
@@ -277,17 +284,32 @@ class Package:
     @property
     @once
     def docs(self) -> list[Markdown]:
-        """The Markdown and MDX pages in the package's folder, docs/ and skills/. A changelog is history, and no doc.
+        """Its own docs and, for a repository's only plugin that is documented at the top, the pages there."""
+        top = documented_top(self)
+        if not top:
+            return self.own_docs
+        pages = self.own_docs + self._pages_in(top, ("docs",))
+        return list(dict.fromkeys(pages))  # the package itself may lie in docs/
+
+    @property
+    @once
+    def own_docs(self) -> list[Markdown]:
+        """The Markdown and MDX pages in the package's folder, docs/ and skills/."""
+        return self._pages_in(".", _DOC_FOLDERS)
+
+    def _pages_in(self, folder: str, doc_folders: tuple[str, ...]) -> list[Markdown]:
+        """Returns the pages in a folder, and below its `doc_folders`. A changelog is history, and no doc.
 
         A link in those folders to a file outside the repository is no doc: a clone does not have its text. A page that
         cannot be read is left out and noted for `take_unreadable`, so that the others are still checked.
         """
-        top_names = self.files.names(self.path)
-        paths = list(top_names)
-        for name in top_names:
-            if name.lower() in _DOC_FOLDERS:
-                paths += [path for path in self.paths(name) if not self.files.leads_outside(join(self.path, path))]
-        pages = [path for path in paths if path.lower().endswith((".md", ".mdx")) and path.lower() not in _CHANGELOGS]
+        names = self.files.names(join(self.path, folder))
+        paths = [join(folder, name) for name in names if name.lower() not in _CHANGELOGS]
+        for name in names:
+            if name.lower() in doc_folders:
+                below = self.paths(join(folder, name))
+                paths += [path for path in below if not self.files.leads_outside(join(self.path, path))]
+        pages = [path for path in paths if path.lower().endswith((".md", ".mdx"))]
         documents = []
         for path in pages:
             try:

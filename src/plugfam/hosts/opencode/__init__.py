@@ -66,16 +66,20 @@ class OpenCode(Host):
         return example_options(package)
 
     def tools(self, package: Package) -> Reading | None:
-        """Returns the tools that the package offers as files in .opencode/tool/ or .opencode/tools/, if any."""
-        folders = [folder for folder in (".opencode/tool", ".opencode/tools") if package.has_folder(folder)]
+        """Returns the tools that the package offers as files in .opencode/tool(s)/, or in tool(s)/, if any."""
+        if package.has_folder("src"):  # then such files are its author's development tools
+            return None
         shipped = package.manifest["files"]
         is_not_shipped = shipped and not any(".opencode" in entry.text for entry in shipped)
-        # If the package has a src/ folder, or does not ship these files, they are its author's development tools.
-        if not folders or package.has_folder("src") or is_not_shipped:
+        folders = [folder for folder in (".opencode/tool", ".opencode/tools") if package.has_folder(folder)]
+        folders_to_copy = [folder for folder in ("tool", "tools") if package.has_folder(folder)]
+        if not folders and not folders_to_copy:
             return None
-        from plugfam.hosts.opencode.tool_files import read_tool_files
+        from plugfam.hosts.opencode import tool_files
 
-        return read_tool_files(package, folders)
+        if folders and not is_not_shipped:
+            return tool_files.read_tool_files(package, folders)
+        return tool_files.read_files_to_copy(package, folders_to_copy)
 
     def tested_lists(self, package: Package) -> list[Node]:
         from plugfam.surface import hosts

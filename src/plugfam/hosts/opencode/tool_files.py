@@ -7,6 +7,7 @@ from plugfam.readers import scopes
 from plugfam.readers.tracing import Expression
 from plugfam.readers.typescript import SUFFIXES
 from plugfam.surface.tools.definitions import definition_of, describe, tracer_of
+from plugfam.surface.tools.source import defined_in_code
 from plugfam.surface.tools.statements import Reading, Statement
 from plugfam.workspace.package import Package
 
@@ -18,6 +19,33 @@ def read_tool_files(package: Package, folders: list[str]) -> Reading:
         if posixpath.dirname(path) in folders and path.endswith(SUFFIXES):
             tools += _tools_in_file(package, path)
     return Reading(tools)
+
+
+def read_files_to_copy(package: Package, folders: list[str]) -> Reading:
+    """Returns the tools of a folder such as tools/ that no `tool: {…}` map registers, so that an installer must.
+
+    The installer decides whether the export `add` of math.ts becomes `math_add` or `add`. So a tool counts only under
+    a name that the docs or the code give it. `defined_in_code` reports that the names are not all known.
+    """
+    defined = defined_in_code(package)
+    if defined.statements or not defined.gaps:
+        return Reading()
+    tools = []
+    for folder in folders:
+        for tool in read_tool_files(package, [folder]).statements:
+            stem, _ = posixpath.splitext(posixpath.basename(tool.span.source.path))
+            names = [tool.name, tool.name.removeprefix(f"{stem}_")]
+            used_names = [name for name in names if _is_used_as_name(package, name)]
+            if used_names:
+                tools.append(tool._replace(name=used_names[0]))
+    return Reading(tools)
+
+
+def _is_used_as_name(package: Package, name: str) -> bool:
+    """Whether a doc or a source file has the name in backticks or quotes."""
+    spellings = [f"{quote}{name}{quote}".encode() for quote in "`'\""]
+    sources = [file.source for file in package.docs] + [module.source for module in package.program.modules]
+    return any(source.has(*spellings) for source in sources)
 
 
 def _tools_in_file(package: Package, path: str) -> Iterator[Statement]:

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
-from plugfam.model import Unreadable
+from plugfam.model import Span, Unreadable
 from plugfam.readers.regex import Regex
 from plugfam.readers.typescript import Module
 from plugfam.surface import jelly
@@ -53,6 +53,21 @@ def declared(package: Package) -> dict[str, Option]:
     for key, setting in settings.items():
         options[key] = options[key]._replace(setting=setting)
     return options
+
+
+@once
+def syntax_error(package: Package) -> Span | None:
+    """Returns the first syntax error in what may declare the options. The keys near it may have been misread."""
+    if not package.hosts or package.host.defaults_file:
+        return None
+    declared(package)  # which parses each file that has such a declaration
+    for module in _likely_modules(package):
+        if module.is_parsed and module.root.has_error:
+            from plugfam.surface.options.source_shapes import syntax_errors
+
+            for error in syntax_errors(module):
+                return error
+    return None
 
 
 def is_declared(key: str, options: dict[str, Option]) -> bool:

@@ -15,15 +15,26 @@ from plugfam.surface.plans import is_plan
 from plugfam.workspace.files import join
 from plugfam.workspace.package import Package, once
 
-# "Option", "Config key" or "Parameter name"
+# "Option", "Config key" or "Parameter name". Many plugins are documented in Chinese: "field", "setting", "option".
 _KEY_COLUMN = (
     r"((config(uration)?|plugin|json|yaml) )?(option|setting|key|name|field|parameter|propert(y|ie)|config)s?( name)?"
+    r"|knobs?|字段|配置项|选项"
 )
 _VARIABLE_COLUMN = r"(env(ironment)?\.? ?)?(var(iable)?s?)?( name| override)?(?<=.)"  # "Env var", but not ""
-DEFAULT_COLUMN = r"defaults?( value)?"  # "Default" or "Default value"
+DEFAULT_COLUMN = r"defaults?( value)?|默认值?"  # "Default" or "Default value", also in Chinese
 _VALUES_COLUMN = r"((allowed|accepted|possible|valid) )?(values?|choices|options|allowed)|type( ?/ ?values)?"
 ABOUT_OPTIONS = Regex(r"(?i)option(?!al)|setting|config|environment|customi[sz]")
-_OPTION_COLUMNS = Regex(r"(?i)option|setting|config|default|variable")  # in a table's header
+_OPTION_COLUMNS = Regex(r"(?i)option|setting|config|default|variable|默认")  # in a table's header
+_PAGE_WORDS = (
+    b"efault",
+    b"DEFAULT",
+    b"Option",
+    b"Setting",
+    b"onfig",
+    b"ariable",
+    b"nvironment",
+    "默认".encode(),
+)
 _SEVERAL_WORDS = Regex(r"[a-z][_A-Z]")  # `max_retries` or `maxRetries`
 _UNDEFINED = Regex(rb"(?<=: )undefined\b")  # as in `"port": undefined`, which is no JSON
 # "- `port`", "* **port**" or "1. **`port`**"
@@ -96,7 +107,7 @@ def _may_list_options(document: Markdown) -> bool:
     """Whether the page is worth parsing. Each word is sought without its first letter, which may be a capital."""
     if ABOUT_OPTIONS.search(document.name):
         return True
-    return document.source.has(b"efault", b"DEFAULT", b"Option", b"Setting", b"onfig", b"ariable", b"nvironment")
+    return document.source.has(*_PAGE_WORDS)
 
 
 def _is_under_options(document: Markdown, span: Span) -> bool:

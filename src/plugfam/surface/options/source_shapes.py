@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
+from plugfam.model import Span
 from plugfam.readers.data import Node
 from plugfam.readers.regex import Regex
 from plugfam.readers.syntax import parts, text_of
@@ -248,6 +249,21 @@ class ShapeReader:
                     found[text_of(syntax.child_by_field_name("name")), False] = syntax
             self._declarations[path] = found
         return self._declarations[path]
+
+
+def syntax_errors(module: Module) -> Iterator[Span]:
+    """Yields the syntax error of each top-level declaration that has one, and a name such as `AcmeConfig`."""
+    for declared in _DECLARED_NAME.finditer(module.source.data):
+        if not _OPTIONS_NAME.search(declared[1].decode()):
+            continue
+        # After an error, the parser may split the declaration into several statements. The next one declared ends it.
+        following = _DECLARED_NAME.search(module.source.data, declared.end())
+        end = following.start() if following else len(module.source.data)
+        for statement in module.root.children:
+            overlaps = statement.start_byte < end and statement.end_byte > declared.start()
+            error = module.syntax_error_in(statement) if overlaps else None
+            if error:
+                yield error
 
 
 def _value_or_return_value(declaration: Syntax) -> Syntax | None:

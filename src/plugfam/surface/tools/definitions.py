@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from plugfam.model import Span
 from plugfam.readers import scopes
 from plugfam.readers.data import Node
 from plugfam.readers.regex import Regex
@@ -23,6 +24,7 @@ _READ_FLAGS = ("readOnly", "readOnlyHint", "reads")
 _TOOL_NAME = Regex(r"[A-Za-z][\w.-]*")  # `pty_spawn` or `acme.get-widget`
 _SRC_ALIAS = Regex(r"^(@|~|#|src)/")  # the `@/` of `@/tools`, which tsconfig.json usually maps to src/
 _AFTER_EDITOR = rb"\s*(?:\.add\b|[,)])"  # the `.add` of `editor.add(…)`, or the `)` of `helper(editor)`
+_MAY_HOLD_TOOLS = Regex(r"(?i)tools|tool_?(map|def)|hook|plugin|registry")  # `acme.tools` or `hooks.tool`
 _MAX_HANDOVERS = 3  # of the tool editor from one function to the next
 
 
@@ -49,8 +51,11 @@ def read_sites(package: Package, sites: Sequence[tuple[Module, int]]) -> Reading
         word = Expression(module, module.at(offset))
         if not word.node.type.endswith("identifier"):
             continue  # it is in a string or a comment
+        syntax_error = _syntax_error_at(word)
+        if syntax_error:
+            reading = reading.plus(Reading(gaps=[Gap(syntax_error, "the source cannot be parsed here")]))
         tool_map = _value_of_key(word) if text_of(word.node) == "tool" else None
-        if tool_map:
+        if tool_map and not _is_field_of_a_call(tool_map):
             reading = reading.plus(_read_map(tracer, tool_map))
         for call in _registering_calls(tracer, word):
             if _is_nameless_definition(tracer, call):
@@ -61,6 +66,29 @@ def read_sites(package: Package, sites: Sequence[tuple[Module, int]]) -> Reading
     if nameless and not reading.statements:
         return reading.plus(Reading(gaps=[Gap(nameless[0].span, "the name of this tool cannot be found")]))
     return reading
+
+
+def _syntax_error_at(word: Expression) -> Span | None:
+    """Returns the syntax error in the `tool: {…}` or `tool(…)` that starts at the word, or one around it."""
+    if not word.module.root.has_error:
+        return None
+    for outer in scopes.ancestors(word.node):
+        if outer.type == "ERROR":
+            return word.module.span(outer)
+    declaration = word.node.parent
+    while declaration and declaration.type == "member_expression":  # from `server.tool` up to its call
+        declaration = declaration.parent
+    return word.module.syntax_error_in(declaration) if declaration else None
+
+
+def _is_field_of_a_call(value: Expression) -> bool:
+    """Whether the value is like that in `{ tool: part.name }`, which records a call, and unlike `registry.tools`.
+
+    Such records are common, and following them through a large plugin would use up the tracer's steps.
+    """
+    if value.node.type != "member_expression":
+        return False
+    return not _MAY_HOLD_TOOLS.search(text_of(value.node))
 
 
 def read_list(package: Package, module: Module, name: str, origin: str, class_word: str = "") -> Reading:

@@ -31,7 +31,7 @@ _HANDLERS = Regex(rb"handlers(?=\s*[:,}])|register(?=\()")  # `handlers: {…}` 
 @once
 def in_source(package: Package) -> Reading:
     """Returns the tools that the source defines, or lists in constants such as `READ_TOOLS`, less `HIDDEN_TOOLS`."""
-    reading = _class_lists(package).plus(_definitions(package))
+    reading = _class_lists(package).plus(defined_in_code(package))
     for host in package.hosts:  # a host may have its own way to define a tool
         reading = reading.plus(host.tools(package) or Reading())
     # A list such as `TOOLS = [{ name, class }]` is read only where tools may still be missing: none were found, or
@@ -85,7 +85,8 @@ def _find_offsets(package: Package, pattern: Regex[bytes], *words: bytes) -> lis
     return sites
 
 
-def _definitions(package: Package) -> Reading:
+@once
+def defined_in_code(package: Package) -> Reading:
     """Returns the tools that the source defines with `tool({…})`, `registerTool(…)` and their like."""
     sites = _find_offsets(package, _TOOL_WORD, b"ool")  # "ool" is in both `tool` and `registerTool`
     if not sites:

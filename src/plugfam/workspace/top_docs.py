@@ -1,0 +1,71 @@
+"""Decides whether the pages at a repository's top are the docs of a plugin that lies in a subfolder."""
+
+from __future__ import annotations
+
+import posixpath
+from typing import TYPE_CHECKING
+
+from plugfam import hosts
+from plugfam.readers.regex import Regex
+
+if TYPE_CHECKING:
+    from plugfam.workspace.package import Package
+
+_MAX_STUB_BYTES = 1000  # room for a title, a sentence, an install command and a link to the real docs
+_WORD = Regex(r"[a-z\d]+")  # the `acme` and the `sync` of `acme-sync`
+# "# Acme Sync", "<h1 align="center">Acme Sync</h1>", or a line that is underlined with "==="
+_TITLE = Regex(rb"(?m)^# +(.+)|<h1\b[^>]*>((?s:.{0,500}?))</h1>|^(.+)\r?\n===")
+_MARKUP = Regex(r"<[^>]*>|\]\([^)]*\)")  # `<img src="a.png">`, or the address of `[text](address)`
+_SECTION = Regex(rb"(?m)^## |<h2\b")  # "## Install"
+
+
+def documented_top(package: Package) -> str | None:
+    """Returns the path from the package to the top, such as `../..`, if the pages there are its docs. Else None.
+
+    They are if it is the only plugin, has no README of its own or just a stub, and the top's README is about it.
+    """
+    top = package.files.top
+    if package.path == top or not package.hosts:
+        return None
+    for member in package.family:
+        is_neighbour = member is not package and member.files.repository == package.files.repository
+        if is_neighbour and (member.hosts or member.path == top):  # a package at the top has those pages itself
+            return None
+    own_readme = package.find("README.md")
+    if own_readme and len(package.binary(own_readme).data) > _MAX_STUB_BYTES:
+        return None
+    way_up = posixpath.relpath(top, package.path)
+    top_readme = package.find(f"{way_up}/README.md")
+    if top_readme and _is_about(package, package.binary(top_readme).data):
+        return way_up
+    return None
+
+
+def _is_about(package: Package, readme: bytes) -> bool:
+    """Whether the README is the plugin's, and not that of a product which has the plugin as one of its parts.
+
+    Its title must have the plugin's name, and its introduction the host's: "# Acme" and "OpenCode".
+    """
+    title = _TITLE.search(readme)
+    if not title:
+        return False
+    title_text = title[title.lastindex or 0].decode(errors="replace")
+    title_letters = "".join(_WORD.findall(_MARKUP.sub("", title_text).lower()))
+    host_words = _WORD.findall(package.host.kind)
+    name_words = _WORD.findall(package.name.lower().rpartition("/")[2])
+    own_words = [word for word in name_words if word not in (*host_words, "plugin")]
+    if not own_words:  # in `@acme/opencode-plugin`, only the scope tells which plugin it is
+        own_words = _WORD.findall(package.name.lower().partition("/")[0])
+    if not all(word in title_letters for word in own_words):
+        return False
+
+    first_section = _SECTION.search(readme, title.end())
+    introduction = readme[: first_section.start()] if first_section else readme
+    return _names_only_own_host(package, introduction.decode(errors="replace"))
+
+
+def _names_only_own_host(package: Package, text: str) -> bool:
+    """Whether the text names a host of the plugin, and no other. A product for many hosts has more than this plugin."""
+    words = " ".join(_WORD.findall(text.lower()))
+    named = [host for host in hosts.installed() if host.kind.replace("-", " ") in words]
+    return bool(named) and all(host in package.hosts for host in named)

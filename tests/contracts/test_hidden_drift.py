@@ -1,0 +1,66 @@
+"""Forms of source and docs that must not hide a whole list of tools or options."""
+
+import json
+
+import pytest
+
+from plugfam.readers import tracing
+from plugfam.rules import examples
+from plugfam.testing.rules import check, commit
+from support import plugfam
+
+MANIFEST = {"package.json": json.dumps({"name": "acme", "version": "1.0.0", "keywords": ["opencode-plugin"]})}
+TOOLS = """export const Acme = async () => ({ tool: {
+  get_note: tool({ args: {}, execute() {} }),
+  list_notes: tool({ args: {}, execute() {} }),
+} })
+"""
+OPTIONS = "const ConfigSchema = z.object({ port: z.number().default(80), retries: z.number().default(3) })\n"
+TOOL_TABLE = "| Tool | Does |\n|---|---|\n| `get_note` | a |\n| `list_notes` | b |\n"
+OPTION_TABLE = "| Option | Default |\n|---|---|\n| `port` | `80` |\n| `retries` | `3` |\n"
+
+
+def subjects(folder, files, contract):
+    return [finding.subject for finding in check(folder, MANIFEST | files, contract).findings]
+
+
+@pytest.mark.parametrize(
+    ("contract", "source", "is_named"),
+    [
+        ("tools", TOOLS.replace("list_notes: tool({ args: {},", "list_notes: tool({ args: {,"), True),
+        ("tools", TOOLS.replace("execute() {} }),", "execute() {} ),", 1), True),
+        ("tools", TOOLS + "const other = 1 +* 2\n", False),
+        ("options", OPTIONS.replace("(80),", "(80,"), True),
+        ("options", OPTIONS.replace("retries:", "retries"), True),
+        ("options", OPTIONS + "const other = 1 +* 2\n", False),
+    ],
+)
+def test_a_syntax_error_in_a_declaration_is_named(tmp_path, contract, source, is_named):
+    examples.write(tmp_path, MANIFEST | {"src/index.ts": source, "README.md": f"{TOOL_TABLE}\n{OPTION_TABLE}"})
+    output = plugfam("check", "--select", contract, "--format", "json", cwd=tmp_path).stdout
+    assert ("cannot be parsed here" in output) == is_named
+
+
+@pytest.mark.parametrize("header", ["Knob | Default", "字段 | 默认值", "配置项 | 默认"])
+def test_a_table_of_options_under_other_titles(tmp_path, header):
+    readme = OPTION_TABLE.replace("Option | Default", header)
+    assert subjects(tmp_path, {"src/index.ts": OPTIONS, "README.md": readme}, "options") == []
+    changed = OPTIONS.replace("80", "81")
+    assert subjects(tmp_path, {"src/index.ts": changed, "README.md": readme}, "options") == ["port"]
+
+
+def test_records_of_calls_do_not_use_up_the_steps(tmp_path, monkeypatch):
+    monkeypatch.setattr(tracing, "MAX_STEPS", 1000)
+    records = "function log(part) { return { tool: part.name } }\n" + "log(event)\n" * 1000
+    files = {"src/index.ts": TOOLS, "src/log.ts": records, "README.md": TOOL_TABLE}
+    assert subjects(tmp_path, files, "tools") == []
+    assert subjects(tmp_path, files | {"README.md": TOOL_TABLE + "| `purge_all` | c |\n"}, "tools") == ["purge_all"]
+
+
+def test_tools_that_an_installer_copies(tmp_path):
+    source = "export const get_note = tool({ execute() {} })\nexport const list = tool({ execute() {} })\n"
+    files = {"tools/notes.ts": source, "README.md": TOOL_TABLE.replace("list_notes", "notes_list")}
+    assert subjects(tmp_path, files, "tools") == []
+    commit(tmp_path, MANIFEST | files)
+    renamed = files | {"tools/notes.ts": source.replace("get_note", "fetch_note")}
+    assert subjects(tmp_path, renamed, "tools") == ["get_note"]
