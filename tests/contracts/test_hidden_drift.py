@@ -64,3 +64,21 @@ def test_tools_that_an_installer_copies(tmp_path):
     commit(tmp_path, MANIFEST | files)
     renamed = files | {"tools/notes.ts": source.replace("get_note", "fetch_note")}
     assert subjects(tmp_path, renamed, "tools") == ["get_note"]
+
+
+@pytest.mark.parametrize(("legend", "is_stale"), [("0.7=default", True), ("0.6=default", False), ("0=default", False)])
+def test_a_default_in_a_legend(tmp_path, legend, is_stale):
+    source = TOOLS.replace("args: {}", "args: { threshold: z.number().default(0.6) }", 1)
+    readme = f"{TOOL_TABLE}\n### get_note\n\n- `threshold`: 1=exact {legend}\n"
+    expected = ["get_note.threshold"] if is_stale else []
+    assert subjects(tmp_path, {"src/index.ts": source, "README.md": readme}, "tools") == expected
+
+
+@pytest.mark.parametrize(
+    ("read", "expected"), [('os.getenv("ACME_BINARY")', ["ACME_CMD"]), ('setting(os.environ, "ACME_CMD")', [])]
+)
+def test_a_variable_that_a_python_helper_read(tmp_path, read, expected):
+    readme = "| Variable | Does |\n|---|---|\n| `ACME_CMD` | a |\n"
+    files = {"src/index.ts": TOOLS, "README.md": readme, "python/run.py": 'os.getenv("ACME_CMD")\n'}
+    commit(tmp_path, MANIFEST | files)
+    assert subjects(tmp_path, files | {"python/run.py": read}, "options") == expected

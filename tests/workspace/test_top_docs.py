@@ -75,3 +75,12 @@ def test_a_change_to_a_page_at_the_top_selects_the_plugin(tmp_path):
     examples.write(tmp_path, {"docs/options.md": OPTIONS.replace("80", "81")})
     listed = json.loads(plugfam("list", "--changed", "main", "--format", "json", cwd=tmp_path).stdout)
     assert [package["name"] for package in listed["packages"]] == ["@me/opencode-acme"]
+
+
+def test_an_earlier_version_of_the_plugin_has_the_pages_too(tmp_path):
+    files = {path: text for path, text in FILES.items() if not path.endswith(".ts")}
+    source = "export const get_note = tool({ execute() {} })\nexport const purge_notes = tool({ execute() {} })\n"
+    commit(tmp_path, files | {"packages/plugin/tools/notes.ts": source})
+    assert findings_at_top(tmp_path) == []
+    commit(tmp_path, {"packages/plugin/tools/notes.ts": source.splitlines()[0]})
+    assert findings_at_top(tmp_path) == [("tools/unknown", "README.md")]

@@ -5,7 +5,9 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 from plugfam.rules import Fact, Package, Span, Unreadable, evidence, once, tense
+from plugfam.surface import python
 from plugfam.surface.options.claims import Claim, claims, variable_claims
+from plugfam.surface.options.environment import variables
 from plugfam.surface.options.listings import listings
 from plugfam.surface.options.model import last_step
 from plugfam.surface.strays import strays
@@ -45,7 +47,11 @@ def _steps_not_in_source(package: Package, key: str) -> Iterator[str]:
 def was_in_source(package: Package, name: Fact[str]) -> bool:
     """Whether the code had this variable, or this one of `other_keys_not_in_source`, while the doc named it."""
     paths = _files_that_had_a_name(package).get(name.value, [])[:MAX_FILES_IN_HISTORY]
-    return once_had(package, name, paths, lambda earlier: mentions.is_in_source(earlier, name.value))
+
+    def has_name(earlier: Package) -> bool:
+        return mentions.is_in_source(earlier, name.value) or name.value in variables(earlier)
+
+    return once_had(package, name, paths, has_name)
 
 
 @once
@@ -53,7 +59,12 @@ def _files_that_had_a_name(package: Package) -> dict[str, list[str]]:
     """By name. One question to Git serves them all."""
     names = {claim.key.value for claim in (*variable_claims(package), *other_keys_not_in_source(package))}
     missing = [name for name in names if not mentions.is_in_source(package, name)]
-    return evidence.files_that_had(package, mentions.source_files(package), missing)
+    # A plugin's Python helper may read variables too. A name that any Python file still has may be read in some way.
+    helpers = [package.binary(path) for path in python.paths_matching(package, rb"getenv|environ")]
+    helpers = [helper for helper in helpers if helper not in mentions.source_files(package)]
+    if helpers:
+        missing = [name for name in missing if not any(python.paths_matching(package, re.escape(name).encode()))]
+    return evidence.files_that_had(package, [*mentions.source_files(package), *helpers], missing)
 
 
 def once_had(package: Package, name: Fact[str], paths: list[str], has_name: Callable[[Package], bool]) -> bool:

@@ -28,7 +28,7 @@ def documented_top(package: Package) -> str | None:
     if package.path == top or not package.hosts:
         return None
     for member in package.family:
-        is_neighbour = member is not package and member.files.repository == package.files.repository
+        is_neighbour = member.path != package.path and member.files.repository == package.files.repository
         if is_neighbour and (member.hosts or member.path == top):  # a package at the top has those pages itself
             return None
     own_readme = package.find("README.md")

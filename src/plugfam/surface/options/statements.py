@@ -23,6 +23,8 @@ _DEFAULT_THEN_VALUE = Regex(
 )
 # "`5` (default)", "`5` (the default)" or "`5` by default"
 _VALUE_THEN_DEFAULT = Regex(rb"(?i)(?P<value>`[^`\s]+`)\**\s+(?:\((?:the )?default\)|by default)")
+# The last item of a legend such as "0=any 1=exact 0.7=default", but not "0=default", where 0 means "not set"
+_LEGEND_DEFAULT = Regex(rb"(?m)(?<= )(?P<value>\d+\.\d+|[1-9]\d*)=default\r?$")
 # "5 on Linux", "`a` if it is set" or "`a`, or `b`": there is more than one default.
 _CONDITION = Regex(rb"[*_,]*\s+(?:on|if|when|for|in|with|unless|or|and|plus|under)\s|\s*[+*/]")
 _SENTENCE_END = Regex(rb"[.!?;]\s|\n\s*\n|\n\s*[-*#|]|\|")
@@ -108,6 +110,7 @@ def default_values(text: Span) -> list[Fact[str]]:
         found.append(match)
     if not found:
         found += _VALUE_THEN_DEFAULT.finditer(data, text.start, text.end)  # "`5` (default)"
+        found += _LEGEND_DEFAULT.finditer(data, text.start, text.end)
     return [Fact(match["value"].decode(errors="replace"), text.source.span(*match.span("value"))) for match in found]
 
 
