@@ -82,3 +82,19 @@ def test_a_variable_that_a_python_helper_read(tmp_path, read, expected):
     files = {"src/index.ts": TOOLS, "README.md": readme, "python/run.py": 'os.getenv("ACME_CMD")\n'}
     commit(tmp_path, MANIFEST | files)
     assert subjects(tmp_path, files | {"python/run.py": read}, "options") == expected
+
+
+@pytest.mark.parametrize(("stated", "expected"), [("write", []), ("share", ["acme_clip"])])
+def test_the_class_of_a_servers_tool_in_a_sentence(tmp_path, stated, expected):
+    capabilities = {"plugin": {"name": "acme"}, "methods": {"mcp:clip": {"class": "write"}}}
+    manifest = json.dumps({"name": "acme", "keywords": ["opencode-plugin"], "capabilities": capabilities})
+    files = {"package.json": manifest, "README.md": f"`mcp:clip` is `{stated}` by its nature.\n"}
+    assert subjects(tmp_path, files, "tools") == expected
+
+
+@pytest.mark.parametrize(("constant", "expected"), [("0.7", []), ("0.6", ["recall.threshold"]), ("pick()", [])])
+def test_a_python_tools_default_in_a_constant(tmp_path, constant, expected):
+    tool = f"LEAST = {constant}\nclass Recall(Tool):\n    async def execute(self, query='', threshold=LEAST): ...\n"
+    prompt = "### recall\n- threshold: 1=exact 0.7=default\n- query: words\n"
+    files = {"plugin.yaml": "name: acme\n", "tools/recall.py": tool, "prompts/agent.system.tool.recall.md": prompt}
+    assert [finding.subject for finding in check(tmp_path, files, "tools").findings] == expected

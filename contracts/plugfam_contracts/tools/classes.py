@@ -7,6 +7,7 @@ from plugfam.readers.regex import Regex
 from plugfam.rules import AGREES, Fact, Package, Problem, RuleSet, Verdicts, tense
 from plugfam.surface.model import ToolItem
 from plugfam.surface.tools import merged
+from plugfam.surface.tools.manifests import MCP_MARK
 from plugfam.surface.tools.statements import CAPABILITIES, CLASS_BY_WORD
 from plugfam_contracts.tools import known
 from plugfam_contracts.tools.lists import ListEntry, NameList, tool_lists
@@ -21,7 +22,7 @@ _EXACT_CLASSES = ("write", "send", "share", "export", "admin", "delete", "destru
 _CLASS_HEADING = Regex(r"(read-only|write|destructive) (?:tools|methods)")  # "Write tools"
 _CLASS_AFTER_NAME = Regex(r"[`*]* \((read|read-only|write|destructive)\)")  # the rest of "`get` (read)"
 _CLASS = rb"(?P<class>read|%s)" % "|".join(_EXACT_CLASSES).encode()
-_NAME_AND_CLASS = Regex(rb"(?P<names>`[\w.-]++`)\s+is\s+(?:class\s+)?`%s`" % _CLASS)  # "`post` is `send`"
+_NAME_AND_CLASS = Regex(rb"(?P<names>`[\w.:-]++`)\s+is\s+(?:class\s+)?`%s`" % _CLASS)  # "`post` is `send`"
 # "`run` and `wipe` are admin, …". Without backticks, "read" and "destructive" are ordinary words, and are left out.
 _NAMES_AND_BARE_CLASS = Regex(
     rb"(?P<names>`[\w.-]++`(?:(?:,|,?\s+and)\s+`[\w.-]++`){0,20})\s+(?:is|are)\s+"
@@ -62,7 +63,7 @@ def _check_sentences(package: Package, doc: Markdown) -> Verdicts:
     for match in _sentences_with_a_class(doc):
         stated = Fact(match["class"].decode(), doc.source.span(*match.span("class")))
         for name in match["names"].decode().split("`")[1::2]:  # what stands between backticks
-            tool = known.tools_by_spelling(package).get(name)
+            tool = known.tools_by_spelling(package).get(name.removeprefix(MCP_MARK))
             if tool and _has_sure_class(package, tool):
                 problem = _check_class(package, tool, stated)
                 if not problem or not tense.is_past(package, stated.span, doc):  # history may name a former class

@@ -81,7 +81,7 @@ def test_other_names_are_left_alone(tmp_path, text):
 
 
 def test_a_name_may_be_among_the_tools_that_cannot_be_read(tmp_path):
-    files = plugin(f"{TABLE}| `share_note` | d |\n", SOURCE.replace("} })", "...fromServer() } })"))
+    files = plugin(f"{TABLE}| `share_note` | d |\n", SOURCE.replace("\n} })", "...fromServer() } })"))
     report = check(tmp_path, files, "tools")
     assert not report.findings
     assert "`fromServer()` cannot be worked out" in report.packages[0].contracts["tools"].unread[0]

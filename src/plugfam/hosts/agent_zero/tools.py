@@ -61,7 +61,7 @@ def _parameters(file: PythonFile) -> Part[Parameter] | None:
 
     parameters = []
     for name, span in spans.items():
-        default = _agreed_default(defaults[name])
+        default = _agreed_default(file, defaults[name])
         parameters.append(Parameter(name, [Place(SOURCE, span)], None, _choices(nodes, name), default))
     gaps = []
     if unexplained_uses:  # as in `helper(**kwargs)`, which may read parameters that are not seen here
@@ -86,12 +86,16 @@ def _signature_defaults(signature: ast.arguments) -> defaultdict[str, list[ast.e
     return defaults
 
 
-def _agreed_default(expressions: list[ast.expr]) -> Any:
+def _agreed_default(file: PythonFile, expressions: list[ast.expr]) -> Any:
     """Returns a parameter's default, given each default that the code writes for it.
 
-    The result is `UNKNOWN` unless they are all the same literal.
+    The result is `UNKNOWN` unless they are all the same literal, or a top-level constant with that value.
     """
-    values = {node.value if isinstance(node, ast.Constant) else UNKNOWN for node in expressions}
+    values = set()
+    for node in expressions:
+        is_constant_name = isinstance(node, ast.Name) and node.id.isupper()  # `DEFAULT_LIMIT`, and no local variable
+        literal = file.literal(node).value if is_constant_name or isinstance(node, ast.Constant) else UNKNOWN
+        values.add(UNKNOWN if isinstance(literal, list | dict) else literal)
     value = values.pop() if len(values) == 1 else UNKNOWN
     if isinstance(value, str) and value.lower() in ("true", "false"):  # a model passes each argument as a string
         return value.lower() == "true"
