@@ -98,3 +98,37 @@ def test_a_python_tools_default_in_a_constant(tmp_path, constant, expected):
     prompt = "### recall\n- threshold: 1=exact 0.7=default\n- query: words\n"
     files = {"plugin.yaml": "name: acme\n", "tools/recall.py": tool, "prompts/agent.system.tool.recall.md": prompt}
     assert [finding.subject for finding in check(tmp_path, files, "tools").findings] == expected
+
+
+@pytest.mark.parametrize(
+    ("sentence", "key"),
+    [
+        ("The cache also takes `maxAge` (default 20) and `maxSize` (default 9).", "maxAge"),
+        ("| Variable | Does |\n|---|---|\n| `ACME_MAX_AGE` | Seconds to keep (default 20) |", "ACME_MAX_AGE"),
+    ],
+)
+@pytest.mark.parametrize("changed", ["DEFAULT_MAX_AGE", "DEFAULT_PAGE"])
+def test_a_default_in_a_constant_of_the_same_name(tmp_path, sentence, key, changed):
+    constants = 'const DEFAULT_MAX_AGE = 20 as const\nconst DEFAULT_PAGE = 20\nconst KEYS = { age: "ACME_MAX_AGE" }\n'
+    files = {"src/index.ts": OPTIONS + TOOLS + constants, "README.md": f"{OPTION_TABLE}\n{sentence}\n"}
+    commit(tmp_path, MANIFEST | files)
+    files["src/index.ts"] = files["src/index.ts"].replace(f"{changed} = 20", f"{changed} = 10")
+    assert subjects(tmp_path, files, "options") == ([key] if changed == "DEFAULT_MAX_AGE" else [])
+
+
+@pytest.mark.parametrize(
+    ("required", "sentence", "is_stale"),
+    [
+        ("4.2.0", "`zod` is pinned\nto `4.1.8`.", True),
+        ("4.2.0", "It uses `zod` (pinned at v4.1.8).", True),
+        ("4.1.8", "`zod` is pinned to `4.1.8`.", False),
+        ("^4.0.0", "`zod` is pinned to `4.1.8`.", False),
+        ("4.2.0", "`zod` is pinned to `4.1.8` or later.", False),
+        ("4.2.0", "`yaml` is pinned to `4.1.8`.", False),
+        ("4.2.0", "## Changelog\n\n`zod` is pinned to `4.1.8`.", False),
+    ],
+)
+def test_the_pin_of_a_dependency(tmp_path, required, sentence, is_stale):
+    manifest = json.loads(MANIFEST["package.json"]) | {"dependencies": {"zod": required}}
+    files = {"package.json": json.dumps(manifest), "README.md": f"{sentence}\n"}
+    assert ("zod" in subjects(tmp_path, files, "package")) == is_stale

@@ -11,8 +11,14 @@ from plugfam.rules.compare import file_name, quoted
 from plugfam.surface.names import words_of
 from plugfam.surface.options import declared, states
 from plugfam.surface.options.claims import Claim, claims
+from plugfam.surface.options.environment import VARIABLE
 from plugfam.surface.options.model import is_known, last_step
-from plugfam.surface.options.statements import StatedDefault, other_stated_defaults, stated_defaults
+from plugfam.surface.options.statements import (
+    StatedDefault,
+    defaults_of_other_names,
+    other_stated_defaults,
+    stated_defaults,
+)
 from plugfam_contracts.options import default_constants, mentions
 from plugfam_contracts.options.defaults import option_named, was_default
 from plugfam_contracts.options.former_names import MAX_FILES_IN_HISTORY
@@ -48,11 +54,12 @@ def maybe_stale_default(package: Package) -> Verdicts:
     parameter. The last is compared with each value that the code gives to that name, as in `limit = 5`, `args.limit ??
     5` or `DEFAULT_LIMIT = 5`. Git is not needed if a name of several words has just one fallback, as in `guard.readCap
     ?? 3`. A default is also compared with the option's description in a manifest, and with a constant such as
-    `DEFAULT_REPO_NAME` if its line has a word of that name.
+    `DEFAULT_REPO_NAME` if its line has a word of that name. The default of a variable such as `ACME_MAX_AGE` is
+    compared with `DEFAULT_MAX_AGE`.
     """
     yield from _check_samples(package)
     yield from default_constants.check(package)
-    for stated in (*stated_defaults(package), *other_stated_defaults(package)):
+    for stated in (*stated_defaults(package), *other_stated_defaults(package), *defaults_of_other_names(package)):
         option = option_named(package, stated.key)
         # `other_stated_defaults` come from tables about something else, so a name there need not mean the option.
         if option and option.default and stated in stated_defaults(package):
@@ -240,6 +247,9 @@ def _given_values(sources: list[Source], key: str) -> list[_GivenValue]:
     """Returns each literal that the code gives to a name that ends like the key: `maxAge` or `DEFAULT_MAX_AGE`."""
     words = [re.escape(word) for word in words_of(last_step(key))]
     name = "[_-]?".join(words).encode(errors="replace")
+    if VARIABLE.fullmatch(key) and len(words) > 2:  # the constant of `ACME_MAX_AGE` lacks the plugin's prefix
+        constant = "_".join(["default", *words[1:]]).encode()
+        name = b"(?:%b|%b)" % (name, constant)
     found = []
     for source in sources:
         data = source.data.lower()

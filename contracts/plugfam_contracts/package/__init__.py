@@ -4,9 +4,9 @@ from plugfam.rules import Contract, RuleSet
 
 
 def _import_rules() -> list[RuleSet]:
-    from plugfam_contracts.package import contents, entries, generations, imports, one_generation, versions
+    from plugfam_contracts.package import contents, entries, generations, imports, one_generation, pins, versions
 
-    modules = [entries, contents, generations, imports, one_generation, versions]
+    modules = [entries, contents, generations, imports, one_generation, pins, versions]
     return [module.rules for module in modules]
 
 

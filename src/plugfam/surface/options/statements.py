@@ -29,6 +29,8 @@ _LEGEND_DEFAULT = Regex(rb"(?m)(?<= )(?P<value>\d+\.\d+|[1-9]\d*)=default\r?$")
 _CONDITION = Regex(rb"[*_,]*\s+(?:on|if|when|for|in|with|unless|or|and|plus|under)\s|\s*[+*/]")
 _SENTENCE_END = Regex(rb"[.!?;]\s|\n\s*\n|\n\s*[-*#|]|\|")
 _CODE_SPAN = Regex(rb"`([^`\n]+)`")
+# "`maxAge` (default 5)" or "`max_age` (default: 5)". A name of one word, such as `limit`, may be anything's.
+_NAME_THEN_DEFAULT = Regex(rb"`(?P<name>[a-z][a-z0-9]*+[A-Z_]\w*+)`\s+(?P<remark>\(default[^()]*\))")
 # "with the defaults:", "Default configuration" or "all values shown are the defaults"
 _SHOWS_DEFAULTS = Regex(
     rb"(?i)default (config\w*|settings|options|values|flags)\b"
@@ -76,6 +78,22 @@ def other_stated_defaults(package: Package) -> list[StatedDefault]:
             if listing.form != "sample" and entry.key.span not in about_options:
                 found += _defaults_of(Claim(entry.key, entry, listing))
     return found
+
+
+def defaults_of_other_names(package: Package) -> list[StatedDefault]:
+    """Returns each default in a sentence, as in "`maxAge` (default 5)", that no option or listing accounts for."""
+    found = []
+    for document in user_docs(package):
+        if not document.source.has(b"(default"):
+            continue
+        for match in _NAME_THEN_DEFAULT.finditer(document.source.data):
+            values = default_values(document.source.span(*match.span("remark")))
+            if len(values) == 1:
+                found.append(StatedDefault(match["name"].decode(), values[0], document))
+    if not found:
+        return []
+    known_places = {stated.value.span for stated in (*stated_defaults(package), *other_stated_defaults(package))}
+    return [stated for stated in found if stated.value.span not in known_places]
 
 
 def _defaults_of(claim: Claim) -> Iterator[StatedDefault]:
