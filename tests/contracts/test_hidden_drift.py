@@ -132,3 +132,14 @@ def test_the_pin_of_a_dependency(tmp_path, required, sentence, is_stale):
     manifest = json.loads(MANIFEST["package.json"]) | {"dependencies": {"zod": required}}
     files = {"package.json": json.dumps(manifest), "README.md": f"{sentence}\n"}
     assert ("zod" in subjects(tmp_path, files, "package")) == is_stale
+
+
+@pytest.mark.parametrize(("added", "expected"), [("", []), ("maxQueued: { type: 'integer' },", ["queue"])])
+def test_a_json_schema_in_the_source_with_a_table_for_each_section(tmp_path, added, expected):
+    schema = """export const OPTIONS_SCHEMA = { type: 'object', properties: { queue: { type: 'object', properties: {
+      port: { default: 80 }, retries: { default: 3 }, mode: { type: 'string' }, ADDED
+    } } } }
+    """
+    readme = f"## Queue\n\n{OPTION_TABLE}| `mode` | none |\n"
+    files = {"src/index.ts": TOOLS + schema.replace("ADDED", added), "README.md": readme}
+    assert subjects(tmp_path, files, "options") == expected

@@ -219,6 +219,10 @@ def _may_be_the_options(name: str, shape: Shape, documented: set[str]) -> bool:
     documented_count = len(top_keys & documented)
     if documented_count >= len(top_keys) / 2 or documented_count >= 3:
         return True
+    # The docs may have a table for each section of a schema, and name the sections only in headings.
+    inner_count = sum(last_step(key) in documented for key in shape.keys() - top_keys)
+    if _has_form(shape, "schema") and inner_count >= max(3, len(shape) / 2):
+        return True
     has_usual_name = bool(_USUAL_NAME.fullmatch(name)) or (name == "Options" and _has_form(shape, "schema"))
     # A name alone is enough, unless the docs list options and none of them is in this shape.
     return has_usual_name and (documented_count > 0 or not documented)

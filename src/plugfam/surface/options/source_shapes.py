@@ -10,7 +10,7 @@ from plugfam.readers.data import Node
 from plugfam.readers.regex import Regex
 from plugfam.readers.syntax import parts, text_of
 from plugfam.readers.typescript import Module
-from plugfam.surface.options.data_shapes import MAX_OPTIONS, MAX_SECTION_DEPTH, of_defaults
+from plugfam.surface.options.data_shapes import MAX_OPTIONS, MAX_SECTION_DEPTH, of_defaults, of_json_schema
 from plugfam.surface.options.model import Declaration, Form, Shape, in_section, is_known, place_at
 
 if TYPE_CHECKING:
@@ -87,6 +87,10 @@ class ShapeReader:
         if _KEY_LIST_NAME.search(name):  # OPTION_KEYS = ["host", "port"]
             keys = self._value(Located(declaration.module, value))
             return {key.text: Declaration("type", key) for key in keys if key.text and not keys.mapping}
+        if "schema" in name.lower():  # OPTIONS_SCHEMA = { type: "object", properties: { … } }
+            schema = self._value(Located(declaration.module, value))
+            if schema["type"].text == "object":
+                return of_json_schema(schema, schema)
         if _DEFAULTS_NAME.search(name):  # DEFAULT_CONFIG = { port: 80 }
             defaults = self._value(Located(declaration.module, value))
             return of_defaults(defaults) if defaults.mapping else {}
