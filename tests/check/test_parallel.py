@@ -8,7 +8,10 @@ from pathlib import Path
 import psutil
 import pytest
 
+from plugfam import extensions
 from plugfam.check import engine, forked, parallel, registry
+from plugfam.extensions import EntryPoint
+from plugfam.model import Refusal
 from plugfam.rules import examples
 from plugfam.workspace.discovery import discover
 from support import passing
@@ -85,3 +88,13 @@ def test_one_package_gets_the_same_report_with_its_contracts_shared_out(tmp_path
     in_one_process = engine.check(discover([tmp_path]), registry.select())
     assert {finding.contract for finding in in_one_process.findings} == {"hosts", "package"}
     assert engine.check(discover([tmp_path]), registry.select(), is_last_check=True) == in_one_process
+
+
+def test_a_contract_that_cannot_be_imported_stops_a_shared_run(tmp_path, monkeypatch):
+    broken = EntryPoint("broken", "no_such_module:contract", extensions.CONTRACTS)
+    entry_points = registry._entry_points() | {"broken": broken}
+    monkeypatch.setattr(registry, "_entry_points", lambda: entry_points)
+    monkeypatch.setattr(parallel, "_cores", lambda: 2)
+    examples.write(tmp_path, passing("hosts"))
+    with pytest.raises(Refusal, match="`broken` cannot be loaded"):
+        engine.check(discover([tmp_path]), registry.select(), is_last_check=True)

@@ -135,7 +135,6 @@ def select(wanted: Sequence[str] = (), unwanted: Sequence[str] = ()) -> Selectio
     for name in offline_names():
         if name in unwanted or (wanted and name not in wanted_contracts):
             continue
-        load(name)  # only to fail now, before any work, if the contract cannot be imported
         is_wanted_whole = not wanted or name in wanted
         has_unwanted_rule = name in map(_contract_of, unwanted)
         if is_wanted_whole and not has_unwanted_rule:
