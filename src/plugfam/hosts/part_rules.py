@@ -80,6 +80,7 @@ class PartRules(NamedTuple):
     context_file: str = ""  # the default file of instructions for the model
     context_key: str = ""  # the manifest's key that names others
     paths_need_dot: bool = False  # it skips a manifest's path that does not start with `./`
+    expands_globs: bool = True  # a manifest's path may be a pattern, such as `./skills/*`
     entry_adds_files: bool = False  # a marketplace entry's paths count beside a manifest too
     installs_releases: bool = False  # it prefers a release's archive, which may have files that Git does not
     follows_links: bool = True

@@ -10,6 +10,7 @@ _SERVER_TYPES = ["stdio", "http", "streamable-http", "sse", "ws"]
 PARTS = PartRules(
     manifests=[HOST.manifest],
     paths_need_dot=True,
+    expands_globs=False,
     entry_adds_files=True,
     installs_with=["package-lock.json", "npm-shrinkwrap.json", "bun.lock"],
     skills=FileRules(

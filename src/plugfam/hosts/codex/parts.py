@@ -9,6 +9,7 @@ _ROOTS = ["PLUGIN_ROOT", "CLAUDE_PLUGIN_ROOT"]
 PARTS = PartRules(
     manifests=[HOST.manifest, *BORROWED_MANIFESTS],
     paths_need_dot=True,
+    expands_globs=False,
     follows_links=False,
     skills=FileRules(
         "skills",

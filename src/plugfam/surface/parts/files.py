@@ -128,9 +128,8 @@ def _paths_in(loader: Loader, stated: Node) -> list[str]:
     paths = []
     for value in values:
         path = loader.path_in(value)
-        takes_path_literally = loader.rules.paths_need_dot  # true of Claude Code and Codex, while Cursor expands globs
-        if path and globs.is_glob(path) and not takes_path_literally:
-            matches = globs.matcher(path)
+        if path and globs.is_glob(path) and loader.rules.expands_globs:
+            matches = globs.matcher(path)  # `skills/*` may match files, or the folders that hold them
             paths += [file for file in loader.package.paths() if matches(file) or matches(posixpath.dirname(file))]
         elif path:
             paths.append(path)

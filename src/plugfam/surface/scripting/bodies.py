@@ -115,7 +115,7 @@ def _is_due_to_placeholder(violation: Violation, root: Node) -> bool:
     if violation.keyword == "required":  # a missing key, for which the `…` of `{"a": 1, …}` may stand
         path_from_root = _parent_path(violation)[len(root.path) :]
         parent = root.at(*path_from_root)
-        return bool(parent[ELIDED]) or is_placeholder(node.key)
+        return bool(parent[ELIDED])
     if isinstance(node.value, str):
         return _is_placeholder_string(violation)
     # A list or object such as `[…]` shows neither its real size, nor which of the schema's alternatives it means.

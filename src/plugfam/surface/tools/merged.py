@@ -78,7 +78,8 @@ def in_code(package: Package) -> Reading:
 def _with_added_parameters(package: Package, handler: Statement) -> Statement:
     """Returns the handler with the parameters that callers see, which the `capabilities` library may change."""
     method = package.manifest["capabilities"]["methods"][handler.name]
-    # A method that `commits` carries out an earlier plan. It takes that plan's id, whatever its handler says.
+    # A method that `commits` makes a change that another method has previewed. The library replaces its handler's
+    # parameters with its own, so the source does not show them, and they count as unknown.
     if handler.parameters is None or method["commits"]:
         return handler._replace(parameters=None)
     if method["accounts"].text != "optional":
