@@ -274,3 +274,43 @@ def test_a_version_that_users_have_with_no_tag_is_the_one_to_compare_with(repo, 
     assert "The skill `pour` is gone." in notes
     assert "Tidy up" in notes
     assert "Pour tea" not in notes
+
+
+def tag_on_another_branch(repo, tag):
+    repo.git("switch", "--create", "experiment")
+    repo.commit({"packages/a/index.js": "export default 'an experiment'\n"})
+    repo.commit({"packages/a/index.js": "export default 'another'\n"})
+    repo.git("tag", tag)
+    repo.git("switch", "main")
+
+
+@pytest.mark.parametrize(
+    ("tag", "why"),
+    [
+        ("@me/a@3.0.0", "@me/a 1.0.1 is not after 3.0.0, which the tag @me/a@3.0.0 has."),
+        ("a-v2.0.0-beta.1", "@me/a 1.0.1 is not after 2.0.0-beta.1, which the tag a-v2.0.0-beta.1 has."),
+        ("a-v1.0.1", "a-v1.0.1 exists already."),
+        ("@me/a@1.0.1", "1.0.1 is released already, as @me/a@1.0.1, with other content."),
+        ("a-v1.0.1/old", "Git cannot keep a-v1.0.1 beside the tag a-v1.0.1/old."),
+    ],
+)
+def test_status_proposes_no_version_that_release_refuses(released, tag, why):
+    tag_on_another_branch(released, tag)
+    add_note(released, "a")
+    entry = status(released)["@me/a"]
+    assert entry["next_version"] is None
+    assert entry["refusal"].splitlines()[0] == why
+    said = released.run("status")
+    assert f"  refused   {why}\n" in said
+    assert "→" not in said
+    assert "Next:" not in said
+    assert why in released.refused("release", "@me/a", "--no-live")
+    assert why in released.refused("release", "--all", "--no-live")
+
+
+def test_release_takes_what_status_proposes_beside_a_lower_tag_on_another_branch(released):
+    tag_on_another_branch(released, "@me/a@1.0.1-beta.1")
+    add_note(released, "a")
+    entry = status(released)["@me/a"]
+    assert (entry["next_version"], entry["refusal"]) == ("1.0.1", None)
+    assert "Tagged a-v1.0.1\n" in released.release("@me/a", "--no-live")

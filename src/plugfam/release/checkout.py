@@ -47,7 +47,7 @@ class Checkout:
     Only `write` changes it. `read` keeps any new object in `scratch`, so planning leaves no trace.
     """
 
-    def __init__(self, folder: Path, scratch: Path) -> None:
+    def __init__(self, folder: Path, scratch: Path, *, is_offline: bool = False) -> None:
         try:
             places = git.run("rev-parse", "--show-toplevel", "--git-path", "objects", "--git-common-dir", cwd=folder)
         except git.GitError as error:
@@ -55,6 +55,7 @@ class Checkout:
         top, objects, git_folder = places.split("\n")
         self.root = Path(top).resolve()
         self.scratch = scratch
+        self.is_offline = is_offline
         self.lock_file = (folder / git_folder / "plugfam-release.lock").resolve()
         self._builders: dict[str, Builder] = {}
         self._answers: dict[tuple[str, ...], bytes] = {}  # of `read_history`, by Git's arguments
@@ -247,7 +248,7 @@ class Checkout:
     @cached_property
     def remote_refs(self) -> dict[str, str]:
         """Like `local_refs`, for the remote. That is asked itself, since a shallow or stale clone lacks its tags."""
-        return self.list_remote()
+        return {} if self.is_offline else self.list_remote()
 
     def list_remote(self) -> dict[str, str]:
         """The remote's branches and tags as they are now."""
@@ -329,10 +330,7 @@ def open_checkout(folder: Path, *, offline: bool = False) -> Iterator[Checkout]:
     An `offline` one never asks the remote, and takes it to have no refs.
     """
     with TemporaryDirectory(prefix="plugfam-", ignore_cleanup_errors=True) as scratch:
-        checkout = Checkout(folder, Path(scratch).resolve())
-        if offline:
-            checkout.remote_refs = {}
-        yield checkout
+        yield Checkout(folder, Path(scratch).resolve(), is_offline=offline)
 
 
 def by_repository(packages: Iterable[Package]) -> dict[Path, list[Package]]:

@@ -115,34 +115,33 @@ def require_valid_tag(checkout: Checkout, tag: str) -> None:
         raise ReleaseError(f"Git cannot keep {tag} under that name.", hint)
 
 
-def require_later_version(package: Package, version: str, released: Mapping[str, str]) -> None:
+def require_later_version(checkout: Checkout, package: Package, version: str, released: Mapping[str, str]) -> None:
     """Refuses a version that is older than the manifest's or a tag's. `released` has each tag's version."""
     current = package_version.version(package).text
-    place_by_version = {current: package.span.source.path}
-    for tag, tag_version in released.items():
-        place_by_version[tag_version] = f"the tag {tag}"
-    newest = max(place_by_version, key=versions.precedence)
-    if versions.precedence(version) < versions.precedence(newest):
-        why = f"{package.name} {version} is not after {newest}, which {place_by_version[newest]} has."
-        raise ReleaseError(why, "Name a later version.")
+    tag_by_version = {tag_version: tag for tag, tag_version in released.items()}
+    newest = max([current, *tag_by_version], key=versions.precedence)
+    if versions.precedence(version) >= versions.precedence(newest):
+        return
+    tag = tag_by_version.get(newest)
+    place = f"the tag {tag}" if tag else package.span.source.path
+    hint = "Name a later version."
+    if tag and not history.source_of(checkout, tag, "HEAD") and not checkout.is_shallow():
+        hint = "That tag is not in this branch's history. Name a later version, or delete the tag if it is no release."
+    raise ReleaseError(f"{package.name} {version} is not after {newest}, which {place} has.", hint)
 
 
-def tags_of_same_version(checkout: Checkout, package: Package, version: str, released: Mapping[str, str]) -> list[str]:
-    """Returns the tags, such as `acme@1.2.3`, under which another tool has released this version already.
+def tags_of_same_version(version: str, released: Mapping[str, str]) -> list[str]:
+    """Returns the tags, such as `acme@1.2.3`, under which another tool has released this version already."""
+    return [tag for tag, other in released.items() if versions.precedence(other) == versions.precedence(version)]
 
-    plugfam may add its own tag for the version only if the code is the same. So this refuses a package that has changed
-    since, or that a bump would change.
-    """
+
+def require_same_content(checkout: Checkout, package: Package, version: str, released: Mapping[str, str]) -> None:
+    """Refuses a second tag for a version if the package has changed since the first, or if a bump would change it."""
     needs_bump = version != package_version.version(package).text
-    same_version_tags = []
-    for tag, tag_version in released.items():
-        if versions.precedence(tag_version) != versions.precedence(version):
-            continue
-        folder = checkout.path_in_repo(package).as_posix()
+    folder = checkout.path_in_repo(package).as_posix()
+    for tag in tags_of_same_version(version, released):
         if needs_bump or checkout.changed_paths(history.commit_of(checkout, tag), "HEAD", folder):
             raise released_with_other_content(version, tag)
-        same_version_tags.append(tag)
-    return same_version_tags
 
 
 def released_with_other_content(version: str, tag: str) -> ReleaseError:

@@ -138,7 +138,6 @@ def _plan_releases(
     statuses = [committed.status(request.package) for request in requests]
     new_versions = {}
     for request, status in zip(requests, statuses, strict=True):
-        gates.require_own_tag_form(checkout, status.package)
         new_versions[status.package] = next_version(checkout, status, request.version)
 
     by_name = {package.name: version for package, version in new_versions.items()}
@@ -159,20 +158,17 @@ def _plan_release(checkout: Checkout, status: Status, version: str, new_versions
     is_whole_repo_tag = tag_style.tree_of(checkout, package, version) == tag_style.REPOSITORY
 
     if version == current and tag in checkout.tags:  # An earlier run got this far.
+        gates.require_own_tag_form(checkout, package)
         existing_tag = tagged.find_object(checkout, tag)
         is_pushed = _is_pushed(checkout, tag)
         return PlannedRelease(
             package, version, tag, existing_tag, is_pushed, other_tags=(), is_whole_repo_tag=is_whole_repo_tag
         )
 
-    gates.require_free_tag(checkout, tag)
-    hotfix.require_in_line(checkout, version, status.hotfix_line)
-    released = status.released
-    gates.require_later_version(package, version, released)
-    other_tags = gates.tags_of_same_version(checkout, package, version, released)
-    gates.require_valid_tag(checkout, tag)
+    status.require_usable_version(version)
+    other_tags = gates.tags_of_same_version(version, status.released)
     notes = derived_notes.derive(checkout, package, version, "HEAD", new_versions)
-    gates.require_notes(package, version, released, notes)
+    gates.require_notes(package, version, status.released, notes)
     return PlannedRelease(
         package,
         version,

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from plugfam import versions
 from plugfam.readers.changelog import Changelog
-from plugfam.release import SIZES, ReleaseError, bump, history, hotfix, pending, surface_changes, tag_style
+from plugfam.release import SIZES, ReleaseError, bump, gates, history, hotfix, pending, surface_changes, tag_style
 from plugfam.release.changed import Comparison, Shipped
 from plugfam.release.surface_changes import SurfaceChanges
 from plugfam.surface import version as package_version
@@ -165,7 +165,7 @@ class Status:
 
     @property
     def next_version(self) -> str | None:
-        """What `plugfam release` takes where it is given no version. None where there is nothing to release."""
+        """What `plugfam release` tries where it is given no version. None where there is nothing to release."""
         if self.awaits_tag:
             return self.version
         return self.bumped(None) if self.least_bump else None
@@ -182,6 +182,17 @@ class Status:
         if versions.prerelease(newest):  # only the maintainer can say that it is ready to be final
             return versions.next_prerelease(newest, least)
         return versions.bumped(newest, least)
+
+    def require_usable_version(self, version: str) -> None:
+        """Refuses a version that cannot get a new tag. `plugfam status` and `plugfam release` both ask this."""
+        checkout = self._checkout
+        tag = tag_style.tag_of(checkout, self.package, version)
+        gates.require_own_tag_form(checkout, self.package)
+        gates.require_free_tag(checkout, tag)
+        hotfix.require_in_line(checkout, version, self.hotfix_line)
+        gates.require_later_version(checkout, self.package, version, self.released)
+        gates.require_same_content(checkout, self.package, version, self.released)
+        gates.require_valid_tag(checkout, tag)
 
     def require_large_enough_bump(self, version: str) -> None:
         """Refuses a version that is too small a step from the last final release."""

@@ -52,6 +52,7 @@ def _entry(status: Status) -> Entry:
     if not status.is_releasable:
         return {"version": status.version or None, "releasable": False}
     last = status.last_release
+    refusal = _refusal(status)
     return {
         "version": status.version,
         "releasable": True,
@@ -62,9 +63,21 @@ def _entry(status: Status) -> Entry:
         "surface_changes": [change._asdict() for change in status.surface.changes],
         "unread": list(status.surface.unread),
         "least_bump": status.least_bump,
-        "next_version": status.next_version,
+        "next_version": None if refusal else status.next_version,
+        "refusal": refusal,
         "warnings": list(_warnings(status)),
     }
+
+
+def _refusal(status: Status) -> str | None:
+    """Returns why `plugfam release` would refuse the version that fits the changes, or None if it would take it."""
+    if not status.next_version:
+        return None
+    try:
+        status.require_usable_version(status.next_version)
+    except ReleaseError as error:
+        return str(error)
+    return None
 
 
 def _warnings(status: Status) -> Iterator[str]:
@@ -94,7 +107,7 @@ def as_text(entries: Sequence[Entry]) -> str:
     for entry in entries:
         if "error" in entry:
             blocks.append(f"{paint(printable(entry['name']), 'bold')}\n{_row('error', entry['error'], 'error')}")
-        elif entry.get("next_version"):
+        elif entry.get("next_version") or entry.get("refusal"):
             blocks.append("\n".join(_package_lines(entry)))
         elif entry["releasable"]:
             unchanged.append(entry["name"])
@@ -108,7 +121,10 @@ def as_text(entries: Sequence[Entry]) -> str:
         closing.append(printable(f"No version, or no plugin, changelog or tag: {first_few(not_released)}."))
     changed = [entry for entry in entries if entry.get("next_version")]
     ready = [entry for entry in changed if _WARNINGS_THAT_SKIP_A_RELEASE.isdisjoint(entry["warnings"])]
-    if ready:
+    refused = [entry["name"] for entry in entries if entry.get("refusal")]
+    if refused:
+        closing.append(printable(f"`plugfam release` would refuse {first_few(refused)}: see above."))
+    elif ready:
         closing.append(f"{plural(len(ready), 'package')} to release. Next: plugfam release --all --dry-run")
     if closing:
         blocks.append("\n".join(closing))
@@ -116,7 +132,9 @@ def as_text(entries: Sequence[Entry]) -> str:
 
 
 def _package_lines(entry: Entry) -> Iterator[str]:
-    if entry["next_version"] == entry["version"]:
+    if entry["refusal"]:
+        step = f"{entry['version']}, with no next version"
+    elif entry["next_version"] == entry["version"]:
         step = f"{entry['version']}, which has no tag yet"
     else:
         step = f"{entry['version']} → {entry['next_version']} ({entry['least_bump']})"
@@ -135,6 +153,10 @@ def _package_lines(entry: Entry) -> Iterator[str]:
         yield _row("unread", part)
     for warning in entry["warnings"]:
         yield _row("warning", warning, "warning")
+    if entry["refusal"]:
+        why, *hints = entry["refusal"].splitlines()
+        yield _row("refused", why, "error")
+        yield from [_row("", hint) for hint in hints]
 
 
 def _change_row(change: dict[str, str]) -> str:

@@ -151,4 +151,6 @@ def hint_for_taken_tag(checkout: Checkout, tag: str) -> str:
     """How to go on when a tag is in the way."""
     if TAGS + tag in checkout.remote_refs:
         return "A pushed tag is never moved. Release a later version."
+    if checkout.is_offline:
+        return f"Name a later version or, if the tag was never pushed, drop it with `git tag -d {tag}`."
     return f"It is not on the remote, so drop it with `git tag -d {tag}`, and run this again."
