@@ -34,6 +34,7 @@ class Builder:
         self._installed: set[Path] = set()
         self._discovered: dict[Path, Package] = {}  # by folder
         self._has_run_scripts = False  # since the last reset
+        self._has_ever_run_scripts = False
 
     def build(self, package: Path, *, is_whole_repo_tag: bool = False) -> Built:
         """Builds the package in that folder, and returns it as it ships."""
@@ -72,6 +73,8 @@ class Builder:
         if folder not in self._discovered:
             self._discovered.update({member.folder: member for member in open_package(folder).family})
         package = self._discovered[folder]
+        if not self._has_ever_run_scripts:  # The copy has not changed, so what was read from it still holds.
+            return package
         # Replacing no file gives a reader with an empty cache, which sees what a build has written since.
         return package.with_files(package.files.replaced({}))
 
@@ -117,10 +120,11 @@ class Builder:
         )
         # `reset` cleans the copy only if a script has run. A build that raises may have run some, so assume that it did
         # until it returns.
-        had_run_scripts = self._has_run_scripts
-        self._has_run_scripts = True
+        before = (self._has_run_scripts, self._has_ever_run_scripts)
+        self._has_run_scripts = self._has_ever_run_scripts = True
         contents = packager_of(package).build(job)
-        self._has_run_scripts = had_run_scripts or bool(contents.scripts)
+        if not contents.scripts:
+            self._has_run_scripts, self._has_ever_run_scripts = before
 
         _refuse_unshipped_commands(source, contents.files)
         secret_gate.refuse_lfs_or_encrypted(snapshot, contents.files, tracked)

@@ -2,12 +2,13 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
 from plugfam.packagers import is_tagged
 from plugfam.release.checkout import Checkout
+from plugfam.release.shared_walk import RAW_DIFF, parse_diffs
 from plugfam.surface import imports
 from plugfam.surface.entries import BUILD_SCRIPTS
 from plugfam.workspace import git
@@ -24,7 +25,6 @@ _NOT_BUILD_INPUT = re.compile(
     r"|^\."  # .github/workflows/ci.yml
     r"|^(vitest|jest|eslint|prettier|biome|plugfam|noxfile)\b"  # vitest.config.ts
 )
-_RAW_DIFF = ("-z", "--raw", "--no-renames")
 RUNTIME_TABLES = ("dependencies", "peerDependencies", "optionalDependencies")
 
 
@@ -53,10 +53,12 @@ class Comparison:
     def paths(self, package: Package, commit: str) -> Differences:
         """Returns each path that has changed since the commit, with the commit's file there, or None if it had none."""
         if commit not in self._differences:
-            diff = self.checkout.read_history("diff-tree", "-r", *_RAW_DIFF, commit, self.until, "--")
+            committed = _regular_files(self.checkout.older_files(commit, self.until))
             # For a file that is both committed anew and edited, the commit's own version must win over HEAD's.
-            found = {**self._uncommitted, **_older_files(diff)}
-            self._differences[commit] = {join(package.files.top, path): entry for path, entry in found.items()}
+            found = {**self._uncommitted, **committed}
+            if package.files.top != ".":
+                found = {join(package.files.top, path): entry for path, entry in found.items()}
+            self._differences[commit] = found
         return self._differences[commit]
 
     def earlier(self, package: Package, commit: str) -> Package:
@@ -118,24 +120,15 @@ class Comparison:
         edited = set(self.checkout.uncommitted(except_folder=None))
         if not edited:
             return {}
-        diff = self.checkout.read_bytes("diff-index", *_RAW_DIFF, "HEAD", "--")
-        in_head = {path: entry for path, entry in _older_files(diff).items() if path in edited}
+        (diff,) = parse_diffs(self.checkout.read_bytes("diff-index", *RAW_DIFF, "HEAD", "--"))
+        in_head = {path: entry for path, entry in _regular_files(diff.before).items() if path in edited}
         new_paths = self.checkout.untracked(":(exclude,glob)**/node_modules/**")
         return {**dict.fromkeys(new_paths, None), **in_head}
 
 
-def _older_files(raw_diff: bytes) -> Differences:
-    """Returns the older version of each file in the output of `git diff --raw -z`.
-
-    The value is None where the path was no regular file then: it is new, or was a link or a submodule.
-    """
-    fields = raw_diff.decode(errors="surrogateescape").split("\0")
-    differences: dict[str, git.TreeEntry | None] = {}
-    for details, path in zip(fields[::2], fields[1::2], strict=False):
-        old_mode, _, old_id, _, _ = details.removeprefix(":").split()  # `:100644 100644 4d7a… 9b1c… M`
-        entry = git.TreeEntry(path, int(old_mode, 8), old_id)
-        differences[path] = entry if entry.mode in (git.REGULAR, git.EXECUTABLE) else None
-    return differences
+def _regular_files(entries: Mapping[str, git.TreeEntry]) -> Differences:
+    """Puts None where the path was no regular file: it is new, or was a link or a submodule."""
+    return {path: entry if entry.mode in (git.REGULAR, git.EXECUTABLE) else None for path, entry in entries.items()}
 
 
 @once

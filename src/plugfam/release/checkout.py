@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property
@@ -17,6 +18,7 @@ from plugfam.packagers.builder import Builder
 from plugfam.packagers.model import Built
 from plugfam.packagers.snapshot import write_files
 from plugfam.release import ReleaseError
+from plugfam.release.shared_walk import RAW_DIFF, SharedWalk, parse_diffs
 from plugfam.surface.version import Repository, parse_repository
 from plugfam.workspace import git
 from plugfam.workspace.files import NEVER_WALKED
@@ -58,7 +60,8 @@ class Checkout:
         self.is_offline = is_offline
         self.lock_file = (folder / git_folder / "plugfam-release.lock").resolve()
         self._builders: dict[str, Builder] = {}
-        self._answers: dict[tuple[str, ...], bytes] = {}  # of `read_history`, by Git's arguments
+        self._answers: dict[tuple[str, ...], bytes] = {}  # of `read_history`, by Git's input and arguments
+        self._walks: dict[str, SharedWalk] = {}  # by tip
         self._ancestors: dict[str, set[str]] = {}
         self._subjects: dict[str, str] = {}  # by commit id
         # Git commands that only read get an object folder in `scratch`, so that they leave nothing in the repository.
@@ -74,11 +77,39 @@ class Checkout:
     def read_bytes(self, *args: str, stdin: bytes = b"") -> bytes:
         return git.run_bytes(*args, cwd=self.root, stdin=stdin, env=self._scratch_env)
 
-    def read_history(self, *args: str) -> bytes:
+    def read_history(self, *args: str, stdin: str = "") -> bytes:
         """Like `read_bytes`, for a question about commits. Each phase asks the same, so it is kept until a `write`."""
-        if args not in self._answers:
-            self._answers[args] = self.read_bytes(*args)
-        return self._answers[args]
+        question = (stdin, *args)
+        if question not in self._answers:
+            self._answers[question] = self.read_bytes(*args, stdin=stdin.encode())
+        return self._answers[question]
+
+    def older_files(self, commit: str, tip: str) -> Mapping[str, git.TreeEntry]:
+        """Returns the commit's version of each file that `tip` has otherwise. One that it lacks has the mode 0."""
+        walk = self._walk(tip)
+        if walk.pays_off(commit) and walk.has(commit):
+            return walk.older_files(commit)
+        return parse_diffs(self.read_history("diff-tree", "-r", *RAW_DIFF, commit, tip, "--"))[0].before
+
+    def log(self, form: str, folder: str, since: str | None, tip: str, *, without: Sequence[str] = ()) -> bytes:
+        """Prints each commit that touches the folder, apart from the folders `without`, in Git's `--format`.
+
+        The oldest comes first, each ends in a zero byte, and merges are left out.
+        """
+        options = ("-z", "--no-show-signature", "--encoding=UTF-8", f"--format={form}")
+        walk = self._walk(tip)
+        commit_ids = walk.commits_in(folder, since) if not without and walk.pays_off(folder) else None
+        if commit_ids is not None:
+            lines = "".join(f"{commit_id}\n" for commit_id in reversed(commit_ids))
+            return self.read_history("log", *options, "--no-walk=unsorted", "--stdin", stdin=lines) if lines else b""
+        revisions = [tip, f"^{since}"] if since else [tip]
+        paths = [f":(literal){folder}", *(f":(exclude,literal){other}" for other in without)]
+        return self.read_history("log", *options, "--reverse", "--no-merges", "--no-follow", *revisions, "--", *paths)
+
+    def _walk(self, tip: str) -> SharedWalk:
+        if tip not in self._walks:
+            self._walks[tip] = SharedWalk(self.read_bytes, tip)
+        return self._walks[tip]
 
     def try_read(self, *args: str) -> str | None:
         """Like `read`, but returns None where git fails."""
@@ -90,6 +121,7 @@ class Checkout:
     def write(self, *args: str | Path, stdin: str = "") -> str:
         """Runs a git command that changes the repository itself."""
         self._answers.clear()  # HEAD may move, which outdates them.
+        self._walks.clear()
         # Records when this command began. If the run is killed, the next run removes Git's lock files of that time.
         with suppress(OSError):
             os.utime(self.lock_file)
@@ -264,6 +296,16 @@ class Checkout:
         """The names of the tags here and on the remote."""
         refs = (*self.local_refs, *self.remote_refs)
         return {ref.removeprefix(TAGS) for ref in refs if ref.startswith(TAGS) and not ref.endswith(_PEELED)}
+
+    def tags_starting_with(self, prefix: str) -> list[str]:
+        """Returns them in order, without looking at each of thousands."""
+        start = bisect_left(self._sorted_tags, prefix)
+        end = bisect_right(self._sorted_tags, prefix, key=lambda tag: tag[: len(prefix)])
+        return self._sorted_tags[start:end]
+
+    @cached_property
+    def _sorted_tags(self) -> list[str]:
+        return sorted(self.tags)
 
     def release_branch(self, package: Package) -> str:
         """The configured branch, else the remote's default one, else whichever of main and master exists."""

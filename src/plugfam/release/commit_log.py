@@ -59,12 +59,11 @@ def changes(checkout: Checkout, package: Package, since: str | None, until: str)
 
 def _commits(checkout: Checkout, package: Package, since: str | None, until: str) -> list[_Commit]:
     """Returns the commits that touch the package's folder, less those of a package inside it."""
-    paths = [f":(literal){checkout.path_in_repo(package).as_posix()}"]
-    for other in packages_inside(package):
-        paths.append(f":(exclude,literal){other.folder.relative_to(package.files.repository).as_posix()}")
-    revisions = [until, f"^{since}"] if since else [until]
-    options = ("-z", "--reverse", "--no-merges", "--no-show-signature", "--encoding=UTF-8", "--format=%H %p%n%B")
-    log = checkout.read_history("log", *options, *revisions, "--", *paths).decode(errors="replace")
+    folder = checkout.path_in_repo(package).as_posix()
+    inner_folders = [
+        other.folder.relative_to(package.files.repository).as_posix() for other in packages_inside(package)
+    ]
+    log = checkout.log("%H %p%n%B", folder, since, until, without=inner_folders).decode(errors="replace")
 
     commits = []
     for row in log.split("\0")[:-1]:

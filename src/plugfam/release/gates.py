@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from pathlib import PurePosixPath
 
 from plugfam import versions
 from plugfam.check import fix
@@ -88,11 +89,11 @@ def require_version(package: Package) -> str:
 def require_own_tag_form(checkout: Checkout, package: Package) -> None:
     """Refuses a package whose tags would be named just like those of another package in the repository."""
     prefix = package_version.tag_prefix(package)
-    for other in package.family:
+    for other in history.packages_by_tag_prefix(package)[prefix]:
         if other is package or not other.folder.is_relative_to(checkout.root):
             continue
         # A package without a changelog may never be tagged, so it is no reason to refuse.
-        if package_version.tag_prefix(other) == prefix and other.changelog:
+        if other.changelog:
             why = f"{package.name} and {other.name} would share the tags {prefix}<version>."
             raise ReleaseError(why, 'Tell them apart with `release.tag`, such as "{name}@{version}".')
 
@@ -105,10 +106,11 @@ def require_free_tag(checkout: Checkout, tag: str) -> None:
 def require_valid_tag(checkout: Checkout, tag: str) -> None:
     """Refuses a name that Git could not store, before anything is committed."""
     hint = "Choose another form with `release.tag`."
-    for other in sorted(checkout.tags):
-        # Refs are files, so `kettle` and `kettle/v1.0.0` cannot both exist.
-        if tag.startswith(f"{other}/") or other.startswith(f"{tag}/"):
-            raise ReleaseError(f"Git cannot keep {tag} beside the tag {other}.", hint)
+    # Refs are files, so `kettle` and `kettle/v1.0.0` cannot both exist.
+    in_the_way = [str(folder) for folder in PurePosixPath(tag).parents if str(folder) in checkout.tags]
+    in_the_way += checkout.tags_starting_with(f"{tag}/")
+    if in_the_way:
+        raise ReleaseError(f"Git cannot keep {tag} beside the tag {in_the_way[0]}.", hint)
     if _PLAIN_TAG.fullmatch(tag):  # Git takes any such name, which saves asking it for each package.
         return
     if tag.startswith("-") or checkout.try_read("check-ref-format", TAGS + tag) is None:

@@ -55,15 +55,36 @@ def releases(checkout: Checkout, package: Package) -> dict[str, str]:
 
 @once
 def _releases(package: Package, checkout: Checkout) -> dict[str, str]:
-    """Returns the version of each of the package's tags. It is cached, since it looks at every tag."""
+    """Returns the version of each of the package's tags. It is cached, since it may have to ask Git."""
     # A "bare" tag such as `v1.2.3` names no package. It always means a package at the repository's root.
     owns_bare = checkout.path_in_repo(package) == Path() or owns_bare_tags(checkout, package)
     found = {}
-    for tag in sorted(checkout.tags):
+    for tag in _possible_tags(checkout, package):
         version = version_in_tag(package, tag) or _version_in_other_form(checkout, package, tag, owns_bare=owns_bare)
         if version:
             found[tag] = version
     return found
+
+
+def _possible_tags(checkout: Checkout, package: Package) -> list[str]:
+    """Returns the tags that start like the package's, name it or name no package, without looking at every tag."""
+    tags = set(checkout.tags_starting_with(package_version.tag_prefix(package)))
+    tags_by_label = _tags_by_label(package, checkout)
+    for label in (*_own_labels(package), *_BARE_LABELS):
+        tags.update(tags_by_label.get(label, ()))
+    return sorted(tags)
+
+
+@once_a_family
+def _tags_by_label(_package: Package, checkout: Checkout) -> dict[str, dict[str, str]]:
+    """Groups the tags, with their versions, by the name in them: `{"@me/acme": {"@me/acme@1.2.3": "1.2.3"}}`."""
+    grouped: dict[str, dict[str, str]] = {}
+    for tag in checkout.tags:
+        parts = _VERSION_TAG.fullmatch(tag)
+        if parts:
+            label = (parts["label"] or "").lower()
+            grouped.setdefault(label, {})[tag] = parts["version"]
+    return grouped
 
 
 def _version_in_other_form(checkout: Checkout, package: Package, tag: str, *, owns_bare: bool) -> str | None:
@@ -84,7 +105,21 @@ def _version_in_other_form(checkout: Checkout, package: Package, tag: str, *, ow
 
 def _has_form_of_a_sibling(package: Package, tag: str) -> bool:
     """Whether it is a tag of another package. One with no changelog is passed over, since it may never be tagged."""
-    return any(other is not package and version_in_tag(other, tag) and other.changelog for other in package.family)
+    by_prefix = packages_by_tag_prefix(package)
+    for length in range(len(tag)):
+        for other in by_prefix.get(tag[:length], ()):
+            if other is not package and version_in_tag(other, tag) and other.changelog:
+                return True
+    return False
+
+
+@once_a_family
+def packages_by_tag_prefix(package: Package) -> dict[str, list[Package]]:
+    """Groups the family by what precedes the version in each package's tags, such as `acme-v`."""
+    grouped: dict[str, list[Package]] = {}
+    for member in package.family:
+        grouped.setdefault(package_version.tag_prefix(member), []).append(member)
+    return grouped
 
 
 def commit_of(checkout: Checkout, tag: str) -> str:
@@ -238,15 +273,13 @@ def owns_bare_tags(checkout: Checkout, package: Package) -> bool:
 
     They are if, at the newest such tag, this package had the tag's version and no other released package did.
     """
-    version_by_tag = {}
-    for tag in sorted(checkout.tags):
-        parts = _VERSION_TAG.fullmatch(tag)
-        if parts and is_bare(tag):
-            version_by_tag[tag] = parts["version"]
+    version_by_tag: dict[str, str] = {}
+    for label in _BARE_LABELS:
+        version_by_tag |= _tags_by_label(package, checkout).get(label, {})
     if not version_by_tag:
         return False
 
-    newest = max(version_by_tag, key=lambda tag: versions.precedence(version_by_tag[tag]))
+    newest = max(sorted(version_by_tag), key=lambda tag: versions.precedence(version_by_tag[tag]))
     commit = commit_of(checkout, newest)
     if version_at(checkout, package, commit) != version_by_tag[newest]:
         return False

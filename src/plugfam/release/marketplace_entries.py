@@ -27,6 +27,8 @@ def pinned(package: Package, version: str) -> list[Entry]:
     for folder in folders:
         holder = Package(folder, package.files, package.config)
         for file in marketplaces.files_in(holder):
+            if not holder.text(file).has(b'"ref"'):  # Most have none, and a large one is slow to parse for each plugin.
+                continue
             entries = marketplaces.read(holder, file).entries
             found += [entry for entry in entries if _is_pinned_to(entry, package, version)]
     return found

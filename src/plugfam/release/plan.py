@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -123,10 +124,10 @@ def plan(checkout: Checkout, requests: Sequence[Request], options: Options, comm
 
 
 def _require_one_repository(checkout: Checkout, requests: Sequence[Request]) -> None:
-    folders = [request.package.folder for request in requests]
+    counts = Counter(request.package.folder for request in requests)
     for request in requests:
         package = request.package
-        if folders.count(package.folder) > 1:
+        if counts[package.folder] > 1:
             raise ReleaseError(f"{package.name} is named twice.", "Name each package once.")
         if not package.folder.is_relative_to(checkout.root):
             raise ReleaseError(f"{package.name} is in another repository.", "Release it by itself.")

@@ -1,12 +1,11 @@
 """Reads a repository's files as an earlier commit had them, without checking that commit out."""
 
 import os
-from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 
 from plugfam.model import Source
 from plugfam.workspace import git
-from plugfam.workspace.files import Entries, Files, folder_of
+from plugfam.workspace.files import Entries, Files, folder_of, sorted_paths_under
 
 # What the commit had at each path that differs today. None where it had no file.
 Differences = Mapping[str, git.TreeEntry | None]
@@ -27,19 +26,7 @@ class EarlierFiles(Files):
         self._differences = differences
         self._read_blobs = read_blobs
         self._blobs: dict[str, git.File] = {}
-        self._paths_by_folder: dict[str, list[str]] = defaultdict(list)
-        # The subfolders that each folder had at the commit, as far as the changed files show. Some are gone today.
-        self._subfolders: dict[str, set[str]] = defaultdict(set)
-        for path, entry in differences.items():
-            self._paths_by_folder[folder_of(path)].append(path)
-            if entry:
-                self._add_folders_above(path)
-
-    def _add_folders_above(self, path: str) -> None:
-        folder = folder_of(path)
-        while folder != "." and folder not in self._subfolders[folder_of(folder)]:
-            self._subfolders[folder_of(folder)].add(folder)
-            folder = folder_of(folder)
+        self._sorted_paths = sorted(differences)
 
     def is_file(self, path: str) -> bool:
         if path in self._differences:
@@ -56,22 +43,30 @@ class EarlierFiles(Files):
         if not entry:
             return super().read(path)
         if entry.path not in self._blobs:  # starting git is the cost, so one call fetches the whole folder
-            neighbours = [self._differences[other] for other in self._paths_by_folder[folder_of(path)]]
+            folder = folder_of(path)
+            below = sorted_paths_under(self._sorted_paths, folder)
+            neighbours = [self._differences[other] for other in below if folder_of(other) == folder]
             self._blobs.update(self._read_blobs([neighbour for neighbour in neighbours if neighbour]))
         return Source(path, self._blobs[entry.path].data)
 
     def _list_disk(self, folder: str) -> Entries:
         """Returns the folder's entries at the commit: today's, less what was added since, and with what was deleted."""
         entries = super()._list_disk(folder)
-        for path in self._paths_by_folder.get(folder, ()):
-            name = path.rpartition("/")[2]
-            if self._differences[path]:  # the commit had this file
+        prefix = "" if folder == "." else f"{folder}/"
+        subfolders = set()  # those that the commit had, as far as the changed files show. Some are gone today.
+        for path in sorted_paths_under(self._sorted_paths, folder):
+            if path == folder:  # a file then and a folder today, or the reverse
+                continue
+            name, _, rest = path.removeprefix(prefix).partition("/")
+            if rest:
+                if self._differences[path]:
+                    subfolders.add(name)
+            elif self._differences[path]:  # the commit had this file
                 entries[name] = None  # None stands for a file that has no entry on disk
             else:
                 entries.pop(name, None)  # the commit did not have it yet
-        for path in self._subfolders.get(folder, ()):
-            name = path.rpartition("/")[2]
-            entries[name] = _StoredFolder(name, f"{self.root}/{path}")  # type: ignore[assignment]
+        for name in subfolders:
+            entries[name] = _StoredFolder(name, f"{self.root}/{prefix}{name}")  # type: ignore[assignment]
         return entries
 
 

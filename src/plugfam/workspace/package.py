@@ -109,6 +109,12 @@ class Package:
         """A copy, as for a worker process, gets an empty cache, since syntax trees cannot be pickled."""
         return {**self.__dict__, "_cache": {}, "_parsed": {}}
 
+    def __copy__(self) -> Package:
+        """A quicker `copy.copy`, since a release copies every package for each one that it bumps."""
+        other = Package.__new__(Package)
+        other.__dict__ = self.__getstate__()
+        return other
+
     @property
     def label(self) -> str:
         """What a report calls it."""
