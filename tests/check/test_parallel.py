@@ -1,8 +1,10 @@
 """Work that is shared among processes gives what one process would."""
 
+import gc
 import os
 import signal
 import time
+import weakref
 from pathlib import Path
 
 import psutil
@@ -74,6 +76,16 @@ def test_an_interrupt_leaves_no_worker_behind():
     assert psutil.Process().children() == children_before
 
 
+def test_side_work_is_done_by_another_process():
+    main, side = forked.beside(os.getpid, os.getpid)
+    assert main == os.getpid() != side
+
+
+def test_side_work_that_fails_gives_its_exception():
+    with pytest.raises(ValueError, match="'side'"):
+        forked.beside(lambda: 1, lambda: int("side"))
+
+
 def test_where_there_is_no_fork_workers_are_spawned(monkeypatch):
     monkeypatch.setattr(parallel, "CAN_FORK", False)
     monkeypatch.setattr(parallel, "_cores", lambda: 2)
@@ -88,6 +100,35 @@ def test_one_package_gets_the_same_report_with_its_contracts_shared_out(tmp_path
     in_one_process = engine.check(discover([tmp_path]), registry.select())
     assert {finding.contract for finding in in_one_process.findings} == {"hosts", "package"}
     assert engine.check(discover([tmp_path]), registry.select(), is_last_check=True) == in_one_process
+
+
+@pytest.mark.parametrize("with_pictures", [False, True])
+def test_a_family_gets_the_same_report_with_its_icons_checked_in_a_fork(tmp_path, monkeypatch, with_pictures):
+    for number in range(6):
+        faults = {"assets/icon-128.png": "", "README.md": f"See [this](gone{number}.md)."}
+        examples.write(tmp_path / f"packages/p{number}", passing("icons") | (faults if number % 2 else {}))
+    monkeypatch.setattr(parallel, "_cores", lambda: 1)
+    expected = engine.check(discover([tmp_path]), registry.select(), with_pictures=with_pictures, is_last_check=True)
+    assert {"icons", "package"} <= {finding.contract for finding in expected.findings}
+    assert bool(expected.packages[0].pictures) == with_pictures
+
+    monkeypatch.setattr(parallel, "_cores", lambda: 3)
+    shared = engine.check(discover([tmp_path]), registry.select(), with_pictures=with_pictures, is_last_check=True)
+    assert shared == expected
+    assert shared.contracts == expected.contracts
+
+
+def test_a_checked_package_is_freed_without_the_garbage_collector(tmp_path):
+    examples.write(tmp_path, passing("codes"))
+    [package] = discover([tmp_path]).packages
+    gc.disable()
+    try:
+        source = weakref.ref(package.program.modules[0].source)
+        engine.judge(package, registry.select())
+        package.forget()
+        assert source() is None
+    finally:
+        gc.enable()
 
 
 def test_a_contract_that_cannot_be_imported_stops_a_shared_run(tmp_path, monkeypatch):

@@ -2,34 +2,21 @@
 
 from __future__ import annotations
 
-import gc
 from collections.abc import Callable
-from contextlib import suppress
-from functools import partial
-from itertools import count
 
 from plugfam.check import registry
-from plugfam.check.one_package import PackageRun, judge, merge_runs
-from plugfam.check.parallel import spread
+from plugfam.check.one_package import PackageRun, judge
 from plugfam.check.registry import Selection
+from plugfam.check.schedule import Schedule
 from plugfam.check.unchecked_findings import with_unchecked_plugins
 from plugfam.check.unused_ignores import UnusedIgnores
-from plugfam.model import Picture, Report, Unreadable
+from plugfam.model import Report
 from plugfam.readers.data import Node
 from plugfam.workspace.config import Config, bad_config
 from plugfam.workspace.discovery import Family
 from plugfam.workspace.moved_rules import GONE_RULES
-from plugfam.workspace.package import Package
 
 __all__ = ["check", "check_configs", "fail_if_nothing_compared", "judge", "summarise"]
-
-# How much work pays for a forked process.
-_PACKAGES_PER_FORK = 4
-_CONTRACTS_PER_FORK = 6
-
-# `check` turns the garbage collector off. Few objects need it, and its first run goes through all that was imported.
-_PACKAGES_PER_COLLECTION = 20
-_packages_judged = count(1)
 
 
 def check(
@@ -42,19 +29,12 @@ def check(
 ) -> Report:
     """Runs the selected rules on each package, and returns the report. `progress` is called after each package.
 
-    `is_last_check` is false under --fix, which checks several times. What a fork imports is lost with the fork, and
-    each further check would import it again. So a last check forks even for a few packages, and the others do not.
+    `is_last_check` is false under --fix, which checks several times.
     """
     family = family.with_marketplaces()  # a folder that only lists plugins is checked like a package
     check_configs(family)
-    if len(family.packages) == 1 and is_last_check:  # with one package, the cores share its contracts instead
-        runs = [_judge_contracts_side_by_side(family.packages[0], selection)]
-    else:
-        work = partial(_judge_and_free_memory, selection=selection)
-        packages_per_fork = 1 if is_last_check else _PACKAGES_PER_FORK
-        runs = spread(work, family.packages, items_per_fork=packages_per_fork, progress=progress)
-    if with_pictures:
-        runs = [_with_pictures(run, package, selection) for run, package in zip(runs, family.packages, strict=True)]
+    schedule = Schedule(family.packages, progress, with_pictures=with_pictures, is_last_check=is_last_check)
+    runs = schedule.run(selection)
     return with_unchecked_plugins(summarise(family, selection, runs), family)
 
 
@@ -92,29 +72,3 @@ def _contracts_and_rules_named(config: Config) -> list[Node]:
         nodes += package_table["require"]
     nodes += [ignore.node["rule"] for ignore in config.ignores]
     return nodes
-
-
-def _judge_contracts_side_by_side(package: Package, selection: Selection) -> PackageRun:
-    """Checks one package, with its contracts shared among the cores. Most of the time goes to each one's imports."""
-    single_contracts = [{name: rule_ids} for name, rule_ids in selection.items()]
-    runs = spread(partial(judge, package), single_contracts, items_per_fork=_CONTRACTS_PER_FORK)
-    return merge_runs(package, runs)
-
-
-def _judge_and_free_memory(package: Package, selection: Selection) -> PackageRun:
-    """Checks the package, and then drops its parsed files, so that memory does not grow with the number of packages."""
-    run = judge(package, selection)
-    package.forget()
-    # `plugfam check` turns automatic garbage collection off for speed, so collect now and then.
-    if next(_packages_judged) % _PACKAGES_PER_COLLECTION == 0:
-        gc.collect(generation=0)
-    return run
-
-
-def _with_pictures(run: PackageRun, package: Package, selection: Selection) -> PackageRun:
-    """Returns the run with the images that the HTML report shows for the package, such as its icons."""
-    pictures: list[Picture] = []
-    for name in selection:
-        with suppress(Unreadable):  # the contract's rules report that file
-            pictures += registry.load(name).pictures(package)
-    return run._replace(result=run.result._replace(pictures=tuple(pictures)))

@@ -24,7 +24,7 @@ def share(
     """Returns `work(item)` for each item, in order. This process is one of the `processes` that work on them."""
     with ExitStack() as on_exit:
         queue = _Queue(work, items, on_exit)
-        result_pipes = [_start_worker(queue, on_exit) for _ in range(processes - 1)]
+        result_pipes = [_start_worker(lambda: dict(queue.results()), on_exit) for _ in range(processes - 1)]
         results: dict[int, Result] = {}
         steps_shown = 0
         for index, result in queue.results():
@@ -42,6 +42,16 @@ def share(
         if index not in results:
             results[index] = work(item)
     return [results[index] for index in range(len(items))]
+
+
+def beside(main_work: Callable[[], Result], side_work: Callable[[], Result]) -> tuple[Result, Result]:
+    """Returns the results of both. This process does the main work, while a fork does the side work."""
+    with ExitStack() as on_exit:
+        pipe = _start_worker(side_work, on_exit)
+        main_result = main_work()
+        with suppress(EOFError, pickle.UnpicklingError):
+            return main_result, pickle.load(pipe)
+    return main_result, side_work()  # it raised or its worker was killed, so do it again, as `share` does
 
 
 class _Queue(Generic[Item, Result]):
@@ -75,28 +85,28 @@ class _Queue(Generic[Item, Result]):
         return os.read(self._read_end, 1)
 
 
-def _start_worker(queue: _Queue[Item, Result], on_exit: ExitStack) -> BinaryIO:
-    """Forks a process that works on the queue. Returns the pipe to which it will write its results."""
+def _start_worker(work: Callable[[], object], on_exit: ExitStack) -> BinaryIO:
+    """Forks a process that does the work. Returns the pipe to which it will write the result."""
     _flush_output()  # or both processes would print what is waiting
     read_end, write_end = os.pipe()
     process_id = os.fork()
     if process_id == 0:
         os.close(read_end)
-        _work_and_exit(queue, write_end)
+        _work_and_exit(work, write_end)
     os.close(write_end)
     on_exit.callback(_stop_worker, process_id)
     return on_exit.enter_context(os.fdopen(read_end, "rb"))
 
 
-def _work_and_exit(queue: _Queue[Item, Result], write_end: int) -> NoReturn:
-    """Runs in a forked worker: works through the queue, sends the results to the parent, and exits."""
+def _work_and_exit(work: Callable[[], object], write_end: int) -> NoReturn:
+    """Runs in a forked worker: does the work, sends its result to the parent, and exits."""
     try:
         signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
         gc.freeze()  # for speed: the garbage collector then skips the objects inherited from the parent
-        results = dict(queue.results())
+        result = work()
         _flush_output()
         with os.fdopen(write_end, "wb") as answer:
-            pickle.dump(results, answer)
+            pickle.dump(result, answer)
     finally:
         os._exit(0)  # it must never return into the parent's code
 

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from typing import NamedTuple
 
 from plugfam.check import registry, required
 from plugfam.check.findings import distinct, is_crash_or_unreadable
 from plugfam.check.one_contract import ContractRun, run_contract
 from plugfam.check.registry import Selection
-from plugfam.model import Finding, Outcome, PackageResult
+from plugfam.model import Finding, Outcome, PackageResult, Picture, Unreadable
 from plugfam.workspace.ignore import IgnoreKey
 from plugfam.workspace.package import Package
 
@@ -23,24 +24,29 @@ class PackageRun(NamedTuple):
     cut_short: set[str]  # contracts that may have more findings than were seen
 
 
-def judge(package: Package, selection: Selection) -> PackageRun:
+def judge(package: Package, selection: Selection, *, with_pictures: bool = False) -> PackageRun:
     """Runs the selected contracts on the package, one after another."""
     runs = [_judge_by_contract(package, name, rule_ids) for name, rule_ids in selection.items()]
+    if with_pictures:
+        runs = [_with_pictures(run, package, name) for run, name in zip(runs, selection, strict=True)]
     return merge_runs(package, runs)
 
 
 def merge_runs(package: Package, runs: list[PackageRun]) -> PackageRun:
     """Merges the runs of different contracts on the same package into one run."""
     outcomes: dict[str, Outcome] = {}
+    pictures: list[Picture] = []
     findings: list[Finding] = []
     ignores_used: list[IgnoreKey] = []
     cut_short: set[str] = set()
     for run in runs:
         outcomes.update(run.result.contracts)
+        pictures += run.result.pictures
         findings += run.findings
         ignores_used += run.ignores_used
         cut_short |= run.cut_short
-    return PackageRun(_result(package, outcomes), _one_for_each_cause(findings, package), ignores_used, cut_short)
+    result = _result(package, outcomes)._replace(pictures=tuple(pictures))
+    return PackageRun(result, _one_for_each_cause(findings, package), ignores_used, cut_short)
 
 
 def _judge_by_contract(package: Package, name: str, rule_ids: list[str] | None) -> PackageRun:
@@ -61,6 +67,14 @@ def _judge_by_contract(package: Package, name: str, rule_ids: list[str] | None) 
         reported += remove_ignored(distinct(missing_parts), package, ignores_used)
     result = _result(package, {name: _outcome(run, reported)})
     return PackageRun(result, reported, ignores_used, cut_short={name} if is_cut_short else set())
+
+
+def _with_pictures(run: PackageRun, package: Package, contract_name: str) -> PackageRun:
+    """Returns the run with the images that the HTML report shows for the contract, such as the icons."""
+    pictures: tuple[Picture, ...] = ()
+    with suppress(Unreadable):  # the contract's rules report that file
+        pictures = tuple(registry.load(contract_name).pictures(package))
+    return run._replace(result=run.result._replace(pictures=pictures))
 
 
 def _result(package: Package, outcomes: dict[str, Outcome]) -> PackageResult:

@@ -44,6 +44,11 @@ def spread(
     return results
 
 
+def can_fork_a_helper() -> bool:
+    """Whether `forked.beside` is safe here, and would have a core for its fork."""
+    return CAN_FORK and _cores() > 1
+
+
 def _cores() -> int:
     if sys.platform == "linux":
         return len(os.sched_getaffinity(0))  # those that this process may use

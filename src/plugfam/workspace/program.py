@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Protocol
 
 from plugfam import hosts
@@ -39,7 +39,8 @@ class Program:
     def __init__(self, package: ProgramFiles) -> None:
         self._package = package
         self.loader = ModuleLoader(package)
-        self.evaluator = Evaluator(self._resolve_or_note)
+        # Not a method of this object: that would make a cycle, which keeps every source in memory after its check.
+        self.evaluator = Evaluator(partial(_resolve_or_note, package, self.loader))
 
     @cached_property
     def modules(self) -> list[Module]:
@@ -68,6 +69,14 @@ class Program:
             constant = self.constant(module, match["constant_name"])
             if constant:  # the index is made without parsing, so a name in it may be no top-level constant
                 yield constant
+
+    def constants_ending_in(self, endings: tuple[str, ...]) -> Iterator[Constant]:
+        """Like `constants`, for the names that have one of these endings. A regex would try them at every letter."""
+        for module in self.modules:
+            for name in module.likely_names:
+                constant = self.constant(module, name) if name.endswith(endings) else None
+                if constant:
+                    yield constant
 
     def constant(self, module: Module, name: str) -> Constant | None:
         """Returns the constant of that name or, failing that, the literal type of that name."""
@@ -99,14 +108,6 @@ class Program:
             lines += [f"\n{name} {number}" for name in module.likely_names]
         return "".join(lines)
 
-    def _resolve_or_note(self, importer: Module, specifier: str) -> Module | Node | None:
-        """Returns what an import gets. A file that cannot be read gives a finding, and its values are unknown."""
-        try:
-            return self.loader.resolve(importer, specifier)
-        except Unreadable as error:
-            self._package.note_unreadable(error)
-            return None
-
     def _paths_without_src(self) -> list[str]:
         """Returns the files that may be source in a package with no src/: all but build output, docs and the like."""
         package = self._package
@@ -117,3 +118,14 @@ class Program:
                 continue
             paths += package.paths(name) if package.has_folder(name) else [name]
         return paths
+
+
+def _resolve_or_note(
+    package: ProgramFiles, loader: ModuleLoader, importer: Module, specifier: str
+) -> Module | Node | None:
+    """Returns what an import gets. A file that cannot be read gives a finding, and its values are unknown."""
+    try:
+        return loader.resolve(importer, specifier)
+    except Unreadable as error:
+        package.note_unreadable(error)
+        return None

@@ -12,7 +12,18 @@ from plugfam.workspace.package import Package, once
 CODE = Regex(r"[A-Z](?>(?:_?[A-Z0-9])+)")  # `RATE_LIMITED` or `E2`
 
 # `PLUGIN_CODES`, `ErrorCode` or `WARNINGS`
-_LIST_NAME = r"\w*(CODES|Codes?|ERRORS|Errors|FAILURES|NEXT_STEPS|WARNINGS|REASONS|Reason)"
+_NAME_ENDINGS = (
+    "CODES",
+    "Code",
+    "Codes",
+    "ERRORS",
+    "Errors",
+    "FAILURES",
+    "NEXT_STEPS",
+    "WARNINGS",
+    "REASONS",
+    "Reason",
+)
 _PROTOCOL_WORDS = {"ENOTFOUND", "GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"}
 _NODE_PREFIXES = ("EAI_", "ERR_", "UND_ERR_")  # of the errors of Node's resolver, core and fetch
 # In `TIMEOUT: ["It took too long.", "Try again."]`
@@ -78,7 +89,7 @@ class CodeList(NamedTuple):
 def code_lists(package: Package) -> list[CodeList]:
     """Every constant or type that is named like a list of codes, and is one."""
     found = []
-    for constant in package.program.constants(_LIST_NAME):
+    for constant in package.program.constants_ending_in(_NAME_ENDINGS):
         code_list = as_code_list(constant)
         if code_list:
             found.append(code_list)
