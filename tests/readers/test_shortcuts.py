@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from plugfam.model import Source
 from plugfam.readers import front_matter, syntax
 from plugfam.readers.constants import Evaluator
-from plugfam.readers.typescript import HEAD_MARGIN, Module
+from plugfam.readers.typescript import Module
 from plugfam.rules import examples
 from plugfam.surface.links import anchors, markdown_anchors
 from plugfam.surface.options import listings
@@ -27,14 +27,20 @@ declarations = st.builds(
     st.sampled_from(NAMES),
     st.sampled_from(['"x"', '"y" | "z"', "`t${A}`", "B", "Code"]),
 )
-plain = st.sampled_from(
-    [f"// {'.' * HEAD_MARGIN}\n", "export function f() {}\n", 'const url = "http://x/*"\n', "x = /`/\n"]
-)
+plain = st.sampled_from(["// a `note {\n", "export function f() {}\n", 'const url = "http://x/*"\n', "x = /`/\n"])
 statements = st.recursive(
     declarations | plain,
     lambda inner: st.builds(
         lambda around, body: around.replace("BODY", "".join(body)),
-        st.sampled_from(["/*\nBODY*/\n", "const text = `\nBODY`\n", "function g() {\nBODY}\n", "BODY"]),
+        st.sampled_from(
+            [
+                "/*\nBODY*/\n",
+                "const text = `\nBODY`\n",
+                "function g() {\nBODY}\n",
+                "t = `${a ? `\nBODY` : 1}`\n",
+                "BODY",
+            ]
+        ),
         st.lists(inner, max_size=5),
     ),
 )
@@ -48,8 +54,7 @@ def constant(module, name, is_type):
 
 @settings(max_examples=300)
 @given(source=programs, name=st.sampled_from(NAMES), is_type=st.booleans())
-def test_parsing_the_head_finds_what_parsing_the_file_does(source, name, is_type):
-    source = Source(source.path, source.data + b"\n" * len(source.data))  # so that a head is worth cutting
+def test_parsing_a_part_finds_what_parsing_the_file_does(source, name, is_type):
     whole = Module(source)
     if not whole.root.has_error:
         expected = constant(whole, name, is_type)

@@ -42,6 +42,16 @@ def parse(language: str, data: bytes) -> Node:
     return _parser(language).parse(data).root_node
 
 
+def parse_part(language: str, data: bytes, start: int, end: int) -> Node:
+    """Parses only `data[start:end]`, which must be short. The nodes' offsets still count from the start of `data`."""
+    from tree_sitter import Parser, Range
+
+    no_row_or_column = (0, 0)  # only offsets are used
+    part = Range(no_row_or_column, no_row_or_column, start, end)
+    parser = Parser(_parser(language).language, included_ranges=[part])
+    return parser.parse(data).root_node
+
+
 def parse_within_limits(language: str, data: bytes, at: Span) -> Node:
     """Parses text that may be far from valid, within limits of size and time. Raises Unreadable past them.
 

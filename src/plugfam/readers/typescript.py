@@ -16,14 +16,14 @@ if TYPE_CHECKING:
     from tree_sitter import Node as Syntax
 
 SUFFIXES = (".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs")
-HEAD_MARGIN = 1000  # bytes parsed past a wanted name, since related constants stand together
-MAX_HEAD_SHARE = 0.75  # a head that is most of the file would save little, and may have to be parsed again
+MAX_PARTS = 4  # of one file that are parsed alone; if more names are wanted, the whole file is parsed once
 
 _CAPITALISED_NAME = rb"\s++(?P<name>[A-Z]\w*+)\s*+[:={]"  # after a keyword: ` CODES =`, ` CODES:` or ` Code {`
 # One scan a keyword: a pattern that starts with a literal is several times faster than one that starts with a choice.
 _DECLARATIONS = {keyword: Regex(keyword + _CAPITALISED_NAME) for keyword in (b"type", b"const", b"enum")}
 # The line break before a statement that is not indented, such as `export const a = 1`.
 _NEXT_STATEMENT = Regex(rb"\n(?=(?:export|const|function|class|interface|type) )")
+_ALL_BUT_BACKTICK_AND_LINE_END = bytes(range(256)).translate(None, delete=b"`\n")
 
 
 class ImportedName(NamedTuple):
@@ -41,15 +41,20 @@ class Names(NamedTuple):
     imports: dict[str, ImportedName]  # also what is exported under another name, or from another file
     stars: list[str]  # the specifiers of `export * from`
 
+    def has(self, name: str, *, is_type: bool) -> bool:
+        """Whether the name is imported, or is declared as a value or, with `is_type`, as a type."""
+        declared = self.types if is_type else self.values
+        return name in declared or name in self.imports
+
 
 class Module:
     def __init__(self, source: Source) -> None:
         self.source = source
-        self._head_names: Names | None = None
+        self._names_by_part: list[Names] = []
 
     @cached_property
     def root(self) -> Syntax:
-        return self._parse(self.source.data)
+        return syntax.parse_within_limits(self._language, self.source.data, self.source.span())
 
     def span(self, node: Syntax) -> Span:
         return Span(self.source, node.start_byte, node.end_byte)
@@ -110,35 +115,50 @@ class Module:
     def names_with(self, name: str, *, is_type: bool = False) -> Names:
         """Returns top-level names of the file, among them `name` if the file declares or imports it.
 
-        Constants mostly stand near the top. So only the file's head is parsed first, and the whole file if `name` is
-        not there.
+        For speed, only the part of the file that has the name is parsed, if that can be done safely.
         """
-        if self._head_names is None:
-            self._head_names = self._names_in_head(name)
-        head = self._head_names
-        declared = head.types if is_type else head.values
-        if name in declared or name in head.imports:
-            return head
+        for names in self._names_by_part:
+            if names.has(name, is_type=is_type):
+                return names
+        if not self.is_parsed and len(self._names_by_part) < MAX_PARTS:
+            names = self._names_in_part_with(name)
+            self._names_by_part.append(names)
+            if names.has(name, is_type=is_type):
+                return names
         return self.names
 
-    def _names_in_head(self, name: str) -> Names:
-        """Parses the file up to a little past the declaration of `name`, and returns the top-level names in that head.
+    def _names_in_part_with(self, name: str) -> Names:
+        """Parses the statement that declares or imports `name`, and returns the top-level names in it.
 
-        Returns the names of the whole file where a shorter parse would save little, or is not safe.
+        Returns the names of the whole file where that statement cannot be told from the rest.
         """
         data = self.source.data
         declaration = re.search(rb"%s\s*[:={]" % re.escape(name.encode()), data)  # `CODES =`
-        if not declaration or self.is_parsed:
+        offset = declaration.start() if declaration else data.find(name.encode())  # an import comes before any use
+        if offset < 0:
             return self.names
-        earliest_cut = declaration.end() + HEAD_MARGIN
-        latest_cut = int(len(data) * MAX_HEAD_SHARE)  # a longer head is hardly quicker than the whole file
-        cut = _NEXT_STATEMENT.search(data, earliest_cut, latest_cut)
-        if not cut:
+        line_start = self.source.line_at(offset).start
+        start = line_start if self._starts_top_level_statement(line_start) else 0
+        next_statement = _NEXT_STATEMENT.search(data, offset)
+        end = next_statement.end() if next_statement else len(data)
+        if end - start > syntax.CHUNK:  # a longer text needs the limits of a whole parse
             return self.names
-        head = self._parse(data[: cut.end()])
-        if head.has_error:  # the cut fell inside a comment, a template or a block
+        part = syntax.parse_part(self._language, data, start, end)
+        if part.has_error:  # the end fell inside a comment, a template or a block
             return self.names
-        return _top_level_names(head)
+        return _top_level_names(part)
+
+    def _starts_top_level_statement(self, line_start: int) -> bool:
+        """Whether this line plainly opens a statement of the top level. Any doubt gives False."""
+        data = self.source.data
+        if not _NEXT_STATEMENT.match(data, line_start - len(b"\n")) or self._follows_open_block_comment(line_start):
+            return False
+        before = data[:line_start]
+        may_be_in_block = before.count(b"{") != before.count(b"}")
+        # A template that runs over several lines leaves a backtick without a partner on its first line.
+        backticks_by_line = before.translate(None, delete=_ALL_BUT_BACKTICK_AND_LINE_END)
+        may_be_in_template = b"`" in backticks_by_line.replace(b"``", b"")
+        return not may_be_in_block and not may_be_in_template
 
     def _follows_open_block_comment(self, offset: int) -> bool:
         data = self.source.data
@@ -146,13 +166,11 @@ class Module:
         return opening >= 0 and data.find(b"*/", opening + len(b"/*"), offset) < 0
 
     def _follows_slashes_on_its_line(self, offset: int) -> bool:
-        data = self.source.data
-        line_start = data.rfind(b"\n", 0, offset) + 1
-        return data.find(b"//", line_start, offset) >= 0
+        return self.source.data.find(b"//", self.source.line_at(offset).start, offset) >= 0
 
-    def _parse(self, data: bytes) -> Syntax:
-        language = "tsx" if self.source.path.endswith((".tsx", ".jsx")) else "typescript"
-        return syntax.parse_within_limits(language, data, self.source.span())
+    @property
+    def _language(self) -> str:
+        return "tsx" if self.source.path.endswith((".tsx", ".jsx")) else "typescript"
 
 
 def _top_level_names(root: Syntax) -> Names:
