@@ -63,6 +63,11 @@ class Source:
             if not re.search(rb"\w", before + after):
                 yield span
 
+    def translated(self, table: bytes) -> bytes:
+        """Returns `data.translate(table)`, in half the time."""
+        data: bytes = stringzilla.translate(self.data, table)
+        return data
+
     def line_at(self, offset: int) -> Span:
         """The line that has this byte, with its line end. Unlike `Span.lines`, it needs no table of all lines."""
         start = self.data.rfind(b"\n", 0, offset) + 1

@@ -191,4 +191,6 @@ def _names_older_release(package: Package, mention: Mention) -> bool:
 
 def _one_line(data: bytes) -> str:
     """The text, with one space for each run of white space."""
-    return _WHITE_SPACE.sub(" ", data.decode(errors="ignore"))
+    text = data.decode(errors="ignore")
+    is_plain = text.isprintable() and "  " not in text  # as most text is, which is quick to see
+    return text if is_plain else _WHITE_SPACE.sub(" ", text)

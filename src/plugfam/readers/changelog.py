@@ -107,7 +107,7 @@ class Changelog:
             section = _section_started_by(heading, above=current)
             if section or _ends_section(heading, next_heading, current):
                 if current:
-                    self._add_section(current, end=heading.span.lines.start)
+                    self._add_section(current, end=_line_start(heading))
                 current = section  # None after a heading such as `## License`, whose text is in no section
             elif _is_stray(heading, current):
                 self.strays.append(heading)
@@ -186,13 +186,15 @@ def _has_words(text: bytes) -> bool:
 
 def _can_bound_section(heading: Heading) -> bool:
     """Whether the heading can start or end a section. A heading inside a quote or a list cannot."""
-    data = heading.span.source.data
-    line_start = data.rfind(b"\n", 0, heading.span.start) + 1
-    margin = data[line_start : heading.span.start]
+    margin = heading.span.source.data[_line_start(heading) : heading.span.start]
     if not margin:
         return True
     # An indented heading may be part of a list item, so it counts only if it names a release or Unreleased.
     return margin.isspace() and _section_started_by(heading, above=None) is not None
+
+
+def _line_start(heading: Heading) -> int:
+    return heading.span.source.line_at(heading.span.start).start
 
 
 def _is_at_release_level(heading: Heading, section: Section) -> bool:

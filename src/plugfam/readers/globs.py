@@ -83,6 +83,8 @@ def reached(pattern: Steps, path: Steps) -> set[int]:
     There can be several answers, since `**` takes any number of names. The path `src/a.ts` matches all 3 steps of
     `src/**/*.ts`, and also its first 2, `src/**`. It gives 1 as well: `**` has begun, and could take more names.
     """
+    if pattern and path and not is_like(path[0], pattern[0]):  # most paths fail here, which is quick to see
+        return set()
     counts = {0}
     for name in path:
         counts = _match_next_name(pattern, counts, name)

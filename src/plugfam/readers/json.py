@@ -12,23 +12,25 @@ from plugfam.readers import syntax
 from plugfam.readers.data import KeyPath, Node, Position, Positions, pasting_hint
 from plugfam.readers.excerpt import Text, as_spaces
 from plugfam.readers.limits import MAX_DEPTH, is_too_deep, refuse_too_many, too_deep
+from plugfam.readers.regex import Regex
 
 STRING = rb'"(?>(?:[^"\\\n]++|\\.)*)"?'  # `"a \"b\""`, or an unclosed one to the end of its line
 _COMMENT = rb"//[^\r\n]*+|/\*(?s:.*?)(?:\*/|\Z)"  # `// note` or `/* note */`
 _TRAILING_COMMA = rb",(?=(?>(?:\s++|%s)*)[}\]])" % _COMMENT  # the last comma of `[1, 2, ]`
 # Strings are matched too, so that the `//` in "https://example.com" is not taken for a comment.
 _STRING_OR_JSONC = rb"(?P<string>%s)|%s|%s" % (STRING, _COMMENT, _TRAILING_COMMA)
+_MAY_BE_JSONC = Regex(rb"/[/*]|,\s*+[}\]]")  # `//`, `/*` or `, ]`, even inside a string
 
 
 def read(text: Text, *, lenient: bool = False) -> Node:
     """Parses JSON, or raises Unreadable. `lenient` takes the comments and trailing commas of JSONC."""
     refuse_too_many(text, b",[{", "commas and brackets")
     data = text.data
-    if lenient:
+    if lenient and _MAY_BE_JSONC.search(data):
         refuse_too_many(text, b"\\/", "slashes and backslashes")  # the regex below uses memory for each of them
         data = re.sub(_STRING_OR_JSONC, _blank_unless_string, data)
     try:
-        value = json.loads(data.decode(), parse_constant=_refuse_constant)
+        value = _DECODER.decode(data.decode())
     except RecursionError:
         raise too_deep(text.span(0, 1)) from None
     except ValueError as error:
@@ -46,6 +48,9 @@ def _blank_unless_string(match: re.Match[bytes]) -> bytes:
 def _refuse_constant(constant: str) -> NoReturn:
     """Python reads `NaN` and `Infinity`, which JSON does not have."""
     raise ValueError(f"{constant} is no JSON value")
+
+
+_DECODER = json.JSONDecoder(parse_constant=_refuse_constant)
 
 
 def _not_json(text: Text, error: ValueError) -> Unreadable:

@@ -8,7 +8,7 @@ from __future__ import annotations
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from plugfam.model import Fact, Source, Span
@@ -17,7 +17,7 @@ from plugfam.readers.markdown_events import Events
 from plugfam.readers.regex import Regex
 
 _DEEPEST_LEVEL = 6  # of a heading
-_AFTER_LANGUAGE = r"[\s,{]"  # on a fence, what ends the language in `ts title="a"`, `rust,ignore` or `js{1,3}`
+_AFTER_LANGUAGE = Regex(r"[\s,{]")  # on a fence, what ends the language in `ts title="a"`, `rust,ignore` or `js{1,3}`
 _MAY_HAVE_HTML_BLOCK = Regex(rb"</[A-Za-z]|<(?i:p|br|li)\b")  # `</div>`, or a tag that needs no end
 _NOT_IN_SLUG = Regex(r"[^\w -]")  # the `?` and `(` of `Why? (FAQ)`
 
@@ -25,6 +25,11 @@ _NOT_IN_SLUG = Regex(r"[^\w -]")  # the `?` and `(` of `Why? (FAQ)`
 def heading_slug(title: str) -> str:
     """The anchor that GitHub gives a heading: `why-faq` for `Why? (FAQ)`."""
     return _NOT_IN_SLUG.sub("", title.lower()).replace(" ", "-")
+
+
+@lru_cache
+def _in_any_case(pattern: str) -> re.Pattern[str]:
+    return re.compile(pattern, re.IGNORECASE)
 
 
 class Heading(NamedTuple):
@@ -87,9 +92,9 @@ class Table:
 
     def column(self, pattern: str) -> int | None:
         """The first column whose whole header matches, in any letter case."""
+        regex = _in_any_case(pattern)
         for index, cell in enumerate(self.header.cells):
-            title = cell.text.strip("`")
-            if re.fullmatch(pattern, title, re.IGNORECASE):
+            if regex.fullmatch(cell.text.strip("`")):
                 return index
         return None
 
@@ -145,7 +150,8 @@ class Markdown:
 
     def sections(self, pattern: str) -> list[Heading]:
         """The headings in which `pattern` is found, in any letter case."""
-        return [heading for heading in self.headings if re.search(pattern, heading.text, re.IGNORECASE)]
+        regex = _in_any_case(pattern)
+        return [heading for heading in self.headings if regex.search(heading.text)]
 
     def headings_over(self, span: Span) -> list[Heading]:
         """The headings whose sections hold `span`, outermost first."""
@@ -193,7 +199,9 @@ class Markdown:
     @cached_property
     def definitions(self) -> dict[str, Fact[str]]:
         """The target of each `[label]: target` line, by label. Its span covers the whole definition."""
-        targets = {}
+        targets: dict[str, Fact[str]] = {}
+        if not self.source.has(b"]:"):  # which spares a second parse
+            return targets
         for label, definition in self._events.definitions().items():
             span = self.source.span(definition["span"]["start"], definition["span"]["end"])
             targets[label] = Fact(definition["dest"], span)
@@ -225,7 +233,7 @@ class Markdown:
 
     def html_passages(self, pattern: bytes) -> Iterator[Excerpt]:
         """Like `passages`, for the text inside blocks of HTML or JSX."""
-        if not _MAY_HAVE_HTML_BLOCK.search(self.source.data):
+        if not self.source.has(b"<") or not _MAY_HAVE_HTML_BLOCK.search(self.source.data):
             return
         events = self._events
         read_up_to = 0  # a block with several matches is read once
@@ -257,6 +265,6 @@ class Markdown:
         style = self._events.attributes(index)  # "Indented", or {"Fenced": "what follows the backticks"}
         language = ""
         if isinstance(style, dict):
-            language = re.split(_AFTER_LANGUAGE, style["Fenced"])[0].lower()
+            language = _AFTER_LANGUAGE.split(style["Fenced"])[0].lower()
         content = self._events.inline_excerpt(index + 1)
         return CodeBlock(language, content, self._events.span(index))

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from plugfam.model import Span
 from plugfam.readers.markdown import Markdown, Table
+from plugfam.readers.regex import Regex
 from plugfam.workspace.package import Package
 
 _REACH = 600  # bytes read on each side of a claim
@@ -20,27 +21,28 @@ _REMEMBERED = 1024  # verdicts on sentences and headings, since pages repeat the
 _FOLD_REACH = 20_000  # bytes searched above it for a <summary>
 
 # docs/upgrading.md, docs/releases/0.9.0.md, docs/v1/setup.md, docs/2026-03-outage.md
-_HISTORY_PATH = (
+_HISTORY_PATH = Regex(
     r"upgrad|migrat|release.?notes|post.?mortem|advisor"
     r"|(^|/)(releases|changelogs?|history|news|archived?|old|legacy|adrs?|decisions|blog|incidents?)(/|\.md)"
     r"|(^|/)v\d+[/.]|\d+\.(\d+|x)|\d{4}-\d\d"
 )
 # "Older releases", "Known issues", "0.9.0", "What's new in 0.9"
-_HISTORY_HEADING = (
+_HISTORY_HEADING = Regex(
     r"\b(history|changelog|release notes|archived?|legacy|deprecated|unsupported|not supported|incompatible|broken)\b"
     r"|\b(old|older|previous|earlier|past|removed|retired)\b|downgrad|roll(ing)? ?back|advisor|vulnerab|\bcve-"
     r"|known (issue|bug|problem|bad)|^\W*((version |release |v)\d+\.\d|\d+\.(\d+\.[\dx]|x\b|\d+\W*$))"
     r"|\b(in|before|from) v?\d+\.\d|\b20\d\d-\d\d"
 )
-_NAME_FROM_CODE = r"\b[a-z]+(_[a-z]+)+\b"  # `notes_rollback` in a heading names a tool, and says nothing of the past
-_OPENS_WITH_NAME = r"(`[a-z][\w-]*(\(\))?`|[a-z]+_\w+) ?[-–—:(]"  # "`recall` — Query the history"
+# `notes_rollback` in a heading names a tool, and says nothing of the past
+_NAME_FROM_CODE = Regex(r"\b[a-z]+(_[a-z]+)+\b")
+_OPENS_WITH_NAME = Regex(r"(`[a-z][\w-]*(\(\))?`|[a-z]+_\w+) ?[-–—:(]")  # "`recall` — Query the history"
 # "Upgrading", but not "Installing and upgrading"
-_UPGRADE_HEADING = r"^(?!.*\binstall).*\b(upgrad|migrat)"
+_UPGRADE_HEADING = Regex(r"^(?!.*\binstall).*\b(upgrad|migrat)")
 
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _RELEASE = r"(release|version|tag|build|host|range|default|plugin)s?"
 # "in March 2026", "it used to need", "stay on the last release". A bare "was tested on" may well mean today.
-_PAST = (
+_PAST = Regex(
     rf"\b({_MONTH} (\d\d?,? )?20\d\d|20\d\d-\d\d|(in|since|until) 20\d\d)\b"
     r"|\b(last (year|month|week|time)|(years?|months?) ago)\b"
     r"|\b(previously|formerly|originally|initially|historically|back then|at the time|at launch|found that)\b"
@@ -53,9 +55,9 @@ _PAST = (
     r"|\b(ha[sd] ended|ended (in|on|with)|(it|we|this) (once|required|needed|supported|ran|took|shipped))\b"
 )
 # "we plan to support", "a range such as"
-_NOT_YET = r"\b(plan(s|ning)? to|planned|upcoming|will be (removed|dropped|added|supported))\b|\bsuch as \W*$"
+_NOT_YET = Regex(r"\b(plan(s|ning)? to|planned|upcoming|will be (removed|dropped|added|supported))\b|\bsuch as \W*$")
 # "is not supported", "leaks the token", "do not install it"
-_DENIAL = (
+_DENIAL = Regex(
     r"(\bnot|n't|\bnever|\bcannot) (be |yet |currently )?(support|work|load|start|run|use|install|compatible|safe|do)"
     r"|\b(no longer|no support|unsupported|incompatible|broken|breaks|buggy|deprecated|yanked|withdrawn|revoked)\b"
     r"|\b(avoid|beware|unsafe|insecure|compromised|affected|affects|known bad|end.of.life|eol|wrong)\b"
@@ -63,41 +65,45 @@ _DENIAL = (
     r"|\b(known (issue|problem)|(problem|issue)s? (with|on|in)|(who|you) installed|if you are on)\b"
 )
 # Just before a claim: "it refuses to start on …". Just after it: "… is rejected", "… has not got the hook"
-_DENIAL_BEFORE = (
+_DENIAL_BEFORE = Regex(
     r"\b(refus|reject|block|exclud|skip)\w*( \w+){0,4} \W*$|\b(not|never)( (on|in|with|for))?( opencode)? \W*$"
     r"|\b(there is|there's|and) no \S*$"  # "there is no `/notes:…"
 )
-_DENIAL_AFTER = r"^\W*((is|are) (refused|rejected|blocked|untested)|lacks?|(is|are|does|do|will|has|wo|can) ?n[o']t)\b"
+_DENIAL_AFTER = Regex(
+    r"^\W*((is|are) (refused|rejected|blocked|untested)|lacks?|(is|are|does|do|will|has|wo|can) ?n[o']t)\b"
+)
 # A negative word is about something else: "anything outside … is not supported", "if it crashes, use …"
-_RECOMMENDS_MENTION = (
+_RECOMMENDS_MENTION = Regex(
     r"\b(outside|others?|else|except|unless|opencode is not)\b[^,]*$"
     r"|(?<!not )(?<!n't )(?<!never )\b(use|install|reinstall|needs|requires|(update|upgrade) to)( opencode)? \W?\S*$"
 )
 # A remark on other versions: ", and older ones are not supported", " (anything else fails)"
-_REMARK_ON_OTHERS = (
+_REMARK_ON_OTHERS = Regex(
     r"([,(:—–]|\band|\bbut) ?(and |but |so |as |since )?"
     r"(older|newer|earlier|later|any|not on|[^,()]*\b(others?|otherwise|outside|else|elsewhere|the rest)\b).*"
 )
 # A sentence that goes on about the claim: "Do not install it.", "That tag leaks the token."
-_REFERS_BACK = rf"(do not|don't|never) \w+ (it|this|that)\b|(this|that) {_RELEASE}\b"
+_REFERS_BACK = Regex(rf"(do not|don't|never) \w+ (it|this|that)\b|(this|that) {_RELEASE}\b")
 # A line that opens a block of its own: "- item", "2. item", "# Heading", "| cell"; or a blank line
-_BLOCK_START = r"\n[ \t>]*(?:(?:[-*+]|\d+[.)]|#+)[ \t]|(?=\|)|\r?\n)"
-_SENTENCE_END = r"[.!?;]\)? "
+_BLOCK_START = Regex(r"\n[ \t>]*(?:(?:[-*+]|\d+[.)]|#+)[ \t]|(?=\|)|\r?\n)")
+_SENTENCE_END = Regex(r"[.!?;]\)? ")
 # "0.9.x", "v0.9", "1.0.0", "< 1.0", "0.8 to 0.9"
-_RELEASE_LABEL = r"(?P<bound><=?|≤|>=?|≥)? ?([\^~]|([\w-]+-)?v)?(?P<number>\d+(\.\d+)*)(\.x?)?(?P<rest>\+|[ –-].*)?"
+_RELEASE_LABEL = Regex(
+    r"(?P<bound><=?|≤|>=?|≥)? ?([\^~]|([\w-]+-)?v)?(?P<number>\d+(\.\d+)*)(\.x?)?(?P<rest>\+|[ –-].*)?"
+)
 # "Removed in 0.3", "no longer raised"
-_RETIRED_ROW = (
+_RETIRED_ROW = Regex(
     r"\b(removed|dropped|retired|renamed|replaced) in \W?(version |v)?\d"
     r"|\bno longer (raised|thrown|returned|emitted|reported|used)\b"
     r"|\b(before|until|prior to|only in) (version |v)\d|\b\d+\.[\dx.]+ (and|or) (older|earlier) only"
 )
-_WARNING_LABEL = r"\W*(warning|caution|danger|security)\b"  # "> [!warning]", "caution: …"
-_CELL_BORDER = r"(?<!\\)\||\n"  # a line end, or a `|` that is not escaped as `\|`
-_LINE_OF_A_LIST = r"[ \t>]*([-*+] |\d+[.)] |\||\r?$)|  "  # "- item", "2. item", "| cell", a blank or an indented line
+_WARNING_LABEL = Regex(r"\W*(warning|caution|danger|security)\b")  # "> [!warning]", "caution: …"
+_CELL_BORDER = Regex(r"(?<!\\)\||\n")  # a line end, or a `|` that is not escaped as `\|`
+_LINE_OF_A_LIST = Regex(r"[ \t>]*([-*+] |\d+[.)] |\||\r?$)|  ")  # "- a", "2. a", "| a", a blank or indented line
 _OLD_COLUMN = r"^(before|old|was)$"  # the title of a column, such as "Before"
-_STATUS_COLUMN = r"status|support|works|notes?$|^$"  # "Status", "Supported", "Notes", or no title
-_AND_LATER = r"\+| (and|or) (later|newer|up)"  # the end of "1.2+" and of "1.2 or later"
-_HTML_TAG = r"</?[a-z][^<>]*>"  # "<b>", "</td>", and placeholders such as "<old version>"
+_STATUS_COLUMN = Regex(r"status|support|works|notes?$|^$")  # "Status", "Supported", "Notes", or no title
+_AND_LATER = Regex(r"\+| (and|or) (later|newer|up)")  # the end of "1.2+" and of "1.2 or later"
+_HTML_TAG = Regex(r"</?[a-z][^<>]*>")  # "<b>", "</td>", and placeholders such as "<old version>"
 _COMMENT_STARTS = ("#", "//", "/*", "*")
 _MAX_STATUS_WORDS = 4  # a longer cell is a remark of its own
 
@@ -124,7 +130,7 @@ def is_about_today(package: Package, span: Span, document: Markdown | None = Non
 def is_in_warning(span: Span, document: Markdown | None) -> bool:
     """Whether the sentence opens with "Warning" or the like, and does not go on to recommend what is at `span`."""
     before = context(span, document).before
-    return bool(re.match(_WARNING_LABEL, before)) and not re.search(_RECOMMENDS_MENTION, before)
+    return bool(_WARNING_LABEL.match(before)) and not _RECOMMENDS_MENTION.search(before)
 
 
 def is_past(package: Package, span: Span, document: Markdown) -> bool:
@@ -136,7 +142,7 @@ def is_history(package: Package, span: Span, document: Markdown) -> bool:
     """Whether `span` is in a page, section or table row about other releases, such as docs/upgrading.md."""
     if document is package.changelog:  # rules read only its Unreleased section, which is about today
         return False
-    if re.search(_HISTORY_PATH, package.relative(span.source).lower()):
+    if _HISTORY_PATH.search(package.relative(span.source).lower()):
         return True
     for heading in document.headings_over(span):
         # A README's title is the package's name, and a plugin may well be called "legacy-import".
@@ -144,7 +150,7 @@ def is_history(package: Package, span: Span, document: Markdown) -> bool:
         if not is_package_name and _is_heading_of_history(heading.text):
             return True
     summary = _summary_over(span)  # the title of a folded `<details>` section counts as a heading
-    if summary and re.search(_HISTORY_HEADING, summary):
+    if summary and _HISTORY_HEADING.search(summary):
         return True
     table = table_around(span, document)
     return table is not None and _is_row_not_about_today(package, span, table)
@@ -152,10 +158,10 @@ def is_history(package: Package, span: Span, document: Markdown) -> bool:
 
 @lru_cache(maxsize=_REMEMBERED)
 def _is_heading_of_history(text: str) -> bool:
-    title = re.sub(_NAME_FROM_CODE, "", text.lower())
-    if re.match(_OPENS_WITH_NAME, text):  # the rest says what that tool does, and it may well read some history
+    title = _NAME_FROM_CODE.sub("", text.lower())
+    if _OPENS_WITH_NAME.match(text):  # the rest says what that tool does, and it may well read some history
         title = title.replace("history", "")
-    return bool(re.search(_HISTORY_HEADING, title) or re.search(_UPGRADE_HEADING, title))
+    return bool(_HISTORY_HEADING.search(title) or _UPGRADE_HEADING.search(title))
 
 
 def context(span: Span, document: Markdown | None) -> Context:
@@ -189,16 +195,16 @@ def _context_in_prose(earlier: str, later: str, *, is_in_table: bool) -> Context
     `earlier` and `later` are the text on either side of the mention.
     """
     # Keep to the mention's own paragraph or list item.
-    before = re.split(_BLOCK_START, earlier)[-1]
-    after = re.split(_BLOCK_START, later)[0]
+    before = _BLOCK_START.split(earlier)[-1]
+    after = _BLOCK_START.split(later)[0]
     if is_in_table:  # only its own cell
-        before = re.split(_CELL_BORDER, before)[-1]
-        after = re.split(_CELL_BORDER, after)[0]
-    sentence_start = re.split(_SENTENCE_END, _plain(before))[-1]
-    sentence_end, *next_sentences = re.split(_SENTENCE_END, _plain(after))
+        before = _CELL_BORDER.split(before)[-1]
+        after = _CELL_BORDER.split(after)[0]
+    sentence_start = _SENTENCE_END.split(_plain(before))[-1]
+    sentence_end, *next_sentences = _SENTENCE_END.split(_plain(after))
     # In "2.2.4, and older ones are not supported", the denial is not about 2.2.4.
-    sentence_end = re.sub(_REMARK_ON_OTHERS, "", sentence_end)
-    if next_sentences and re.match(_REFERS_BACK, next_sentences[0]):  # "Do not install it."
+    sentence_end = _REMARK_ON_OTHERS.sub("", sentence_end)
+    if next_sentences and _REFERS_BACK.match(next_sentences[0]):  # "Do not install it."
         sentence_end += f" {next_sentences[0]}"
     return Context(sentence_start, sentence_end, _list_lead_in(earlier))
 
@@ -217,19 +223,19 @@ def table_around(span: Span, document: Markdown) -> Table | None:
 @lru_cache(maxsize=_REMEMBERED)
 def _is_past(words: Context) -> bool:
     is_struck_out = words.before.count("~~") % 2 == 1
-    return is_struck_out or any(re.search(_PAST, text) for text in words)
+    return is_struck_out or any(_PAST.search(text) for text in words)
 
 
 @lru_cache(maxsize=_REMEMBERED)
 def _is_denied(words: Context) -> bool:
     """Whether the words around a mention deny it ("X is not supported") or only promise it ("we plan to support X")."""
-    if re.search(_RECOMMENDS_MENTION, words.before):  # in "if it crashes, use X", the negative word is not about X
+    if _RECOMMENDS_MENTION.search(words.before):  # in "if it crashes, use X", the negative word is not about X
         return False
-    if any(re.search(_NOT_YET, text) for text in words):
+    if any(_NOT_YET.search(text) for text in words):
         return True
-    if re.search(_DENIAL_BEFORE, words.before) or re.search(_DENIAL_AFTER, words.after):
+    if _DENIAL_BEFORE.search(words.before) or _DENIAL_AFTER.search(words.after):
         return True
-    return any(re.search(_DENIAL, text) for text in words)
+    return any(_DENIAL.search(text) for text in words)
 
 
 def _summary_over(span: Span) -> str:
@@ -255,8 +261,8 @@ def _is_removed_line_of_diff(span: Span, document: Markdown) -> bool:
 def _last_sentence(block: Span) -> str:
     """The sentence just above a code block."""
     earlier = block.source.data[max(0, block.start - _REACH) : block.start].decode(errors="ignore")
-    paragraph = re.split(f"{_BLOCK_START}|```", earlier.rstrip(" \t\r\n>"))[-1]
-    return re.split(_SENTENCE_END, _plain(paragraph))[-1]
+    paragraph = re.split(f"{_BLOCK_START.pattern}|```", earlier.rstrip(" \t\r\n>"))[-1]
+    return _SENTENCE_END.split(_plain(paragraph))[-1]
 
 
 def _list_lead_in(earlier: str) -> str:
@@ -265,11 +271,11 @@ def _list_lead_in(earlier: str) -> str:
     `earlier` is the text up to the mention.
     """
     for line in reversed(earlier.split("\n")):
-        if re.match(_LINE_OF_A_LIST, line):
+        if _LINE_OF_A_LIST.match(line):
             continue
         if earlier.endswith(line):  # the mention's own line is no list item or table row
             return ""
-        last_sentence = re.split(_SENTENCE_END, _plain(line).rstrip())[-1]
+        last_sentence = _SENTENCE_END.split(_plain(line).rstrip())[-1]
         return last_sentence if last_sentence.endswith(":") else ""
     return ""
 
@@ -280,15 +286,15 @@ def _is_row_not_about_today(package: Package, span: Span, table: Table) -> bool:
     if index < 0:  # the span is in the header
         return False
     row = table.rows[index]
-    if re.search(_RETIRED_ROW, _plain(row.span.text)):  # "Removed in 0.3"
+    if _RETIRED_ROW.search(_plain(row.span.text)):  # "Removed in 0.3"
         return True
     for header, cell in zip(table.header.cells, row.cells, strict=False):
         title = _plain(header.text)
         text = _plain(cell.text).strip("`")
         if cell.span.holds(span):
-            if re.search(f"{_DENIAL}|{_OLD_COLUMN}", title):  # its own column is "Unsupported" or "Before"
+            if re.search(f"{_DENIAL.pattern}|{_OLD_COLUMN}", title):  # its own column is "Unsupported" or "Before"
                 return True
-        elif re.search(_STATUS_COLUMN, title) and _is_negative_status(text):  # "Status: dropped"
+        elif _STATUS_COLUMN.search(title) and _is_negative_status(text):  # "Status: dropped"
             if len(text.split()) <= _MAX_STATUS_WORDS:  # a longer cell is a remark, which may deny something else
                 return True
         elif _is_release_column(package, title) and _excludes_next_release(text, package.manifest["version"].text):
@@ -298,7 +304,7 @@ def _is_row_not_about_today(package: Package, span: Span, table: Table) -> bool:
 
 def _is_negative_status(text: str) -> bool:
     """Whether a cell says something like "no", "unsupported" or "dropped"."""
-    return text == "no" or bool(re.search(_DENIAL, text) or re.search(_PAST, text))
+    return text == "no" or bool(_DENIAL.search(text) or _PAST.search(text))
 
 
 def _is_release_column(package: Package, title: str) -> bool:
@@ -314,10 +320,10 @@ def _excludes_next_release(label: str, version: str) -> bool:
 
     At version 1.2.0, "0.8.1", "1.1.x" and "< 1.0" rule it out. "1.x", "1.0+" and text that is no version do not.
     """
-    found = re.fullmatch(_RELEASE_LABEL, label)
+    found = _RELEASE_LABEL.fullmatch(label)
     if not found or "." not in label:  # a bare number, such as "3", need not be a version
         return False
-    if found["bound"] in (">", ">=", "≥") or re.match(_AND_LATER, found["rest"] or ""):  # it has no upper end
+    if found["bound"] in (">", ">=", "≥") or _AND_LATER.match(found["rest"] or ""):  # it has no upper end
         return False
     if label.startswith("^") and not label.startswith("^0"):  # `^1.2` allows later minors, and `^0.2` does not
         return found["number"].partition(".")[0] != version.partition(".")[0]
@@ -329,6 +335,6 @@ def _excludes_next_release(label: str, version: str) -> bool:
 
 def _plain(text: str) -> str:
     """Returns the text in lower case, on one line, and without markup."""
-    text = re.sub(_HTML_TAG, "", text)
+    text = _HTML_TAG.sub("", text)
     text = text.replace("\n>", "\n").replace("’", "'").replace("*", "")
     return re.sub(r"[\s_]+", " ", text).lower()  # "_not_\n  supported" gives " not supported"

@@ -1,13 +1,13 @@
 """A plugin's `jelly` declaration: its settings and its tools."""
 
-import re
 from collections import Counter
 
 from plugfam.readers.data import Node
+from plugfam.readers.regex import Regex
 from plugfam.workspace.package import Package, once
 
-_WILDCARD = r"-?\*"  # the `-*` of `acme-*.get_widget`
-_AFTER_FIRST_SEPARATOR = r"(?<=[._]).*"  # the `get_widget` of `acme_get_widget`
+_WILDCARD = Regex(r"-?\*")  # the `-*` of `acme-*.get_widget`
+_AFTER_FIRST_SEPARATOR = Regex(r"(?<=[._]).*")  # the `get_widget` of `acme_get_widget`
 
 
 @once
@@ -35,7 +35,7 @@ def declared_tools(package: Package) -> list[Node]:
 
 def permission_for(full_name: str) -> str:
     """Returns `acme_get_widget` for the tool `acme.get_widget` or `acme-*.get_widget`."""
-    without_wildcard = re.sub(_WILDCARD, "", full_name, count=1)
+    without_wildcard = _WILDCARD.sub("", full_name, count=1)
     return without_wildcard.replace(".", "_")
 
 
@@ -61,4 +61,4 @@ def _prefix_of(tool: Node) -> str:
         separator = permission[len(namespace)]
         return namespace + separator
     # The name does not show the namespace, so take the permission up to its first `_` or `.`.
-    return re.sub(_AFTER_FIRST_SEPARATOR, "", permission)
+    return _AFTER_FIRST_SEPARATOR.sub("", permission)

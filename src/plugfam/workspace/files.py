@@ -133,7 +133,8 @@ class Files:
         """Like `read`, but the file must be UTF-8, with LF or CRLF."""
         source = self.read(path)
         try:
-            source.data.decode()
+            if not source.data.isascii():  # which is many times quicker to tell
+                source.data.decode()
         except UnicodeDecodeError as error:
             bad_bytes = source.span(error.start, error.end)
             raise Unreadable(bad_bytes, "This file is not UTF-8", "Save it as UTF-8.") from None

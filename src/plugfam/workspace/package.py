@@ -6,6 +6,7 @@ import copy
 import posixpath
 from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache, wraps
+from inspect import CO_VARARGS
 from typing import TYPE_CHECKING, Any, Concatenate, NamedTuple, ParamSpec, TypeVar
 
 from plugfam.hosts import DEFAULT_MANIFEST, NO_HOST, Host, manifest_names
@@ -30,27 +31,36 @@ MARKETPLACE_KIND = "marketplace"
 _DOC_FOLDERS = ("docs", "skills")
 _CHANGELOGS = ("changelog.md", "changes.md", "history.md")
 _LEFT_OUT = "unreadable files"  # a key of the cache
-_NOT_CACHED: Any = object()
 
 
 def once(compute: Callable[Concatenate[Package, P], T]) -> Callable[Concatenate[Package, P], T]:
     """Caches a function's result, or its Unreadable, on the package. Arguments must be positional and hashable."""
 
-    @wraps(compute)
-    def cached(package: Package, /, *args: P.args, **kwargs: P.kwargs) -> T:
-        key = (compute, args) if args else compute
-        result: T | Unreadable = package._cache.get(key, _NOT_CACHED)
-        if result is _NOT_CACHED:
-            try:
-                result = compute(package, *args, **kwargs)
-            except Unreadable as error:
-                result = error
-            package._cache[key] = result
-        if isinstance(result, Unreadable):
-            raise result.with_traceback(None)  # or the traceback would grow with each raise
+    function: Callable[..., T] = compute
+
+    def compute_and_keep(package: Package, key: object, args: tuple[object, ...]) -> T:
+        error_key = (Unreadable, key)
+        if error_key in package._cache:
+            raise package._cache[error_key].with_traceback(None)  # or the traceback would grow with each raise
+        try:
+            result = function(package, *args)
+        except Unreadable as error:
+            package._cache[error_key] = error
+            raise
+        package._cache[key] = result
         return result
 
-    return cached
+    def cached(package: Package, /, *args: object) -> Any:
+        key = (compute, args)
+        return package._cache[key] if key in package._cache else compute_and_keep(package, key, args)
+
+    def cached_without_arguments(package: Package, /) -> Any:  # most calls are of this kind, and it is twice as fast
+        return package._cache[compute] if compute in package._cache else compute_and_keep(package, compute, ())
+
+    code = compute.__code__
+    has_arguments = code.co_argcount > 1 or code.co_flags & CO_VARARGS
+    wrapper: Callable[..., T] = cached if has_arguments else cached_without_arguments
+    return wraps(compute)(wrapper)
 
 
 def once_a_family(compute: Callable[Concatenate[Package, P], T]) -> Callable[Concatenate[Package, P], T]:

@@ -66,6 +66,8 @@ class CodeRow(NamedTuple):
     @property
     def is_only_codes(self) -> bool:
         """Whether the cell has nothing but codes, unlike "`TIMEOUT` (on upload)"."""
+        if self.cell.text == f"`{self.codes[0].value}`":  # as most cells are, which is quick to see
+            return True
         other_words = _CODE_OR_SEPARATOR.sub("", self.cell.text)
         return not other_words
 

@@ -28,7 +28,7 @@ def literals(package: Package) -> dict[str, list[CodeLiteral]]:
     for module in package.program.modules:
         entry_offsets = _entry_offsets(package).get(module.source.path, ())
         # All three kinds of quote become `"`, since a search for one character is much faster.
-        for match in _LITERAL.finditer(module.source.data.translate(_ONE_QUOTE)):
+        for match in _LITERAL.finditer(module.source.translated(_ONE_QUOTE)):
             quote_offset = match.start()
             if quote_offset not in entry_offsets:
                 found[match["code"]].append((module, quote_offset + 1))
