@@ -269,6 +269,7 @@ class Finding(NamedTuple):
     edits: tuple[Edit, ...] = ()
     fingerprint: str = ""  # tells it from any other finding of its rule in its file, wherever its line moves
     covered_lines: range = range(0)  # of its file: other findings about those lines have the same cause
+    is_last_resort: bool = False  # it is left out if another finding of its package names its subject
 
     @property
     def contract(self) -> str:

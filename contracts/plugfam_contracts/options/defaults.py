@@ -142,20 +142,29 @@ def was_default(package: Package, key: str, place: Span, default: Node, agrees: 
     todays_count = source.data.count(line)
     is_literal = default.span.text.strip("\"'") == show(default.value).strip('"')
     key_and_next_lines = re.escape(last_step(key).encode(errors="replace")) + _NEXT_LINES
-    tried: list[tuple[int, list[bytes]]] = []
+    # In `port: DEFAULT_PORT`, the option may get another constant while the line of each constant stays the same.
+    option = option_named(package, key)
+    places = [default.span, option.span] if option else [default.span]
+    is_by_constant = not any(default.span.lines.holds(other) for other in places[1:])
+
+    def declarations_in(version: Package) -> tuple[int, list[bytes]]:
+        """Returns how often the default's line stands in its file, and the lines that start at the option's key."""
+        line_count = version.files.read(source.path).data.count(line)
+        return line_count, re.findall(key_and_next_lines, version.files.read(places[-1].source.path).data)
+
+    tried = [declarations_in(package)]
 
     def had_the_value(earlier: Package) -> bool:
         if not is_literal:  # the value of `2 * MINUTE` can change while its line stays the same
             return agrees(earlier)
-        data = earlier.files.read(source.path).data
-        line_count = data.count(line)
-        declarations = (line_count, re.findall(key_and_next_lines, data))
-        if line_count == todays_count or declarations in tried or len(tried) == _MAX_VERSIONS_TRIED:
+        line_count, key_lines = declarations_in(earlier)
+        is_unchanged = (line_count, key_lines) in tried or (line_count == todays_count and not is_by_constant)
+        if is_unchanged or len(tried) > _MAX_VERSIONS_TRIED:
             return False
-        tried.append(declarations)
+        tried.append((line_count, key_lines))
         return agrees(earlier)
 
-    return evidence.was_in_step(package, place, [default.span], had_the_value)
+    return evidence.was_in_step(package, place, places, had_the_value)
 
 
 @rules.rule("stale-fallback")

@@ -19,9 +19,8 @@ from plugfam.surface.options.statements import (
     other_stated_defaults,
     stated_defaults,
 )
-from plugfam_contracts.options import default_constants, mentions
+from plugfam_contracts.options import changed_values, mentions
 from plugfam_contracts.options.defaults import option_named, was_default
-from plugfam_contracts.options.former_names import MAX_FILES_IN_HISTORY
 
 _FEWEST_DEFAULTS_IN_SAMPLE = 2
 _PLAIN_VALUE = Regex(r"""`"?(?P<code>[\w./:-]+)"?`|"(?P<text>[\w./:-]+)"|(?P<bare>[\d.]+|true|false)""")  # `30`
@@ -51,22 +50,23 @@ def maybe_stale_default(package: Package) -> Verdicts:
 
     The rule checks three things that `stale-default` does not: a sample that shows mostly defaults without saying so, a
     default given as a word such as `auto`, and the default of something that is no declared option, such as a tool's
-    parameter. The last is compared with each value that the code gives to that name, as in `limit = 5`, `args.limit ??
-    5` or `DEFAULT_LIMIT = 5`. Git is not needed if a name of several words has just one fallback, as in `guard.readCap
-    ?? 3`. A default is also compared with the option's description in a manifest, and with a constant such as
-    `DEFAULT_REPO_NAME` if its line has a word of that name. The default of a variable such as `ACME_MAX_AGE` is
-    compared with `DEFAULT_MAX_AGE`.
+    parameter. The last is reported if a literal in the code had that value, now has another, and shares a word with the
+    name or else with the doc's line, as `DEFAULT_MAX_AGE = 5` does with `ACME_MAX_AGE`. Git is not needed if a name of
+    several words has just one fallback, as in `guard.readCap ?? 3`. A default is also compared with the option's
+    description in a manifest.
     """
     yield from _check_samples(package)
-    yield from default_constants.check(package)
-    for stated in (*stated_defaults(package), *other_stated_defaults(package), *defaults_of_other_names(package)):
+    with_a_key = [*stated_defaults(package), *other_stated_defaults(package), *defaults_of_other_names(package)]
+    yield from changed_values.check_defaults_of_no_key(package, with_a_key)
+    for stated in with_a_key:
         option = option_named(package, stated.key)
         # `other_stated_defaults` come from tables about something else, so a name there need not mean the option.
         if option and option.default and stated in stated_defaults(package):
             yield from _check_vague_word(package, stated, option.default)  # `stale-default` compares all other values
         elif not _is_default_of_parameter(package, stated):  # which `tools/stale-default` compares
             verdicts = list(_check_against_given_values(package, stated))
-            yield from verdicts or _check_against_description(package, stated)
+            verdicts = verdicts or list(_check_against_description(package, stated))
+            yield from verdicts or changed_values.check_default_of_key(package, stated)
 
 
 def _check_against_description(package: Package, stated: StatedDefault) -> Iterator[Problem]:
@@ -201,8 +201,10 @@ def _check_against_given_values(package: Package, stated: StatedDefault) -> Verd
         return
     value = (plain["code"] or plain["text"] or plain["bare"]).lower()  # without its backticks or quotes
     given = _given_values(mentions.source_files(package), stated.key)
-    if any(other.text == value for other in given):
+    is_given = any(other.text == value for other in given)
+    if is_given and all(other.text == value for other in given):
         yield AGREES
+    if is_given:  # if the name has other values too, only Git can tell whether this one is left over
         return
     if not given or tense.is_past(package, stated.value.span, stated.document):
         return
@@ -213,10 +215,6 @@ def _check_against_given_values(package: Package, stated: StatedDefault) -> Verd
         )
         related = [(fallback.span, "the fallback")]
         yield Problem(stated.value.span, message, "Change the one that is wrong.", related, subject=stated.key)
-    elif _was_given(package, stated, value, given):
-        message = f"`{stated.key}` defaults to {stated.value.value} here, which the source no longer gives it"
-        related = [(given[0].span, "a value that it has now")]
-        yield Problem(stated.value.span, message, "State today's default.", related, subject=stated.key)
 
 
 def _sure_fallback(key: str, given: list[_GivenValue]) -> _GivenValue | None:
@@ -227,20 +225,8 @@ def _sure_fallback(key: str, given: list[_GivenValue]) -> _GivenValue | None:
     if len({fallback.text for fallback in fallbacks}) != 1:
         return None
     fallback = fallbacks[0]  # all have the same value
-    return None if fallback.text in ("", "0") else fallback  # code often uses these two for "not set"
-
-
-def _was_given(package: Package, stated: StatedDefault, value: str, given: list[_GivenValue]) -> bool:
-    """Whether Git shows that the code gave the name this value while the doc stated it. `given` has today's values."""
-    distinct_paths = dict.fromkeys(package.relative(other.span.source) for other in given)
-    paths = list(distinct_paths)[:MAX_FILES_IN_HISTORY]  # reading a file's history is slow
-
-    def gave_value(earlier: Package) -> bool:
-        earlier_values = _given_values([earlier.binary(path) for path in paths], stated.key)
-        return any(other.text == value for other in earlier_values)
-
-    files = [package.binary(path).span() for path in paths]
-    return evidence.was_in_step(package, stated.value.span, files, gave_value)
+    means_not_set = fallback.text in ("", "0") or fallback.text.startswith(("(", "<"))  # such as "(unset)"
+    return None if means_not_set else fallback
 
 
 def _given_values(sources: list[Source], key: str) -> list[_GivenValue]:

@@ -4,9 +4,18 @@ from plugfam.rules import Contract, RuleSet
 
 
 def _import_rules() -> list[RuleSet]:
-    from plugfam_contracts.package import contents, entries, generations, imports, one_generation, pins, versions
+    from plugfam_contracts.package import (
+        contents,
+        entries,
+        generations,
+        imports,
+        one_generation,
+        pins,
+        stale_names,
+        versions,
+    )
 
-    modules = [entries, contents, generations, imports, one_generation, pins, versions]
+    modules = [entries, contents, generations, imports, one_generation, pins, versions, stale_names]
     return [module.rules for module in modules]
 
 

@@ -14,9 +14,10 @@ def _offers_tools(package: Package) -> bool:
 
 
 def _import_rules() -> list[RuleSet]:
-    from plugfam_contracts.tools import choices, classes, defaults, names, parameters, sources
+    from plugfam_contracts.tools import choices, classes, defaults, earlier_classes, names, parameters, sources
 
-    return [sources.rules, names.rules, classes.rules, parameters.rules, defaults.rules, choices.rules]
+    modules = [sources, names, classes, earlier_classes, parameters, defaults, choices]
+    return [module.rules for module in modules]
 
 
 contract = Contract(

@@ -160,8 +160,13 @@ def whole_words(doc: Markdown, name: str) -> Iterator[Fact[str]]:
         before = data[max(0, start - 1) : start]
         is_whole = not re.match(rb"[\w-]", before) and not re.match(rb"\w|-\w", data[end : end + 2])
         is_set_off = before in (b"`", b'"', b">", b"/", b"*", b".") or _TOOL_AFTER.match(data, end)
-        if is_whole and (is_set_off or not name.isalpha()):
+        if is_whole and (is_set_off or not _is_ordinary_word(name)):
             yield Fact(name, doc.source.span(start, end))
+
+
+def _is_ordinary_word(name: str) -> bool:
+    """Whether the name could be any word of a sentence, as `search` could and `markDone` could not."""
+    return name.isalpha() and name[1:] == name[1:].lower()
 
 
 def _is_presented_as_tool(package: Package, candidate: _Candidate) -> bool:
@@ -199,11 +204,22 @@ def _in_list(package: Package, names: NameList) -> Iterator[_Candidate]:
         if fits_the_list and _is_likely_renamed(package, name):
             certainty = "certain"
         elif is_tool_column and not is_capitalised:
-            may_be_others_tool = (real_tools and not is_spelt_like_tools) or _is_step_of_recipe(entry)
+            looks_foreign = not is_spelt_like_tools or _lacks_prefix_of_all_tools(package, name)
+            may_be_others_tool = (real_tools and looks_foreign) or _is_step_of_recipe(entry)
             certainty = "likely" if may_be_others_tool else "certain"
         elif fits_the_list and not known.is_word_in_code(package, name):
             certainty = "likely"
         yield _Candidate(names.doc, entry.name, certainty)
+
+
+def _lacks_prefix_of_all_tools(package: Package, name: str) -> bool:
+    """Whether every tool is written out with the same first word, as `acme_get` is, and the name has another."""
+    if merged.namespace(package):  # the docs may leave that out
+        return False
+    for prefix in known.prefixes(package):
+        if all(tool.name.startswith(prefix) for tool in package.surface.tools):
+            return not name.startswith(prefix)
+    return False
 
 
 def _is_step_of_recipe(entry: ListEntry) -> bool:
@@ -307,8 +323,7 @@ def _short_names(package: Package) -> Iterator[_Candidate]:
     """Yields unknown names that may be meant as methods, which docs write with no prefix: `mark_read`."""
     tools = known.tools_by_spelling(package)
     for doc, name in strays(package):  # the names in backticks that neither the manifest nor the code has
-        is_plain_word = name.value.isalpha() and name.value.islower()  # such as `inbox`, which could be anything
-        if name.value not in tools and not is_plain_word:
+        if name.value not in tools and not _is_ordinary_word(name.value):
             # `mark_seen` is like the real `mark_read`. A dotted name is rather the path of an option or a field.
             is_like_a_method = "." not in name.value and one_word_apart(name.value, package.surface.methods.items)
             yield _Candidate(doc, name, "likely" if is_like_a_method else "possible")
@@ -328,7 +343,7 @@ def _former_names(package: Package, former: set[str]) -> Iterator[_Candidate]:
             data = doc.source.data
             for mention in whole_words(doc, name):
                 # An ordinary word such as `search` counts only as a call, or before the word "tool".
-                if name.isalpha() and not _TOOL_AFTER.match(data, mention.span.end):
+                if _is_ordinary_word(name) and not _TOOL_AFTER.match(data, mention.span.end):
                     continue
                 follows_slash = data.endswith(b"/", 0, mention.span.start)
                 is_in_path = follows_slash or _NOT_A_NAME_AFTER.match(data, mention.span.end)  # such as get_all.json

@@ -25,6 +25,7 @@ def from_problem(rule: str, severity: Severity, package: str, problem: Problem) 
         edits=tuple(edit for edit in problem.edits if not edit.changes_nothing),
         fingerprint=fingerprint(problem),
         covered_lines=_lines_of(problem.covers) if problem.covers else range(0),
+        is_last_resort=problem.is_last_resort,
     )
 
 

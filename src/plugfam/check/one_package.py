@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -22,6 +23,7 @@ class PackageRun(NamedTuple):
     findings: list[Finding]
     ignores_used: list[IgnoreKey]  # one entry for each silenced finding
     cut_short: set[str]  # contracts that may have more findings than were seen
+    reported_names: set[str]  # the words of its findings' subjects and code spans, also of the silenced findings
 
 
 def judge(package: Package, selection: Selection, *, with_pictures: bool = False) -> PackageRun:
@@ -39,14 +41,17 @@ def merge_runs(package: Package, runs: list[PackageRun]) -> PackageRun:
     findings: list[Finding] = []
     ignores_used: list[IgnoreKey] = []
     cut_short: set[str] = set()
+    reported_names: set[str] = set()
     for run in runs:
         outcomes.update(run.result.contracts)
         pictures += run.result.pictures
         findings += run.findings
         ignores_used += run.ignores_used
         cut_short |= run.cut_short
+        reported_names |= run.reported_names
+    findings = [finding for finding in findings if not (finding.is_last_resort and finding.subject in reported_names)]
     result = _result(package, outcomes)._replace(pictures=tuple(pictures))
-    return PackageRun(result, _one_for_each_cause(findings, package), ignores_used, cut_short)
+    return PackageRun(result, _one_for_each_cause(findings, package), ignores_used, cut_short, reported_names)
 
 
 def _judge_by_contract(package: Package, name: str, rule_ids: list[str] | None) -> PackageRun:
@@ -66,7 +71,18 @@ def _judge_by_contract(package: Package, name: str, rule_ids: list[str] | None) 
         missing_parts = required.errors_for_unread_parts(contract, package, run.unread)
         reported += remove_ignored(distinct(missing_parts), package, ignores_used)
     result = _result(package, {name: _outcome(run, reported)})
-    return PackageRun(result, reported, ignores_used, cut_short={name} if is_cut_short else set())
+    cut_short = {name} if is_cut_short else set()
+    return PackageRun(result, reported, ignores_used, cut_short, _names_in(run.findings))
+
+
+def _names_in(findings: list[Finding]) -> set[str]:
+    """Returns the words that the findings are about, such as `http` and `maxAge` for "No option `http.maxAge`"."""
+    names: set[str] = set()
+    for finding in findings:
+        if not finding.is_last_resort:
+            in_backticks = finding.message.split("`")[1::2]
+            names.update(re.findall(r"[\w-]+", " ".join([finding.subject or "", *in_backticks])))
+    return names
 
 
 def _with_pictures(run: PackageRun, package: Package, contract_name: str) -> PackageRun:

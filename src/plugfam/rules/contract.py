@@ -22,6 +22,7 @@ class Problem(NamedTuple):
     edits: Sequence[Edit] = ()  # only where the fix is certain
     details: str | bytes = ""  # values that are not marked, but whose change makes it a new finding for an ignore
     covers: Span | None = None  # text that must be written anew, so that other findings about it are left out
+    is_last_resort: bool = False  # it is left out if another finding of the package names its subject
 
 
 class Unread(NamedTuple):

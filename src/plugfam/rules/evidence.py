@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 
 from plugfam.model import Edit, Source, Span, Unreadable
 from plugfam.readers import generated
+from plugfam.workspace.files import join
 from plugfam.workspace.package import Package, once
 
 if TYPE_CHECKING:
@@ -81,6 +82,23 @@ def files_that_had(package: Package, sources: Iterable[Source], words: list[str]
     for word, files in history.files_that_had(list(path_by_file), words).items():
         found[word] = [path_by_file[file] for file in files]
     return found
+
+
+def recent_sources(package: Package, is_wanted: Callable[[str], bool], folder: str = ".") -> list[Source]:
+    """Returns each version of the files below a folder in its latest commits, newest first. Deleted files count too.
+
+    `folder` is given from the package's folder. `is_wanted` gets a file's path from `folder`.
+    """
+    from plugfam.workspace import history
+
+    searched = (package.folder / folder).resolve()
+    path_by_blob = {}
+    for file, blob in history.recent_files(searched):
+        if file.is_relative_to(searched):  # Git also lists the folders above it
+            path_by_blob[blob] = file.relative_to(searched).as_posix()
+    wanted = [blob for blob, path in path_by_blob.items() if is_wanted(path)]
+    contents = _load_blobs(package, wanted)
+    return [Source(join(package.path, f"{folder}/{path_by_blob[blob]}"), contents[blob]) for blob in wanted]
 
 
 def reason_not_to_edit(package: Package, edits: Iterable[Edit]) -> str:

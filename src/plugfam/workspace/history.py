@@ -92,6 +92,22 @@ def files_that_had(files: Sequence[Path], words: Sequence[str]) -> dict[str, lis
     return found
 
 
+def recent_files(folder: Path) -> list[tuple[Path, Blob]]:
+    """Returns each version of each file that the folder had in its latest commits, newest first. None is over 1 MiB."""
+    repository = repository_root(folder)
+    if repository is None:
+        return []
+    listing = ["rev-list", "--objects", "--filter=blob:limit=1m", "--missing=allow-any"]
+    pathspec = f":(literal){_name_in(repository, folder)}"
+    output = _ask(repository, *listing, f"--max-count={_MAX_COMMITS_SEARCHED}", "HEAD", "--", pathspec)
+    found = []
+    for line in os.fsdecode(output).split("\n"):  # "1f2e… src/config.ts". A commit's line has no path.
+        object_id, _, name = line.partition(" ")
+        if name:
+            found.append((repository / name, Blob(repository, object_id)))
+    return found
+
+
 def _commits(repository: Path, pathspecs: list[str], limit: int) -> list[str]:
     """Returns the ids of the latest commits that changed one of the files, newest first."""
     return _ask(repository, "rev-list", f"--max-count={limit}", "HEAD", "--", *pathspecs).decode().split()

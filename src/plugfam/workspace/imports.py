@@ -6,7 +6,7 @@ import posixpath
 from collections.abc import Callable, Sequence
 from typing import Protocol
 
-from plugfam.model import Source
+from plugfam.model import Source, Unreadable
 from plugfam.readers.data import Node
 from plugfam.readers.regex import Regex
 from plugfam.readers.typescript import SUFFIXES, Module
@@ -31,6 +31,7 @@ class Importable(Protocol):
     def has(self, path: str, /) -> bool: ...
     def text(self, path: str, /) -> Source: ...
     def parsed(self, path: str, parse: Callable[[Source], Module], /) -> Module: ...
+    def note_unreadable(self, error: Unreadable, /) -> None: ...
     def data(self, path: str, /) -> Node: ...
     def relative(self, source: Source, /) -> str: ...
 
@@ -61,8 +62,22 @@ class ModuleLoader:
 
     def load(self, path: str) -> Module:
         if path not in self._modules:
-            self._modules[path] = self._package.parsed(path, Module)
+            self._modules[path] = self._read(path)
         return self._modules[path]
+
+    def _read(self, path: str) -> Module:
+        """A file with some bytes that are not UTF-8 gives a finding. The host runs it, so its code is still read."""
+        try:
+            return self._package.parsed(path, Module)
+        except Unreadable as error:
+            source = error.span.source
+            if error.span.is_whole_file:  # it is missing, too large or in UTF-16
+                raise
+            self._package.note_unreadable(error)
+        readable = Source(source.path, source.raw)
+        # Each stray byte becomes one `?`, so that no offset moves.
+        readable.data = source.data.decode(errors="surrogateescape").encode(errors="replace")
+        return Module(readable)
 
     def resolve(self, importer: Module, specifier: str) -> Module | Node | None:
         """The module or JSON file that `import … from specifier` gets. None for one outside the workspace."""

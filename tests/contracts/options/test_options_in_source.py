@@ -517,7 +517,7 @@ def test_a_file_that_does_not_parse_is_one_finding_and_hides_no_drift(tmp_path, 
 @pytest.mark.parametrize(
     ("line", "expected"),
     [
-        ("It makes a repo (`dots` by default).", [("maybe-stale-default", "DEFAULT_REPO_NAME")]),
+        ("It makes a repo (`dots` by default).", [("maybe-stale-default", "dots")]),
         ("It draws a spinner (`dots` by default).", []),
         ("It makes a repo (`other` by default).", []),
         ("It makes a repo, such as `dots`.", []),
@@ -549,3 +549,46 @@ def test_a_number_that_the_page_repeats_is_more_than_an_example(tmp_path, prose,
     commit(tmp_path, plugin(files, readme=readme))
     assert found(tmp_path, plugin(files, readme=readme)) == []
     assert found(tmp_path, plugin(files, "9099", "9199", readme)) == expected
+
+
+@pytest.mark.parametrize(
+    ("row", "code", "old", "new", "is_stale"),
+    [
+        ("`pollDelay` | `500`", "const DELAY = 500\nwait(pick(raw.pollDelay, DELAY))", "500", "900", True),
+        ("`pollDelay` | `500`", "function delay() {\n  return 500\n}\nuse(raw.pollDelay)", "500", "900", True),
+        ("`pollDelay` | 2 minutes", "const DELAY = 2 * 60_000\nuse(raw.pollDelay)", "2 *", "3 *", True),
+        ("`pollDelay` | `500`", "const WIDTH = 500\nuse(raw.pollDelay)", "500", "900", False),
+        ("`pollDelay` | `500`", "const POLL_DELAY = 500\nconst EXIT_DELAY = 500", "T_DELAY = 5", "T_DELAY = 9", False),
+        ("`pollDelay` | `500`", "if (delay > 500) warn()\nuse(raw.pollDelay)", "500", "900", False),
+        ("`pollDelay` | `500`", "// delay: 500\nuse(raw.pollDelay)", "500", "900", False),
+        ("`pollOnce` | `true`", "const POLL_LOUDLY = true\nuse(raw.pollOnce)", "true", "false", False),
+    ],
+)
+def test_a_default_with_no_declaration_follows_the_literal_that_changed(tmp_path, row, code, old, new, is_stale):
+    readme = f"## Polling\n\n| Budget | Default |\n|---|---|\n| {row} |\n"
+    files = {"src/poll.ts": code}
+    commit(tmp_path, plugin(files, readme=readme))
+    assert found(tmp_path, {}) == []
+    commit(tmp_path, plugin(files, old, new, readme))
+    assert found(tmp_path, {}) == ([("maybe-stale-default", "pollDelay")] if is_stale else [])
+
+
+def test_a_row_may_name_an_option_and_its_variable(tmp_path):
+    readme = TABLE.replace("`workers`", "`workers` / `ACME_WORKERS`").replace("| Default", "| Plugin default")
+    assert found(tmp_path, plugin(SOURCES["zod"], readme=readme)) == []
+    assert found(tmp_path, plugin(SOURCES["zod"], "4", "8", readme)) == [("stale-default", "workers")]
+
+
+def test_a_sample_follows_an_option_that_gets_another_constant(tmp_path):
+    source = "const FEW = 4\nconst MANY = 8\n" + ZOD.replace("default(4)", "default(FEW)")
+    readme = '## Config\n\n```json\n{ "workers": 4, "mode": "fast", "cache": { "enabled": true } }\n```\n'
+    files = {"src/options.ts": source}
+    commit(tmp_path, plugin(files, readme=readme))
+    assert found(tmp_path, {}) == []
+    assert found(tmp_path, plugin(files, "(FEW)", "(MANY)", readme)) == [("maybe-stale-default", "workers")]
+
+
+def test_a_source_file_that_is_not_utf_8_is_reported_and_still_compared(tmp_path):
+    source = ("// café\n" + ZOD.replace("4", "8")).encode("latin-1")
+    files = plugin({}) | {"src/options.ts": source}
+    assert found(tmp_path, files) == [("stale-default", "workers"), ("unreadable", None)]

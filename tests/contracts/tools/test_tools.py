@@ -274,3 +274,46 @@ def test_a_broken_record_hides_no_drift(tmp_path):
     assert fired(tmp_path, plugin(TABLE) | record) == [("unreadable", None)]
     renamed = plugin(TABLE, SOURCE.replace("save_note", "save_notes"))
     assert sorted(fired(tmp_path, renamed | record)) == [("unknown", "save_note"), ("unreadable", None)]
+
+
+@pytest.mark.parametrize(
+    ("sentence", "is_stale"),
+    [
+        ("`restore` replaces the page, and counts as a delete.", True),
+        ("These are in the class `delete`:\n\n- `restore`", True),
+        ("`restore` is a write, and no delete.", False),
+        ("`restore` undoes `delete_page`.", False),
+        ("`restore` lets you share the page again.", False),
+        ("`restore` used to be a delete.", False),
+    ],
+)
+def test_a_sentence_with_the_former_class_is_a_warning(tmp_path, sentence, is_stale):
+    def with_class(word):
+        return plugin(sentence, "", capabilities={"plugin": {"name": "acme"}, "methods": {"restore": {"class": word}}})
+
+    commit(tmp_path, with_class("delete"))
+    assert fired(tmp_path, {}) == []
+    assert fired(tmp_path, with_class("write")) == ([("maybe-wrong-class", "restore")] if is_stale else [])
+
+
+def test_a_map_of_tools_that_methods_make_is_read(tmp_path):
+    source = "export default () => ({ tool: { get_note: box.notes.getTool(), list_notes: box.notes.listTool() } })"
+    assert fired(tmp_path, plugin(TABLE, source)) == [("unknown", "save_note")]
+
+
+def test_the_source_of_a_built_entry_may_stand_beside_src(tmp_path):
+    files = plugin(TABLE, "", main="dist/notes.js") | {"notes.ts": SOURCE.replace("save_note", "save_notes")}
+    assert fired(tmp_path, files) == [("unknown", "save_note")]
+
+
+def test_a_name_without_the_prefix_of_all_tools_may_be_another_plugins(tmp_path):
+    source = "export default () => ({ tool: { acme_get: a.getTool(), acme_put: a.putTool() } })"
+    table = "| Tool |\n|---|\n| `acme_get` |\n| `acme_put` |\n| `web_search` |\n"
+    assert fired(tmp_path, plugin(table, source)) == [("maybe-unknown", "web_search")]
+    assert fired(tmp_path, plugin(table.replace("web", "acme"), source)) == [("unknown", "acme_search")]
+
+
+def test_a_skill_about_plans_is_no_plan(tmp_path):
+    stale = TABLE.replace("save_note", "store_note")
+    assert fired(tmp_path, plugin(TABLE) | {"docs/plans/notes.md": stale}) == []
+    assert fired(tmp_path, {"skills/plans/SKILL.md": stale}) == [("unknown", "store_note")]

@@ -125,7 +125,7 @@ def _claims_of(package: Package, listing: Listing) -> Iterator[Claim]:
             is_ambiguous = len(sections) > 1 and bool(section)  # a tie that the top level did not win
             key = Fact(path, entry.key.span)
             yield Claim(key, entry, listing, is_among_options=is_mostly_declared, is_ambiguous=is_ambiguous)
-        elif listing.form == "table" and entry.default and _LABEL.fullmatch(name):
+        elif listing.title and entry.default and _LABEL.fullmatch(name):
             # The row names the option as a settings page does: "Max retries".
             yield Claim(Fact(_key_for_label(name, options), entry.key.span), entry, listing, is_label=True)
 
@@ -184,7 +184,7 @@ def _is_about_options(package: Package, listing: Listing, declared_count: int, *
 
 def _is_table_of_defaults(package: Package, listing: Listing, *, has_declared_key: bool) -> bool:
     """Whether the listing is a table of options, going by its Default column and its titles rather than its rows."""
-    if listing.form != "table" or not any(entry.default for entry in listing.entries):
+    if listing.form != "table" or not listing.title or not any(entry.default for entry in listing.entries):
         return False
     if not package.host.defaults_file:
         return _has_options_title(listing)

@@ -21,7 +21,7 @@ _KEY_COLUMN = (
     r"|knobs?|字段|配置项|选项"
 )
 _VARIABLE_COLUMN = r"(env(ironment)?\.? ?)?(var(iable)?s?)?( name| override)?(?<=.)"  # "Env var", but not ""
-DEFAULT_COLUMN = r"defaults?( value)?|默认值?"  # "Default" or "Default value", also in Chinese
+DEFAULT_COLUMN = r"(plugin |built-in )?defaults?( value)?|默认值?"  # "Default" or "Default value", also in Chinese
 _VALUES_COLUMN = r"((allowed|accepted|possible|valid) )?(values?|choices|options|allowed)|type( ?/ ?values)?"
 ABOUT_OPTIONS = Regex(r"(?i)option(?!al)|setting|config|environment|customi[sz]")
 _OPTION_COLUMNS = Regex(r"(?i)option|setting|config|default|variable|默认")  # in a table's header
@@ -60,7 +60,7 @@ class Listing(NamedTuple):
     form: Literal["table", "list", "headings", "sample", "passing"]  # "passing": one line that names a variable
     document: Markdown
     span: Span
-    title: str  # of the keys' column, in lower case
+    title: str  # of the keys' column, in lower case. It is "" if no title marks that column.
     entries: list[Entry]
 
     @property
@@ -119,10 +119,13 @@ def _tables(document: Markdown) -> Iterator[Listing]:
     for table in document.tables:
         if not _may_be_table_of_options(document, table):
             continue
-        for pattern in (_KEY_COLUMN, _VARIABLE_COLUMN):  # a table with both an Option and a Variable column gives two
-            key_column = table.column(pattern)
+        # A table with both an Option and a Variable column gives two listings.
+        columns = [table.column(_KEY_COLUMN), table.column(_VARIABLE_COLUMN)]
+        for key_column in columns:
             if key_column is not None:
                 yield _table(document, table, key_column)
+        if columns == [None, None] and table.column(DEFAULT_COLUMN):  # as in "| Budget | Default |"
+            yield _table(document, table, key_column=0)._replace(title="")
 
 
 def _may_be_table_of_options(document: Markdown, table: Table) -> bool:
@@ -146,7 +149,9 @@ def _table(document: Markdown, table: Table, key_column: int) -> Listing:
         default = None if default_column is None else row.cells[default_column]
         # A column titled "Options" fits both patterns. If it holds the keys, it does not hold the values.
         values = None if values_column is None or values_column == key_column else row.cells[values_column]
-        if len(cell.code) > 1:  # "`min`, `max`": the other cells are about both
+        # In "`min`, `max`", the other cells are about both. "`port` / `ACME_PORT`" is one option, with its variable.
+        is_with_variable = len(cell.code) == 2 and cell.code[1].value.isupper() and not key.value.isupper()
+        if len(cell.code) > 1 and not is_with_variable:
             default = None
         entries.append(Entry(key, row.span, default, values))
     return Listing("table", document, table.span, table.header.cells[key_column].text.lower(), entries)

@@ -176,9 +176,8 @@ def _may_be_tool_parameter(key: str, document: Markdown, code: re.Match[bytes]) 
 
 def with_comment_above(line: Span) -> Span:
     """Returns a sample's line, with the line above it if that is a comment and not an option commented out."""
-    data = line.source.data
-    start = data.rfind(b"\n", 0, max(0, line.start - 1)) + 1
-    above = data[start : line.start].strip()
+    start = line.source.line_at(max(0, line.start - 1)).start
+    above = line.source.data[start : line.start].strip()
     is_own_comment = above.startswith((b"//", b"#")) and not re.match(rb'\W*\w+"?:', above)  # not `// "port": 80`
     return line.source.span(start, line.end) if is_own_comment else line
 

@@ -169,7 +169,7 @@ def _value_of_key(key: Expression) -> Expression | None:
 
 
 def _read_map(tracer: Tracer, tool_map: Expression) -> Reading:
-    """Reads OpenCode 1's `tool: { name: tool({…}) }`. That key has other uses, so some value must have `execute`."""
+    """Reads OpenCode 1's `tool: { name: tool({…}) }`. That key has other uses, so some value must be like a tool."""
     entries = tracer.entries(tool_map)
     if not any(entry.key for entry in entries):
         # The map may be a function's parameter, so look at what each call of that function passes.
@@ -189,7 +189,10 @@ def _read_entries(tracer: Tracer, entries: Sequence[Entry]) -> Reading:
 
 def _is_tool(tracer: Tracer, entry: Entry) -> bool:
     definition = definition_of(tracer, entry.value)
-    return bool(definition and tracer.member(definition, "execute"))
+    if definition and tracer.member(definition, "execute"):
+        return True
+    # What a method such as `container.tools.createPlanTool()` returns may be out of the tracer's reach.
+    return bool(entry.key) and entry.value.callee.endswith("Tool")
 
 
 def _registering_calls(tracer: Tracer, word: Expression) -> Iterator[Expression]:

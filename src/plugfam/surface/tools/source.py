@@ -65,14 +65,16 @@ def handler_table(package: Package, declared: set[str]) -> Reading:
 
 
 def _modules(package: Package) -> list[Module]:
-    """Returns the source files, and any entry file that stands outside src/ and is not built."""
+    """Returns the source files, and the source of any entry that stands outside src/."""
     modules = list(package.program.modules)
     for entry in entries(package):
         steps = entry.path.split("/")
+        if entry.role != "code" or ".." in steps:
+            continue
         is_built = any(step in POSSIBLE_BUILD_FOLDERS for step in steps)
-        is_own_source = not is_built and ".." not in steps
-        if entry.role == "code" and entry.path.endswith(SUFFIXES) and is_own_source and package.has(entry.path):
-            modules.append(package.program.module(entry.path))
+        path = steps[-1].replace(".js", ".ts") if is_built else entry.path  # dist/plugin.js may come from plugin.ts
+        if path.endswith(SUFFIXES) and package.has(path):
+            modules.append(package.program.module(path))
     return list(dict.fromkeys(modules))
 
 

@@ -1,0 +1,125 @@
+"""Finds the literals that a plugin's code gives to names, and those that have changed. It needs no parser."""
+
+from collections import Counter
+from collections.abc import Iterator
+from math import prod
+from typing import NamedTuple
+
+from plugfam.readers.regex import Regex
+from plugfam.rules import Package, Source, Span, evidence, once
+from plugfam.surface.code_files import is_on_comment_line, is_program, programs_of
+from plugfam.surface.names import words_of
+
+# "fast", 'fast', 30_000, 0.5, 5 * 60 or true. A string is matched whole, so a number inside a sentence is none.
+_LITERAL = Regex(
+    rb""""[^"\n]*+"|'[^'\n]*+'|(?<![\w.])(?:\d[\d_]*+(?:\.\d++)?(?>(?: ?\* ?\d[\d_]*+){0,5})|[Tt]rue|[Ff]alse)\b"""
+)
+# What stands before a value that is given: `=`, `:`, `,`, `(`, `??`, `||`, `or` or `return`, but no `===` or `<=`
+_GIVES_VALUE = Regex(rb"(?:(?<![=!<>])=|[:,(]|\?\?|\|\||\bor|\breturn)\s*\Z")
+_CONTINUES_LINE = Regex(rb"\s*(?:[.?:|]|default:|return\b)")  # ".default(5)", "?? 5" or "default: 5"
+_LONGEST_LINE = 400  # bytes. A longer line is minified, or is text.
+_MOST_LINES_ABOVE = 4  # in which the name of a wrapped declaration is looked for
+
+Value = str | float | bool
+
+
+class Literal(NamedTuple):
+    value: Value
+    span: Span
+
+
+class Change(NamedTuple):
+    former_value: Value
+    today: Literal
+
+
+def value_of(text: str) -> Value:
+    """Returns what a literal means, in code or in a doc: 300.0 for `5 * 60` or `"300"`, and True for `true`."""
+    text = text.strip("`").strip("\"'")
+    if text.lower() in ("true", "false"):
+        return text.lower() == "true"
+    if not text[:1].isdigit():
+        return text
+    try:
+        return prod(float(factor.replace(",", "")) for factor in text.split("*"))
+    except ValueError:  # such as `1h`
+        return text
+
+
+def is_same(value: Value, other: Value) -> bool:
+    return type(value) is type(other) and value == other  # to Python, True equals 1.0
+
+
+def words_before(literal: Literal) -> set[str]:
+    """Returns the words of what the literal is given to: `max` and `age` for the 5 of `maxAge: number().default(5)`."""
+    source, start, _ = literal.span
+    line = source.line_at(start)
+    for _ in range(_MOST_LINES_ABOVE):
+        if line.start == 0 or not _CONTINUES_LINE.match(source.data, line.start):
+            break
+        line = source.line_at(line.start - 1)
+    return set(words_of(source.span(line.start, start).text))
+
+
+@once
+def of_today(package: Package) -> list[Literal]:
+    found: list[Literal] = []
+    for source in programs_of(package):
+        found += _literals_in(source.span(0, len(source.data)))
+    return found
+
+
+def is_given(literal: Literal) -> bool:
+    """Whether the code gives the value to something, and does not just compare with it or name it in a comment."""
+    source, start, _ = literal.span
+    line = source.line_at(start)
+    if line.end - line.start > _LONGEST_LINE or is_on_comment_line(literal.span):
+        return False
+    return bool(_GIVES_VALUE.search(source.data, line.start, start))
+
+
+@once
+def changes(package: Package) -> list[Change]:
+    """Returns each literal of today's code that had another value in a recent commit, on a line otherwise the same."""
+    todays_files = {source.path: source for source in programs_of(package)}
+    found: list[Change] = []
+    for earlier in evidence.recent_sources(package, is_program):
+        today = todays_files.get(earlier.path)
+        if today and today.data != earlier.data:
+            found += _changes_between(earlier, today)
+    return found
+
+
+def _changes_between(earlier: Source, today: Source) -> Iterator[Change]:
+    earlier_lines = Counter(earlier.data.splitlines())
+    todays_lines = Counter(today.data.splitlines())
+    removed_by_shape: dict[bytes, list[bytes]] = {}
+    for line in earlier_lines - todays_lines:
+        removed_by_shape.setdefault(_shape_of(line), []).append(line)
+    for line in todays_lines - earlier_lines:
+        for removed in removed_by_shape.get(_shape_of(line), []):
+            yield from _changes_on_line(removed, line, today)
+
+
+def _shape_of(line: bytes) -> bytes:
+    """Returns the line without its literals and its last comment: `port =` for `port = 80 // HTTP`."""
+    return _LITERAL.sub(b"", line).partition(b"//")[0].partition(b"#")[0].strip()
+
+
+def _changes_on_line(earlier_line: bytes, line: bytes, today: Source) -> Iterator[Change]:
+    """Yields a change if just one literal differs. If several do, these are two lines that only look alike."""
+    former_values = [value_of(text.decode(errors="replace")) for text in _LITERAL.findall(earlier_line)]
+    if not former_values:
+        return
+    for place in today.places_of(line):
+        pairs = zip(former_values, _literals_in(place), strict=False)
+        differing = [Change(former, literal) for former, literal in pairs if not is_same(former, literal.value)]
+        # A description such as "Port (default 80)" may have been updated along with the value.
+        differing = [change for change in differing if " " not in str(change.former_value)]
+        if len(differing) == 1 and is_given(differing[0].today):
+            yield differing[0]
+
+
+def _literals_in(code: Span) -> Iterator[Literal]:
+    for match in _LITERAL.finditer(code.source.data, code.start, code.end):
+        yield Literal(value_of(match[0].decode(errors="replace")), code.source.span(*match.span()))

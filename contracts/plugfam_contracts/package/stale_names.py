@@ -1,0 +1,125 @@
+"""Warns of a name in the docs that has left the code. This needs no knowledge of how the plugin is laid out."""
+
+import posixpath
+from collections.abc import Iterable
+
+from plugfam.readers.markdown import Markdown
+from plugfam.readers.regex import Regex
+from plugfam.rules import Package, Problem, RuleSet, Source, Span, Verdicts, evidence, tense
+from plugfam.surface.code_files import data_of, is_on_comment_line, is_program, programs_of
+from plugfam.surface.plans import is_plan
+
+_NAME = rb"([a-z][a-z0-9]*+[A-Z_]\w++|[A-Z][A-Z0-9]*+_\w++)"  # `maxAge`, `max_age` or `MAX_AGE`
+# Each starts with a literal, which keeps the search quick.
+_NAME_IN_BACKTICKS = Regex(rb"`(?>(?:\w++\.)*)" + _NAME)  # `maxAge`, `maxAge: 5` or `cache.maxAge`
+_NAME_OPENS_LINE = Regex(rb'\n[ \t|*#"-]*+(?:export )?' + _NAME)  # "- **maxAge**", '  "maxAge": 5' or "MAX_AGE=5"
+# Names of the host's own, which stay right when the plugin stops using them: `sessionID` or `OPENCODE_CONFIG_DIR`
+_HOST_NAME = Regex(
+    r"(session|message|provider|model)ID|noReply|tool_(name|args|result)|(en|dis)abled_providers|small_model"
+    r"|node_modules|OPENCODE_CONFIG\w*"
+)
+# AGENTS.md is for those who work on the code. In README.zh-CN.md, we cannot tell a claim from a note on the past.
+_NOT_COMPARED = Regex(r"(?i)(agents|claude|gemini|contributing|readme[._-].+)\.md")
+
+rules = RuleSet()
+
+
+@rules.rule("maybe-stale-name", severity="warning")
+def maybe_stale_name(package: Package) -> Verdicts:
+    """A doc has a name that Git shows the plugin's code had, and that no code in the repository has now.
+
+    It may be a tool, a parameter, an option, a variable or a code that was renamed or removed. The rule reads each name
+    of several words, such as `maxAge` or `MAX_AGE`, that is in backticks or opens a line. It searches the package's
+    last 20 commits. A name that another rule reports is left out, and so are history and plans.
+    """
+    if not package.hosts or not package.files.is_checkout:
+        return
+    docs = [doc for doc in _docs(package) if not is_plan(package, doc) and not _NOT_COMPARED.fullmatch(doc.name)]
+    names = _not_in(_names_in(docs), _main_code(package))
+    names = {name for name in names if not _HOST_NAME.fullmatch(name)}
+    if names:
+        names = _not_in(names, [*programs_of(package), *data_of(package)])
+    if not names:  # so that a clean run does not start Git
+        return
+    former_files = _files_that_had(package, names)
+    for name in sorted(_not_in_repository(package, set(former_files))):
+        place = _first_claim(package, docs, name)
+        if place:
+            message = f"The code no longer has `{name}`"
+            hint = f"It was in {former_files[name]}. Correct the name, or remove it here."
+            yield Problem(place, message, hint, subject=name, is_last_resort=True)
+
+
+def _files_that_had(package: Package, names: set[str]) -> dict[str, str]:
+    """Returns, by name, the path of the file that last had it outside a comment."""
+    paths: dict[str, str] = {}
+    folder = _way_up(package) if _is_only_plugin(package) else "."
+    for source in evidence.recent_sources(package, is_program, folder):
+        for name in names - paths.keys():
+            if _has_in_code(source, name):
+                paths[name] = package.relative(source)
+    return paths
+
+
+def _not_in_repository(package: Package, names: set[str]) -> set[str]:
+    """Returns the names that have not just moved to other code of the repository, and are no file's name."""
+    if not names:
+        return names
+    way_up = _way_up(package)
+    file_names = Source("", "\n".join(package.paths(way_up)).encode(errors="replace"))
+    return _not_in(names, [file_names, *programs_of(package, way_up)])
+
+
+def _docs(package: Package) -> list[Markdown]:
+    """Returns the package's docs. The README at the top counts too if the repository has no other plugin."""
+    docs = list(package.docs)
+    if package.path != package.files.top and _is_only_plugin(package):
+        top_readme = package.doc(f"{_way_up(package)}/README.md")
+        if top_readme and top_readme not in docs:
+            docs.append(top_readme)
+    return docs
+
+
+def _is_only_plugin(package: Package) -> bool:
+    return not any(member.hosts and member.path != package.path for member in package.family)
+
+
+def _way_up(package: Package) -> str:
+    """Returns the path from the package to the repository's top, such as `../..`."""
+    return posixpath.relpath(package.files.top, package.path)
+
+
+def _names_in(docs: list[Markdown]) -> set[str]:
+    names: set[bytes] = set()
+    for doc in docs:
+        names.update(_NAME_IN_BACKTICKS.findall(doc.source.data))
+        names.update(_NAME_OPENS_LINE.findall(doc.source.data))
+    return {name.decode() for name in names}
+
+
+def _main_code(package: Package) -> list[Source]:
+    """Returns the manifest and, as one text, the TypeScript. Other rules have read them, and they have most names."""
+    modules = package.program.modules if package.is_npm_package else []
+    typescript = Source("", b"\n".join(module.source.data for module in modules))
+    return [typescript, package.manifest.span.source]
+
+
+def _has_in_code(source: Source, name: str) -> bool:
+    return any(not is_on_comment_line(place) for place in source.words(name))
+
+
+def _not_in(names: set[str], sources: Iterable[Source]) -> set[str]:
+    """Returns the names that no source has outside comments."""
+    for source in sources:
+        names = {name for name in names if not _has_in_code(source, name)}
+        if not names:
+            break
+    return names
+
+
+def _first_claim(package: Package, docs: list[Markdown], name: str) -> Span | None:
+    """Returns the first place where the docs have the name as one of today. The README comes first."""
+    places = []
+    for doc in sorted(docs, key=lambda doc: doc is not package.readme):
+        places += [place for place in doc.source.words(name) if tense.is_about_today(package, place, doc)]
+    return places[0] if places else None

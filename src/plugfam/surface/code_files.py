@@ -1,0 +1,49 @@
+"""Tells a plugin's programs from its other files by their paths alone, whatever the language and the layout."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from plugfam.model import Source, Span, Unreadable
+from plugfam.readers.regex import Regex
+from plugfam.workspace.package import Package, once
+
+# `a.mts`, `a.py`, `a.html`, and the file in which Agent Zero declares options
+_PROGRAM = Regex(r"(\.([cm]?[jt]sx?|py|sh|go|rs|html|vue|svelte)|default_config\.yaml)$")
+# `dist/a.js`, `docs/a.js`, `scripts/a.sh`, `a.test.ts`, `test_a.py` or `config.example.js`
+_NOT_THE_PLUGINS = Regex(
+    r"(^|/)(dist|build|docs?|\.github|node_modules|vendor|coverage|e2e|benchmarks?|(__)?(test|mock|fixture|example)s?(__)?)/"
+    r"|(^|/)(test_[^/]*|install\.sh|scripts/.*\.sh)$"
+    r"|[._](test|spec|min|example|sample)\.\w+$"
+)
+# `src/catalog.json`. A file at the top or in a hidden folder is rather a user's config, and a schema is only a copy.
+_DATA = Regex(r"(?!.*schema)[^./][^/]*/.*\.(json|ya?ml|toml)")
+_COMMENT_STARTS = (b"//", b"/*", b"*", b"#")
+
+
+def is_program(path: str) -> bool:
+    """Whether the file is source, and no test, example or build output."""
+    return bool(_PROGRAM.search(path)) and not _NOT_THE_PLUGINS.search(path)
+
+
+@once
+def programs_of(package: Package, folder: str = ".") -> list[Source]:
+    """Returns the programs below a folder, which is given from the package's own. None is parsed or decoded."""
+    found = []
+    for path in package.paths(folder):
+        if is_program(path):
+            with suppress(Unreadable):  # such as a link that leads nowhere
+                found.append(package.binary(path))
+    return found
+
+
+def data_of(package: Package) -> Iterator[Source]:
+    """Yields the files of data that the package's programs likely load, such as a catalog of operations."""
+    for path in package.paths():
+        if _DATA.fullmatch(path) and not _NOT_THE_PLUGINS.search(path):
+            with suppress(Unreadable):
+                yield package.binary(path)
+
+
+def is_on_comment_line(place: Span) -> bool:
+    line = place.source.line_at(place.start)
+    return place.source.data[line.start : place.start].lstrip().startswith(_COMMENT_STARTS)

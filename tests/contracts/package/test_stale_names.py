@@ -1,0 +1,80 @@
+"""Names that the docs keep after they have left the code, in plugins whose layout no other rule understands."""
+
+import json
+
+import pytest
+
+from plugfam.testing.rules import check, commit
+from plugfam.workspace import git
+
+RULE = "package/maybe-stale-name"
+MANIFEST = json.dumps({"name": "opencode-acme", "keywords": ["opencode-plugin"]})
+SENTENCE = "Raise `maxRetries` on a slow network."
+OLD = "connect(input.maxRetries)"
+NEW = "connect(input.maxRetriesEach)"
+
+
+def subjects(folder, files=None):
+    return [finding.subject for finding in check(folder, files or {}, RULE).findings]
+
+
+@pytest.mark.parametrize(
+    ("text", "is_stale"),
+    [
+        (SENTENCE, True),
+        ("Set `http.maxRetries: 5`.", True),
+        ('```json\n{\n  "maxRetries": 5\n}\n```', True),
+        ("- **maxRetries**: how often", True),
+        ("`maxRetries` is no longer read.", False),
+        (f"## Upgrading\n\n{SENTENCE}", False),
+        ("Raise the host's `maxSteps`.", False),
+    ],
+)
+def test_a_name_that_left_the_code_is_found_before_and_after_the_commit(tmp_path, text, is_stale):
+    commit(tmp_path, {"package.json": MANIFEST, "README.md": f"# Acme\n\n{text}\n", "src/a.ts": OLD})
+    expected = ["maxRetries"] if is_stale else []
+    assert subjects(tmp_path) == []
+    assert subjects(tmp_path, {"src/a.ts": NEW}) == expected
+    commit(tmp_path, {})
+    assert subjects(tmp_path) == expected
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "is_stale"),
+    [
+        ("helper/main.py", OLD, False),
+        ("commands/maxRetries.md", "", False),
+        ("catalog/fields.json", '["maxRetries"]', False),
+        ("acme.config.json", '{ "maxRetries": 3 }', True),
+        ("src/b.ts", f"// {OLD}", True),
+        ("src/a.test.ts", OLD, True),
+        ("dist/index.js", OLD, True),
+    ],
+)
+def test_only_code_that_runs_keeps_a_name_alive(tmp_path, path, text, is_stale):
+    commit(tmp_path, {"package.json": MANIFEST, "README.md": SENTENCE, "src/a.ts": OLD})
+    (tmp_path / "src/a.ts").unlink()
+    assert subjects(tmp_path, {path: text}) == (["maxRetries"] if is_stale else [])
+
+
+def test_the_top_readme_counts_for_the_only_plugin(tmp_path):
+    files = {"README.md": SENTENCE, "plugin/package.json": MANIFEST, "plugin/README.md": "Words. " * 200}
+    commit(tmp_path, files | {"server/main.py": OLD})
+    assert subjects(tmp_path, {"server/main.py": NEW}) == ["maxRetries"]
+
+
+def test_a_name_that_another_rule_reports_is_left_out_even_if_that_is_ignored(tmp_path):
+    table = "## Options\n\n| Option | Default |\n|---|---|\n| `maxRetries` | `3` |\n| `port` | `80` |\n"
+    source = "export const DEFAULT_OPTIONS = { maxRetries: 3, port: 80 }"
+    commit(tmp_path, {"package.json": MANIFEST, "README.md": table, "src/options.ts": source})
+    renamed = {"src/options.ts": source.replace("maxRetries", "maxTries")}
+    assert subjects(tmp_path, renamed) == ["maxRetries"]
+    assert [finding.rule for finding in check(tmp_path, {}, RULE, "options").findings] == ["options/unknown"]
+    ignore = '[[ignore]]\npath = "README.md"\nrule = "options/unknown"\nreason = "It comes back."\n'
+    assert not check(tmp_path, {"plugfam.toml": ignore}, RULE, "options").findings
+
+
+def test_git_is_not_asked_while_the_code_has_every_name(tmp_path, monkeypatch):
+    commit(tmp_path, {"package.json": MANIFEST, "README.md": SENTENCE, "src/a.ts": OLD})
+    monkeypatch.setattr(git, "run_bytes", None)
+    assert subjects(tmp_path) == []
