@@ -20,7 +20,8 @@ _NAME_AT_START = Regex(rf"{_MARK}(?P<name>{NAME})(?:$|[ (?:=\[])")
 _TOOL_COLUMN = r"(\w+ )?(tool|method)s?( name| id)?|permission( action)?"  # "Tool", "RPC method", "Tool name"
 # The name that opens a line: "- **`get`**: …", "### 2. get_widget", "<td><code>get</code>", "**`get`**"
 _OPENING_NAME = Regex(
-    rb"\n(?P<marker>[ \t]*+(?:[-*+] |\d++[.)] |#++ |(?>(?:<(?:tr|td|li|dt|h\d|summary)>)+)|(?=\*\*|`)))"
+    rb"\n(?![A-Za-z|\n])"  # a quick way to pass over lines of prose and of tables
+    rb"(?P<marker>[ \t]*+(?:[-*+] |\d++[.)] |#++ |(?>(?:<(?:tr|td|li|dt|h\d|summary)>)+)|(?=\*\*|`)))"
     rb"[ \t]*+(?:\d++\. |[\x80-\xff]++ )?(?P<markup>(?>(?:[*`\[]|<(?:code|b|strong)>)*))"
     rb"%s(?P<name>%s)(?=[`*(<\]:?]|[ \r\n]|\Z)" % (_MARK.encode(), NAME.encode())
 )

@@ -207,7 +207,7 @@ def _after_names(package: Package, doc: Markdown) -> Iterator[ParameterMentions]
             if _are_mostly_parameters(keys, tool):
                 yield ParameterMentions(doc, tool, keys, "call")
         if data.startswith(b"`", name.span.end):  # the name is in backticks, as in a sentence about the tool
-            tools_by_line[name.span.lines][tool.name] = tool
+            tools_by_line[doc.source.line_at(name.span.start)][tool.name] = tool
     for line, named in tools_by_line.items():
         if len(named) == 1:  # on a line with two tools, a parameter may be either's
             (tool,) = named.values()
@@ -228,7 +228,7 @@ def _introduced_by(doc: Markdown, line: Span, tool: ToolItem) -> Iterator[Parame
 
 def _keys_below(doc: Markdown, tool_name: Span) -> list[Fact[str]]:
     """Returns the keys of the indented `key: value` lines that follow the line with a tool's name."""
-    lines = _INDENTED_KEYS.match(doc.source.data, tool_name.lines.end)
+    lines = _INDENTED_KEYS.match(doc.source.data, doc.source.line_at(tool_name.start).end)
     return _matches(_KEY_OF_LINE, doc.source.span(*lines.span())) if lines else []
 
 

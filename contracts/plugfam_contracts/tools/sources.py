@@ -30,13 +30,20 @@ def sources_disagree(package: Package) -> Verdicts:
     setting names. A plugin may class a tool more strictly than upstream does. What `jelly/tool-drift` reports is left
     out.
     """
+    yield from _verdicts_on_sources(package)
+
+
+@once
+def _verdicts_on_sources(package: Package) -> list[Problem | Unread | None]:
+    verdicts: list[Problem | Unread | None] = []
     if not package.surface.tools:
-        return
+        return verdicts
     for tool in package.surface.tools:
-        yield from _check_classes(package, tool)
-        yield from _check_parameters(package, tool)
-    yield from _check_handlers(package)
-    yield from _check_method_references(package)
+        verdicts += _check_classes(package, tool)
+        verdicts += _check_parameters(package, tool)
+    verdicts += _check_handlers(package)
+    verdicts += _check_method_references(package)
+    return verdicts
 
 
 @rules.rule("upstream-drift", severity="warning")

@@ -28,10 +28,17 @@ class PackageRun(NamedTuple):
 
 def judge(package: Package, selection: Selection, *, with_pictures: bool = False) -> PackageRun:
     """Runs the selected contracts on the package, one after another."""
-    runs = [_judge_by_contract(package, name, rule_ids) for name, rule_ids in selection.items()]
-    if with_pictures:
-        runs = [_with_pictures(run, package, name) for run, name in zip(runs, selection, strict=True)]
-    return merge_runs(package, runs)
+    runs = judge_each(package, selection, with_pictures=with_pictures)
+    return merge_runs(package, list(runs.values()))
+
+
+def judge_each(package: Package, selection: Selection, *, with_pictures: bool) -> dict[str, PackageRun]:
+    """Returns the run of each selected contract, by its name."""
+    runs = {}
+    for name, rule_ids in selection.items():
+        run = _judge_by_contract(package, name, rule_ids)
+        runs[name] = _with_pictures(run, package, name) if with_pictures else run
+    return runs
 
 
 def merge_runs(package: Package, runs: list[PackageRun]) -> PackageRun:

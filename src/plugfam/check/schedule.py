@@ -12,7 +12,7 @@ from functools import partial
 from itertools import count
 
 from plugfam.check import parallel
-from plugfam.check.one_package import PackageRun, judge, merge_runs
+from plugfam.check.one_package import PackageRun, judge, judge_each, merge_runs
 from plugfam.check.registry import Selection
 from plugfam.workspace.package import Package
 
@@ -23,6 +23,8 @@ _CONTRACTS_PER_FORK = 6
 # This contract has the slowest imports, and shares no parsed doc or source with the others.
 _SEPARATE_CONTRACT = "icons"
 _MAX_PACKAGES_FOR_ONE_PROCESS = 64  # with more, that process could end long after all the others
+
+_CONTRACTS_WITH_SAME_READERS = ("tools", "access", "options")  # each reads the plugin's tools and options
 
 # `check` turns the garbage collector off. Few objects need it, and its first run goes through all that was imported.
 _PACKAGES_PER_COLLECTION = 20
@@ -61,9 +63,14 @@ class Schedule:
 
     def _share_contracts(self, package: Package, selection: Selection) -> PackageRun:
         """Checks one package, with its contracts shared among the cores."""
-        single_contracts = [{name: rule_ids} for name, rule_ids in selection.items()]
-        work = partial(judge, package, with_pictures=self._with_pictures)
-        return merge_runs(package, parallel.spread(work, single_contracts, items_per_fork=_CONTRACTS_PER_FORK))
+        # The contracts that share their readers make the longest task, so they are taken first.
+        together = {name: rule_ids for name, rule_ids in selection.items() if name in _CONTRACTS_WITH_SAME_READERS}
+        tasks = [together] + [{name: rule_ids} for name, rule_ids in selection.items() if name not in together]
+        work = partial(judge_each, package, with_pictures=self._with_pictures)
+        runs: dict[str, PackageRun] = {}
+        for finished in parallel.spread(work, tasks, items_per_fork=_CONTRACTS_PER_FORK):
+            runs.update(finished)
+        return merge_runs(package, [runs[name] for name in selection])
 
     def _with_separate_contract(self, selection: Selection) -> list[PackageRun]:
         """Runs that contract on every package in a fork. It uses the core that would idle during the first package."""

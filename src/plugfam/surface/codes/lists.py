@@ -121,7 +121,7 @@ def as_code_list(constant: Constant) -> CodeList | None:
 
 def is_system_code(code: str) -> bool:
     """Whether it belongs to the operating system, Node or HTTP, as `ENOENT` and `POST` do."""
-    return hasattr(errno, code) or code in _PROTOCOL_WORDS or code.startswith(_NODE_PREFIXES)
+    return code in vars(errno) or code in _PROTOCOL_WORDS or code.startswith(_NODE_PREFIXES)
 
 
 def _code_of(key: str | int, member: Node) -> object:

@@ -176,6 +176,7 @@ def _schema_files(package: Package) -> list[str]:
     return [path for path in paths if path.lower().endswith("schema.json") and package.has(path)]
 
 
+@once
 def _likely_modules(package: Package) -> list[Module]:
     """Returns the source files that may declare the options: all in a small plugin, else those like src/config.ts."""
     modules = package.program.modules

@@ -28,6 +28,7 @@ _LEGEND_DEFAULT = Regex(rb"(?m)(?<= )(?P<value>\d+\.\d+|[1-9]\d*)=default\r?$")
 # "5 on Linux", "`a` if it is set" or "`a`, or `b`": there is more than one default.
 _CONDITION = Regex(rb"[*_,]*\s+(?:on|if|when|for|in|with|unless|or|and|plus|under)\s|\s*[+*/]")
 _SENTENCE_END = Regex(rb"[.!?;]\s|\n\s*\n|\n\s*[-*#|]|\|")
+_SPEAKS_OF_OPTIONS = Regex(r"option(?!al)|setting|config")  # in lower case
 _CODE_SPAN = Regex(rb"`([^`\n]+)`")
 # "`maxAge` (default 5)" or "`max_age` (default: 5)". A name of one word, such as `limit`, may be anything's.
 _NAME_THEN_DEFAULT = Regex(rb"`(?P<name>[a-z][a-z0-9]*+[A-Z_]\w*+)`\s+(?P<remark>\(default[^()]*\))")
@@ -168,10 +169,10 @@ def _may_be_tool_parameter(key: str, document: Markdown, code: re.Match[bytes]) 
     """Whether the key is a plain word, such as `limit`, and neither its line nor its heading speaks of options."""
     if not key.isalpha() or not key.islower():
         return False
-    span = document.source.span(*code.span())
-    headings = document.headings_over(span)
+    headings = document.headings_over(document.source.span(*code.span()))
     heading = headings[-1].text.lower() if headings else ""
-    return heading != key and not re.search(r"(?i)option(?!al)|setting|config", span.lines.text + heading)
+    line = document.source.line_at(code.start())
+    return heading != key and not _SPEAKS_OF_OPTIONS.search(line.text.lower() + heading)
 
 
 def with_comment_above(line: Span) -> Span:
