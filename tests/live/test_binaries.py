@@ -4,14 +4,17 @@ import io
 import json
 import os
 import platform
+import socket
 import tarfile
 import threading
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
 from plugfam.hosts.opencode import binaries
+from plugfam.packagers.npm import command as npm
 from plugfam.testing import HostError
 
 VERSION = "2.0.99"
@@ -36,12 +39,17 @@ def registry(tmp_path, monkeypatch):
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             server.asked.append(self.path)
+            if server.outages[self.path]:
+                server.outages[self.path] -= 1
+                self.send_error(503)
+                return
             self.send_response(200)
             self.end_headers()
             self.wfile.write(server.tarball if self.path == "/host.tgz" else json.dumps(packument).encode())
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.asked, server.tarball = [], tarball(b"genuine")
+        server.outages = Counter()  # how many more requests for each path fail
         url, name = f"http://127.0.0.1:{server.server_port}", binaries.platform_package(VERSION)
         digest = base64.b64encode(hashlib.sha512(server.tarball).digest()).decode()
         dist = {"tarball": f"{url}/host.tgz", "integrity": f"sha512-{digest}"}
@@ -77,6 +85,39 @@ def test_an_altered_tarball_is_refused_and_not_kept(registry, tmp_path):
 def test_a_version_that_cannot_be_had_fails_by_name(registry):
     with pytest.raises(HostError, match=r"cannot get OpenCode 2\.0\.98 \(@opencode/cli-"):
         binaries.get("2.0.98")
+
+
+@pytest.fixture
+def closed_port():
+    """The address of a port that is ours, and at which nothing listens."""
+    with socket.socket() as owned:
+        owned.bind(("127.0.0.1", 0))
+        yield f"http://127.0.0.1:{owned.getsockname()[1]}"
+
+
+@pytest.mark.parametrize("version", [VERSION, "1.19.5"], ids=["scoped", "unscoped"])
+def test_a_registry_that_cannot_be_reached_is_not_waited_for(registry, closed_port, tmp_path, monkeypatch, version):
+    (tmp_path / "npmrc").write_text(f"registry={closed_port}\n")
+    commands = []
+    run_to_end = npm.run_to_end
+
+    def run_and_record(command, *rest):
+        commands.append(command)
+        return run_to_end(command, *rest)
+
+    monkeypatch.setattr(npm, "run_to_end", run_and_record)
+    with pytest.raises(HostError, match="ECONNREFUSED"):
+        binaries.get(version)
+    assert "--fetch-retries=0" in commands[-1]
+
+
+def test_a_download_is_retried_where_its_own_registry_answers(registry, closed_port, tmp_path):
+    own = f"http://127.0.0.1:{registry.server_port}"
+    (tmp_path / "npmrc").write_text(f"registry={closed_port}\n@opencode:registry={own}\nfetch-retry-mintimeout=10\n")
+    tags_path = f"/-/package/{binaries.platform_package(VERSION).replace('/', '%2f')}/dist-tags"
+    registry.outages.update({tags_path: 3, "/host.tgz": 2})
+    assert binaries.get(VERSION).read_bytes() == b"genuine"
+    assert (registry.asked.count(tags_path), registry.asked.count("/host.tgz")) == (3, 3)
 
 
 @pytest.mark.parametrize("version", ["latest", "^2.2.5", "2.2", "2.2.5/../x"])

@@ -57,5 +57,5 @@ def _download(spec: str, keep: str, folder: Path) -> None:
     """Installs the package with npm, which checks its digest, and moves `keep` to `folder` in one step."""
     with tempfile.TemporaryDirectory(dir=folder.parent) as name:
         scratch = Path(name)
-        npm.install("install", spec, "--no-save", "--prefix", scratch, cwd=scratch)
+        npm.download(spec, "--no-save", "--prefix", scratch, cwd=scratch)
         (scratch / keep).rename(folder)

@@ -95,7 +95,7 @@ class RunningOpenCode:
         """Downloads the plugin's dependencies into the host's npm cache, so the host needs no network or token."""
         scratch = self._new_folder("install")
         try:
-            npm.install("install", "--prefix", scratch, "--cache", self.home / ".npm", spec, cwd=scratch)
+            npm.download(spec, "--prefix", scratch, "--cache", self.home / ".npm", cwd=scratch)
             settings = json.loads(npm.run("config", "list", "--json", cwd=scratch))
         except npm.NpmError as error:
             raise InstallError(f"cannot install the plugin: {error}") from error

@@ -48,6 +48,11 @@ _NOISE = Regex(
 )
 _SEVERAL_BLANK_LINES = Regex(r"\n{3,}")
 
+# Three tries, half a second apart, of at most five seconds each.
+_QUICK_TRIES = ("--fetch-retries=2", "--fetch-retry-mintimeout=500", "--fetch-retry-factor=1", "--fetch-timeout=5000")
+# "code ECONNREFUSED", "network timeout at: https://…". A reset connection is an answer: the next one may hold.
+_NO_ANSWER = Regex(r"code (ECONNREFUSED|ENOTFOUND|EAI_AGAIN|ENETUNREACH|EHOSTUNREACH|ETIMEDOUT)\b|network timeout")
+
 
 class NpmError(ArtifactError):
     """npm failed or is not installed. The message holds what npm said, less its usage text and stacks."""
@@ -68,6 +73,28 @@ def install(*args: str | Path, cwd: Path) -> None:
     if does_nothing:
         env["npm_config_script_shell"] = does_nothing
     run(*args, "--ignore-scripts", "--include=dev", "--include=optional", "--include=peer", cwd=cwd, env=env)
+
+
+def download(spec: str, *args: str | Path, cwd: Path) -> None:
+    """Runs `npm install SPEC`. Where the registry is out of reach, it fails soon, or makes do with npm's cache.
+
+    npm retries a request for over a minute, which sees a download through a registry's bad moment. So the retries stay,
+    unless the registry does not answer at all.
+    """
+    retries = [] if _registry_answers(spec, cwd) else ["--fetch-retries=0"]
+    install("install", spec, *args, *retries, cwd=cwd)
+
+
+def _registry_answers(spec: str, cwd: Path) -> bool:
+    """Whether the spec's registry gives any answer, even an error, in a few quick tries."""
+    # `ping` knows only the default registry, and a scope may have its own.
+    question = ["dist-tag", "ls", spec] if spec.startswith("@") else ["ping"]
+    with TemporaryDirectory() as empty_cache:  # npm would fall back on a cached answer.
+        try:
+            run(*question, "--prefix", cwd, "--cache", empty_cache, *_QUICK_TRIES, cwd=cwd)
+        except NpmError as error:
+            return not _NO_ANSWER.search(str(error))
+    return True
 
 
 def run_script(name: str, cwd: Path, env: Mapping[str, str]) -> None:
