@@ -7,7 +7,7 @@ import pytest
 from plugfam import packagers
 from plugfam.model import Refusal
 from plugfam.packagers import ArtifactError, Move, credentials
-from plugfam.packagers.package_json import install_hooks
+from plugfam.packagers.package_json import install_hooks, program
 from plugfam.rules import examples
 from plugfam.workspace.discovery import discover
 
@@ -162,3 +162,24 @@ def test_the_tokens_of_yarn_and_bun_are_credentials(tmp_path, monkeypatch, name,
 )
 def test_code_that_an_install_runs_is_found(member, path, text, loads_code):
     assert install_hooks.find(member({path: text})) == (path if loads_code else None)
+
+
+def test_corepack_is_told_which_registry_and_keys_the_user_trusts(member, monkeypatch):
+    package = member({})
+    given = {"COREPACK_NPM_REGISTRY": "https://npm.example", "COREPACK_INTEGRITY_KEYS": '{"npm": []}'}
+    for name, value in (given | {"COREPACK_ENABLE_STRICT": "0"}).items():
+        monkeypatch.setenv(name, value)
+    seen = json.loads(program.run_online(["node", "-p", "JSON.stringify(process.env)"], package, package.folder, {}))
+    assert given.items() <= seen.items()
+    assert "COREPACK_ENABLE_STRICT" not in seen
+
+
+def test_a_failure_gives_its_cause_without_progress_lines_and_stacks(member):
+    cause = ["ERR_PNPM_FETCH_404 GET https://npm.example/ms.tgz", "  at least one package is missing"]
+    before = ["+" * 80, "Progress: resolved 249, reused 0, downloaded 80, added 20"]
+    after = ["    at Request.emit (node:events:524:28)", "! Corepack is about to download https://npm.example/pnpm.tgz"]
+    script = f"console.log({json.dumps([*before, *cause, *after])}.join('\\n')); process.exitCode = 1"
+    package = member({"packages/a/fail.js": script})
+    with pytest.raises(ArtifactError) as raised:
+        program.run_online(["node", "fail.js"], package, package.folder, {})
+    assert str(raised.value).splitlines() == ["`node fail.js` failed:", *cause]

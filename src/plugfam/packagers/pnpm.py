@@ -57,9 +57,11 @@ class Pnpm(OtherManager):
     def settings(self, root: Package) -> Mapping[str, str]:
         from plugfam.packagers import credentials
 
-        # Else `pnpm run` may install again, and this time run the install scripts.
-        settings = {f"{prefix}_config_verify_deps_before_run": "false" for prefix in ("npm", "pnpm")}
-        settings["npm_config_update_notifier"] = "false"  # Its banner would bury the cause of a failure.
+        settings = {}
+        for prefix in ("npm_config", "pnpm_config"):  # pnpm 10 reads the first, and pnpm 11 the second.
+            # Else `pnpm run` may install again, and this time run the install scripts.
+            settings[f"{prefix}_verify_deps_before_run"] = "false"
+            settings[f"{prefix}_update_notifier"] = "false"  # Its banner would bury the cause of a failure.
         # pnpm fetches the version that `packageManager` names, unless the user has told it not to.
         variable = "npm_config_manage_package_manager_versions"
         choice = os.environ.get(variable) or credentials.user_npm_settings().get("manage-package-manager-versions")

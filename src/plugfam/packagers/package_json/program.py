@@ -25,10 +25,10 @@ from plugfam.workspace.package import Package
 
 # registry, @acme:registry, //host/:_authToken, https-proxy, cafile
 _CONNECTION_KEY = r"(.*registry|//.*|_auth.*|always.auth|.*proxy|ca|cafile|cert|key|strict.ssl)"
-# npm_config_registry, BUN_CONFIG_TOKEN, YARN_NPM_AUTH_TOKEN
+# npm_config_registry, BUN_CONFIG_TOKEN, YARN_NPM_AUTH_TOKEN, and COREPACK_INTEGRITY_KEYS for a registry's signatures
 _CONNECTION_VARIABLE = Regex(
     rf"(?i)(p?npm_config|bun_config|yarn)_({_CONNECTION_KEY}|token|npm_(auth|registry|always)_\w+|https_\w+_path)"
-    r"|corepack_npm_\w+"
+    r"|corepack_(npm_\w+|integrity_keys)"
 )
 _YARN_CONNECTION_KEY = Regex(r"npm(Auth|Registr|Scopes|Always)\w*|https?[A-Z]\w*")  # npmScopes, httpsProxy
 _SETTINGS_FILES = (".npmrc", ".yarnrc", ".yarnrc.yml", "bunfig.toml")
@@ -49,6 +49,14 @@ _QUOTED_VERSION = Regex(rf'"({versions.PATTERN})"')  # "1.2.3"
 _NOT_FOUND = Regex(r"(?i)\bE?404\b|not found")  # `404 Not Found`
 _NOT_ALLOWED = Regex(r"(?i)40[134]\b|auth")  # `ERR_PNPM_FETCH_401`, `Invalid authentication`; some answer 404
 _COLOUR = Regex(r"\x1b\[[\d;]*m")  # ESC[31m
+# Lines that would bury the cause of a failure.
+_NOISE = Regex(
+    r"(?m)^(Progress: resolved .*"  # Progress: resolved 249, reused 0
+    r"|\+{10,}"  # pnpm's bar
+    r"|! Corepack is about to download .*"
+    r"| +at .*:\d+:\d+\)?"  # a stack: `    at Request.emit (node:events:524:28)`
+    r")$\n?"
+)
 
 
 class ProgramError(ArtifactError):
@@ -145,6 +153,6 @@ def _run(command: Sequence[str], folder: Path, env: Mapping[str, str]) -> str:
     done = run_to_end([program, *arguments], folder, env)
     if done.returncode:
         without_flags = [word for word in command if not word.startswith("-")]
-        output = _COLOUR.sub("", done.stdout + done.stderr).strip()
+        output = _NOISE.sub("", _COLOUR.sub("", done.stdout + done.stderr)).strip()
         raise ProgramError(f"`{' '.join(without_flags)}` failed:\n{output}")
     return done.stdout
