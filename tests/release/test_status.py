@@ -314,3 +314,32 @@ def test_release_takes_what_status_proposes_beside_a_lower_tag_on_another_branch
     entry = status(released)["@me/a"]
     assert (entry["next_version"], entry["refusal"]) == ("1.0.1", None)
     assert "Tagged a-v1.0.1\n" in released.release("@me/a", "--no-live")
+
+
+def test_a_plugin_is_compared_with_a_release_from_before_its_marketplace(repo):
+    add_plugin(repo, "./plugins/tea")
+    marketplace = repo.read(MARKETPLACE)
+    repo.git("rm", MARKETPLACE)
+    repo.commit(skill("steep", "plugins/tea/"))
+    repo.git("tag", "tea--v3.0.0")
+    repo.git("rm", "-r", "plugins/tea/skills/steep")
+    repo.commit({MARKETPLACE: marketplace})
+    entry = status(repo)["tea"]
+    assert (entry["next_version"], entry["unread"]) == ("4.0.0", [])
+
+
+def test_a_plugin_is_compared_with_its_own_earlier_entry_after_that_has_moved(tmp_path):
+    tea = {"name": "tea", "source": "./plugins/tea", "skills": ["./extra/skills/brew"]}
+    milk = {"name": "milk", "source": "./plugins/milk"}
+
+    def listing(*entries):
+        return {MARKETPLACE: json.dumps({"name": "yard", "owner": {"name": "Me"}, "plugins": entries})}
+
+    files = listing(tea, milk) | skill("brew", "plugins/tea/extra/")
+    for name in ("tea", "milk"):
+        files[f"plugins/{name}/.claude-plugin/plugin.json"] = json.dumps({"name": name, "version": "1.0.0"})
+    repo = Repo.create(tmp_path, files)
+    repo.git("tag", "tea--v1.0.0")
+    repo.commit(listing(milk, tea) | {"plugins/tea/README.md": "# Tea\n"})
+    entry = status(repo)["tea"]
+    assert (entry["next_version"], entry["surface_changes"]) == ("1.0.1", [])

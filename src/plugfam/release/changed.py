@@ -3,15 +3,17 @@
 import posixpath
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
+from plugfam.model import Unreadable
 from plugfam.packagers import is_tagged
 from plugfam.release.checkout import Checkout
 from plugfam.release.shared_walk import RAW_DIFF, parse_diffs
 from plugfam.surface import imports
 from plugfam.surface.entries import BUILD_SCRIPTS
-from plugfam.workspace import git
+from plugfam.workspace import git, marketplaces
 from plugfam.workspace.earlier_files import Differences, EarlierFiles
 from plugfam.workspace.family import packages_inside
 from plugfam.workspace.files import is_under, join, sorted_paths_under
@@ -67,7 +69,11 @@ class Comparison:
             files = EarlierFiles(package.files, self.paths(package, commit), self.checkout.blobs)
             family = package.with_files(files).family
             self._families[commit] = {member.path: member for member in family}
-        return self._families[commit][package.path]
+        earlier = self._families[commit][package.path]
+        if any(join(listing.folder, listing.file) in self.paths(package, commit) for listing in package.listings):
+            with suppress(Unreadable):  # Reading the surface names that file.
+                earlier.listings = marketplaces.listings_again(earlier)
+        return earlier
 
     def shipped_changes(self, package: Package, commit: str) -> Shipped:
         """Returns what users would get anew since the commit: the package's own files, and what it bundles."""

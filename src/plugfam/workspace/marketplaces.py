@@ -6,7 +6,7 @@ from plugfam import hosts
 from plugfam.readers.by_suffix import read_data
 from plugfam.readers.data import Node
 from plugfam.workspace.files import is_under, join
-from plugfam.workspace.package import Package, once, once_a_family
+from plugfam.workspace.package import Listing, Package, once, once_a_family
 
 
 class Marketplace(NamedTuple):
@@ -118,6 +118,32 @@ def entries_of(package: Package) -> list[Entry]:
         marketplace = Marketplace(host, listing.folder, listing.file, root)
         entries.append(Entry(marketplace, root["plugins"][listing.position]))
     return entries
+
+
+def listings_again(package: Package) -> list[Listing]:
+    """Finds the package anew in the marketplaces that list it, for a copy of it that reads an earlier commit's files.
+
+    An entry may have stood elsewhere then, or nowhere, and the marketplace itself may be newer.
+    """
+    found = []
+    for kind, folder, file in dict.fromkeys((known.kind, known.folder, known.file) for known in package.listings):
+        if not package.files.is_file(join(folder, file)):
+            continue
+        marketplace = Marketplace(hosts.of_kind(kind), folder, file, _parsed(package, join(folder, file)))
+        for position, entry in enumerate(marketplace.entries):
+            if _leads_to(entry, package):
+                found.append(Listing(kind, folder, file, position))
+    return found
+
+
+def _leads_to(entry: Entry, package: Package) -> bool:
+    for path in entry.written_folders:
+        if path == package.path:
+            return True
+        is_inside = is_under(path, package.files.top) and not is_under(path, "..")
+        if is_inside and package.files.is_link(path) and package.files.link_target(path) == package.path:
+            return True
+    return False
 
 
 @once_a_family
