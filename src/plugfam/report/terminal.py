@@ -23,7 +23,7 @@ def paint(text: str, style: str) -> str:
 
 def printable(text: str) -> str:
     """Returns the text with each tab as spaces, and any other unprintable character as its Python escape."""
-    return _UNPRINTABLE.sub(_spelt_out, text)
+    return text if text.isprintable() else _UNPRINTABLE.sub(_spelt_out, text)
 
 
 def width(text: str) -> int:

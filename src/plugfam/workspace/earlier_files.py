@@ -80,7 +80,7 @@ class _StoredFolder(os.PathLike[str]):
     def __fspath__(self) -> str:
         return self.path
 
-    def is_dir(self) -> bool:
+    def is_dir(self, *, follow_symlinks: bool = True) -> bool:
         return True
 
     def is_file(self) -> bool:

@@ -153,8 +153,10 @@ class Files:
 
     def _listing(self, folder: str) -> Entries:
         if folder not in self._listings:
-            entries = self._overlay_listings.get(folder, {}) | self._list_disk(folder)
-            self._listings[folder] = dict(sorted(entries.items()))
+            entries = self._list_disk(folder)
+            if self._overlay:
+                entries = self._overlay_listings.get(folder, {}) | entries
+            self._listings[folder] = {name: entries[name] for name in sorted(entries)}
         return self._listings[folder]
 
     @cached_property
@@ -247,7 +249,7 @@ def _is_folder(entry: os.DirEntry[str]) -> bool:
 
 
 def _is_walked(entry: os.DirEntry[str]) -> bool:
-    return not entry.is_symlink() and entry.is_dir() and entry.name not in NEVER_WALKED
+    return entry.is_dir(follow_symlinks=False) and entry.name not in NEVER_WALKED
 
 
 def _refuse_too_deep(folder: str) -> None:

@@ -1,13 +1,18 @@
 """A `Loader` pairs a plugin with one host that loads it, and with that host's manifest and marketplace entries."""
 
+from __future__ import annotations
+
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from plugfam.hosts import Host
-from plugfam.hosts.part_rules import PartRules
 from plugfam.readers.data import Node
 from plugfam.workspace.files import join
 from plugfam.workspace.marketplaces import entries_of
 from plugfam.workspace.package import Package, once
+
+if TYPE_CHECKING:
+    from plugfam.hosts.part_rules import PartRules
 
 
 class Loader:

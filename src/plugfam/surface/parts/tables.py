@@ -1,12 +1,16 @@
 """Finds a plugin's tables: the JSON objects that hold its hooks by event, or its MCP servers by name."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from __future__ import annotations
 
-from plugfam.hosts.part_rules import TableRules
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, NamedTuple
+
 from plugfam.readers.data import Node
 from plugfam.surface.parts.loaders import Loader, one_or_many
 from plugfam.workspace.package import Package, once
+
+if TYPE_CHECKING:
+    from plugfam.hosts.part_rules import TableRules
 
 KINDS = ("hooks", "servers")
 
