@@ -2,9 +2,7 @@
 
 import json
 import re
-from collections import deque
-from collections.abc import Iterator
-from functools import partial
+from functools import cached_property
 from typing import Any, NoReturn
 
 from plugfam.model import Source, Unreadable
@@ -20,6 +18,8 @@ _TRAILING_COMMA = rb",(?=(?>(?:\s++|%s)*)[}\]])" % _COMMENT  # the last comma of
 # Strings are matched too, so that the `//` in "https://example.com" is not taken for a comment.
 _STRING_OR_JSONC = rb"(?P<string>%s)|%s|%s" % (STRING, _COMMENT, _TRAILING_COMMA)
 _MAY_BE_JSONC = Regex(rb"/[/*]|,\s*+[}\]]")  # `//`, `/*` or `, ]`, even inside a string
+
+_Members = dict[str | int, tuple[Any, Any]]  # by key or index: the syntax of a value, and that of its key if it has one
 
 
 def read(text: Text, *, lenient: bool = False) -> Node:
@@ -38,7 +38,7 @@ def read(text: Text, *, lenient: bool = False) -> Node:
     brackets = data.count(b"[") + data.count(b"{")  # counting is quicker than walking the value
     if brackets > MAX_DEPTH and is_too_deep(value):
         raise too_deep(text.span(0, 1))
-    return Node(value, Positions(partial(_positions, text, data)))
+    return Node(value, _JsonPositions(text, data))
 
 
 def _blank_unless_string(match: re.Match[bytes]) -> bytes:
@@ -78,22 +78,44 @@ def _hint(text: Text, offset: int) -> str:
     return hint or "Fix the syntax here."
 
 
-def _positions(text: Text, data: bytes) -> Iterator[tuple[KeyPath, Position]]:
-    """The position of every value. `data` is the text with its comments blanked."""
-    document = syntax.parse("json", data)
-    top_value = document.named_children[0] if document.named_children else document
-    pending: deque[tuple[KeyPath, Any, Any]] = deque()  # a path, the syntax of its value, and that of its key
-    pending.append(((), top_value, None))
-    while pending:
-        path, value, key = pending.popleft()
-        key_span = text.span(*key.byte_range) if key else None
-        yield path, Position(text.span(*value.byte_range), key_span)
-        if value.type == "array":
-            for index, item in enumerate(value.named_children):
-                pending.append(((*path, index), item, None))
-        elif value.type == "object":
-            for pair in value.named_children:
-                if pair.type == "pair" and not pair.has_error:
-                    member_key, member = pair.named_children
-                    name = json.loads(member_key.text)
-                    pending.append(((*path, name), member, member_key))
+class _JsonPositions(Positions):
+    """Looks only into the containers on the way to a value, so one entry of a long list is quick to find."""
+
+    def __init__(self, text: Text, data: bytes) -> None:
+        """`data` is the text with its comments blanked."""
+        self._text = text
+        self._data = data
+        self._members_by_path: dict[KeyPath, _Members] = {}
+
+    @cached_property
+    def _top_value(self) -> Any:
+        document = syntax.parse("json", self._data)
+        return document.named_children[0] if document.named_children else document
+
+    def nearest(self, path: KeyPath) -> tuple[KeyPath, Position]:
+        found: KeyPath = ()
+        value = self._top_value
+        key = None
+        for step in path:
+            if found not in self._members_by_path:
+                self._members_by_path[found] = _members(value)
+            members = self._members_by_path[found]
+            if step not in members:
+                break
+            value, key = members[step]
+            found = (*found, step)
+        key_span = self._text.span(*key.byte_range) if key else None
+        return found, Position(self._text.span(*value.byte_range), key_span)
+
+
+def _members(container: Any) -> _Members:
+    members: _Members = {}
+    if container.type == "array":
+        for index, item in enumerate(container.named_children):
+            members[index] = (item, None)
+    elif container.type == "object":
+        for pair in container.named_children:
+            if pair.type == "pair" and not pair.has_error:
+                key, value = pair.named_children
+                members[json.loads(key.text)] = (value, key)
+    return members

@@ -68,6 +68,7 @@ class Comparison:
         if commit not in self._families:
             files = EarlierFiles(package.files, self.paths(package, commit), self.checkout.blobs)
             family = package.with_files(files).family
+            self._families.clear()  # Each is a copy of every package, so only the last one is kept.
             self._families[commit] = {member.path: member for member in family}
         earlier = self._families[commit][package.path]
         if any(join(listing.folder, listing.file) in self.paths(package, commit) for listing in package.listings):

@@ -45,6 +45,21 @@ def reopen(package: Package, overlay: bump.Overlay) -> Package:
     return package.with_files(Files(package.files.root, package.files.repository, overlay))
 
 
+class Reopener:
+    """Reopens packages for one bump after another. The family that one bump ends with is what the next starts from."""
+
+    def __init__(self) -> None:
+        self._overlay: bump.Overlay | None = None
+        self._family: list[Package] = []
+
+    def open(self, package: Package, earlier_bumps: bump.Overlay, own_bump: bump.Overlay) -> Package:
+        overlay = {**earlier_bumps, **own_bump}
+        if overlay != self._overlay:
+            self._overlay = overlay
+            self._family = reopen(package, overlay).family
+        return self._family[package.family.index(package)]
+
+
 def _discover_again(package: Package, overlay: bump.Overlay) -> Package:
     """Discovers the package anew under the overlay, since an uncommitted edit may have changed what discovery finds."""
     family = discover([], overlay).members

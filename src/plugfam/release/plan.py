@@ -15,7 +15,7 @@ from plugfam.check import fix
 from plugfam.model import listed
 from plugfam.release import SIZES, ReleaseError, bump, derived_notes, gates, history, hotfix, stage, tag_style, tagged
 from plugfam.release.checkout import BRANCHES, TAGS, Checkout, Commit
-from plugfam.release.committed import Committed, rebased, reopen
+from plugfam.release.committed import Committed, Reopener, rebased
 from plugfam.release.pending import Note
 from plugfam.release.status import Status
 from plugfam.workspace.package import Package
@@ -215,20 +215,17 @@ def _plan_bump(
     today = datetime.now(UTC).date().isoformat()
     changes: dict[str, fix.Change] = {}
     bumped_releases = []
+    opener = Reopener()
     for release in releases:
         if release.existing_tag:
             continue
         files_so_far = {**committed, **fix.overlay(changes)}
-        open_package = partial(_reopen_over, release.package, files_so_far)
+        open_package = partial(opener.open, release.package, files_so_far)
         own_changes = bump.changes(open_package, release.version, release.tag, today, release.notes)
         if own_changes:
             bumped_releases.append(release)
             changes = fix.combined(changes, {change.path: change for change in own_changes})
     return changes, bumped_releases
-
-
-def _reopen_over(package: Package, base: Mapping[str, bytes], overlay: bump.Overlay) -> Package:
-    return reopen(package, {**base, **overlay})
 
 
 def _commit_message(releases: Sequence[PlannedRelease]) -> str:
