@@ -1,5 +1,7 @@
 """Checks that the docs describe each option that the plugin declares, and each environment variable that it reads."""
 
+from collections import Counter
+
 from plugfam.readers import generated
 from plugfam.rules import AGREES, Package, Problem, RuleSet, Span, Verdicts, closest, listed
 from plugfam.surface.names import names_joined_to
@@ -108,13 +110,15 @@ def _is_documented(package: Package, key: str, documented: set[str], sections: s
 
 def _undocumented_variables(package: Package) -> Verdicts:
     """Reports each environment variable that the source reads and no doc names, if others of its prefix are listed."""
-    # A variable that a sentence names in passing does not show that the docs mean to list them all.
-    documented = {claim.key.value for claim in variable_claims(package) if claim.listing.form != "passing"}
-    if not documented:
+    if not variable_claims(package):
         return
+    documented = {claim.key.value for claim in variable_claims(package) if claim.listing.form != "passing"}
     read = variables(package)
-    # The host's own prefix, as in `OPENCODE_CONFIG`, does not mark a variable as the plugin's.
-    prefixes = {name.rpartition("_")[0] for name in documented if name in read} - {package.kind.upper()}
+    prefixes = {name.rpartition("_")[0] for name in documented if name in read}
+    # One variable that a sentence names in passing does not show that the docs mean to name them all. Several do.
+    named_anywhere = Counter(name.rpartition("_")[0] for name in read if mentions.is_in_docs(package, name))
+    prefixes.update(prefix for prefix, count in named_anywhere.items() if count > 1)
+    prefixes.discard(package.kind.upper())  # as in `OPENCODE_CONFIG`, it does not mark a variable as the plugin's
     for name, variable in read.items():
         if name in documented or mentions.is_in_docs(package, name):
             yield AGREES

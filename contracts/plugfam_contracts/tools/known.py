@@ -117,6 +117,16 @@ def former_parameters(package: Package, tool: ToolItem, name: str) -> Iterator[P
             yield earlier.parameters.items[name]
 
 
+def former_parameter_names(package: Package, tool: ToolItem) -> list[str]:
+    """Returns the names of the tool's parameters in its earlier versions in Git. It may still have some of them."""
+    names: set[str] = set()
+    for tools in _earlier_tools(package):
+        earlier = tools.items.get(tool.name)
+        if earlier and earlier.parameters:
+            names.update(earlier.parameters.items)
+    return sorted(names)
+
+
 @once
 def _earlier_tools(package: Package) -> list[Part[ToolItem]]:
     """Returns the tools of each earlier version of the files that state them, the newest first."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from plugfam.rules import AGREES, Fact, Package, Problem, RuleSet, Unread, Verdicts, closest, did_you_mean, once, tense
 from plugfam.surface.model import ToolItem
-from plugfam_contracts.tools import known
+from plugfam_contracts.tools import known, loose_parameters
 from plugfam_contracts.tools.parameter_mentions import (
     ParameterMentions,
     all_mentions,
@@ -47,14 +47,19 @@ def unknown_parameter(package: Package) -> Verdicts:
 def maybe_unknown_parameter(package: Package) -> Verdicts:
     """A doc gives a tool a parameter that it does not take, though the source has a key of that name.
 
-    It may be a key inside one of the tool's parameters, or another tool's parameter.
+    It may be a key inside one of the tool's parameters, or another tool's parameter. A former parameter that a page
+    about the tool has anywhere as code is reported too, if one of today's is in no doc.
     """
     yield from (_no_such_parameter(found) for found in _unknown_parameters(package) if not found.is_certain)
 
 
 @rules.rule("undocumented-parameter", severity="warning")
 def undocumented_parameter(package: Package) -> Verdicts:
-    """The docs list half or more of a tool's parameters, and leave one out."""
+    """The docs list half or more of a tool's parameters, and leave one out.
+
+    With no such list, a parameter is reported if it is in no doc, and Git shows that it was added after a page about
+    the tool had named all the others.
+    """
     mentioned = _documented_by_tool(package)
     first_lists: dict[str, ParameterMentions] = {}  # by tool: the list of its parameters that a finding points at
     for mentions in parameter_mentions(package):
@@ -72,6 +77,14 @@ def undocumented_parameter(package: Package) -> Verdicts:
                 message = f"The parameters of `{tool_name}` here lack `{parameter.name}`"
                 related = [(parameter.places[0].span, "the parameter")]
                 yield Problem(mentions.names[0].span, message, "Add it.", related, f"{tool_name}.{parameter.name}")
+    with_renames = {found.tool.name for found in _unknown_parameters(package)}
+    for tool in package.surface.tools:
+        if tool.name in first_lists or tool.name in with_renames:
+            continue
+        missing = loose_parameters.left_out(package, tool)
+        if missing:
+            message = f"The docs name each parameter of `{tool.name}` but `{missing.name}`"
+            yield Problem(missing.places[0].span, message, "Describe it too.", subject=f"{tool.name}.{missing.name}")
 
 
 def _documented_by_tool(package: Package) -> dict[str, set[str]]:
@@ -102,8 +115,10 @@ def _unknown_parameters(package: Package) -> list[_UnknownParameter]:
     unknowns = list(found.values())
     # Add former parameters that the docs show with no tool beside them, unless that file already has the finding.
     reported = {(unknown.name.span.source.path, unknown.name.value) for unknown in unknowns}
-    for former in _former_parameters(package):
-        if (former.name.span.source.path, former.name.value) not in reported:
+    for former in (*_former_parameters(package), *_loose_former_parameters(package)):
+        place = (former.name.span.source.path, former.name.value)
+        if place not in reported:
+            reported.add(place)
             unknowns.append(former)
     return unknowns
 
@@ -143,6 +158,12 @@ def _former_parameters(package: Package) -> Iterator[_UnknownParameter]:
             takers = [tool for tool in tools if any(known.former_parameters(package, tool, name.value))]
             if takers:  # the doc names no tool, so the finding names the first that took it
                 yield _UnknownParameter(takers[0], name, is_certain=True)
+
+
+def _loose_former_parameters(package: Package) -> Iterator[_UnknownParameter]:
+    for tool in package.surface.tools:
+        for name in loose_parameters.former_names(package, tool):
+            yield _UnknownParameter(tool, name, is_certain=False)
 
 
 def _may_be_stale(package: Package, tool: ToolItem, word: str) -> bool:

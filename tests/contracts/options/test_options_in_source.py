@@ -592,3 +592,16 @@ def test_a_source_file_that_is_not_utf_8_is_reported_and_still_compared(tmp_path
     source = ("// café\n" + ZOD.replace("4", "8")).encode("latin-1")
     files = plugin({}) | {"src/options.ts": source}
     assert found(tmp_path, files) == [("stale-default", "workers"), ("unreadable", None)]
+
+
+@pytest.mark.parametrize(
+    ("sentence", "code", "expected"),
+    [
+        ("Set `ACME_URL` and `ACME_KEY`.", "use(process.env.ACME_TEAM)", [("undocumented", "ACME_TEAM")]),
+        ("Set `ACME_URL` and `ACME_KEY`.", "output.env.ACME_TEAM = team", []),
+        ("Set `ACME_URL`.", "use(process.env.ACME_TEAM)", []),
+    ],
+)
+def test_several_variables_in_sentences_stand_for_a_list(tmp_path, sentence, code, expected):
+    source = f"use(process.env.ACME_URL, process.env.ACME_KEY)\n{code}"
+    assert found(tmp_path, plugin({"src/index.ts": source}, readme=sentence)) == expected

@@ -317,3 +317,26 @@ def test_a_skill_about_plans_is_no_plan(tmp_path):
     stale = TABLE.replace("save_note", "store_note")
     assert fired(tmp_path, plugin(TABLE) | {"docs/plans/notes.md": stale}) == []
     assert fired(tmp_path, {"skills/plans/SKILL.md": stale}) == [("unknown", "store_note")]
+
+
+LOOSE_DOCS = f"{TABLE}\n## Reading\n\nPass the note's `id`.\n\nSet `raw` to skip the markup, and `depth` for links.\n"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "expected"),
+    [
+        ("raw:", "plain:", [("maybe-unknown-parameter", "get_note.raw")]),
+        ("raw:", "lang: z.string(), raw:", [("undocumented-parameter", "get_note.lang")]),
+        ("title:", "heading:", []),
+        ("title:", "body: z.string(), title:", []),
+    ],
+)
+def test_parameters_that_stand_apart_from_their_tool_follow_its_history(tmp_path, old, new, expected):
+    commit(tmp_path, plugin(LOOSE_DOCS))
+    assert fired(tmp_path, {}) == []
+    assert fired(tmp_path, plugin(LOOSE_DOCS, SOURCE.replace(old, new))) == expected
+
+
+def test_a_parameter_that_was_never_documented_needs_a_list_to_be_missed(tmp_path):
+    commit(tmp_path, plugin(LOOSE_DOCS, SOURCE.replace("raw:", "lang: z.string(), raw:")))
+    assert fired(tmp_path, {}) == []

@@ -24,8 +24,8 @@ _DEFAULT_BY_TESTED_WORD = {"false": True, "0": True, "true": False, "1": False}
 
 VARIABLE = Regex(r"[A-Z][A-Z0-9]*(_[A-Z0-9]+)+")  # `ACME_TOKEN`
 
-# `env.ACME_TOKEN`, `env["ACME_TOKEN"]` or `envInteger("ACME_PORT"`
-_READ = Regex(rb"""[eE]nv(?:\??\.|\[["']|\w{0,20}\(["'])(?P<name>[A-Z][A-Z0-9_]+)\b""")
+# `env.ACME_TOKEN`, `env["ACME_TOKEN"]` or `envInteger("ACME_PORT"`, but not `env.ACME_DIR = `, which sets it
+_READ = Regex(rb"""[eE]nv(?:\??\.|\[["']|\w{0,20}\(["'])(?P<name>[A-Z][A-Z0-9_]+)\b(?! = )""")
 
 
 @once
