@@ -35,8 +35,8 @@ def maybe_stale_name(package: Package) -> Verdicts:
     if not package.hosts or not package.files.is_checkout:
         return
     docs = [doc for doc in _docs(package) if not is_plan(package, doc) and not _NOT_COMPARED.fullmatch(doc.name)]
-    names = _not_in(_names_in(docs), _main_code(package))
-    names = {name for name in names if not _HOST_NAME.fullmatch(name)}
+    names = {name for name in _names_in(docs) if not _HOST_NAME.fullmatch(name)}
+    names = _not_in(names, _main_code(package))
     if names:
         names = _not_in(names, [*programs_of(package), *data_of(package)])
     if not names:  # so that a clean run does not start Git
@@ -98,13 +98,15 @@ def _names_in(docs: list[Markdown]) -> set[str]:
 
 
 def _main_code(package: Package) -> list[Source]:
-    """Returns the manifest and, as one text, the TypeScript. Other rules have read them, and they have most names."""
+    """Returns the TypeScript and the manifest, which other rules have read. Large files, with most names, go first."""
     modules = package.program.modules if package.is_npm_package else []
-    typescript = Source("", b"\n".join(module.source.data for module in modules))
-    return [typescript, package.manifest.span.source]
+    sources = sorted((module.source for module in modules), key=lambda source: len(source.data), reverse=True)
+    return [*sources, package.text(package.manifest_path)]
 
 
 def _has_in_code(source: Source, name: str) -> bool:
+    if not source.has(name.encode()):  # much faster than the search for whole words
+        return False
     return any(not is_on_comment_line(place) for place in source.words(name))
 
 
