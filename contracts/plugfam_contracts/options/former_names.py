@@ -10,7 +10,7 @@ from plugfam.surface.options.claims import Claim, claims, variable_claims
 from plugfam.surface.options.environment import variables
 from plugfam.surface.options.listings import listings
 from plugfam.surface.options.model import last_step
-from plugfam.surface.strays import strays
+from plugfam.surface.strays import is_word_in_code, strays
 from plugfam_contracts.options import inner_keys, mentions
 
 MAX_FILES_IN_HISTORY = 3
@@ -40,7 +40,7 @@ def other_keys_not_in_source(package: Package) -> list[Claim]:
 
 def _steps_not_in_source(package: Package, key: str) -> Iterator[str]:
     for step in key.split("."):
-        if _NAME_OF_SEVERAL_WORDS.fullmatch(step) and not mentions.is_word_of_source(package, step):
+        if _NAME_OF_SEVERAL_WORDS.fullmatch(step) and not is_word_in_code(package, step):
             yield step
 
 

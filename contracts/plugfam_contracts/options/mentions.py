@@ -9,6 +9,7 @@ from plugfam.readers.syntax import text_of
 from plugfam.readers.typescript import SUFFIXES, Module
 from plugfam.rules import Package, Source, once
 from plugfam.surface.options import user_docs
+from plugfam.surface.strays import all_modules
 
 _KEY_IN_BACKTICKS = Regex(rb"[`.](?P<key>[\w-]++)(?=[`.:])")  # `port`, `server.port` or `port: 80`
 _KEY_IN_SAMPLE = Regex(rb'(?<![\w-])(?P<key>[\w-]++)"?:')  # port: 80, or "port": 80
@@ -41,11 +42,6 @@ def keys_commented_out(package: Package) -> set[str]:
 
 def is_in_docs(package: Package, word: str) -> bool:
     return any(any(_offsets(document.source, word)) for document in user_docs(package))
-
-
-def is_word_of_source(package: Package, key: str) -> bool:
-    """Whether the key stands anywhere in the source, even in a comment or a message. This needs no parse."""
-    return any(any(_offsets(source, key)) for source in source_files(package))
 
 
 @once
@@ -131,9 +127,8 @@ def _is_code(package: Package, source: Source, end: int, key: str) -> bool:
 
 @once
 def _modules(package: Package) -> dict[str, Module]:
-    """Returns the source modules by path, with an index.ts or index.js that stands beside src/."""
-    entries = [package.program.module(path) for path in ("index.ts", "index.js") if package.has(path)]
-    return {module.source.path: module for module in (*package.program.with_siblings, *entries)}
+    """Returns the source modules by path."""
+    return {module.source.path: module for module in all_modules(package)}
 
 
 def _is_named_for_options(source: Source) -> bool:

@@ -10,6 +10,7 @@ from plugfam.surface.options.claims import Claim, claims, variable_claims
 from plugfam.surface.options.declarations import syntax_error
 from plugfam.surface.options.environment import variables
 from plugfam.surface.options.model import last_step, section_of
+from plugfam.surface.strays import is_word_in_code
 from plugfam_contracts.options import former_names, inner_keys, mentions, prose_keys
 
 _COMPUTED_KEY = Regex(rb"""\.get\(f["']""")  # config.get(f"{provider}_key")
@@ -220,7 +221,7 @@ def not_in_source(package: Package) -> Verdicts:
     if package.manifest["capabilities"] and not only_in_source:
         return
     settings = [key for key, option in options.items() if option.setting]
-    unused_settings = [key for key in settings if not mentions.is_word_of_source(package, last_step(key))]
+    unused_settings = [key for key in settings if not is_word_in_code(package, last_step(key))]
     if len(unused_settings) * 2 >= len(settings):  # if the source lacks half of them, a library probably reads them
         unused_settings = []
     for key, option in options.items():

@@ -9,6 +9,7 @@ from plugfam.readers.markdown import Markdown
 from plugfam.rules import AGREES, Fact, Package, Problem, RuleSet, Span, Verdicts, listed, once, tense
 from plugfam.surface.choices import OutdatedChoices, outdated_choices, runs_of_choices
 from plugfam.surface.model import Parameter, ToolItem
+from plugfam.surface.strays import is_word_in_code
 from plugfam_contracts.tools import known
 from plugfam_contracts.tools.lists import ListEntry, lists_in, names_in_cell, tool_lists
 from plugfam_contracts.tools.mentions import whole_words
@@ -190,7 +191,7 @@ def _is_stale(package: Package, listing: _ListOfChoices, word: Fact[str]) -> boo
     if is_other_name or means_not_set or tense.is_past(package, word.span, doc):
         return False
     is_like_a_choice = word.value.replace("-", "_").isidentifier()
-    if is_like_a_choice and not known.is_word_in_code(package, word.value) and _is_surely_meant(listing):
+    if is_like_a_choice and not is_word_in_code(package, word.value) and _is_surely_meant(listing):
         return True  # the code has no such word, so it can mean nothing else
     # Any other word may have another meaning, unless Git shows that it once was a choice.
     for tool in package.surface.tools:

@@ -92,10 +92,6 @@ def is_in_docs(package: Package, text: str) -> bool:
     return any(doc.source.has(text.encode(errors="replace")) for doc in manuals(package))
 
 
-def is_word_in_code(package: Package, word: str) -> bool:
-    return is_in_code(package, word, r"\b", r"\b")
-
-
 def is_string_in_code(package: Package, word: str) -> bool:
     return is_in_code(package, word, "[\"']", "[\"']")
 

@@ -9,7 +9,7 @@ from plugfam.readers.markdown import Markdown
 from plugfam.readers.regex import Regex
 from plugfam.rules import Fact, Package, closest, once, tense
 from plugfam.surface.access.blocks import default_blocks
-from plugfam.surface.strays import one_word_apart, strays
+from plugfam.surface.strays import is_word_in_code, one_word_apart, strays
 from plugfam.surface.tools import merged
 from plugfam_contracts.tools import known
 from plugfam_contracts.tools.lists import NAME, ListEntry, NameList, tool_lists
@@ -91,7 +91,7 @@ def _as_unknown(package: Package, candidate: _Candidate) -> UnknownName | None:
     if package.surface.tools.is_complete:
         is_worth_reporting = is_certain or was_tool or certainty == "likely"
     else:  # it may be one of the tools that could not be read, unless it has left the code altogether
-        is_worth_reporting = was_tool and not known.is_word_in_code(package, name.value)
+        is_worth_reporting = was_tool and not is_word_in_code(package, name.value)
     return UnknownName(name, is_certain, _is_in_rule_or_call(name)) if is_worth_reporting else None
 
 
@@ -207,7 +207,7 @@ def _in_list(package: Package, names: NameList) -> Iterator[_Candidate]:
             looks_foreign = not is_spelt_like_tools or _lacks_prefix_of_all_tools(package, name)
             may_be_others_tool = (real_tools and looks_foreign) or _is_step_of_recipe(entry)
             certainty = "likely" if may_be_others_tool else "certain"
-        elif fits_the_list and not known.is_word_in_code(package, name):
+        elif fits_the_list and not is_word_in_code(package, name):
             certainty = "likely"
         yield _Candidate(names.doc, entry.name, certainty)
 
@@ -230,7 +230,7 @@ def _is_step_of_recipe(entry: ListEntry) -> bool:
 
 def _is_misspelt(package: Package, name: str) -> bool:
     """Whether the name is nowhere in the code, and much like a tool that no doc names."""
-    return _is_likely_renamed(package, name) and not known.is_word_in_code(package, name)
+    return _is_likely_renamed(package, name) and not is_word_in_code(package, name)
 
 
 def _is_likely_renamed(package: Package, name: str) -> bool:
@@ -280,7 +280,7 @@ def _certainty_by_prefix(package: Package, name: Fact[str]) -> Certainty:
         return "likely" if known.is_string_in_code(package, name.value) else "certain"
     namespace = merged.namespace(package)
     short_name = name.value[len(namespace) :]
-    if known.is_word_in_code(package, name.value) or known.is_string_in_code(package, short_name):
+    if is_word_in_code(package, name.value) or known.is_string_in_code(package, short_name):
         return "possible"  # the code has the name for something else, such as an event or a key
     data = name.span.source.data
     is_in_backticks = data.endswith((b"`", b"`tools."), 0, name.span.start)

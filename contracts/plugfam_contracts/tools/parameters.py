@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from plugfam.rules import AGREES, Fact, Package, Problem, RuleSet, Unread, Verdicts, closest, did_you_mean, once, tense
 from plugfam.surface.model import ToolItem
+from plugfam.surface.strays import is_word_in_code
 from plugfam_contracts.tools import known, loose_parameters
 from plugfam_contracts.tools.parameter_mentions import (
     ParameterMentions,
@@ -152,7 +153,7 @@ def _former_parameters(package: Package) -> Iterator[_UnknownParameter]:
         return
     for doc in known.manuals(package):
         for name in multi_word_arguments(doc):
-            if known.is_word_in_code(package, name.value) or not tense.is_about_today(package, name.span, doc):
+            if is_word_in_code(package, name.value) or not tense.is_about_today(package, name.span, doc):
                 continue
             tools = [tool for tool in package.surface.tools if tool.parameters and tool.parameters.is_complete]
             takers = [tool for tool in tools if any(known.former_parameters(package, tool, name.value))]

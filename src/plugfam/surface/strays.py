@@ -1,11 +1,14 @@
 """Finds strays: names that a doc has in backticks, and that the plugin's manifest and code have nowhere."""
 
+import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from plugfam.model import Fact
 from plugfam.readers.markdown import Markdown
 from plugfam.readers.regex import Regex
+from plugfam.readers.typescript import Module
+from plugfam.surface import python
 from plugfam.surface.names import words_of
 from plugfam.surface.plans import is_plan
 from plugfam.workspace.package import Package, once
@@ -35,6 +38,21 @@ def strays(package: Package) -> list[Stray]:
                 name = Fact(match[1].decode(), doc.source.span(*match.span(1)))
                 found.setdefault((doc, match[1]), Stray(doc, name))
     return list(found.values())
+
+
+@once
+def is_word_in_code(package: Package, word: str) -> bool:
+    """Whether the word stands anywhere in the TypeScript or the Python, even in a comment. This needs no parse."""
+    if any(any(module.source.words(word)) for module in all_modules(package)):
+        return True
+    return any(python.paths_matching(package, rb"\b%s\b" % re.escape(word.encode(errors="replace"))))
+
+
+@once
+def all_modules(package: Package) -> list[Module]:
+    """Returns the modules of the package and of the siblings that it bundles, and any index.ts beside src/."""
+    entries = [package.program.module(path) for path in ("index.ts", "index.js") if package.has(path)]
+    return [*package.program.with_siblings, *entries]
 
 
 def one_word_apart(name: str, known: Iterable[str]) -> str | None:
