@@ -18,6 +18,7 @@ _LITERAL = Regex(
 _GIVES_VALUE = Regex(rb"(?:(?<![=!<>])=|[:,(]|\?\?|\|\||\bor|\breturn)\s*\Z")
 _CONTINUES_LINE = Regex(rb"\s*(?:[.?:|]|default:|return\b)")  # ".default(5)", "?? 5" or "default: 5"
 _LONGEST_LINE = 400  # bytes. A longer line is minified, or is text.
+_MOST_LINES_ALIKE = 10  # more are the rows of a table of data, and it is slow to pair them all
 _MOST_LINES_ABOVE = 4  # in which the name of a wrapped declaration is looked for
 
 Value = str | float | bool
@@ -97,8 +98,10 @@ def _changes_between(earlier: Source, today: Source) -> Iterator[Change]:
     for line in earlier_lines - todays_lines:
         removed_by_shape.setdefault(_shape_of(line), []).append(line)
     for line in todays_lines - earlier_lines:
-        for removed in removed_by_shape.get(_shape_of(line), []):
-            yield from _changes_on_line(removed, line, today)
+        alike = removed_by_shape.get(_shape_of(line), [])
+        if len(alike) <= _MOST_LINES_ALIKE:
+            for removed in alike:
+                yield from _changes_on_line(removed, line, today)
 
 
 def _shape_of(line: bytes) -> bytes:
