@@ -12,6 +12,7 @@ from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from plugfam.model import Fact, Source, Span
+from plugfam.readers import markdown_events
 from plugfam.readers.excerpt import Excerpt
 from plugfam.readers.markdown_events import Events
 from plugfam.readers.regex import Regex
@@ -128,7 +129,6 @@ class Markdown:
     def __init__(self, source: Source) -> None:
         self.source = source
         self.name = source.path.rpartition("/")[2]  # the file's name, without its folder
-        self._events = Events(source)
 
     @cached_property
     def headings(self) -> list[Heading]:
@@ -202,14 +202,14 @@ class Markdown:
         targets: dict[str, Fact[str]] = {}
         if not self.source.has(b"]:"):  # which spares a second parse
             return targets
-        for label, definition in self._events.definitions().items():
+        for label, definition in markdown_events.definitions(self.source).items():
             span = self.source.span(definition["span"]["start"], definition["span"]["end"])
             targets[label] = Fact(definition["dest"], span)
         return targets
 
     def code_spans(self, pattern: bytes) -> Iterator[Excerpt]:
         """The inline code in which `pattern` is found."""
-        indexes = set(self._events.indexes_matching(pattern))  # a span with several matches is given once
+        indexes = set(self._indexes_matching(pattern))  # a span with several matches is given once
         for index in sorted(indexes):
             code = self._events.code(index)
             if code:
@@ -218,9 +218,9 @@ class Markdown:
 
     def passages(self, pattern: bytes, within: Span | None = None) -> Iterator[Excerpt]:
         """Yields each paragraph, heading, list item or cell in which `pattern` is found, as one line without markup."""
-        events = self._events
         first_unread = 0  # a passage with several matches is given once
-        for index in events.indexes_matching(pattern, within):
+        for index in self._indexes_matching(pattern, within):
+            events = self._events
             if index < first_unread or not events.is_inline(index):
                 continue
             # Go back to the passage's first event. The event before that one opens the paragraph or other block.
@@ -235,9 +235,9 @@ class Markdown:
         """Like `passages`, for the text inside blocks of HTML or JSX."""
         if not self.source.has(b"<") or not _MAY_HAVE_HTML_BLOCK.search(self.source.data):
             return
-        events = self._events
         read_up_to = 0  # a block with several matches is read once
-        for index in events.indexes_matching(pattern):
+        for index in self._indexes_matching(pattern):
+            events = self._events
             if not events.is_html(index) or events.span(index).start < read_up_to:
                 continue
             from plugfam.readers import html_text  # few pages need it
@@ -247,6 +247,19 @@ class Markdown:
             for passage in html_text.passages(block):
                 if re.search(pattern, passage.data):
                     yield passage
+
+    @cached_property
+    def _events(self) -> Events:
+        return Events(self.source)
+
+    def _indexes_matching(self, pattern: bytes, within: Span | None = None) -> Iterator[int]:
+        """Yields, for each match of `pattern`, the index of the event that holds it. With none, nothing is parsed."""
+        start = within.start if within else 0
+        end = within.end if within else len(self.source.data)
+        for match in re.compile(pattern).finditer(self.source.data, start, end):
+            index = self._events.index_at(match.start())
+            if index is not None:
+                yield index
 
     @cached_property
     def _heading_starts(self) -> list[int]:

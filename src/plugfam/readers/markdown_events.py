@@ -12,9 +12,7 @@ The tag under "Start" or "End" is likewise a dict with one key or a string, such
 import re
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterator
-from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import pyromark
 
@@ -30,29 +28,19 @@ _FRONT_MATTER = Regex(rb"---[ \t]*\r?\n[\w-]+:(?s:.*?)\n---[ \t]*\r?\n")  # "---
 _LINE_BREAK = rb"[\r\n][\s>]*> |[\r\n]"  # "\n", or "\n> " inside a quote
 
 
-class _Columns(NamedTuple):
-    """A file's events, as lists of the same length. `{"Text": "Hi"}` has the name "Text" and the content "Hi"."""
-
-    names: list[str]
-    contents: list[Any]
-    starts: list[int]  # in bytes, and rising
-    ends: list[int]
-    elements: dict[str, list[int]]  # by kind, the index at which each element with attributes starts
-
-
 class Events:
     """The events of one file. Each `index` here is an event's place among them."""
 
     def __init__(self, source: Source) -> None:
-        self.source = source
-
-    @cached_property
-    def _columns(self) -> _Columns:
         """Parses the file. The parser's two dicts for each event are dropped at once, since keeping them is slower."""
-        columns = _Columns(names=[], contents=[], starts=[], ends=[], elements=defaultdict(list))
-        names, contents, starts, ends, elements = columns
+        # Lists of the same length. `{"Text": "Hi"}` has the name "Text" and the content "Hi".
+        names: list[str] = []
+        contents: list[Any] = []
+        starts: list[int] = []  # in bytes, and rising
+        ends: list[int] = []
+        elements: dict[str, list[int]] = defaultdict(list)  # by kind, where each element with attributes starts
         event: Any
-        for event, byte_range in pyromark.events_with_range(self._text_to_parse(), options=_OPTIONS):
+        for event, byte_range in pyromark.events_with_range(_text_to_parse(source), options=_OPTIONS):
             end = byte_range["end"]
             if type(event) is str:
                 name = event
@@ -67,42 +55,35 @@ class Events:
             # An end event comes with its whole element's range. Its end is stored instead, so `starts` stays sorted.
             starts.append(end if name == "End" else byte_range["start"])
             ends.append(end)
-        return columns
+        self.source = source
+        self._names = names
+        self._contents = contents
+        self._starts = starts
+        self._ends = ends
+        self._elements = elements
 
     def elements(self, kind: str) -> list[int]:
         """Where the elements of a kind start. The kind must have attributes: Heading, Table, CodeBlock, Link, Image."""
-        return self._columns.elements[kind]
+        return self._elements[kind]
 
-    def definitions(self) -> Any:
-        """Each link definition by its label: `{"dest": "https://…", "span": {"start": 0, "end": 20}}`."""
-        return pyromark.reference_definitions(self._text_to_parse(), options=_OPTIONS)
-
-    def indexes_matching(self, pattern: bytes, within: Span | None = None) -> Iterator[int]:
-        """Yields, for each match of `pattern` in the file, the index of the event that holds the match."""
-        start = within.start if within else 0
-        end = within.end if within else len(self.source.data)
-        for match in re.compile(pattern).finditer(self.source.data, start, end):
-            _, _, starts, ends, _ = self._columns  # asked for here, so that a file with no match is never parsed
-            index = bisect_right(starts, match.start()) - 1  # the last event that starts at or before the match
-            if index < 0:  # before the first event
-                continue
-            if match.start() < ends[index]:  # else the match lies between two events, as in a link definition
-                yield index
+    def index_at(self, offset: int) -> int | None:
+        """The index of the event that holds this byte. None for a byte between events, as in a link definition."""
+        index = bisect_right(self._starts, offset) - 1  # the last event that starts at or before it
+        return index if index >= 0 and offset < self._ends[index] else None
 
     def is_start(self, index: int) -> bool:
-        return self._columns.names[index] == "Start"
+        return self._names[index] == "Start"
 
     def end_of_cell(self, start_index: int) -> int:
         """The index of the event that ends the table cell which starts here."""
-        names, contents, _, _, _ = self._columns
-        index = names.index("End", start_index)
-        while contents[index] != "TableCell":  # the end of a link or an emphasis inside the cell
-            index = names.index("End", index + 1)
+        index = self._names.index("End", start_index)
+        while self._contents[index] != "TableCell":  # the end of a link or an emphasis inside the cell
+            index = self._names.index("End", index + 1)
         return index
 
     def is_html(self, index: int) -> bool:
         """Whether the event is a line of a block of HTML."""
-        return self._columns.names[index] == "Html"
+        return self._names[index] == "Html"
 
     def html_block_around(self, index: int) -> Span:
         while self.kind_started(index) != "HtmlBlock":
@@ -111,39 +92,38 @@ class Events:
 
     def kind_started(self, index: int) -> str | None:
         """The kind of element that starts here, if one does."""
-        return _kind(self._columns.contents[index]) if self.is_start(index) else None
+        return _kind(self._contents[index]) if self.is_start(index) else None
 
     def attributes(self, index: int) -> Any:
         """The attributes of the element that starts here, such as a heading's level."""
-        [attributes] = self._columns.contents[index].values()
+        [attributes] = self._contents[index].values()
         return attributes
 
     def span(self, index: int) -> Span:
-        return Span(self.source, self._columns.starts[index], self._columns.ends[index])
+        return Span(self.source, self._starts[index], self._ends[index])
 
     def trimmed_span(self, index: int) -> Span:
         """The event's span without the white space at its ends."""
-        end = self._columns.ends[index]
-        written = self.source.data[self._columns.starts[index] : end]
+        end = self._ends[index]
+        written = self.source.data[self._starts[index] : end]
         start = end - len(written.lstrip())
         return Span(self.source, start, start + len(written.strip()))
 
     def code(self, index: int) -> Fact[str] | None:
         """The code span here, if there is one, without its backticks."""
-        names, contents, starts, ends, _ = self._columns
-        if names[index] != "Code":
+        if self._names[index] != "Code":
             return None
-        start = starts[index]
-        end = ends[index]
+        start = self._starts[index]
+        end = self._ends[index]
         written = self.source.data[start:end]
         backticks = len(written) - len(written.lstrip(b"`"))
-        return Fact(contents[index], Span(self.source, start + backticks, end - backticks))
+        return Fact(self._contents[index], Span(self.source, start + backticks, end - backticks))
 
     def is_inline(self, index: int) -> bool:
         """Whether the event is part of running text, rather than the start or the end of a block."""
-        name = self._columns.names[index]
+        name = self._names[index]
         if name in ("Start", "End"):
-            return _kind(self._columns.contents[index]) in _INLINE_TAGS
+            return _kind(self._contents[index]) in _INLINE_TAGS
         return name not in ("Rule", "Html")  # those are blocks; a tag in running text is "InlineHtml"
 
     def inline_pieces(self, index: int) -> tuple[list[Piece], int]:
@@ -151,25 +131,23 @@ class Events:
 
         The text comes in pieces: some bytes, and their start and end in the file. Markup such as `**` gives no piece.
         """
-        names, contents, starts, ends, _ = self._columns
         pieces = []
         while True:
-            name = names[index]
+            name = self._names[index]
             if name == "Text":
-                pieces.append((contents[index].encode(), starts[index], ends[index]))
+                pieces.append((self._contents[index].encode(), self._starts[index], self._ends[index]))
             elif name == "Code":
-                pieces.append(self.on_one_line(starts[index], ends[index]))
+                pieces.append(self.on_one_line(self._starts[index], self._ends[index]))
             elif not self.is_inline(index):
                 return pieces, index
-            elif _is_line_break(name, contents[index]):
-                pieces.append((b" ", starts[index], ends[index]))
+            elif _is_line_break(name, self._contents[index]):
+                pieces.append((b" ", self._starts[index], self._ends[index]))
             index += 1
 
     def inline_text(self, index: int) -> str:
         """The text of the run of inline events that starts at `index`."""
-        names = self._columns.names
-        if names[index] == "Text" and names[index + 1] == "End":  # most headings and cells have no markup
-            text: str = self._columns.contents[index]
+        if self._names[index] == "Text" and self._names[index + 1] == "End":  # most headings and cells have no markup
+            text: str = self._contents[index]
             return text.strip()
         pieces, _ = self.inline_pieces(index)
         joined = b"".join([data for data, _start, _end in pieces])
@@ -187,15 +165,21 @@ class Events:
             data = re.sub(_LINE_BREAK, as_spaces, data)
         return data, start, end
 
-    def _text_to_parse(self) -> str:
-        """The source with empty lines in place of its front matter, which would read as a heading."""
-        refuse_too_many(self.source, _LINE_ENDS_AND_PUNCTUATION, "lines and punctuation marks")
-        data = self.source.data
-        front_matter = _FRONT_MATTER.match(data)
-        if front_matter:
-            length = front_matter.end()
-            data = b"\n" * length + data[length:]
-        return data.decode()
+
+def definitions(source: Source) -> Any:
+    """Each link definition by its label: `{"dest": "https://…", "span": {"start": 0, "end": 20}}`."""
+    return pyromark.reference_definitions(_text_to_parse(source), options=_OPTIONS)
+
+
+def _text_to_parse(source: Source) -> str:
+    """The source with empty lines in place of its front matter, which would read as a heading."""
+    refuse_too_many(source, _LINE_ENDS_AND_PUNCTUATION, "lines and punctuation marks")
+    data = source.data
+    front_matter = _FRONT_MATTER.match(data)
+    if front_matter:
+        length = front_matter.end()
+        data = b"\n" * length + data[length:]
+    return data.decode()
 
 
 def _kind(tag: Any) -> str:
