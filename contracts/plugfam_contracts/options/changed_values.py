@@ -32,7 +32,7 @@ def check_default_of_key(package: Package, stated: StatedDefault) -> Iterator[Pr
     if changed:
         message = f"`{stated.key}` defaults to {stated.value.value} here, which the source no longer gives it"
         related = [(changed.span, "its value now")]
-        yield Problem(stated.value.span, message, "State today's default.", related, subject=stated.key)
+        yield Problem(stated.value.span, message, "State today's default.", related, stated.key, is_last_resort=True)
 
 
 def check_defaults_of_no_key(package: Package, with_a_key: list[StatedDefault]) -> Iterator[Problem]:
@@ -44,7 +44,8 @@ def check_defaults_of_no_key(package: Package, with_a_key: list[StatedDefault]) 
         if changed:
             message = f"The default is {stated.value} here, but the source has changed it to `{changed.span.text}`"
             related = [(changed.span, "set here")]
-            yield Problem(stated.span, message, "State today's default.", related, stated.value.strip("`\"'"))
+            subject = _ONE_VALUE.sub(r"\g<value>", stated.value).strip("`\"'")  # the 500 of "500ms"
+            yield Problem(stated.span, message, "State today's default.", related, subject, is_last_resort=True)
 
 
 def _defaults_of_no_key(package: Package, with_a_key: list[StatedDefault]) -> Iterator[tuple[Markdown, Fact[str]]]:

@@ -133,7 +133,7 @@ def _check_vague_word(package: Package, stated: StatedDefault, default: Node) ->
 def _former_default(key: str, written: str, place: Span, default: Node) -> Problem:
     real_value = f"{quoted(default.value)} in {file_name(default.span)}"
     message = f"`{key}` is {written} here, its former default. Now that is {real_value}"
-    return Problem(place, message, "Show the new default.", [(default.span, "declared here")], subject=key)
+    return Problem(place, message, "Show the new default.", [(default.span, "declared here")], key, is_last_resort=True)
 
 
 def _check_samples(package: Package) -> Verdicts:

@@ -7,7 +7,7 @@ from plugfam.rules.compare import quoted
 from plugfam.surface.model import Parameter
 from plugfam.surface.options.default_cells import states
 from plugfam.surface.options.listings import DEFAULT_COLUMN
-from plugfam.surface.options.statements import default_values
+from plugfam.surface.options.statements import NO_VALUE, default_values
 from plugfam_contracts.tools.parameter_mentions import ParameterMentions, all_mentions
 
 _NAME_FROM_CODE = Regex(
@@ -54,7 +54,10 @@ def _stated_default(mentions: ParameterMentions, name: Fact[str]) -> Fact[str] |
     if table and column is not None:
         # The name must open the row. In any other cell, it is only mentioned in another parameter's description.
         cells = [row.cells[column] for row in table.rows if row.cells[0].span.holds(name.span)]
-        return Fact(cells[0].text, cells[0].span) if cells else None
+        if not cells:
+            return None
+        if cells[0].text not in NO_VALUE:
+            return Fact(cells[0].text, cells[0].span)
 
     # Read to the end of the line, or up to the next parameter on it, whose default is its own.
     end = name.span.lines.end

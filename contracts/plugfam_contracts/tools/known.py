@@ -1,5 +1,6 @@
 """What a word in the docs may stand for: a tool of today, a former one, or something else of the plugin's."""
 
+import posixpath
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -8,6 +9,7 @@ from plugfam.readers.markdown import Markdown
 from plugfam.readers.regex import Regex
 from plugfam.rules import Package, evidence, once
 from plugfam.surface import python
+from plugfam.surface.code_files import is_program
 from plugfam.surface.model import Parameter, Part, Place, ToolItem
 from plugfam.surface.plans import is_plan
 from plugfam.surface.tools import manifests, merged, source
@@ -131,7 +133,16 @@ def _earlier_tools(package: Package) -> list[Part[ToolItem]]:
         places += tool.places
         for parameter in tool.parameters or ():
             places += parameter.places
-    versions = evidence.earlier_versions(package, [place.span for place in places])
+    files = [place.span for place in places]
+    folders = {posixpath.dirname(package.relative(file.source)) for file in files}
+
+    def is_deleted_neighbour(path: str) -> bool:
+        """A tool that had a file of its own, such as tools/get.ts, has left with it."""
+        return posixpath.dirname(path) in folders and is_program(path) and not package.has(path)
+
+    if files:
+        files += [deleted.span() for deleted in evidence.recent_sources(package, is_deleted_neighbour)]
+    versions = evidence.earlier_versions(package, files)
     return [version.surface.tools for version in versions]
 
 

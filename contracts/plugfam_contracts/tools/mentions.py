@@ -9,6 +9,7 @@ from plugfam.readers.markdown import Markdown
 from plugfam.readers.regex import Regex
 from plugfam.rules import Fact, Package, closest, once, tense
 from plugfam.surface.access.blocks import default_blocks
+from plugfam.surface.options.claims import claims
 from plugfam.surface.strays import is_word_in_code, one_word_apart, strays
 from plugfam.surface.tools import merged
 from plugfam_contracts.tools import known
@@ -87,7 +88,13 @@ def _as_unknown(package: Package, candidate: _Candidate) -> UnknownName | None:
     _, name, certainty = candidate
     was_tool = name.value in known.former_tools(package)  # as Git shows
     is_stale = was_tool and not _may_name_something_else(package, name)
-    is_certain = is_stale or certainty == "certain" or _is_misspelt(package, name.value)
+    if name.value in package.host.built_in_tools:  # the doc may now mean the host's own
+        return UnknownName(name, is_certain=False, is_in_rule=False) if was_tool else None
+    # Being spelt like a tool that no doc names raises a name by one step, and a loose word not at all.
+    is_in_backticks = name.span.source.data.endswith(b"`", 0, name.span.start)
+    if (certainty == "likely" or is_in_backticks) and _is_misspelt(package, name.value):
+        certainty = "likely" if certainty == "possible" else "certain"
+    is_certain = is_stale or certainty == "certain"
     if package.surface.tools.is_complete:
         is_worth_reporting = is_certain or was_tool or certainty == "likely"
     else:  # it may be one of the tools that could not be read, unless it has left the code altogether
@@ -97,10 +104,16 @@ def _as_unknown(package: Package, candidate: _Candidate) -> UnknownName | None:
 
 def _may_name_something_else(package: Package, name: Fact[str]) -> bool:
     """Whether a former tool's name may now mean something else: it is in a sentence, and the code has the string."""
+    if _is_in_tool_list(package, name) or _is_in_rule_or_call(name):
+        return False
+    return known.is_string_in_code(package, name.value)
+
+
+def _is_in_tool_list(package: Package, name: Fact[str]) -> bool:
+    entries: list[ListEntry] = []
     for names in tool_lists(package):
-        if any(entry.name.span.holds(name.span) for entry in names.entries):
-            return False
-    return not _is_in_rule_or_call(name) and known.is_string_in_code(package, name.value)
+        entries += names.entries
+    return any(entry.name.span.holds(name.span) for entry in entries)
 
 
 @once
@@ -172,8 +185,12 @@ def _is_ordinary_word(name: str) -> bool:
 def _is_presented_as_tool(package: Package, candidate: _Candidate) -> bool:
     """Whether the doc presents the name as a tool of today, and not as a plan, history or something known."""
     doc, name, _ = candidate
-    if name.value in known.other_names(package):
+    # A plugin may replace a tool of the host's, and then lists it as its own.
+    may_replace_built_in = name.value in package.host.built_in_tools and _is_in_tool_list(package, name)
+    if name.value in known.other_names(package) and not may_replace_built_in:
         return False
+    if candidate.certainty != "certain" and any(claim.key.span.holds(name.span) for claim in claims(package)):
+        return False  # it is listed as an option, and options often have the tools' prefix
     if any(_PLANS.search(heading.text) for heading in doc.headings_over(name.span) if heading.level > 1):
         return False  # under a heading such as "Roadmap". The page's title does not count: it may name the plugin.
     if any(block.span.holds(name.span) for block in default_blocks(package)):
@@ -230,6 +247,8 @@ def _is_step_of_recipe(entry: ListEntry) -> bool:
 
 def _is_misspelt(package: Package, name: str) -> bool:
     """Whether the name is nowhere in the code, and much like a tool that no doc names."""
+    if any(spelling.startswith(f"{name}_") for spelling in known.tools_by_spelling(package)):
+        return False  # `acme_search` may stand for both `acme_search_text` and `acme_search_regex`
     return _is_likely_renamed(package, name) and not is_word_in_code(package, name)
 
 

@@ -115,11 +115,16 @@ def _is_defined_by_plugin(tool: ToolItem) -> bool:
 def _tools_to_document(package: Package) -> list[ToolItem]:
     """Returns the tools that the docs must name, less those that another finding is about."""
     # If a doc still has a tool's old name, `unknown` reports that, and suggests the new name.
-    renamed = [_closest_tool(package, found.name.value) for found in unknown_names(package)]
+    old_names = [found for found in unknown_names(package) if found.is_certain or _was_tool(package, found)]
+    renamed = [_closest_tool(package, found.name.value) for found in old_names]
     new_names = {tool.name for tool in renamed if tool}.intersection(unmentioned_tools(package))
     left_out = disputed_tools(package) | new_names  # on a disputed tool, the source and the manifest disagree
     # A pattern such as `acme_*` stands for a server's tools, and is no name to document.
     return [tool for tool in package.surface.tools if tool.name not in left_out and "*" not in tool.name]
+
+
+def _was_tool(package: Package, found: UnknownName) -> bool:
+    return found.name.value in known.former_tools(package)
 
 
 @once

@@ -87,6 +87,7 @@ def _names_in(findings: list[Finding]) -> set[str]:
     names: set[str] = set()
     for finding in findings:
         if not finding.is_last_resort:
+            names.add(finding.subject or "")
             in_backticks = finding.message.split("`")[1::2]
             names.update(re.findall(r"[\w-]+", " ".join([finding.subject or "", *in_backticks])))
     return names

@@ -605,3 +605,11 @@ def test_a_source_file_that_is_not_utf_8_is_reported_and_still_compared(tmp_path
 def test_several_variables_in_sentences_stand_for_a_list(tmp_path, sentence, code, expected):
     source = f"use(process.env.ACME_URL, process.env.ACME_KEY)\n{code}"
     assert found(tmp_path, plugin({"src/index.ts": source}, readme=sentence)) == expected
+
+
+def test_a_default_in_the_row_of_an_argument_follows_a_helper(tmp_path):
+    readme = "## Search\n\n| Arg | Does |\n|---|---|\n| `limit` | Most results (default 10) |\n"
+    files = {"src/api.ts": "export const body = (params) => ({ limit: params.limit ?? 10 })"}
+    commit(tmp_path, plugin(files, readme=readme))
+    assert found(tmp_path, {}) == []
+    assert found(tmp_path, plugin(files, "10", "25", readme)) == [("maybe-stale-default", "limit")]

@@ -340,3 +340,38 @@ def test_parameters_that_stand_apart_from_their_tool_follow_its_history(tmp_path
 def test_a_parameter_that_was_never_documented_needs_a_list_to_be_missed(tmp_path):
     commit(tmp_path, plugin(LOOSE_DOCS, SOURCE.replace("raw:", "lang: z.string(), raw:")))
     assert fired(tmp_path, {}) == []
+
+
+@pytest.mark.parametrize("words", ["I have acme_search tools.", "I have acme_serves tools."])
+def test_a_loose_word_is_no_misspelling_of_a_new_tool(tmp_path, words):
+    names = ["acme_search_text", "acme_search_regex", "acme_run"]
+    table = "| Tool |\n|---|\n" + "".join(f"| `{name}` |\n" for name in names)
+    entries = ", ".join(f"{name}: tool({{ execute() {{}} }})" for name in [*names, "acme_servers"])
+    source = f"export default () => ({{ tool: {{ {entries} }} }})"
+    assert fired(tmp_path, plugin(f"{table}\n{words}", source)) == [("undocumented", "acme_servers")]
+
+
+def test_a_dropped_tool_with_the_name_of_a_built_in_one_is_a_warning(tmp_path):
+    code = "export default tool({ args: {}, execute() {} })"
+    files = {f".opencode/tools/{name}.ts": f"// {name}\n{code}" for name in ("websearch", "webfetch", "extract")}
+    table = "| Tool |\n|---|\n| `websearch` |\n| `webfetch` |\n| `extract` |\n| `bash` |\n"
+    commit(tmp_path, files | {"package.json": json.dumps(MANIFEST), "README.md": table})
+    assert fired(tmp_path, {}) == []
+    (tmp_path / ".opencode/tools/webfetch.ts").unlink()
+    assert fired(tmp_path, {}) == [("maybe-unknown", "webfetch")]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "- `id`: a\n- `raw`: b\n- `depth`: Defaults to 2 levels if not specified.\n",
+        "| Parameter | Default | Does |\n|---|---|---|\n| `id` | | a |\n| `raw` | | b |\n| `depth` | — | default 2 |\n",
+    ],
+)
+def test_a_changed_default_of_a_parameter_gives_one_finding(tmp_path, text):
+    readme = f"{TABLE}\n### `get_note`\n\n{text}"
+    source = SOURCE.replace("z.number()", "z.number().default(2)")
+    commit(tmp_path, plugin(readme, source))
+    assert fired(tmp_path, {}) == []
+    report = check(tmp_path, plugin(readme, source.replace("(2)", "(3)")), "tools", "options")
+    assert [finding.rule for finding in report.findings] == ["tools/stale-default"]

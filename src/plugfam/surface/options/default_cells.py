@@ -16,7 +16,11 @@ _PLACEHOLDER = Regex(
 _QUOTED = Regex(r"""(?P<quote>["'])(?P<text>.*)(?P=quote)""")  # "fast" or 'fast'
 _USUAL_PREFIX = Regex(r"^(\./|https?://)")  # which a doc may leave out: the start of `./notes.md` or `http://localhost`
 _THOUSANDS_COMMA = Regex(r",(?=\d{3})")  # the comma of 10,000
-_UNIT = Regex(r" (ms|s|(milli)?seconds?|min(ute)?s?|hours?|days?|tokens|characters|chars|bytes)")  # " seconds"
+# " seconds" or " lines"
+_UNIT = Regex(
+    r" (ms|s|(milli)?seconds?|min(ute)?s?|hours?|days?|tokens|characters|chars|bytes"
+    r"|lines|items|results|entries|files|messages|times|retries|attempts|turns|words|levels)"
+)
 _UNIT_FACTORS = (24, 60, 1000, 1024, 1440, 3600, 60_000, 86_400, 3_600_000, 86_400_000)
 _SWITCHES = {
     **dict.fromkeys(("true", "yes", "on", "enabled"), True),

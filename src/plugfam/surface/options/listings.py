@@ -25,6 +25,8 @@ DEFAULT_COLUMN = r"(plugin |built-in )?defaults?( value)?|默认值?"  # "Defaul
 _VALUES_COLUMN = r"((allowed|accepted|possible|valid) )?(values?|choices|options|allowed)|type( ?/ ?values)?"
 ABOUT_OPTIONS = Regex(r"(?i)option(?!al)|setting|config|environment|customi[sz]")
 _OPTION_COLUMNS = Regex(r"(?i)option|setting|config|default|variable|默认")  # in a table's header
+# A table whose first column is "Arg" or "Parameter", and in which some row says "default"
+_ARGUMENTS_WITH_DEFAULT = Regex(r"(?is)\W*(arg|param).*default")
 _PAGE_WORDS = (
     b"efault",
     b"DEFAULT",
@@ -118,6 +120,8 @@ def _is_under_options(document: Markdown, span: Span) -> bool:
 def _tables(document: Markdown) -> Iterator[Listing]:
     for table in document.tables:
         if not _may_be_table_of_options(document, table):
+            if _ARGUMENTS_WITH_DEFAULT.match(table.span.text):
+                yield _table(document, table, key_column=0)._replace(title="")
             continue
         # A table with both an Option and a Variable column gives two listings.
         columns = [table.column(_KEY_COLUMN), table.column(_VARIABLE_COLUMN)]

@@ -15,7 +15,10 @@ from plugfam.surface.options.listings import Listing, listings, user_docs
 from plugfam.workspace.package import Package, once
 
 # `30`, "fast", 30 seconds, true
-_VALUE = rb"""`[^`\n]+`|"[^"\n]*"|'[^'\n]*'|-?\d+(?:[.,]\d+)*(?: ?[a-zA-Z%]+)?(?![\w:/-]|\.\d)|(?:true|false)\b"""
+_VALUE = (
+    rb"""`[^`\n]+`|"[^"\n]*"|'[^'\n]*'|(?:true|false)\b"""
+    rb"|-?\d+(?:[.,]\d+)*(?: ?(?!if |when )[a-zA-Z%]+)?(?![\w:/-]|\.\d)"
+)
 # "default: 5", "**Default:** `5`", "defaults to 5" or "the default is 5"
 _DEFAULT_THEN_VALUE = Regex(
     rb"(?i)(?<![\w`\"-])defaults?(?: value)?[*_]*(?:\s*[:=]|\s+(?:is|to))?[*_\s]+(?P<value>%s|(?<=: )[\w.-]+(?=\)))"
@@ -26,7 +29,12 @@ _VALUE_THEN_DEFAULT = Regex(rb"(?i)(?P<value>`[^`\s]+`)\**\s+(?:\((?:the )?defau
 # The last item of a legend such as "0=any 1=exact 0.7=default", but not "0=default", where 0 means "not set"
 _LEGEND_DEFAULT = Regex(rb"(?m)(?<= )(?P<value>\d+\.\d+|[1-9]\d*)=default\r?$")
 # "5 on Linux", "`a` if it is set" or "`a`, or `b`": there is more than one default.
-_CONDITION = Regex(rb"[*_,]*\s+(?:on|if|when|for|in|with|unless|or|and|plus|under)\s|\s*[+*/]")
+# "5 if not set" is just what a default is.
+_CONDITION = Regex(
+    rb"[*_,]*\s+(?:on|if|when|for|in|with|unless|or|and|plus|under)\s"
+    rb"(?!omitted|unset|unspecified|not (?:set|specified|given|provided))|\s*[+*/]"
+)
+NO_VALUE = ("", "-", "–", "—")  # in a Default cell. The row's text may then state the default.
 _SENTENCE_END = Regex(rb"[.!?;]\s|\n\s*\n|\n\s*[-*#|]|\|")
 _SPEAKS_OF_OPTIONS = Regex(r"option(?!al)|setting|config")  # in lower case
 _CODE_SPAN = Regex(rb"`([^`\n]+)`")
@@ -101,7 +109,7 @@ def _defaults_of(claim: Claim) -> Iterator[StatedDefault]:
     """Yields the default that one entry states: in its Default cell, in its text, or as its value in a sample."""
     entry = claim.entry
     document = claim.listing.document
-    if entry.default:
+    if entry.default and entry.default.text not in NO_VALUE:
         yield StatedDefault(claim.key.value, Fact(entry.default.text, entry.default.span), document, entry.default)
         return
     sample = entry.sample
