@@ -21,6 +21,7 @@ NOTHING_COMPARED = "Nothing was compared, so nothing is known to be right."
 EXCERPT_MARGIN = 120  # bytes kept on each side of a finding's start, so that a minified line stays small
 
 _LINE_END = r"\r\n?|\n"  # CRLF, CR or LF
+_WORD_CHARACTER = re.compile(rb"\w")
 _CONTINUATION_BYTE = rb"[\x80-\xbf]"  # in UTF-8, the second byte of "é", C3 A9
 
 
@@ -58,9 +59,8 @@ class Source:
     def words(self, word: str) -> Iterator[Span]:
         """Yields each place at which `word` is a whole word: `max` in `max = 1`, but not in `max_size`."""
         for span in self.places_of(word.encode(errors="replace")):
-            before = self.data[max(0, span.start - 1) : span.start]
-            after = self.data[span.end : span.end + 1]
-            if not re.search(rb"\w", before + after):
+            is_inside_word = span.start > 0 and _WORD_CHARACTER.match(self.data, span.start - 1)
+            if not is_inside_word and not _WORD_CHARACTER.match(self.data, span.end):
                 yield span
 
     def translated(self, table: bytes) -> bytes:

@@ -34,7 +34,7 @@ def undocumented(package: Package) -> Verdicts:
         required = required_codes(package, doc)
         difference = compare_with_source(package, doc.document)
         yield from [AGREES] * difference.shared
-        new_rows = NewRows(doc, required) if doc.rows else None
+        new_rows = NewRows(doc, required) if doc.rows and difference.missing else None
         for code in difference.missing:
             yield Problem(
                 doc.span,

@@ -69,14 +69,12 @@ class Node:
 
     def __getitem__(self, key: str | int) -> Node:
         container = self.value
-        if type(container) is dict:
-            exists = key in container
-        elif type(container) is list and type(key) is int:
-            exists = 0 <= key < len(container)
-        else:
-            exists = False
-        value = container[key] if exists else None
-        return Node(value, self._positions, (*self.path, key), exists)
+        path = (*self.path, key)
+        if type(container) is dict and key in container:
+            return Node(container[key], self._positions, path)
+        if type(container) is list and type(key) is int and 0 <= key < len(container):
+            return Node(container[key], self._positions, path)
+        return Node(None, self._positions, path, False)
 
     def __iter__(self) -> Iterator[Node]:
         """The items of a list or the values of a mapping; nothing for any other value."""

@@ -1,6 +1,5 @@
 """The links between a package's docs, and the anchors that they may point at."""
 
-from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -162,7 +161,8 @@ def anchors(package: Package, path: str) -> set[str]:
 
 def _numbered_slugs(titles: list[str]) -> Iterator[str]:
     """Yields each title's anchor. A title that comes again gets a number: `usage`, `usage-1`, `usage-2`."""
-    seen: Counter[str] = Counter()
+    counts: dict[str, int] = {}
     for slug in map(heading_slug, titles):
-        yield f"{slug}-{seen[slug]}" if seen[slug] else slug
-        seen[slug] += 1
+        times_seen = counts.get(slug, 0)
+        yield f"{slug}-{times_seen}" if times_seen else slug
+        counts[slug] = times_seen + 1

@@ -110,8 +110,9 @@ def doc_tables(package: Package) -> list[DocTable]:
         rows: list[CodeRow] = []
         for table in document.tables:
             rows += _code_rows(document, table)
-        terms = _terms(package, document, codes_in(rows))
-        codes = {*codes_in(rows), *(term.value for term in terms)}
+        codes_in_rows = codes_in(rows)
+        terms = _terms(package, document, codes_in_rows)
+        codes = {*codes_in_rows, *(term.value for term in terms)}
         # A page that is none of the usual ones (its role is "other") may list another program's codes.
         is_own = role != "other" or _is_page_of_errors(document) or _are_mostly_own(package, codes)
         if codes and is_own:
@@ -145,7 +146,8 @@ def codes_in(rows: list[CodeRow]) -> list[str]:
     """The codes of these rows, in the order written."""
     codes = []
     for row in rows:
-        codes += [code.value for code in row.codes]
+        for code in row.codes:
+            codes.append(code.value)
     return codes
 
 
