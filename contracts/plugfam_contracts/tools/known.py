@@ -4,16 +4,18 @@ import posixpath
 import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 
 from plugfam.readers.markdown import Markdown
 from plugfam.readers.regex import Regex
-from plugfam.rules import Package, evidence, once
+from plugfam.rules import Package, Unreadable, evidence, once
 from plugfam.surface import python
 from plugfam.surface.code_files import is_program
 from plugfam.surface.model import Parameter, Part, Place, ToolItem
 from plugfam.surface.plans import is_plan
 from plugfam.surface.tools import manifests, merged, source
 
+_INSTRUCTIONS = Regex(r"((src|\.opencode)/)?(commands?|agents?)/[^/]+\.md")  # commands/save.md, src/agent/a.md
 _FIRST_WORD = Regex(r"[^_]+_")  # the `pty_` of `pty_spawn`
 
 
@@ -30,6 +32,16 @@ def prompts(package: Package) -> list[Markdown]:
     for host in package.hosts:
         paths += host.tool_prompts(package)
     return [package.markdown(path) for path in paths]
+
+
+@once
+def instructions(package: Package) -> list[Markdown]:
+    """Returns the plugin's commands and agents, such as commands/save.md. They tell the model which tools to call."""
+    pages = []
+    for path in filter(_INSTRUCTIONS.fullmatch, package.paths()):
+        with suppress(Unreadable):  # it may be anything, so it is not required to be text
+            pages.append(package.markdown(path))
+    return [page for page in pages if page not in package.docs]
 
 
 @once

@@ -38,7 +38,9 @@ def former_names(package: Package, tool: ToolItem) -> Iterator[Fact[str]]:
 
     Git is asked only if the docs name parameters, and lack one of this tool's, as after a rename.
     """
-    if not _in_no_doc(package, tool) or not _docs_name_parameters(package):
+    if not tool.parameters or not tool.parameters.is_complete or not _docs_name_parameters(package):
+        return
+    if all(_is_named_as_code(package, parameter.name) for parameter in tool.parameters):
         return
     for doc in _pages_about(package, tool):
         for name in known.former_parameter_names(package, tool):
@@ -57,10 +59,12 @@ def _in_no_doc(package: Package, tool: ToolItem) -> list[Parameter]:
 
 @once
 def _docs_name_parameters(package: Package) -> bool:
-    for doc in known.manuals(package):
-        if any(any(_as_code(doc, name)) for name in known.parameter_names(package)):
-            return True
-    return False
+    return any(_is_named_as_code(package, name) for name in known.parameter_names(package))
+
+
+@once
+def _is_named_as_code(package: Package, name: str) -> bool:
+    return any(any(_as_code(doc, name)) for doc in known.manuals(package))
 
 
 @once

@@ -62,6 +62,8 @@ def unknown_names(package: Package) -> list[UnknownName]:
         candidates += _with_prefix(package, doc)
         candidates += _described_as_tools(package, doc)
         candidates += _in_prompt_title(package, doc)
+    for doc in known.instructions(package):
+        candidates += _described_as_tools(package, doc)
     if package.manifest["capabilities"]["methods"]:
         candidates += _short_names(package)
     candidates = [candidate for candidate in candidates if _is_presented_as_tool(package, candidate)]
@@ -358,7 +360,7 @@ def _short_names(package: Package) -> Iterator[_Candidate]:
 def _former_names(package: Package, former: set[str]) -> Iterator[_Candidate]:
     """Yields each place where the docs still name a tool that the plugin once had."""
     for name in sorted(former - known.parameter_names(package)):  # the docs may mean a parameter of the same name
-        for doc in known.manuals(package):
+        for doc in (*known.manuals(package), *known.instructions(package)):
             data = doc.source.data
             for mention in whole_words(doc, name):
                 # An ordinary word such as `search` counts only as a call, or before the word "tool".

@@ -119,8 +119,18 @@ def _tools_to_document(package: Package) -> list[ToolItem]:
     renamed = [_closest_tool(package, found.name.value) for found in old_names]
     new_names = {tool.name for tool in renamed if tool}.intersection(unmentioned_tools(package))
     left_out = disputed_tools(package) | new_names  # on a disputed tool, the source and the manifest disagree
+    left_out |= _aliases(package)
     # A pattern such as `acme_*` stands for a server's tools, and is no name to document.
     return [tool for tool in package.surface.tools if tool.name not in left_out and "*" not in tool.name]
+
+
+def _aliases(package: Package) -> set[str]:
+    """Returns the second names of tools: `get_note`, where the plugin also has `get-note` and the docs use that."""
+    names = [tool.name for tool in package.surface.tools]
+    main_names: dict[str, str] = {}
+    for name in sorted(names, key=lambda name: name in unmentioned_tools(package)):  # the documented come first
+        main_names.setdefault(name.replace("-", "_"), name)
+    return set(names).difference(main_names.values())
 
 
 def _was_tool(package: Package, found: UnknownName) -> bool:

@@ -24,7 +24,7 @@ _DESCRIPTION = Regex(rb"(?<=`)(?::| - | ?\xe2\x80[\x93\x94]).*?(?=;|<br|\xc2\xb7
 _TYPES = {"string", "number", "boolean", "integer", "object", "array", "str", "int", "float", "bool", "true", "false"}
 _WORD = Regex(rb"[A-Za-z_]\w*")
 _CODE_WORD = Regex(rb"`([a-z]\w*)(?=[`?=:])")  # `force`, `limit?`, `cleanup=true`
-_BARE_BULLET = Regex(rb"\n- ([a-z]\w*): ")  # "- limit: most results", as a prompt writes it
+_BARE_KEY = Regex(rb"\n *+(?:- )?([a-z]\w*)\??: ")  # "- limit: most results", with or without the bullet
 _ARGUMENT = Regex(rb"`([a-z][a-z0-9]*+[A-Z_]\w*+)(?:: |=)")  # `dryRun: true` or `dry_run=true`
 _RUN_OF_WORDS = Regex(rb"(?<!\w)(?>(?:`?\w++\??`?, ){1,40})`?\w++\??`?(?=[ ]?[)|.\r\n])")  # command, args, `env`
 # From just after a tool's name to its first argument: `(`, `({`, `: ` before `a=`, or `", "tool_args": {`
@@ -108,7 +108,7 @@ def _about_tool(names: NameList, entry: ListEntry, tool: ToolItem) -> Iterator[P
     if not entry.row:  # a section or a list item may hold tables and lists of its own
         yield from _tables(doc, about, tool, trusts_column_title=True)
         yield from _lists(doc, about, tool)
-        bare_keys = [key for key in _matches(_BARE_BULLET, about) if key.value in (tool.parameters or ())]
+        bare_keys = [key for key in _matches(_BARE_KEY, about) if key.value in (tool.parameters or ())]
         yield ParameterMentions(doc, tool, bare_keys, "prose")
     for run in _RUN_OF_WORDS.finditer(doc.source.data, about.start, about.end):  # such as "command, args, `env`"
         words = _matches(_WORD, doc.source.span(*run.span()))

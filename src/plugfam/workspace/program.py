@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property, partial
 from typing import Protocol
 
 from plugfam import hosts
-from plugfam.model import Fact, Unreadable
+from plugfam.model import Fact, Source, Unreadable
 from plugfam.readers.constants import Constant, Evaluator
 from plugfam.readers.data import Node
 from plugfam.readers.regex import Regex
@@ -18,6 +19,7 @@ from plugfam.workspace.imports import Importable, ModuleLoader
 
 # `types.d.ts`, `a.test.ts`, `vite.config.js`, and all that is under `tests/` or `src/__mocks__/`.
 _NOT_SOURCE = Regex(r"\.(d|test|spec|config|min)\.\w+$|(^|/)(tests?|__tests__|__mocks__|fixtures)/")
+_IMPORT_FROM_SRC = Regex(rb"""from\s+["']\./src[/"']""")  # `from "./src/state"`
 _NOT_SOURCE_FOLDERS = {*BUILD_FOLDERS, "coverage", "docs", "examples", "node_modules", "scripts", "skills", "packages"}
 
 
@@ -31,6 +33,7 @@ class ProgramFiles(Importable, Protocol):
     @property
     def siblings_used(self) -> Sequence[ProgramFiles]: ...
     def has_folder(self, path: str, /) -> bool: ...
+    def binary(self, path: str, /) -> Source: ...
     def paths(self, folder: str, /) -> list[str]: ...
 
 
@@ -43,10 +46,12 @@ class Program:
 
     @cached_property
     def modules(self) -> list[Module]:
-        """What is under src/ or, with no src/, anywhere but in build output and the like. Never tests."""
-        has_src = self._package.has_folder("src")
-        paths = self._package.paths("src") if has_src else self._paths_without_src()
-        return [self.module(path) for path in paths if path.endswith(SUFFIXES) and not _NOT_SOURCE.search(path)]
+        """What is in and beside src/ or, with no src/, anywhere but in build output and the like. Never tests."""
+        if self._package.has_folder("src"):
+            paths = [*self._package.paths("src"), *self._paths_beside_src()]
+        else:
+            paths = self._paths_without_src()
+        return [self.module(path) for path in paths if _is_source(path)]
 
     @cached_property
     def with_siblings(self) -> list[Module]:
@@ -107,6 +112,14 @@ class Program:
             lines += [f"\n{name} {number}" for name in module.likely_names]
         return "".join(lines)
 
+    def _paths_beside_src(self) -> Iterator[str]:
+        """Yields each file at the top that imports from src/, as an entry such as plugin.ts does."""
+        package = self._package
+        for name in filter(_is_source, package.files.names(package.path)):
+            with suppress(Unreadable):  # a folder, say. Nothing shows that it is source.
+                if _IMPORT_FROM_SRC.search(package.binary(name).data):
+                    yield name
+
     def _paths_without_src(self) -> list[str]:
         """Returns the files that may be source in a package with no src/: all but build output, docs and the like."""
         package = self._package
@@ -117,6 +130,10 @@ class Program:
                 continue
             paths += package.paths(name) if package.has_folder(name) else [name]
         return paths
+
+
+def _is_source(path: str) -> bool:
+    return path.endswith(SUFFIXES) and not _NOT_SOURCE.search(path)
 
 
 def _resolve_or_note(

@@ -613,3 +613,11 @@ def test_a_default_in_the_row_of_an_argument_follows_a_helper(tmp_path):
     commit(tmp_path, plugin(files, readme=readme))
     assert found(tmp_path, {}) == []
     assert found(tmp_path, plugin(files, "10", "25", readme)) == [("maybe-stale-default", "limit")]
+
+
+def test_a_large_plugin_may_keep_its_defaults_in_a_file_of_any_name(tmp_path):
+    defaults = 'export const DEFAULT_CONFIG = { workers: 8, mode: "fast", cache: { enabled: true } }'
+    files = {f"src/step{number}.ts": "" for number in range(13)}
+    files |= {"package.json": json.dumps(MANIFEST), "README.md": TABLE, "src/utils.ts": defaults}
+    assert [finding.rule for finding in check(tmp_path, files, "options").findings] == ["options/stale-default"]
+    assert not check(tmp_path, {"src/utils.ts": defaults.replace("8", "4")}, "options").findings

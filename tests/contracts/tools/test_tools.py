@@ -1,6 +1,7 @@
 """The docs against the tools. Each case names the rules that fire, so an empty list is a near miss."""
 
 import json
+import re
 import subprocess
 
 import pytest
@@ -375,3 +376,45 @@ def test_a_changed_default_of_a_parameter_gives_one_finding(tmp_path, text):
     assert fired(tmp_path, {}) == []
     report = check(tmp_path, plugin(readme, source.replace("(2)", "(3)")), "tools", "options")
     assert [finding.rule for finding in report.findings] == ["tools/stale-default"]
+
+
+def test_a_file_beside_src_that_imports_from_it_is_source(tmp_path):
+    renamed = SOURCE.replace("save_note", "save_notes")
+    assert fired(tmp_path, plugin(TABLE, "") | {"notes.ts": renamed}) == []
+    assert fired(tmp_path, {"notes.ts": f'import {{ db }} from "./src/index"\n{renamed}'}) == [("unknown", "save_note")]
+
+
+def test_docs_may_leave_the_packages_name_off_a_tool(tmp_path):
+    source = re.sub(r"(\w+)_(notes?):", r'"acme-\1-\2":', SOURCE)
+    table = TABLE.replace("_", "-")
+    assert fired(tmp_path, plugin(table, source)) == []
+    assert fired(tmp_path, plugin(table, source.replace("save-note", "save-notes"))) == [("unknown", "save-note")]
+
+
+def test_a_second_spelling_of_a_tool_needs_no_docs(tmp_path):
+    alias = SOURCE.replace("} })", '"get-note": tool({ execute() {} }) } })')
+    assert fired(tmp_path, plugin(TABLE, alias)) == []
+    assert fired(tmp_path, plugin(TABLE, alias.replace("get-note", "pin-it"))) == [("undocumented", "pin-it")]
+
+
+def test_a_command_that_calls_a_former_tool_is_stale(tmp_path):
+    commands = {"commands/save.md": "Run the `save_note` tool.\n", "commands/find.md": "Run the `web_search` tool.\n"}
+    commit(tmp_path, plugin("- `/save`\n\nIt has `get_note` and `list_notes`.\n") | commands)
+    assert ("unknown", "save_note") not in fired(tmp_path, {})
+    assert fired(tmp_path, {"src/index.ts": SOURCE.replace("  save_note", "  // save_note")}) == [
+        ("unknown", "save_note")
+    ]
+
+
+def test_a_default_in_a_block_of_bare_keys_is_compared(tmp_path):
+    source = SOURCE.replace("depth: z.number()", "depth: z.number().default(2)")
+    readme = LAYOUTS[4].replace("\n\na\n", "\n\n```\nid: text\nraw: flag\ndepth: number (default: 2)\n```\n")
+    assert fired(tmp_path, plugin(readme, source)) == []
+    assert fired(tmp_path, plugin(readme, source.replace("(2)", "(3)"))) == [("stale-default", "get_note.depth")]
+
+
+def test_a_renamed_parameter_is_found_when_its_new_name_is_a_word_of_the_prose(tmp_path):
+    commit(tmp_path, plugin(f"{TABLE}\nGive an `id`. Add `raw=true` for plain text.\n"))
+    assert fired(tmp_path, {}) == []
+    renamed = {"src/index.ts": SOURCE.replace("raw", "plain")}
+    assert fired(tmp_path, renamed) == [("maybe-unknown-parameter", "get_note.raw")]

@@ -16,6 +16,7 @@ from plugfam.workspace.package import Package, once
 
 # `src/config.ts`, `src/config/load.ts`, `lib/types.ts` or `index.js`
 _LIKELY_PATH = Regex(r"(?i)config|options|setting|(schema|default|constant|type|index|plugin|server|main)s?\.\w+$")
+_NAMES_OF_DEFAULTS = ("DEFAULT_CONFIG", "DEFAULT_OPTIONS", "DEFAULT_SETTINGS", "DEFAULTS")
 _FEW_MODULES = 12  # so few are all read, whatever their names
 # `PluginConfig`, `configSchema` or `DEFAULT_OPTIONS`
 _USUAL_NAME = Regex(r"(?i)(default_?|plugin_?)(options|config|settings)|(plugin)?(options|config)schema")
@@ -184,7 +185,12 @@ def _likely_modules(package: Package) -> list[Module]:
         return modules
     # Search only after the package's own path, or every file of packages/config-sync would match.
     start = 0 if package.path == "." else len(package.path)
-    return [module for module in modules if _LIKELY_PATH.search(module.source.path, start)]
+    return [module for module in modules if _LIKELY_PATH.search(module.source.path, start) or _has_defaults(module)]
+
+
+def _has_defaults(module: Module) -> bool:
+    """Whether the file declares a constant such as `DEFAULT_CONFIG`."""
+    return not module.likely_names.keys().isdisjoint(_NAMES_OF_DEFAULTS)
 
 
 def _likeliest(package: Package, candidates: list[tuple[str, Shape]], settings: Shape) -> Shape:

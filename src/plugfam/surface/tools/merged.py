@@ -183,7 +183,15 @@ def _tool(package: Package, short: str, statements: list[Statement]) -> ToolItem
     spellings = [name, short, *(statement.name for statement in statements)]
     if prefix:
         spellings += [prefix + short, f"{prefix[:-1]}.{short}"]  # `acme_get` and `acme.get`
+    spellings.append(_without_package_name(package, name))
     return _item(name, statements)._replace(permission=name, spellings=list(dict.fromkeys(spellings)))
+
+
+def _without_package_name(package: Package, tool_name: str) -> str:
+    """Returns `list-notes` for the tool `acme-list-notes` of the package `acme`, as docs shorten it."""
+    own_name = package.name.rpartition("/")[2]
+    rest = tool_name.removeprefix(f"{own_name}-")
+    return rest if "-" in rest else tool_name  # one word alone, such as `list`, could mean anything
 
 
 def _item(name: str, statements: Sequence[Statement]) -> ToolItem:
