@@ -19,7 +19,7 @@ from plugfam.surface.options.statements import (
     other_stated_defaults,
     stated_defaults,
 )
-from plugfam_contracts.options import changed_values, mentions
+from plugfam_contracts.options import changed_values, default_lines, mentions
 from plugfam_contracts.options.defaults import option_named, was_default
 
 _FEWEST_DEFAULTS_IN_SAMPLE = 2
@@ -48,14 +48,18 @@ class _GivenValue(NamedTuple):
 def maybe_stale_default(package: Package) -> Verdicts:
     """A doc has a value that Git shows was the default, and that the source has since changed.
 
-    The rule checks three things that `stale-default` does not: a sample that shows mostly defaults without saying so, a
-    default given as a word such as `auto`, and the default of something that is no declared option, such as a tool's
-    parameter. The last is reported if a literal in the code had that value, now has another, and shares a word with the
+    The rule checks what `stale-default` does not: a sample that shows mostly defaults without saying so, any line that
+    names one option and the word "default", a default given as a word such as `auto`, and the default of something that
+    is no declared option, such as a tool's parameter.
+
+    The last is reported if a literal in the code had that value, now has another, and shares a word with the
     name or else with the doc's line, as `DEFAULT_MAX_AGE = 5` does with `ACME_MAX_AGE`. Git is not needed if a name of
     several words has just one fallback, as in `guard.readCap ?? 3`. A default is also compared with the option's
     description in a manifest.
     """
     yield from _check_samples(package)
+    for key, place, default in default_lines.former_defaults(package):
+        yield _former_default(key, place.text, place, default)
     with_a_key = [*stated_defaults(package), *other_stated_defaults(package), *defaults_of_other_names(package)]
     yield from changed_values.check_defaults_of_no_key(package, with_a_key)
     for stated in with_a_key:

@@ -26,9 +26,10 @@ _WORD = Regex(rb"[A-Za-z_]\w*")
 _CODE_WORD = Regex(rb"`([a-z]\w*)(?=[`?=:])")  # `force`, `limit?`, `cleanup=true`
 _BARE_KEY = Regex(rb"\n *+(?:- )?([a-z]\w*)\??: ")  # "- limit: most results", with or without the bullet
 _ARGUMENT = Regex(rb"`([a-z][a-z0-9]*+[A-Z_]\w*+)(?:: |=)")  # `dryRun: true` or `dry_run=true`
-_RUN_OF_WORDS = Regex(rb"(?<!\w)(?>(?:`?\w++\??`?, ){1,40})`?\w++\??`?(?=[ ]?[)|.\r\n])")  # command, args, `env`
+_RUN_OF_WORDS = Regex(rb"(?<!\w)(?>(?:`?\w++\??`?, ){1,40})`?\w++\??`?(?= *+[)|.\r\n])")  # command, args, `env`
 # From just after a tool's name to its first argument: `(`, `({`, `: ` before `a=`, or `", "tool_args": {`
 _CALL_OPENS = Regex(rb"""\(\s*\{?|:? +(?=\w+=)|",\s*"(?:tool_args|args|arguments|input)"\s*:\s*\{""")
+_SIGNATURE = Regex(rb"(?<=\w)\((?>(?:\w++\??, )*)\w++\??\)")  # the `(id, raw?)` of `get(id, raw?)`
 _INDENTED_KEYS = Regex(rb"(?:[ \t]++(?:- )?\w++ ?[:=].*+\n)+")  # "  - path: src" and the like lines below it
 _KEY_OF_LINE = Regex(rb"(?m)^[ \t-]*+(\w+)")  # the `path` of "  - path: src"
 _CALL_REACH = 2000  # bytes of a call that are read
@@ -102,6 +103,7 @@ def _about_tool(names: NameList, entry: ListEntry, tool: ToolItem) -> Iterator[P
     """Yields each group of words that may be parameters in one tool's table row, list item or section."""
     doc = names.doc
     about = entry.about._replace(start=entry.name.span.end)  # all that follows the tool's name there
+    yield from _signature(doc, entry, tool)
     column = names.table.column(_PARAMETERS) if names.table else None
     if entry.row and column is not None:
         yield ParameterMentions(doc, tool, _names_in_parameter_cell(entry.row.cells[column].span, tool), "list")
@@ -110,11 +112,32 @@ def _about_tool(names: NameList, entry: ListEntry, tool: ToolItem) -> Iterator[P
         yield from _lists(doc, about, tool)
         bare_keys = [key for key in _matches(_BARE_KEY, about) if key.value in (tool.parameters or ())]
         yield ParameterMentions(doc, tool, bare_keys, "prose")
-    for run in _RUN_OF_WORDS.finditer(doc.source.data, about.start, about.end):  # such as "command, args, `env`"
-        words = _matches(_WORD, doc.source.span(*run.span()))
-        if _are_mostly_parameters(words, tool):
-            yield ParameterMentions(doc, tool, words, "call")  # like a call, it need not have all the parameters
+    for run in _RUN_OF_WORDS.finditer(doc.source.data, about.start, about.end):
+        yield from _run_of_words(doc, doc.source.span(*run.span()), tool)
     yield ParameterMentions(doc, tool, _matches(_CODE_WORD, about), "prose")  # every word in backticks
+
+
+def _run_of_words(doc: Markdown, run: Span, tool: ToolItem) -> Iterator[ParameterMentions]:
+    """Yields the words of a run such as "command, args, `env`", if most of them are the tool's parameters."""
+    words = _matches(_WORD, run)
+    if not _are_mostly_parameters(words, tool):
+        return
+    # In running text, a word may only describe a parameter, as "deps" does `depends_on`.
+    is_running_text = "`" not in run.text and not doc.source.data.endswith(b"(", 0, run.start)
+    loose = [word for word in words if is_running_text and word.value not in (tool.parameters or ())]
+    yield ParameterMentions(doc, tool, loose, "prose")
+    yield ParameterMentions(doc, tool, [word for word in words if word not in loose], "call")  # it need not have all
+
+
+def _signature(doc: Markdown, entry: ListEntry, tool: ToolItem) -> Iterator[ParameterMentions]:
+    """Yields the names in the brackets of a listed tool, such as `get(id, raw?)`."""
+    name = entry.name.span
+    signature = _SIGNATURE.search(doc.source.data, name.start, doc.source.line_at(name.start).end)
+    if signature and signature.start() <= name.start + len(name.text):
+        words = _matches(_WORD, doc.source.span(*signature.span()))
+        # A word that is no parameter may be a placeholder, as in `get(text)`. Only Git can tell.
+        is_exact = all(word.value in (tool.parameters or ()) for word in words)
+        yield ParameterMentions(doc, tool, words, "list" if is_exact else "prose")
 
 
 def _lists(doc: Markdown, within: Span, tool: ToolItem) -> Iterator[ParameterMentions]:
@@ -204,8 +227,7 @@ def _after_names(package: Package, doc: Markdown) -> Iterator[ParameterMentions]
             yield ParameterMentions(doc, tool, keys, "call")
         else:
             keys = _keys_below(doc, name.span)
-            if _are_mostly_parameters(keys, tool):
-                yield ParameterMentions(doc, tool, keys, "call")
+            yield ParameterMentions(doc, tool, keys, "call" if _are_mostly_parameters(keys, tool) else "prose")
         if data.startswith(b"`", name.span.end):  # the name is in backticks, as in a sentence about the tool
             tools_by_line[doc.source.line_at(name.span.start)][tool.name] = tool
     for line, named in tools_by_line.items():

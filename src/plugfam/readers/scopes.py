@@ -49,6 +49,26 @@ def ancestors(node: Syntax) -> Iterator[Syntax]:
         parent = parent.parent
 
 
+def exported_names(root: Syntax) -> dict[str, Syntax]:
+    """Returns the names of the values that a file exports, each with its place. `export *` and `default` give none."""
+    found = {}
+    for statement in root.named_children:
+        is_only_types = any(child.type == "type" for child in statement.children)  # export type { A }
+        if statement.type != "export_statement" or is_only_types:
+            continue
+        declaration = field(statement, "declaration")
+        if declaration and declaration.type in _DECLARATIONS:  # export const a = 1
+            holders = parts(declaration)
+        else:  # export { a, b as c }
+            clauses = [child for child in statement.named_children if child.type == "export_clause"]
+            holders = parts(clauses[0]) if clauses else []
+        for holder in holders:
+            name = field(holder, "alias") or field(holder, "name")
+            if name and name.type == "identifier":
+                found[text_of(name)] = name
+    return found
+
+
 def declared_in(scope: Syntax) -> dict[str, Declaration]:
     """Returns the names that a block, a function or a loop declares itself, and not those of scopes inside it.
 

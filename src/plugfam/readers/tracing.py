@@ -400,13 +400,15 @@ class Tracer:
         return text
 
     def _written_entries(self, value: Expression, depth: int) -> Iterator[Entry]:
-        """Yields the members of `{ … }`, an enum, `Object.assign(…)` or `Object.fromEntries(…)`.
+        """Yields the members of `{ … }`, an enum, an `import * as`, `Object.assign(…)` or `Object.fromEntries(…)`.
 
         Any other value gives one entry with no key.
         """
         if value.node.type in ("object", "enum_body"):
             for member in parts(value.node):
                 yield from self._entries_of_member(value.at(member), depth)
+        elif value.node.type == "program":
+            yield from self._exports_of(value.module, depth)
         elif value.callee == "Object.assign":
             for argument in value.arguments:
                 yield from self.entries(argument, depth)
@@ -421,6 +423,19 @@ class Tracer:
                     yield Entry(None, pair, pair)
         else:
             yield Entry(None, value, value)
+
+    def _exports_of(self, module: Module, depth: int) -> Iterator[Entry]:
+        """Yields an entry for each value that the file exports, with those of its `export * from`."""
+        for name, node in scopes.exported_names(module.root).items():
+            name_at = Expression(module, node)
+            yield Entry(name, name_at, self.exported(module, name, depth) or name_at)
+        for specifier in module.names.stars:
+            target = self._resolve(module, specifier)
+            if isinstance(target, Module):
+                yield from self.entries(Expression(target, target.root), depth + 1)
+            else:
+                whole_file = Expression(module, module.root)
+                yield Entry(None, whole_file, whole_file)
 
     def _entries_of_member(self, member: Expression, depth: int) -> list[Entry]:
         """Returns the one entry of `a: 1`, or all those of `...other`."""

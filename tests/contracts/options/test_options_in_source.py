@@ -621,3 +621,21 @@ def test_a_large_plugin_may_keep_its_defaults_in_a_file_of_any_name(tmp_path):
     files |= {"package.json": json.dumps(MANIFEST), "README.md": TABLE, "src/utils.ts": defaults}
     assert [finding.rule for finding in check(tmp_path, files, "options").findings] == ["options/stale-default"]
     assert not check(tmp_path, {"src/utils.ts": defaults.replace("8", "4")}, "options").findings
+
+
+@pytest.mark.parametrize(
+    ("line", "is_stale"),
+    [
+        ("- `port`: where it listens. `5555` is the conventional default.", True),
+        ('```jsonc\n{\n  // In the default setup, 5555\n  // "port": 5555\n}\n```', True),
+        ("- `port`: try `5555` if the default, `5556`, is taken.", False),
+        ("- `port`: `8080` is the default of many other servers.", False),
+        ("- `port`: `5555` used to be the usual default.", False),
+    ],
+)
+def test_a_former_default_is_found_in_any_wording(tmp_path, line, is_stale):
+    source = "export const DEFAULT_CONFIG = { port: 5555 }"
+    commit(tmp_path, {"package.json": json.dumps(MANIFEST), "README.md": line, "src/config.ts": source})
+    assert not check(tmp_path, {}, "options/maybe-stale-default").findings
+    changed = check(tmp_path, {"src/config.ts": source.replace("5555", "5556")}, "options/maybe-stale-default")
+    assert [finding.subject for finding in changed.findings] == (["port"] if is_stale else [])

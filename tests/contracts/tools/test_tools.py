@@ -418,3 +418,31 @@ def test_a_renamed_parameter_is_found_when_its_new_name_is_a_word_of_the_prose(t
     assert fired(tmp_path, {}) == []
     renamed = {"src/index.ts": SOURCE.replace("raw", "plain")}
     assert fired(tmp_path, renamed) == [("maybe-unknown-parameter", "get_note.raw")]
+
+
+def test_the_exports_of_a_whole_import_are_a_map_of_tools(tmp_path):
+    files = plugin(TABLE, 'import * as tools from "./tools"\nexport default () => ({ tool: tools })') | {
+        "src/tools/index.ts": 'export { get as get_note } from "./get"\nexport * from "./more"\nexport type { A } from "./a"',
+        "src/tools/get.ts": "export const get = tool({ execute() {} })",
+        "src/tools/more.ts": "const x = 1\nexport const list_notes = tool({ execute() {} }), save_note = list_notes",
+    }
+    assert fired(tmp_path, files) == []
+    renamed = files["src/tools/more.ts"].replace("save_note", "save_notes")
+    assert fired(tmp_path, {"src/tools/more.ts": renamed}) == [("unknown", "save_note")]
+
+
+def test_a_listed_tools_signature_names_its_parameters(tmp_path):
+    commit(tmp_path, plugin(TABLE.replace("get_note", "get_note(text)").replace("save_note", "save_note(title)")))
+    assert fired(tmp_path, {}) == []
+    dropped = SOURCE.replace("title: z.string()", "") + "log({ title: 1 })"
+    assert fired(tmp_path, {"src/index.ts": dropped}) == [("unknown-parameter", "save_note.title")]
+    added = SOURCE.replace("title: z.string()", "title: z.string(), tag: z.string()")
+    assert fired(tmp_path, {"src/index.ts": added}) == [("undocumented-parameter", "save_note.tag")]
+
+
+def test_a_plain_word_among_parameters_is_stale_only_if_it_was_one(tmp_path):
+    commit(tmp_path, plugin(TABLE.replace("| a |", "| Takes id, raw, depth, flags      |")))
+    assert fired(tmp_path, {}) == []
+    dropped = SOURCE.replace(", depth: z.number()", ", limit: z.number()")
+    commit(tmp_path, plugin(TABLE.replace("| a |", "| Takes id, raw, depth      |")))
+    assert fired(tmp_path, {"src/index.ts": dropped}) == [("unknown-parameter", "get_note.depth")]

@@ -185,12 +185,11 @@ def _likely_modules(package: Package) -> list[Module]:
         return modules
     # Search only after the package's own path, or every file of packages/config-sync would match.
     start = 0 if package.path == "." else len(package.path)
-    return [module for module in modules if _LIKELY_PATH.search(module.source.path, start) or _has_defaults(module)]
-
-
-def _has_defaults(module: Module) -> bool:
-    """Whether the file declares a constant such as `DEFAULT_CONFIG`."""
-    return not module.likely_names.keys().isdisjoint(_NAMES_OF_DEFAULTS)
+    likely = [module for module in modules if _LIKELY_PATH.search(module.source.path, start)]
+    with_defaults = [module for module in modules if not module.likely_names.keys().isdisjoint(_NAMES_OF_DEFAULTS)]
+    if len(with_defaults) == 1 and with_defaults[0] not in likely:  # several files have each only their own defaults
+        likely += with_defaults
+    return likely
 
 
 def _likeliest(package: Package, candidates: list[tuple[str, Shape]], settings: Shape) -> Shape:
