@@ -3,6 +3,7 @@
 from collections.abc import Collection
 
 from plugfam.readers.markdown import Markdown
+from plugfam.readers.regex import Regex
 from plugfam.rules import Package, once, tense
 from plugfam.rules.compare import Difference, difference
 from plugfam.surface.codes.doc_tables import DocTable, codes_in, doc_tables, library_codes
@@ -11,6 +12,11 @@ from plugfam.surface.codes.table import codes_of_other_lists, declared_codes, rp
 from plugfam.surface.codes.uses import environment_variables
 
 _SHARE_OF_A_FULL_LIST = 0.75  # a page of troubleshooting that has fewer of the codes is a selection
+# "The full list of codes is in [the reference](…)", or "See [Errors](…) for all codes"
+_POINTS_TO_FULL_LIST = Regex(
+    rb"(?:full|complete) (?:list|table) of (?:error )?codes[^.\n|]{0,30}\["
+    rb"|\) (?:for|has|lists) (?:all|every|the (?:full|complete) list of) (?:error )?codes?\b"
+)
 
 # Codes of the family's shared source contract. They reach a plugin's docs, and no plugin declares them.
 _SOURCE_CONTRACT_CODES = {
@@ -48,6 +54,8 @@ def required_codes(package: Package, doc: DocTable) -> dict[str, CodeEntry]:
 def _must_list_all(package: Package, doc: DocTable, codes: dict[str, CodeEntry]) -> bool:
     """Whether the document is meant to list all of the codes."""
     listed_count = len(codes.keys() & doc.codes)
+    if listed_count < len(codes) and _POINTS_TO_FULL_LIST.search(doc.document.source.data):
+        return False
     is_main_table = doc.role in ("readme", "reference") and doc.rows
     if not is_main_table:  # any other list, such as one on a troubleshooting page
         return listed_count >= len(codes) * _SHARE_OF_A_FULL_LIST

@@ -157,7 +157,8 @@ def _entry_files_by_importer(package: Package) -> dict[_Importer, list[str]]:
     importer_by_role = {"bin": _USER, "view": view}
     for entry in own_entries:
         if entry.path not in host_entries.values():
-            entry_files[importer_by_role.get(entry.role, subpath)].append(entry.path)
+            role = "view" if entry.path.endswith((".tsx", ".jsx")) else entry.role  # JSX draws, under any subpath
+            entry_files[importer_by_role.get(role, subpath)].append(entry.path)
     return entry_files
 
 

@@ -63,14 +63,14 @@ def _no_such_choice(parameter: Parameter, real: Sequence[str], word: Fact[str]) 
 @rules.rule("undocumented-choice", severity="warning")
 def undocumented_choice(package: Package) -> Verdicts:
     """A doc lists all of a parameter's choices but one, and no doc has that one."""
-    for _doc, words, parameter, real in _lists_of_choices(package):
+    for list_doc, words, parameter, real in _lists_of_choices(package):
         missing = set(real) - {word.value for word in words}
         if len(missing) != 1:  # a list that lacks several is not meant to be complete
             continue
         if len(words) >= len(real):  # a wrong word stands in the choice's place, and `stale-choice` reports that
             continue
         choice = missing.pop()
-        if any(any(whole_words(doc, choice)) for doc in known.manuals(package)):
+        if any(any(whole_words(doc, choice)) for doc in known.for_same_reader(package, list_doc)):
             yield AGREES
         else:
             yield _missing_choice(parameter, choice, words[0].span)

@@ -34,6 +34,13 @@ def prompts(package: Package) -> list[Markdown]:
     return [package.markdown(path) for path in paths]
 
 
+def for_same_reader(package: Package, doc: Markdown) -> list[Markdown]:
+    """Returns the manuals that the reader of `doc` has. A user reads no prompt, so that cannot make up for a page."""
+    if doc in prompts(package):
+        return manuals(package)
+    return [manual for manual in manuals(package) if manual not in prompts(package)]
+
+
 @once
 def instructions(package: Package) -> list[Markdown]:
     """Returns the plugin's commands and agents, such as commands/save.md. They tell the model which tools to call."""

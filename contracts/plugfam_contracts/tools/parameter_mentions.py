@@ -104,9 +104,9 @@ def _about_tool(names: NameList, entry: ListEntry, tool: ToolItem) -> Iterator[P
     doc = names.doc
     about = entry.about._replace(start=entry.name.span.end)  # all that follows the tool's name there
     yield from _signature(doc, entry, tool)
-    column = names.table.column(_PARAMETERS) if names.table else None
-    if entry.row and column is not None:
-        yield ParameterMentions(doc, tool, _names_in_parameter_cell(entry.row.cells[column].span, tool), "list")
+    if entry.row and names.table:
+        for column in names.table.columns(_PARAMETERS):
+            yield ParameterMentions(doc, tool, _names_in_parameter_cell(entry.row.cells[column].span, tool), "list")
     if not entry.row:  # a section or a list item may hold tables and lists of its own
         yield from _tables(doc, about, tool, trusts_column_title=True)
         yield from _lists(doc, about, tool)
@@ -159,9 +159,11 @@ def _tables(doc: Markdown, within: Span, tool: ToolItem, *, trusts_column_title:
     for table in doc.tables:
         if not within.holds(table.span):
             continue
-        column = table.column(_PARAMETERS)
-        words = _names_in_column(table, column or 0)  # with no "Parameter" column, try the first
-        if _are_mostly_parameters(words, tool) or (column is not None and trusts_column_title):
+        columns = list(table.columns(_PARAMETERS))  # such as "Required args" and "Optional args"
+        words = []
+        for column in columns or [0]:  # with no "Parameter" column, try the first
+            words += _names_in_column(table, column)
+        if _are_mostly_parameters(words, tool) or (columns and trusts_column_title):
             # A column's title may document a parameter too, as "Mode" does for `mode`.
             titles = [Fact(cell.text.lower(), cell.span) for cell in table.header.cells]
             words += [title for title in titles if title.value in (tool.parameters or ())]

@@ -92,12 +92,15 @@ class Table:
         return rows
 
     def column(self, pattern: str) -> int | None:
-        """The first column whose whole header matches, in any letter case."""
+        """The first of `columns`, or None."""
+        return next(self.columns(pattern), None)
+
+    def columns(self, pattern: str) -> Iterator[int]:
+        """Yields each column whose whole header matches, in any letter case."""
         regex = _in_any_case(pattern)
         for index, cell in enumerate(self.header.cells):
             if regex.fullmatch(cell.text.strip("`")):
-                return index
-        return None
+                yield index
 
     def cells_under(self, pattern: str) -> list[Cell]:
         """Returns the cells of that `column`, or none if the table has no such column."""

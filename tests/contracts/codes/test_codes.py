@@ -414,3 +414,15 @@ def test_a_code_in_a_skill_must_exist(tmp_path, text):
 
 def test_another_name_in_capitals_beside_a_code_is_no_code(tmp_path):
     assert found(tmp_path, plugin(**{"skills/acme/SKILL.md": "After `TIMEOUT`, set `HTTPS_PROXY`.\n"})) == []
+
+
+@pytest.mark.parametrize(
+    ("note", "expected"),
+    [
+        ("The full list of codes is in [the reference](https://example.com).", []),
+        ("See [Errors](https://example.com) for all codes.", []),
+        ("This is the full list of codes. See [Help](https://example.com).", [("undocumented", "TIMEOUT")]),
+    ],
+)
+def test_a_page_that_links_to_the_full_list_may_show_a_selection(tmp_path, note, expected):
+    assert found(tmp_path, plugin(readme=f"{rows('A_B')}\n{note}\n")) == expected

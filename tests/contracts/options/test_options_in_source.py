@@ -639,3 +639,14 @@ def test_a_former_default_is_found_in_any_wording(tmp_path, line, is_stale):
     assert not check(tmp_path, {}, "options/maybe-stale-default").findings
     changed = check(tmp_path, {"src/config.ts": source.replace("5555", "5556")}, "options/maybe-stale-default")
     assert [finding.subject for finding in changed.findings] == (["port"] if is_stale else [])
+
+
+def test_the_schema_of_a_result_declares_no_option(tmp_path):
+    result = json.dumps({"properties": {"ok": {}, "title": {}, "branch": {}, "path": {}}})
+    fields = "## Result\n\n| Field | Default |\n|-|-|\n" + "".join(
+        f"| `{key}` | |\n" for key in json.loads(result)["properties"]
+    )
+    defaults = 'export const DEFAULTS = { workers: 8, mode: "fast", cache: { enabled: true } }'
+    files = {"package.json": json.dumps(MANIFEST), "README.md": f"{TABLE}\n{fields}", "src/index.ts": defaults}
+    findings = check(tmp_path, files | {"schemas/get.result.schema.json": result}, "options").findings
+    assert [(finding.rule, finding.subject) for finding in findings] == [("options/stale-default", "workers")]

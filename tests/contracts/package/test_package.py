@@ -299,3 +299,10 @@ BUN_LOCK = {"a": ["a@1.0.0", "", {"dependencies": {"zod": "4"}}], "kit": ["kit@w
 def test_a_library_that_a_dependency_brings_along_is_only_a_warning(tmp_path, lock, manifest, expected):
     files = {"index.js": f'import "zod"\n{PLUGIN}', **lock}
     assert found(tmp_path, npm(files, main="index.js", **BOTH, **manifest)) == expected
+
+
+@pytest.mark.parametrize(("file", "is_missing"), [("sidebar.tsx", False), ("sidebar.ts", True)])
+def test_an_export_in_jsx_gets_a_views_libraries(tmp_path, file, is_missing):
+    files = {"index.js": PLUGIN, file: 'import { createSignal } from "solid-js"\ncreateSignal()'}
+    package = npm(files, exports={".": "./index.js", "./sidebar": f"./{file}"}, **V1)
+    assert bool(check(tmp_path, package, "package/missing-import").findings) == is_missing

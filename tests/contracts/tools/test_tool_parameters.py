@@ -168,3 +168,31 @@ def test_a_list_that_names_no_parameter_may_match_by_chance(tmp_path, lead_in, c
     readme = f"## Builds\n\n{lead_in}\n\n- `npm`\n- `cargo`\n- `go`\n- `javac`\n"
     found = fired(tmp_path, plugin(readme, 'ecosystem: z.enum(["npm", "cargo", "go"])'))
     assert found.count(("tools/stale-choice", "ecosystem.javac")) == count
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "expected"),
+    [
+        ("", "", []),
+        ('arg("cc")', 'arg("copy_to")', [("tools/unknown-parameter", "mail.cc")]),
+        ('arg("cc")', 'arg("cc"), arg("bcc")', [("tools/undocumented-parameter", "mail.bcc")]),
+        ('"send")', '"send", "purge")', [("tools/undocumented-choice", "action.purge")]),
+    ],
+)
+def test_arguments_that_a_getter_fetches_are_compared_with_a_table_of_actions(tmp_path, old, new, expected):
+    code = """class Mail(Tool):
+    async def execute(self, action="", **kwargs):
+        def arg(name, default=None):
+            return kwargs.get(name, self.args.get(name, default))
+        if action in ("list", "read", "send"):
+            return arg("to"), arg("cc"), arg("id"), arg("limit", 5)
+"""
+    readme = "The `mail` tool.\n\n| Action | Required args | Optional args |\n|-|-|-|\n"
+    readme += "| `list` | | `limit` |\n| `read` | `id` | |\n| `send` | `to` | `cc` |\n"
+    files = {
+        "plugin.yaml": "name: acme\n",
+        "README.md": readme,
+        "tools/mail.py": code.replace(old, new),
+        "prompts/agent.system.tool.mail.md": "## mail\n\nIt may also `purge`.\n",
+    }
+    assert fired(tmp_path, files) == expected

@@ -59,6 +59,16 @@ def _parameters(file: PythonFile) -> Part[Parameter] | None:
             if isinstance(node, ast.Call):
                 defaults[key.value] += node.args[1:]  # the 10 of `.get("limit", 10)`
 
+    for getter, uses in _getters(nodes).items():
+        unexplained_uses = [use for use in unexplained_uses if use not in uses]
+        for call in _calls_of(getter, nodes):
+            key = call.args[0]
+            if isinstance(key, ast.Constant) and isinstance(key.value, str):
+                spans.setdefault(key.value, file.span(key))
+                defaults[key.value] += call.args[1:]
+            else:
+                unexplained_uses.append(call)
+
     parameters = []
     for name, span in spans.items():
         default = _agreed_default(file, defaults[name])
@@ -67,6 +77,29 @@ def _parameters(file: PythonFile) -> Part[Parameter] | None:
     if unexplained_uses:  # as in `helper(**kwargs)`, which may read parameters that are not seen here
         gaps.append(Gap(file.span(unexplained_uses[0]), "the arguments are handed on as a whole"))
     return Part(parameters, gaps)
+
+
+def _getters(nodes: list[ast.AST]) -> dict[str, list[ast.expr]]:
+    """Returns the functions that fetch one argument by its name, each with its uses of the arguments' dict.
+
+    An example is `def arg(name, default=None): return kwargs.get(name, default)`.
+    """
+    found = defaultdict(list)
+    for function in nodes:
+        if not isinstance(function, ast.FunctionDef):
+            continue
+        names = [argument.arg for argument in function.args.args if argument.arg != "self"]
+        for node in ast.walk(function):
+            mapping, key = _key_read(node)
+            if mapping and _is_arguments_dict(mapping) and isinstance(key, ast.Name) and key.id in names[:1]:
+                found[function.name].append(mapping)
+    return found
+
+
+def _calls_of(function_name: str, nodes: list[ast.AST]) -> list[ast.Call]:
+    """Returns each call such as `arg("limit")` or `self.arg("limit")`."""
+    calls = [node for node in nodes if isinstance(node, ast.Call) and node.args]
+    return [call for call in calls if ast.unparse(call.func).removeprefix("self.") == function_name]
 
 
 def _is_arguments_dict(node: ast.AST) -> TypeGuard[ast.expr]:

@@ -24,6 +24,7 @@ _NAME_OF_DERIVED_TYPE = Regex(
     r"Resolved|Runtime|Internal|Effective|Loaded"
 )  # a `ResolvedConfig` holds more than options
 _SCHEMA_FOLDERS = ("assets", "schema", "schemas")
+_SCHEMA_OF_A_CALL = Regex(r"(?i)\b(result|response|output|request|input|event)s?[._-]schema")  # get.result.schema.json
 _FORMS_BY_TRUST = ("schema", "defaults", "type", "setting", "fallback")
 
 
@@ -174,7 +175,8 @@ def _schema_files(package: Package) -> list[str]:
     for folder in _SCHEMA_FOLDERS:
         if folder in paths:
             paths += package.paths(folder)
-    return [path for path in paths if path.lower().endswith("schema.json") and package.has(path)]
+    schemas = [path for path in paths if path.lower().endswith("schema.json") and package.has(path)]
+    return [path for path in schemas if not _SCHEMA_OF_A_CALL.search(path)]
 
 
 @once
