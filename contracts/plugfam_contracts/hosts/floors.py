@@ -118,6 +118,16 @@ def _check_against_floor(package: Package, claim: HostClaim) -> Problem | None:
     if stated < declared or states_higher_floor:
         message = f"This says {claim.named[0]}, but `{floor.name}` starts at {floor.version}"
         return _problem(claim, message, (floor.node.span, "the floor"))
+    return _check_ceiling(claim, floor)
+
+
+def _check_ceiling(claim: HostClaim, floor: hosts.Floor) -> Problem | None:
+    """Reports a range that ends elsewhere than the one which the floor is part of, such as `>=1.4.0 <1.9.0`."""
+    stated = hosts.bounds(claim.text) if claim.kind == "range" and not claim.is_partial else []
+    declared = hosts.bounds(floor.node.text)
+    if stated and declared and stated[-1].ceiling != declared[-1].ceiling:
+        message = f"This says `{claim.text}`, but `{floor.name}` is `{floor.node.text}`"
+        return _problem(claim, message, (floor.node.span, "the range"))
     return AGREES
 
 

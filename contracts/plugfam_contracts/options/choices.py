@@ -193,7 +193,7 @@ def bad_example(package: Package) -> Verdicts:
 def _check_host_examples(package: Package) -> Verdicts:
     """Checks each option that an example of the host's config, such as opencode.json, gives the plugin."""
     options = declared(package)
-    documented = [claim.key for claim in claims(package)]
+    documented = [claim.key for claim in claims(package) if not claim.is_in_plugin_entry]
     all_keys = [*options, *(key.value for key in documented)]
     known = {key.partition(".")[0] for key in all_keys}  # an example's keys are top-level: `server` of `server.port`
     for given in package.host.option_examples(package):

@@ -90,7 +90,9 @@ def _named_claims(package: Package) -> list[Claim]:
         has_declarations = package.has(defaults_file)
     else:
         has_declarations = bool(declared(package) or mentions.source_files(package))
-    return [claim for claim in claims(package) if has_declarations and not claim.is_label]
+    if not has_declarations:
+        return []
+    return [claim for claim in claims(package) if not claim.is_label and not claim.is_in_plugin_entry]
 
 
 @once

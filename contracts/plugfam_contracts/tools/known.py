@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from plugfam.readers.markdown import Markdown
 from plugfam.readers.regex import Regex
-from plugfam.rules import Package, Unreadable, evidence, once
+from plugfam.rules import Package, Unreadable, evidence, join, once
 from plugfam.surface import python
 from plugfam.surface.code_files import is_program
 from plugfam.surface.model import Parameter, Part, Place, ToolItem
@@ -66,6 +66,7 @@ def other_names(package: Package) -> set[str]:
     prefix = merged.namespace(package)
     names |= {prefix + name for name in names}  # a doc may write `acme_describe` for `describe`
     names |= _ids_in_capabilities(package)
+    names.update(package.files.names(join(package.path, "agents")))  # the folder of each agent profile
     for host in package.hosts:
         names.update(host.built_in_tools)
     return names

@@ -61,7 +61,8 @@ _DENIAL = Regex(
     r"(\bnot|n't|\bnever|\bcannot) (be |yet |currently )?(support|work|load|start|run|use|install|compatible|safe|do)"
     r"|\b(no longer|no support|unsupported|incompatible|broken|breaks|buggy|deprecated|yanked|withdrawn|revoked)\b"
     r"|\b(avoid|beware|unsafe|insecure|compromised|affected|affects|known bad|end.of.life|eol|wrong)\b"
-    r"|\b(crash|leak|corrupt|vulnerab|regression|cve-)|\b(hangs?|fails?|exposes|(a|the|known) bug)\b|❌|✗"
+    r"|\b(crash|leak|corrupt|vulnerab|regression|cve-)|\b(hangs?|fails?|(a|the|known) bug)\b|❌|✗"
+    r"|\bexposes (\w+ ){0,3}(token|key|secret|credential|password|data|file)s?\b"
     r"|\b(known (issue|problem)|(problem|issue)s? (with|on|in)|(who|you) installed|if you are on)\b"
 )
 # Just before a claim: "it refuses to start on …". Just after it: "… is rejected", "… has not got the hook"

@@ -294,8 +294,8 @@ def _plugin_folders() -> list[str]:
 
 
 def _is_package_without_manifest(folder: Package) -> bool:
-    """Whether a folder with no manifest can still be checked: it has a config, marketplace, hooks or local plugins."""
-    if folder.config.source or marketplaces.files_in(folder):
+    """Whether a folder with no manifest can still be checked: it has a config, marketplace, hooks or plugin files."""
+    if folder.config.source or marketplaces.files_in(folder) or manifests.hosts_of(folder, is_used=False):
         return True
     hook_files = [facts.file for facts in hosts.all_hook_facts() if facts.file]
     if any(folder.has(path) for path in [*hook_files, hosts.PLUGIN_HOOKS_FILE]):

@@ -188,3 +188,10 @@ def test_a_list_is_rewritten_only_in_a_sentence_that_meant_all_hosts(tmp_path, r
 def test_a_row_with_a_range_of_other_majors_is_compared(tmp_path, product, expected):
     readme = f"| Needs | Version |\n|-|-|\n| {product} | `>=5.0.0 <6.0.0` |\n"
     assert fired(check(tmp_path, plugin(readme), "hosts")) == expected
+
+
+@pytest.mark.parametrize(("ceiling", "is_stale"), [("1.19.0", False), ("1.20.0", True)])
+def test_a_range_must_end_where_the_engines_range_does(tmp_path, ceiling, is_stale):
+    manifest = {"name": "opencode-acme", "keywords": ["opencode"], "engines": {"opencode": f">=1.17.0 <{ceiling}"}}
+    files = {"package.json": json.dumps(manifest), "README.md": "Requires OpenCode `>=1.17.0 <1.19.0`."}
+    assert bool(check(tmp_path, files, "hosts").findings) == is_stale

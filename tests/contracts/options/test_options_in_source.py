@@ -650,3 +650,25 @@ def test_the_schema_of_a_result_declares_no_option(tmp_path):
     files = {"package.json": json.dumps(MANIFEST), "README.md": f"{TABLE}\n{fields}", "src/index.ts": defaults}
     findings = check(tmp_path, files | {"schemas/get.result.schema.json": result}, "options").findings
     assert [(finding.rule, finding.subject) for finding in findings] == [("options/stale-default", "workers")]
+
+
+ENTRY = """```jsonc
+{ "plugin": [["opencode-acme", { "workers": 4, "mode": "fast", "maxAge": 30_000 }]] }
+```"""
+RESOLVER = """export function resolveOptions(input) {
+  return { workers: input.workers ?? 4, mode: input.mode ?? "fast", maxAge: input.maxAge ?? 30000 }
+}"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "expected"),
+    [
+        ("", "", []),
+        ("?? 4", "?? 8", [("options/maybe-stale-default", "workers")]),
+        (" }\n", ", debugLog: input.debugLog ?? false }\n", [("options/undocumented", "debugLog")]),
+    ],
+)
+def test_the_options_of_a_plugin_entry_are_a_sample(tmp_path, old, new, expected):
+    commit(tmp_path, {"package.json": json.dumps(MANIFEST), "README.md": ENTRY, "src/options.ts": RESOLVER})
+    findings = check(tmp_path, {"src/options.ts": RESOLVER.replace(old, new)}, "options").findings
+    assert [(finding.rule, finding.subject) for finding in findings] == expected

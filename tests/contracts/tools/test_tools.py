@@ -446,3 +446,23 @@ def test_a_plain_word_among_parameters_is_stale_only_if_it_was_one(tmp_path):
     dropped = SOURCE.replace(", depth: z.number()", ", limit: z.number()")
     commit(tmp_path, plugin(TABLE.replace("| a |", "| Takes id, raw, depth      |")))
     assert fired(tmp_path, {"src/index.ts": dropped}) == [("unknown-parameter", "get_note.depth")]
+
+
+def test_a_list_of_the_tools_that_a_plugin_exposes_is_no_warning(tmp_path):
+    readme = f"The plugin exposes three tools:\n\n{LAYOUTS[2]}"
+    commit(tmp_path, plugin(readme))
+    dropped = {"src/index.ts": SOURCE.replace("  save_note", "  // save_note")}
+    assert fired(tmp_path, dropped) == [("unknown", "save_note")]
+
+
+def test_a_repository_of_one_plugin_file_is_checked(tmp_path):
+    source = f'import {{ tool }} from "@opencode-ai/plugin"\n{SOURCE}'
+    assert fired(tmp_path, {"README.md": TABLE, "notes.js": source}) == []
+    assert fired(tmp_path, {"notes.js": source.replace("save_note", "save_notes")}) == [("unknown", "save_note")]
+
+
+def test_an_agents_name_is_no_wrong_tool(tmp_path):
+    source = SOURCE.replace("get_note", "acme_get").replace("save_note", "acme_save")
+    readme = "Use `acme_get`, `acme_save` and `list_notes`, or ask `acme_helper`."
+    assert fired(tmp_path, plugin(readme, source)) == [("maybe-unknown", "acme_helper")]
+    assert fired(tmp_path, {"agents/acme_helper/agent.yaml": ""}) == []

@@ -38,9 +38,10 @@ class OpenCode(Host):
 
     def is_plugin(self, package: Package, *, is_used: bool) -> bool:
         """Whether the package is an OpenCode plugin. `is_used` says that another package depends on it."""
-        is_repository_root = package.path == package.files.top
-        is_subfolder_without_manifest = not package.has(package.manifest_path) and not is_repository_root
-        if package.manifest_path in DENO_MANIFESTS or is_subfolder_without_manifest:
+        has_manifest = package.has(package.manifest_path)
+        if not has_manifest and package.path == package.files.top:
+            return _has_plugin_file(package)
+        if package.manifest_path in DENO_MANIFESTS or not has_manifest:
             # With no package.json, only the code can tell. A folder that a marketplace lists is another host's plugin.
             is_in_marketplace = bool(package.listings)
             return not is_in_marketplace and _entry_imports_sdk(package)
@@ -146,10 +147,17 @@ def _entry_imports_sdk(package: Package) -> bool:
     """Whether the package's entry file mentions OpenCode's SDK, `@opencode/plugin` or `@opencode-ai/plugin`."""
     exports = package.manifest["exports"]
     stated_entry = exports["."].text or exports.text or "mod.ts"  # mod.ts is Deno's customary entry
-    for path in (stated_entry, *_DEFAULT_ENTRIES):
-        if package.has(path) and any(sdk.encode() in package.searchable(path) for sdk in _SDKS):
-            return True
-    return False
+    return any(_imports_sdk(package, path) for path in (stated_entry, *_DEFAULT_ENTRIES))
+
+
+def _has_plugin_file(repository: Package) -> bool:
+    """Whether a file at the top is a plugin, such as notes.js, which users copy into their own plugins folder."""
+    names = repository.files.names(repository.path)
+    return any(_imports_sdk(repository, name) for name in names if name.endswith((".js", ".ts")))
+
+
+def _imports_sdk(package: Package, path: str) -> bool:
+    return package.has(path) and any(sdk.encode() in package.searchable(path) for sdk in _SDKS)
 
 
 def _has_entry(package: Package) -> bool:

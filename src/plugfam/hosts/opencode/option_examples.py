@@ -1,11 +1,11 @@
 """Finds the options that a plugin is given in its own examples of `opencode.json`."""
 
 from plugfam.model import Unreadable
-from plugfam.readers import json
 from plugfam.readers.data import Node
 from plugfam.readers.excerpt import Text
 from plugfam.readers.regex import Regex
 from plugfam.surface.options import user_docs
+from plugfam.surface.options.listings import read_json_sample
 from plugfam.workspace.package import Package, once
 
 _EXAMPLE_FILE = Regex(r"opencode.*\.jsonc?$")  # examples/opencode.minimal.jsonc
@@ -20,7 +20,7 @@ def example_options(package: Package) -> list[Node]:
     found: list[Node] = []
     for text in _example_texts(package):
         try:
-            config = json.read(text, lenient=True)
+            config = read_json_sample(text)
         except Unreadable:  # a fragment, or an example with `...` in it
             continue
         # { "package": spec, "options": {…} } in OpenCode 2, and [spec, {…}] in OpenCode 1.

@@ -10,7 +10,7 @@ from plugfam.similar import closest
 from plugfam.surface.names import words_of
 from plugfam.surface.options.declarations import best_sections, declared, is_declared
 from plugfam.surface.options.environment import VARIABLE
-from plugfam.surface.options.listings import ABOUT_OPTIONS, Entry, Listing, listings, user_docs
+from plugfam.surface.options.listings import ABOUT_OPTIONS, PLUGIN_ENTRY, Entry, Listing, listings, user_docs
 from plugfam.surface.options.model import Option, in_section, section_of
 from plugfam.workspace.package import Package, once
 
@@ -35,6 +35,11 @@ class Claim(NamedTuple):
     is_label: bool = False  # it has the settings page's label in the key's place
     is_among_options: bool = True  # most of its neighbours are declared options
     is_ambiguous: bool = False  # several sections have such a key
+
+    @property
+    def is_in_plugin_entry(self) -> bool:
+        """Whether it is in a sample of the host's own config, whose keys `options/bad-example` checks."""
+        return self.listing.title == PLUGIN_ENTRY
 
 
 @once

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from plugfam.model import Fact, Source, Span, Unreadable
 from plugfam.readers import json
 from plugfam.readers.data import Node
-from plugfam.readers.excerpt import Excerpt
+from plugfam.readers.excerpt import Excerpt, Text
 from plugfam.readers.markdown import Cell, CodeBlock, Markdown, Table
 from plugfam.readers.regex import Regex
 from plugfam.surface.plans import is_plan
@@ -21,6 +21,7 @@ _KEY_COLUMN = (
     r"|knobs?|字段|配置项|选项"
 )
 _VARIABLE_COLUMN = r"(env(ironment)?\.? ?)?(var(iable)?s?)?( name| override)?(?<=.)"  # "Env var", but not ""
+PLUGIN_ENTRY = "plugin entry"  # the title of a sample that stands in the host's own config
 DEFAULT_COLUMN = r"(plugin |built-in )?defaults?( value)?|默认值?"  # "Default" or "Default value", also in Chinese
 _VALUES_COLUMN = r"((allowed|accepted|possible|valid) )?(values?|choices|options|allowed)|type( ?/ ?values)?"
 ABOUT_OPTIONS = Regex(r"(?i)option(?!al)|setting|config|environment|customi[sz]")
@@ -38,7 +39,7 @@ _PAGE_WORDS = (
     "默认".encode(),
 )
 _SEVERAL_WORDS = Regex(r"[a-z][_A-Z]")  # `max_retries` or `maxRetries`
-_UNDEFINED = Regex(rb"(?<=: )undefined\b")  # as in `"port": undefined`, which is no JSON
+_JAVASCRIPT_VALUE = Regex(rb'": (?:undefined\b|\d++_[\d_]++)')  # as in `"port": undefined` or `"limit": 30_000`
 # "- `port`", "* **port**" or "1. **`port`**"
 _BULLET = Regex(rb"(?m)^(?P<indent>[ \t]*)(?:[-*+]|\d+\.) +(?:\*\*`?|`)(?P<key>[A-Za-z_][\w.-]*)(?:`|:?\*\*)")
 _BEFORE_LIST_MARK = Regex(rb"\n(?=[ \t]*+[-*+\d])")  # the line break before "- a" or "  1. a"
@@ -92,6 +93,7 @@ def listings(package: Package) -> list[Listing]:
             found += _lists(document)
             found += _headings(document)
             found += _samples(document)
+    found += _plugin_entries(package)
     return [listing for listing in found if listing.entries]
 
 
@@ -222,15 +224,27 @@ def _samples(document: Markdown) -> Iterator[Listing]:
             yield Listing("sample", document, block.span, "", list(_sample_entries(sample)))
 
 
+def _plugin_entries(package: Package) -> Iterator[Listing]:
+    """Yields the options in each sample of the host's own config, such as `["acme", { "port": 80 }]`."""
+    documents = {document.source: document for document in user_docs(package)}
+    by_block: dict[Span, list[Entry]] = {}
+    for given in package.host.option_examples(package):
+        document = documents.get(given.key_span.source)  # none for a file in examples/
+        block = document.code_block_around(given.key_span) if document else None
+        if block:
+            steps_to_options = len(given.path) - 1
+            by_block.setdefault(block.span, []).extend(_entries_of_member(given, steps_to_options))
+    for span, entries in by_block.items():
+        yield Listing("sample", documents[span.source], span, PLUGIN_ENTRY, entries)
+
+
 def _read_sample(block: CodeBlock) -> Node | None:
     """Parses a JSON or YAML block. Returns None for another language, a fragment, or a block with `...` in it."""
     with suppress(Unreadable):
         if block.language in ("json", "jsonc", "json5"):
             if b'"plugin' in block.content.data:  # the host's own config, whose keys are not the plugin's options
                 return None
-            # Samples write `undefined`, which is no JSON. The padding after `null` keeps each offset as in the page.
-            data = _UNDEFINED.sub(b"null".ljust(len("undefined")), block.content.data)
-            return json.read(Excerpt(block.content, [(data, 0, len(data))]), lenient=True)
+            return read_json_sample(block.content)
         if block.language in ("yaml", "yml"):
             from plugfam.readers import yaml
 
@@ -238,10 +252,28 @@ def _read_sample(block: CodeBlock) -> Node | None:
     return None
 
 
-def _sample_entries(section: Node) -> Iterator[Entry]:
+def read_json_sample(text: Text) -> Node:
+    """Parses JSON as samples write it: with comments, `undefined` and `30_000`. Raises Unreadable for other text."""
+    data = _JAVASCRIPT_VALUE.sub(_as_json_value, text.data)
+    return json.read(Excerpt(text, [(data, 0, len(data))]), lenient=True)
+
+
+def _as_json_value(value: re.Match[bytes]) -> bytes:
+    """The padding keeps each offset as in the page."""
+    written = value[0]
+    return written.replace(b"undefined", b"null").replace(b"_", b"").ljust(len(written))
+
+
+def _sample_entries(section: Node, steps_to_options: int = 0) -> Iterator[Entry]:
     for member in section:
-        if member.key != "$schema":  # that key is for editors, and is no option
-            key = Fact(".".join(str(step) for step in member.path), member.key_span)
-            yield Entry(key, member.key_span.lines, sample=member)
-            if member.mapping:
-                yield from _sample_entries(member)
+        yield from _entries_of_member(member, steps_to_options)
+
+
+def _entries_of_member(member: Node, steps_to_options: int) -> Iterator[Entry]:
+    """Yields an entry for a key of a sample, and for each key inside it. Their paths start after `steps_to_options`."""
+    if member.key == "$schema":  # that key is for editors, and is no option
+        return
+    key = Fact(".".join(str(step) for step in member.path[steps_to_options:]), member.key_span)
+    yield Entry(key, member.key_span.lines, sample=member)
+    if member.mapping:
+        yield from _sample_entries(member, steps_to_options)
