@@ -11,6 +11,7 @@ from plugfam.surface.codes.lists import CodeEntry, is_system_code
 from plugfam.surface.codes.table import codes_of_other_lists, declared_codes, rpc_codes, shared_codes, undeclared_raises
 from plugfam.surface.codes.uses import environment_variables
 
+_FEW_CODES = 3  # so few may simply be new
 _SHARE_OF_A_FULL_LIST = 0.75  # a page of troubleshooting that has fewer of the codes is a selection
 # "The full list of codes is in [the reference](…)", or "See [Errors](…) for all codes"
 _POINTS_TO_FULL_LIST = Regex(
@@ -45,10 +46,22 @@ def required_codes(package: Package, doc: DocTable) -> dict[str, CodeEntry]:
     codes = codes_except_rpc_only(package)
     library = library_codes(package)  # those in a `generated:errors` block, which a library's generator writes
     if library and doc.codes <= library:
-        # That generator knows only the library's codes, so a code of the plugin's own may be on any page instead.
-        return {code: entry for code, entry in codes.items() if code in doc.codes or not _is_in_docs(package, code)}
+        return _required_beside_library(package, doc, codes)
     own_codes = {code: entry for code, entry in codes.items() if code not in library}
     return own_codes if _must_list_all(package, doc, own_codes) else {}
+
+
+def _required_beside_library(package: Package, doc: DocTable, codes: dict[str, CodeEntry]) -> dict[str, CodeEntry]:
+    """Returns the codes that need a row in a document that has only the block of a library's codes.
+
+    That block's generator knows no code of the plugin's own, so such a code may be on any page instead. If the docs
+    leave out most of them, they are internal: a caller gets one of the library's codes in their place.
+    """
+    in_no_doc = [code for code in codes if code not in doc.codes and not _is_in_docs(package, code)]
+    own_count = len(codes.keys() - doc.codes)
+    are_internal = len(in_no_doc) > max(_FEW_CODES, own_count / 2)
+    required = doc.codes if are_internal else doc.codes.union(in_no_doc)
+    return {code: entry for code, entry in codes.items() if code in required}
 
 
 def _must_list_all(package: Package, doc: DocTable, codes: dict[str, CodeEntry]) -> bool:

@@ -26,8 +26,9 @@ def undocumented(package: Package) -> Verdicts:
     Every code needs a row in the reference (docs/configuration.md or docs/errors.md) and in the README. A README may
     instead show a selection, fewer than half, beside a full reference. So may any page that links to "the full list of
     codes". docs/scripting.md needs a row for each of `RPC_CODES`. Any other list that has three quarters of the codes
-    needs them all. Beside a library's `generated:errors` block, a code of the plugin's own may be on any page. The fix
-    adds the row where the source gives its text, unless another program generates the table.
+    needs them all. Beside a library's `generated:errors` block, a code of the plugin's own may be on any page, and
+    needs none if most are on none. The fix adds the row where the source gives its text, unless another program
+    generates the table.
     """
     label = "declared here" if own_table(package) else "raised here"
     for doc in doc_tables(package):

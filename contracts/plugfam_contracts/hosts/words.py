@@ -3,7 +3,7 @@
 from plugfam.readers.regex import Regex
 
 _MARKS = r"""[\s`"*(\[:,=]*"""  # what may stand between a word and a version: ": (`"
-_KIND_OF_VERSION = r"( (cli|hosts?|releases?|versions?|v?\d))*"  # " cli version"
+_KIND_OF_VERSION = r"( (cli|hosts?|releases?|versions?|range|v?\d))*"  # " cli version"
 
 # Whose version it is
 

@@ -38,13 +38,15 @@ def former_names(package: Package, tool: ToolItem) -> Iterator[Fact[str]]:
 
     Git is asked only if the docs name parameters, and lack one of this tool's, as after a rename.
     """
-    if not tool.parameters or not tool.parameters.is_complete or not _docs_name_parameters(package):
+    if not tool.parameters or not _docs_name_parameters(package):
         return
     if all(_is_named_as_code(package, parameter.name) for parameter in tool.parameters):
         return
     for doc in _pages_about(package, tool):
         for name in known.former_parameter_names(package, tool):
             if name in known.parameter_names(package) or name in package.surface.options:  # the doc may mean that one
+                continue
+            if not tool.parameters.is_complete and known.is_string_in_code(package, name):  # a helper may read it
                 continue
             places = [place for place in _as_code(doc, name) if tense.is_about_today(package, place, doc)]
             if places:

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from plugfam.testing.rules import check, mend
@@ -426,3 +428,16 @@ def test_another_name_in_capitals_beside_a_code_is_no_code(tmp_path):
 )
 def test_a_page_that_links_to_the_full_list_may_show_a_selection(tmp_path, note, expected):
     assert found(tmp_path, plugin(readme=f"{rows('A_B')}\n{note}\n")) == expected
+
+
+@pytest.mark.parametrize(("documented", "missing"), [("", ""), ("ABCD", "E"), ("AB", "CDE")])
+def test_beside_a_librarys_block_codes_are_internal_if_most_are_in_no_doc(tmp_path, documented, missing):
+    codes = [f"MIC_{letter}" for letter in "ABCDE"]
+    block = f"<!-- generated:errors -->\n{rows('UNAVAILABLE', heading='')}<!-- /generated:errors -->\n"
+    files = plugin(
+        table=f"export const PLUGIN_CODES = {json.dumps(codes)}",
+        uses="".join(f'throw new AcmeError("{code}")\n' for code in codes),
+        readme=f"## Errors\n\n{block}\nIt may say " + " ".join(f"`MIC_{letter}`" for letter in documented),
+    )
+    files["package.json"] = '{"name": "acme", "keywords": ["opencode"], "capabilities": {"methods": {}}}'
+    assert found(tmp_path, files) == [("undocumented", f"MIC_{letter}") for letter in missing]

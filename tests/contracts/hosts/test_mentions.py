@@ -195,3 +195,9 @@ def test_a_range_must_end_where_the_engines_range_does(tmp_path, ceiling, is_sta
     manifest = {"name": "opencode-acme", "keywords": ["opencode"], "engines": {"opencode": f">=1.17.0 <{ceiling}"}}
     files = {"package.json": json.dumps(manifest), "README.md": "Requires OpenCode `>=1.17.0 <1.19.0`."}
     assert bool(check(tmp_path, files, "hosts").findings) == is_stale
+
+
+@pytest.mark.parametrize(("floor", "is_stale"), [("1.18.11", False), ("1.19.2", True)])
+def test_the_words_opencode_range_introduce_a_floor(tmp_path, floor, is_stale):
+    files = ordinary("- Supported OpenCode range: `>=1.18.11 <3`.", engines={"opencode": f">={floor} <3"})
+    assert bool(check(tmp_path, files, "hosts").findings) == is_stale
