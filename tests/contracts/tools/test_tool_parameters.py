@@ -196,3 +196,12 @@ def test_arguments_that_a_getter_fetches_are_compared_with_a_table_of_actions(tm
         "prompts/agent.system.tool.mail.md": "## mail\n\nIt may also `purge`.\n",
     }
     assert fired(tmp_path, files) == expected
+
+
+@pytest.mark.parametrize(("rest", "is_stale"), [("", True), ('kwargs.get("a" if b else "instance")', False)])
+def test_a_former_parameter_of_a_tool_that_hands_its_arguments_on(tmp_path, rest, is_stale):
+    code = "class Ask(Tool):\n    async def execute(self, instance='', action='', **kwargs):\n        run(**kwargs)\n"
+    readme = "Call the `ask` tool with an `action`. Always pass `instance`.\n"
+    commit(tmp_path, {"plugin.yaml": "name: acme\n", "README.md": readme, "tools/ask.py": code})
+    renamed = {"tools/ask.py": code.replace("instance", "site") + f"        {rest}\n"}
+    assert fired(tmp_path, renamed) == ([("tools/maybe-unknown-parameter", "ask.instance")] if is_stale else [])
