@@ -16,6 +16,7 @@ from plugfam_contracts.options import mentions
 from plugfam_contracts.options.values import check_choice, check_inner_keys, check_value
 
 _COMMENT = Regex(rb"(?<!\S)(?://|#) .*")  # // "fast" or "safe"
+_GOES_ON = Regex(rb"""[`"]*,? (?:etc\b|and (?:more|others|so on)|\.\.\.|\xe2\x80\xa6)""")  # after a list: "`, etc."
 
 rules = RuleSet()
 
@@ -130,7 +131,9 @@ def _check_listed_values(package: Package, passage: _Passage, option: Option) ->
     wrong = [choice for choice in run if choice.value not in allowed]
     is_whole_list = passage.values_cell is not None and passage.values_cell.holds(run[0].span)
     missing = real_choices - words
-    if not is_whole_list:  # outside a Values column, it may leave out a choice that the docs name elsewhere
+    if _GOES_ON.match(run[-1].span.source.data, run[-1].span.end):
+        missing = set()
+    elif not is_whole_list:  # outside a Values column, it may leave out a choice that the docs name elsewhere
         missing = {word for word in missing if not mentions.is_in_docs(package, word)}
     if not (wrong or missing) or tense.is_past(package, run[0].span, passage.document):
         yield AGREES

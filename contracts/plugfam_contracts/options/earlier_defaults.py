@@ -58,15 +58,14 @@ def maybe_stale_default(package: Package) -> Verdicts:
     description in a manifest.
     """
     yield from _check_samples(package)
-    for key, place, default in default_lines.former_defaults(package):
-        yield _former_default(key, place.text, place, default)
+    yield from default_lines.check(package)
     with_a_key = [*stated_defaults(package), *other_stated_defaults(package), *defaults_of_other_names(package)]
     yield from changed_values.check_defaults_of_no_key(package, with_a_key)
     for stated in with_a_key:
         option = option_named(package, stated.key)
         # `other_stated_defaults` come from tables about something else, so a name there need not mean the option.
         if option and option.default and stated in stated_defaults(package):
-            yield from _check_vague_word(package, stated, option.default)  # `stale-default` compares all other values
+            yield from _check_uncompared_value(package, stated, option.default)
         elif not _is_default_of_parameter(package, stated):  # which `tools/stale-default` compares
             verdicts = list(_check_against_given_values(package, stated))
             verdicts = verdicts or list(_check_against_description(package, stated))
@@ -114,15 +113,15 @@ def _is_default_of_parameter(package: Package, stated: StatedDefault) -> bool:
     return False
 
 
-def _check_vague_word(package: Package, stated: StatedDefault, default: Node) -> Iterator[Problem]:
-    """Reports a documented default such as `auto` or `none` if Git shows that the option once had that very value.
+def _check_uncompared_value(package: Package, stated: StatedDefault, default: Node) -> Iterator[Problem]:
+    """Reports a documented default that `stale-default` lets pass, if Git shows that the option once had that value.
 
-    `stale-default` skips such a word, since it may only describe the default.
+    That is a word such as `auto`, which may only describe the default, or a value that some other fallback still has.
     """
     written = stated.value.value
-    if not default.text or not _WORD_IN_BACKTICKS.fullmatch(written):  # only a word can be a string's former value
-        return
-    if states(written, default.value) is not None:  # `stale-default` has compared it
+    agrees = states(written, default.value)
+    is_vague_word = agrees is None and default.text and _WORD_IN_BACKTICKS.fullmatch(written)
+    if not is_vague_word and agrees is not False:
         return
 
     def had_this_default(earlier: Package) -> bool:

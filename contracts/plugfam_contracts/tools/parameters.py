@@ -140,6 +140,8 @@ def _as_unknown(package: Package, mentions: ParameterMentions, name: Fact[str]) 
         return _UnknownParameter(tool, name, is_certain=True) if is_former else None
     # In a list or a call, a parameter is meant. But if the code has such a key, it may be a key inside a parameter.
     is_former = any(known.former_parameters(package, tool, key))
+    if not is_former and key in package.surface.options:  # a list of options may share most names with a tool's
+        return None
     return _UnknownParameter(tool, name, is_certain=is_former or not _is_key_in_code(package, key))
 
 

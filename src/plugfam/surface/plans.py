@@ -5,11 +5,11 @@ from plugfam.readers.regex import Regex
 from plugfam.workspace.package import Package
 
 # docs/plans/search.md, DESIGN.md, docs/rfc-2.md, docs/archive/a.md, docs/2026-01-31-a.md or TASKS.md.
-# A docs/tasks.md may be about a feature.
+# BUILD-PROMPT.md at the top tells an agent what to build. A docs/tasks.md may be about a feature.
 _PLAN_PATH = Regex(
     r"(?i)(^|[/_-])(plans?|specs?|designs?|rfcs?|proposals?|research|todos?|roadmap|backlog|ideas|prd)([/_.-]|$)"
     r"|(^|[/_-])(comparisons?|adrs?|postmortems?|investigations?)([/_.-]|$)|(^|/)(archived?/|\d{4}-\d\d-\d\d)"
-    r"|^tasks\."
+    r"|^(tasks|[\w-]+[_-]prompt)\."
 )
 
 

@@ -672,3 +672,49 @@ def test_the_options_of_a_plugin_entry_are_a_sample(tmp_path, old, new, expected
     commit(tmp_path, {"package.json": json.dumps(MANIFEST), "README.md": ENTRY, "src/options.ts": RESOLVER})
     findings = check(tmp_path, {"src/options.ts": RESOLVER.replace(old, new)}, "options").findings
     assert [(finding.rule, finding.subject) for finding in findings] == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "is_stale"),
+    [
+        ("Prefixes are stripped (`strip`, on by default).", True),
+        ("Prefixes are stripped by default, as set by\n`strip`.", True),
+        ("- The default theme is dark by default.\n- `strip` removes prefixes.", False),
+        ("`strip` also applies to the default agent.", False),
+    ],
+)
+def test_a_switchs_default_may_be_told_in_words(tmp_path, text, is_stale):
+    source = "export const DEFAULT_CONFIG = { strip: true }"
+    commit(tmp_path, {"package.json": json.dumps(MANIFEST), "README.md": f"{text}\n", "src/config.ts": source})
+    assert not check(tmp_path, {}, "options/maybe-stale-default").findings
+    changed = check(tmp_path, {"src/config.ts": source.replace("true", "false")}, "options/maybe-stale-default")
+    assert len(changed.findings) == is_stale
+
+
+def test_a_former_default_that_one_fallback_keeps_is_a_warning(tmp_path):
+    source = f"{ZOD}\nconst count = options.workers ?? 4"
+    commit(tmp_path, {"package.json": json.dumps(MANIFEST), "README.md": TABLE, "src/options.ts": source})
+    changed = check(tmp_path, {"src/options.ts": source.replace("(4)", "(8)")}, "options/maybe-stale-default")
+    assert [finding.subject for finding in changed.findings] == ["workers"]
+
+
+@pytest.mark.parametrize(("end", "rules"), [(", etc.", []), (".", ["options/stale-choice"])])
+def test_a_list_of_choices_may_trail_off(tmp_path, end, rules):
+    source = ZOD.replace('"safe"]', '"safe", "slow"]')
+    files = {"package.json": json.dumps(MANIFEST), "README.md": TABLE.replace('"safe"`', f'"safe"`{end}')}
+    assert [
+        finding.rule for finding in check(tmp_path, files | {"src/options.ts": source}, "options").findings
+    ] == rules
+
+
+@pytest.mark.parametrize(("page", "count"), [("BUILD-PROMPT.md", 0), ("docs/system-prompt.md", 1)])
+def test_a_prompt_for_building_the_plugin_is_no_manual(tmp_path, page, count):
+    files = {"package.json": json.dumps(MANIFEST), "README.md": TABLE, "src/options.ts": ZOD}
+    assert len(check(tmp_path, files | {page: TABLE.replace("`4`", "`2`")}, "options").findings) == count
+
+
+@pytest.mark.parametrize(("title", "count"), [("Built-in default", 1), ("預設值", 1), ("Old default", 0)])
+def test_other_titles_of_the_default_column(tmp_path, title, count):
+    readme = TABLE.replace("Default", title).replace("`4`", "`2`")
+    files = {"package.json": json.dumps(MANIFEST), "README.md": readme, "src/options.ts": ZOD}
+    assert len(check(tmp_path, files, "options/stale-default").findings) == count

@@ -205,3 +205,14 @@ def test_a_former_parameter_of_a_tool_that_hands_its_arguments_on(tmp_path, rest
     commit(tmp_path, {"plugin.yaml": "name: acme\n", "README.md": readme, "tools/ask.py": code})
     renamed = {"tools/ask.py": code.replace("instance", "site") + f"        {rest}\n"}
     assert fired(tmp_path, renamed) == ([("tools/maybe-unknown-parameter", "ask.instance")] if is_stale else [])
+
+
+@pytest.mark.parametrize(("limit", "expected"), [("50", []), ("20", [("tools/stale-default", "logs.limit")])])
+def test_a_python_default_after_or_is_read_and_a_setting_is_no_parameter(tmp_path, limit, expected):
+    code = "class Logs(Tool):\n    async def execute(self, url='', key=''):\n"
+    code += f"        return self.args.get('limit') or {limit}, config['minutes']\n"
+    readme = (
+        "| Setting | |\n|-|-|\n| `url` | |\n| `key` | |\n| `minutes` | |\n| `limit` | (default: 50) |\n\nUse `logs`."
+    )
+    files = {"plugin.yaml": "name: acme\n", "default_config.yaml": "minutes: 5\n", "tools/logs.py": code}
+    assert fired(tmp_path, files | {"README.md": readme}) == expected

@@ -2,7 +2,8 @@
 
 import ast
 from collections import defaultdict
-from typing import Any, TypeGuard
+from itertools import chain
+from typing import Any, NamedTuple, TypeGuard
 
 from plugfam.readers.data import UNKNOWN
 from plugfam.readers.python import PythonFile
@@ -14,6 +15,14 @@ from plugfam.workspace.package import Package
 
 _TOOL_FILE = Regex(r"tools/(?P<name>[A-Za-z]\w*)\.py")  # tools/memory_load.py, but not tools/__init__.py
 _SUBCLASS = Regex(rb"\bclass\s+\w+\s*\(")  # class Search(Tool)
+
+
+class _Read(NamedTuple):
+    """A read of one argument, such as `self.args.get("limit", 10)`."""
+
+    name: str
+    key: ast.expr
+    node: ast.AST
 
 
 def read_tools(package: Package) -> Reading:
@@ -49,25 +58,10 @@ def _parameters(file: PythonFile) -> Part[Parameter] | None:
     spans = {argument.arg: file.span(argument) for argument in arguments}
     defaults = _signature_defaults(execute.args)
 
-    # Each `self.args` or `kwargs` is crossed off when it turns out to be read by a literal key.
-    unexplained_uses = [node for node in nodes if _is_arguments_dict(node)]
-    for node in nodes:
-        mapping, key = _key_read(node)
-        if mapping in unexplained_uses and isinstance(key, ast.Constant) and isinstance(key.value, str):
-            unexplained_uses.remove(mapping)
-            spans.setdefault(key.value, file.span(key))
-            if isinstance(node, ast.Call):
-                defaults[key.value] += node.args[1:]  # the 10 of `.get("limit", 10)`
-
-    for getter, uses in _getters(nodes).items():
-        unexplained_uses = [use for use in unexplained_uses if use not in uses]
-        for call in _calls_of(getter, nodes):
-            key = call.args[0]
-            if isinstance(key, ast.Constant) and isinstance(key.value, str):
-                spans.setdefault(key.value, file.span(key))
-                defaults[key.value] += call.args[1:]
-            else:
-                unexplained_uses.append(call)
+    reads, unexplained_uses = _reads_by_key(nodes)
+    for read in reads:
+        spans.setdefault(read.name, file.span(read.key))
+        defaults[read.name] += _fallbacks_of(read.node, nodes)
 
     parameters = []
     for name, span in spans.items():
@@ -77,6 +71,36 @@ def _parameters(file: PythonFile) -> Part[Parameter] | None:
     if unexplained_uses:  # as in `helper(**kwargs)`, which may read parameters that are not seen here
         gaps.append(Gap(file.span(unexplained_uses[0]), "the arguments are handed on as a whole"))
     return Part(parameters, gaps)
+
+
+def _reads_by_key(nodes: list[ast.AST]) -> tuple[list[_Read], list[ast.expr]]:
+    """Returns each read of an argument by a literal key, and then every other use of `self.args` or `kwargs`."""
+    getters = _getters(nodes)
+    explained = list(chain.from_iterable(getters.values()))
+    candidates: list[tuple[ast.AST, ast.expr | None, ast.expr]] = []  # a read, its key, and what it uses
+    for node in nodes:
+        mapping, key = _key_read(node)
+        if mapping and _is_arguments_dict(mapping) and mapping not in explained:
+            candidates.append((node, key, mapping))
+    for getter in getters:
+        candidates += [(call, call.args[0], call) for call in _calls_of(getter, nodes)]
+
+    reads = []
+    uses = [node for node in nodes if _is_arguments_dict(node)] + [use for _node, _key, use in candidates]
+    for node, key, use in candidates:
+        if isinstance(key, ast.Constant) and isinstance(key.value, str):
+            reads.append(_Read(key.value, key, node))
+            explained.append(use)
+    return reads, [use for use in uses if use not in explained]
+
+
+def _fallbacks_of(read: ast.AST, nodes: list[ast.AST]) -> list[ast.expr]:
+    """Returns the 10 of `.get("limit", 10)` or of `.get("limit") or 10`."""
+    found = read.args[1:] if isinstance(read, ast.Call) else []
+    for node in nodes:
+        if isinstance(node, ast.BoolOp) and isinstance(node.op, ast.Or) and node.values[:-1] == [read]:
+            found.append(node.values[-1])
+    return found
 
 
 def _getters(nodes: list[ast.AST]) -> dict[str, list[ast.expr]]:

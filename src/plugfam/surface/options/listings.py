@@ -22,10 +22,15 @@ _KEY_COLUMN = (
 )
 _VARIABLE_COLUMN = r"(env(ironment)?\.? ?)?(var(iable)?s?)?( name| override)?(?<=.)"  # "Env var", but not ""
 PLUGIN_ENTRY = "plugin entry"  # the title of a sample that stands in the host's own config
-DEFAULT_COLUMN = r"(plugin |built-in )?defaults?( value)?|默认值?"  # "Default" or "Default value", also in Chinese
+# "Default", "Default value" or "Built-in default", also in Chinese, Japanese and Korean
+DEFAULT_COLUMN = (
+    r"((built-in|bundled|shipped|plugin|factory|fresh-install) )?defaults?( value)?|(默认|預設)值?|デフォルト値?|기본값"
+)
 _VALUES_COLUMN = r"((allowed|accepted|possible|valid) )?(values?|choices|options|allowed)|type( ?/ ?values)?"
 ABOUT_OPTIONS = Regex(r"(?i)option(?!al)|setting|config|environment|customi[sz]")
-_OPTION_COLUMNS = Regex(r"(?i)option|setting|config|default|variable|默认")  # in a table's header
+_OPTION_COLUMNS = Regex(
+    r"(?i)option|setting|config|default|variable|默认|預設|デフォルト|기본값"
+)  # in a table's header
 # A table whose first column is "Arg" or "Parameter", and in which some row says "default"
 _ARGUMENTS_WITH_DEFAULT = Regex(r"(?is)\W*(arg|param).*default")
 _PAGE_WORDS = (
