@@ -28,6 +28,8 @@ _KEEP_A_CHANGELOG = Regex(rb"(?i)keep ?a ?changelog")  # "Keep a Changelog", kee
 _CHANGESETS_HEADING = Regex(r"### (Major|Minor|Patch) Changes\b")  # ### Patch Changes
 _OTHER_CHANGELOG = Regex(r"(?i)(^|/)(changelog(\.md)?|releases)/?$")  # ../CHANGELOG.md, or a link to …/releases
 _YEAR = Regex(r"\b(19|20)\d\d\b")  # in a date of any form: "31 January 2026"
+# "0.1.x", "1.*", "Before 1.0" or "0.3 and earlier"
+_SEVERAL_RELEASES = Regex(r"(?i)\d\.(x\b|\*)|\b(before|prior|earlier|older|previous)\b")
 _DOTTED_NUMBER = Regex(r"\d\.\d")  # 1.2
 
 
@@ -66,8 +68,8 @@ def stray_heading(package: Package) -> Verdicts:
 
     Readers and release tools take it for the end of the release above. A release's heading starts with its version:
     `## [1.2.3] - 2026-01-31`, `## v1.2.3` and `# [1.2.3](url) (2026-01-31)` all do. A heading that only groups
-    releases is allowed, and so is an appendix such as "Earlier releases". A file that has no releases and links to
-    another changelog may have any headings.
+    releases is allowed, and so is an appendix such as "Earlier releases" or "0.1.x". A file that has no releases and
+    links to another changelog may have any headings.
     """
     changelog = _changelog(package)
     if _has_unreliable_headings(package):
@@ -247,11 +249,12 @@ def _stray_headings(changelog: Changelog) -> list[Heading]:
 
 
 def _is_appendix(changelog: Changelog, heading: Heading) -> bool:
-    """Whether the heading is like "Earlier releases": it has no number, and stands below the oldest of several.
+    """Whether the heading is like "Earlier releases": it has no exact number, and stands below the oldest of several.
 
     Such a heading does no harm, since it cannot cut short the notes of the release that is made next.
     """
-    if len(changelog.releases) < 2 or any(character.isdigit() for character in heading.text):
+    has_number = any(character.isdigit() for character in heading.text)
+    if len(changelog.releases) < 2 or (has_number and not _SEVERAL_RELEASES.search(heading.text)):
         return False
     _version, oldest = changelog.releases[-1]
     return heading.span.start > oldest.heading.start

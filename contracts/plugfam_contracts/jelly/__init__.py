@@ -5,9 +5,9 @@ from plugfam.surface import jelly
 
 
 def _import_rules() -> list[RuleSet]:
-    from plugfam_contracts.jelly import declaration, references, tools, views
+    from plugfam_contracts.jelly import declaration, effects, references, tools, views
 
-    return [declaration.rules, references.rules, views.rules, tools.rules]
+    return [declaration.rules, references.rules, views.rules, tools.rules, effects.rules]
 
 
 contract = Contract(

@@ -29,6 +29,10 @@ def check_default_of_key(package: Package, stated: StatedDefault) -> Iterator[Pr
     """Reports a default, such as "`maxAge` (default 5)", if a 5 in the code that has a word of that key has changed."""
     key_words = set(words_of(last_step(stated.key)))
     changed = _changed_literal(package, stated.document, stated.value, _telling(key_words) or key_words)
+    if not changed and len(key_words) > 1:  # a vague word such as the "max" of `maxAge` counts within the whole name
+        namesake = _changed_literal(package, stated.document, stated.value, key_words)
+        if namesake and key_words <= literals.words_before(namesake):
+            changed = namesake
     if changed:
         message = f"`{stated.key}` defaults to {stated.value.value} here, which the source no longer gives it"
         related = [(changed.span, "its value now")]

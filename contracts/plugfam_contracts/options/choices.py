@@ -12,7 +12,7 @@ from plugfam.surface.choices import outdated_choices, runs_of_choices
 from plugfam.surface.options import Option, declared, user_docs
 from plugfam.surface.options.claims import claims
 from plugfam.surface.options.statements import sentences_on_options, with_comment_above
-from plugfam_contracts.options import mentions
+from plugfam_contracts.options import former_names, mentions
 from plugfam_contracts.options.values import check_choice, check_inner_keys, check_value
 
 _COMMENT = Regex(rb"(?<!\S)(?://|#) .*")  # // "fast" or "safe"
@@ -187,7 +187,8 @@ def bad_example(package: Package) -> Verdicts:
 
     A reader who pastes it gets an error, or nothing. In an `opencode.json` example, an option exists if it is declared,
     in a table, or used in the source. Values are checked against the option's choices and its Jelly setting. The keys
-    inside a value are checked where a JSON Schema allows no others.
+    inside a value are checked where a JSON Schema allows no others. A key that only a sentence describes is reported if
+    Git shows that it was an option.
     """
     yield from _check_host_examples(package)
     yield from _check_sample_values(package)
@@ -208,12 +209,21 @@ def _check_host_examples(package: Package) -> Verdicts:
             yield AGREES
         elif not known:  # no option could be read at all, so there is nothing to compare with
             continue
-        elif closest(given.key, known) or given.key not in mentions.keys_in_backticks(package):
-            # The key looks like a typo, or no doc describes it either.
+        elif closest(given.key, known) or not _may_be_read_elsewhere(package, given):
             message = f"{package.name} has no option `{given.key}`"
             hint = "Remove it, or add it to the options table."
             first_known = documented[0] if documented else next(iter(options.values()))  # where the options are
             yield resolves(Fact(given.key, given.key_span), known, message, hint, among=first_known.span)
+
+
+def _may_be_read_elsewhere(package: Package, given: Node) -> bool:
+    """Whether a key that the source lacks may be a library's: a doc describes it, and Git shows no removal of it."""
+    if given.key not in mentions.keys_in_backticks(package):
+        return False
+    paths = evidence.files_that_had(package, mentions.source_files(package), [given.key]).get(given.key, [])
+    key = Fact(given.key, given.key_span)
+    searched = paths[: former_names.MAX_FILES_IN_HISTORY]
+    return not former_names.once_had(package, key, searched, lambda earlier: given.key in declared(earlier))
 
 
 def _check_sample_values(package: Package) -> Verdicts:

@@ -67,6 +67,8 @@ def other_names(package: Package) -> set[str]:
     names |= {prefix + name for name in names}  # a doc may write `acme_describe` for `describe`
     names |= _ids_in_capabilities(package)
     names.update(package.files.names(join(package.path, "agents")))  # the folder of each agent profile
+    for member in source.inner_packages(package):  # the README at the top of a workspace speaks of them all
+        names.update(tools_by_spelling(member))
     for host in package.hosts:
         names.update(host.built_in_tools)
     return names

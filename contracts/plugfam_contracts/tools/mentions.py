@@ -20,6 +20,7 @@ Certainty = Literal["certain", "likely", "possible"]
 
 _WORD_BEFORE = Regex(rb"[\w./$@-]")  # the name is the end of a longer word, a path or an address
 _NOT_A_NAME_AFTER = Regex(rb"[/{<$]|\.\w|\.\.\.|\xe2\x80\xa6")  # acme_x/, acme_{name}, acme_x.json, acme_x…
+_SUFFIX_OF_PROGRAM = Regex(rb"\.(?:py|ts|js)(?=`)")  # the ".py" of `tools/get.py`
 _TOOL_AFTER = Regex(rb"\(|[`*]* tool\b")  # after a name: "(" or "` tool"
 _AFTER_STEM = Regex(rb"[_.][a-z*](?>(?:[\w-]|(?<!\*)\*(?!\*))*)")  # "_get", ".get" or "_get_*", but no "**" after it
 _RULE_BEFORE = Regex(rb"""(action|permission|tool_name)["']?\s*:\s*["']?$""")  # "action": "
@@ -215,6 +216,8 @@ def _in_list(package: Package, names: NameList) -> Iterator[_Candidate]:
         name = entry.name.value
         if name in real_tools or name in known.parameter_names(package):
             continue
+        if name.endswith("_") and any(tool.startswith(name) for tool in known.tools_by_spelling(package)):
+            continue  # the start of a pattern such as acme_*
         is_capitalised = name[0].isupper()  # an ordinary word, or a product's name
         # The shell's `cd` is not spelt like `acme_get` and `acme_put`.
         is_spelt_like_tools = not is_capitalised and any(("_" in name) == ("_" in tool) for tool in real_tools)
@@ -226,9 +229,14 @@ def _in_list(package: Package, names: NameList) -> Iterator[_Candidate]:
             looks_foreign = not is_spelt_like_tools or _lacks_prefix_of_all_tools(package, name)
             may_be_others_tool = (real_tools and looks_foreign) or _is_step_of_recipe(entry)
             certainty = "likely" if may_be_others_tool else "certain"
-        elif fits_the_list and not is_word_in_code(package, name):
+        elif fits_the_list and not _is_plain_word_in_row(entry) and not is_word_in_code(package, name):
             certainty = "likely"
         yield _Candidate(names.doc, entry.name, certainty)
+
+
+def _is_plain_word_in_row(entry: ListEntry) -> bool:
+    """Whether the name is an ordinary word in a table, with no backticks, as "smoke" is in a table of test suites."""
+    return entry.row is not None and not entry.row.cells[0].code and _is_ordinary_word(entry.name.value)
 
 
 def _lacks_prefix_of_all_tools(package: Package, name: str) -> bool:
@@ -265,7 +273,7 @@ def _with_prefix(package: Package, doc: Markdown) -> Iterator[_Candidate]:
         stem = prefix[:-1]  # without its "_", so that `acme.old` is found too
         for name in _words_starting(package, doc, stem):
             word = name.value
-            if word in tools or word in known.parameter_names(package):
+            if word in tools or word in known.parameter_names(package) or word == package.name:
                 continue
             if "*" in word and any(fnmatchcase(spelling, word) for spelling in tools):
                 continue  # a pattern such as `acme_get_*`, which matches a real tool
@@ -368,8 +376,17 @@ def _former_names(package: Package, former: set[str]) -> Iterator[_Candidate]:
                     continue
                 follows_slash = data.endswith(b"/", 0, mention.span.start)
                 is_in_path = follows_slash or _NOT_A_NAME_AFTER.match(data, mention.span.end)  # such as get_all.json
-                if not is_in_path:
+                if not is_in_path or _is_in_missing_tool_file(package, mention):
                     yield _Candidate(doc, mention, "possible")
+
+
+def _is_in_missing_tool_file(package: Package, name: Fact[str]) -> bool:
+    """Whether the name is that of a file such as `tools/get_all.py`, which the plugin no longer has."""
+    source, start, end = name.span
+    suffix = _SUFFIX_OF_PROGRAM.match(source.data, end)
+    if not suffix or not source.data.endswith(b"`tools/", 0, start):
+        return False
+    return not package.has(f"tools/{name.value}{suffix[0].decode()}")
 
 
 def _is_in_rule_or_call(name: Fact[str]) -> bool:

@@ -6,7 +6,7 @@ from plugfam.surface.model import ToolItem
 from plugfam.surface.tools.statements import CLASS_LIST, SOURCE
 from plugfam_contracts.tools import known
 from plugfam_contracts.tools.lists import NameList, tool_lists
-from plugfam_contracts.tools.mentions import UnknownName, unknown_names, unmentioned_tools
+from plugfam_contracts.tools.mentions import UnknownName, unknown_names, unmentioned_tools, whole_words
 from plugfam_contracts.tools.sources import disputed_tools
 
 rules = RuleSet()
@@ -79,6 +79,8 @@ def undocumented(package: Package) -> Verdicts:
 def unlisted(package: Package) -> Verdicts:
     """A tool is missing from the page that lists the others, or the docs list few tools and never name it.
 
+    A tool's prompt is for the model, so it does not count where the user's docs name every other tool.
+
     A tool named only in a manifest or in a list such as `READ_TOOLS` may be an MCP server's, which has its own docs.
     """
     index = _index_of_tools(package)
@@ -90,6 +92,25 @@ def unlisted(package: Package) -> Verdicts:
             if tool.name in unmentioned_tools(package) and _is_defined_by_plugin(tool):
                 message = f"No doc names the tool `{tool.name}`"
                 yield Problem(tool.places[0].span, message, "List it in the README.", subject=tool.name)
+    if not index:
+        yield from _only_in_prompt(package, tools)
+
+
+def _only_in_prompt(package: Package, tools: list[ToolItem]) -> Verdicts:
+    """Reports the one tool that only a prompt names, if the user's docs name all the others."""
+    prompts = known.prompts(package)
+    if not prompts or len(tools) < 2:
+        return
+    pages = [doc for doc in known.manuals(package) if doc not in prompts]
+    missing = [tool for tool in tools if not _is_named_in(pages, tool)]
+    if len(missing) == 1 and missing[0].name not in unmentioned_tools(package):
+        tool = missing[0]
+        message = f"Only its prompt names the tool `{tool.name}`"
+        yield Problem(tool.places[0].span, message, "List it in the README.", subject=tool.name)
+
+
+def _is_named_in(pages: list[Markdown], tool: ToolItem) -> bool:
+    return any(any(whole_words(page, tool.name)) for page in pages)
 
 
 def _missing_from_page(package: Package, index: NameList, tools: list[ToolItem]) -> Verdicts:

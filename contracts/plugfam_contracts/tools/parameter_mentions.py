@@ -30,6 +30,7 @@ _RUN_OF_WORDS = Regex(rb"(?<!\w)(?>(?:`?\w++\??`?, ){1,40})`?\w++\??`?(?= *+[)|.
 # From just after a tool's name to its first argument: `(`, `({`, `: ` before `a=`, or `", "tool_args": {`
 _CALL_OPENS = Regex(rb"""\(\s*\{?|:? +(?=\w+=)|",\s*"(?:tool_args|args|arguments|input)"\s*:\s*\{""")
 _SIGNATURE = Regex(rb"(?<=\w)\((?>(?:\w++\??, )*)\w++\??\)")  # the `(id, raw?)` of `get(id, raw?)`
+_SHAPE = Regex(rb"(?:\(| *+)\{ *+(?>(?:\w++\??, *+)*)\w++\?? *+\}")  # the ` { id, raw? }` of `get { id, raw? }`
 _INDENTED_KEYS = Regex(rb"(?:[ \t]++(?:- )?\w++ ?[:=].*+\n)+")  # "  - path: src" and the like lines below it
 _KEY_OF_LINE = Regex(rb"(?m)^[ \t-]*+(\w+)")  # the `path` of "  - path: src"
 _CALL_REACH = 2000  # bytes of a call that are read
@@ -223,7 +224,10 @@ def _after_names(package: Package, doc: Markdown) -> Iterator[ParameterMentions]
     for name in full_names(package, doc):
         tool = tools[name.value]
         opening = _CALL_OPENS.match(data, name.span.end)
-        if opening:
+        shape = _SHAPE.match(data, name.span.end)
+        if shape:  # a word there may be a placeholder. Only Git can tell.
+            yield ParameterMentions(doc, tool, _matches(_WORD, doc.source.span(*shape.span())), "prose")
+        elif opening:
             has_no_bracket = opening[0].endswith(b" ")  # `acme_get id=1` ends with its line
             keys = _keys_of_call(doc, opening.end(), is_one_line=has_no_bracket)
             yield ParameterMentions(doc, tool, keys, "call")

@@ -310,8 +310,13 @@ class Package:
     @property
     @once
     def own_docs(self) -> list[Markdown]:
-        """The Markdown and MDX pages in the package's folder, docs/ and skills/."""
-        return self._pages_in(".", _DOC_FOLDERS)
+        """The Markdown and MDX pages in the package's folder, docs/ and skills/, and its agent profiles' skills."""
+        pages = self._pages_in(".", _DOC_FOLDERS)
+        if self.has_folder("agents"):
+            for profile in self.files.names(join(self.path, "agents")):
+                if self.has_folder(f"agents/{profile}/skills"):
+                    pages += self._read_pages(self._paths_inside(f"agents/{profile}/skills"))
+        return pages
 
     def _pages_in(self, folder: str, doc_folders: tuple[str, ...]) -> list[Markdown]:
         """Returns the pages in a folder, and below its `doc_folders`. A changelog is history, and no doc.
@@ -323,8 +328,14 @@ class Package:
         paths = [join(folder, name) for name in names if name.lower() not in _CHANGELOGS]
         for name in names:
             if name.lower() in doc_folders:
-                below = self.paths(join(folder, name))
-                paths += [path for path in below if not self.files.leads_outside(join(self.path, path))]
+                paths += self._paths_inside(join(folder, name))
+        return self._read_pages(paths)
+
+    def _paths_inside(self, folder: str) -> list[str]:
+        """Returns the files below a folder, less the links that lead out of the repository."""
+        return [path for path in self.paths(folder) if not self.files.leads_outside(join(self.path, path))]
+
+    def _read_pages(self, paths: list[str]) -> list[Markdown]:
         pages = [path for path in paths if path.lower().endswith((".md", ".mdx"))]
         documents = []
         for path in pages:

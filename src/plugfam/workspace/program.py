@@ -46,9 +46,10 @@ class Program:
 
     @cached_property
     def modules(self) -> list[Module]:
-        """What is in and beside src/ or, with no src/, anywhere but in build output and the like. Never tests."""
-        if self._package.has_folder("src"):
-            paths = [*self._package.paths("src"), *self._paths_beside_src()]
+        """What is in and beside src/ or, with none there, anywhere but in build output and the like. Never tests."""
+        in_src = self._package.paths("src") if self._package.has_folder("src") else []
+        if any(_is_source(path) for path in in_src):  # src/ may hold only a program in another language
+            paths = [*in_src, *self._paths_beside_src()]
         else:
             paths = self._paths_without_src()
         return [self.module(path) for path in paths if _is_source(path)]

@@ -147,3 +147,19 @@ def test_tools_against_the_source(tmp_path, files, expected):
 )
 def test_a_view_keeps_to_its_grants(tmp_path, page, expected):
     assert found(tmp_path, {**PACKAGE, "views/widgets.html": page}) == expected
+
+
+@pytest.mark.parametrize(
+    ("column", "cell", "expected"),
+    [
+        ("Default rule", "**ask**, and the prompt is the yes", ["maybe-wrong-effect"]),
+        ("Effect", "denied", ["maybe-wrong-effect"]),
+        ("Default rule", "allowed: it only saves", []),
+        ("Default rule", "asks when it overwrites", []),
+        ("Default rule", "ask for a new one, else allow", []),
+        ("We recommend", "ask", []),
+    ],
+)
+def test_a_table_states_the_declared_effect(tmp_path, column, cell, expected):
+    table = f"| What | {column} |\n|---|---|\n| `bash`, `acme_save_widget` | {cell} |\n"
+    assert found(tmp_path, PACKAGE | {"docs/permissions.md": table}) == expected

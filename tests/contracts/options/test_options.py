@@ -258,3 +258,40 @@ def test_a_tools_table_is_not_pieced_together_from_several_sections(tmp_path, he
     sample = "## Config\n\n| Option | Default |\n|-|-|\n| `lint` | |\n| `output` | |\n\n"
     files = with_defaults("{ lint: { depth: 1, width: 2 }, output: { lines: 3 } }", sample + readme)
     assert len(found(tmp_path, files, "options/stale-default")) == count
+
+
+@pytest.mark.parametrize(("former", "expected"), [("workers: 2", ["options/bad-example"]), ("", [])])
+def test_an_example_gives_a_described_option_that_was_removed(tmp_path, former, expected):
+    source = "export const DEFAULT_OPTIONS = { enabled: true, keepAlive: 20, %s }\n"
+    example = '{ "plugins": [{ "package": "acme", "options": { "enabled": true, "keepAlive": 5, "workers": 2 } }] }'
+    files = {
+        "package.json": '{"name": "acme", "keywords": ["opencode-plugin"]}',
+        "README.md": f"# Acme\n\n```json\n{example}\n```\n\nRuns are bounded by `workers`.\n",
+    }
+    commit(tmp_path, files | {"src/options.ts": source % former})
+    findings = check(tmp_path, files | {"src/options.ts": source % ""}, "options").findings
+    assert [finding.rule for finding in findings] == expected
+
+
+@pytest.mark.parametrize(("name", "expected"), [("DEFAULTS", ["options/stale-default"]), ("DEFAULT_RETRY_OPTIONS", [])])
+def test_a_defaults_object_may_hold_only_a_few_options(tmp_path, name, expected):
+    keys = ["alpha", "beta", "gamma", "delta", "kappa", "sigma", "omega"]
+    source = f"export type PluginOptions = {{ {'; '.join(f'{key}?: number' for key in keys)} }}\n"
+    files = {
+        "package.json": '{"name": "acme", "keywords": ["opencode-plugin"]}',
+        "README.md": "| Option | Default |\n|-|-|\n" + "".join(f"| `{key}` | `1` |\n" for key in keys),
+        "src/options.ts": source + f"const {name} = {{ alpha: 1, beta: 2 }}\n",
+    }
+    assert [finding.rule for finding in check(tmp_path, files, "options").findings] == expected
+
+
+@pytest.mark.parametrize(("name", "expected"), [("maxWorkers", ["options/maybe-stale-default"]), ("minWorkers", [])])
+def test_a_changed_literal_with_the_whole_name_beats_a_copy(tmp_path, name, expected):
+    files = {
+        "package.json": '{"name": "acme", "keywords": ["opencode-plugin"]}',
+        "README.md": "| Option | Default |\n|-|-|\n| `pool.maxWorkers` | `5` |\n",
+        "src/index.ts": "start({ pool: { maxWorkers: 5 } })\n",
+    }
+    commit(tmp_path, files | {"src/pool.ts": f"run({{\n  {name}: 5,\n}})\n"})
+    findings = check(tmp_path, files | {"src/pool.ts": f"run({{\n  {name}: 8,\n}})\n"}, "options").findings
+    assert [finding.rule for finding in findings] == expected

@@ -466,3 +466,83 @@ def test_an_agents_name_is_no_wrong_tool(tmp_path):
     readme = "Use `acme_get`, `acme_save` and `list_notes`, or ask `acme_helper`."
     assert fired(tmp_path, plugin(readme, source)) == [("maybe-unknown", "acme_helper")]
     assert fired(tmp_path, {"agents/acme_helper/agent.yaml": ""}) == []
+
+
+def test_tools_are_read_outside_a_src_that_has_only_python(tmp_path):
+    files = {"package.json": json.dumps(MANIFEST), "README.md": TABLE, "src/notes.py": "", "plugins/notes.ts": SOURCE}
+    assert fired(tmp_path, files) == []
+    renamed = {"plugins/notes.ts": SOURCE.replace("save_note", "save_notes")}
+    assert fired(tmp_path, files | renamed) == [("unknown", "save_note")]
+
+
+@pytest.mark.parametrize(
+    ("exports", "row", "expected"),
+    [
+        ({}, "| `purge` | d |\n", []),
+        ({}, "", []),
+        ({}, "| `wipe_all` | d |\n", [("unknown", "wipe_all")]),
+        ({"./worker": "./packages/worker/dist/index.js"}, "| `purge` | d |\n", []),
+        ({"./worker": "./packages/worker/dist/index.js"}, "", [("undocumented", "purge")]),
+    ],
+)
+def test_the_top_of_a_workspace_may_name_its_packages_tools(tmp_path, exports, row, expected):
+    files = plugin(TABLE + row, workspaces=["packages/*"], exports=exports)
+    files["packages/worker/package.json"] = '{"name": "worker"}'
+    files["packages/worker/src/index.ts"] = "export default () => ({ tool: { purge: tool({ execute() {} }) } })"
+    assert fired(tmp_path, files) == expected
+
+
+@pytest.mark.parametrize(("name", "expected"), [("acme_put", []), ("acme_puts", [("unknown", "acme_put")])])
+def test_an_agent_profile_has_tools_and_skills(tmp_path, name, expected):
+    code = "class Notes(Tool):\n    async def execute(self):\n        pass\n"
+    files = {
+        "plugin.yaml": "name: acme_notes\n",
+        "README.md": "# Notes\n\nInstall `acme_notes`.\n",
+        "agents/clerk/skills/notes/SKILL.md": "Use `acme_get`, and then `acme_put`.\n",
+        "agents/clerk/tools/acme_get.py": code,
+        f"agents/clerk/tools/{name}.py": code,
+    }
+    assert fired(tmp_path, files) == expected
+
+
+@pytest.mark.parametrize(("cell", "expected"), [("smoke", []), ("`smoke`", [("maybe-unknown", "smoke")])])
+def test_a_plain_word_in_a_table_of_something_else_is_no_tool(tmp_path, cell, expected):
+    table = TABLE.replace("Tool", "Suite").replace("_notes", "").replace("_note", "") + f"| {cell} | d |\n"
+    source = SOURCE.replace("_notes", "").replace("_note", "")
+    assert fired(tmp_path, plugin(table, source)) == expected
+
+
+def test_a_shape_after_a_tool_has_a_former_parameter(tmp_path):
+    readme = TABLE + "\n```\nget_note { id, raw?, other }    save_note { title }\n```\n"
+    commit(tmp_path, plugin(readme))
+    assert fired(tmp_path, plugin(readme)) == []
+    assert [subject for _, subject in fired(tmp_path, plugin(readme, SOURCE.replace("raw", "plain")))] == [
+        "get_note.raw"
+    ]
+
+
+PYTHON_TOOL = "class Notes(Tool):\n    async def execute(self):\n        pass\n"
+
+
+@pytest.mark.parametrize(
+    ("readme", "expected"),
+    [("Use `acme_get`.", [("unlisted", "acme_put")]), ("Use `acme_get` or `acme_put`.", []), ("It keeps notes.", [])],
+)
+def test_a_prompt_does_not_make_up_for_a_readme_that_names_the_other_tools(tmp_path, readme, expected):
+    files = {"plugin.yaml": "name: acme\n", "README.md": readme}
+    for name in ("acme_get", "acme_put"):
+        files |= {f"tools/{name}.py": PYTHON_TOOL, f"prompts/agent.system.tool.{name}.md": f"### {name}\n"}
+    assert fired(tmp_path, files) == expected
+
+
+@pytest.mark.parametrize(("path", "is_stale"), [("tools/get_all.py", True), ("data/get_all.json", False)])
+def test_a_doc_names_the_file_of_a_former_tool(tmp_path, path, is_stale):
+    files = {"plugin.yaml": "name: acme\n", "README.md": f"See `{path}`.\n"}
+    commit(tmp_path, files | {"tools/get_all.py": PYTHON_TOOL})
+    (tmp_path / "tools/get_all.py").unlink()
+    assert (("unknown", "get_all") in fired(tmp_path, files | {"tools/fetch.py": PYTHON_TOOL})) == is_stale
+
+
+@pytest.mark.parametrize(("cell", "is_wrong"), [("get_*", False), ("put_*", True)])
+def test_a_pattern_in_a_list_may_stand_for_tools(tmp_path, cell, is_wrong):
+    assert bool(fired(tmp_path, plugin(LAYOUTS[2] + f"- `{cell}`: d\n"))) == is_wrong

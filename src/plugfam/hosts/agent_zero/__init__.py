@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import posixpath
 from typing import TYPE_CHECKING
 
 from plugfam.hosts import Host, SkillRules
@@ -61,8 +62,14 @@ class AgentZero(Host):
         return read_tools(package)
 
     def tool_prompts(self, package: Package) -> list[str]:
-        paths = package.paths("prompts")
-        return [path for path in paths if path.startswith("prompts/agent.system.tool.") and path.endswith(".md")]
+        folders = ["prompts"]
+        for profile in package.files.names(posixpath.normpath(f"{package.path}/agents")):
+            if package.has_folder(f"agents/{profile}/tools"):  # any other profile only rewords others' tools
+                folders.append(f"agents/{profile}/prompts")
+        prompts = []
+        for folder in folders:
+            prompts += [path for path in package.paths(folder) if path.startswith(f"{folder}/agent.system.tool.")]
+        return [path for path in prompts if path.endswith(".md")]
 
     def option_readers(self, package: Package) -> list[str]:
         from plugfam.hosts.agent_zero import options

@@ -13,7 +13,8 @@ from plugfam.surface.model import Gap, Parameter, Part, Place
 from plugfam.surface.tools.statements import SOURCE, Reading, Statement
 from plugfam.workspace.package import Package
 
-_TOOL_FILE = Regex(r"tools/(?P<name>[A-Za-z]\w*)\.py")  # tools/memory_load.py, but not tools/__init__.py
+# tools/memory_load.py or agents/researcher/tools/cite.py, but not tools/__init__.py
+_TOOL_FILE = Regex(r"(agents/[^/]+/)?tools/(?P<name>[A-Za-z]\w*)\.py")
 _SUBCLASS = Regex(rb"\bclass\s+\w+\s*\(")  # class Search(Tool)
 
 
@@ -26,9 +27,9 @@ class _Read(NamedTuple):
 
 
 def read_tools(package: Package) -> Reading:
-    """Returns the name, file and parameters of each tool in the plugin's tools/ folder."""
+    """Returns the name, file and parameters of each tool in the plugin's tools/ folder, and in its profiles'."""
     tools = []
-    for path in package.paths("tools"):
+    for path in (*package.paths("tools"), *package.paths("agents")):
         match = _TOOL_FILE.fullmatch(path)
         if not match:
             continue

@@ -49,7 +49,10 @@ def declared(package: Package) -> dict[str, Option]:
         if shape is not main:
             # What the code merely reads, or a type such as `ResolvedConfig`, may have keys that no user can set.
             has_only_options = not _comes_from_reads(shape) and not _NAME_OF_DERIVED_TYPE.search(name)
-            shapes.append(_moved_under_main(shape, main, adds_keys=has_only_options))
+            moved = _moved_under_main(shape, main, adds_keys=has_only_options)
+            # `DEFAULTS` may hold the values of just a few of the options.
+            has_some_defaults = name in _NAMES_OF_DEFAULTS and len(shape) > 1 and shape.keys() <= main.keys()
+            shapes.append(shape if has_some_defaults and not moved else moved)
     options = _merged([*shapes, in_settings])
     _add_default_constants(package, options)
     for key, setting in settings.items():

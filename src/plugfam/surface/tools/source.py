@@ -1,5 +1,7 @@
 """Finds the tools in a plugin's code. A quick search comes first, so that the tracer is imported only if needed."""
 
+import posixpath
+
 from plugfam.readers.constants import Constant
 from plugfam.readers.data import UNKNOWN, Node
 from plugfam.readers.regex import Regex
@@ -64,9 +66,20 @@ def handler_table(package: Package, declared: set[str]) -> Reading:
     return Reading()
 
 
+@once
+def inner_packages(package: Package) -> list[Package]:
+    """Returns the packages below the package's own folder, such as those of the workspace that it is the root of."""
+    folder = "" if package.path == "." else f"{package.path}/"
+    return [member for member in package.family if member.path.startswith(folder) and member.path != package.path]
+
+
 def _modules(package: Package) -> list[Module]:
-    """Returns the source files, and the source of any entry that stands outside src/."""
+    """Returns the source files, and the source of any entry that stands outside src/ or in an inner package."""
     modules = list(package.program.modules)
+    for member in inner_packages(package):
+        folder = posixpath.relpath(member.path, package.path)
+        if any(entry.path.startswith(f"{folder}/") for entry in entries(package)):
+            modules += member.program.modules
     for entry in entries(package):
         steps = entry.path.split("/")
         if entry.role != "code" or ".." in steps:
