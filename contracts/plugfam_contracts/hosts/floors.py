@@ -124,8 +124,10 @@ def _check_against_floor(package: Package, claim: HostClaim) -> Problem | None:
 def _check_ceiling(claim: HostClaim, floor: hosts.Floor) -> Problem | None:
     """Reports a range that ends elsewhere than the one which the floor is part of, such as `>=1.4.0 <1.9.0`."""
     stated = hosts.bounds(claim.text) if claim.kind == "range" and not claim.is_partial else []
-    declared = hosts.bounds(floor.node.text)
-    if stated and declared and stated[-1].ceiling != declared[-1].ceiling:
+    stated_ceilings = {part.ceiling for part in stated}
+    declared_ceilings = {part.ceiling for part in hosts.bounds(floor.node.text)}
+    # A doc may give each part of `A || B` by itself, as in a table with a row for each generation of the host.
+    if declared_ceilings and not stated_ceilings <= declared_ceilings:
         message = f"This says `{claim.text}`, but `{floor.name}` is `{floor.node.text}`"
         return _problem(claim, message, (floor.node.span, "the range"))
     return AGREES

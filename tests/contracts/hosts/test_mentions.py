@@ -197,6 +197,13 @@ def test_a_range_must_end_where_the_engines_range_does(tmp_path, ceiling, is_sta
     assert bool(check(tmp_path, files, "hosts").findings) == is_stale
 
 
+@pytest.mark.parametrize(("ceiling", "is_stale"), [("2.0.0", False), ("1.19.0", True)])
+def test_a_doc_may_give_each_part_of_the_engines_range_by_itself(tmp_path, ceiling, is_stale):
+    engines = {"opencode": f">=1.4.0 <{ceiling} || >=2.1.0 <3.0.0"}
+    table = "| Line | Range |\n|-|-|\n| 1 | OpenCode `>=1.4.0 <2.0.0` |\n| 2 | OpenCode `>=2.1.0 <3.0.0` |"
+    assert len(check(tmp_path, ordinary(table, engines=engines), "hosts").findings) == is_stale
+
+
 @pytest.mark.parametrize(("floor", "is_stale"), [("1.18.11", False), ("1.19.2", True)])
 def test_the_words_opencode_range_introduce_a_floor(tmp_path, floor, is_stale):
     files = ordinary("- Supported OpenCode range: `>=1.18.11 <3`.", engines={"opencode": f">={floor} <3"})
