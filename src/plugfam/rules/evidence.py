@@ -17,7 +17,9 @@ from plugfam.workspace.files import join
 from plugfam.workspace.package import Package, once
 
 if TYPE_CHECKING:
-    from plugfam.workspace.history import Blob, Snapshot
+    from plugfam.workspace.history import Blob
+
+    Snapshot = dict[str, Blob]  # some files at one commit, by their paths. One that did not exist then is left out.
 
 _MAX_VERSIONS = 15
 _SNAPSHOTS_READ_TOGETHER = 16
@@ -40,13 +42,13 @@ def was_in_step(
     truth_paths = sorted({span.source.path for span in truths})
     if not truth_paths:
         return False
-    paths = list(truth_paths)
-    if claim:
-        paths.append(claim.source.path)
-    for snapshot in _read_ahead(package, _snapshots(package, tuple(paths))):  # newest first
-        if claim and not _had_text(snapshot, claim, package):  # this commit is from before the claim was written
-            return False
-        earlier_files = _files_in(snapshot, truth_paths, package)
+    claim_path = claim.source.path if claim else None
+    claim_text = _with_words_before(claim.source.data, claim.start, claim.end) if claim else b""
+    paths = (*truth_paths, claim_path) if claim_path else tuple(truth_paths)
+    for snapshot in _read_ahead(package, _snapshots(package, paths)):  # newest first
+        if claim_path and not _had_text(package, snapshot.get(claim_path), claim_text):
+            return False  # this commit is from before the claim was written
+        earlier_files = _files_in(snapshot, truth_paths)
         with suppress(Unreadable):  # a file may have been broken for a commit or two
             if earlier_files and agrees(_as_it_was(package, earlier_files)):
                 return True
@@ -64,7 +66,7 @@ def earlier_versions(package: Package, places: Iterable[Span]) -> list[Package]:
     versions = []
     recent_snapshots = _snapshots(package, tuple(paths))[:_MAX_VERSIONS]
     for snapshot in _read_ahead(package, recent_snapshots):
-        versions.append(_as_it_was(package, _files_in(snapshot, paths, package)))
+        versions.append(_as_it_was(package, _files_in(snapshot, paths)))
     return versions
 
 
@@ -129,18 +131,9 @@ def _read_ahead(package: Package, snapshots: list[Snapshot]) -> Iterator[Snapsho
         yield from batch
 
 
-def _files_in(snapshot: Snapshot, paths: list[str], package: Package) -> tuple[tuple[str, Blob], ...]:
+def _files_in(snapshot: Snapshot, paths: list[str]) -> tuple[tuple[str, Blob], ...]:
     """Returns each path with its blob at the snapshot's commit. A file that did not exist then is left out."""
-    root = package.files.root
-    return tuple((path, snapshot[root / path]) for path in paths if root / path in snapshot)
-
-
-def _had_text(snapshot: Snapshot, span: Span, package: Package) -> bool:
-    """Whether the span's file already had the span's text at the snapshot's commit."""
-    blob = snapshot.get(package.files.root / span.source.path)
-    if blob is None:  # the file did not exist yet
-        return False
-    return _with_words_before(span.source.data, span.start, span.end) in _unwrapped_content(package, blob)
+    return tuple((path, snapshot[path]) for path in paths if path in snapshot)
 
 
 def _loses_text(edit: Edit, original: bytes) -> bool:
@@ -162,7 +155,7 @@ def _is_safe_to_overwrite(package: Package, edit: Edit, original: bytes) -> bool
         is_whole_file = old == original
         return not (is_removal or spans_lines or is_whole_file)
     old_text = _with_words_before(original, edit.start, edit.end)
-    return any(old_text in _unwrapped_content(package, blob) for blob in _stored(package, edit.path))
+    return any(_had_text(package, blob, old_text) for blob in _stored(package, edit.path))
 
 
 def _with_words_before(data: bytes, start: int, end: int) -> bytes:
@@ -179,6 +172,15 @@ def _with_words_before(data: bytes, start: int, end: int) -> bytes:
 def _unwrapped(data: bytes) -> bytes:
     """With each run of white space as one space, so that rewrapping a paragraph changes nothing."""
     return b" ".join(data.split())
+
+
+@once
+def _had_text(package: Package, blob: Blob | None, unwrapped_text: bytes) -> bool:
+    """Whether that version of a file has the text. `blob` is None if the file did not exist yet.
+
+    It is cached, since a long page is slow to search, and may have stayed the same through many commits.
+    """
+    return blob is not None and unwrapped_text in _unwrapped_content(package, blob)
 
 
 @once
@@ -213,7 +215,11 @@ def _as_it_was(package: Package, files: tuple[tuple[str, Blob], ...]) -> Package
 def _snapshots(package: Package, paths: tuple[str, ...]) -> list[Snapshot]:
     from plugfam.workspace import history
 
-    return history.snapshots([package.files.root / path for path in paths])
+    path_by_file = {package.files.root / path: path for path in paths}
+    found = []
+    for blob_by_file in history.snapshots(list(path_by_file)):
+        found.append({path_by_file[file]: blob for file, blob in blob_by_file.items()})
+    return found
 
 
 @once
