@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from plugfam.readers.markdown import Markdown
 from plugfam.readers.regex import Regex
-from plugfam.rules import Package, Problem, Span, tense
+from plugfam.rules import Package, Problem, Source, Span, once, tense
 from plugfam.rules.compare import file_name, quoted
 from plugfam.surface.options import declared, states, user_docs
 from plugfam.surface.options.model import last_step
@@ -14,7 +14,8 @@ from plugfam_contracts.options.defaults import option_named, was_default
 _KEY_AS_CODE = Regex(rb"""[`"'](?:\w++\.)*(?P<key>[A-Za-z_][\w-]*+)[`"':]""")  # `port`, "port": or `server.port: 80`
 _VALUE = Regex(rb"""`[^`\n]++`|"[^"\s]++"|(?<![\w.])\d[\d,]*+(?![\w.]\d)""")  # `auto`, "auto" or 8080
 _STARTS_A_BLOCK = Regex(rb"\s*(?:[-*+] |\d+\. |[|#`]{2}|\||$)")  # a bullet, a row, a heading, a fence or a blank line
-_BY_DEFAULT = Regex(rb"\bby\s+default\b")
+_ENDS_MID_SENTENCE = Regex(rb'(?!\s*[#"]).*[\w`,]\s*')  # "`port` has the usual", but no heading or JSON
+_BY_DEFAULT = Regex(rb"(?i)\bby\s+default\b")  # "By default, it is shown"
 
 
 def check(package: Package) -> Iterator[Problem]:
@@ -22,32 +23,76 @@ def check(package: Package) -> Iterator[Problem]:
     if not package.files.is_checkout:
         return
     for document in user_docs(package):
-        lines = {document.source.line_at(word.start) for word in document.source.places_of(b"efault")}
-        for line in sorted(lines, key=lambda line: line.start):
-            text = line if _options_in(package, line) else _with_next_line(line)
-            keys = _options_in(package, text)
+        for word in _first_default_of_each_line(document.source):
+            text, keys = _text_with_options(package, word.source.line_at(word.start))
             if len(keys) == 1 and not _is_read_elsewhere(package, text, keys[0]):
-                yield from _check_text(package, document, text, keys[0])
+                yield from _check_text(package, document, word, text, keys[0])
+
+
+def _first_default_of_each_line(source: Source) -> Iterator[Span]:
+    """Yields the place of the word "default" or "Default", once for each line that has it."""
+    line_end = 0
+    for ending in source.places_of(b"efault"):
+        word = source.span(ending.start - len("d"), ending.end)
+        if word.start >= line_end:
+            line_end = source.line_at(word.start).end
+            yield word
+
+
+def _text_with_options(package: Package, line: Span) -> tuple[Span, list[str]]:
+    """Returns the line and the options that it names. If it names none, a line that it runs on with is added."""
+    text = line
+    keys = _options_in(package, text)
+    if not keys:
+        text = _with_next_line(line)
+        keys = _options_in(package, text)
+    if not keys:
+        text = _with_previous_line(line)
+        keys = _options_in(package, text)
+    return text, keys
 
 
 def _with_next_line(line: Span) -> Span:
     """Returns the line with the next, if that goes on with it: a wrapped sentence, or the key below a comment."""
     next_line = line.source.line_at(line.end)
-    goes_on = not _STARTS_A_BLOCK.match(line.source.data, next_line.start, next_line.end)
-    return line._replace(end=next_line.end) if goes_on else line
+    return line if _starts_a_block(next_line) else line._replace(end=next_line.end)
+
+
+def _with_previous_line(line: Span) -> Span:
+    """Returns the line with the one above, if a sentence is wrapped between them."""
+    above = line.source.line_at(max(0, line.start - 1))
+    is_wrapped = _ENDS_MID_SENTENCE.fullmatch(line.source.data, above.start, above.end) and not _starts_a_block(line)
+    return line._replace(start=above.start) if is_wrapped else line
+
+
+def _starts_a_block(line: Span) -> bool:
+    return bool(_STARTS_A_BLOCK.match(line.source.data, line.start, line.end))
 
 
 def _options_in(package: Package, text: Span) -> list[str]:
     """Returns the options that the text names as code."""
     names = {match["key"].decode() for match in _KEY_AS_CODE.finditer(text.source.data, text.start, text.end)}
-    return [key for key in declared(package) if last_step(key) in names]
+    keys: list[str] = []
+    for name in names:
+        keys += _keys_by_last_step(package).get(name, [])
+    return keys
+
+
+@once
+def _keys_by_last_step(package: Package) -> dict[str, list[str]]:
+    """Groups the options by the name that a doc may use: `{"port": ["port", "server.port"]}`."""
+    grouped: dict[str, list[str]] = {}
+    for key in declared(package):
+        grouped.setdefault(last_step(key), []).append(key)
+    return grouped
 
 
 def _is_read_elsewhere(package: Package, text: Span, key: str) -> bool:
     return any(stated.key == key and text.holds(stated.value.span) for stated in stated_defaults(package))
 
 
-def _check_text(package: Package, document: Markdown, text: Span, key: str) -> Iterator[Problem]:
+def _check_text(package: Package, document: Markdown, word: Span, text: Span, key: str) -> Iterator[Problem]:
+    """`word` is the "default" in the text, where a finding points."""
     default = declared(package)[key].default
     values = [match[0].decode() for match in _VALUE.finditer(text.source.data, text.start, text.end)]
     if not default or any(states(value, default.value) for value in values):
@@ -63,11 +108,8 @@ def _check_text(package: Package, document: Markdown, text: Span, key: str) -> I
             return False
         return bool(is_switch) or any(states(value, option.default.value) for value in values)
 
-    word_start = text.source.data.find(b"efault", text.start) - len("d")
-    place = text.source.span(word_start, word_start + len("default"))
-    if not tense.is_past(package, place, document) and was_default(package, key, place, default, had_another_default):
+    if not tense.is_past(package, word, document) and was_default(package, key, word, default, had_another_default):
         real_value = f"{quoted(default.value)} in {file_name(default.span)}"
         message = f"This was written for a former default of `{key}`. Now that is {real_value}"
-        yield Problem(
-            place, message, "State today's default.", [(default.span, "declared here")], key, is_last_resort=True
-        )
+        related = [(default.span, "declared here")]
+        yield Problem(word, message, "State today's default.", related, key, is_last_resort=True)

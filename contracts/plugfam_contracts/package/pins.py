@@ -1,6 +1,7 @@
 """Checks the versions that the docs give for dependencies against the manifest."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from plugfam import versions
 from plugfam.readers.data import Node
@@ -18,10 +19,17 @@ _PIN = Regex(
 _ONE_VERSION = Regex(r"[~^]?(?P<version>\d+\.\d+\.\d+)")  # in a manifest: `4.1.8` or `^4.1.8`
 # The "4.1.8" of "v4.1.8" or of "zod-4.1.8-blue", but no lowest version, such as ">= 4.1.8" or "4.1.8 or later"
 _STATED_VERSION = Regex(
-    rb"(?<![\d.=>])(?<![=>] )\d++\.\d++\.\d++(?!\.\d|`?(?:\+|%2B| (?:or|and) (?:later|newer|above)))"
+    rb"(?<![\d.=>])(?<![=>] )\d++\.\d++\.\d++(?!\.\d|`?(?i:\+|%2B|\s+(?:or|and)\s+(?:later|newer|above)))"
 )
+_REACH = 600  # bytes of a line that are read on each side of a version
 
 rules = RuleSet()
+
+
+class _Dependency(NamedTuple):
+    name: str  # as a doc has it: `zod`, or `opencode` for `@opencode-ai/plugin`
+    version: str  # without its `^` or `~`
+    node: Node
 
 
 @rules.rule("stale-pin", severity="warning")
@@ -50,46 +58,78 @@ def stale_pin(package: Package) -> Verdicts:
 def maybe_stale_dependency(package: Package) -> Verdicts:
     """A doc has the version that a dependency had, before the manifest moved on to a later one.
 
-    An example is "Built against `@opencode-ai/plugin` 1.4.7". The line must name the dependency or its maker, as
-    "OpenCode" does for `@opencode-ai/plugin`, and Git must show that version in the manifest. A lowest version, such as
-    "1.4.7 or later", is left alone.
+    An example is "Built against `@opencode-ai/plugin` 1.4.7". The line or sentence must name the dependency or its
+    maker, as "OpenCode" does for `@opencode-ai/plugin`, and Git must show that version in the manifest. A lowest
+    version, such as "1.4.7 or later", is left alone.
     """
-    reported = set()
-    for dependency in package.dependencies:
-        for document, stated in _older_versions(package, dependency):
-            if document not in reported and _was_version(package, dependency, stated):
-                reported.add(document)  # one finding a page, however often it repeats the version
-                message = f"This says {stated.text}, but `{dependency.key}` is now at `{dependency.text}`"
-                hint = "Bring it up to date or, if it is about the past, say so."
-                related = [(dependency.span, "in the manifest")]
-                yield Problem(stated, message, hint, related, dependency.key, is_last_resort=True)
-
-
-def _older_versions(package: Package, dependency: Node) -> Iterator[tuple[Markdown, Span]]:
-    """Yields each version below the dependency's, with the same first number, on a line of today that names it."""
-    current = _ONE_VERSION.fullmatch(dependency.text)
-    if not current or not package.files.is_checkout:
+    if not package.files.is_checkout:
         return
-    numbers = versions.numbers(current["version"])
-    name = dependency.key.removeprefix("@").partition("/")[0].removesuffix("-ai")  # `opencode`, or `zod`
-    for document, stated in _stated_versions(package):
-        stated_numbers = versions.numbers(stated.text)
-        if stated_numbers[0] != numbers[0] or stated_numbers >= numbers:
+    for document in package.docs:
+        if not is_plan(package, document):
+            yield from _check_stated_versions(package, document)
+
+
+def _check_stated_versions(package: Package, document: Markdown) -> Iterator[Problem]:
+    reported = set()  # one finding for a version, however often the page repeats it
+    for match in _STATED_VERSION.finditer(document.source.data):
+        stated = document.source.span(*match.span())
+        if stated.text in reported:
             continue
-        line = stated.lines.text.lower()
-        is_line_on_it = name in line and current["version"] not in line
-        if is_line_on_it and tense.is_about_today(package, stated, document):
-            yield document, stated
+        dependency = _dependency_that_had(package, document, stated)
+        if dependency:
+            reported.add(stated.text)
+            message = f"This says {stated.text}, but `{dependency.key}` is now at `{dependency.text}`"
+            hint = "Bring it up to date or, if it is about the past, say so."
+            related = [(dependency.span, "in the manifest")]
+            yield Problem(stated, message, hint, related, dependency.key, is_last_resort=True)
+
+
+def _dependency_that_had(package: Package, document: Markdown, stated: Span) -> Node | None:
+    """Returns the dependency that the text is about, if Git shows that it has moved on from the stated version."""
+    candidates = _dependencies_past(package, stated.text)
+    if not candidates:
+        return None
+    text = _text_around(document, stated)
+    for name, version, node in candidates:
+        is_about_dependency = name in text and version not in text  # "1.4.7 to 1.5.2" is up to date
+        if not is_about_dependency or not tense.is_about_today(package, stated, document):
+            continue
+        if _was_version(package, node, stated):
+            return node
+    return None
 
 
 @once
-def _stated_versions(package: Package) -> list[tuple[Markdown, Span]]:
+def _dependencies_past(package: Package, version: str) -> list[_Dependency]:
+    """Returns the dependencies that are at a later version with the same first number."""
+    stated = versions.numbers(version)
     found = []
-    for document in package.docs:
-        if not is_plan(package, document):
-            matches = _STATED_VERSION.finditer(document.source.data)
-            found += [(document, document.source.span(*match.span())) for match in matches]
+    for dependency in _dependencies(package):
+        current = versions.numbers(dependency.version)
+        if current[0] == stated[0] and current > stated:
+            found.append(dependency)
     return found
+
+
+@once
+def _dependencies(package: Package) -> list[_Dependency]:
+    """Returns the dependencies for which the manifest names one version."""
+    found = []
+    for node in package.dependencies:
+        current = _ONE_VERSION.fullmatch(node.text)
+        if current:
+            name = node.key.removeprefix("@").partition("/")[0].removesuffix("-ai")
+            found.append(_Dependency(name, current["version"], node))
+    return found
+
+
+def _text_around(document: Markdown, stated: Span) -> str:
+    """Returns the version's line and its sentence, which may be wrapped, in lower case."""
+    line = stated.lines
+    start = max(line.start, stated.start - _REACH)
+    end = min(line.end, stated.end + _REACH)
+    sentence = tense.context(stated, document)
+    return f"{sentence.before} {sentence.after} {document.source.span(start, end).text.lower()}"
 
 
 def _was_version(package: Package, dependency: Node, stated: Span) -> bool:

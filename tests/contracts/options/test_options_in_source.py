@@ -628,6 +628,9 @@ def test_a_large_plugin_may_keep_its_defaults_in_a_file_of_any_name(tmp_path):
     [
         ("- `port`: where it listens. `5555` is the conventional default.", True),
         ('```jsonc\n{\n  // In the default setup, 5555\n  // "port": 5555\n}\n```', True),
+        ("For `port`, 5555 is the usual\r\ndefault.", True),
+        ("Set `port` as you like.\nThe default of other servers is 5555.", False),
+        ("- `port`: where it listens\n- 5555 is the default of other servers", False),
         ("- `port`: try `5555` if the default, `5556`, is taken.", False),
         ("- `port`: `8080` is the default of many other servers.", False),
         ("- `port`: `5555` used to be the usual default.", False),
@@ -639,6 +642,15 @@ def test_a_former_default_is_found_in_any_wording(tmp_path, line, is_stale):
     assert not check(tmp_path, {}, "options/maybe-stale-default").findings
     changed = check(tmp_path, {"src/config.ts": source.replace("5555", "5556")}, "options/maybe-stale-default")
     assert [finding.subject for finding in changed.findings] == (["port"] if is_stale else [])
+
+
+@pytest.mark.parametrize("line", ["It is shown by default (`showToast`).", "By default it is shown (`showToast`)."])
+def test_a_switchs_former_default_is_found_in_words(tmp_path, line):
+    source = "export const DEFAULT_CONFIG = { showToast: true }"
+    commit(tmp_path, {"package.json": json.dumps(MANIFEST), "README.md": line, "src/config.ts": source})
+    assert not check(tmp_path, {}, "options/maybe-stale-default").findings
+    changed = check(tmp_path, {"src/config.ts": source.replace("true", "false")}, "options/maybe-stale-default")
+    assert [finding.subject for finding in changed.findings] == ["showToast"]
 
 
 def test_the_schema_of_a_result_declares_no_option(tmp_path):

@@ -19,6 +19,11 @@ def manifest(sdk):
         ("Built against `@opencode-ai/plugin` 1.4.7.", True),
         ("![](https://img.shields.io/badge/OpenCode-1.4.7-blue)", True),
         ("Needs OpenCode 1.4.7 or later.", False),
+        ("Built against `@opencode-ai/plugin`\r\n1.4.7.", True),
+        ("Needs OpenCode 1.4.7 or\r\nlater.", False),
+        ("## OpenCode 1.4.7 Or Later", False),
+        ("Works on OpenCode 1.4.7 to\n1.5.2.", False),
+        ("It is a plugin for OpenCode.\nBuilt with Bun 1.4.7.", False),
         ("Needs OpenCode >= 1.4.7.", False),
         ("Works on OpenCode 1.4.7 to 1.5.2.", False),
         ("Built against OpenCode 1.4.1.", False),
@@ -30,3 +35,12 @@ def test_a_dependencys_former_version_is_a_warning(tmp_path, text, is_stale):
     commit(tmp_path, manifest("^1.4.7") | {"README.md": f"# Acme\n\n{text}\n"})
     assert not check(tmp_path, {}, RULE).findings
     assert len(check(tmp_path, manifest("^1.5.2"), RULE).findings) == is_stale
+
+
+def test_each_former_version_on_a_page_is_reported_once(tmp_path):
+    before = {"name": "opencode-acme", "dependencies": {"zod": "4.1.8", "yaml": "2.6.0"}}
+    after = {"name": "opencode-acme", "dependencies": {"zod": "4.2.0", "yaml": "2.8.1"}}
+    readme = "Built against zod 4.1.8.\n\nIt bundles yaml 2.6.0.\n\nSchemas are those of zod 4.1.8.\n"
+    commit(tmp_path, {"package.json": json.dumps(before), "README.md": readme})
+    findings = check(tmp_path, {"package.json": json.dumps(after)}, RULE).findings
+    assert [finding.subject for finding in findings] == ["zod", "yaml"]
