@@ -426,16 +426,18 @@ class Tracer:
 
     def _exports_of(self, module: Module, depth: int) -> Iterator[Entry]:
         """Yields an entry for each value that the file exports, with those of its `export * from`."""
-        for name, node in scopes.exported_names(module.root).items():
-            name_at = Expression(module, node)
-            yield Entry(name, name_at, self.exported(module, name, depth) or name_at)
-        for specifier in module.names.stars:
-            target = self._resolve(module, specifier)
-            if isinstance(target, Module):
-                yield from self.entries(Expression(target, target.root), depth + 1)
-            else:
-                whole_file = Expression(module, module.root)
-                yield Entry(None, whole_file, whole_file)
+        files = [module]  # grows during the loop. Each file joins once, since two may export from each other.
+        for file in files:
+            for name, node in scopes.exported_names(file.root).items():
+                name_at = Expression(file, node)
+                yield Entry(name, name_at, self.exported(file, name, depth) or name_at)
+            for specifier in file.names.stars:
+                target = self._resolve(file, specifier)
+                if not isinstance(target, Module):
+                    whole_file = Expression(file, file.root)
+                    yield Entry(None, whole_file, whole_file)
+                elif target not in files:
+                    files.append(target)
 
     def _entries_of_member(self, member: Expression, depth: int) -> list[Entry]:
         """Returns the one entry of `a: 1`, or all those of `...other`."""

@@ -431,6 +431,16 @@ def test_the_exports_of_a_whole_import_are_a_map_of_tools(tmp_path):
     assert fired(tmp_path, {"src/tools/more.ts": renamed}) == [("unknown", "save_note")]
 
 
+def test_files_of_tools_may_export_from_each_other(tmp_path):
+    stars = 'export * from "./a"\nexport * from "./b"\nexport * from "./c"\n'
+    files = plugin(TABLE, 'import * as tools from "./a"\nexport default () => ({ tool: tools })') | {
+        "src/a.ts": stars + "export const get_note = tool({ execute() {} })",
+        "src/b.ts": stars + "export const list_notes = tool({ execute() {} })",
+        "src/c.ts": stars + "export const save_notes = tool({ execute() {} })",
+    }
+    assert fired(tmp_path, files) == [("unknown", "save_note")]
+
+
 def test_a_listed_tools_signature_names_its_parameters(tmp_path):
     commit(tmp_path, plugin(TABLE.replace("get_note", "get_note(text)").replace("save_note", "save_note(title)")))
     assert fired(tmp_path, {}) == []
