@@ -183,24 +183,42 @@ class Tracer:
 
     def exported(self, module: Module, name: str, depth: int = 0) -> Expression | None:
         """Returns what a name stands for at the top of a module, which may declare it or import it. None if unknown."""
-        declaration = self._declared_in(module.root).get(name)
-        if declaration:
-            return self._value_of(declaration, Expression(module, module.root), depth)
-        imported = module.names.imports.get(name)
-        # A name that is not imported by name may come from any `export * from`.
-        origins = [imported] if imported else [ImportedName(specifier, name) for specifier in module.names.stars]
-        for origin in origins:
-            self._count_step(Expression(module, module.root))
-            # An origin with no specifier is another name in this same file, as in `export { a as b }`.
-            target = self._resolve(module, origin.specifier) if origin.specifier else module
-            if not isinstance(target, Module) or depth > MAX_DEPTH:
+        for file in self._with_star_exports(module):
+            declaration = self._declared_in(file.root).get(name)
+            if declaration:
+                return self._value_of(declaration, Expression(file, file.root), depth)
+            imported = file.names.imports.get(name)
+            if not imported:
                 continue
-            if origin.name == "*":  # `import * as name` stands for the whole file
-                return Expression(target, target.root)
-            found = self.exported(target, origin.name, depth + 1)
-            if found:
+            found = self._imported(file, imported, depth)
+            if found or file is module:  # the module's own import hides any other file's name
                 return found
         return None
+
+    def _imported(self, module: Module, origin: ImportedName, depth: int) -> Expression | None:
+        self._count_step(Expression(module, module.root))
+        # An origin with no specifier is another name in this same file, as in `export { a as b }`.
+        target = self._resolve(module, origin.specifier) if origin.specifier else module
+        if not isinstance(target, Module) or depth > MAX_DEPTH:
+            return None
+        if origin.name == "*":  # `import * as name` stands for the whole file
+            return Expression(target, target.root)
+        return self.exported(target, origin.name, depth + 1)
+
+    def _with_star_exports(self, module: Module) -> Iterator[Module]:
+        """Yields the module, and each file that its `export * from` lead to. Once only, since they may form a cycle."""
+        yield module
+        seen = {module}
+        waiting = [module]
+        while waiting:
+            file = waiting.pop()
+            for specifier in file.names.stars:
+                self._count_step(Expression(file, file.root))
+                target = self._resolve(file, specifier)
+                if isinstance(target, Module) and target not in seen:
+                    seen.add(target)
+                    waiting.append(target)
+                    yield target
 
     def _count_step(self, expression: Expression) -> None:
         self._steps += 1
@@ -426,18 +444,13 @@ class Tracer:
 
     def _exports_of(self, module: Module, depth: int) -> Iterator[Entry]:
         """Yields an entry for each value that the file exports, with those of its `export * from`."""
-        files = [module]  # grows during the loop. Each file joins once, since two may export from each other.
-        for file in files:
+        for file in self._with_star_exports(module):
             for name, node in scopes.exported_names(file.root).items():
                 name_at = Expression(file, node)
                 yield Entry(name, name_at, self.exported(file, name, depth) or name_at)
-            for specifier in file.names.stars:
-                target = self._resolve(file, specifier)
-                if not isinstance(target, Module):
-                    whole_file = Expression(file, file.root)
-                    yield Entry(None, whole_file, whole_file)
-                elif target not in files:
-                    files.append(target)
+            if any(not isinstance(self._resolve(file, specifier), Module) for specifier in file.names.stars):
+                whole_file = Expression(file, file.root)  # it also exports all of some package, which is not read
+                yield Entry(None, whole_file, whole_file)
 
     def _entries_of_member(self, member: Expression, depth: int) -> list[Entry]:
         """Returns the one entry of `a: 1`, or all those of `...other`."""
