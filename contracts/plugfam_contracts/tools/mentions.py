@@ -20,7 +20,7 @@ Certainty = Literal["certain", "likely", "possible"]
 
 _WORD_BEFORE = Regex(rb"[\w./$@-]")  # the name is the end of a longer word, a path or an address
 _NOT_A_NAME_AFTER = Regex(rb"[/{<$]|\.\w|\.\.\.|\xe2\x80\xa6")  # acme_x/, acme_{name}, acme_x.json, acme_x…
-_SUFFIX_OF_PROGRAM = Regex(rb"\.(?:py|ts|js)(?=`)")  # the ".py" of `tools/get.py`
+_TOOL_FILE = Regex(rb"`(?P<path>tools/(?P<name>\w+)\.py)`")  # `tools/get.py`, which in Agent Zero is the tool `get`
 _TOOL_AFTER = Regex(rb"\(|[`*]* tool\b")  # after a name: "(" or "` tool"
 _AFTER_STEM = Regex(rb"[_.][a-z*](?>(?:[\w-]|(?<!\*)\*(?!\*))*)")  # "_get", ".get" or "_get_*", but no "**" after it
 _RULE_BEFORE = Regex(rb"""(action|permission|tool_name)["']?\s*:\s*["']?$""")  # "action": "
@@ -63,6 +63,7 @@ def unknown_names(package: Package) -> list[UnknownName]:
         candidates += _with_prefix(package, doc)
         candidates += _described_as_tools(package, doc)
         candidates += _in_prompt_title(package, doc)
+        candidates += _in_missing_files(package, doc)
     for doc in known.instructions(package):
         candidates += _described_as_tools(package, doc)
     if package.manifest["capabilities"]["methods"]:
@@ -376,17 +377,18 @@ def _former_names(package: Package, former: set[str]) -> Iterator[_Candidate]:
                     continue
                 follows_slash = data.endswith(b"/", 0, mention.span.start)
                 is_in_path = follows_slash or _NOT_A_NAME_AFTER.match(data, mention.span.end)  # such as get_all.json
-                if not is_in_path or _is_in_missing_tool_file(package, mention):
+                if not is_in_path:
                     yield _Candidate(doc, mention, "possible")
 
 
-def _is_in_missing_tool_file(package: Package, name: Fact[str]) -> bool:
-    """Whether the name is that of a file such as `tools/get_all.py`, which the plugin no longer has."""
-    source, start, end = name.span
-    suffix = _SUFFIX_OF_PROGRAM.match(source.data, end)
-    if not suffix or not source.data.endswith(b"`tools/", 0, start):
-        return False
-    return not package.has(f"tools/{name.value}{suffix[0].decode()}")
+def _in_missing_files(package: Package, doc: Markdown) -> Iterator[_Candidate]:
+    """Yields the name in each path such as `tools/get_all.py`, if the plugin has neither that file nor that tool."""
+    if not doc.source.has(b"`tools/"):  # much faster than the pattern
+        return
+    for match in _TOOL_FILE.finditer(doc.source.data):
+        name = match["name"].decode()
+        if name not in known.tools_by_spelling(package) and not package.has(match["path"].decode()):
+            yield _Candidate(doc, Fact(name, doc.source.span(*match.span("name"))), "possible")
 
 
 def _is_in_rule_or_call(name: Fact[str]) -> bool:

@@ -547,7 +547,7 @@ def test_a_prompt_does_not_make_up_for_a_readme_that_names_the_other_tools(tmp_p
 
 @pytest.mark.parametrize(("path", "is_stale"), [("tools/get_all.py", True), ("data/get_all.json", False)])
 def test_a_doc_names_the_file_of_a_former_tool(tmp_path, path, is_stale):
-    files = {"plugin.yaml": "name: acme\n", "README.md": f"See `{path}`.\n"}
+    files = {"plugin.yaml": "name: acme\n", "README.md": f"Call `fetch`.\n\nSee `{path}`.\n"}
     commit(tmp_path, files | {"tools/get_all.py": PYTHON_TOOL})
     (tmp_path / "tools/get_all.py").unlink()
     assert (("unknown", "get_all") in fired(tmp_path, files | {"tools/fetch.py": PYTHON_TOOL})) == is_stale
