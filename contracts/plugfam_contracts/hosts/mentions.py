@@ -92,7 +92,8 @@ def _as_mention(package: Package, document: Markdown, passage: Passage, match: r
     # A shortcut for the likes of "Node 22.1.0". `_is_of_host` would say the same, after slowly finding the labels.
     is_other_major = major(match[0].decode()) not in _host_majors(package)
     has_words_before = any(character.isalnum() for character in before)
-    if is_other_major and has_words_before and not is_sdk_floor and not words.HOST_NAME.search(before):
+    is_plain_version = not is_sdk_floor and not match["range"]
+    if is_other_major and has_words_before and is_plain_version and not words.HOST_NAME.search(before):
         return None
 
     span = passage.text.span(start, end)
@@ -151,6 +152,8 @@ def _is_of_host(package: Package, mention: Mention, text_before: str) -> bool:
 
     # The host is not named. So the version must look like one of the host's, and no other product may be named.
     first = mention.versions[0].value
+    if mention.shape == "range" and any(floor.version == first for floor in hosts.floors(package)):
+        return True  # it starts where `engines.opencode` or the like does
     if major(first) not in _host_majors(package) or not versions.is_release(first):
         return False
     since_host_name = subject.rpartition("opencode")[2]  # in "bun and opencode on 2.2.4", the nearer name counts

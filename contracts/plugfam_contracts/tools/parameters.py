@@ -135,7 +135,7 @@ def _as_unknown(package: Package, mentions: ParameterMentions, name: Fact[str]) 
     if tense.is_past(package, name.span, mentions.doc):
         return None
     if mentions.kind == "prose":  # a word in a sentence may be anything, unless Git shows that it was a parameter
-        is_worth_asking = _is_in_signature(name) or _may_be_stale(package, tool, key)
+        is_worth_asking = _is_in_a_series(name) or _may_be_stale(package, tool, key)
         is_former = is_worth_asking and any(known.former_parameters(package, tool, key))
         return _UnknownParameter(tool, name, is_certain=True) if is_former else None
     # In a list or a call, a parameter is meant. But if the code has such a key, it may be a key inside a parameter.
@@ -145,10 +145,10 @@ def _as_unknown(package: Package, mentions: ParameterMentions, name: Fact[str]) 
     return _UnknownParameter(tool, name, is_certain=is_former or not _is_key_in_code(package, key))
 
 
-def _is_in_signature(name: Fact[str]) -> bool:
-    """Whether the name stands as `raw` does in `get(raw)` or in `get(id, raw?)`."""
+def _is_in_a_series(name: Fact[str]) -> bool:
+    """Whether the name stands as `raw` does in `get(raw)` or in "takes id, raw and depth"."""
     source, start, end = name.span
-    return source.data.endswith((b"(", b", "), 0, start) and source.data.startswith((b")", b",", b"?"), end)
+    return source.data.endswith((b"(", b", "), 0, start) or source.data.startswith(b", ", end)
 
 
 def _top_level_name(name: Fact[str]) -> str:

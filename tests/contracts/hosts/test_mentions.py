@@ -193,7 +193,7 @@ def test_a_row_with_a_range_of_other_majors_is_compared(tmp_path, product, expec
 @pytest.mark.parametrize(("ceiling", "is_stale"), [("1.19.0", False), ("1.20.0", True)])
 def test_a_range_must_end_where_the_engines_range_does(tmp_path, ceiling, is_stale):
     manifest = {"name": "opencode-acme", "keywords": ["opencode"], "engines": {"opencode": f">=1.17.0 <{ceiling}"}}
-    files = {"package.json": json.dumps(manifest), "README.md": "Requires OpenCode `>=1.17.0 <1.19.0`."}
+    files = {"package.json": json.dumps(manifest), "README.md": "Requires 1.17 or 1.18 (`>=1.17.0 <1.19.0`)."}
     assert bool(check(tmp_path, files, "hosts").findings) == is_stale
 
 
