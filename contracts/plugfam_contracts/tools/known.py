@@ -15,7 +15,7 @@ from plugfam.surface.model import Parameter, Part, Place, ToolItem
 from plugfam.surface.plans import is_plan
 from plugfam.surface.tools import manifests, merged, source
 
-_INSTRUCTIONS = Regex(r"((src|\.opencode)/)?(commands?|agents?)/[^/]+\.md")  # commands/save.md, src/agent/a.md
+_INSTRUCTIONS = Regex(r"(?i)((src|\.opencode)/)?(commands?|agents?)/[^/]+\.md")  # commands/save.md, src/agent/a.md
 _FIRST_WORD = Regex(r"[^_]+_")  # the `pty_` of `pty_spawn`
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from plugfam.model import Edit, Source, Span
 from plugfam.readers import json_edits
@@ -30,6 +30,11 @@ class Position(NamedTuple):
     key: Span | None = None
 
 
+class FindsPositions(Protocol):
+    def nearest(self, path: KeyPath) -> tuple[KeyPath, Position]:
+        """The longest start of `path` that the document has, and its position."""
+
+
 class Positions:
     """Where each key path of a document stands. Worked out on first use: a clean file never needs it."""
 
@@ -47,7 +52,6 @@ class Positions:
         return dict(self._find_all())
 
     def nearest(self, path: KeyPath) -> tuple[KeyPath, Position]:
-        """The longest start of `path` that the document has, and its position."""
         while path not in self._by_path:
             path = path[:-1]
         return path, self._by_path[path]
@@ -58,7 +62,7 @@ class Node:
 
     __slots__ = ("_positions", "exists", "path", "value")
 
-    def __init__(self, value: Any, positions: Positions, path: KeyPath = (), exists: bool = True) -> None:
+    def __init__(self, value: Any, positions: FindsPositions, path: KeyPath = (), exists: bool = True) -> None:
         self.value = value
         self.path = path
         self.exists = exists

@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 
 from plugfam.model import Source, Unreadable
 from plugfam.readers import syntax
-from plugfam.readers.data import KeyPath, Node, Position, Positions, pasting_hint
+from plugfam.readers.data import KeyPath, Node, Position, pasting_hint
 from plugfam.readers.excerpt import Text, as_spaces
 from plugfam.readers.limits import MAX_DEPTH, is_too_deep, refuse_too_many, too_deep
 from plugfam.readers.regex import Regex
@@ -78,7 +78,7 @@ def _hint(text: Text, offset: int) -> str:
     return hint or "Fix the syntax here."
 
 
-class _JsonPositions(Positions):
+class _JsonPositions:
     """Looks only into the containers on the way to a value, so one entry of a long list is quick to find."""
 
     def __init__(self, text: Text, data: bytes) -> None:

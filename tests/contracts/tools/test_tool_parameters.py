@@ -216,3 +216,19 @@ def test_a_python_default_after_or_is_read_and_a_setting_is_no_parameter(tmp_pat
     )
     files = {"plugin.yaml": "name: acme\n", "default_config.yaml": "minutes: 5\n", "tools/logs.py": code}
     assert fired(tmp_path, files | {"README.md": readme}) == expected
+
+
+@pytest.mark.parametrize(
+    ("call", "is_stale"),
+    [('arg("limit", 1)', False), ('arg("limit", 1, 10)', False), ('arg("limit", 1, default=20)', True)],
+)
+def test_only_a_getters_default_is_a_default(tmp_path, call, is_stale):
+    code = f"""class Find(Tool):
+    async def execute(self, **kwargs):
+        def arg(name, minimum, default=10):
+            return max(minimum, kwargs.get(name, default))
+        return {call}, kwargs["query"]
+"""
+    readme = "### `find`\n\nParameters:\n- `query`: text\n- `limit` (default: 10)\n"
+    files = {"plugin.yaml": "name: acme\n", "README.md": readme, "tools/find.py": code}
+    assert fired(tmp_path, files) == ([("tools/stale-default", "find.limit")] if is_stale else [])

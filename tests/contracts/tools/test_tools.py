@@ -6,6 +6,7 @@ import subprocess
 
 import pytest
 
+from plugfam.model import Refusal
 from plugfam.testing.rules import check, commit
 
 MANIFEST = {"name": "acme", "keywords": ["opencode-plugin"]}
@@ -469,6 +470,8 @@ def test_a_repository_of_one_plugin_file_is_checked(tmp_path):
     source = f'import {{ tool }} from "@opencode-ai/plugin"\n{SOURCE}'
     assert fired(tmp_path, {"README.md": TABLE, "notes.js": source}) == []
     assert fired(tmp_path, {"notes.js": source.replace("save_note", "save_notes")}) == [("unknown", "save_note")]
+    with pytest.raises(Refusal, match="No package found"):
+        fired(tmp_path, {"notes.js": "// This is no @opencode-ai/plugin"})
 
 
 def test_an_agents_name_is_no_wrong_tool(tmp_path):

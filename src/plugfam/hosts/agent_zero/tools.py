@@ -2,9 +2,9 @@
 
 import ast
 from collections import defaultdict
-from itertools import chain
-from typing import Any, NamedTuple, TypeGuard
+from typing import Any
 
+from plugfam.hosts.agent_zero.arguments import uses_of_arguments
 from plugfam.readers.data import UNKNOWN
 from plugfam.readers.python import PythonFile
 from plugfam.readers.regex import Regex
@@ -16,14 +16,6 @@ from plugfam.workspace.package import Package
 # tools/memory_load.py or agents/researcher/tools/cite.py, but not tools/__init__.py
 _TOOL_FILE = Regex(r"(agents/[^/]+/)?tools/(?P<name>[A-Za-z]\w*)\.py")
 _SUBCLASS = Regex(rb"\bclass\s+\w+\s*\(")  # class Search(Tool)
-
-
-class _Read(NamedTuple):
-    """A read of one argument, such as `self.args.get("limit", 10)`."""
-
-    name: str
-    key: ast.expr
-    node: ast.AST
 
 
 def read_tools(package: Package) -> Reading:
@@ -59,77 +51,20 @@ def _parameters(file: PythonFile) -> Part[Parameter] | None:
     spans = {argument.arg: file.span(argument) for argument in arguments}
     defaults = _signature_defaults(execute.args)
 
-    reads, unexplained_uses = _reads_by_key(nodes)
+    reads, unexplained_uses = uses_of_arguments(nodes)
     for read in reads:
         spans.setdefault(read.name, file.span(read.key))
-        defaults[read.name] += _fallbacks_of(read.node, nodes)
+        defaults[read.name] += read.defaults
 
+    comparisons = [node for node in nodes if isinstance(node, ast.Compare)]
     parameters = []
     for name, span in spans.items():
         default = _agreed_default(file, defaults[name])
-        parameters.append(Parameter(name, [Place(SOURCE, span)], None, _choices(nodes, name), default))
+        parameters.append(Parameter(name, [Place(SOURCE, span)], None, _choices(comparisons, name), default))
     gaps = []
     if unexplained_uses:  # as in `helper(**kwargs)`, which may read parameters that are not seen here
         gaps.append(Gap(file.span(unexplained_uses[0]), "the arguments are handed on as a whole"))
     return Part(parameters, gaps)
-
-
-def _reads_by_key(nodes: list[ast.AST]) -> tuple[list[_Read], list[ast.expr]]:
-    """Returns each read of an argument by a literal key, and then every other use of `self.args` or `kwargs`."""
-    getters = _getters(nodes)
-    explained = list(chain.from_iterable(getters.values()))
-    candidates: list[tuple[ast.AST, ast.expr | None, ast.expr]] = []  # a read, its key, and what it uses
-    for node in nodes:
-        mapping, key = _key_read(node)
-        if mapping and _is_arguments_dict(mapping) and mapping not in explained:
-            candidates.append((node, key, mapping))
-    for getter in getters:
-        candidates += [(call, call.args[0], call) for call in _calls_of(getter, nodes)]
-
-    reads = []
-    uses = [node for node in nodes if _is_arguments_dict(node)] + [use for _node, _key, use in candidates]
-    for node, key, use in candidates:
-        if isinstance(key, ast.Constant) and isinstance(key.value, str):
-            reads.append(_Read(key.value, key, node))
-            explained.append(use)
-    return reads, [use for use in uses if use not in explained]
-
-
-def _fallbacks_of(read: ast.AST, nodes: list[ast.AST]) -> list[ast.expr]:
-    """Returns the 10 of `.get("limit", 10)` or of `.get("limit") or 10`."""
-    found = read.args[1:] if isinstance(read, ast.Call) else []
-    for node in nodes:
-        if isinstance(node, ast.BoolOp) and isinstance(node.op, ast.Or) and node.values[:-1] == [read]:
-            found.append(node.values[-1])
-    return found
-
-
-def _getters(nodes: list[ast.AST]) -> dict[str, list[ast.expr]]:
-    """Returns the functions that fetch one argument by its name, each with its uses of the arguments' dict.
-
-    An example is `def arg(name, default=None): return kwargs.get(name, default)`.
-    """
-    found = defaultdict(list)
-    for function in nodes:
-        if not isinstance(function, ast.FunctionDef):
-            continue
-        names = [argument.arg for argument in function.args.args if argument.arg != "self"]
-        for node in ast.walk(function):
-            mapping, key = _key_read(node)
-            if mapping and _is_arguments_dict(mapping) and isinstance(key, ast.Name) and key.id in names[:1]:
-                found[function.name].append(mapping)
-    return found
-
-
-def _calls_of(function_name: str, nodes: list[ast.AST]) -> list[ast.Call]:
-    """Returns each call such as `arg("limit")` or `self.arg("limit")`."""
-    calls = [node for node in nodes if isinstance(node, ast.Call) and node.args]
-    return [call for call in calls if ast.unparse(call.func).removeprefix("self.") == function_name]
-
-
-def _is_arguments_dict(node: ast.AST) -> TypeGuard[ast.expr]:
-    """Whether the node is `self.args` or `kwargs`, the dicts in which a tool gets its arguments."""
-    return isinstance(node, ast.Name | ast.Attribute) and ast.unparse(node) in ("self.args", "kwargs")
 
 
 def _signature_defaults(signature: ast.arguments) -> defaultdict[str, list[ast.expr]]:
@@ -160,11 +95,11 @@ def _agreed_default(file: PythonFile, expressions: list[ast.expr]) -> Any:
     return value
 
 
-def _choices(nodes: list[ast.AST], parameter: str) -> list[str]:
+def _choices(comparisons: list[ast.Compare], parameter: str) -> list[str]:
     """Returns the strings that the code compares a parameter with: `action == "read"`, `action in ("a", "b")`."""
     compared: list[ast.expr] = []
-    for node in nodes:
-        if isinstance(node, ast.Compare) and isinstance(node.left, ast.Name) and node.left.id == parameter:
+    for node in comparisons:
+        if isinstance(node.left, ast.Name) and node.left.id == parameter:
             other = node.comparators[0]
             compared += other.elts if isinstance(other, ast.Tuple | ast.List | ast.Set) else [other]
     strings = [node.value for node in compared if isinstance(node, ast.Constant) and isinstance(node.value, str)]
@@ -173,12 +108,3 @@ def _choices(nodes: list[ast.AST], parameter: str) -> list[str]:
     if is_boolean or len(choices) == 1:  # A flag, or a test for one special value, is not a list to choose from.
         return []
     return choices
-
-
-def _key_read(node: ast.AST) -> tuple[ast.expr | None, ast.expr | None]:
-    """Returns the dict and the key of `a[b]`, `a.get(b)` or any other `a.method(b)`. Any other node gives Nones."""
-    if isinstance(node, ast.Subscript):
-        return node.value, node.slice
-    if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and node.args:
-        return node.func.value, node.args[0]
-    return None, None

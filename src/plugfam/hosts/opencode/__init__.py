@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 _SDKS = {"@opencode/plugin", "@opencode-ai/plugin"}
 _PLUGIN_LIST = Regex(rb'"plugins?"\s*:\s*\[')  # the `"plugin": [` of an opencode.json
+_IMPORT_OF_SDK = Regex(rb"""(?:from |import\(|require\()["']@opencode(?:-ai)?/plugin""")  # from "@opencode/plugin"
 _DEFAULT_ENTRIES = ("index.js", "index.ts", "src/index.js", "src/index.ts")
 
 
@@ -147,17 +148,17 @@ def _entry_imports_sdk(package: Package) -> bool:
     """Whether the package's entry file mentions OpenCode's SDK, `@opencode/plugin` or `@opencode-ai/plugin`."""
     exports = package.manifest["exports"]
     stated_entry = exports["."].text or exports.text or "mod.ts"  # mod.ts is Deno's customary entry
-    return any(_imports_sdk(package, path) for path in (stated_entry, *_DEFAULT_ENTRIES))
+    for path in (stated_entry, *_DEFAULT_ENTRIES):
+        if package.has(path) and any(sdk.encode() in package.searchable(path) for sdk in _SDKS):
+            return True
+    return False
 
 
 def _has_plugin_file(repository: Package) -> bool:
     """Whether a file at the top is a plugin, such as notes.js, which users copy into their own plugins folder."""
     names = repository.files.names(repository.path)
-    return any(_imports_sdk(repository, name) for name in names if name.endswith((".js", ".ts")))
-
-
-def _imports_sdk(package: Package, path: str) -> bool:
-    return package.has(path) and any(sdk.encode() in package.searchable(path) for sdk in _SDKS)
+    scripts = [name for name in names if name.endswith((".js", ".ts")) and repository.has(name)]
+    return any(_IMPORT_OF_SDK.search(repository.searchable(name)) for name in scripts)
 
 
 def _has_entry(package: Package) -> bool:

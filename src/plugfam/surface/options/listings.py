@@ -44,7 +44,7 @@ _PAGE_WORDS = (
     "默认".encode(),
 )
 _SEVERAL_WORDS = Regex(r"[a-z][_A-Z]")  # `max_retries` or `maxRetries`
-_JAVASCRIPT_VALUE = Regex(rb'": (?:undefined\b|\d++_[\d_]++)')  # as in `"port": undefined` or `"limit": 30_000`
+_JAVASCRIPT_VALUE = Regex(rb'": ?(?:undefined\b|\d++_[\d_]++)')  # as in `"port": undefined` or `"limit": 30_000`
 # "- `port`", "* **port**" or "1. **`port`**"
 _BULLET = Regex(rb"(?m)^(?P<indent>[ \t]*)(?:[-*+]|\d+\.) +(?:\*\*`?|`)(?P<key>[A-Za-z_][\w.-]*)(?:`|:?\*\*)")
 _BEFORE_LIST_MARK = Regex(rb"\n(?=[ \t]*+[-*+\d])")  # the line break before "- a" or "  1. a"
