@@ -49,6 +49,15 @@ def ancestors(node: Syntax) -> Iterator[Syntax]:
         parent = parent.parent
 
 
+def method_of_class_around(node: Syntax, name: str) -> Syntax | None:
+    """Returns the method that `this.name` means at the node, if the class around it declares one."""
+    for outer in ancestors(node):
+        if outer.type == "class_body":
+            methods = [member for member in parts(outer) if member.type == "method_definition"]
+            return next((method for method in methods if text_of(field(method, "name")) == name), None)
+    return None
+
+
 def exported_names(root: Syntax) -> dict[str, Syntax]:
     """Returns the names of the values that a file exports, each with its place. `export *` and `default` give none."""
     found = {}

@@ -343,6 +343,9 @@ class Tracer:
         if key is None:
             return None
         owner = access.child("object")
+        if owner.node.type == "this":
+            method = scopes.method_of_class_around(access.node, key)
+            return [access.at(method)] if method else None
         for value in self.values(owner, depth):
             # After `import * as owner`, the owner's value is a whole other file, and `key` is one of its exports.
             if value.node.type == "program" and value.module is not access.module:

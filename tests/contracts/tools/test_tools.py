@@ -559,3 +559,12 @@ def test_a_doc_names_the_file_of_a_former_tool(tmp_path, path, is_stale):
 @pytest.mark.parametrize(("cell", "is_wrong"), [("get_*", False), ("put_*", True)])
 def test_a_pattern_in_a_list_may_stand_for_tools(tmp_path, cell, is_wrong):
     assert bool(fired(tmp_path, plugin(LAYOUTS[2] + f"- `{cell}`: d\n"))) == is_wrong
+
+
+@pytest.mark.parametrize(("method", "expected"), [("tools", [("unknown", "save_note")]), ("inherited", [])])
+def test_a_map_of_tools_that_a_method_of_the_class_returns_is_read(tmp_path, method, expected):
+    source = f"""export class Acme {{
+      hooks() {{ return {{ tool: this.{method}() }} }}
+      private tools() {{ return {{ get_note: tool({{ execute() {{}} }}), list_notes: tool({{ execute() {{}} }}) }} }}
+    }}"""
+    assert fired(tmp_path, plugin(TABLE, source)) == expected
