@@ -15,6 +15,7 @@ _KEY_AS_CODE = Regex(rb"""[`"'](?:\w++\.)*(?P<key>[A-Za-z_][\w-]*+)[`"':]""")  #
 _VALUE = Regex(rb"""`[^`\n]++`|"[^"\s]++"|(?<![\w.])\d[\d,]*+(?![\w.]\d)""")  # `auto`, "auto" or 8080
 _STARTS_A_BLOCK = Regex(rb"\s*(?:[-*+] |\d+\. |[|#`]{2}|\||$)")  # a bullet, a row, a heading, a fence or a blank line
 _ENDS_MID_SENTENCE = Regex(rb'(?!\s*[#"]).*[\w`,]\s*')  # "`port` has the usual", but no heading or JSON
+_NUMBER_IN_BRACKETS = Regex(rb"(?P<digits>\d[\d,]*+)\)")  # the "5555)" of "`port` (5555)"
 _BY_DEFAULT = Regex(rb"(?i)\bby\s+default\b")  # "By default, it is shown"
 
 
@@ -27,6 +28,20 @@ def check(package: Package) -> Iterator[Problem]:
             text, keys = _text_with_options(package, word.source.line_at(word.start))
             if len(keys) == 1 and not _is_read_elsewhere(package, text, keys[0]):
                 yield from _check_text(package, document, word, text, keys[0])
+        yield from _check_values_in_brackets(package, document)
+
+
+def _check_values_in_brackets(package: Package, document: Markdown) -> Iterator[Problem]:
+    """Checks each number that follows an option's name with no word at all, as in "`port` (5555): where it listens"."""
+    source = document.source
+    for opening in source.places_of(b"` ("):
+        number = _NUMBER_IN_BRACKETS.match(source.data, opening.end)
+        if number:
+            name_start = source.data.rfind(b"`", 0, opening.start)
+            text = source.span(max(0, name_start), number.end())
+            keys = _options_in(package, text)
+            if len(keys) == 1:
+                yield from _check_text(package, document, source.span(*number.span("digits")), text, keys[0])
 
 
 def _first_default_of_each_line(source: Source) -> Iterator[Span]:

@@ -632,6 +632,8 @@ def test_a_large_plugin_may_keep_its_defaults_in_a_file_of_any_name(tmp_path):
         ("Set `port` as you like.\nThe default of other servers is 5555.", False),
         ("- `port`: where it listens\n- 5555 is the default of other servers", False),
         ("- `port`: try `5555` if the default, `5556`, is taken.", False),
+        ("- `port` (5555): where it listens.", True),
+        ("- `port` (1024): the lowest that it takes.", False),
         ("- `port`: `8080` is the default of many other servers.", False),
         ("- `port`: `5555` used to be the usual default.", False),
     ],
