@@ -32,7 +32,8 @@ def maybe_wrong_class(package: Package) -> Verdicts:
             if _had_class(package, method, place, class_words):
                 message = f"This sentence seems to give `{method.name}` its former class, not `{method.class_word}`"
                 related = [(method.class_span, "its class")]
-                yield Problem(place, message, "State today's class.", related, method.name, is_last_resort=True)
+                subject = known.tools_by_spelling(package)[method.name].name  # in full, as `wrong-class` has it
+                yield Problem(place, message, "State today's class.", related, subject, is_last_resort=True)
 
 
 def _mentions(package: Package, method: Statement) -> Iterator[tuple[Markdown, Span]]:

@@ -295,7 +295,7 @@ def test_a_sentence_with_the_former_class_is_a_warning(tmp_path, sentence, is_st
 
     commit(tmp_path, with_class("delete"))
     assert fired(tmp_path, {}) == []
-    assert fired(tmp_path, with_class("write")) == ([("maybe-wrong-class", "restore")] if is_stale else [])
+    assert fired(tmp_path, with_class("write")) == ([("maybe-wrong-class", "acme_restore")] if is_stale else [])
 
 
 def test_a_map_of_tools_that_methods_make_is_read(tmp_path):
