@@ -19,7 +19,8 @@ _PIN = Regex(
 _ONE_VERSION = Regex(r"[~^]?(?P<version>\d+\.\d+\.\d+)")  # in a manifest: `4.1.8` or `^4.1.8`
 # The "4.1.8" of "v4.1.8" or of "zod-4.1.8-blue", but no lowest version, such as ">= 4.1.8" or "4.1.8 or later"
 _STATED_VERSION = Regex(
-    rb"(?<![\d.=>])(?<![=>] )\d++\.\d++\.\d++(?!\.\d|`?(?i:\+|%2B|\s+(?:or|and)\s+(?:later|newer|above)))"
+    rb"\d(?<![\d.=>]\d)(?<![=>] \d)"  # it looks behind its first digit, which makes the search ten times as fast
+    rb"\d*+\.\d++\.\d++(?!\.\d|`?(?i:\+|%2B|\s+(?:or|and)\s+(?:later|newer|above)))"
 )
 _REACH = 600  # bytes of a line that are read on each side of a version
 
@@ -62,7 +63,7 @@ def maybe_stale_dependency(package: Package) -> Verdicts:
     maker, as "OpenCode" does for `@opencode-ai/plugin`, and Git must show that version in the manifest. A lowest
     version, such as "1.4.7 or later", is left alone.
     """
-    if not package.files.is_checkout:
+    if not _dependencies(package) or not package.files.is_checkout:
         return
     for document in package.docs:
         if not is_plan(package, document):

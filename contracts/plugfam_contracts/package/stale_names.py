@@ -54,6 +54,8 @@ def _files_that_had(package: Package, names: set[str]) -> dict[str, str]:
     """Returns, by name, the path of the file that last had it outside a comment."""
     paths: dict[str, str] = {}
     folder = _way_up(package) if _is_only_plugin(package) else "."
+    if not any(map(is_program, package.paths(folder))):  # a plugin of prompts alone has no names of its own
+        return paths
     for source in evidence.recent_sources(package, is_program, folder):
         for name in names - paths.keys():
             if _has_in_code(source, name):

@@ -52,7 +52,7 @@ def test_a_name_that_left_the_code_is_found_before_and_after_the_commit(tmp_path
     ],
 )
 def test_only_code_that_runs_keeps_a_name_alive(tmp_path, path, text, is_stale):
-    commit(tmp_path, {"package.json": MANIFEST, "README.md": SENTENCE, "src/a.ts": OLD})
+    commit(tmp_path, {"package.json": MANIFEST, "README.md": SENTENCE, "src/a.ts": OLD, "src/index.ts": ""})
     (tmp_path / "src/a.ts").unlink()
     assert subjects(tmp_path, {path: text}) == (["maxRetries"] if is_stale else [])
 
@@ -77,4 +77,13 @@ def test_a_name_that_another_rule_reports_is_left_out_even_if_that_is_ignored(tm
 def test_git_is_not_asked_while_the_code_has_every_name(tmp_path, monkeypatch):
     commit(tmp_path, {"package.json": MANIFEST, "README.md": SENTENCE, "src/a.ts": OLD})
     monkeypatch.setattr(git, "run_bytes", None)
+    assert subjects(tmp_path) == []
+
+
+def test_a_plugin_with_no_program_is_left_alone(tmp_path):
+    files = {".claude-plugin/plugin.json": '{"name": "acme"}', "README.md": SENTENCE}
+    commit(tmp_path, files | {"hooks/a.js": OLD, "hooks/b.js": ""})
+    (tmp_path / "hooks/a.js").unlink()
+    assert subjects(tmp_path) == ["maxRetries"]
+    (tmp_path / "hooks/b.js").unlink()
     assert subjects(tmp_path) == []
