@@ -278,7 +278,8 @@ def _entries_of_member(member: Node, steps_to_options: int) -> Iterator[Entry]:
     """Yields an entry for a key of a sample, and for each key inside it. Their paths start after `steps_to_options`."""
     if member.key == "$schema":  # that key is for editors, and is no option
         return
-    key = Fact(".".join(str(step) for step in member.path[steps_to_options:]), member.key_span)
-    yield Entry(key, member.key_span.lines, sample=member)
+    span = member.key_span
+    key = Fact(".".join(str(step) for step in member.path[steps_to_options:]), span)
+    yield Entry(key, span.source.line_at(span.start), sample=member)
     if member.mapping:
         yield from _sample_entries(member, steps_to_options)
