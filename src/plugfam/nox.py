@@ -34,7 +34,7 @@ def register(
 
     # Python has just cached the noxfile. If Git does not ignore that folder, the working tree would now be dirty.
     if Path("__pycache__").is_dir():
-        Path("__pycache__/.gitignore").write_text("*\n", "utf-8")
+        _hide_from_git(Path("__pycache__"))
 
     def plugfam(session: nox.Session, *args: str) -> None:
         env = {"PYTHONPATH": str(_install_extensions(session, extensions))} if extensions else None
@@ -73,7 +73,7 @@ def environment(session: nox.Session, name: str, *install: str, sources_hash: st
 
     The environment is made again only when an argument changes, or `sources_hash`, a hash of any local sources.
     """
-    folder = session.cache_dir.resolve() / name
+    folder = _cache_folder(session) / name
     stamp = folder / "installed"  # records what the environment was made from
     wanted = repr((sys.version, str(folder), install, sources_hash))
     if not stamp.exists() or stamp.read_text("utf-8") != wanted:
@@ -84,12 +84,23 @@ def environment(session: nox.Session, name: str, *install: str, sources_hash: st
     return folder / _BIN
 
 
+def _cache_folder(session: nox.Session) -> Path:
+    """Returns nox's cache. If Git saw its files, a release would find the tree dirty, and --changed would check all."""
+    folder = session.cache_dir.resolve()
+    _hide_from_git(folder)
+    return folder
+
+
+def _hide_from_git(folder: Path) -> None:
+    (folder / ".gitignore").write_text("*\n", "utf-8")
+
+
 def _install_extensions(session: nox.Session, folders: Sequence[str]) -> Path:
     """Installs the repository's own contracts and hosts, and returns the folder to import them from.
 
     They are installed again only when one of their files has changed.
     """
-    cache = session.cache_dir.resolve()
+    cache = _cache_folder(session)
     shutil.rmtree(cache / "extension-sources", ignore_errors=True)
     copies = []
     digest = hashlib.sha256()
@@ -112,7 +123,7 @@ def program(session: nox.Session, name: str, *, conda: str = "", pypi: str = "")
 
     A missing program is installed: from the `conda` package if micromamba is there, and otherwise from the `pypi` one.
     """
-    prefix = session.cache_dir.resolve() / name
+    prefix = _cache_folder(session) / name
     folders = [*os.get_exec_path(), Path(sys.executable).parent, prefix / "bin", prefix / _BIN]
     search_path = os.pathsep.join(str(folder) for folder in folders)
     if not shutil.which(name, path=search_path):

@@ -8,6 +8,7 @@ import pytest
 
 from adoption import EXAMPLE_RULES
 from plugfam.rules import examples
+from plugfam.workspace import git
 from support import changed, passing, under
 
 pytestmark = pytest.mark.live
@@ -68,3 +69,13 @@ def test_a_rule_of_the_repositorys_own_is_in_the_gate(tmp_path):
 
     allowed = nox(tmp_path, changed(files, "rules/acme_rules/settings.json", '"MIT"', '"GPL-3.0"'))
     assert allowed.returncode == 0, allowed.stdout + allowed.stderr
+
+
+def test_a_session_leaves_no_file_that_git_sees(tmp_path):
+    files = GOOD | under("rules", EXAMPLE_RULES)
+    examples.write(tmp_path, changed(files, "noxfile.py", "register()", 'register(extensions=["rules"])'))
+    git.run("init", cwd=tmp_path)
+    git.run("add", "-A", cwd=tmp_path)
+    nox(tmp_path, {}, "-s", "list", PYTHONDONTWRITEBYTECODE="")
+    assert (tmp_path / ".nox/.cache/extensions").is_dir()
+    assert git.run("ls-files", "--others", "--exclude-standard", cwd=tmp_path) == ""
