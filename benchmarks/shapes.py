@@ -1,5 +1,7 @@
 """One package, grown in one direction at a time. Each shape takes a share of its full size, to show how time grows."""
 
+import textwrap
+
 import sample_docs
 import sample_source
 from family import plugin_files
@@ -7,11 +9,11 @@ from sample import Files, SamplePlugin, padded
 
 
 def one_source_file(share: float) -> Files:
-    """The constants come last, so the whole file is parsed."""
+    """The constants are indented, so they cannot be parsed alone, and the whole file is."""
     plugin = SamplePlugin(number=0)
     files = plugin_files(plugin)
     filler = padded("// Hosts\n", int(5_000_000 * share), sample_source.function, plugin)
-    files["src/host-version.ts"] = filler + str(files["src/host-version.ts"])
+    files["src/host-version.ts"] = filler + textwrap.indent(str(files["src/host-version.ts"]), "  ")
     return files
 
 
