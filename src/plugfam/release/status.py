@@ -76,10 +76,7 @@ class Status:
         """The manifest's version as a release, if users got it from the branch with no tag and it has changed since."""
         if not self.has_changed_without_bump:
             return None
-        has_tag = self.last_release and versions.precedence(self.version) <= versions.precedence(
-            self.last_release.version
-        )
-        if has_tag or not self._version_commit:
+        if self._is_tagged_or_passed() or not self._version_commit:
             return None
         return Release(self.version, self.version, self._version_commit)
 
@@ -150,9 +147,12 @@ class Status:
 
     def _is_version_taken(self) -> bool:
         """Whether users have the manifest's version already, or a later one."""
-        if self.last_release and versions.precedence(self.version) <= versions.precedence(self.last_release.version):
-            return True
-        return self.version in self.released.values() or self.has_changed_without_bump
+        return self._is_tagged_or_passed() or self.version in self.released.values() or self.has_changed_without_bump
+
+    def _is_tagged_or_passed(self) -> bool:
+        """Whether the last release has the manifest's version, or a later one."""
+        last = self.last_release
+        return last is not None and versions.precedence(self.version) <= versions.precedence(last.version)
 
     @property
     def least_bump(self) -> str | None:

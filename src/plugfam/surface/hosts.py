@@ -63,9 +63,8 @@ def tested_lists(package: Package) -> list[HostDeclaration]:
 def ranges(package: Package) -> list[HostDeclaration]:
     """Returns each range of supported host versions, the source's before the manifest's. All must equal the first."""
     constants = _in_source(package, setting_key="range", name_pattern=_RANGE_NAME)
-    found = [
-        constant for constant in constants if constant.node.text
-    ]  # `SUPPORTED_HOSTS` may be an array, and no range
+    # `SUPPORTED_HOSTS` may be an array, and no range.
+    found = [constant for constant in constants if constant.node.text]
     manifest = package.manifest
     in_manifest = manifest["capabilities"]["plugin"]["host"]["opencode"] or manifest["opencode"]["host"]
     if in_manifest:

@@ -64,9 +64,8 @@ def try_envelopes(project: Project, rpc_id: str, read_only_methods: Methods) -> 
 
     The envelope is the object around a method's input. A correct one is `{"sessionID": "ses_1", "input": {...}}`.
     """
-    session = _session_with(
-        "deny", project, read_only_methods
-    )  # so that a method which takes the envelope should still not run
+    # The session denies everything, so that a method which takes the envelope should still not run.
+    session = _session_with("deny", project, read_only_methods)
     for case, envelope in _WRONG_DESCRIBES.items():
         answer = _call(project, rpc_id, "describe", envelope, session)
         yield Trial("describe", case, "refused" if answer.error_code else "accepted")

@@ -20,9 +20,8 @@ _NAMES_OF_DEFAULTS = ("DEFAULT_CONFIG", "DEFAULT_OPTIONS", "DEFAULT_SETTINGS", "
 _FEW_MODULES = 12  # so few are all read, whatever their names
 # `PluginConfig`, `configSchema` or `DEFAULT_OPTIONS`
 _USUAL_NAME = Regex(r"(?i)(default_?|plugin_?)(options|config|settings)|(plugin)?(options|config)schema")
-_NAME_OF_DERIVED_TYPE = Regex(
-    r"Resolved|Runtime|Internal|Effective|Loaded"
-)  # a `ResolvedConfig` holds more than options
+# A `ResolvedConfig` holds more than options.
+_NAME_OF_DERIVED_TYPE = Regex(r"Resolved|Runtime|Internal|Effective|Loaded")
 _SCHEMA_FOLDERS = ("assets", "schema", "schemas")
 _SCHEMA_OF_A_CALL = Regex(r"(?i)\b(result|response|output|request|input|event)s?[._-]schema")  # get.result.schema.json
 _FORMS_BY_TRUST = ("schema", "defaults", "type", "setting", "fallback")

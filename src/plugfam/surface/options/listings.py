@@ -28,9 +28,8 @@ DEFAULT_COLUMN = (
 )
 _VALUES_COLUMN = r"((allowed|accepted|possible|valid) )?(values?|choices|options|allowed)|type( ?/ ?values)?"
 ABOUT_OPTIONS = Regex(r"(?i)option(?!al)|setting|config|environment|customi[sz]")
-_OPTION_COLUMNS = Regex(
-    r"(?i)option|setting|config|default|variable|默认|預設|デフォルト|기본값"
-)  # in a table's header
+# In a table's header
+_OPTION_COLUMNS = Regex(r"(?i)option|setting|config|default|variable|默认|預設|デフォルト|기본값")
 # A table whose first column is "Arg" or "Parameter", and in which some row says "default"
 _ARGUMENTS_WITH_DEFAULT = Regex(r"(?is)\W*(arg|param).*default")
 _PAGE_WORDS = (
