@@ -10,6 +10,7 @@ from plugfam.surface.options import user_docs
 from plugfam.surface.options.model import last_step
 from plugfam.surface.options.statements import StatedDefault, default_values
 from plugfam_contracts.options import literals, mentions
+from plugfam_contracts.options.default_lines import first_default_of_each_line
 from plugfam_contracts.options.literals import Literal, Value
 
 # "`30`", '"fast"', "30 seconds", "true" or "`30` (half a minute)". Any other text is prose.
@@ -17,7 +18,6 @@ _ONE_VALUE = Regex(
     r"""(?P<value>`[^`]+`|"[^"]+"|'[^']+'|\d[\d,]*(?:\.\d+)?|true|false) ?(?P<unit>[a-zA-Z%]*)(?: \(.*\))?"""
 )
 _SECONDS_BY_UNIT = {"s": 1, "sec": 1, "second": 1, "m": 60, "min": 60, "minute": 60, "h": 3600, "hour": 3600}
-_LINE_WITH_DEFAULT = Regex(rb"(?m)^.*[Dd]efault.*")  # "The default is `5`."
 # Words that many names have, and that so do not show two names to be about the same thing
 _VAGUE_WORDS = {
     *("default", "name", "value", "max", "min", "ms", "config", "option", "enable", "enabled", "opencode"),
@@ -56,8 +56,8 @@ def _defaults_of_no_key(package: Package, with_a_key: list[StatedDefault]) -> It
     """Yields each value that a line of the docs calls a default, unless that line has the default of a key."""
     lines_with_key = {stated.value.span.lines for stated in with_a_key}
     for document in user_docs(package):
-        for match in _LINE_WITH_DEFAULT.finditer(document.source.data):
-            for value in default_values(document.source.span(*match.span())):
+        for word in first_default_of_each_line(document.source):
+            for value in default_values(document.source.line_at(word.start)):
                 if value.span.lines not in lines_with_key:
                     yield document, value
 

@@ -220,10 +220,8 @@ def _may_be_read_elsewhere(package: Package, given: Node) -> bool:
     """Whether a key that the source lacks may be a library's: a doc describes it, and Git shows no removal of it."""
     if given.key not in mentions.keys_in_backticks(package):
         return False
-    paths = evidence.files_that_had(package, mentions.source_files(package), [given.key]).get(given.key, [])
     key = Fact(given.key, given.key_span)
-    searched = paths[: former_names.MAX_FILES_IN_HISTORY]
-    return not former_names.once_had(package, key, searched, lambda earlier: given.key in declared(earlier))
+    return not former_names.source_once_had(package, key, lambda earlier: given.key in declared(earlier))
 
 
 def _check_sample_values(package: Package) -> Verdicts:

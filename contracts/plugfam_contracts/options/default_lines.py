@@ -24,7 +24,7 @@ def check(package: Package) -> Iterator[Problem]:
     if not package.files.is_checkout:
         return
     for document in user_docs(package):
-        for word in _first_default_of_each_line(document.source):
+        for word in first_default_of_each_line(document.source):
             text, keys = _text_with_options(package, word.source.line_at(word.start))
             if len(keys) == 1 and not _is_read_elsewhere(package, text, keys[0]):
                 yield from _check_text(package, document, word, text, keys[0])
@@ -44,7 +44,7 @@ def _check_values_in_brackets(package: Package, document: Markdown) -> Iterator[
                 yield from _check_text(package, document, source.span(*number.span("digits")), text, keys[0])
 
 
-def _first_default_of_each_line(source: Source) -> Iterator[Span]:
+def first_default_of_each_line(source: Source) -> Iterator[Span]:
     """Yields the place of the word "default" or "Default", once for each line that has it."""
     line_end = 0
     for ending in source.places_of(b"efault"):

@@ -90,6 +90,12 @@ def once_had(package: Package, name: Fact[str], paths: list[str], has_name: Call
     return evidence.was_in_step(package, name.span, files, had_name)
 
 
+def source_once_had(package: Package, key: Fact[str], has_key: Callable[[Package], bool]) -> bool:
+    """Like `once_had`, for the source files in which Git shows the key."""
+    paths = evidence.files_that_had(package, mentions.source_files(package), [key.value]).get(key.value, [])
+    return once_had(package, key, paths[:MAX_FILES_IN_HISTORY], has_key)
+
+
 def gone_from_manifest(package: Package) -> Iterator[Fact[str]]:
     """Yields each name in the docs' backticks that `capabilities.options` once had as a key, and nothing has today."""
     if not package.manifest["capabilities"]["options"]:

@@ -1,6 +1,6 @@
 """Checks the options that a sentence of the docs names as `options.baseURL`. The source need not declare them."""
 
-from plugfam.rules import AGREES, Fact, Package, Problem, Unread, Verdicts, evidence, tense
+from plugfam.rules import AGREES, Fact, Package, Problem, Unread, Verdicts, tense
 from plugfam.surface.options import declared
 from plugfam.surface.options.claims import claims, keys_in_prose
 from plugfam_contracts.options import former_names, mentions
@@ -28,7 +28,6 @@ def _not_in_source(package: Package, key: Fact[str]) -> Problem | Unread:
     def has_key(earlier: Package) -> bool:
         return mentions.is_key_in_source(earlier, key.value)
 
-    paths = evidence.files_that_had(package, mentions.source_files(package), [key.value]).get(key.value, [])
-    if former_names.once_had(package, key, paths[: former_names.MAX_FILES_IN_HISTORY], has_key):
+    if former_names.source_once_had(package, key, has_key):
         return Problem(key.span, f"The source no longer has `options.{key.value}`", hint, subject=key.value)
     return Unread(key.span, f"`options.{key.value}`", "the source has no such key", hint)

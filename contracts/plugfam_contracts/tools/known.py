@@ -14,6 +14,7 @@ from plugfam.surface.code_files import is_program
 from plugfam.surface.model import Parameter, Part, Place, ToolItem
 from plugfam.surface.plans import is_plan
 from plugfam.surface.tools import manifests, merged, source
+from plugfam.workspace.family import packages_inside
 
 _INSTRUCTIONS = Regex(r"(?i)((src|\.opencode)/)?(commands?|agents?)/[^/]+\.md")  # commands/save.md, src/agent/a.md
 _FIRST_WORD = Regex(r"[^_]+_")  # the `pty_` of `pty_spawn`
@@ -36,8 +37,10 @@ def prompts(package: Package) -> list[Markdown]:
 
 def for_same_reader(package: Package, doc: Markdown) -> list[Markdown]:
     """Returns the manuals that the reader of `doc` has. A user reads no prompt, so that cannot make up for a page."""
-    if doc in prompts(package):
-        return manuals(package)
+    return manuals(package) if doc in prompts(package) else manuals_for_users(package)
+
+
+def manuals_for_users(package: Package) -> list[Markdown]:
     return [manual for manual in manuals(package) if manual not in prompts(package)]
 
 
@@ -67,7 +70,7 @@ def other_names(package: Package) -> set[str]:
     names |= {prefix + name for name in names}  # a doc may write `acme_describe` for `describe`
     names |= _ids_in_capabilities(package)
     names.update(package.files.names(join(package.path, "agents")))  # the folder of each agent profile
-    for member in source.inner_packages(package):  # the README at the top of a workspace speaks of them all
+    for member in packages_inside(package):  # the README at the top of a workspace speaks of them all
         names.update(tools_by_spelling(member))
     for host in package.hosts:
         names.update(host.built_in_tools)

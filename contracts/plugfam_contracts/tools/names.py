@@ -98,10 +98,9 @@ def unlisted(package: Package) -> Verdicts:
 
 def _only_in_prompt(package: Package, tools: list[ToolItem]) -> Verdicts:
     """Reports the one tool that only a prompt names, if the user's docs name all the others."""
-    prompts = known.prompts(package)
-    if not prompts or len(tools) < 2:
+    if not known.prompts(package) or len(tools) < 2:
         return
-    pages = [doc for doc in known.manuals(package) if doc not in prompts]
+    pages = known.manuals_for_users(package)
     missing = [tool for tool in tools if not _is_named_in(pages, tool)]
     if len(missing) == 1 and missing[0].name not in unmentioned_tools(package):
         tool = missing[0]
@@ -176,9 +175,8 @@ def _index_of_tools(package: Package) -> NameList | None:
         return len({tools[entry.name.value].name for entry in page.entries})
 
     total = len(package.surface.tools)
-    enough = max(
-        2, min(total - 1, total * _SHARE_FOR_AN_INDEX)
-    )  # three quarters of the tools or all but one, and at least two
+    # Three quarters of the tools or all but one, and at least two.
+    enough = max(2, min(total - 1, total * _SHARE_FOR_AN_INDEX))
     full_pages = [page for page in pages.values() if count(page) >= enough]
     return max(full_pages, key=lambda page: (page.doc is package.readme, count(page)), default=None)
 

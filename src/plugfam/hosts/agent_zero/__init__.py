@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import posixpath
 from typing import TYPE_CHECKING
 
 from plugfam.hosts import Host, SkillRules
 from plugfam.readers.regex import Regex
+from plugfam.workspace.files import join
 
 if TYPE_CHECKING:
     from plugfam.hosts.starter import NewPlugin, Starter
@@ -63,7 +63,7 @@ class AgentZero(Host):
 
     def tool_prompts(self, package: Package) -> list[str]:
         folders = ["prompts"]
-        for profile in package.files.names(posixpath.normpath(f"{package.path}/agents")):
+        for profile in package.files.names(join(package.path, "agents")):
             if package.has_folder(f"agents/{profile}/tools"):  # any other profile only rewords others' tools
                 folders.append(f"agents/{profile}/prompts")
         prompts = []

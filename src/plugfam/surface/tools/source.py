@@ -9,6 +9,7 @@ from plugfam.readers.typescript import SUFFIXES, Module
 from plugfam.surface.entries import entries
 from plugfam.surface.model import Gap
 from plugfam.surface.tools.statements import CLASS_LIST, SOURCE, Reading, Statement
+from plugfam.workspace.family import packages_inside
 from plugfam.workspace.files import POSSIBLE_BUILD_FOLDERS
 from plugfam.workspace.package import Package, once
 
@@ -66,17 +67,10 @@ def handler_table(package: Package, declared: set[str]) -> Reading:
     return Reading()
 
 
-@once
-def inner_packages(package: Package) -> list[Package]:
-    """Returns the packages below the package's own folder, such as those of the workspace that it is the root of."""
-    folder = "" if package.path == "." else f"{package.path}/"
-    return [member for member in package.family if member.path.startswith(folder) and member.path != package.path]
-
-
 def _modules(package: Package) -> list[Module]:
     """Returns the source files, and the source of any entry that stands outside src/ or in an inner package."""
     modules = list(package.program.modules)
-    for member in inner_packages(package):
+    for member in packages_inside(package):
         folder = posixpath.relpath(member.path, package.path)
         if any(entry.path.startswith(f"{folder}/") for entry in entries(package)):
             modules += member.program.modules
