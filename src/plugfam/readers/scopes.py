@@ -65,17 +65,22 @@ def exported_names(root: Syntax) -> dict[str, Syntax]:
         is_only_types = any(child.type == "type" for child in statement.children)  # export type { A }
         if statement.type != "export_statement" or is_only_types:
             continue
-        declaration = field(statement, "declaration")
-        if declaration and declaration.type in _DECLARATIONS:  # export const a = 1
-            holders = parts(declaration)
-        else:  # export { a, b as c }
-            clauses = [child for child in statement.named_children if child.type == "export_clause"]
-            holders = parts(clauses[0]) if clauses else []
-        for holder in holders:
-            name = field(holder, "alias") or field(holder, "name")
-            if name and name.type == "identifier":
+        for name in names_exported_by(statement):
+            if name.type == "identifier":  # and no pattern, as in `export const { a } = b`
                 found[text_of(name)] = name
     return found
+
+
+def names_exported_by(statement: Syntax) -> list[Syntax]:
+    """The `a` of `export const a = 1`, and the `b` of `export { a as b }`."""
+    names = []
+    for clause in parts(statement):
+        for item in parts(clause):
+            is_type = any(child.type == "type" for child in item.children)
+            name = item.child_by_field_name("alias") or item.child_by_field_name("name")
+            if name and item.type in ("variable_declarator", "export_specifier") and not is_type:
+                names.append(name)
+    return names
 
 
 def declared_in(scope: Syntax) -> dict[str, Declaration]:

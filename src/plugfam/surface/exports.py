@@ -7,7 +7,7 @@ import re
 from typing import TYPE_CHECKING, NamedTuple
 
 from plugfam.model import Fact, Source, Span
-from plugfam.readers import syntax
+from plugfam.readers import scopes, syntax
 from plugfam.readers.regex import Regex
 from plugfam.readers.syntax import parts, text_of
 from plugfam.readers.typescript import SUFFIXES, Module
@@ -57,22 +57,10 @@ def exported_values(package: Package, path: str, *, hops: int = 0) -> list[Fact[
             target = _imported_file(package, path, specifier)
             if target and hops < _MOST_STARS:
                 found += exported_values(package, target, hops=hops + 1)
-        for name in _exported_names(statement):
+        for name in scopes.names_exported_by(statement):
             if _is_data(package, path, text_of(name), hops=0):
                 found.append(Fact(text_of(name), module.span(name)))
     return found
-
-
-def _exported_names(statement: Syntax) -> list[Syntax]:
-    """The `a` of `export const a = 1`, and the `b` of `export { a as b }`."""
-    names = []
-    for clause in parts(statement):
-        for item in parts(clause):
-            is_type = any(child.type == "type" for child in item.children)
-            name = item.child_by_field_name("alias") or item.child_by_field_name("name")
-            if name and item.type in ("variable_declarator", "export_specifier") and not is_type:
-                names.append(name)
-    return names
 
 
 def _is_data(package: Package, path: str, name: str, *, hops: int) -> bool:

@@ -425,7 +425,7 @@ def test_the_exports_of_a_whole_import_are_a_map_of_tools(tmp_path):
     files = plugin(TABLE, 'import * as tools from "./tools"\nexport default () => ({ tool: tools })') | {
         "src/tools/index.ts": 'export { get as get_note } from "./get"\nexport * from "./more"\nexport type { A } from "./a"',
         "src/tools/get.ts": "export const get = tool({ execute() {} })",
-        "src/tools/more.ts": "const x = 1\nexport const list_notes = tool({ execute() {} }), save_note = list_notes",
+        "src/tools/more.ts": "export { type B }\nconst x = 1\nexport const list_notes = tool({ execute() {} }), save_note = list_notes",
     }
     assert fired(tmp_path, files) == []
     renamed = files["src/tools/more.ts"].replace("save_note", "save_notes")
