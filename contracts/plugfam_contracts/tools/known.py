@@ -14,7 +14,6 @@ from plugfam.surface.code_files import is_program
 from plugfam.surface.model import Parameter, Part, Place, ToolItem
 from plugfam.surface.plans import is_plan
 from plugfam.surface.tools import manifests, merged, source
-from plugfam.workspace.family import packages_inside
 
 _INSTRUCTIONS = Regex(r"(?i)((src|\.opencode)/)?(commands?|agents?)/[^/]+\.md")  # commands/save.md, src/agent/a.md
 _FIRST_WORD = Regex(r"[^_]+_")  # the `pty_` of `pty_spawn`
@@ -70,8 +69,7 @@ def other_names(package: Package) -> set[str]:
     names |= {prefix + name for name in names}  # a doc may write `acme_describe` for `describe`
     names |= _ids_in_capabilities(package)
     names.update(package.files.names(join(package.path, "agents")))  # the folder of each agent profile
-    for member in packages_inside(package):  # the README at the top of a workspace speaks of them all
-        names.update(tools_by_spelling(member))
+    names |= merged.names_in_inner_packages(package)  # the README at the top of a workspace speaks of them all
     for host in package.hosts:
         names.update(host.built_in_tools)
     return names

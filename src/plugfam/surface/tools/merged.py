@@ -16,6 +16,7 @@ from plugfam.surface.tools.statements import (
     Statement,
     parameters_of_schema,
 )
+from plugfam.workspace.family import packages_inside
 from plugfam.workspace.package import Package, once
 
 
@@ -121,6 +122,15 @@ def _in_record_if_readable(package: Package) -> list[Statement]:
     except Unreadable as error:
         package.note_unreadable(error)
         return []
+
+
+def names_in_inner_packages(package: Package) -> set[str]:
+    """Returns each spelling of each tool of the packages below this one's folder."""
+    names: set[str] = set()
+    for member in packages_inside(package):
+        for tool in member.surface.tools:
+            names.update(tool.spellings)
+    return names
 
 
 def statements_of(package: Package, tool: ToolItem) -> list[Statement]:
