@@ -12,7 +12,9 @@ from importlib import import_module
 from importlib.machinery import PathFinder
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
+
+from plugfam.model import Record
 
 CONTRACTS = "plugfam.rules"
 HOSTS = "plugfam.hosts"
@@ -21,7 +23,7 @@ PACKAGERS = "plugfam.packagers"
 _METADATA_SUFFIXES = (".dist-info", ".egg-info")
 
 
-class EntryPoint(NamedTuple):
+class EntryPoint(Record):
     name: str
     value: str  # "plugfam_contracts.icons:contract", perhaps with extras after it, as in "acme:contract [yaml]"
     group: str

@@ -9,8 +9,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
-from typing import Generic, Literal, NamedTuple, Protocol, TypeVar
+from typing import Any, Generic, Literal, Protocol, Self, TypeVar, dataclass_transform
 
+import msgspec
 import stringzilla  # type: ignore[import-not-found]
 
 Severity = Literal["error", "warning"]
@@ -23,6 +24,21 @@ EXCERPT_MARGIN = 120  # bytes kept on each side of a finding's start, so that a 
 _LINE_END = r"\r\n?|\n"  # CRLF, CR or LF
 _WORD_CHARACTER = re.compile(rb"\w")
 _CONTINUATION_BYTE = rb"[\x80-\xbf]"  # in UTF-8, the second byte of "é", C3 A9
+
+
+@dataclass_transform(frozen_default=True, order_default=True)
+class Record(msgspec.Struct, frozen=True, order=True):
+    """The base of each class that is only its fields. It is frozen, and is compared and hashed by those fields.
+
+    A run defines 150 such classes, and makes thousands of records for each package. A NamedTuple or a dataclass takes
+    at least four times as long for either.
+    """
+
+    def copy_with(self, **fields: Any) -> Self:
+        return msgspec.structs.replace(self, **fields)
+
+    def as_dict(self) -> dict[str, Any]:
+        return msgspec.structs.asdict(self)
 
 
 class Refusal(Exception):
@@ -112,7 +128,7 @@ class Source:
         return found.group().decode() if found else "\n"
 
 
-class Span(NamedTuple):
+class Span(Record):
     """A range of bytes in a file."""
 
     source: Source
@@ -123,6 +139,10 @@ class Span(NamedTuple):
     def is_whole_file(self) -> bool:
         """Whether it means the file itself rather than a place in it."""
         return self.end == 0
+
+    @property
+    def data(self) -> bytes:
+        return self.source.data[self.start : self.end]
 
     @property
     def text(self) -> str:
@@ -202,7 +222,7 @@ class Stated(Protocol[T_co]):
     def rewrite(self, value: str) -> Edit: ...
 
 
-class Fact(NamedTuple, Generic[T_co]):
+class Fact(Record, Generic[T_co]):
     """A value stated as plain text."""
 
     value: T_co
@@ -222,7 +242,7 @@ class Unreadable(Exception):
         self.help = help
 
 
-class Edit(NamedTuple):
+class Edit(Record):
     """Replaces a range of a file's raw bytes."""
 
     path: str
@@ -240,7 +260,7 @@ class Edit(NamedTuple):
         return self.original is not None and self.original[self.start : self.end] == self.data
 
 
-class Location(NamedTuple):
+class Location(Record):
     """A span made small enough to report. Lines and columns count from 1; columns and widths, in characters."""
 
     path: str
@@ -257,7 +277,7 @@ class Location(NamedTuple):
         return self.indent < self.column - 1
 
 
-class Finding(NamedTuple):
+class Finding(Record):
     rule: str
     severity: Severity
     package: str
@@ -284,7 +304,7 @@ class Finding(NamedTuple):
         return self.rule.endswith("/crashed")
 
 
-class Outcome(NamedTuple):
+class Outcome(Record):
     """How one contract went on one package."""
 
     status: Literal["pass", "fail", "skip"]
@@ -293,7 +313,7 @@ class Outcome(NamedTuple):
     unread: tuple[str, ...] = ()  # each part that was left out, with why and where
 
 
-class Picture(NamedTuple):
+class Picture(Record):
     """An SVG or PNG file, for a report to show."""
 
     path: str
@@ -308,7 +328,7 @@ class Picture(NamedTuple):
         return self.path.endswith(".svg")
 
 
-class PackageResult(NamedTuple):
+class PackageResult(Record):
     name: str
     path: str
     kind: str
@@ -317,7 +337,7 @@ class PackageResult(NamedTuple):
     hosts: tuple[str, ...] = ()  # the kind of every host that it is a plugin of
 
 
-class Report(NamedTuple):
+class Report(Record):
     root: Path  # what every path is relative to
     packages: tuple[PackageResult, ...]
     findings: tuple[Finding, ...]

@@ -94,7 +94,7 @@ def test_an_ignore_outlasts_moved_lines_and_other_line_ends(tmp_path, rule):
 def test_an_ignore_outlasts_a_rewording_of_the_finding(tmp_path, rule, monkeypatch):
     def from_reworded_problem(rule, severity, package, problem):
         related = [(span, "see `this`") for span, _ in problem.related]
-        reworded = problem._replace(message="Version 2 says `other.words`", help="Try 3 times.", related=related)
+        reworded = problem.copy_with(message="Version 2 says `other.words`", help="Try 3 times.", related=related)
         return findings.from_problem(rule, severity, package, reworded)
 
     contract = rule.partition("/")[0]
@@ -125,7 +125,7 @@ def test_the_way_a_fingerprint_is_made_never_changes():
     source = Source("README.md", b"Tested on 2.2.4, or so")
     problem = Problem(source.span(10, 15), "Message", "Help.", [(source.span(10, 22), "label")])
     assert findings.fingerprint(problem) == "0576d09d3932"
-    assert findings.fingerprint(problem._replace(subject="host", details="2.2.5")) == "f07419466fd9"
+    assert findings.fingerprint(problem.copy_with(subject="host", details="2.2.5")) == "f07419466fd9"
 
 
 def test_the_same_fault_once_more_is_new(tmp_path):

@@ -208,7 +208,7 @@ def test_any_change_to_a_picture_changes_its_fingerprint():
 
 def test_a_finding_knows_the_lines_that_it_covers():
     problem = problem_at(b"a\nb\nc\nd", 0, 1)
-    covering = problem._replace(covers=problem.at.source.span(2, 5))
+    covering = problem.copy_with(covers=problem.at.source.span(2, 5))
     assert findings.from_problem("a/b", "error", "acme", covering).covered_lines == range(2, 4)
 
 

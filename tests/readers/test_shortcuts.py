@@ -109,8 +109,8 @@ def test_reading_the_config_for_file_modes_agrees_with_git(tmp_path, monkeypatch
 def test_the_quick_searches_of_a_file_find_what_a_regex_does(text, word):
     source = Source("a.md", text.encode())
     assert source.has(word.encode()) == (word in text)
-    assert [span[1:] for span in source.places_of(word.encode())] == spans_of(word, source)
-    assert [span[1:] for span in source.words(word)] == spans_of(rf"\b{word}\b", source)
+    assert [(span.start, span.end) for span in source.places_of(word.encode())] == spans_of(word, source)
+    assert [(span.start, span.end) for span in source.words(word)] == spans_of(rf"\b{word}\b", source)
 
 
 def spans_of(pattern, source):

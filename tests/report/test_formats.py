@@ -25,7 +25,7 @@ MARKUP = '</p><i id="x">a</i> ]]> &amp; ![a](b) **c** | {0}\n\n# d\r\n::notice::
 
 def finding(path="README.md", line=3, excerpt="one two", **fields):
     at = Location(path, line, 5, 3, excerpt, 4, "")
-    return Finding("codes/undocumented", "error", "acme", at, "Wrong", "Mend it.")._replace(**fields)
+    return Finding("codes/undocumented", "error", "acme", at, "Wrong", "Mend it.").copy_with(**fields)
 
 
 def report(*findings, name="acme", pictures=(), **outcomes):
@@ -38,7 +38,7 @@ def saying(words):
     other = Location(words, 1, 1, 2, words, 0, words)
     found = finding(words, excerpt=words, package=words, message=words, help=words, related=(other,))
     outcomes = {"codes": Outcome("fail", 1), "hosts": Outcome("skip", reason=words)}
-    return report(found, name=words, pictures=(Picture(f"{words}.png", b"x"),), **outcomes)._replace(notes=(words,))
+    return report(found, name=words, pictures=(Picture(f"{words}.png", b"x"),), **outcomes).copy_with(notes=(words,))
 
 
 def commands(log):

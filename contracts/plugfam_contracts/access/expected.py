@@ -91,7 +91,7 @@ def _unclassed_rules(
         if rule.action in tools or rule.action == wildcard.action:
             continue
         effect = "allow" if rule.effect == "allow" else wildcard.effect
-        rules.append(rule._replace(effect=effect))
+        rules.append(rule.copy_with(effect=effect))
     return rules
 
 

@@ -1,16 +1,14 @@
 """Checks the docs' tables that show `allow`, `ask` or `deny` for each tool (a row) and `access` value (a column)."""
 
-from typing import NamedTuple
-
 from plugfam.readers.markdown import Cell, Row, Table
-from plugfam.rules import AGREES, Package, Problem, Verdicts, once, tense
+from plugfam.rules import AGREES, Package, Problem, Record, Verdicts, once, tense
 from plugfam.surface import jelly
 from plugfam.surface.access import EFFECTS
 from plugfam.surface.access.tools import ClassedTool, classed_tools
 from plugfam_contracts.access.expected import disputed_actions, where_classed
 
 
-class AccessMatrix(NamedTuple):
+class AccessMatrix(Record):
     rows: list[Row]
     columns: dict[str, int]  # by `access` value
 

@@ -1,13 +1,12 @@
 """Finds where a package's manifest, source and docs state the `access` option's values and its default."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from plugfam.readers.constants import Constant
 from plugfam.readers.data import Node
 from plugfam.readers.markdown import Cell, Markdown, Row, Table
 from plugfam.readers.regex import Regex
-from plugfam.rules import Fact, Package, Span, Stated, once, tense
+from plugfam.rules import Fact, Package, Record, Span, Stated, once, tense
 from plugfam.surface import jelly, options
 from plugfam.surface.access import EFFECTS, setting
 from plugfam.surface.options.claims import claims
@@ -28,7 +27,7 @@ _QUOTED_WORD = Regex(r'"[\w-]+"')  # "read-only"
 _OPENS_AS_A_LIST = Regex(r"`[^`]+`(,| or| \|) `")  # `all` or `read-only`
 
 
-class ValueList(NamedTuple):
+class ValueList(Record):
     """A place that lists all the values."""
 
     items: Sequence[Stated[str]]

@@ -159,6 +159,6 @@ def retired(package: Package) -> Verdicts:
 
 def _retired_imports(package: Package) -> Verdicts:
     for script in python.matching(package, _MAY_IMPORT_RETIRED):
-        for module, span in scripts.imports(script):
-            if _RETIRED_MODULE.match(module):
-                yield Problem(span, "The host has no `python` package", "Drop `python.` from this import.")
+        for module in scripts.imports(script):
+            if _RETIRED_MODULE.match(module.value):
+                yield Problem(module.span, "The host has no `python` package", "Drop `python.` from this import.")

@@ -21,7 +21,7 @@ def manifest(package: Package) -> Verdicts:
     """
     for problem in fits(package.manifest, schema.shipped("agent-zero")):
         if problem and _is_unquoted_number(problem):
-            yield problem._replace(edits=[problem.at.replace(f'"{problem.at.text}"')])
+            yield problem.copy_with(edits=[problem.at.replace(f'"{problem.at.text}"')])
         else:
             yield problem
 

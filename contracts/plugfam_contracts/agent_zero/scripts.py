@@ -3,11 +3,10 @@
 import ast
 from collections import deque
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from plugfam.readers.python import PythonFile
 from plugfam.readers.regex import Regex
-from plugfam.rules import Fact, Package, Span
+from plugfam.rules import Fact, Package, Record, Span
 from plugfam.surface import python
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
@@ -21,7 +20,7 @@ _MAY_NAME_A_PLUGIN = rb"usr\.plugins\.|_plugin_(config|dir)\("
 _OWN_NAME_CONSTANT = Regex(r"_?(PLUGIN(_NAME|_ID)?|NAME)")
 
 
-class PluginName(NamedTuple):
+class PluginName(Record):
     value: str
     span: Span
     is_meant_as_own: bool  # it stands in a constant such as `PLUGIN_NAME`
@@ -60,10 +59,10 @@ def imports(script: PythonFile) -> Iterator[Fact[str]]:
 def plugin_names(package: Package) -> Iterator[PluginName]:
     """Yields each plugin that the code imports, or asks the host about."""
     for script in python.matching(package, _MAY_NAME_A_PLUGIN):
-        for module, span in imports(script):
-            if module.startswith(_PLUGINS_PACKAGE):
-                name, _, _ = module.removeprefix(_PLUGINS_PACKAGE).partition(".")
-                yield PluginName(name, span, is_meant_as_own=False)
+        for module in imports(script):
+            if module.value.startswith(_PLUGINS_PACKAGE):
+                name, _, _ = module.value.removeprefix(_PLUGINS_PACKAGE).partition(".")
+                yield PluginName(name, module.span, is_meant_as_own=False)
         yield from _names_in_calls(script)
 
 

@@ -1,12 +1,11 @@
 """Finds plugfam's own generated blocks, and compares each with what would be rendered today."""
 
 import json
-from typing import NamedTuple
 
 from plugfam.readers import generated
 from plugfam.readers.markdown import Cell, Markdown
 from plugfam.readers.regex import Regex
-from plugfam.rules import AGREES, Package, Problem, RuleSet, Span, Unread, Verdicts, did_you_mean, listed, once
+from plugfam.rules import AGREES, Package, Problem, Record, RuleSet, Span, Unread, Verdicts, did_you_mean, listed, once
 from plugfam.surface.access.permissions import PermissionRule, Permissions
 from plugfam.surface.plugin_list import workspace_readme
 from plugfam_contracts.blocks import markup
@@ -17,7 +16,7 @@ _HOSTS_SENTENCE = Regex(r"OpenCode `[^`]*`, tested on ([\d., ]|and)*")  # "OpenC
 _BY_STRICTNESS = ("allow", "ask", "deny")
 
 
-class Block(NamedTuple):
+class Block(Record):
     page: Markdown
     opening: generated.Marker
     content: Span  # all between the two comments
@@ -100,11 +99,11 @@ def _check_block(package: Package, block: Block) -> Problem | Unread | None:
     message = out_of_date(part, _changed_rows(block, rendered))
     problem = Problem(block.opening.span, message, "", subject=part, details=expected, covers=block.content)
     if _has_own_text(block, rendered):
-        return problem._replace(help="Move your own text out of the block, and --fix renews it.")
+        return problem.copy_with(help="Move your own text out of the block, and --fix renews it.")
     if part == "rules" and not _can_renew_rules(package, block):
         hint = "That would drop a rule for some resources, or make one less strict. If so meant, empty the block."
-        return problem._replace(help=hint)
-    return problem._replace(help="Renew it.", edits=[block.content.replace(f"\n\n{expected}\n\n")])
+        return problem.copy_with(help=hint)
+    return problem.copy_with(help="Renew it.", edits=[block.content.replace(f"\n\n{expected}\n\n")])
 
 
 def _changed_rows(block: Block, rendered: Table | str) -> list[str]:
@@ -175,8 +174,8 @@ def _can_renew_rules(package: Package, block: Block) -> bool:
     except (ValueError, TypeError, RecursionError):
         return False  # rules that cannot be read cannot be shown to stay as strict
     # A resource other than "*" narrows a rule, and a rendered rule would lose that.
-    for action, resource, effect in old_rules:
-        if not isinstance(action, str) or resource != "*" or effect not in _BY_STRICTNESS:
+    for rule in old_rules:
+        if not isinstance(rule.action, str) or rule.resource != "*" or rule.effect not in _BY_STRICTNESS:
             return False
 
     new_rules = default_rules(package)

@@ -3,12 +3,12 @@
 import json
 import posixpath
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 from urllib.parse import quote
 
 from plugfam import versions
 from plugfam.readers.markdown import Markdown
-from plugfam.rules import Package, listed
+from plugfam.rules import Package, Record, listed
 from plugfam.surface import access, hosts, jelly, tool_drift
 from plugfam.surface.access.permissions import PermissionRule
 from plugfam.surface.access.tools import classed_tools
@@ -23,7 +23,7 @@ class CannotRender(Exception):
     """The message says why, as a clause in lower case."""
 
 
-class Table(NamedTuple):
+class Table(Record):
     """Its cells are Markdown already. The first of each row names the row."""
 
     titles: list[str]
@@ -93,7 +93,7 @@ def default_rules(package: Package) -> list[PermissionRule]:
 
 
 def _rules(package: Package, _page: Markdown) -> str:
-    lines = [f"  {json.dumps(rule._asdict())}" for rule in default_rules(package)]
+    lines = [f"  {json.dumps(rule.as_dict())}" for rule in default_rules(package)]
     return "```json\n[\n" + ",\n".join(lines) + "\n]\n```"
 
 

@@ -239,7 +239,7 @@ def _stray_headings(changelog: Changelog) -> list[Heading]:
     """Returns the headings that stand where a release's heading should, but name no version."""
     if changelog.sections or changelog.unclosed_fence:  # the file has releases, or the fence may hide them
         return [heading for heading in changelog.strays if not _is_appendix(changelog, heading)]
-    if any(_OTHER_CHANGELOG.search(written) for written, _span in changelog.document.links):
+    if any(_OTHER_CHANGELOG.search(link.value) for link in changelog.document.links):
         return []  # the releases are kept there, and these headings are about something else
     # No heading names a release. That is one fault, shown at the first that should.
     for heading in changelog.document.headings:
@@ -265,7 +265,7 @@ def _has_date(section: Section) -> bool:
     if section.date:
         return True
     assert section.version  # only releases are asked for a date
-    after_version = section.heading._replace(start=section.version.span.end)
+    after_version = section.heading.copy_with(start=section.version.span.end)
     return _YEAR.search(after_version.text) is not None
 
 

@@ -101,8 +101,8 @@ def compare_with_source(package: Package, document: Markdown) -> Difference:
         old_code = found.extra[0]
         new_code = missing[0]
         if _share_a_word(old_code, new_code, real_codes):
-            return found._replace(missing=[], extra=[], renamed=found.renamed | {old_code: new_code})
-    return found._replace(missing=missing)
+            return found.copy_with(missing=[], extra=[], renamed=found.renamed | {old_code: new_code})
+    return found.copy_with(missing=missing)
 
 
 def _unexplained_codes(package: Package, doc: DocTable, real_codes: Collection[str]) -> set[str]:

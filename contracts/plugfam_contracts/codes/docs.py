@@ -77,7 +77,7 @@ def _stale_rows(package: Package, doc: DocTable) -> Iterator[Problem]:
             if code.value in difference.renamed:
                 yield _renamed_code(package, code, difference.renamed[code.value])
             elif code.value in removable:
-                yield _removed_code(package, code)._replace(edits=_row_removal(package, row, code))
+                yield _removed_code(package, code).copy_with(edits=_row_removal(package, row, code))
             elif code.value in stale:
                 yield _removed_code(package, code)
     # A heading or a list item is less surely a code than a row is. It counts only if the source lacks the word, too.
@@ -99,7 +99,7 @@ def _row_removal(package: Package, row: CodeRow, code: Fact[str]) -> list[Edit]:
 
 def _renamed_code(package: Package, code: Fact[str], new_name: str) -> Problem:
     related = [(declared_codes(package)[new_name].span, "has no row")]
-    return _removed_code(package, code)._replace(help=f"Did you mean `{new_name}`?", related=related)
+    return _removed_code(package, code).copy_with(help=f"Did you mean `{new_name}`?", related=related)
 
 
 def _removed_code(package: Package, code: Fact[str]) -> Problem:
@@ -246,12 +246,12 @@ def duplicate(package: Package) -> Verdicts:
 
 def _check_unique(codes: list[Fact[str]]) -> Verdicts:
     first_places: dict[str, Span] = {}
-    for code, span in codes:
-        if code in first_places:
-            related = [(first_places[code], "first here")]
-            yield Problem(span, f"`{code}` stands here twice", "Merge the two.", related, subject=code)
+    for code in codes:
+        if code.value in first_places:
+            related = [(first_places[code.value], "first here")]
+            yield Problem(code.span, f"`{code.value}` stands here twice", "Merge the two.", related, subject=code.value)
         else:
-            first_places[code] = span
+            first_places[code.value] = code.span
             yield AGREES
 
 

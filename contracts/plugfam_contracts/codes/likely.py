@@ -71,8 +71,8 @@ def maybe_unknown(package: Package) -> Verdicts:
 def _is_used_as_code(name: Span, real_codes: set[str]) -> bool:
     """Whether a name in capitals is meant as an error code: the sentence calls it one, or a real code is next to it."""
     line = name.lines
-    text_before = line._replace(end=name.start).text
-    text_after = line._replace(start=name.end).text
+    text_before = line.copy_with(end=name.start).text
+    text_after = line.copy_with(start=name.end).text
     if _CALLED_A_CODE_BEFORE.search(text_before) or _CALLED_A_CODE_AFTER.match(text_after):
         return True
     for run in _RUN_OF_CODES.findall(line.text):  # such as "`TIMEOUT`, `OFFLINE` or `REFUSED`"

@@ -2,16 +2,15 @@
 
 import posixpath
 from itertools import zip_longest
-from typing import NamedTuple
 
-from plugfam.rules import AGREES, Edit, Package, Problem, RuleSet, Span, Unread, Verdicts, evidence, join
+from plugfam.rules import AGREES, Edit, Package, Problem, Record, RuleSet, Span, Unread, Verdicts, evidence, join
 from plugfam_contracts.copies.copy import CLOSES, OPENS, Copy
 from plugfam_contracts.copies.shared_files import SharedFile, group_of, original_of, own_copy, shared_files
 
 rules = RuleSet()
 
 
-class _Line(NamedTuple):
+class _Line(Record):
     text: bytes  # with LF for CRLF
     span: Span
 
@@ -36,7 +35,7 @@ def differs(package: Package) -> Verdicts:
         elif own.shared_text == original.shared_text:
             yield AGREES
         elif not original.stray_marker:  # `copies/stray-marker` reports that too
-            yield _differs_from_source(package, own, original)._replace(subject=shared.path)
+            yield _differs_from_source(package, own, original).copy_with(subject=shared.path)
 
 
 @rules.rule("missing", fixable=True)
@@ -84,7 +83,7 @@ def _compare_with_other_copies(package: Package, shared: SharedFile, own: Copy) 
         if wins_or_ties and variant.example.shared_text != own.shared_text:
             others = f"{variant.copies} of its {group.size} copies" if group.size > 2 else "its other copy"
             hint = "Make them the same. With a `source` in plugfam.toml, --fix does that."
-            return _mismatch(own, variant.example, others, hint)._replace(subject=shared.path)
+            return _mismatch(own, variant.example, others, hint).copy_with(subject=shared.path)
     if group.size > 1:
         return AGREES
     hint = "Give it a `source` in plugfam.toml, or stop sharing it."
@@ -103,7 +102,7 @@ def _differs_from_source(package: Package, own: Copy, original: Copy) -> Problem
     if not is_outdated:  # The source never had this text, so someone edited the copy. A fix would lose that edit.
         return _mismatch(own, original, "its source", "Move this change into the source, or copy the source here.")
     problem = _mismatch(own, original, "its source", "Copy the source here.")
-    return problem._replace(edits=_edits_to_match(own, original))
+    return problem.copy_with(edits=_edits_to_match(own, original))
 
 
 def _mismatch(own: Copy, other: Copy, other_name: str, hint: str) -> Problem:
@@ -154,5 +153,5 @@ def _edits_to_match(own: Copy, original: Copy) -> list[Edit]:
     for part, text in zip(own.shared_parts, original.shared_text, strict=True):
         # `Span.replace` takes text, but the file may be in any encoding. So the new bytes go into the edit afterwards.
         removal = part.replace("")
-        edits.append(removal._replace(data=text.replace(b"\n", newline)))
+        edits.append(removal.copy_with(data=text.replace(b"\n", newline)))
     return edits

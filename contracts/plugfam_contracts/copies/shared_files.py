@@ -5,28 +5,27 @@ from __future__ import annotations
 import posixpath
 from collections import Counter, defaultdict
 from contextlib import suppress
-from typing import NamedTuple
 
 from plugfam.readers.data import Node
-from plugfam.rules import Package, Unreadable, bad_config, join, once, once_a_family, package_and_path
+from plugfam.rules import Package, Record, Unreadable, bad_config, join, once, once_a_family, package_and_path
 from plugfam_contracts.copies.copy import MARKER_WORD, Copy
 
 _ANY_PATH = ""
 
 
-class SharedFile(NamedTuple):
+class SharedFile(Record):
     path: str  # in this package
     entry: Node | None  # what names it in config
 
 
-class Variant(NamedTuple):
+class Variant(Record):
     """One of the texts that a file's copies have."""
 
     example: Copy
     copies: int  # how many have it
 
 
-class CopyGroup(NamedTuple):
+class CopyGroup(Record):
     """The copies of one file. Where two texts are equally common, neither is taken to be right."""
 
     size: int

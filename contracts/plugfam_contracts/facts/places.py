@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from typing import NamedTuple
 
 from plugfam.readers.data import Node
-from plugfam.rules import Package, first_package_by_config, once, once_a_family, package_and_path
+from plugfam.rules import Package, Record, first_package_by_config, once, once_a_family, package_and_path
 
 
-class Place(NamedTuple):
+class Place(Record):
     """One place that plugfam.toml names for a fact, such as `src/limits.ts#MAX_SIZE`."""
 
     spec: Node  # "file#locator", or a table with that as its `file`
@@ -37,7 +36,7 @@ class Place(NamedTuple):
         return self.path.lower().endswith((".md", ".mdx"))
 
 
-class NamedFact(NamedTuple):
+class NamedFact(Record):
     """A value or a set that several places must state alike."""
 
     name: str

@@ -1,10 +1,9 @@
 """Compares the places that plugfam.toml lists for a fact (`a.ts#MAX`, a doc's cell) with the first in the list."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from plugfam.readers.regex import Regex
-from plugfam.rules import AGREES, Package, Problem, RuleSet, Span, Verdicts, evidence, tense
+from plugfam.rules import AGREES, Package, Problem, Record, RuleSet, Span, Verdicts, evidence, tense
 from plugfam.rules.compare import same_set, same_value
 from plugfam_contracts.facts.places import NamedFact, Place, Unmatched, facts_of
 from plugfam_contracts.facts.statements import Statement, stated_at
@@ -15,7 +14,7 @@ _SAFE_IN_MARKDOWN = Regex(r"[^\n|`]+")
 rules = RuleSet()
 
 
-class _Comparison(NamedTuple):
+class _Comparison(Record):
     fact: NamedFact
     place: Place
     expected: list[Statement]  # what the fact's first place states
@@ -30,7 +29,9 @@ def value(package: Package) -> Verdicts:
     history, unless the place has no other match. The fix rewrites only Markdown, and only if the first place is no doc
     and Git shows that it once had the value.
     """
-    for fact, place, expected, statements in _comparisons(package, is_set=False):
+    for comparison in _comparisons(package, is_set=False):
+        fact, place = comparison.fact, comparison.place
+        expected, statements = comparison.expected, comparison.statements
         right = expected[0]  # the first match in the first place decides
         about_today = [statement for statement in statements if _is_about_today(place, statement)]
         compared = about_today or statements  # with only history to go by, compare that rather than nothing
@@ -45,7 +46,7 @@ def value(package: Package) -> Verdicts:
             can_fix = is_current_text and _is_rewritable(statement, right) and _was_right(fact, statement, expected)
             problem = same_value(statement, right, f"`{fact.name}`", mend=can_fix)
             if problem:
-                yield problem._replace(subject=fact.name)
+                yield problem.copy_with(subject=fact.name)
 
 
 @rules.rule("set")
@@ -54,8 +55,9 @@ def set_(package: Package) -> Verdicts:
 
     Order and repeats do not count.
     """
-    for fact, place, expected, statements in _comparisons(package, is_set=True):
-        if place is fact.first_place:  # it would be compared with itself
+    for comparison in _comparisons(package, is_set=True):
+        fact, expected, statements = comparison.fact, comparison.expected, comparison.statements
+        if comparison.place is fact.first_place:  # it would be compared with itself
             continue
         if {statement.value for statement in statements} == {member.value for member in expected}:
             for _ in expected:  # the report counts each member as one thing compared
@@ -118,7 +120,7 @@ def _was_right(fact: NamedFact, statement: Statement, expected: list[Statement])
 
     def had_this_value(earlier: Package) -> bool:
         try:
-            expected_then = stated_at(fact.first_place._replace(package=earlier), is_set=False)
+            expected_then = stated_at(fact.first_place.copy_with(package=earlier), is_set=False)
         except Unmatched:  # the constant or heading did not exist yet
             return False
         return expected_then[0].value == statement.value

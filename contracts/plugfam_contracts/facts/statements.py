@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from itertools import zip_longest
-from typing import Any, NamedTuple
+from typing import Any
 
 from plugfam.readers import search
 from plugfam.readers.data import UNKNOWN, Node, show
 from plugfam.readers.regex import Regex
-from plugfam.rules import Edit, Package, Source, Span, Unreadable, bad_config, once
+from plugfam.rules import Edit, Package, Record, Source, Span, Unreadable, bad_config, once
 from plugfam_contracts.facts import locators
 from plugfam_contracts.facts.places import Place, Unmatched
 
@@ -23,7 +23,7 @@ _LINE_WRAP = Regex(r"(?<!\s)\s*\n[\s>]*")
 _LONGEST_SEARCHED = 200  # characters of a value; a longer pattern would be slow to compile
 
 
-class Statement(NamedTuple):
+class Statement(Record):
     """One value, as text: a doc's `4` is the source's 4."""
 
     value: str
@@ -181,8 +181,8 @@ def _unquoted(statement: Statement) -> Statement:
     """Takes the value out of its backticks or quotes: the text "`fast` by default" gives `fast`."""
     quoted = _QUOTED.match(statement.value)
     if quoted:
-        return statement._replace(value=quoted["code"] or quoted["string"])
-    return statement._replace(value=statement.value.strip())
+        return statement.copy_with(value=quoted["code"] or quoted["string"])
+    return statement.copy_with(value=statement.value.strip())
 
 
 def _split_into_names(statements: list[Statement]) -> Iterator[Statement]:
@@ -195,4 +195,4 @@ def _split_into_names(statements: list[Statement]) -> Iterator[Statement]:
         for written in quoted or _LIST_SEPARATOR.split(statement.value):
             name = written.strip().strip("'")
             if name:
-                yield statement._replace(value=name)
+                yield statement.copy_with(value=name)

@@ -2,12 +2,11 @@
 
 import posixpath
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from plugfam.readers import shell_script
 from plugfam.readers.data import Node
 from plugfam.readers.regex import Regex
-from plugfam.rules import Package, join
+from plugfam.rules import Package, Record, join
 
 # `hooks/guard.sh`, `a.py`, `a.mjs`; not `*.sh` or `$HOME/a.sh`
 SCRIPT_PATH = Regex(r"[^\s*$]+\.(sh|bash|py|[cm]?[jt]s|rb|ps1)")
@@ -16,7 +15,7 @@ _ROOT = "/the-root"  # stands for the project's folder, or the plugin's
 _NOT_IN_PACKAGE = Regex(r"[$*{:]|(^|/)(node_modules|\.?venv)/")  # `*.sh`, `https://…`, `node_modules/.bin/biome`
 
 
-class Script(NamedTuple):
+class Script(Record):
     path: str  # from the package's folder
     installed: str  # from the project's
     is_direct: bool  # run by its own `#!` line

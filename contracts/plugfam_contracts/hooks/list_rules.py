@@ -92,7 +92,8 @@ def matrix(package: Package) -> Verdicts:
 def _check_row(row: AgentRow, agent_hooks: list[Hook]) -> Verdicts:
     """Checks the scripts, events and settings files in one agent's row against that agent's hooks."""
     row_hooks = [] if row.scripts else agent_hooks  # a row that names no script speaks of all the agent's hooks
-    for path, span in row.scripts:
+    for script in row.scripts:
+        path = script.value
         running = [hook for hook in agent_hooks if _runs(hook, path)]
         row_hooks += running
         if running:
@@ -100,7 +101,7 @@ def _check_row(row: AgentRow, agent_hooks: list[Hook]) -> Verdicts:
             continue
         message = f"No hook of {row.host.title} runs `{path}`"
         related = [(agent_hooks[0].span, "what it runs")] if agent_hooks else []
-        yield Problem(span, message, "Name the registered script, or register this one.", related, subject=path)
+        yield Problem(script.span, message, "Name the registered script, or register this one.", related, subject=path)
 
     if row.scripts and not row_hooks:
         return  # none of its scripts is registered, which is reported above
@@ -113,13 +114,13 @@ def _check_row(row: AgentRow, agent_hooks: list[Hook]) -> Verdicts:
 def _check_row_events(row: AgentRow, hooks: list[Hook]) -> Verdicts:
     """Checks that each event in a row of the docs' table is one on which the row's hooks are registered."""
     events = dict.fromkeys(hook.event for hook in hooks)
-    for event, span in row.events:
-        if event in events:
+    for event in row.events:
+        if event.value in events:
             yield AGREES
             continue
-        message = f"The hook of {row.host.title} is on {listed(f'`{name}`' for name in events)}, not on `{event}`"
+        message = f"The hook of {row.host.title} is on {listed(f'`{name}`' for name in events)}, not on `{event.value}`"
         related = [(hooks[0].event_span, "registered here")] if hooks else []
-        yield Problem(span, message, "Change the one that is wrong.", related, subject=event)
+        yield Problem(event.span, message, "Change the one that is wrong.", related, subject=event.value)
 
 
 def _check_row_files(row: AgentRow, hooks: list[Hook]) -> Verdicts:
@@ -127,12 +128,13 @@ def _check_row_files(row: AgentRow, hooks: list[Hook]) -> Verdicts:
     files = dict.fromkeys(posixpath.relpath(hook.file, hook.root) for hook in hooks if hook.entry)
     if not files:  # its hooks are modules, which the host finds with no settings file
         return
-    for file, span in row.files:
-        if file in files:
+    for file in row.files:
+        if file.value in files:
             yield AGREES
             continue
-        message = f"This hook is not registered in `{file}`"
-        yield Problem(span, message, f"It is in {listed(files)}.", [(hooks[0].span, "registered here")], subject=file)
+        message = f"This hook is not registered in `{file.value}`"
+        related = [(hooks[0].span, "registered here")]
+        yield Problem(file.span, message, f"It is in {listed(files)}.", related, subject=file.value)
 
 
 def _check_no_agent_is_missing(table: EnforcementMatrix, hooks: list[Hook]) -> Verdicts:

@@ -5,13 +5,13 @@ from __future__ import annotations
 import re
 import warnings
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from plugfam.hosts import installed
 from plugfam.readers import search
 from plugfam.readers.data import Node
 from plugfam.readers.regex import Regex
-from plugfam.rules import AGREES, Package, Problem, RuleSet, Source, Verdicts, did_you_mean, listed, once
+from plugfam.rules import AGREES, Package, Problem, Record, RuleSet, Source, Verdicts, did_you_mean, listed, once
 from plugfam_contracts.hooks import registered
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ _LOOKAROUND = Regex(r"\(\?<?[=!]")  # `(?!Read)`
 _PLAIN_WORDS = Regex(r"[\w|, -]+")  # `Edit|Write` or `Edit, Write`
 
 
-class Doubt(NamedTuple):
+class Doubt(Record):
     problem: Problem
     is_certain: bool  # if not, the matcher may be for a tool that we do not know, or for another host
 

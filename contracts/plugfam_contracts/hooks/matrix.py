@@ -4,13 +4,12 @@ import posixpath
 import re
 from collections.abc import Iterator
 from functools import cache
-from typing import NamedTuple
 
 from plugfam.hosts import HookFacts, all_hook_facts
 from plugfam.readers.markdown import Cell, Markdown, Row, Table
 from plugfam.readers.regex import Regex
 from plugfam.readers.typescript import SUFFIXES
-from plugfam.rules import Fact, Package, Span, Unreadable, once
+from plugfam.rules import Fact, Package, Record, Span, Unreadable, once
 from plugfam_contracts.hooks import registered
 from plugfam_contracts.hooks.commands import SCRIPT_PATH, Script
 from plugfam_contracts.hooks.registered import Hook
@@ -21,7 +20,7 @@ _HOOK_HEADER = Regex(r"(?i)hook|event|enforce|script")  # `Hook script`, `How it
 _EVENT_NAME = Regex(r"[\w.]+")  # `PostToolUse`, `tool.execute.after`
 
 
-class AgentRow(NamedTuple):
+class AgentRow(Record):
     """What one row says of one agent."""
 
     host: HookFacts
@@ -31,7 +30,7 @@ class AgentRow(NamedTuple):
     span: Span
 
 
-class EnforcementMatrix(NamedTuple):
+class EnforcementMatrix(Record):
     rows: list[AgentRow]
     header: Span
 

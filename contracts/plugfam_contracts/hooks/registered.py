@@ -3,13 +3,12 @@
 import posixpath
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from plugfam.hosts import PLUGIN_HOOKS_FILE, HookFacts, HookModules, all_hook_facts
 from plugfam.hosts import installed as installed_hosts
 from plugfam.readers import json
 from plugfam.readers.data import Node
-from plugfam.rules import Fact, Package, Span, Unreadable, join, once
+from plugfam.rules import Fact, Package, Record, Span, Unreadable, join, once
 from plugfam.surface.parts import tables
 from plugfam.surface.parts.loaders import loaders
 from plugfam_contracts.hooks.commands import Script, scripts_run_by
@@ -18,7 +17,7 @@ UNNAMED_EVENT = ""  # stands for the events of a module that does not name them
 _TEMPLATE_FOLDERS = ("templates", "template")
 
 
-class Registration(NamedTuple):
+class Registration(Record):
     """A JSON file that registers hooks."""
 
     root: str  # the folder that stands for the project, or for the plugin
@@ -45,7 +44,7 @@ class Registration(NamedTuple):
                     yield host, event
 
 
-class Hook(NamedTuple):
+class Hook(Record):
     host: HookFacts
     event: str
     root: str  # the folder that stands for the project: "." for the package's own, or that of a template
@@ -128,7 +127,10 @@ def module_hooks(package: Package, host: HookFacts, modules: HookModules, root: 
     # A module that names no event, or handles every event, still runs. Its hook gets a nameless event.
     if not events or any(module.mentions(modules.every_event_pattern)):
         events.append(Fact(UNNAMED_EVENT, module.source.span()))
-    return [Hook(host, event, root, script.path, [script], entry=None, event_place=span) for event, span in events]
+    hooks = []
+    for event in events:
+        hooks.append(Hook(host, event.value, root, script.path, [script], entry=None, event_place=event.span))
+    return hooks
 
 
 def _modules_under(package: Package, root: str) -> Iterator[tuple[HookFacts, HookModules, str]]:

@@ -1,12 +1,12 @@
 """Reads what a doc claims about the host (OpenCode) versions that it names: tested, required, or merely mentioned."""
 
 from collections import defaultdict
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from plugfam import versions
 from plugfam.readers.markdown import Markdown
 from plugfam.readers.regex import Regex
-from plugfam.rules import Fact, Package, Span, once, tense
+from plugfam.rules import Fact, Package, Record, Span, once, tense
 from plugfam_contracts.hosts import words
 from plugfam_contracts.hosts.mentions import Mention, mentions
 
@@ -17,7 +17,7 @@ _MAX_REMARK_WORDS = 4  # after the version in a bullet; with more, the bullet is
 Kind = Literal["list", "interval", "newest", "untested", "floor", "range", "mention"]
 
 
-class HostClaim(NamedTuple):
+class HostClaim(Record):
     """Some versions in a text that speaks for the plugin."""
 
     kind: Kind
@@ -78,7 +78,7 @@ def _claims_in_document(package: Package, document: Markdown, within: Span | Non
             continue
         is_bullet_or_row = claim.kind == "list" and not claim.is_sentence
         if mention.passage.is_badge or mention.passage.is_code:
-            by_passage[mention.passage].append(claim._replace(is_sentence=False))  # --fix rewrites only sentences
+            by_passage[mention.passage].append(claim.copy_with(is_sentence=False))  # --fix rewrites only sentences
         elif is_bullet_or_row:
             # Items belong to one list if they are in the same section, under the same line, such as "Tested on:".
             headings = document.headings_over(claim.span)
@@ -105,7 +105,7 @@ def _joined(items: list[HostClaim]) -> HostClaim:
     for item in items:
         named += item.versions
     text = ", ".join(item.text for item in items)
-    return items[0]._replace(text=text, versions=named, is_partial=all(item.is_partial for item in items))
+    return items[0].copy_with(text=text, versions=named, is_partial=all(item.is_partial for item in items))
 
 
 def _marked_if_one_of_several(claim: HostClaim, neighbours: list[HostClaim]) -> HostClaim:
@@ -118,7 +118,7 @@ def _marked_if_one_of_several(claim: HostClaim, neighbours: list[HostClaim]) -> 
         alike = {other.text for other in neighbours if other.kind == "range"}
     else:
         alike = {other.text for other in neighbours if other.is_about_tested}
-    return claim._replace(is_partial=claim.is_partial or len(alike) > 1)
+    return claim.copy_with(is_partial=claim.is_partial or len(alike) > 1)
 
 
 def _as_claim(package: Package, document: Markdown, mention: Mention) -> HostClaim | None:
@@ -138,8 +138,8 @@ def _as_floor(package: Package, document: Markdown, claim: HostClaim, mention: M
     """Returns the claim as one about the lowest host version that the plugin needs."""
     series = words.LATER_IN_SERIES.match(mention.after)
     if series:  # "2.2.4 or a later 2.2 release" spells out a range, so it is sure wherever it stands
-        return claim._replace(kind="floor", series=series["series"])
-    return claim._replace(kind="floor", is_sure=_is_requirement(package, document, mention))
+        return claim.copy_with(kind="floor", series=series["series"])
+    return claim.copy_with(kind="floor", is_sure=_is_requirement(package, document, mention))
 
 
 def _as_bare_mention(package: Package, document: Markdown, claim: HostClaim, mention: Mention) -> HostClaim | None:
@@ -149,7 +149,7 @@ def _as_bare_mention(package: Package, document: Markdown, claim: HostClaim, men
         return None
     is_sure = _is_requirement(package, document, mention)
     names_host = mention.opens_passage or "opencode" in mention.before or words.RUNS_ON.search(mention.before)
-    return claim._replace(kind="mention", is_sure=is_sure) if is_sure or names_host else None
+    return claim.copy_with(kind="mention", is_sure=is_sure) if is_sure or names_host else None
 
 
 def _is_heading(document: Markdown, mention: Mention) -> bool:
@@ -164,7 +164,7 @@ def _as_range(claim: HostClaim, mention: Mention) -> HostClaim | None:
     # "`>=2.2.0 <2.2.3` has a bug" says something about those hosts, and need not be the plugin's whole range.
     is_subject_of_verb = words.VERB_AFTER_RANGE.match(mention.after)
     is_side_remark = is_subject_of_verb and not words.SUPPORT.search(mention.before + mention.after)
-    return claim._replace(is_partial=bool(is_side_remark))
+    return claim.copy_with(is_partial=bool(is_side_remark))
 
 
 def _is_floor(mention: Mention) -> bool:
@@ -189,7 +189,7 @@ def _is_requirement(package: Package, document: Markdown, mention: Mention) -> b
     if mention.opens_passage:  # no words precede the version, so look after it, and at its row, column or list
         if mention.passage.is_badge or words.IS_REQUIRED.fullmatch(mention.after):
             return True
-        return any(words.REQUIRED.search(label) for label in mention.labels)
+        return any(words.REQUIRED.search(label) for label in mention.labels.texts)
     verb = words.REQUIRED.search(mention.before)
     if not verb:
         return False
@@ -226,17 +226,17 @@ def _as_tested_hosts(package: Package, document: Markdown, claim: HostClaim, men
     # The advice for an untested host names the tested ones: "| HOST_UNTESTED | Use OpenCode 2.2.4 or 2.2.5 |"
     in_untested_row = "untested" in mention.labels.earlier_cells or b"HOST_UNTESTED" in mention.passage.text.data
     if in_untested_row and words.ADVICE.search(mention.before):
-        return claim._replace(conjunction="or", says_tested=True)
+        return claim.copy_with(conjunction="or", says_tested=True)
 
     is_partial = bool(words.SOME_BEFORE.search(mention.before) or words.SOME_AFTER.match(mention.after))
     if _is_called(words.UNTESTED, mention) or _is_labelled(words.UNTESTED, mention):
         is_narrowed = bool(words.SOME_BEFORE.search(mention.after + mention.labels.status))  # "untested on Windows"
-        return claim._replace(kind="untested", is_partial=is_partial or is_narrowed)
+        return claim.copy_with(kind="untested", is_partial=is_partial or is_narrowed)
 
     if len(mention.versions) == 1 and _word_before(words.NEWEST, mention):  # "tested up to 2.2.4"
-        return claim._replace(kind="newest")
+        return claim.copy_with(kind="newest")
 
-    claim = claim._replace(is_partial=is_partial)
+    claim = claim.copy_with(is_partial=is_partial)
     called_tested = _as_called_tested(claim, mention)
     if not called_tested and _is_about_whole_plugin(package, document, mention):
         return _as_verified_hosts(package, claim, mention)
@@ -248,13 +248,13 @@ def _as_called_tested(claim: HostClaim, mention: Mention) -> HostClaim | None:
     around = mention.labels
     if _word_before(words.TESTED, mention):  # "tested on 2.2.4"
         is_choice = mention.before.endswith("on (")  # "use a release that it is tested on (2.2.4 or 2.2.5)"
-        return claim._replace(says_tested=True, conjunction="or" if is_choice else "and")
+        return claim.copy_with(says_tested=True, conjunction="or" if is_choice else "and")
     if _word_after(words.TESTED, mention):  # "2.2.4 is tested"
-        return claim._replace(says_tested=True, is_partial=claim.is_partial or _may_be_one_of_several(mention))
+        return claim.copy_with(says_tested=True, is_partial=claim.is_partial or _may_be_one_of_several(mention))
     if mention.opens_passage and words.TESTED.search(around.earlier_cells):  # "| Tested on | 2.2.4 |"
-        return claim._replace(says_tested=True, is_partial=bool(words.SOME_BEFORE.search(around.earlier_cells)))
+        return claim.copy_with(says_tested=True, is_partial=bool(words.SOME_BEFORE.search(around.earlier_cells)))
     if _is_labelled(words.TESTED, mention):  # the bullet "- 2.2.4" under "Tested on:"
-        return claim._replace(is_sentence=False, is_partial=bool(words.SOME_BEFORE.search(around.lead_in)))
+        return claim.copy_with(is_sentence=False, is_partial=bool(words.SOME_BEFORE.search(around.lead_in)))
     # "It installs on stock OpenCode 2.2.4 to 2.2.9", but not "the Bun inside stock OpenCode 2.2.4 to 2.2.9"
     if mention.shape == "interval" and "stock opencode" in mention.before and "inside" not in mention.before:
         return claim
@@ -268,9 +268,9 @@ def _as_verified_hosts(package: Package, claim: HostClaim, mention: Mention) -> 
         introduces_fact = mention.after.startswith(":")  # "Verified on 2.2.4: the host drops the key"
         return claim if _subject_is_plugin(package, subject) and not introduces_fact else None
     if mention.opens_passage and _word_after(words.VERIFIED, mention):  # "2.2.4 is verified"
-        return claim._replace(is_partial=_may_be_one_of_several(mention))
+        return claim.copy_with(is_partial=_may_be_one_of_several(mention))
     if _is_labelled(words.VERIFIED, mention):  # the bullet "- 2.2.4" under "Verified on:"
-        return claim._replace(is_sentence=False)
+        return claim.copy_with(is_sentence=False)
     return None
 
 

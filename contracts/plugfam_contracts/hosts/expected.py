@@ -62,8 +62,8 @@ def _bounds_of_range(package: Package, claim: HostClaim) -> list[str]:
     if generations and claim.kind == "floor":  # "2.2.0 or later" names only where the range starts
         return [_as_precise_as(claim.named[0], generations[0].floor)]
     expected = []
-    for floor, ceiling in generations:
-        expected += [floor, ceiling]
+    for generation in generations:
+        expected += [generation.floor, generation.ceiling]
     if len(expected) != len(claim.named):  # the versions cannot be paired with the sentence's, so they stay whole
         return expected
     return [_as_precise_as(stated, version) for stated, version in zip(claim.named, expected, strict=True)]

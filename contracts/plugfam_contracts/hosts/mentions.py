@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from plugfam import versions
 from plugfam.readers.markdown import Markdown
 from plugfam.readers.regex import Regex
-from plugfam.rules import Fact, Package, Span, once
+from plugfam.rules import Fact, Package, Record, Span, once
 from plugfam.surface import hosts
 from plugfam_contracts.hosts import words
 from plugfam_contracts.hosts.passages import Labels, Passage, labels, passages
@@ -39,7 +39,7 @@ _MAX_BEFORE = 120  # bytes read before some versions
 _MAX_AFTER = 80
 
 
-class Mention(NamedTuple):
+class Mention(Record):
     """Some versions of the host that stand together, and the words around them in lower case."""
 
     shape: Shape

@@ -2,13 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 from urllib.parse import unquote_to_bytes
 
 from plugfam.readers.excerpt import Excerpt
 from plugfam.readers.markdown import Markdown, Table
 from plugfam.readers.regex import Regex
-from plugfam.rules import Span, tense
+from plugfam.rules import Record, Span, tense
 
 _INSIDE_VERSION = rb"\.(?<=\d\.)\d"  # the ".2" of "2.2"; a dot is faster to find than a digit
 _BADGE = Regex(rb"shields\.io/badge/(?P<text>[^\s\"'?]{1,300})-[^\s\"'?)-]")  # …/badge/tested%20on-2.2.4-green
@@ -29,19 +28,23 @@ _MAX_LEAD_IN = 2000  # bytes searched above a list for the line that introduces 
 _MAX_STATUS_WORDS = 5  # a longer cell is a remark of its own
 
 
-class Passage(NamedTuple):
+class Passage(Record):
     text: Excerpt
     is_badge: bool = False
     is_code: bool = False
 
 
-class Labels(NamedTuple):
+class Labels(Record):
     """What says, from outside a passage, what its versions are. All in lower case."""
 
     lead_in: str  # the line or heading above its list or table
     column: str = ""  # the title of its column
     earlier_cells: str = ""  # less those that have only versions
     status: str = ""  # the short cells of its row
+
+    @property
+    def texts(self) -> tuple[str, ...]:
+        return self.lead_in, self.column, self.earlier_cells, self.status
 
 
 def passages(document: Markdown, within: Span | None) -> Iterator[Passage]:
@@ -132,7 +135,7 @@ def _labels_in_table(table: Table, span: Span) -> Labels:
         title = header.text.lower()
         text = cell.text.lower()
         if cell.span.holds(span):
-            found = found._replace(column=title)
+            found = found.copy_with(column=title)
             continue
         if cell.span.start < span.start and not _ONLY_VERSIONS.fullmatch(text):
             earlier_cells.append(text)
@@ -142,4 +145,4 @@ def _labels_in_table(table: Table, span: Span) -> Labels:
             statuses.append(f"not {title}")
         elif len(text.split()) <= _MAX_STATUS_WORDS:
             statuses.append(text)
-    return found._replace(earlier_cells=" ".join(earlier_cells), status=" | ".join(statuses))
+    return found.copy_with(earlier_cells=" ".join(earlier_cells), status=" | ".join(statuses))

@@ -1,10 +1,9 @@
 """Puts other versions into a sentence, and keeps the style of its gaps: the ", " or "` and `" between two versions."""
 
 from itertools import pairwise
-from typing import NamedTuple
 
 from plugfam.readers.regex import Regex
-from plugfam.rules import Edit
+from plugfam.rules import Edit, Record
 from plugfam_contracts.hosts.claims import HostClaim
 
 # A gap is the text between two versions, such as "`, and `".
@@ -14,7 +13,7 @@ _SERIAL_COMMA = Regex(r",(?=\s[\s>]*(and|or)\b)")  # the comma of ", and "
 _MARKUP = '`"*_'
 
 
-class _Gaps(NamedTuple):
+class _Gaps(Record):
     """What a sentence puts between its versions."""
 
     existing: list[str]  # those that it has, but for the last

@@ -148,9 +148,9 @@ def _check_all_agree(package: Package, read_declarations: Declarations, what: st
         is_in_manifest = not copy.constant
         if problem and is_in_manifest:
             hint = f"Make the manifest follow or, if it is right, change `{leading.name}`: the docs follow that."
-            problem = problem._replace(help=hint)
+            problem = problem.copy_with(help=hint)
         if problem and may_rewrite_manifest(package, read_declarations, copy):
-            problem = problem._replace(edits=[copy.node.set(leading.node.value)])
+            problem = problem.copy_with(edits=[copy.node.set(leading.node.value)])
         yield problem
 
 
@@ -210,7 +210,7 @@ def _check_list(package: Package, claim: HostClaim) -> Problem | None:
     if claim.is_partial or not claim.is_sentence or not may_rewrite_sentence(package, claim):
         return problem
     edits = rewrite_list(claim, expected_versions(package, claim))
-    return problem._replace(help="Make the sentence follow the list.", edits=edits)
+    return problem.copy_with(help="Make the sentence follow the list.", edits=edits)
 
 
 def _announces_newest_hosts(package: Package, claim: HostClaim) -> bool:
@@ -259,7 +259,7 @@ def _stale_range_problem(package: Package, claim: HostClaim) -> Problem:
     if not _only_versions_must_change(package, claim) or not may_rewrite_sentence(package, claim):
         return problem
     edits = rewrite_range(claim, expected, host_range)
-    return problem._replace(help="Make the sentence follow the range.", edits=edits)
+    return problem.copy_with(help="Make the sentence follow the range.", edits=edits)
 
 
 def _only_versions_must_change(package: Package, claim: HostClaim) -> bool:

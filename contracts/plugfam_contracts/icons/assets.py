@@ -1,16 +1,14 @@
 """Reads the icons that a plugin must have: each icon's entry in package.json, and its file."""
 
-from typing import NamedTuple
-
 from plugfam.readers import image
 from plugfam.readers.data import Node
 from plugfam.readers.svg import Svg
-from plugfam.rules import Package, Picture, Span, once
+from plugfam.rules import Package, Picture, Record, Span, once
 from plugfam.surface import icons
 from plugfam.surface.icons import SVG_PATH
 
 
-class Icon(NamedTuple):
+class Icon(Record):
     path: str
     size: int  # a PNG's width and height in pixels; 0 for the SVG
     entry: Node  # its declaration; false where the manifest lacks it

@@ -59,9 +59,9 @@ def _safety_verdicts(package: Package) -> list[Problem | None]:
         hint = f'Open with `<svg xmlns="{_NAMESPACE}"`.'
         verdicts.append(Problem(root.span, "The root is no `svg` with `xmlns`", hint))
 
-    for kind, span in svg.extras:  # all that is no drawing element: text, comments, CDATA and so on
-        if kind not in _STRIPPED_KINDS:  # `icons/svg-untidy` reports those
-            verdicts.append(Problem(span, f"An icon may not hold this {kind}", "Remove it."))
+    for extra in svg.extras:  # all that is no drawing element: text, comments, CDATA and so on
+        if extra.value not in _STRIPPED_KINDS:  # `icons/svg-untidy` reports those
+            verdicts.append(Problem(extra.span, f"An icon may not hold this {extra.value}", "Remove it."))
     return verdicts
 
 
@@ -129,12 +129,12 @@ def svg_untidy(package: Package) -> Verdicts:
         yield Problem(source.span(), "The SVG starts with a byte order mark", "Remove it.", edits=[without_mark])
 
     gap = assets.gap_after_root_tag(svg)
-    for what, span in _stripped_parts(svg):
+    for part in _stripped_parts(svg):
         # In `<svg> <title>…</title> <rect…`, remove the whole gap: `icons/svg-off-tile` allows no space before `rect`.
         # In an unsafe SVG the gap may also hold the author's text, so remove only the part itself.
-        removed = gap if gap.holds(span) and is_safe(package) else span
+        removed = gap if gap.holds(part.span) and is_safe(package) else part.span
         hint = "Remove it: hosts show the file without."
-        yield Problem(span, f"The SVG has {what}", hint, edits=[removed.replace("")])
+        yield Problem(part.span, f"The SVG has {part.value}", hint, edits=[removed.replace("")])
     yield AGREES
 
 
@@ -148,7 +148,7 @@ def _stripped_parts(svg: Svg) -> list[Fact[str]]:
         parts.append(Fact("white space around it", svg.source.span(0, content_start)))
     if content_end < len(data):
         parts.append(Fact("white space around it", svg.source.span(content_end, len(data))))
-    for kind, span in svg.extras:  # all that is no drawing element
-        if kind in _STRIPPED_KINDS:
-            parts.append(Fact(f"this {kind}", span))
+    for extra in svg.extras:  # all that is no drawing element
+        if extra.value in _STRIPPED_KINDS:
+            parts.append(Fact(f"this {extra.value}", extra.span))
     return parts

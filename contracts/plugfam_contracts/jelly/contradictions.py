@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from plugfam.readers.data import Node, show
+from plugfam.rules import Record
 from plugfam.rules.compare import quoted
 
 # Each type of setting, and the Python types that its default may have.
@@ -22,7 +22,7 @@ _REQUIRED_TYPE_BY_KEY = {
 _ROUNDING_ERROR = 1e-9  # in floats, 0.7 is not exactly six steps of 0.1 above 0.1
 
 
-class Contradiction(NamedTuple):
+class Contradiction(Record):
     at: Node
     other: Node  # what it contradicts
     words: str  # which follow "The setting `size` "

@@ -3,11 +3,10 @@
 from collections import defaultdict
 from collections.abc import Callable
 from functools import wraps
-from typing import NamedTuple
 
 from plugfam import hosts
 from plugfam.live.visit import Visit, visits_of
-from plugfam.rules import Contract, Package, Problem, Span, Verdicts, listed
+from plugfam.rules import Contract, Package, Problem, Record, Span, Verdicts, listed
 from plugfam.surface import scripting
 
 
@@ -34,7 +33,7 @@ def host_of(package: Package, visit: Visit) -> hosts.Host:
     return next(host for host in package.hosts if host.title == visit.host)
 
 
-class _ProblemKey(NamedTuple):
+class _ProblemKey(Record):
     """Problems that are equal in these fields are merged into one."""
 
     host: str
@@ -60,7 +59,7 @@ def in_each_host(check_visit: Callable[[Package, Visit], Verdicts]) -> Callable[
                 if visit.version not in versions[key]:
                     versions[key].append(visit.version)
         for key, problem in problems.items():
-            yield problem._replace(message=f"{key.host} {listed(versions[key])}: {problem.message}")
+            yield problem.copy_with(message=f"{key.host} {listed(versions[key])}: {problem.message}")
 
     return check_all_visits
 

@@ -2,10 +2,9 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from plugfam.live.visit import Failure, PartKind, Visit
-from plugfam.rules import AGREES, Package, Problem, Span, Unread, Verdicts, did_you_mean, listed
+from plugfam.rules import AGREES, Package, Problem, Record, Span, Unread, Verdicts, did_you_mean, listed
 from plugfam.surface import scripting, skills
 from plugfam.surface.model import Item, Part
 from plugfam_contracts.live.commands import promised_commands
@@ -16,7 +15,7 @@ _MAX_NAMES = 5  # in one message
 _WORD = re.compile(r"\w+")  # `audit` and `py` in scripts/audit.py
 
 
-class _ExpectedPart(NamedTuple):
+class _ExpectedPart(Record):
     """A part that the package has for a host."""
 
     kind: PartKind
@@ -62,8 +61,8 @@ def _added_by_code(package: Package) -> Iterator[_ExpectedPart]:
     for skill in skills.skills(package):
         hint = "Add it with `ctx.skill.transform`, and see that `files` ships it."
         yield _ExpectedPart("skill", skill.name, skill.source.span(), hint, other_name=skill.folder)
-    for name, span in promised_commands(package):
-        yield _ExpectedPart("command", name, span, "Add it with `ctx.command.transform`, or drop it here.")
+    for name in promised_commands(package):
+        yield _ExpectedPart("command", name.value, name.span, "Add it with `ctx.command.transform`, or drop it here.")
 
 
 def _label(kind: PartKind, name: str) -> str:

@@ -1,12 +1,12 @@
 """The rules on an OpenCode plugin's RPCs: `status`, `describe` (its list of methods), and calls that it must refuse."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 from plugfam.live.visit import Visit
 from plugfam.readers.data import Node
 from plugfam.readers.schema import Schema
-from plugfam.rules import AGREES, Package, Problem, Span, Unreadable, Verdicts, did_you_mean, listed
+from plugfam.rules import AGREES, Package, Problem, Record, Span, Unreadable, Verdicts, did_you_mean, listed
 from plugfam.rules.compare import quoted
 from plugfam.surface import hosts, scripting
 from plugfam.surface.scripting.bodies import example_inputs, violations
@@ -17,7 +17,7 @@ from plugfam_contracts.live.parts import unproved_parts
 _MAX_CHANGES_NAMED = 5
 
 
-class _StatusField(NamedTuple):
+class _StatusField(Record):
     name: str
     answered: object
     expected: object
@@ -160,10 +160,11 @@ def wrong_example(package: Package, visit: Visit) -> Verdicts:
         else:
             hint = did_you_mean(name, methods) + "If an option turns it on, give that in the `live.options` setting."
             yield Problem(example.method.span, f"`describe` lists no method `{name}`", hint, subject=name)
-    for name, owner, given in example_inputs(package):
+    for given in example_inputs(package):
+        name = given.method
         has_schema = "input" in methods.get(name, ())
-        if owner is package and has_schema:  # An example may also call another plugin of the repository.
-            yield from _check_input(name, given, methods[name]["input"])
+        if given.owner is package and has_schema:  # An example may also call another plugin of the repository.
+            yield from _check_input(name, given.node, methods[name]["input"])
 
 
 def _check_input(method: str, given: Node, input_schema: Any) -> Verdicts:

@@ -88,7 +88,7 @@ def skipped_path(package: Package) -> Verdicts:
 def _check_shape(root: Node, host: Host, kind_of_file: str) -> Verdicts:
     for problem in fits(root, _schema(host.kind, kind_of_file)):
         if problem:
-            yield problem._replace(message=f"{host.title} refuses this. {problem.message}")
+            yield problem.copy_with(message=f"{host.title} refuses this. {problem.message}")
         else:
             yield AGREES
 

@@ -1,12 +1,24 @@
 """The choices that the docs list, and the values that their examples give, are ones that the plugin takes."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from plugfam.readers.data import Node, show
 from plugfam.readers.markdown import Markdown
 from plugfam.readers.regex import Regex
-from plugfam.rules import AGREES, Fact, Package, Problem, RuleSet, Span, Verdicts, closest, evidence, listed, tense
+from plugfam.rules import (
+    AGREES,
+    Fact,
+    Package,
+    Problem,
+    Record,
+    RuleSet,
+    Span,
+    Verdicts,
+    closest,
+    evidence,
+    listed,
+    tense,
+)
 from plugfam.rules.compare import file_name, resolves
 from plugfam.surface.choices import outdated_choices, runs_of_choices
 from plugfam.surface.options import Option, declared, user_docs
@@ -21,7 +33,7 @@ _GOES_ON = Regex(rb"""[`"]*,? (?:etc\b|and (?:more|others|so on)|\.\.\.|\xe2\x80
 rules = RuleSet()
 
 
-class _Passage(NamedTuple):
+class _Passage(Record):
     """A row, a list item, a comment or a sentence about one option."""
 
     key: str

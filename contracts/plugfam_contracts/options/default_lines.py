@@ -70,14 +70,14 @@ def _text_with_options(package: Package, line: Span) -> tuple[Span, list[str]]:
 def _with_next_line(line: Span) -> Span:
     """Returns the line with the next, if that goes on with it: a wrapped sentence, or the key below a comment."""
     next_line = line.source.line_at(line.end)
-    return line if _starts_a_block(next_line) else line._replace(end=next_line.end)
+    return line if _starts_a_block(next_line) else line.copy_with(end=next_line.end)
 
 
 def _with_previous_line(line: Span) -> Span:
     """Returns the line with the one above, if a sentence is wrapped between them."""
     above = line.source.line_at(max(0, line.start - 1))
     is_wrapped = _ENDS_MID_SENTENCE.fullmatch(line.source.data, above.start, above.end) and not _starts_a_block(line)
-    return line._replace(start=above.start) if is_wrapped else line
+    return line.copy_with(start=above.start) if is_wrapped else line
 
 
 def _starts_a_block(line: Span) -> bool:

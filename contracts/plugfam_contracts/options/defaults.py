@@ -201,7 +201,7 @@ def _compare_defaults(package: Package) -> list[Problem | None]:
             verdicts.append(AGREES)
         else:
             problem = same_value(other_default, default, f"The default of `{key}`")
-            verdicts.append(problem._replace(subject=key) if problem else AGREES)
+            verdicts.append(problem.copy_with(subject=key) if problem else AGREES)
     return verdicts
 
 

@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from plugfam.readers.data import Node, show
 from plugfam.readers.regex import Regex
-from plugfam.rules import AGREES, Package, Problem, RuleSet, Source, Span, Verdicts, evidence, tense
+from plugfam.rules import AGREES, Package, Problem, Record, RuleSet, Source, Span, Verdicts, evidence, tense
 from plugfam.rules.compare import file_name, quoted
 from plugfam.surface.names import words_of
 from plugfam.surface.options import declared, states
@@ -38,7 +37,7 @@ _SWITCH = rb"\s*(?:(?P<on>!== false)|=== true)\b"
 rules = RuleSet()
 
 
-class _GivenValue(NamedTuple):
+class _GivenValue(Record):
     text: str  # in lower case, without quotes
     span: Span
     is_fallback: bool  # the code uses it where the name has no value, as in `limit ?? 5`

@@ -108,6 +108,6 @@ def gone_from_manifest(package: Package) -> Iterator[Fact[str]]:
     for earlier in evidence.earlier_versions(package, [package.span]):
         with suppress(Unreadable):  # it may have been broken for a commit or two
             former_keys.update(inner_keys.all_keys(earlier.manifest["capabilities"]["options"]))
-    for doc, name in candidates:
-        if last_step(name.value) in former_keys and tense.is_about_today(package, name.span, doc):
-            yield name
+    for stray in candidates:
+        if last_step(stray.name.value) in former_keys and tense.is_about_today(package, stray.name.span, stray.doc):
+            yield stray.name

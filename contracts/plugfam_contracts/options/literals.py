@@ -3,10 +3,9 @@
 from collections import Counter
 from collections.abc import Iterator
 from math import prod
-from typing import NamedTuple
 
 from plugfam.readers.regex import Regex
-from plugfam.rules import Package, Source, Span, evidence, once
+from plugfam.rules import Package, Record, Source, Span, evidence, once
 from plugfam.surface.code_files import is_on_comment_line, is_program, programs_of
 from plugfam.surface.names import words_of
 
@@ -24,12 +23,12 @@ _MOST_LINES_ABOVE = 4  # in which the name of a wrapped declaration is looked fo
 Value = str | float | bool
 
 
-class Literal(NamedTuple):
+class Literal(Record):
     value: Value
     span: Span
 
 
-class Change(NamedTuple):
+class Change(Record):
     former_value: Value
     today: Literal
 
@@ -53,13 +52,13 @@ def is_same(value: Value, other: Value) -> bool:
 
 def words_before(literal: Literal) -> set[str]:
     """Returns the words of what the literal is given to: `max` and `age` for the 5 of `maxAge: number().default(5)`."""
-    source, start, _ = literal.span
-    line = source.line_at(start)
+    span = literal.span
+    line = span.source.line_at(span.start)
     for _ in range(_MOST_LINES_ABOVE):
-        if line.start == 0 or not _CONTINUES_LINE.match(source.data, line.start):
+        if line.start == 0 or not _CONTINUES_LINE.match(span.source.data, line.start):
             break
-        line = source.line_at(line.start - 1)
-    return set(words_of(source.span(line.start, start).text))
+        line = span.source.line_at(line.start - 1)
+    return set(words_of(span.source.span(line.start, span.start).text))
 
 
 @once
@@ -72,11 +71,11 @@ def of_today(package: Package) -> list[Literal]:
 
 def is_given(literal: Literal) -> bool:
     """Whether the code gives the value to something, and does not just compare with it or name it in a comment."""
-    source, start, _ = literal.span
-    line = source.line_at(start)
+    span = literal.span
+    line = span.source.line_at(span.start)
     if line.end - line.start > _LONGEST_LINE or is_on_comment_line(literal.span):
         return False
-    return bool(_GIVES_VALUE.search(source.data, line.start, start))
+    return bool(_GIVES_VALUE.search(span.source.data, line.start, span.start))
 
 
 @once

@@ -37,18 +37,20 @@ def broken_link(package: Package) -> Verdicts:
     Paths and anchors are read as GitHub reads them, so the letter case of a path matters. A full address is checked too
     if it leads to a file of this repository on GitHub, at `main`, `master` or `HEAD`.
     """
-    for written, span, path, anchor in links.links(package):
+    for link in links.links(package):
+        path, anchor = link.path, link.anchor
         # A docs site's pages leave out `.md`, or have `.html` in its place.
         page = path if package.has(path) else f"{path.removesuffix('.html')}.md"
         needs_heading = anchor and package.has(page) and page.lower().endswith(".md")
         if needs_heading and not links.has_anchor(package, page, anchor):
             hint = did_you_mean(anchor, links.anchors(package, page)) + "Point it at a heading that is there."
-            yield Problem(span, f"{page} has no heading for `#{anchor}`", hint, subject=written)
+            yield Problem(link.span, f"{page} has no heading for `#{anchor}`", hint, subject=link.written)
         elif package.has(page) or package.has_folder(path):
             yield AGREES
         elif not awaits_build(package, path) and not _was_left_out_of_tarball(package, path):
             hint = hint_for_missing(package, path, "Correct the link, or remove it.")
-            yield Problem(span, f"This links to {join(package.path, path)}, which is not there", hint, subject=written)
+            message = f"This links to {join(package.path, path)}, which is not there"
+            yield Problem(link.span, message, hint, subject=link.written)
 
 
 @rules.rule("forbidden")

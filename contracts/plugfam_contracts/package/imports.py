@@ -2,13 +2,12 @@
 
 from collections import defaultdict
 from fnmatch import fnmatchcase
-from typing import NamedTuple
 
 from plugfam.hosts.module_rules import ModuleRules
 from plugfam.packagers import brought_by, ships
 from plugfam.readers import json
 from plugfam.readers.regex import Regex
-from plugfam.rules import AGREES, Package, Problem, RuleSet, Span, Verdicts, once
+from plugfam.rules import AGREES, Package, Problem, Record, RuleSet, Span, Verdicts, once
 from plugfam.surface import imports
 from plugfam.surface.entries import awaits_build, entries
 from plugfam.surface.imports import Import
@@ -25,7 +24,7 @@ _MINIFIED_IMPORTS = (
 )
 
 
-class _Importer(NamedTuple):
+class _Importer(Record):
     """Who starts one of the package's files: a host, or a user's own program."""
 
     title: str
@@ -42,7 +41,7 @@ class _Importer(NamedTuple):
 _USER = _Importer("a user's program", is_host=False, brings_optional_peers=True)
 
 
-class _Fault(NamedTuple):
+class _Fault(Record):
     what: str  # follows the specifier in the message
     hint: str
     is_indirect: bool = False  # It is installed, but only as a dependency's dependency.

@@ -2,14 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from plugfam import versions
 from plugfam.hosts.module_rules import Generation
 from plugfam.readers import json
 from plugfam.readers.data import Node
 from plugfam.readers.regex import Regex
-from plugfam.rules import AGREES, Package, Problem, RuleSet, Unreadable, Verdicts, closest, listed, once, tense
+from plugfam.rules import AGREES, Package, Problem, Record, RuleSet, Unreadable, Verdicts, closest, listed, once, tense
 from plugfam.surface import hosts, imports
 from plugfam.surface.entries import awaits_build
 from plugfam.surface.exports import default_export, exported_values
@@ -22,7 +21,7 @@ _PLUGIN_LIST = Regex(rb'"plugins?"\s*:\s*\[')  # `"plugin": [`
 _NPM_SPEC = Regex(r"(?P<name>(@[\w.-]+/)?\w[\w.-]*)(@[^/:]*)?")  # `@me/acme@latest`, but not `./acme`
 
 
-class ConfigEntry(NamedTuple):
+class ConfigEntry(Record):
     """A plugin in an `opencode.json` of the README."""
 
     plugin_list: Node

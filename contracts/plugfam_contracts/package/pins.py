@@ -1,13 +1,12 @@
 """Checks the versions that the docs give for dependencies against the manifest."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from plugfam import versions
 from plugfam.readers.data import Node
 from plugfam.readers.markdown import Markdown
 from plugfam.readers.regex import Regex
-from plugfam.rules import AGREES, Package, Problem, RuleSet, Span, Verdicts, evidence, once, tense
+from plugfam.rules import AGREES, Package, Problem, Record, RuleSet, Span, Verdicts, evidence, once, tense
 from plugfam.surface.plans import is_plan
 from plugfam.versions import is_version
 
@@ -27,7 +26,7 @@ _REACH = 600  # bytes of a line that are read on each side of a version
 rules = RuleSet()
 
 
-class _Dependency(NamedTuple):
+class _Dependency(Record):
     name: str  # as a doc has it: `zod`, or `opencode` for `@opencode-ai/plugin`
     version: str  # without its `^` or `~`
     node: Node
@@ -91,12 +90,12 @@ def _dependency_that_had(package: Package, document: Markdown, stated: Span) -> 
     if not candidates:
         return None
     text = _text_around(document, stated)
-    for name, version, node in candidates:
-        is_about_dependency = name in text and version not in text  # "1.4.7 to 1.5.2" is up to date
+    for candidate in candidates:
+        is_about_dependency = candidate.name in text and candidate.version not in text  # "1.4.7 to 1.5.2" is up to date
         if not is_about_dependency or not tense.is_about_today(package, stated, document):
             continue
-        if _was_version(package, node, stated):
-            return node
+        if _was_version(package, candidate.node, stated):
+            return candidate.node
     return None
 
 

@@ -127,7 +127,7 @@ def _as_if_quoted(call: Call) -> Call:
             words[-1] += f" {word}"
         else:
             words.append(word)
-    return call._replace(words=words)
+    return call.copy_with(words=words)
 
 
 def _is_meant_for_plugin(trace: Trace, call: Call, target: Target) -> bool:
@@ -189,10 +189,12 @@ def _add_unquoted(trace: Trace) -> None:
     """Adds the fault for a plugin's path that lacks quotes, with a fix where the command is simple enough."""
     problem = unquoted_root(_command_span(trace))
     if not trace.launch.rules.is_observed:  # this host was never run, and may add quotes of its own
-        trace.faults.append(("may-not-start", problem._replace(message=problem.message.replace("breaks", "may break"))))
+        trace.faults.append(
+            ("may-not-start", problem.copy_with(message=problem.message.replace("breaks", "may break")))
+        )
         return
     command = trace.launch.entry["command"]
     if trace.launch.shell and _PLAIN_COMMAND.fullmatch(command.text):
         with_quotes = _WORD_WITH_ROOT.sub(r'"\g<0>"', command.text)
-        problem = problem._replace(edits=[command.rewrite(with_quotes)])
+        problem = problem.copy_with(edits=[command.rewrite(with_quotes)])
     trace.faults.append(("unquoted-root", problem))

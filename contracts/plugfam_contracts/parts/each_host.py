@@ -23,6 +23,6 @@ def for_each_host(package: Package, compare: Callable[[Loader], Iterable[Problem
     for cause, problem in problems.items():
         _host_in_message, *other_hosts = dict.fromkeys(host_titles[cause])
         if other_hosts:
-            yield problem._replace(help=f"{problem.help} It fails in {listed(other_hosts)} too.")
+            yield problem.copy_with(help=f"{problem.help} It fails in {listed(other_hosts)} too.")
         else:
             yield problem

@@ -1,12 +1,11 @@
 """Follows the imports of a plugin's JavaScript from file to file, to find those that would fail after an install."""
 
 import posixpath
-from typing import NamedTuple
 
 from plugfam.packagers import node_scripts
 from plugfam.readers.regex import Regex
 from plugfam.readers.typescript import SUFFIXES, Module
-from plugfam.rules import Fact, Package, Span, is_in_clone, join, once
+from plugfam.rules import Fact, Package, Record, Span, is_in_clone, join, once
 from plugfam.surface import imports
 from plugfam.surface.imports import BUILT_IN, Import
 from plugfam_contracts.parts.installed import why_not_installed
@@ -32,7 +31,7 @@ _UNCONDITIONAL_NODES = (
 )
 
 
-class _ImportLine(NamedTuple):
+class _ImportLine(Record):
     imported: Import
     is_require: bool
 

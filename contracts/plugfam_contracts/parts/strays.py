@@ -3,12 +3,11 @@
 import posixpath
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import NamedTuple
 
 from plugfam.hosts.part_rules import FileRules, TableRules
 from plugfam.readers import front_matter
 from plugfam.readers.data import Node
-from plugfam.rules import Package, Problem, Unreadable, join, once
+from plugfam.rules import Package, Problem, Record, Unreadable, join, once
 from plugfam.surface.parts import files, tables
 from plugfam.surface.parts.launches import ROOT_VARIABLE
 from plugfam.surface.parts.loaders import Loader, loaders, one_or_many
@@ -21,7 +20,7 @@ _USUAL_NAMES = {
 }
 
 
-class Stray(NamedTuple):
+class Stray(Record):
     problem: Problem
     is_mistake: bool  # if not, the author may have meant to leave the file out
 

@@ -71,19 +71,19 @@ def wrong_input(package: Package) -> Verdicts:
 
     This needs the schema on disk: in rpc.json, or in a recorded tool list. Placeholders are not checked.
     """
-    for name, owner, given in example_inputs(package):
-        method = listed_methods(owner).get(name)
+    for example in example_inputs(package):
+        method = listed_methods(example.owner).get(example.method)
         if method and method.input_schema:
-            found = violations(given, _input_schema(owner, name))
+            found = violations(example.node, _input_schema(example.owner, example.method))
             if not found:
                 yield AGREES
             for violation in found:
                 related = [(method.span, "the method")]
-                yield Problem(violation.span, violation.message, violation.help, related, subject=name)
-        elif owner is package and not scripting.recorded(package) and not is_placeholder(name):
+                yield Problem(violation.span, violation.message, violation.help, related, subject=example.method)
+        elif example.owner is package and not scripting.recorded(package) and not is_placeholder(example.method):
             # This hint is of no use for another plugin's method, for `<method>`, or if there is an rpc.json already.
             hint = "`plugfam live --record` writes the schemas to rpc.json."
-            yield Unread(given.span, f"the input of `{name}`", "there is no rpc.json", hint)
+            yield Unread(example.node.span, f"the input of `{example.method}`", "there is no rpc.json", hint)
 
 
 @once

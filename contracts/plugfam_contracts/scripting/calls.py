@@ -165,7 +165,7 @@ def _headers_by_name(command: ApiCommand) -> dict[str, Excerpt]:
 def _is_shown_as_wrong(package: Package, example: RpcExample) -> bool:
     """Whether the doc shows the call as one not to copy: after "Without the header:", or in an upgrade note."""
     doc = package.markdown(package.relative(example.span.source))
-    words_around = " ".join(tense.context(example.span, doc))
+    words_around = " ".join(tense.context(example.span, doc).texts)
     if _SAYS_LEFT_OUT.search(words_around):
         return True
     return not tense.is_about_today(package, example.span, doc)

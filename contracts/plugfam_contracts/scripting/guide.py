@@ -1,15 +1,13 @@
 """Checks that docs/scripting.md, the guide to calling the plugin from scripts, has an example and its topics."""
 
-from typing import NamedTuple
-
-from plugfam.rules import AGREES, Package, Problem, RuleSet, Verdicts
+from plugfam.rules import AGREES, Package, Problem, Record, RuleSet, Verdicts
 from plugfam.surface.scripting import GUIDE
 from plugfam.surface.scripting.examples import rpc_examples
 
 rules = RuleSet()
 
 
-class _Topic(NamedTuple):
+class _Topic(Record):
     name: str
     in_heading: str  # a pattern that a heading on the topic has
     in_sentence: bytes  # one that a sentence on it has

@@ -20,7 +20,7 @@ def listed_methods(package: Package) -> dict[str, Statement]:
         most_trusted = statements[0]
         # That file may lack the schema, as rpc.json does for an MCP server that was offline. Then another gives it.
         schemas = [statement.input_schema for statement in statements if statement.input_schema]
-        methods[name] = most_trusted._replace(input_schema=schemas[0] if schemas else None)
+        methods[name] = most_trusted.copy_with(input_schema=schemas[0] if schemas else None)
     return methods
 
 

@@ -3,10 +3,9 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from plugfam.readers.markdown import Markdown
-from plugfam.rules import AGREES, Fact, Package, Problem, RuleSet, Span, Verdicts, listed, once, tense
+from plugfam.rules import AGREES, Fact, Package, Problem, Record, RuleSet, Span, Verdicts, listed, once, tense
 from plugfam.surface.choices import OutdatedChoices, outdated_choices, runs_of_choices
 from plugfam.surface.model import Parameter, ToolItem
 from plugfam.surface.strays import is_word_in_code
@@ -19,14 +18,14 @@ _FEWEST_WITHOUT_NAME = 3
 rules = RuleSet()
 
 
-class _ListOfChoices(NamedTuple):
+class _ListOfChoices(Record):
     doc: Markdown
     words: list[Fact[str]]
     parameter: Parameter
     real: list[str]
 
 
-class _OutdatedPassage(NamedTuple):
+class _OutdatedPassage(Record):
     text: Span  # a tool's row or section
     parameter: Parameter
     changes: OutdatedChoices
@@ -43,14 +42,14 @@ def stale_choice(package: Package) -> Verdicts:
     wording, if it names all the choices that the parameter had earlier in Git.
     """
     for listing in _lists_of_choices(package):
-        _doc, words, parameter, real = listing
-        stale = [word for word in words if word.value not in real and _is_stale(package, listing, word)]
+        stale = [word for word in listing.words if word.value not in listing.real and _is_stale(package, listing, word)]
         if not stale:
             yield AGREES
         for word in stale:
-            yield _no_such_choice(parameter, real, word)
-    for text, parameter, outdated in _outdated_passages(package):
-        yield from (_no_such_choice(parameter, parameter.choices, Fact(word, text)) for word in outdated.gone)
+            yield _no_such_choice(listing.parameter, listing.real, word)
+    for passage in _outdated_passages(package):
+        for gone in passage.changes.gone:
+            yield _no_such_choice(passage.parameter, passage.parameter.choices, Fact(gone, passage.text))
 
 
 def _no_such_choice(parameter: Parameter, real: Sequence[str], word: Fact[str]) -> Problem:
@@ -63,20 +62,21 @@ def _no_such_choice(parameter: Parameter, real: Sequence[str], word: Fact[str]) 
 @rules.rule("undocumented-choice", severity="warning")
 def undocumented_choice(package: Package) -> Verdicts:
     """A doc lists all of a parameter's choices but one, and no doc has that one."""
-    for list_doc, words, parameter, real in _lists_of_choices(package):
+    for listing in _lists_of_choices(package):
+        words, real = listing.words, listing.real
         missing = set(real) - {word.value for word in words}
         if len(missing) != 1:  # a list that lacks several is not meant to be complete
             continue
         if len(words) >= len(real):  # a wrong word stands in the choice's place, and `stale-choice` reports that
             continue
         choice = missing.pop()
-        if any(any(whole_words(doc, choice)) for doc in known.for_same_reader(package, list_doc)):
+        if any(any(whole_words(doc, choice)) for doc in known.for_same_reader(package, listing.doc)):
             yield AGREES
         else:
-            yield _missing_choice(parameter, choice, words[0].span)
-    for text, parameter, outdated in _outdated_passages(package):
-        if not outdated.gone:  # otherwise `stale-choice` reports this passage
-            yield from (_missing_choice(parameter, choice, text) for choice in outdated.new)
+            yield _missing_choice(listing.parameter, choice, words[0].span)
+    for passage in _outdated_passages(package):
+        if not passage.changes.gone:  # otherwise `stale-choice` reports this passage
+            yield from (_missing_choice(passage.parameter, choice, passage.text) for choice in passage.changes.new)
 
 
 def _missing_choice(parameter: Parameter, choice: str, place: Span) -> Problem:
@@ -207,5 +207,5 @@ def _is_surely_meant(listing: _ListOfChoices) -> bool:
     last_line = listing.words[-1].span.lines
     headings = listing.doc.headings_over(last_line)
     start = headings[-1].span.start if headings else 0
-    text = last_line._replace(start=start).text
+    text = last_line.copy_with(start=start).text
     return listing.parameter.name.lower() in text.lower()

@@ -94,7 +94,7 @@ def _stated_class(names: NameList, entry: ListEntry) -> Fact[str] | None:
                 return Fact(word, cell.span)
             if re.fullmatch(_READ_ONLY_COLUMN, title.text.lower()) and word in _CLASS_BY_ANSWER:
                 return Fact(_CLASS_BY_ANSWER[word], cell.span)
-    text_after_name = entry.about._replace(start=entry.name.span.end).text
+    text_after_name = entry.about.copy_with(start=entry.name.span.end).text
     after_name = _CLASS_AFTER_NAME.match(text_after_name)  # "`get` (read)"
     if after_name:
         return Fact(after_name[1], entry.name.span)

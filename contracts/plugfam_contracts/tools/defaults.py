@@ -64,7 +64,7 @@ def _stated_default(mentions: ParameterMentions, name: Fact[str]) -> Fact[str] |
     for other in mentions.names:
         if name.span.end < other.span.start < end and other.value in (mentions.tool.parameters or ()):
             end = other.span.start
-    values = default_values(name.span._replace(end=end))
+    values = default_values(name.span.copy_with(end=end))
     return values[0] if len(values) == 1 else None  # several defaults are for different cases, so none is sure
 
 

@@ -3,11 +3,10 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from plugfam.readers.markdown import Cell, Markdown, Row, Table
 from plugfam.readers.regex import Regex
-from plugfam.rules import Fact, Package, Span, once
+from plugfam.rules import Fact, Package, Record, Span, once
 from plugfam.surface.names import words_of
 from plugfam.surface.tools.manifests import MCP_MARK
 from plugfam_contracts.tools import known
@@ -31,7 +30,7 @@ _END_OF_PARAGRAPH = Regex(rb"\n[ \t]*\r?\n|\Z")
 _BETWEEN_LISTS = Regex(rb"\n[^\s*+\d<-]|\n\*\*")  # a line of prose or a heading
 
 
-class ListEntry(NamedTuple):
+class ListEntry(Record):
     """One name of a list, with the text that describes it."""
 
     name: Fact[str]
@@ -39,7 +38,7 @@ class ListEntry(NamedTuple):
     row: Row | None = None
 
 
-class NameList(NamedTuple):
+class NameList(Record):
     """The names in one column, one bullet list or one run of headings."""
 
     doc: Markdown
@@ -71,7 +70,7 @@ def lone_tool_sections(package: Package) -> Iterator[NameList]:
         if names.table or any(names is other for other in tool_lists(package)):
             continue
         headings = [entry for entry in names.entries if entry.name.span.lines.text.startswith("#")]
-        yield names._replace(entries=[entry for entry in headings if len(words_of(entry.name.value)) > 1])
+        yield names.copy_with(entries=[entry for entry in headings if len(words_of(entry.name.value)) > 1])
 
 
 @once
@@ -161,12 +160,12 @@ def _item_at(name: Span, marker: bytes) -> Span:
     data = name.source.data
     if not marker.strip():  # no bullet: the name opens a paragraph
         paragraph_end = _END_OF_PARAGRAPH.search(data, name.end)
-        return name._replace(end=paragraph_end.start() if paragraph_end else len(data))
+        return name.copy_with(end=paragraph_end.start() if paragraph_end else len(data))
     indent = len(marker) - len(marker.lstrip())
     for line in _END_OF_ITEM.finditer(data, name.end):
         if len(line["indent"]) <= indent:  # lines that are indented further still belong to the item
-            return name._replace(end=line.start())
-    return name._replace(end=len(data))
+            return name.copy_with(end=line.start())
+    return name.copy_with(end=len(data))
 
 
 def _columns(package: Package, doc: Markdown) -> Iterator[NameList]:

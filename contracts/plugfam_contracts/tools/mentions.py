@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from plugfam.readers.markdown import Markdown
 from plugfam.readers.regex import Regex
-from plugfam.rules import Fact, Package, closest, once, tense
+from plugfam.rules import Fact, Package, Record, closest, once, tense
 from plugfam.surface.access.blocks import default_blocks
 from plugfam.surface.options.claims import claims
 from plugfam.surface.strays import is_word_in_code, one_word_apart, strays
@@ -38,13 +38,13 @@ _CALLED_A_TOOL = (
 )
 
 
-class UnknownName(NamedTuple):
+class UnknownName(Record):
     name: Fact[str]
     is_certain: bool
     is_in_rule: bool  # in a permission rule, which then applies to nothing
 
 
-class _Candidate(NamedTuple):
+class _Candidate(Record):
     doc: Markdown
     name: Fact[str]
     certainty: Certainty
@@ -89,7 +89,7 @@ def unknown_names(package: Package) -> list[UnknownName]:
 
 def _as_unknown(package: Package, candidate: _Candidate) -> UnknownName | None:
     """Returns the candidate as a name to report, or None if too little shows that it is a wrong name of a tool."""
-    _, name, certainty = candidate
+    name, certainty = candidate.name, candidate.certainty
     was_tool = name.value in known.former_tools(package)  # as Git shows
     is_stale = was_tool and not _may_name_something_else(package, name)
     if name.value in package.host.built_in_tools:  # the doc may now mean the host's own
@@ -173,12 +173,13 @@ def whole_words(doc: Markdown, name: str) -> Iterator[Fact[str]]:
     quotes or bold, in a path, as a call, or before the word "tool".
     """
     data = doc.source.data
-    for _, start, end in doc.source.places_of(name.encode(errors="replace")):
+    for span in doc.source.places_of(name.encode(errors="replace")):
+        start, end = span.start, span.end
         before = data[max(0, start - 1) : start]
         is_whole = not re.match(rb"[\w-]", before) and not re.match(rb"\w|-\w", data[end : end + 2])
         is_set_off = before in (b"`", b'"', b">", b"/", b"*", b".") or _TOOL_AFTER.match(data, end)
         if is_whole and (is_set_off or not _is_ordinary_word(name)):
-            yield Fact(name, doc.source.span(start, end))
+            yield Fact(name, span)
 
 
 def _is_ordinary_word(name: str) -> bool:
@@ -188,7 +189,7 @@ def _is_ordinary_word(name: str) -> bool:
 
 def _is_presented_as_tool(package: Package, candidate: _Candidate) -> bool:
     """Whether the doc presents the name as a tool of today, and not as a plan, history or something known."""
-    doc, name, _ = candidate
+    doc, name = candidate.doc, candidate.name
     # A plugin may replace a tool of the host's, and then lists it as its own.
     may_replace_built_in = name.value in package.host.built_in_tools and _is_in_tool_list(package, name)
     if name.value in known.other_names(package) and not may_replace_built_in:
@@ -289,19 +290,19 @@ def _with_prefix(package: Package, doc: Markdown) -> Iterator[_Candidate]:
 
 def _is_part_of_longer_name(name: Fact[str]) -> bool:
     """Whether the word is only a piece of a path or a template, as in `src/acme_x`, `acme_x.json` or `acme_x_<id>`."""
-    source, start, end = name.span
+    data, start, end = name.span.source.data, name.span.start, name.span.end
     # A script calls a tool as `tools.acme.get`, so that `tools.` makes no longer name.
-    before = source.data[max(0, start - _CUE_REACH) : start].removesuffix(b"tools.")
+    before = data[max(0, start - _CUE_REACH) : start].removesuffix(b"tools.")
     if name.value.endswith(("_", "-")):
         return True
-    return bool(_WORD_BEFORE.match(before[-1:]) or _NOT_A_NAME_AFTER.match(source.data, end))
+    return bool(_WORD_BEFORE.match(before[-1:]) or _NOT_A_NAME_AFTER.match(data, end))
 
 
 def _is_used_as_tool(name: Fact[str]) -> bool:
     """Whether the name is called, follows `tools.`, or stands in a permission rule."""
-    source, start, end = name.span
-    is_called = source.data.startswith(b"(", end)
-    return is_called or source.data.endswith(b"tools.", 0, start) or _is_in_rule_or_call(name)
+    data, start, end = name.span.source.data, name.span.start, name.span.end
+    is_called = data.startswith(b"(", end)
+    return is_called or data.endswith(b"tools.", 0, start) or _is_in_rule_or_call(name)
 
 
 def _certainty_by_prefix(package: Package, name: Fact[str]) -> Certainty:
@@ -352,11 +353,12 @@ def _in_prompt_title(package: Package, doc: Markdown) -> Iterator[_Candidate]:
 def _short_names(package: Package) -> Iterator[_Candidate]:
     """Yields unknown names that may be meant as methods, which docs write with no prefix: `mark_read`."""
     tools = known.tools_by_spelling(package)
-    for doc, name in strays(package):  # the names in backticks that neither the manifest nor the code has
+    for stray in strays(package):  # the names in backticks that neither the manifest nor the code has
+        name = stray.name
         if name.value not in tools and not _is_ordinary_word(name.value):
             # `mark_seen` is like the real `mark_read`. A dotted name is rather the path of an option or a field.
             is_like_a_method = "." not in name.value and one_word_apart(name.value, package.surface.methods.items)
-            yield _Candidate(doc, name, "likely" if is_like_a_method else "possible")
+            yield _Candidate(stray.doc, name, "likely" if is_like_a_method else "possible")
     # In an address such as /rpc/acme/mark_read, the last part can only be a method.
     plugin_name = merged.namespace(package)[:-1]  # without its "_"
     rpc_path = rb"/rpc/%s/(\w+)" % re.escape(plugin_name.encode(errors="replace"))
@@ -393,6 +395,6 @@ def _in_missing_files(package: Package, doc: Markdown) -> Iterator[_Candidate]:
 
 def _is_in_rule_or_call(name: Fact[str]) -> bool:
     """Whether the name is in a permission rule (`"action": "NAME"`, `"NAME": "deny"`) or in `"tool_name": "NAME"`."""
-    source, start, end = name.span
-    before = source.data[max(0, start - _CUE_REACH) : start]
-    return bool(_RULE_BEFORE.search(before) or _RULE_AFTER.match(source.data, end))
+    data, start, end = name.span.source.data, name.span.start, name.span.end
+    before = data[max(0, start - _CUE_REACH) : start]
+    return bool(_RULE_BEFORE.search(before) or _RULE_AFTER.match(data, end))

@@ -2,11 +2,11 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from plugfam.readers.markdown import Markdown, Table
 from plugfam.readers.regex import Regex
-from plugfam.rules import Fact, Package, Span, once
+from plugfam.rules import Fact, Package, Record, Span, once
 from plugfam.surface.model import ToolItem
 from plugfam.surface.names import names_joined_to
 from plugfam_contracts.tools import known
@@ -42,7 +42,7 @@ _CALL_TOKEN = Regex(
 )
 
 
-class ParameterMentions(NamedTuple):
+class ParameterMentions(Record):
     """Some names that one place in a doc gives as the parameters of one tool."""
 
     doc: Markdown
@@ -103,7 +103,7 @@ def _anywhere_on_page(doc: Markdown, only_tool: ToolItem) -> Iterator[ParameterM
 def _about_tool(names: NameList, entry: ListEntry, tool: ToolItem) -> Iterator[ParameterMentions]:
     """Yields each group of words that may be parameters in one tool's table row, list item or section."""
     doc = names.doc
-    about = entry.about._replace(start=entry.name.span.end)  # all that follows the tool's name there
+    about = entry.about.copy_with(start=entry.name.span.end)  # all that follows the tool's name there
     yield from _signature(doc, entry, tool)
     if entry.row and names.table:
         for column in names.table.columns(_PARAMETERS):
@@ -249,7 +249,7 @@ def _introduced_by(doc: Markdown, line: Span, tool: ToolItem) -> Iterator[Parame
         return
     block = _LIST_OR_TABLE.match(doc.source.data, line.end)
     if block:
-        within = line._replace(end=block.end())
+        within = line.copy_with(end=block.end())
         yield from _lists(doc, within, tool)
         yield from _tables(doc, within, tool, trusts_column_title=True)
 

@@ -2,9 +2,21 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import NamedTuple
 
-from plugfam.rules import AGREES, Fact, Package, Problem, RuleSet, Unread, Verdicts, closest, did_you_mean, once, tense
+from plugfam.rules import (
+    AGREES,
+    Fact,
+    Package,
+    Problem,
+    Record,
+    RuleSet,
+    Unread,
+    Verdicts,
+    closest,
+    did_you_mean,
+    once,
+    tense,
+)
 from plugfam.surface.model import ToolItem
 from plugfam.surface.strays import is_word_in_code
 from plugfam_contracts.tools import known, loose_parameters
@@ -19,7 +31,7 @@ from plugfam_contracts.tools.sources import disputed_tools
 rules = RuleSet()
 
 
-class _UnknownParameter(NamedTuple):
+class _UnknownParameter(Record):
     tool: ToolItem
     name: Fact[str]
     is_certain: bool
@@ -147,8 +159,8 @@ def _as_unknown(package: Package, mentions: ParameterMentions, name: Fact[str]) 
 
 def _is_in_a_series(name: Fact[str]) -> bool:
     """Whether the name stands as `raw` does in `get(raw)` or in "takes id, raw and depth"."""
-    source, start, end = name.span
-    return source.data.endswith((b"(", b", "), 0, start) or source.data.startswith(b", ", end)
+    data = name.span.source.data
+    return data.endswith((b"(", b", "), 0, name.span.start) or data.startswith(b", ", name.span.end)
 
 
 def _top_level_name(name: Fact[str]) -> str:
@@ -199,7 +211,7 @@ def _parameters_of(tool: ToolItem) -> list[str]:
 
 
 def _no_such_parameter(found: _UnknownParameter) -> Problem:
-    tool, name, _ = found
+    tool, name = found.tool, found.name
     hint = did_you_mean(name.value, _parameters_of(tool)) + f"It takes {', '.join(_parameters_of(tool)) or 'none'}."
     message = f"`{tool.name}` has no parameter `{name.value}`"
     return Problem(name.span, message, hint, [(tool.places[0].span, "the tool")], f"{tool.name}.{name.value}")

@@ -34,7 +34,7 @@ def propose(report: Report, family: Family, reason: str, *, after_fixes: bool) -
         else:
             package = packages_by_label[finding.package]
             findings.append(_with_ignore(finding, package.config, reason, package=package))
-    return report._replace(findings=tuple(findings))
+    return report.copy_with(findings=tuple(findings))
 
 
 def fixes_a_package(finding: Finding) -> bool:
@@ -57,7 +57,7 @@ def _with_ignore(finding: Finding, settings: Config, reason: str, *, package: Pa
         keys["subject"] = finding.subject
     keys["fingerprint"] = finding.fingerprint
     keys["reason"] = reason
-    return finding._replace(edits=(_append(_as_table(keys), settings),))
+    return finding.copy_with(edits=(_append(_as_table(keys), settings),))
 
 
 def _name_in_ignore(package: Package, settings: Config) -> str:

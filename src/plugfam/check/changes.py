@@ -36,7 +36,7 @@ def touched(family: Family, ref: str) -> Family:
     affected = _affected(members, changed) if changed else set()
     chosen = [package for package in family.packages if package in affected]
     left_out = tuple(package for package in family.packages if package not in affected)
-    return family._replace(packages=chosen, left_out=left_out)
+    return family.copy_with(packages=chosen, left_out=left_out)
 
 
 def _affected(members: list[Package], changed: set[str]) -> set[Package]:

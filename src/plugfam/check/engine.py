@@ -41,7 +41,7 @@ def check(
 def fail_if_nothing_compared(report: Report) -> Report:
     """Sets `compared_nothing`, which fails the run, unless a rule compared something or a finding says why not."""
     is_explained = any(finding.rule not in registry.RUN_RULES for finding in report.findings)  # one from a contract
-    return report._replace(compared_nothing=not report.compared and not is_explained)
+    return report.copy_with(compared_nothing=not report.compared and not is_explained)
 
 
 def check_configs(family: Family) -> None:

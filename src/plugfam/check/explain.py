@@ -3,12 +3,11 @@
 import textwrap
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import NamedTuple
 
 import click
 
 from plugfam.check import engine, registry
-from plugfam.model import Refusal
+from plugfam.model import Record, Refusal
 from plugfam.report import text
 from plugfam.report.terminal import paint
 from plugfam.rules import Contract, Rule, examples
@@ -19,7 +18,7 @@ _INDENT = "  "
 _REFERENCE_COLUMNS = 100
 
 
-class _Sample(NamedTuple):
+class _Sample(Record):
     title: str
     text: str
 

@@ -38,7 +38,7 @@ def without_unsafe_edits(finding: Finding, package: Package) -> Finding:
     why_unsafe = evidence.reason_not_to_edit(package, finding.edits)
     if not why_unsafe:
         return finding
-    return finding._replace(help=f"{finding.help} {why_unsafe}", edits=())
+    return finding.copy_with(help=f"{finding.help} {why_unsafe}", edits=())
 
 
 def is_crash_or_unreadable(finding: Finding) -> bool:
@@ -60,7 +60,7 @@ def distinct(findings: list[Finding]) -> list[Finding]:
         fault = (finding.rule, finding.at.path, finding.fingerprint)
         times_seen[fault] += 1
         if times_seen[fault] > 1:
-            finding = finding._replace(fingerprint=f"{finding.fingerprint}-{times_seen[fault]}")
+            finding = finding.copy_with(fingerprint=f"{finding.fingerprint}-{times_seen[fault]}")
         by_place[place] = finding
     return list(by_place.values())
 

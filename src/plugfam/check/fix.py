@@ -4,9 +4,8 @@ import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import NamedTuple
 
-from plugfam.model import Edit, Report
+from plugfam.model import Edit, Record, Report
 from plugfam.workspace.boundary import is_inside
 
 MAX_PASSES = 20
@@ -16,13 +15,13 @@ DRAFT_PREFIX = ".plugfam-"  # and eight characters: the name of a file's new byt
 CheckWithOverlay = Callable[[Mapping[str, bytes]], Report]
 
 
-class Change(NamedTuple):
+class Change(Record):
     path: str
     before: bytes | None  # None for a new file
     after: bytes
 
 
-class Fixed(NamedTuple):
+class Fixed(Record):
     changes: list[Change]
     report: Report  # what is left once the changes are made
     first: Report  # what the check found before any change
@@ -64,7 +63,7 @@ def combined(earlier: dict[str, Change], later: dict[str, Change]) -> dict[str, 
     both = dict(earlier)
     for path, change in later.items():
         if path in earlier:
-            both[path] = change._replace(before=earlier[path].before)
+            both[path] = change.copy_with(before=earlier[path].before)
         else:
             both[path] = change
     return both

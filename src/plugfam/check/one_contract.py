@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from plugfam.check import required
 from plugfam.check.findings import distinct, from_problem, without_unsafe_edits
 from plugfam.check.required import UnreadByRule
-from plugfam.model import Finding, Outcome, Refusal, Unreadable
+from plugfam.model import Finding, Outcome, Record, Refusal, Unreadable
 from plugfam.rules import AGREES, Contract, Problem, Rule, Unread
 from plugfam.workspace import config
 from plugfam.workspace.package import Package
@@ -15,7 +13,7 @@ from plugfam.workspace.package import Package
 _NOTHING_TO_COMPARE = "nothing to compare"
 
 
-class ContractRun(NamedTuple):
+class ContractRun(Record):
     outcome: Outcome  # a pass or a skip: whether it fails depends on the ignores, which come later
     findings: list[Finding]
     unread: list[UnreadByRule]

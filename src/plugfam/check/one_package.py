@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import re
 from contextlib import suppress
-from typing import NamedTuple
 
 from plugfam.check import registry, required
 from plugfam.check.findings import distinct, is_crash_or_unreadable
 from plugfam.check.one_contract import ContractRun, run_contract
 from plugfam.check.registry import Selection
-from plugfam.model import Finding, Outcome, PackageResult, Picture, Unreadable
+from plugfam.model import Finding, Outcome, PackageResult, Picture, Record, Unreadable
 from plugfam.workspace.ignore import IgnoreKey
 from plugfam.workspace.package import Package
 
@@ -18,7 +17,7 @@ from plugfam.workspace.package import Package
 _MANIFEST_CONTRACT = "package"
 
 
-class PackageRun(NamedTuple):
+class PackageRun(Record):
     result: PackageResult
     findings: list[Finding]
     ignores_used: list[IgnoreKey]  # one entry for each silenced finding
@@ -57,7 +56,7 @@ def merge_runs(package: Package, runs: list[PackageRun]) -> PackageRun:
         cut_short |= run.cut_short
         reported_names |= run.reported_names
     findings = [finding for finding in findings if not (finding.is_last_resort and finding.subject in reported_names)]
-    result = _result(package, outcomes)._replace(pictures=tuple(pictures))
+    result = _result(package, outcomes).copy_with(pictures=tuple(pictures))
     return PackageRun(result, _one_for_each_cause(findings, package), ignores_used, cut_short, reported_names)
 
 
@@ -98,7 +97,7 @@ def _with_pictures(run: PackageRun, package: Package, contract_name: str) -> Pac
     pictures: tuple[Picture, ...] = ()
     with suppress(Unreadable):  # the contract's rules report that file
         pictures = tuple(registry.load(contract_name).pictures(package))
-    return run._replace(result=run.result._replace(pictures=pictures))
+    return run.copy_with(result=run.result.copy_with(pictures=pictures))
 
 
 def _result(package: Package, outcomes: dict[str, Outcome]) -> PackageResult:
@@ -124,14 +123,17 @@ def _has_error(findings: list[Finding]) -> bool:
 
 def _outcome(run: ContractRun, reported: list[Finding]) -> Outcome:
     """Returns whether the contract passed, and what it did not compare. `reported` has the findings not ignored."""
-    not_compared = [f"{unread.part}: {unread.why} ({unread.at.where})" for _rule_id, unread in run.unread]
+    not_compared = []
+    for by_rule in run.unread:
+        unread = by_rule.unread
+        not_compared.append(f"{unread.part}: {unread.why} ({unread.at.where})")
     for finding in run.findings:
         # Even if an ignore silences "this file is unreadable", the report must say that the file was not compared.
         if is_crash_or_unreadable(finding) and finding not in reported:
             not_compared.append(f"{finding.at.path}: {finding.message}")
-    outcome = run.outcome._replace(unread=tuple(dict.fromkeys(not_compared)))
+    outcome = run.outcome.copy_with(unread=tuple(dict.fromkeys(not_compared)))
     if _has_error(reported):
-        return outcome._replace(status="fail", reason="")
+        return outcome.copy_with(status="fail", reason="")
     return outcome
 
 

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from plugfam.check import engine, registry
 from plugfam.check.registry import Selection
 from plugfam.check.scope import find_family
-from plugfam.model import Report, plural
+from plugfam.model import Record, Report, plural
 from plugfam.workspace.discovery import Family
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 Progress = Callable[[int], AbstractContextManager[Callable[[], None]]]
 
 
-class CheckRequest(NamedTuple):
+class CheckRequest(Record):
     paths: Sequence[Path]
     select: Sequence[str]
     ignore: Sequence[str]
@@ -56,7 +56,7 @@ class CheckRequest(NamedTuple):
         if family.packages:
             report = _fail_if_nothing_compared(report, family, selection)
         else:  # only --changed can leave no package, and that is no failure
-            report = report._replace(notes=(f"No package has changed since {self.changed}.",))
+            report = report.copy_with(notes=(f"No package has changed since {self.changed}.",))
         if self.ignore_reason:  # --add-ignores
             from plugfam.check import baseline
 
@@ -78,7 +78,7 @@ class CheckRequest(NamedTuple):
                 written.append(f"Wrote {change.path}")
         if refusals:  # `fixed.report` assumes that every file was written, so check what is really on disk
             report = self._check({})
-            return report._replace(notes=(*report.notes, *written, *refusals))
+            return report.copy_with(notes=(*report.notes, *written, *refusals))
         notes = [*fixed.report.notes, *written]
         if written:
             fixed_count, ignored_count = self.counts(fixed)
@@ -88,7 +88,7 @@ class CheckRequest(NamedTuple):
                 notes.append(f"Ignored {plural(ignored_count, 'finding')}.")
         if buried:
             notes.append(f"--fix could have fixed {buried:,}. For that, take those ignores out again, and add --fix.")
-        return fixed.report._replace(notes=tuple(notes))
+        return fixed.report.copy_with(notes=tuple(notes))
 
     def counts(self, fixed: Fixed) -> tuple[int, int]:
         """Returns how many findings the changes fix, and how many they ignore."""
@@ -104,7 +104,7 @@ class CheckRequest(NamedTuple):
             return 0
         from plugfam.check import baseline
 
-        report = self._replace(ignore_reason=None)._check({})
+        report = self.copy_with(ignore_reason=None)._check({})
         return sum(baseline.fixes_a_package(finding) for finding in report.findings)
 
 
@@ -114,5 +114,5 @@ def _fail_if_nothing_compared(report: Report, family: Family, selection: Selecti
     # --changed must not fail where a full run would pass. So see whether the unchanged packages compare something.
     if report.compared_nothing and family.left_out:
         unchanged = engine.check(Family(family.root, list(family.left_out)), selection)
-        return report._replace(compared_nothing=engine.fail_if_nothing_compared(unchanged).compared_nothing)
+        return report.copy_with(compared_nothing=engine.fail_if_nothing_compared(unchanged).compared_nothing)
     return report

@@ -1,17 +1,15 @@
 """`require` in plugfam.toml: turns a contract's skip, and each part that it could not compare, into an error."""
 
-from typing import NamedTuple
-
 from plugfam.check.findings import fingerprint, from_problem
-from plugfam.model import Finding
+from plugfam.model import Finding, Record
 from plugfam.readers.data import Node
 from plugfam.rules import Contract, Problem, Unread
 from plugfam.workspace.package import Package
 
 
-class UnreadByRule(NamedTuple):
+class UnreadByRule(Record):
     rule_id: str
-    part: Unread
+    unread: Unread
 
 
 def errors_for_skip(contract: Contract, package: Package, reason: str) -> list[Finding]:
@@ -25,18 +23,20 @@ def errors_for_skip(contract: Contract, package: Package, reason: str) -> list[F
     return [from_problem(f"{contract.name}/required", "error", package.label, problem)]
 
 
-def errors_for_unread_parts(contract: Contract, package: Package, unread: list[UnreadByRule]) -> list[Finding]:
+def errors_for_unread_parts(contract: Contract, package: Package, unread_parts: list[UnreadByRule]) -> list[Finding]:
     """Returns an error for each part that a rule could not compare, if the contract is required of the package."""
     requirement = _requirement(contract, package)
     if requirement is None:
         return []
     findings = []
-    for rule_id, (span, part, why, hint) in unread:
-        message = f"`{contract.name}` did not compare {part}: {why}"
-        problem = Problem(span, message, hint, related=[(requirement.span, "required here")], subject=part)
+    related = [(requirement.span, "required here")]
+    for by_rule in unread_parts:
+        unread = by_rule.unread
+        message = f"`{contract.name}` did not compare {unread.part}: {unread.why}"
+        problem = Problem(unread.at, message, unread.help, related, subject=unread.part)
         finding = from_problem(f"{contract.name}/required", "error", package.label, problem)
         # Users store the fingerprint in ignores. So make it from the rule's id, since we may reword the part's name.
-        findings.append(finding._replace(fingerprint=fingerprint(problem._replace(subject=rule_id))))
+        findings.append(finding.copy_with(fingerprint=fingerprint(problem.copy_with(subject=by_rule.rule_id))))
     return findings
 
 

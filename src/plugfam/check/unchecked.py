@@ -2,10 +2,9 @@
 
 import posixpath
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from plugfam import hosts, packagers
-from plugfam.model import Source, Span, Unreadable
+from plugfam.model import Record, Source, Span, Unreadable
 from plugfam.workspace import manifests, plugin_search
 from plugfam.workspace.clone import is_in_clone
 from plugfam.workspace.files import Files, join
@@ -18,7 +17,7 @@ _HELP = (
 )
 
 
-class Unchecked(NamedTuple):
+class Unchecked(Record):
     at: Span
     folder: str
     message: str
@@ -66,7 +65,7 @@ class _PluginSearch:
         """Records the plugin or folder, with any reason why it need not be checked, unless Git ignores it."""
         if not self._is_ignored_by_git(unchecked.at.source.path, files):
             excuse = plugin_search.reason_to_skip(unchecked.folder, self._search_root.path, self._checked_folders)
-            self.found.append(unchecked._replace(excuse=excuse))
+            self.found.append(unchecked.copy_with(excuse=excuse))
 
     def _unchecked_in(self, path: str, files: Files) -> Iterator[Unchecked]:
         """Yields the plugin that the manifest at `path` describes, if no checked package is in its folder."""

@@ -29,7 +29,7 @@ def with_unchecked_plugins(report: Report, family: Family) -> Report:
         excused += excuses
         silenced = set(found).difference(kept)
         excused += [f"{finding.at.path} is not checked: an ignore says so." for finding in found if finding in silenced]
-    return report._replace(
+    return report.copy_with(
         findings=tuple(dict.fromkeys(findings)),  # two searched folders may overlap
         ignored=report.ignored + len(ignores_used),
         excused=tuple(excused),

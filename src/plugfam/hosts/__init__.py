@@ -8,10 +8,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cache
-from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Literal, Protocol
 
 from plugfam import extensions
-from plugfam.model import Refusal
+from plugfam.model import Record, Refusal
 
 if TYPE_CHECKING:
     from plugfam.hosts.manifest_rules import ManifestRules
@@ -33,7 +33,7 @@ DENO_MANIFESTS = ("deno.json", "deno.jsonc")
 PLUGIN_HOOKS_FILE = "hooks/hooks.json"
 
 
-class SkillRules(NamedTuple):
+class SkillRules(Record):
     """How a host reads a SKILL.md."""
 
     name_keys: Sequence[str] = ("name",)  # the keys that may state the name; the first that is there counts
@@ -43,7 +43,7 @@ class SkillRules(NamedTuple):
     ignores_top_skill: bool = False  # a SKILL.md beside the manifest is known not to load
 
 
-class HookModules(NamedTuple):
+class HookModules(Record):
     """How to read the hooks of a host that takes them from JavaScript modules, and not from a JSON file."""
 
     folder: str  # the project's folder that holds them
@@ -52,7 +52,7 @@ class HookModules(NamedTuple):
     every_event_pattern: bytes  # a regex for a handler that takes events without naming them
 
 
-class HookFacts(NamedTuple):
+class HookFacts(Record):
     """How a host runs hooks."""
 
     id: str  # as in its settings folder: "claude" for `.claude/`
@@ -300,5 +300,5 @@ def _load(name: str) -> Host:
     if host.packager and host.packager not in extensions.registered(extensions.PACKAGERS):
         raise Refusal(f"The host `{name}` takes the packager `{host.packager}`, which is not installed.")
     if host.hook_facts:  # Rules get these facts without the host, and their messages need its title.
-        host.hook_facts = host.hook_facts._replace(title=host.title)
+        host.hook_facts = host.hook_facts.copy_with(title=host.title)
     return host

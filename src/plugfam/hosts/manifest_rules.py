@@ -1,12 +1,14 @@
 """The type in which a host says what it takes in a plugin's manifest and in a marketplace."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
+
+from plugfam.model import Record
 
 JsonSchema = Mapping[str, Any]
 
 
-class ManifestRules(NamedTuple):
+class ManifestRules(Record):
     # What does not fit these, the host refuses. So they leave out all that it merely frowns on.
     manifest: JsonSchema
     marketplace: JsonSchema | None = None

@@ -1,12 +1,12 @@
 """The types in which a host says how it loads a plugin that is a JavaScript module."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
+from plugfam.model import Record
 from plugfam.readers.data import Node
 
 
-class Generation(NamedTuple):
+class Generation(Record):
     """One major version of the host, such as OpenCode 1, with its own way of loading a plugin."""
 
     number: int
@@ -25,7 +25,7 @@ class Generation(NamedTuple):
     is_served: bool = False  # the package says that it is for this generation
 
 
-class ModuleRules(NamedTuple):
+class ModuleRules(Record):
     """How a host loads one package."""
 
     generations: Sequence[Generation]  # all that there are, the oldest first

@@ -1,13 +1,15 @@
 """The types in which a host says where it looks for a plugin's parts, what it takes, and how it starts commands."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
+
+from plugfam.model import Record
 
 # What becomes of a part's default place when the manifest names another.
 ManifestEffect = Literal["adds", "replaces", "ignored"]
 
 
-class FileRules(NamedTuple):
+class FileRules(Record):
     """How a host finds and reads a kind of part that has a file each: skills, commands or agents."""
 
     folder: str  # the default; also the manifest's key for this kind
@@ -32,7 +34,7 @@ class FileRules(NamedTuple):
     schema: Mapping[str, Any] | None = None  # a JSON Schema that the front matter must fit
 
 
-class TableRules(NamedTuple):
+class TableRules(Record):
     """How a host finds a kind of part that stands in a JSON object: hooks or servers."""
 
     wrapper: str  # the key under which a file has the object: "hooks" or "mcpServers"
@@ -49,7 +51,7 @@ class TableRules(NamedTuple):
     name_pattern: str = ""  # a regex that a server's name must match, if any
 
 
-class StartRules(NamedTuple):
+class StartRules(Record):
     """How a host starts a hook's or a server's command. Both start in the user's project."""
 
     advice: str  # how to write a path into the plugin: "${extensionPath}"
@@ -65,7 +67,7 @@ class StartRules(NamedTuple):
     cwd: Literal["ignored", "from-project", "from-plugin"] = "ignored"  # where a relative `cwd` starts
 
 
-class PartRules(NamedTuple):
+class PartRules(Record):
     """Where a host looks for each kind of part. A kind that it does not load is None."""
 
     manifests: Sequence[str]  # it reads the first that is there
@@ -87,7 +89,7 @@ class PartRules(NamedTuple):
     installs_with: Sequence[str] = ()  # the lock files with which it installs a plugin's npm packages
 
 
-class MatcherRules(NamedTuple):
+class MatcherRules(Record):
     """How a host compares a hook's `matcher`."""
 
     tool_events: Sequence[str]  # on these, it is compared with the tool's name

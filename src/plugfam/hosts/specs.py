@@ -1,13 +1,12 @@
 """How one version of one host is written: `claude-code@2.1.358`. A bare version is OpenCode's."""
 
-from typing import NamedTuple
-
+from plugfam.model import Record
 from plugfam.workspace.package import Package
 
 _KIND_OF_A_BARE_VERSION = "opencode"
 
 
-class HostSpec(NamedTuple):
+class HostSpec(Record):
     kind: str
     version: str
 

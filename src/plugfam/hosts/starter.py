@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from importlib import resources
-from typing import Any, NamedTuple
+from typing import Any
 
 import jinja2
 
+from plugfam.model import Record
 
-class NewPlugin(NamedTuple):
+
+class NewPlugin(Record):
     """What is known of the plugin before it is written."""
 
     name: str  # in kebab case: "release-notes"
@@ -40,7 +42,7 @@ class NewPlugin(NamedTuple):
         return {path: self.render(module, template) for path, template in templates_by_path.items()}
 
 
-class Starter(NamedTuple):
+class Starter(Record):
     """One host's share of a new plugin."""
 
     files: Mapping[str, str]  # by their paths from the plugin's folder

@@ -31,22 +31,22 @@ def adoptions(discover: Discover, visits: Visits, new_hosts: Sequence[str]) -> f
     notes = []
     to_adopt = defaultdict(list)  # by package path
     for label in new_hosts:
-        kind, version = specs.parse(label)
-        host = of_kind(kind)
-        visits_in_version = _visits_to(visits, host, version)
+        spec = specs.parse(label)
+        host = of_kind(spec.kind)
+        visits_in_version = _visits_to(visits, host, spec.version)
         passed = _paths_that_passed(family, visits_in_version)
         for package in family.packages:
             if package.path not in visits_in_version:
                 continue
-            obstacle = _why_not_adopted(package, host, version, passed)
+            obstacle = _why_not_adopted(package, host, spec.version, passed)
             if obstacle:
                 notes.append(f"{package.name} does not adopt {label}: {obstacle}.")
                 continue
-            verb = "already lists" if version in host.tested_versions(package) else "adopts"
+            verb = "already lists" if spec.version in host.tested_versions(package) else "adopts"
             notes.append(f"{package.name} {verb} {label}.")
-            to_adopt[package.path].append((host, version))
+            to_adopt[package.path].append((host, spec.version))
     fixed = fix.in_memory(lambda overlay: _next_fixes(discover(overlay), to_adopt))
-    return fixed._replace(report=fixed.report._replace(notes=tuple(notes)))
+    return fixed.copy_with(report=fixed.report.copy_with(notes=tuple(notes)))
 
 
 def _visits_to(visits: Visits, host: Host, version: str) -> Visits:
@@ -114,7 +114,7 @@ def _next_fixes(family: Family, to_adopt: Mapping[str, list[tuple[Host, str]]]) 
                 break  # Two edits to one list could overlap, so a further version waits for the next round.
     if additions:
         return Report(family.root, packages=(), findings=tuple(additions))
-    return engine.check(family._replace(packages=adopters), _RULES_THAT_FOLLOW)
+    return engine.check(family.copy_with(packages=adopters), _RULES_THAT_FOLLOW)
 
 
 def _addition(package: Package, host: Host, version: str) -> Finding:

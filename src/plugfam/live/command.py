@@ -19,12 +19,12 @@ def validate_hosts(hosts: Sequence[str], *, should_adopt: bool) -> None:
         raise Refusal("--adopt needs the --host to adopt.")
     runnable = [host.kind for host in installed() if host.runner()]
     for text in hosts:
-        kind, version = specs.parse(text)
-        if kind not in runnable:
-            is_known = any(host.kind == kind for host in installed())
+        spec = specs.parse(text)
+        if spec.kind not in runnable:
+            is_known = any(host.kind == spec.kind for host in installed())
             why = "is checked only statically" if is_known else "is no host"
-            raise Refusal(f"{kind!r} {why}. --host takes {listed(runnable, 'or')}.")
-        is_usable = versions.is_release(version) if should_adopt else versions.is_version(version)
+            raise Refusal(f"{spec.kind!r} {why}. --host takes {listed(runnable, 'or')}.")
+        is_usable = versions.is_release(spec.version) if should_adopt else versions.is_version(spec.version)
         if not is_usable:
             raise Refusal(f"--host takes one release, such as 2.2.5 or claude-code@2.1.358, not {text!r}.")
 
@@ -51,7 +51,7 @@ def prove_and_update(
     def discover_chosen(overlay: Mapping[str, bytes]) -> Family:
         """Returns the same packages, read anew: what is written may change what --changed picks."""
         found = discover_all(overlay)
-        return found._replace(packages=[package for package in found.packages if package.path in chosen_paths])
+        return found.copy_with(packages=[package for package in found.packages if package.path in chosen_paths])
 
     visits = run.gather(family, hosts, progress=progress)
     notes = [] if hosts else _notes_on_hosts_that_cannot_run(family)  # With --host, the user expects no others.
@@ -66,8 +66,8 @@ def prove_and_update(
     if should_adopt:
         adopted = adopt.adoptions(discover_chosen, visits, hosts)
         notes += _write(family.root, adopted.changes)
-        report = report._replace(findings=report.findings + adopted.report.findings, notes=adopted.report.notes)
-    return report._replace(notes=(*report.notes, *notes))
+        report = report.copy_with(findings=report.findings + adopted.report.findings, notes=adopted.report.notes)
+    return report.copy_with(notes=(*report.notes, *notes))
 
 
 def _notes_on_hosts_that_cannot_run(family: Family) -> list[str]:

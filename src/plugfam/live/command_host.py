@@ -10,13 +10,14 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import IO, Any, ClassVar, NamedTuple, Self
+from typing import IO, Any, ClassVar, Self
 
 from plugfam.hosts import Host
 from plugfam.live import process, sandbox
 from plugfam.live.errors import HostError, InstallError
 from plugfam.live.scripted_model import ScriptedModel
 from plugfam.live.visit import NamesByKind, PartKind
+from plugfam.model import Record
 from plugfam.workspace import git
 
 Call = tuple[str, Mapping[str, Any]]  # a tool's name and its input
@@ -28,7 +29,7 @@ _POLL_SECONDS = 0.02
 MAX_TURNS = 30  # requests to the model. A hook that always fails at the end of a turn would loop for ever.
 
 
-class Plugin(NamedTuple):
+class Plugin(Record):
     """What a host installs."""
 
     name: str
@@ -38,7 +39,7 @@ class Plugin(NamedTuple):
     options: Mapping[str, Any] = {}
 
 
-class Finished(NamedTuple):
+class Finished(Record):
     status: int
     stdout: str
     stderr: str
@@ -48,14 +49,14 @@ class Finished(NamedTuple):
         return f"{self.stdout}\n{self.stderr}".strip()
 
 
-class Turn(NamedTuple):
+class Turn(Record):
     """What the model saw of one prompt."""
 
     results: list[str]  # of each call that was made
     told: str  # every request that it got, as JSON
 
 
-class Launch(NamedTuple):
+class Launch(Record):
     """How the host starts a hook or a server."""
 
     command: Sequence[str]
@@ -63,7 +64,7 @@ class Launch(NamedTuple):
     folder: Path | None = None  # None for the project
 
 
-class Failed(NamedTuple):
+class Failed(Record):
     """A hook or a server that did not succeed, as the host tells it."""
 
     kind: PartKind
@@ -218,7 +219,7 @@ class CommandHost(ABC):
         self, launch: Launch, stdout: Path, stderr: Path, stdin: int | IO[bytes]
     ) -> AbstractContextManager[subprocess.Popen[bytes]]:
         """Starts a program in the host's home and environment. It ends with the `with` block, as do its children."""
-        box = self._sandbox._replace(environment={**self.environment, **launch.environment})
+        box = self._sandbox.copy_with(environment={**self.environment, **launch.environment})
         folder = launch.folder or self.project
         title = Path(launch.command[0]).name
         return process.running(launch.command, box, log=stdout, error_log=stderr, title=title, cwd=folder, stdin=stdin)

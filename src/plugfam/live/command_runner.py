@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
 
 from plugfam.hosts import Host
 from plugfam.live import failures
@@ -12,7 +11,7 @@ from plugfam.live.command_host import CommandHost, Plugin, Seen, UnknownCulpritE
 from plugfam.live.errors import HostError, one_line
 from plugfam.live.runner import BuiltPlugin, Runner, RunningHost
 from plugfam.live.visit import Visit
-from plugfam.model import Unreadable
+from plugfam.model import Record, Unreadable
 from plugfam.workspace import marketplaces
 from plugfam.workspace.package import Package
 
@@ -20,7 +19,7 @@ _ECHOED_WORD = "plugfam-ran"  # what the model's one shell call prints
 _SECONDS_FOR_EACH_PLUGIN = 2  # on top of `live.timeout`, as each may start hooks and servers
 
 
-class _Candidate(NamedTuple):
+class _Candidate(Record):
     """A package to try in a host, with the visit in which the result is recorded."""
 
     plugins: list[Plugin]  # several, where a marketplace lists one folder under several names

@@ -3,15 +3,15 @@
 import json
 import zlib
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
 
 from plugfam.live.command_host import CommandHost, Finished, Plugin
+from plugfam.model import Record
 from plugfam.workspace import git
 
 _NAME_PREFIX = "plugfam"
 
 
-class _Marketplace(NamedTuple):
+class _Marketplace(Record):
     name: str
     sources: list[tuple[Plugin, str]]  # each plugin, with its folder
 

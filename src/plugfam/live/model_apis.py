@@ -2,20 +2,22 @@
 
 import json
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from typing import Any
+
+from plugfam.model import Record
 
 Json = dict[str, Any]
 
 _CLOSING_TEXT = "Done."
 
 
-class ToolCall(NamedTuple):
+class ToolCall(Record):
     id: str
     tool: str
     arguments: Mapping[str, Any]
 
 
-class ModelApi(NamedTuple):
+class ModelApi(Record):
     reply: Callable[[ToolCall | None], str]  # the stream that makes the call, or else ends the turn
     tool_results: Callable[[Json], list[str]]  # what each call so far gave, from a request
 

@@ -70,7 +70,7 @@ def judge(family: Family, visits: Visits) -> Report:
     visited = [VisitedPackage(package, visits.get(package.path, ())) for package in family.packages]
     judged = [engine.judge(package, selection) for package in visited]
     report = engine.summarise(family, selection, judged)
-    return report._replace(notes=tuple(_notes_on_loaded_plugins(visited)))
+    return report.copy_with(notes=tuple(_notes_on_loaded_plugins(visited)))
 
 
 def _hosts_of(package: Package, asked: Sequence[str]) -> Iterator[tuple[Host, HostVersion]]:

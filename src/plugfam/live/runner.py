@@ -3,13 +3,14 @@
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 from plugfam.live.visit import Visit
+from plugfam.model import Record
 from plugfam.workspace.package import Package
 
 
-class BuiltPlugin(NamedTuple):
+class BuiltPlugin(Record):
     """A plugin to ask a host about."""
 
     package: Package

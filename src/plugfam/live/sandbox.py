@@ -3,15 +3,15 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 from plugfam.live.errors import HostError
+from plugfam.model import Record
 
 # Without these, no program is found, and Windows starts none.
 _INHERITED = ("PATH", "PATHEXT", "SYSTEMROOT", "COMSPEC")
 
 
-class Sandbox(NamedTuple):
+class Sandbox(Record):
     """Everything that a host writes goes under `root`."""
 
     root: Path

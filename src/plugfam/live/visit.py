@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
+from plugfam.model import Record
 from plugfam.surface.access.permissions import PermissionRule
 from plugfam.workspace.package import Package
 
@@ -16,7 +17,7 @@ PartKind = Literal["tool", "skill", "command", "agent", "hook", "server"]
 NamesByKind = dict[PartKind, list[str]]  # {"skill": ["greet"], "hook": ["SessionStart"]}: a hook is named by its event
 
 
-class Failure(NamedTuple):
+class Failure(Record):
     """A hook that failed, or a server that did not connect."""
 
     kind: PartKind
@@ -26,7 +27,7 @@ class Failure(NamedTuple):
     command: str = ""
 
 
-class Trial(NamedTuple):
+class Trial(Record):
     """A call that the plugin should have refused."""
 
     method: str
@@ -35,7 +36,7 @@ class Trial(NamedTuple):
     answer: str = ""  # the error, where that is not the refusal that was due
 
 
-class RpcFailure(NamedTuple):
+class RpcFailure(Record):
     type: str  # the host's types start with `rpc.`
     message: str
 

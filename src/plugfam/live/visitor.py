@@ -4,12 +4,11 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
-from typing import NamedTuple
 
 from plugfam.live.errors import HostError, one_line
 from plugfam.live.runner import BuiltPlugin, Runner, RunningHost
 from plugfam.live.visit import Stop, Visit
-from plugfam.model import listed, plural
+from plugfam.model import Record, listed, plural
 from plugfam.packagers import ArtifactError
 from plugfam.workspace.package import Package
 
@@ -26,7 +25,7 @@ def names_of(packages: Sequence[Package]) -> str:
     return listed(package.name for package in packages)
 
 
-class HostVersion(NamedTuple):
+class HostVersion(Record):
     title: str
     runner: Runner
     version: str

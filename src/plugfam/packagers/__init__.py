@@ -8,10 +8,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cache
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from plugfam import extensions
-from plugfam.model import Edit
+from plugfam.model import Edit, Record
 from plugfam.readers.data import Node
 from plugfam.workspace.ignore_files import is_git_ignored
 from plugfam.workspace.package import Package, once
@@ -27,7 +27,7 @@ class ArtifactError(Exception):
     """The package cannot be built, or what it would ship cannot be installed."""
 
 
-class Requirement(NamedTuple):
+class Requirement(Record):
     """The range with which one member of a workspace asks for another."""
 
     table: str  # "dependencies" or "peerDependencies", say
@@ -35,7 +35,7 @@ class Requirement(NamedTuple):
     member: str  # the member's folder, from the workspace's root
 
 
-class Move(NamedTuple):
+class Move(Record):
     """A range that a bump changes."""
 
     requirement: Requirement

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import NamedTuple
 
+from plugfam.model import Record
 from plugfam.workspace import git
 from plugfam.workspace.config import Config
 from plugfam.workspace.discovery import discover
@@ -11,7 +11,7 @@ from plugfam.workspace.files import Files
 from plugfam.workspace.package import Package
 
 
-class BuildJob(NamedTuple):
+class BuildJob(Record):
     """One package to build, in a scratch copy of its repository."""
 
     package: Package  # as it is before the build
@@ -24,7 +24,7 @@ class BuildJob(NamedTuple):
     repository_files: Mapping[str, git.File] = {}  # all that Git has, by path from the root: a link may lead there
 
 
-class Contents(NamedTuple):
+class Contents(Record):
     """What a packager makes of a job."""
 
     files: dict[str, git.File]
@@ -33,7 +33,7 @@ class Contents(NamedTuple):
     publish_command: str = ""  # what puts these files in a registry, from a checkout; empty where none would take them
 
 
-class Built(NamedTuple):
+class Built(Record):
     """Contents that have passed the gates."""
 
     files: dict[str, git.File]  # The truth: a folder on Windows has no execute bits.

@@ -3,9 +3,8 @@
 import re
 from bisect import bisect_left
 from itertools import zip_longest
-from typing import NamedTuple
 
-from plugfam.model import Fact, Span
+from plugfam.model import Fact, Record, Span
 from plugfam.readers.excerpt import as_spaces
 from plugfam.readers.markdown import Heading, Markdown
 from plugfam.readers.regex import Regex
@@ -44,7 +43,7 @@ _APPENDIX = (
 )
 
 
-class Section(NamedTuple):
+class Section(Record):
     """One release, or what is not released yet."""
 
     version: Fact[str] | None  # without a leading `v`; None for Unreleased
@@ -97,7 +96,7 @@ class Changelog:
         if text_after or _is_closed(last_block.text):
             return None
         opening_line = last_block.before.lines
-        return last_block._replace(end=opening_line.end)
+        return last_block.copy_with(end=opening_line.end)
 
     def _read_sections(self) -> None:
         """Fills `sections`, and `strays`: the headings that stand where a release would but name none."""
@@ -119,7 +118,7 @@ class Changelog:
         start = section.heading.end
         end = self._end_without_link_definitions(start, end)
         body = _without_blank_lines(self.document.source.span(start, end))
-        self.sections.append(section._replace(body=body))
+        self.sections.append(section.copy_with(body=body))
 
     def _end_without_link_definitions(self, start: int, end: int) -> int:
         """Returns `end`, moved back over any last lines like `[1.2.0]: https://…`. Those belong to the whole file."""
@@ -142,8 +141,7 @@ def _section_started_by(heading: Heading, above: Section | None) -> Section | No
     is_roadmap = above and above.version and _ROADMAP.fullmatch(heading.text)
     if heading.level > _DEEPEST_LEVEL or is_roadmap:
         return None
-    source, start, end = heading.span
-    text = _LINK_TARGET.sub(as_spaces, source.data[start:end])  # a target may hold versions and dates of its own
+    text = _LINK_TARGET.sub(as_spaces, heading.span.data)  # a target may hold versions and dates of its own
     release = _RELEASE.match(text)
     title = release or _UNRELEASED.match(text)
     if not title:

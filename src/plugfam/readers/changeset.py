@@ -1,15 +1,13 @@
 """Reads a changeset: a Markdown file whose front matter gives each package a bump, such as `"acme": patch`."""
 
-from typing import NamedTuple
-
-from plugfam.model import Source, Span, Unreadable
+from plugfam.model import Record, Source, Span, Unreadable
 from plugfam.readers import front_matter, yaml
 
 _SIZES = ("major", "minor", "patch", "none")
 _FORM = 'Start it with `---`, a line such as `"acme": patch`, and `---`.'
 
 
-class Changeset(NamedTuple):
+class Changeset(Record):
     source: Source
     sizes: dict[str, str]  # by package name
     places: dict[str, Span]  # of each package's name and size
@@ -33,6 +31,6 @@ def read(source: Source) -> Changeset:
         if field.text not in _SIZES:
             raise Unreadable(field.span, "This is no size of a bump", "Write major, minor, patch or none.")
         sizes[field.key] = field.text
-        places[field.key] = field.span._replace(start=field.key_span.start)  # all of `"acme": patch`
+        places[field.key] = field.span.copy_with(start=field.key_span.start)  # all of `"acme": patch`
     summary = source.data[block.body :].decode().replace("\r\n", "\n").strip()
     return Changeset(source, sizes, places, summary)

@@ -5,16 +5,16 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Iterator
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
-from plugfam.model import Span, Unreadable
+from plugfam.model import Record, Span, Unreadable
 from plugfam.readers.data import UNKNOWN, KeyPath, Node, Position, Positions
 
 MAX_SIZE = 4_000_000  # of one constant with every reference written out; a character counts as 1
 MEMBER_SIZE = 10  # what a list or an object counts for itself, and again for each member
 
 
-class Value(NamedTuple):
+class Value(Record):
     plain: Any  # as Python data
     span: Span
     members: tuple[Member, ...] = ()  # in the order written, repeated keys too

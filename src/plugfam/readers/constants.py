@@ -5,9 +5,9 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
-from plugfam.model import Span, Unreadable
+from plugfam.model import Record, Span, Unreadable
 from plugfam.readers.constant_values import (
     Member,
     Value,
@@ -46,7 +46,7 @@ _CODE_POINT_ESCAPE = r"\\[ux]\{?(?P<hex>[0-9a-fA-F]{2,5})\}?"  # `\xe9`, `\u00e9
 _DECIMAL_NUMBER = r"-?\d{0,30}\.?\d{1,30}(e[+-]?\d\d?)?"  # `42`, `-.5` or `1e6`, but not `0xff`
 
 
-class Constant(NamedTuple):
+class Constant(Record):
     name: str
     is_type: bool
     node: Node

@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator
 from functools import cached_property
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Protocol
 
-from plugfam.model import Edit, Source, Span
+from plugfam.model import Edit, Record, Source, Span
 from plugfam.readers import json_edits
 from plugfam.readers.regex import Regex
 
@@ -23,7 +23,7 @@ _NO_BREAK_SPACE_AFTER_KEY = Regex(rb"""(?m)^[ \t"'-]*+[\w.-]++["']? *[:=]? *\xc2
 KeyPath = tuple[str | int, ...]  # ("opencode", "icons", 0, "src")
 
 
-class Position(NamedTuple):
+class Position(Record):
     """Where a value is written, and its key if it has one."""
 
     value: Span

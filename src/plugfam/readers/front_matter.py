@@ -3,9 +3,9 @@
 import re
 from collections.abc import Collection
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import Any
 
-from plugfam.model import Fact, Source, Span, Unreadable
+from plugfam.model import Fact, Record, Source, Span, Unreadable
 from plugfam.readers.data import Node
 from plugfam.readers.regex import Regex
 
@@ -30,7 +30,7 @@ _ONE_LINE_FIELD = Regex(
 _YAML_SYNTAX = Regex(rb"[{}\[\]*&#!|>%@`]|: ")  # `[a] [b]` or `for: reviews`
 
 
-class FrontMatter(NamedTuple):
+class FrontMatter(Record):
     fields: dict[str, Fact[str]]
     start: int  # of its first `---`
     body: int  # where the text below it starts

@@ -1,9 +1,8 @@
 """Finds the blocks of a Markdown page that a program writes. Each block stands between two comments, its markers."""
 
 import re
-from typing import NamedTuple
 
-from plugfam.model import Source, Span
+from plugfam.model import Record, Source, Span
 from plugfam.readers.markdown import Markdown
 from plugfam.readers.regex import Regex
 
@@ -16,7 +15,7 @@ _SAYS_GENERATED = Regex(rb"(?i)generated|auto-?gen")  # "BEGIN AUTO-GENERATED"
 _SAYS_END = Regex(rb"(?i)^\s*/|(?<![a-z])end(?![a-z])")  # "/generated:tools" or "GENERATED_END"
 
 
-class Marker(NamedTuple):
+class Marker(Record):
     part: str
     is_closing: bool
     span: Span

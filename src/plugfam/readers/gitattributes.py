@@ -1,8 +1,8 @@
 """Reads a .gitattributes file as Git does. A test compares the result with `git check-attr`."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
+from plugfam.model import Record
 from plugfam.readers import globs
 from plugfam.readers.regex import Regex
 
@@ -11,7 +11,7 @@ _MACRO = "[attr]"  # `[attr]private export-ignore` lets `private` stand for the 
 _LINE = Regex(r'\s*(?:"(?P<quoted>[^"]*)"|(?P<bare>[^\s#!]\S*))\s+(?P<attributes>.*)')
 
 
-class Line(NamedTuple):
+class Line(Record):
     pattern: str
     attributes: list[str]  # as written: `text`, `-diff`, `eol=lf`
 

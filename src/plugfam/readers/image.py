@@ -6,9 +6,9 @@ import io
 import re
 import struct
 import zlib
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
-from plugfam.model import Source, Unreadable
+from plugfam.model import Record, Source, Unreadable
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -46,7 +46,7 @@ _SMALL_DIFFERENCE = 12
 _MAX_SMALL_DIFFERENCES = THUMBNAIL * THUMBNAIL // 4
 
 
-class Png(NamedTuple):
+class Png(Record):
     source: Source
     width: int
     height: int

@@ -9,9 +9,8 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
-from typing import NamedTuple
 
-from plugfam.model import Fact, Source, Span
+from plugfam.model import Fact, Record, Source, Span
 from plugfam.readers import markdown_events
 from plugfam.readers.excerpt import Excerpt
 from plugfam.readers.markdown_events import Events
@@ -33,7 +32,7 @@ def _in_any_case(pattern: str) -> re.Pattern[str]:
     return re.compile(pattern, re.IGNORECASE)
 
 
-class Heading(NamedTuple):
+class Heading(Record):
     level: int
     text: str
     span: Span
@@ -64,12 +63,12 @@ class Cell:
         return self._events.trimmed_span(self._start_index)
 
 
-class Row(NamedTuple):
+class Row(Record):
     cells: list[Cell]  # as many as the header has
     span: Span
 
 
-class CodeBlock(NamedTuple):
+class CodeBlock(Record):
     language: str  # lower case; empty where the fence names none
     content: Excerpt
     span: Span

@@ -8,9 +8,9 @@ import warnings
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
 from itertools import accumulate
-from typing import Any, NamedTuple
+from typing import Any
 
-from plugfam.model import Source, Span, Unreadable
+from plugfam.model import Record, Source, Span, Unreadable
 from plugfam.readers.data import UNKNOWN, UNKNOWN_KEYS, KeyPath, Node, Position, Positions
 from plugfam.readers.limits import MEBIBYTE, too_deep, too_large
 
@@ -107,7 +107,7 @@ def constant(source: Source, name: str) -> Node:
     return read(source).constant(name)
 
 
-class _Member(NamedTuple):
+class _Member(Record):
     """An item of a list, tuple or set, or an entry of a dict."""
 
     step: str | int  # in a key path

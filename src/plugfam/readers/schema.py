@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from functools import cache
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
-from plugfam.model import Span, Unreadable, listed
+from plugfam.model import Record, Span, Unreadable, listed
 from plugfam.readers.data import Node, show
 from plugfam.similar import did_you_mean
 
@@ -25,7 +25,7 @@ MAX_VALUE_LENGTH = 60
 _KEYWORDS_OF_FORM = ("pattern", "anyOf", "oneOfNotValid", "not")
 
 
-class Violation(NamedTuple):
+class Violation(Record):
     node: Node  # for a missing or unknown key, that key's node
     keyword: str
     span: Span

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
+from plugfam.model import Record
 from plugfam.readers.syntax import parts, text_of
 from plugfam.readers.typescript import Module
 
@@ -21,7 +22,7 @@ _NAMES = ("identifier", "shorthand_property_identifier_pattern")
 Steps = tuple[str | int, ...]  # the way into a value: ("a", 0) for the `b` of `{ a: [b] }`
 
 
-class Declaration(NamedTuple):
+class Declaration(Record):
     owner: Syntax  # a variable's declarator, a declared function or enum, or the function or loop that binds it
     steps: Steps = ()  # for a bound name, the first step is the number of its argument
     is_parameter: bool = False  # a loop's variable counts as one

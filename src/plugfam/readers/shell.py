@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
+from plugfam.model import Record
 from plugfam.readers import syntax
 from plugfam.readers.excerpt import Excerpt, Piece, as_spaces
 from plugfam.readers.limits import refuse_too_many
@@ -28,7 +29,7 @@ _ESCAPE_IN_DOLLAR_QUOTES = rb"""\\(?P<kept>['"\\])"""  # $'it\'s'
 _ESCAPE_WITHOUT_QUOTES = rb"\\(?:\n|(?P<kept>.))"  # my\ file
 
 
-class ShellCall(NamedTuple):
+class ShellCall(Record):
     """The arguments of one call of a program."""
 
     words: list[Excerpt]  # quotes and escapes are resolved; variables and substitutions stay as written

@@ -5,9 +5,9 @@ from __future__ import annotations
 import posixpath
 import re
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
-from plugfam.model import Span
+from plugfam.model import Record, Span
 from plugfam.readers import syntax
 from plugfam.readers.limits import too_deep
 from plugfam.readers.regex import Regex
@@ -36,7 +36,7 @@ _CODE_FLAGS = ("-c", "-e", "-m", "-p", "--eval")  # with these, a runner takes c
 _FOLDER_FLAGS = ("--directory", "--cwd", "--prefix")  # with these, a runner first changes its folder
 
 
-class Call(NamedTuple):
+class Call(Record):
     words: list[str]
     folder: str  # in which it starts
     is_optional: bool  # it runs only under a condition, or the script has another way if it fails
@@ -44,7 +44,7 @@ class Call(NamedTuple):
     end: int = 0
 
 
-class Target(NamedTuple):
+class Target(Record):
     """The file that a call runs."""
 
     word: str  # as the program gets it

@@ -1,9 +1,9 @@
 """Reads an SVG's elements, and its "extras": all else in the file, such as comments, text and titles."""
 
-from typing import NamedTuple, NoReturn
+from typing import NoReturn
 from xml.parsers import expat
 
-from plugfam.model import Fact, Source, Span, Unreadable
+from plugfam.model import Fact, Record, Source, Span, Unreadable
 from plugfam.readers.limits import MAX_DEPTH, refuse_too_many, too_deep
 from plugfam.readers.regex import Regex
 
@@ -20,7 +20,7 @@ _CLOSING_MARKS = {
 }
 
 
-class Element(NamedTuple):
+class Element(Record):
     name: str
     attributes: dict[str, Fact[str]]  # each at its `name="value"`
     span: Span  # of the opening tag

@@ -8,9 +8,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import islice
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
-from plugfam.model import Span, Unreadable
+from plugfam.model import Record, Span, Unreadable
 from plugfam.readers import scopes
 from plugfam.readers.data import Node
 from plugfam.readers.scopes import FUNCTIONS, LOOP, Declaration, arguments, field, method_called
@@ -48,7 +48,7 @@ class TooManySteps(Unreadable):
     """The code may well be right, but there is too much of it to follow."""
 
 
-class Expression(NamedTuple):
+class Expression(Record):
     """A piece of syntax, with the arguments of the functions and loops around it."""
 
     module: Module
@@ -84,10 +84,10 @@ class Expression(NamedTuple):
 
     def with_arguments(self, scope: Syntax, values: Sequence[Expression]) -> Expression:
         """Returns the expression with `values` as the arguments of that function, or as the variable of that loop."""
-        return self._replace(bound={**self.bound, scope.id: values})
+        return self.copy_with(bound={**self.bound, scope.id: values})
 
 
-class Entry(NamedTuple):
+class Entry(Record):
     """A member of an object. One with no `key` stands for members that only running the code would tell."""
 
     key: str | None
@@ -283,7 +283,7 @@ class Tracer:
             given = use.bound.get(owner.node.id)
             if not given:  # no call is being followed, so the arguments are unknown
                 return None
-            value = owner._replace(implied_items=given)
+            value = owner.copy_with(implied_items=given)
         elif declaration.steps or owner.node.type == "export_statement":  # `const { a } = b`, or `export default b`
             value = owner.child("value")
         elif owner.node.type == "enum_declaration":
@@ -335,7 +335,7 @@ class Tracer:
         """Like `runs`, but only for the loops and functions inside `block`."""
         # `runs` passes over a scope that is already bound, so those outside the block are bound to nothing.
         outside = {scope.id: () for scope in scopes.ancestors(block)}
-        return self.runs(expression._replace(bound={**outside, **expression.bound}), depth + 1)
+        return self.runs(expression.copy_with(bound={**outside, **expression.bound}), depth + 1)
 
     def _member_read(self, access: Expression, depth: int) -> list[Expression] | None:
         """Returns the value of `a.b` or `a["b"]` as a list of one, or None where it cannot be told."""
@@ -555,8 +555,8 @@ def _as_item(entry: Entry, callee: str) -> Expression:
     """Returns the item that `Object.keys`, `Object.values` or `Object.entries` makes of an object's member."""
     if callee == "Object.values" or entry.key is None:  # unknown members give an unknown item
         return entry.value
-    key = entry.key_at._replace(key=entry.key)  # the key's syntax, marked so that it reads as text and not as a name
+    key = entry.key_at.copy_with(key=entry.key)  # the key's syntax, marked so that it reads as text and not as a name
     if callee == "Object.keys":
         return key
     # The pair `[key, value]` is written nowhere in the source, so it takes the key's place.
-    return key._replace(implied_items=[key, entry.value], key=None)
+    return key.copy_with(implied_items=[key, entry.value], key=None)

@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
-from plugfam.model import Fact, Source, Span
+from plugfam.model import Fact, Record, Source, Span
 from plugfam.readers import syntax
 from plugfam.readers.regex import Regex
 from plugfam.readers.syntax import parts, text_of
@@ -26,14 +26,14 @@ _NEXT_STATEMENT = Regex(rb"\n(?=(?:export|const|function|class|interface|type) )
 _ALL_BUT_BACKTICK_AND_LINE_END = bytes(range(256)).translate(None, delete=b"`\n")
 
 
-class ImportedName(NamedTuple):
+class ImportedName(Record):
     """Where a name comes from: `import { a as b } from "./x"` takes `b` from specifier `./x`, name `a`."""
 
     specifier: str  # empty for `export { a as b }`, where `a` is the file's own
     name: str  # `default` for a default import, `*` for a namespace
 
 
-class Names(NamedTuple):
+class Names(Record):
     """What the top level of a file declares and imports."""
 
     values: dict[str, Syntax]  # variable declarators and enums

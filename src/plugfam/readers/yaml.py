@@ -4,11 +4,11 @@ from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import yaml
 
-from plugfam.model import Source, Span, Unreadable
+from plugfam.model import Record, Source, Span, Unreadable
 from plugfam.readers.data import KeyPath, Node, Position, Positions, pasting_hint
 from plugfam.readers.excerpt import Excerpt
 from plugfam.readers.limits import MAX_DEPTH, too_deep
@@ -45,13 +45,14 @@ def read_excerpt(excerpt: Excerpt) -> Node:
         return excerpt.span(span.start, span.end)
 
     def positions() -> Iterator[tuple[KeyPath, Position]]:
-        for path, (value, key) in _positions(alone, alone.data):
-            yield path, Position(in_page(value), in_page(key) if key else None)
+        for path, position in _positions(alone, alone.data):
+            key = in_page(position.key) if position.key else None
+            yield path, Position(in_page(position.value), key)
 
     return Node(read(alone).value, Positions(positions))
 
 
-class _Size(NamedTuple):
+class _Size(Record):
     values: int
     depth: int  # 0 for a scalar, 1 for a list of scalars
 

@@ -2,9 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
-from typing import NamedTuple
 
-from plugfam.model import Report, listed
+from plugfam.model import Record, Report, listed
 
 SIZES = ("patch", "minor", "major")  # of a bump, from the least
 UNSHALLOW = "Run `git fetch --unshallow`, or give actions/checkout `fetch-depth: 0`."
@@ -14,7 +13,7 @@ _MOST_NAMED = 3
 Tell = Callable[[str], None]  # takes one line for the user
 
 
-class Output(NamedTuple):
+class Output(Record):
     """How a release talks to the user."""
 
     tell: Tell  # says what is done

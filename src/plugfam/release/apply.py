@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import NamedTuple
 
-from plugfam.model import listed, plural
+from plugfam.model import Record, listed, plural
 from plugfam.release import Output, ReleaseError, first_few, stage
 from plugfam.release.checkout import BRANCHES, TAGS, Checkout, commit_behind
 from plugfam.release.commit import commit_changes
@@ -15,7 +14,7 @@ from plugfam.release.verify import TagContents, VerifiedPlan, verify
 from plugfam.workspace import git
 
 
-class Step(NamedTuple):
+class Step(Record):
     """One thing that `apply` does, in words."""
 
     to_do: str

@@ -5,9 +5,8 @@ import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
-from typing import NamedTuple
 
-from plugfam.model import Unreadable
+from plugfam.model import Record, Unreadable
 from plugfam.packagers import is_tagged
 from plugfam.release.checkout import Checkout
 from plugfam.release.shared_walk import RAW_DIFF, parse_diffs
@@ -30,7 +29,7 @@ _NOT_BUILD_INPUT = re.compile(
 RUNTIME_TABLES = ("dependencies", "peerDependencies", "optionalDependencies")
 
 
-class Shipped(NamedTuple):
+class Shipped(Record):
     """The changes that reach a package's users."""
 
     files: tuple[str, ...] = ()  # from the package's folder

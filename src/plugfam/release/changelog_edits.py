@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
-from plugfam.model import Edit
+from plugfam.model import Edit, Record
 from plugfam.readers.changelog import Changelog, Section
 from plugfam.release import note_style
 from plugfam.release.entries import empty_categories
@@ -26,7 +25,7 @@ _YEAR = re.compile(r"\b(19|20)\d\d\b")  # in a date of any form: `31 January 202
 _USUAL_LEVEL = 2  # of a release's heading: `## 1.2.0`
 
 
-class NewRelease(NamedTuple):
+class NewRelease(Record):
     version: str
     date: str
     tag: str
@@ -76,7 +75,7 @@ def _insert_section(changelog: Changelog, title: str, groups: Groups) -> Edit:
     # The new heading imitates the newest one. But some tools write `#` for a major release and `###` for a patch, so
     # `##` wins if any section has that level.
     has_usual_level = any(section.level == _USUAL_LEVEL for section in changelog.sections)
-    model = newest._replace(level=_USUAL_LEVEL) if has_usual_level else newest
+    model = newest.copy_with(level=_USUAL_LEVEL) if has_usual_level else newest
     body = note_style.as_markdown(groups, _category_level(model))
     section = f"{_heading_like(model, title)}\n\n{body}"
     return newest.heading.lines.before.replace(section.rstrip() + "\n\n")
@@ -114,7 +113,7 @@ def _release_unreleased(changelog: Changelog, unreleased: Section, title: str, *
     """Yields the edits that put a new heading right below Unreleased, so that its entries become the release's."""
     empty_parts = []
     if not keep_empty:
-        empty_parts = empty_categories(changelog.document, unreleased.body._replace(start=unreleased.heading.end))
+        empty_parts = empty_categories(changelog.document, unreleased.body.copy_with(start=unreleased.heading.end))
 
     # Empty headings such as `### Added` are removed. One with an HTML comment is moved above the new heading instead,
     # so that the user's comment is not lost.

@@ -9,10 +9,9 @@ from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import NamedTuple
 
 from plugfam.check import fix
-from plugfam.model import Refusal
+from plugfam.model import Record, Refusal
 from plugfam.packagers import earlier
 from plugfam.packagers.builder import Builder
 from plugfam.packagers.model import Built
@@ -35,7 +34,7 @@ _DEFAULT_BRANCH = "symref:HEAD"  # our key for the branch that the remote's HEAD
 _FILE_MODES = ("100644", "100755")
 
 
-class Commit(NamedTuple):
+class Commit(Record):
     short_id: str
     subject: str
 

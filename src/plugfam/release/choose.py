@@ -2,10 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 from plugfam import versions
-from plugfam.model import listed
+from plugfam.model import Record, listed
 from plugfam.release import SIZES, UNSHALLOW, ReleaseError, bump, changesets_config, dependents
 from plugfam.release.checkout import TAGS, Checkout
 from plugfam.release.committed import Committed
@@ -16,7 +15,7 @@ from plugfam.workspace.package import Package
 Requests = dict[Package, Request]  # Each has a version such as 1.2.3, and no longer a step such as `minor`.
 
 
-class Choice(NamedTuple):
+class Choice(Record):
     requests: list[Request]  # each after the siblings that it depends on
     left_out: list[str]  # a line for each package that has changed, and is not released
 

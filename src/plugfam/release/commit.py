@@ -40,7 +40,7 @@ def _write(checkout: Checkout, change: fix.Change) -> None:
     """Writes one change of the bump to disk. A change to no bytes deletes the file."""
     if change.before is None and (checkout.root / change.path).exists():
         # The bump creates this file. An empty file in its place may be overwritten, but no other.
-        change = change._replace(before=b"")
+        change = change.copy_with(before=b"")
     if on_disk(checkout, change.path) != change.after:  # Else a run that was killed wrote it.
         why_not = fix.write(checkout.root, change)
         if why_not:
@@ -59,7 +59,7 @@ def _undo(checkout: Checkout, change: fix.Change) -> None:
     if current != change.after:
         restored = _merge(checkout, ours=current, base=change.after, theirs=restored)
     if restored:
-        fix.write(checkout.root, change._replace(before=current or None, after=restored))
+        fix.write(checkout.root, change.copy_with(before=current or None, after=restored))
     else:  # The bump had created the file.
         (checkout.root / change.path).unlink(missing_ok=True)
 

@@ -1,9 +1,9 @@
 """Turns the commits that touch a package into lines for its release notes."""
 
 import re
-from typing import NamedTuple
 
 from plugfam import versions
+from plugfam.model import Record
 from plugfam.release import UNSHALLOW, ReleaseError
 from plugfam.release.checkout import Checkout
 from plugfam.workspace.family import packages_inside
@@ -29,12 +29,12 @@ _MARKUP = re.compile(r"(?P<code>`[^`]+`)|[\\<\[*`]|(?<!\w)_|^[#>+-]")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")  # such as ESC
 
 
-class Change(NamedTuple):
+class Change(Record):
     text: str  # Markdown
     kind: str  # `breaking`, `feature`, `fix`, `other` or `upkeep`
 
 
-class _Commit(NamedTuple):
+class _Commit(Record):
     id: str
     message: str
 
@@ -54,7 +54,7 @@ def changes(checkout: Checkout, package: Package, since: str | None, until: str)
             found.append(_change(commit.message))
     found = list(dict.fromkeys(found))
     for_users = [change for change in found if change.kind != "upkeep"]
-    return for_users or [change._replace(kind="other") for change in found]
+    return for_users or [change.copy_with(kind="other") for change in found]
 
 
 def _commits(checkout: Checkout, package: Package, since: str | None, until: str) -> list[_Commit]:

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Mapping
 from contextlib import closing
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 import httpx
 
-from plugfam.model import listed
+from plugfam.model import Record, listed
 from plugfam.release import ReleaseError, Tell, notes
 from plugfam.release.api import ATTEMPTS, Api, Outage
 from plugfam.release.assets import digest
@@ -18,7 +18,7 @@ _MOST_PAGES = 100
 T = TypeVar("T")
 
 
-class WantedRelease(NamedTuple):
+class WantedRelease(Record):
     tag: str
     notes: str
     is_prerelease: bool
@@ -30,13 +30,13 @@ class WantedRelease(NamedTuple):
         return {"tag_name": self.tag, "name": self.tag, "body": self.notes, "prerelease": self.is_prerelease}
 
 
-class _Asset(NamedTuple):
+class _Asset(Record):
     id: int
     is_uploaded: bool
     digest: str | None  # older assets and servers state none
 
 
-class _RemoteRelease(NamedTuple):
+class _RemoteRelease(Record):
     id: int
     tag: str
     title: str

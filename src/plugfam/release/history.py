@@ -3,10 +3,9 @@
 import re
 from collections import Counter
 from pathlib import Path
-from typing import NamedTuple
 
 from plugfam import versions
-from plugfam.model import Source, Unreadable
+from plugfam.model import Record, Source, Unreadable
 from plugfam.readers.by_suffix import read_data
 from plugfam.readers.changelog import Changelog
 from plugfam.readers.markdown import Markdown
@@ -157,7 +156,7 @@ def commit_that_set_version(checkout: Checkout, package: Package, tip: str, vers
     return checkout.read_history("log", *options, tip, "--", f":(literal){manifest}").decode().strip() or None
 
 
-class UntaggedRelease(NamedTuple):
+class UntaggedRelease(Record):
     version: str
     commit: str  # that gave the manifest the version
 

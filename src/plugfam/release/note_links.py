@@ -3,11 +3,10 @@
 import posixpath
 import re
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 from plugfam.check import fix
-from plugfam.model import Edit, Source, Span
+from plugfam.model import Edit, Record, Source, Span
 from plugfam.readers.markdown import Markdown
 from plugfam.surface.version import Repository
 from plugfam.workspace.package import Package
@@ -21,7 +20,7 @@ _LINE_END = re.compile(r"\r\n?")  # CRLF, or a lone CR
 _HTML_TARGET = re.compile(rb"""<(?P<element>a|img)\s[^<>]*?(?<=\s)(?:href|src)=["'](?P<target>[^"'<>]*)""")
 
 
-class InTag(NamedTuple):
+class InTag(Record):
     """Where a tag has the package's files."""
 
     folder: str  # as in an address: `a-v1.2.3`, or `a-v1.2.3/packages/a`
@@ -36,7 +35,7 @@ def in_repository_tag(tag: str, package: Package) -> InTag:
     return InTag(f"{tag}/{folder.as_posix()}", lambda _: True)
 
 
-class LinkRewriter(NamedTuple):
+class LinkRewriter(Record):
     package: Package
     home: Repository | None
     in_tag: InTag

@@ -187,7 +187,7 @@ def _limits_heading(document: Markdown) -> Heading | None:
 
 
 def _body(heading: Heading) -> Span:
-    return heading.section._replace(start=heading.span.end)
+    return heading.section.copy_with(start=heading.span.end)
 
 
 def _without(document: Markdown, parts: list[Span]) -> str:

@@ -5,10 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import NamedTuple
 
 from plugfam import versions
-from plugfam.model import Span
+from plugfam.model import Record, Span
 from plugfam.readers.changelog import Changelog
 from plugfam.readers.markdown import Markdown
 from plugfam.release import SIZES, commit_log
@@ -31,14 +30,14 @@ _BETWEEN_ENTRIES = re.compile(rb"\n(?=[-*+] )|\n\s*\n(?=\S)")  # before `- An it
 _BULLET = re.compile(r"^[-*+] +")  # the `- ` of `- An item`
 
 
-class Note(NamedTuple):
+class Note(Record):
     text: str  # Markdown, without a bullet
     kind: str = "other"  # or `breaking`, `feature` or `fix`
     source: str = COMMITS
     size: str | None = None  # the bump that a changeset names: `major`, `minor`, `patch` or `none`
 
 
-class Pending(NamedTuple):
+class Pending(Record):
     notes: tuple[Note, ...]
     bump: str | None  # `major`, `minor` or `patch`, already moved down before 1.0. None where nothing asks for one
 

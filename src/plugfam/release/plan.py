@@ -106,7 +106,7 @@ def plan(checkout: Checkout, requests: Sequence[Request], options: Options, comm
         raise
     changes = []
     for path, change in sorted(bumps.items()):
-        changes.append(change._replace(path=rebased(path, family_root, checkout.root)))
+        changes.append(change.copy_with(path=rebased(path, family_root, checkout.root)))
     gates.require_clean(checkout, uncommitted, changes)
 
     other_commits = _other_commits(checkout, head, releases) if options.push else []

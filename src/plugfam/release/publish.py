@@ -184,4 +184,4 @@ def _repository_of(tagged: Tagged) -> Repository:
     named = from_environment or package_version.repository(tagged.package)
     if not named:
         raise ReleaseError("The remote's address names no GitHub repository.", "Set GITHUB_REPOSITORY to OWNER/NAME.")
-    return named._replace(host="")  # With no host, `Api` requires the user to set GITHUB_API_URL.
+    return named.copy_with(host="")  # With no host, `Api` requires the user to set GITHUB_API_URL.

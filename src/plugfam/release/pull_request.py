@@ -40,7 +40,7 @@ def review(report: Report, paths: Sequence[Path], ref: str, *, warns: bool, with
                         findings += _missing_note(comparison, package, base)
                     if with_surface:
                         notes += _surface_lines(comparison, package, base)
-    return report._replace(findings=tuple(findings), notes=tuple(notes))
+    return report.copy_with(findings=tuple(findings), notes=tuple(notes))
 
 
 def _missing_note(comparison: Comparison, package: Package, base: str) -> list[Finding]:

@@ -3,10 +3,9 @@
 import posixpath
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from plugfam import versions
-from plugfam.model import Edit, Source
+from plugfam.model import Edit, Record, Source
 from plugfam.readers import globs
 from plugfam.readers.data import Node
 from plugfam.workspace.files import join
@@ -24,7 +23,7 @@ _END_MARK = b"x-release-please-end"
 _NUMBER_PARTS = ("major", "minor", "patch")
 
 
-class ExtraFile(NamedTuple):
+class ExtraFile(Record):
     """An entry of `extra-files`: a file that states the version, besides the manifest."""
 
     path: str  # from the package's folder

@@ -8,8 +8,8 @@ import heapq
 from collections.abc import Callable, Iterable
 from functools import cached_property
 from itertools import count
-from typing import NamedTuple
 
+from plugfam.model import Record
 from plugfam.workspace.files import folder_of
 from plugfam.workspace.git import TreeEntry
 
@@ -20,14 +20,14 @@ RAW_DIFF = ("-z", "--raw", "--no-renames")
 Step = tuple[str, str]  # a commit and one of its parents, which is "" for the first commit
 
 
-class Diff(NamedTuple):
+class Diff(Record):
     """The files that differ between two commits, by path. Where a commit lacks the file, its mode is 0."""
 
     before: dict[str, TreeEntry]
     after: dict[str, TreeEntry]
 
 
-class _Commit(NamedTuple):
+class _Commit(Record):
     time: int
     parents: list[str]
 

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from functools import cached_property
-from typing import NamedTuple
 
 from plugfam import versions
+from plugfam.model import Record
 from plugfam.readers.changelog import Changelog
 from plugfam.release import SIZES, ReleaseError, bump, gates, history, hotfix, pending, surface_changes, tag_style
 from plugfam.release.changed import Comparison, Shipped
@@ -16,7 +16,7 @@ from plugfam.workspace.package import Package
 _MOST_LISTED_REASONS = 20
 
 
-class Release(NamedTuple):
+class Release(Record):
     tag: str  # or just the version, for a release that has no tag
     version: str
     source_commit: str  # the commit of this branch that it was made from

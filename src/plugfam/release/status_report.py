@@ -60,7 +60,7 @@ def _entry(status: Status) -> Entry:
         "changed_files": list(status.shipped_changes.files),
         "changed_bundled": list(status.shipped_changes.bundled),
         "notes": [{"text": note.text, "kind": note.kind, "source": note.source} for note in status.pending.notes],
-        "surface_changes": [change._asdict() for change in status.surface.changes],
+        "surface_changes": [change.as_dict() for change in status.surface.changes],
         "unread": list(status.surface.unread),
         "least_bump": status.least_bump,
         "next_version": None if refusal else status.next_version,

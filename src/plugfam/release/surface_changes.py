@@ -2,9 +2,10 @@
 
 import json
 from collections.abc import Iterator
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 from plugfam import versions
+from plugfam.model import Record
 from plugfam.readers.data import UNKNOWN
 from plugfam.surface.model import IdentityItem, Item, OptionItem, Part, ToolItem
 from plugfam.workspace.package import Package
@@ -15,14 +16,14 @@ _EFFECTS = ("breaking", "addition", "other")
 _PLAIN_TYPES = ("string", "number", "boolean", "array", "object")
 
 
-class SurfaceChange(NamedTuple):
+class SurfaceChange(Record):
     effect: Effect
     part: str  # such as `tools`
     name: str  # of the item
     text: str  # a clause: "the tool `search` is gone"
 
 
-class SurfaceChanges(NamedTuple):
+class SurfaceChanges(Record):
     changes: tuple[SurfaceChange, ...] = ()  # the breaking ones first
     unread: tuple[str, ...] = ()  # each part that could not be compared in full, with why
 

@@ -30,7 +30,7 @@ def render(report: Report, columns: int = 100, *, verbose: bool = False) -> str:
         annotated += of_severity[:MAX_ANNOTATIONS]
     if len(annotated) < len(report.findings):
         note = f"GitHub annotates only {len(annotated)} of the {len(report.findings):,} findings. This log holds all."
-        report = report._replace(notes=(*report.notes, note))
+        report = report.copy_with(notes=(*report.notes, note))
     annotations = "".join(_annotation(finding) for finding in annotated)
     log = unstyle(text.render(report, columns, verbose=verbose))
     return annotations + inert(log)

@@ -2,10 +2,9 @@
 
 import json
 from contextlib import suppress
-from typing import NamedTuple
 
 from plugfam.hosts.specs import HostSpec, to_try
-from plugfam.model import Unreadable
+from plugfam.model import Record, Unreadable
 from plugfam.report.terminal import paint, printable, width
 from plugfam.workspace.discovery import Family
 from plugfam.workspace.package import Package
@@ -13,7 +12,7 @@ from plugfam.workspace.package import Package
 _COLUMN_GAP = 2
 
 
-class _ListedPackage(NamedTuple):
+class _ListedPackage(Record):
     """One row of `plugfam list`. Its fields are the keys of the JSON, so renaming one changes the format."""
 
     name: str
@@ -31,7 +30,7 @@ def as_json(family: Family) -> str:
         with suppress(Unreadable):  # `check` reports it
             live += [{"package": package.name, "path": package.path, "host": str(spec)} for spec in to_try(package)]
         packages.append(_row_for(package))
-    return json.dumps({"version": 1, "packages": [package._asdict() for package in packages], "live": live})
+    return json.dumps({"version": 1, "packages": [package.as_dict() for package in packages], "live": live})
 
 
 def as_text(family: Family) -> str:

@@ -1,9 +1,8 @@
 """Draws the report's table, which has a row for each package and a column for each contract."""
 
 from os.path import commonprefix
-from typing import NamedTuple
 
-from plugfam.model import Outcome, PackageResult, Report, plural
+from plugfam.model import Outcome, PackageResult, Record, Report, plural
 from plugfam.report.terminal import last_columns, paint, printable, width
 
 MAX_ROWS = 20  # with more packages, a terminal gets only the rows that need a look
@@ -16,7 +15,7 @@ _LEAST_ROOM_FOR_NAMES = 16
 _SPARE_COLUMNS = 6  # for the gap after the names, and the end of the last title
 
 
-class Cell(NamedTuple):
+class Cell(Record):
     mark: str
     style: str
     findings: int = 0
@@ -32,7 +31,7 @@ class Cell(NamedTuple):
         return self.mark + self.count_text
 
 
-class Row(NamedTuple):
+class Row(Record):
     package: PackageResult
     cells: dict[str, Cell]  # by contract
 

@@ -42,7 +42,7 @@ def _part_as_data(part: Part[Item]) -> dict[str, Any]:
 
 def _item_as_data(item: Item) -> dict[str, Any]:
     """Returns the item's fields for JSON, less those whose value is unknown."""
-    fields = {key: value for key, value in item._asdict().items() if value is not UNKNOWN}
+    fields = {key: value for key, value in item.as_dict().items() if value is not UNKNOWN}
     fields["places"] = [{"origin": place.origin, **_location(place.span)} for place in item.places]
     return fields
 
@@ -60,7 +60,7 @@ def _location(span: Span) -> dict[str, Any]:
 
 def _item_as_text(item: Item) -> list[str]:
     """Returns the lines for one tool, option or the like: its name and details, then the places that state it."""
-    fields = item._asdict()
+    fields = item.as_dict()
     details = [_detail(key, value) for key, value in fields.items()]
     title = "  ".join([item.name, *filter(None, details)])
     places = ", ".join(f"{place.span.where} ({place.origin})" for place in item.places)
@@ -85,7 +85,7 @@ def _detail(key: str, value: Any) -> str:
 
 
 def _parameter_label(parameter: Item) -> str:
-    is_optional = parameter._asdict().get("is_required") is False
+    is_optional = parameter.as_dict().get("is_required") is False
     return f"{parameter.name}?" if is_optional else parameter.name
 
 

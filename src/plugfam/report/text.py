@@ -2,9 +2,8 @@
 
 import textwrap
 from collections.abc import Iterator
-from typing import NamedTuple
 
-from plugfam.model import NOTHING_COMPARED, Finding, Location, Report, plural
+from plugfam.model import NOTHING_COMPARED, Finding, Location, Record, Report, plural
 from plugfam.readers.regex import Regex
 from plugfam.report import matrix
 from plugfam.report.terminal import first_columns, last_columns, paint, printable, width
@@ -18,7 +17,7 @@ _SHORT_CODE = Regex(r"`[^`]{1,40}`")  # `plugfam check --fix`, which is not brok
 _UNBREAKABLE_SPACE = "\0"
 
 
-class _FrameLook(NamedTuple):
+class _FrameLook(Record):
     corner: str
     underline: str
     style: str

@@ -1,6 +1,6 @@
 """The one API for writing a contract, built in or not. docs/writing-a-rule.md describes each name."""
 
-from plugfam.model import BOM, Edit, Fact, Picture, Source, Span, Stated, Unreadable, listed
+from plugfam.model import BOM, Edit, Fact, Picture, Record, Source, Span, Stated, Unreadable, listed
 from plugfam.rules.contract import AGREES, Contract, Problem, Rule, RuleSet, Unread, Verdicts
 from plugfam.rules.shipping import must_ship
 from plugfam.similar import closest, did_you_mean
@@ -20,6 +20,7 @@ __all__ = [
     "Package",
     "Picture",
     "Problem",
+    "Record",
     "Rule",
     "RuleSet",
     "Source",

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator
 from pathlib import PurePosixPath
-from typing import Any, NamedTuple
+from typing import Any
 
-from plugfam.model import BOM, Edit, Source, Span, Stated
+from plugfam.model import BOM, Edit, Record, Source, Span, Stated
 from plugfam.readers import search
 from plugfam.readers.data import Node, show
 from plugfam.readers.schema import Schema, Violation
@@ -39,7 +39,7 @@ def same_value(claim: Stated[Any], truth: Stated[Any], what: str, *, mend: bool 
         details=show(truth.value),
     )
     if mend:
-        return problem._replace(help=f"Write {quoted(truth.value)} here.", edits=[claim.rewrite(truth.value)])
+        return problem.copy_with(help=f"Write {quoted(truth.value)} here.", edits=[claim.rewrite(truth.value)])
     return problem
 
 
@@ -55,7 +55,7 @@ def resolves(
     return Problem(name.span, message, did_you_mean(text, known) + hint, related, subject=text)
 
 
-class Difference(NamedTuple):
+class Difference(Record):
     missing: list[str]  # true, but not claimed
     extra: list[str]  # claimed, but not true
     renamed: dict[str, str]  # a claimed name, and the true one that it probably was; in neither list above

@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import NamedTuple
 
-from plugfam.model import Edit, Picture, Severity, Span
+from plugfam.model import Edit, Picture, Record, Severity, Span
 from plugfam.workspace.package import Package
 
 AGREES = None  # the verdict on a thing that is right
 
 
-class Problem(NamedTuple):
+class Problem(Record):
     """The verdict on a thing that is wrong."""
 
     at: Span
@@ -25,7 +24,7 @@ class Problem(NamedTuple):
     is_last_resort: bool = False  # it is left out if another finding of the package names its subject
 
 
-class Unread(NamedTuple):
+class Unread(Record):
     """A part that the rule could not compare. The report names it, and under `require` it is an error."""
 
     at: Span
@@ -38,7 +37,7 @@ Verdicts = Iterator[Problem | Unread | None]
 RuleFunction = Callable[[Package], Iterable[Problem | Unread | None]]
 
 
-class Rule(NamedTuple):
+class Rule(Record):
     id: str  # "icons/malformed"; in a `RuleSet`, which has no contract yet, only "malformed"
     severity: Severity
     fixable: bool
@@ -140,4 +139,4 @@ class Contract(RuleSet):
         rule_id = f"{self.name}/{rule.id}"
         if any(known.id == rule_id for known in self._rules):
             raise ValueError(f"Two rules are named `{rule_id}`.")
-        self._rules.append(rule._replace(id=rule_id))
+        self._rules.append(rule.copy_with(id=rule_id))

@@ -6,9 +6,10 @@ docs/writing-a-rule.md describes the format.
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from plugfam import extensions
+from plugfam.model import Record
 from plugfam.readers import image
 from plugfam.workspace import git
 
@@ -18,7 +19,7 @@ Tree = Mapping[str, Any]  # files by path, each in a form that `write` takes, or
 NO_FILE = False  # TOML has no null, so examples.toml writes `false` for a file that is not there
 
 
-class Example(NamedTuple):
+class Example(Record):
     """Two small packages that differ in one file: the rule passes on the first, and fails on the second."""
 
     passing: Tree

@@ -9,9 +9,8 @@ from __future__ import annotations
 import re
 from bisect import bisect_right
 from functools import lru_cache
-from typing import NamedTuple
 
-from plugfam.model import Span
+from plugfam.model import Record, Span
 from plugfam.readers.markdown import Markdown, Table
 from plugfam.readers.regex import Regex
 from plugfam.workspace.package import Package
@@ -109,12 +108,16 @@ _COMMENT_STARTS = ("#", "//", "/*", "*")
 _MAX_STATUS_WORDS = 4  # a longer cell is a remark of its own
 
 
-class Context(NamedTuple):
+class Context(Record):
     """The words around a claim, in lower case and on one line."""
 
     before: str  # in its own sentence
     after: str
     lead_in: str  # the sentence that introduces its code block, list or table
+
+    @property
+    def texts(self) -> tuple[str, ...]:
+        return self.before, self.after, self.lead_in
 
 
 def is_about_today(package: Package, span: Span, document: Markdown | None = None) -> bool:
@@ -224,7 +227,7 @@ def table_around(span: Span, document: Markdown) -> Table | None:
 @lru_cache(maxsize=_REMEMBERED)
 def _is_past(words: Context) -> bool:
     is_struck_out = words.before.count("~~") % 2 == 1
-    return is_struck_out or any(_PAST.search(text) for text in words)
+    return is_struck_out or any(_PAST.search(text) for text in words.texts)
 
 
 @lru_cache(maxsize=_REMEMBERED)
@@ -232,11 +235,11 @@ def _is_denied(words: Context) -> bool:
     """Whether the words around a mention deny it ("X is not supported") or only promise it ("we plan to support X")."""
     if _RECOMMENDS_MENTION.search(words.before):  # in "if it crashes, use X", the negative word is not about X
         return False
-    if any(_NOT_YET.search(text) for text in words):
+    if any(_NOT_YET.search(text) for text in words.texts):
         return True
     if _DENIAL_BEFORE.search(words.before) or _DENIAL_AFTER.search(words.after):
         return True
-    return any(_DENIAL.search(text) for text in words)
+    return any(_DENIAL.search(text) for text in words.texts)
 
 
 def _summary_over(span: Span) -> str:

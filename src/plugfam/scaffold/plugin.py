@@ -129,7 +129,7 @@ def _new_plugin(name: str, new_hosts: list[hosts.Host], root: Package, family: l
 
 
 def _starter(host: hosts.Host, plugin: NewPlugin, root: Package) -> Starter:
-    starter = host.starter(plugin._replace(marketplace=habits.marketplace_name(root, host)))
+    starter = host.starter(plugin.copy_with(marketplace=habits.marketplace_name(root, host)))
     if starter is None:
         raise Refusal(f"`plugfam new` has no template for {host.title}.")
     return starter
@@ -146,7 +146,7 @@ def _own_files(plugin: NewPlugin, starters: Mapping[hosts.Host, Starter]) -> dic
 
     kinds_with_skill = [host.kind for host, starter in starters.items() if starter.takes_skill]
     if kinds_with_skill:  # those hosts share one sample skill, whose test must name only them
-        with_skill = plugin._replace(kinds=kinds_with_skill)
+        with_skill = plugin.copy_with(kinds=kinds_with_skill)
         files[f"skills/{plugin.name}-greet/SKILL.md"] = with_skill.render(__package__, "SKILL.md")
         files[f"tests/test_{plugin.identifier}_skill.py"] = with_skill.render(__package__, "test_skill.py")
         readme.append(with_skill.render(__package__, "skills.md"))

@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Collection, Iterable, Iterator
-from typing import NamedTuple
 
-from plugfam.model import Fact, Span
+from plugfam.model import Fact, Record, Span
 from plugfam.readers.regex import Regex
 
 _QUOTED = Regex(rb'`[^`\n]+`|"[^"`\n]*"')  # `fast` or "fast"
@@ -15,7 +14,7 @@ _WORD = Regex(r"[\w-]+")  # `read-only`
 _BARE_RUN = Regex(r"(?<![\w-])[\w-]++(?:(?:,? or |, | ?/ ?| ?\\?\| ?)[\w-]++)+")  # "list / count / clear"
 
 
-class OutdatedChoices(NamedTuple):
+class OutdatedChoices(Record):
     gone: list[str]  # the text names these, and they are choices no more
     new: list[str]  # these are choices now, and the text lacks them
 

@@ -2,8 +2,9 @@
 
 import posixpath
 from collections import deque
-from typing import Literal, NamedTuple
+from typing import Literal
 
+from plugfam.model import Record
 from plugfam.packagers.node_scripts import node_manifest
 from plugfam.readers.data import Node
 from plugfam.readers.regex import Regex
@@ -24,7 +25,7 @@ _EXACT_FIELDS = ("bin", "exports")  # These name the very file. The others are r
 _USUAL_KEY = Regex(r"\..*|import|require|default|types|node|bun|module|browser")
 
 
-class EntryPoint(NamedTuple):
+class EntryPoint(Record):
     node: Node
     role: Role
     path: str  # the file that it comes to or, where there is none, the path as written

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import posixpath
 import re
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
-from plugfam.model import Fact, Source, Span
+from plugfam.model import Fact, Record, Source, Span
 from plugfam.readers import scopes, syntax
 from plugfam.readers.regex import Regex
 from plugfam.readers.syntax import parts, text_of
@@ -30,7 +30,7 @@ _BUNDLE_EXPORT = Regex(rb"\nexport \{[^{}]*\s(?P<name>\w+) as default\b")
 _BUNDLE_TAIL = 4000  # bytes in which that statement is looked for
 
 
-class Export(NamedTuple):
+class Export(Record):
     span: Span
     keys: set[str]
     has_all_keys: bool  # False where a spread or a computed key may add further keys

@@ -1,9 +1,7 @@
 """Reads which host versions a plugin supports (its range) and was tested with, from its source and its manifest."""
 
-from typing import NamedTuple
-
 from plugfam import versions
-from plugfam.model import Span, Unreadable
+from plugfam.model import Record, Span, Unreadable
 from plugfam.readers.constants import Constant
 from plugfam.readers.data import Node
 from plugfam.readers.regex import Regex
@@ -14,7 +12,7 @@ _BOUNDS = Regex(r"\s*>=\s*(?P<floor>\d+\.\d+\.\d+)\s+<\s*(?P<ceiling>\d+\.\d+\.\
 _LOWEST = Regex(r"\s*(?:>=|[~^])?\s*v?(?P<version>\d+\.\d+(?:\.\d+)?)")  # ">=1.4.3 <2", "^1.4" or "1.4.3"
 
 
-class Floor(NamedTuple):
+class Floor(Record):
     """The oldest host of one generation that a plugin with no host range asks for."""
 
     name: str
@@ -23,7 +21,7 @@ class Floor(NamedTuple):
     is_of_sdk: bool = False  # a peer range, which says less about the host
 
 
-class HostDeclaration(NamedTuple):
+class HostDeclaration(Record):
     """A tested list or a range, in source or in the manifest."""
 
     name: str
@@ -36,7 +34,7 @@ class HostDeclaration(NamedTuple):
         return self.constant.name_span if self.constant else self.node.key_span
 
 
-class Bounds(NamedTuple):
+class Bounds(Record):
     """The part of a range that is about one generation of the host."""
 
     floor: str  # the first version inside
@@ -119,8 +117,8 @@ def is_within(version: str, host_range: str) -> bool:
     """Whether the version is inside the range. Prereleases and dev builds are outside every range."""
     if not versions.is_release(version):
         return False
-    for floor, ceiling in bounds(host_range):
-        if versions.numbers(floor) <= versions.numbers(version) < versions.numbers(ceiling):
+    for limits in bounds(host_range):
+        if versions.numbers(limits.floor) <= versions.numbers(version) < versions.numbers(limits.ceiling):
             return True
     return False
 
@@ -129,9 +127,9 @@ def is_series_supported(package: Package, series: str) -> bool:
     """Whether the plugin's range includes at least one release of a series, such as `2` or `2.1`."""
     series_numbers = versions.numbers(series)
     first_release = versions.numbers(f"{series}.0.0")
-    for floor, ceiling in bounds(declared_range(package)):
-        series_of_floor = versions.numbers(floor)[: len(series_numbers)]
-        if series_of_floor <= series_numbers and first_release < versions.numbers(ceiling):
+    for limits in bounds(declared_range(package)):
+        series_of_floor = versions.numbers(limits.floor)[: len(series_numbers)]
+        if series_of_floor <= series_numbers and first_release < versions.numbers(limits.ceiling):
             return True
     return False
 

@@ -9,9 +9,9 @@ import posixpath
 import re
 from collections import deque
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
-from plugfam.model import Fact
+from plugfam.model import Fact, Record
 from plugfam.readers.regex import Regex
 from plugfam.readers.syntax import parts
 from plugfam.readers.typescript import SUFFIXES, Module
@@ -45,7 +45,7 @@ _LOOK_BACK = 120  # bytes, for the words before `from`
 _LONGEST_STATEMENT = 2000  # bytes
 
 
-class Import(NamedTuple):
+class Import(Record):
     specifier: Fact[str]
     module: Module  # the one that imports
     path: str  # a relative specifier, from the package's folder
@@ -138,10 +138,10 @@ def _is_in_type(node: Syntax) -> bool:
 
 def _is_marked_as_type(imported: Import) -> bool:
     """Whether this is an `import type`, which a build drops. One in a .d.ts file stays, and so does not count."""
-    source, start, _ = imported.specifier.span
-    if source.path.endswith(DECLARATION_SUFFIXES):
+    span = imported.specifier.span
+    if span.source.path.endswith(DECLARATION_SUFFIXES):
         return False
-    before = source.data[max(0, start - _LONGEST_STATEMENT) : start]
+    before = span.source.data[max(0, span.start - _LONGEST_STATEMENT) : span.start]
     return _TYPE_STATEMENT.search(before) is not None
 
 

@@ -5,9 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import NamedTuple
 
-from plugfam.model import Edit, Fact, Source, Span, Unreadable
+from plugfam.model import Edit, Fact, Record, Source, Span, Unreadable
 from plugfam.readers.markdown import Markdown
 from plugfam.readers.regex import Regex
 from plugfam.rules import tense
@@ -33,7 +32,7 @@ _ANY_PREFIX = rb"[\w@/.-]{0,214}?"  # `v`, `kit-v` or `@acme/kit@`; npm allows a
 _LONGEST_ADDRESS = 300  # bytes
 
 
-class InstallSpec(NamedTuple):
+class InstallSpec(Record):
     """The version in a Git install spec."""
 
     value: str

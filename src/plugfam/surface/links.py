@@ -1,10 +1,9 @@
 """The links between a package's docs, and the anchors that they may point at."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 from urllib.parse import unquote
 
-from plugfam.model import Span
+from plugfam.model import Record, Span
 from plugfam.packagers.node_scripts import node_manifest
 from plugfam.readers.markdown import heading_slug
 from plugfam.readers.regex import Regex
@@ -43,7 +42,7 @@ _TEMPLATE_PAGE = Regex(r"(?i)/templates?/|(^|[/._-])template\.md$|^skills/.*/exa
 _ON_EVERY_PAGE = ("", "top", "readme")
 
 
-class Link(NamedTuple):
+class Link(Record):
     written: str
     span: Span
     path: str  # from the package's folder
@@ -61,13 +60,13 @@ def links(package: Package) -> Iterator[Link]:
         has_full_address = document.source.has(b"github") and FULL_ADDRESS.search(data)
         if not has_full_address and not _MAY_HAVE_RELATIVE_LINK.search(data):
             continue  # the page has no such link, and need not be parsed
-        for written, span in document.links:
-            if _NOT_RELATIVE.match(written):
-                own_file = _link_by_full_address(package, written, span)
+        for target in document.links:
+            if _NOT_RELATIVE.match(target.value):
+                own_file = _link_by_full_address(package, target.value, target.span)
                 if own_file:
                     yield own_file
                 continue
-            link = _parse_link(written, span, page)
+            link = _parse_link(target.value, target.span, page)
             steps_up = link.path.split("/").count("..")
             if steps_up <= package_depth:  # a link that climbs higher, as `../../issues` does, is to a page of GitHub
                 yield link
@@ -95,7 +94,7 @@ def _link_by_full_address(package: Package, written: str, span: Span) -> Link | 
         return None  # a placeholder such as `docs/<name>.md`, or a path that may leave the repository
     # The path starts at the repository's top, so read it like a relative link on a page there.
     page_at_top = join(_top_of_repository(package), "README.md")
-    return _parse_link(from_top, span, page_at_top)._replace(written=written)
+    return _parse_link(from_top, span, page_at_top).copy_with(written=written)
 
 
 @once

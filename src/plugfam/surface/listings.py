@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import NamedTuple
 
 from plugfam.hosts import Host
 from plugfam.hosts.manifest_rules import ManifestRules
-from plugfam.model import Unreadable
+from plugfam.model import Record, Unreadable
 from plugfam.readers.data import Node
 from plugfam.workspace import marketplaces
 from plugfam.workspace.marketplaces import Entry, Marketplace, entries_of, files_in
@@ -24,7 +23,7 @@ __all__ = [
 ]
 
 
-class Manifest(NamedTuple):
+class Manifest(Record):
     host: Host
     rules: ManifestRules
     root: Node  # a false node where the plugin has none that this host reads

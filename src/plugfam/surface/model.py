@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, Generic, Literal, NamedTuple, Protocol, TypeVar
+from typing import Any, Generic, Literal, Protocol, TypeVar
 
-from plugfam.model import Span
+from plugfam.model import Record, Span
 from plugfam.readers.data import Node
 
 ToolClass = Literal["read", "write", "destructive"]
 
 
-class Place(NamedTuple):
+class Place(Record):
     """One place that states an item."""
 
     origin: str  # the kind of source, such as `source`, `jelly`, `capabilities` or `rpc.json`
@@ -26,7 +26,7 @@ def span_of(at: Span | Node) -> Span:
     return at.span if isinstance(at, Node) else at
 
 
-class Gap(NamedTuple):
+class Gap(Record):
     """Something that could not be read, so that a part may lack items."""
 
     span: Span
@@ -42,7 +42,7 @@ class Item(Protocol):
     @property
     def places(self) -> Sequence[Place]: ...
 
-    def _asdict(self) -> dict[str, Any]: ...
+    def as_dict(self) -> dict[str, Any]: ...
 
 
 ItemT = TypeVar("ItemT", bound=Item, covariant=True)
@@ -69,7 +69,7 @@ class Part(Generic[ItemT]):
         return not self.gaps
 
 
-class IdentityItem(NamedTuple):
+class IdentityItem(Record):
     """Its `name`, `version`, `id`, `host range` or `tested hosts`."""
 
     name: str
@@ -77,7 +77,7 @@ class IdentityItem(NamedTuple):
     value: Any
 
 
-class Parameter(NamedTuple):
+class Parameter(Record):
     name: str
     places: Sequence[Place]
     is_required: bool | None = None  # None where that is not known
@@ -85,7 +85,7 @@ class Parameter(NamedTuple):
     default: Any = ...  # `...` where it has none, or none that can be read
 
 
-class ToolItem(NamedTuple):
+class ToolItem(Record):
     """A tool, or a method of the tools RPC."""
 
     name: str
@@ -96,7 +96,7 @@ class ToolItem(NamedTuple):
     spellings: Sequence[str] = ()  # all that it goes by, such as `acme_get`, `acme.get` and `get`
 
 
-class OptionItem(NamedTuple):
+class OptionItem(Record):
     name: str  # its dotted path
     places: Sequence[Place]
     type: str = ""
@@ -104,13 +104,13 @@ class OptionItem(NamedTuple):
     choices: Sequence[Any] = ()
 
 
-class CodeItem(NamedTuple):
+class CodeItem(Record):
     name: str
     places: Sequence[Place]
     text: str = ""
 
 
-class FileItem(NamedTuple):
+class FileItem(Record):
     """A skill, a command, an agent, a hook or a server."""
 
     name: str

@@ -2,9 +2,8 @@
 
 import posixpath
 from collections.abc import Sequence
-from typing import NamedTuple
 
-from plugfam.model import Fact, Source
+from plugfam.model import Fact, Record, Source
 from plugfam.readers import front_matter
 from plugfam.readers.data import Node
 from plugfam.readers.front_matter import FrontMatter
@@ -22,7 +21,7 @@ _ONLY_A_SAMPLE = Regex(r"(^|/)_*(tests?|fixtures?|examples?|templates?)_*/")  # 
 _USUAL_FOLDERS = ("src", "assets", "skill")
 
 
-class Skill(NamedTuple):
+class Skill(Record):
     folder: str  # the `review` of skills/review/SKILL.md
     path: str
     source: Source

@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Iterable
-from typing import NamedTuple
 
-from plugfam.model import Fact
+from plugfam.model import Fact, Record
 from plugfam.readers.markdown import Markdown
 from plugfam.readers.regex import Regex
 from plugfam.readers.typescript import Module
@@ -17,7 +16,7 @@ _NAME_IN_BACKTICKS = Regex(rb"`([A-Za-z]\w*+(?:\.\w++)*)`")  # `mark_read` or `o
 _WORD = Regex(rb"\w+")
 
 
-class Stray(NamedTuple):
+class Stray(Record):
     doc: Markdown
     name: Fact[str]
 

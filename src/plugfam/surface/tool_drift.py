@@ -1,14 +1,13 @@
 """Compares the tools under `jelly` in package.json with those in the source: their names, and which only read."""
 
-from typing import NamedTuple
-
+from plugfam.model import Record
 from plugfam.surface import jelly
 from plugfam.surface.tools import manifests, merged, source
 from plugfam.surface.tools.statements import CLASS_LIST, JELLY, RECORD, SOURCE, Statement
 from plugfam.workspace.package import Package, once
 
 
-class ToolPair(NamedTuple):
+class ToolPair(Record):
     """What the declaration and the source each say of one tool."""
 
     declared: Statement
@@ -19,7 +18,7 @@ class ToolPair(NamedTuple):
         return self.declared.is_read == self.in_source.is_read
 
 
-class ToolComparison(NamedTuple):
+class ToolComparison(Record):
     pairs: list[ToolPair]
     only_in_source: dict[str, Statement]  # by the permission that each would be declared with
     only_declared: dict[str, Statement]  # by permission; empty unless `source_names_tools`

@@ -7,9 +7,8 @@ from __future__ import annotations
 
 import posixpath
 from collections.abc import Iterator
-from typing import NamedTuple
 
-from plugfam.model import Edit, Fact, Source, Span, Stated
+from plugfam.model import Edit, Fact, Record, Source, Span, Stated
 from plugfam.packagers import packager_of
 from plugfam.packagers.node_scripts import node_manifest, requires_semver
 from plugfam.readers import json
@@ -41,12 +40,12 @@ _VERSION_ASSIGNMENT = Regex(rb"\s*=\s*(?:true \? )?" + _QUOTED_VERSION)
 _NAME_CHARACTER = Regex(rb"[\w/.-]")
 
 
-class Repository(NamedTuple):
+class Repository(Record):
     host: str  # `github.com`; empty for a file: URL
     path: str  # `owner/name`, without `.git`
 
 
-class _Badge(NamedTuple):
+class _Badge(Record):
     value: str
     span: Span
 

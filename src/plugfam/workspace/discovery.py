@@ -9,10 +9,9 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
 
 from plugfam import hosts, packagers
-from plugfam.model import Refusal, Unreadable, listed
+from plugfam.model import Record, Refusal, Unreadable, listed
 from plugfam.workspace import config, manifests, marketplaces, members, plugin_search
 from plugfam.workspace.boundary import is_repository, repository_root
 from plugfam.workspace.clone import is_in_clone
@@ -23,7 +22,7 @@ from plugfam.workspace.package import Listing, Package
 from plugfam.workspace.selectors import selector_hint, selects
 
 
-class Family(NamedTuple):
+class Family(Record):
     root: Path
     packages: list[Package]  # the ones to work on; each knows the rest as its `family`
     start_folders: tuple[Package, ...] = ()  # what the user asked to check; `check` reports a missed plugin there
@@ -36,11 +35,11 @@ class Family(NamedTuple):
         return self.packages[0].family
 
     def with_marketplaces(self) -> "Family":
-        return self._replace(packages=[*self.marketplaces, *self.packages], marketplaces=())
+        return self.copy_with(packages=[*self.marketplaces, *self.packages], marketplaces=())
 
     def without_search(self) -> "Family":
         """Turns off the search for unchecked plugins, as a run of chosen rules does not speak for the whole tree."""
-        return self._replace(start_folders=())
+        return self.copy_with(start_folders=())
 
     def only(self, selectors: Sequence[str]) -> "Family":
         """Narrows the run to the packages that --package names. Marketplaces and missed plugins then go unchecked."""

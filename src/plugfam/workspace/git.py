@@ -6,7 +6,8 @@ import stat
 import subprocess
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+
+from plugfam.model import Record
 
 # What `git rev-parse --local-env-vars` lists, less the variables that carry config. Git sets these for its hooks,
 # and each would send a command to the hook's repository instead of the one in `cwd`.
@@ -46,7 +47,7 @@ EXECUTABLE = 0o100755
 LINK = 0o120000
 
 
-class TreeEntry(NamedTuple):
+class TreeEntry(Record):
     """A file or submodule in a tree, with the id of its object."""
 
     path: str
@@ -54,7 +55,7 @@ class TreeEntry(NamedTuple):
     id: str
 
 
-class File(NamedTuple):
+class File(Record):
     mode: int
     data: bytes  # Of a link, its target.
 

@@ -4,8 +4,8 @@ import io
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
 
+from plugfam.model import Record
 from plugfam.workspace import git
 from plugfam.workspace.boundary import repository_root
 
@@ -20,7 +20,7 @@ _REAL_REPOSITORY_ONLY = ("-c", "safe.bareRepository=explicit")  # a folder of a 
 _OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
 
 
-class Blob(NamedTuple):
+class Blob(Record):
     """One version of a file."""
 
     repository: Path

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import posixpath
 from collections.abc import Iterator
-from typing import NamedTuple
 
-from plugfam.model import Edit, Finding
+from plugfam.model import Edit, Finding, Record
 from plugfam.readers import globs
 from plugfam.readers.data import Node
 from plugfam.readers.regex import Regex
@@ -20,7 +19,7 @@ _ANY_PATH = "."
 _BLANK_LINE = Regex(rb"\r?\n")  # "\n" or "\r\n", at the start of a line
 
 
-class Ignore(NamedTuple):
+class Ignore(Record):
     node: Node
     folder: str  # of its plugfam.toml
     position: int  # among the ignores of that file

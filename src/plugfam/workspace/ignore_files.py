@@ -1,8 +1,8 @@
 """Tells what .gitignore and .gitattributes say of a file, without running git. npm's ignore files read the same."""
 
 from functools import cache
-from typing import NamedTuple
 
+from plugfam.model import Record
 from plugfam.readers import gitattributes, globs
 from plugfam.readers.globs import Steps
 from plugfam.readers.limits import refuse_too_many
@@ -12,7 +12,7 @@ from plugfam.workspace.package import Package, once
 MAX_PATTERNS = 20_000  # in one file
 
 
-class IgnorePattern(NamedTuple):
+class IgnorePattern(Record):
     """One line of an ignore file, in lower case."""
 
     steps: Steps

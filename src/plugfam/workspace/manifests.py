@@ -4,10 +4,10 @@ import posixpath
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from plugfam import hosts
-from plugfam.model import Unreadable
+from plugfam.model import Record, Unreadable
 from plugfam.workspace.files import ends_with_path, join
 from plugfam.workspace.package import Package
 
@@ -16,7 +16,7 @@ Role = Literal["package", "marketplace"]
 _TOOLING_WORDS = {"installer", "monorepo", "workspace", "root", "tooling", "dev", "tests", "docs", "site", "website"}
 
 
-class ManifestFile(NamedTuple):
+class ManifestFile(Record):
     folder: str  # the one that it describes: `plugins/a`
     name: str  # its path from there: `.claude-plugin/plugin.json`
     role: Role

@@ -1,15 +1,14 @@
 """Reads a marketplace: the file in which a repository lists its plugins for one host, such as Claude Code."""
 
-from typing import NamedTuple
-
 from plugfam import hosts
+from plugfam.model import Record
 from plugfam.readers.by_suffix import read_data
 from plugfam.readers.data import Node
 from plugfam.workspace.files import is_under, join
 from plugfam.workspace.package import Listing, Package, once, once_a_family
 
 
-class Marketplace(NamedTuple):
+class Marketplace(Record):
     host: hosts.Host
     folder: str  # the one that its sources start from, as a path from the family's root
     file: str  # from that folder
@@ -35,7 +34,7 @@ class Marketplace(NamedTuple):
         return [Entry(self, node) for node in plugins]
 
 
-class Entry(NamedTuple):
+class Entry(Record):
     """One plugin of a marketplace. It may name the plugin's parts, as a manifest does."""
 
     marketplace: Marketplace
@@ -104,7 +103,7 @@ def read(holder: Package, file: str) -> Marketplace:
     for other in hosts.installed():
         reads_it = file in other.other_marketplaces and not holder.has(other.marketplace)
         if reads_it and _lists_only_plugins_of(other, marketplace, holder):
-            return marketplace._replace(host=other)
+            return marketplace.copy_with(host=other)
     return marketplace
 
 

@@ -2,12 +2,11 @@
 
 import posixpath
 from collections.abc import Callable
-from typing import NamedTuple
 
-from plugfam.model import Finding
+from plugfam.model import Finding, Record
 
 
-class MovedRule(NamedTuple):
+class MovedRule(Record):
     old_id: str
     new_contract: str
     once_reported: Callable[[Finding], bool]  # whether the old rule reported what is now this finding

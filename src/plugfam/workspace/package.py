@@ -7,10 +7,10 @@ import posixpath
 from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache, wraps
 from inspect import CO_VARARGS
-from typing import TYPE_CHECKING, Any, Concatenate, NamedTuple, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
 
 from plugfam.hosts import DEFAULT_MANIFEST, NO_HOST, Host, manifest_names
-from plugfam.model import Source, Span, Unreadable
+from plugfam.model import Record, Source, Span, Unreadable
 from plugfam.readers import json
 from plugfam.readers.by_suffix import read_data
 from plugfam.readers.data import Node
@@ -84,7 +84,7 @@ def _family_cache(first_package: Package) -> dict[object, Any]:
     return {}
 
 
-class Listing(NamedTuple):
+class Listing(Record):
     """Where a marketplace lists a package. `plugfam.workspace.marketplaces` reads the entry."""
 
     kind: str  # of the marketplace's host

@@ -19,11 +19,11 @@ def block(change):
 
 
 def fenced(rules):
-    return "```json\n[\n" + ",\n".join(f"  {json.dumps(rule._asdict())}" for rule in rules) + "\n]\n```\n"
+    return "```json\n[\n" + ",\n".join(f"  {json.dumps(rule.as_dict())}" for rule in rules) + "\n]\n```\n"
 
 
 def table(rules):
-    rows = "".join("| `{}` | `{}` | `{}` |\n".format(*rule) for rule in rules)
+    rows = "".join(f"| `{rule.action}` | `{rule.resource}` | `{rule.effect}` |\n" for rule in rules)
     return f"| Action | Resource | Effect |\n|---|---|---|\n{rows}"
 
 

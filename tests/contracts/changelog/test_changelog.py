@@ -42,7 +42,8 @@ def found(folder, text, version="1.1.0"):
 )
 def test_headings(heading, version, date):
     (section,) = read(f"{heading}\n\n- An [incomplete] entry.\n").sections
-    assert [it and (it.value, it.span.text) for it in section[:2]] == [it and (it, it) for it in (version, date)]
+    stated = (section.version, section.date)
+    assert [it and (it.value, it.span.text) for it in stated] == [it and (it, it) for it in (version, date)]
     assert section.body.text == "- An [incomplete] entry."
 
 

@@ -1,10 +1,12 @@
 """Finds where a tool's code reads its arguments, which Agent Zero hands it in `self.args` and in `kwargs`."""
 
 import ast
-from typing import NamedTuple, TypeGuard
+from typing import TypeGuard
+
+from plugfam.model import Record
 
 
-class Read(NamedTuple):
+class Read(Record):
     """A read of one argument by its name, such as `self.args.get("limit", 10)`."""
 
     name: str
@@ -12,12 +14,12 @@ class Read(NamedTuple):
     defaults: list[ast.expr]
 
 
-class Uses(NamedTuple):
+class Uses(Record):
     reads: list[Read]
     others: list[ast.expr]  # such as the `kwargs` of `helper(**kwargs)`, which may read any argument
 
 
-class _Getter(NamedTuple):
+class _Getter(Record):
     """A function that fetches one argument: `def arg(name, default=None): return kwargs.get(name, default)`."""
 
     parameters: list[str]

@@ -51,8 +51,8 @@ def _parameters(file: PythonFile) -> Part[Parameter] | None:
     spans = {argument.arg: file.span(argument) for argument in arguments}
     defaults = _signature_defaults(execute.args)
 
-    reads, unexplained_uses = uses_of_arguments(nodes)
-    for read in reads:
+    uses = uses_of_arguments(nodes)
+    for read in uses.reads:
         spans.setdefault(read.name, file.span(read.key))
         defaults[read.name] += read.defaults
 
@@ -62,8 +62,8 @@ def _parameters(file: PythonFile) -> Part[Parameter] | None:
         default = _agreed_default(file, defaults[name])
         parameters.append(Parameter(name, [Place(SOURCE, span)], None, _choices(comparisons, name), default))
     gaps = []
-    if unexplained_uses:  # as in `helper(**kwargs)`, which may read parameters that are not seen here
-        gaps.append(Gap(file.span(unexplained_uses[0]), "the arguments are handed on as a whole"))
+    if uses.others:  # as in `helper(**kwargs)`, which may read parameters that are not seen here
+        gaps.append(Gap(file.span(uses.others[0]), "the arguments are handed on as a whole"))
     return Part(parameters, gaps)
 
 

@@ -27,7 +27,7 @@ class ClaudeCode(CommandLineHost):
             "description": f"The plugins of {plugin.owner}.",
             "owner": {"name": plugin.owner},
         }
-        return super().starter(plugin)._replace(entry=entry, new_marketplace=marketplace)
+        return super().starter(plugin).copy_with(entry=entry, new_marketplace=marketplace)
 
 
 HOST = ClaudeCode()

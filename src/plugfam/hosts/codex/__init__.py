@@ -36,7 +36,7 @@ class Codex(CommandLineHost):
 
     def starter(self, plugin: NewPlugin) -> Starter:
         entry = {"name": plugin.name, "source": {"source": "local", "path": f"./{plugin.folder}"}}
-        return super().starter(plugin)._replace(entry=entry, new_marketplace={"name": plugin.marketplace})
+        return super().starter(plugin).copy_with(entry=entry, new_marketplace={"name": plugin.marketplace})
 
 
 HOST = Codex()

@@ -41,11 +41,11 @@ PARTS = PartRules(
 
 # A plugin.json at the plugin's top with this `$schema` takes over, and moves the hooks and the servers.
 AGENT_PLUGINS_SCHEMA = "https://agent-plugins.org/schemas/"
-AGENT_PLUGINS_PARTS = PARTS._replace(
+AGENT_PLUGINS_PARTS = PARTS.copy_with(
     manifests=["plugin.json"],
-    skills=PARTS.skills._replace(manifest="ignored"),
-    hooks=PARTS.hooks._replace(file="", manifest_key=["extensions", "com.openai", "hooks"]),
-    servers=PARTS.servers._replace(file="mcp.json", manifest="ignored"),
+    skills=PARTS.skills.copy_with(manifest="ignored"),
+    hooks=PARTS.hooks.copy_with(file="", manifest_key=["extensions", "com.openai", "hooks"]),
+    servers=PARTS.servers.copy_with(file="mcp.json", manifest="ignored"),
     server_start=StartRules("${PLUGIN_ROOT}", replaced=["PLUGIN_ROOT"], starts_in_plugin=True, cwd="from-plugin"),
 )
 

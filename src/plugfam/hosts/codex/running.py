@@ -57,7 +57,7 @@ class RunningCodex(CommandHost):
 
     def manage(self, *arguments: str) -> Finished:
         finished = super().manage(*arguments)
-        return finished._replace(stderr=_HOME_WARNING.sub("", finished.stderr))
+        return finished.copy_with(stderr=_HOME_WARNING.sub("", finished.stderr))
 
     def install_all(self, plugins: Sequence[Plugin]) -> dict[str, str]:
         proxied = [self._with_proxy(plugin) for plugin in plugins]
@@ -69,7 +69,7 @@ class RunningCodex(CommandHost):
         shutil.copytree(plugin.tree, copy, symlinks=True, dirs_exist_ok=True)
         proxies = {name: value for name, value in self.environment.items() if name.upper().endswith("_PROXY")}
         server_environment.add(copy, proxies)
-        return plugin._replace(tree=copy)
+        return plugin.copy_with(tree=copy)
 
     def _install(self, plugin: Plugin, plugin_id: str) -> Finished:
         return self.manage("plugin", "add", "--", plugin_id)

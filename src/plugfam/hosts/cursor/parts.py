@@ -39,5 +39,5 @@ PARTS = PartRules(
         schema=SERVER_SCHEMA,
     ),
     hook_start=_START,
-    server_start=_START._replace(replaced=[*_ROOTS, "PLUGIN_ROOT"], cwd="from-plugin"),
+    server_start=_START.copy_with(replaced=[*_ROOTS, "PLUGIN_ROOT"], cwd="from-plugin"),
 )

@@ -31,7 +31,7 @@ class Gemini(CommandLineHost):
         return package.has(PLUGIN_HOOKS_FILE) and b"${extensionPath}" in package.searchable(PLUGIN_HOOKS_FILE)
 
     def starter(self, plugin: NewPlugin) -> Starter:
-        return super().starter(plugin)._replace(needs_plugin_at_tag_root=True)
+        return super().starter(plugin).copy_with(needs_plugin_at_tag_root=True)
 
 
 HOST = Gemini()

@@ -79,7 +79,7 @@ PARTS = PartRules(
     hooks=TableRules("hooks", PLUGIN_HOOKS_FILE),
     servers=TableRules("mcpServers", manifest="adds", takes_path=False, takes_list=False, schema=SERVER_SCHEMA),
     hook_start=_START,
-    server_start=_START._replace(cwd="from-project"),
+    server_start=_START.copy_with(cwd="from-project"),
 )
 
 MATCHERS = MatcherRules(

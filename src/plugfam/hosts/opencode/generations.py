@@ -43,7 +43,7 @@ def module_rules(package: Package) -> ModuleRules:
     generations_here = []
     for generation in _GENERATIONS:
         is_served = generation.number in generations(package)
-        generations_here.append(generation._replace(entry=entry_for(package, generation.number), is_served=is_served))
+        generations_here.append(generation.copy_with(entry=entry_for(package, generation.number), is_served=is_served))
     return ModuleRules(
         generations_here,
         host_range=_range_in_manifest(package) or package.manifest["engines"]["opencode"],
@@ -66,10 +66,10 @@ def generations(package: Package) -> set[int]:
     The range of OpenCode versions in its manifest decides. With no range, the SDKs that it depends on do.
     """
     in_range = set()
-    for floor, ceiling in hosts.bounds(_range_in_manifest(package).text):
+    for limits in hosts.bounds(_range_in_manifest(package).text):
         for generation in SDKS:
-            starts_before_next_major = versions.numbers(floor) < (generation + 1, 0, 0)
-            ends_after_this_major_starts = versions.numbers(ceiling) > (generation, 0, 0)
+            starts_before_next_major = versions.numbers(limits.floor) < (generation + 1, 0, 0)
+            ends_after_this_major_starts = versions.numbers(limits.ceiling) > (generation, 0, 0)
             if starts_before_next_major and ends_after_this_major_starts:
                 in_range.add(generation)
     if in_range:
@@ -92,7 +92,7 @@ def oldest_versions(package: Package) -> list[hosts.Floor]:
     for sdk in SDKS.values():
         found += hosts.floors_in(sdk, package.manifest["peerDependencies"][sdk])
     # An SDK version of 0.x is older than both generations, so it rules out no version of either.
-    return [floor._replace(is_of_sdk=True) for floor in found if not floor.version.startswith("0.")]
+    return [floor.copy_with(is_of_sdk=True) for floor in found if not floor.version.startswith("0.")]
 
 
 def entry_for(package: Package, generation: int) -> str | None:

@@ -18,7 +18,7 @@ from plugfam.model import Unreadable
 from plugfam.readers.regex import Regex
 from plugfam.surface import access, jelly, scripting
 from plugfam.surface.access.blocks import default_blocks
-from plugfam.surface.access.permissions import PermissionRule
+from plugfam.surface.access.permissions import RULE_FIELDS, PermissionRule
 from plugfam.workspace.package import Package
 
 _SAFE_IN_A_PATH = Regex(r"\w[\w.:-]*")  # list_issues or mcp:search, but not ../session
@@ -224,6 +224,6 @@ def _rules_of_default_agent(project: Project) -> list[PermissionRule]:
         if agent["id"] != "build":
             continue
         for rule in agent["permissions"]:
-            parts = [rule.get(name, "") for name in PermissionRule._fields]
+            parts = [rule.get(name, "") for name in RULE_FIELDS]
             rules.append(PermissionRule(*parts))
     return rules

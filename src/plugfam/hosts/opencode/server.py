@@ -107,7 +107,7 @@ def serve(version: str, binary: Path, sandbox: Sandbox, timeout: float) -> Itera
     """Runs `binary` as a server in the sandbox until the block ends. A random password keeps other users out."""
     password = secrets.token_urlsafe()
     passwords = {"OPENCODE_PASSWORD": password, "OPENCODE_SERVER_PASSWORD": password}
-    sandbox = sandbox._replace(environment=sandbox.environment | passwords)
+    sandbox = sandbox.copy_with(environment=sandbox.environment | passwords)
     log = sandbox.root / "host.log"
     command = _serve_command(version, binary)
     client = httpx.Client(auth=("opencode", password), trust_env=False, verify=False)  # Plain HTTP needs no CA bundle.

@@ -37,7 +37,7 @@ def read_files_to_copy(package: Package, folders: list[str]) -> Reading:
             names = [tool.name, tool.name.removeprefix(f"{stem}_")]
             used_names = [name for name in names if _is_used_as_name(package, name)]
             if used_names:
-                tools.append(tool._replace(name=used_names[0]))
+                tools.append(tool.copy_with(name=used_names[0]))
     return Reading(tools)
 
 

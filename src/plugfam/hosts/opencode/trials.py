@@ -7,10 +7,11 @@ ever called, with made-up input that names nothing real, and a case ends with th
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import Any
 
 from plugfam.hosts.opencode.project import ApiError, Json, Project, RpcError
 from plugfam.live.visit import Trial
+from plugfam.model import Record
 
 Methods = Mapping[str, Mapping[str, Any]]  # entries of `describe`, by name
 
@@ -27,7 +28,7 @@ _WRONG_ENVELOPES: dict[str, Json] = {
 }
 
 
-class _Answer(NamedTuple):
+class _Answer(Record):
     error_code: str = ""  # the plugin's code, else the error's type; nothing where the method ran
     message: str = ""
     has_prompted: bool = False

@@ -38,10 +38,10 @@ class Npm(PackageJsonPackager):
         """Returns the edits that give the lock file the siblings' new ranges, which are in `moves`."""
         root = workspace_root(package)
         edits = []
-        for requirement, wanted in moves:
-            key = _ROOT_KEY if requirement.member == "." else requirement.member
-            places = [root.data_if_any(name).at("packages", key, *requirement.stated.path) for name in LOCK_FILES]
-            edits += [place.rewrite(wanted) for place in places if place]
+        for move in moves:
+            key = _ROOT_KEY if move.requirement.member == "." else move.requirement.member
+            places = [root.data_if_any(name).at("packages", key, *move.requirement.stated.path) for name in LOCK_FILES]
+            edits += [place.rewrite(move.wanted) for place in places if place]
         return edits
 
     def is_published(self, package: Package, name: str, spec: str) -> bool:

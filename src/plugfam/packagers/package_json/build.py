@@ -70,7 +70,7 @@ def _build_siblings(job: BuildJob, package: Package, packager: PackageJsonPackag
         _build_siblings(job, sibling, packager, seen)
         is_unbuilt = any(not (sibling.folder / entry.path).exists() for entry in entries(sibling))
         if is_unbuilt and sibling.manifest["scripts"]["build"]:
-            packager.run_scripts(job._replace(package=sibling), ["build"])
+            packager.run_scripts(job.copy_with(package=sibling), ["build"])
 
 
 def _as_shipped(package: Package, packager: PackageJsonPackager) -> Package:

@@ -1,9 +1,8 @@
 """Finds the default blocks: the JSON lists and tables in which the docs print the plugin's default permission rules."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
-from plugfam.model import Span, Unreadable
+from plugfam.model import Record, Span, Unreadable
 from plugfam.readers import json
 from plugfam.readers.data import Node
 from plugfam.readers.markdown import CodeBlock, Markdown, Row, Table
@@ -11,7 +10,7 @@ from plugfam.readers.regex import Regex
 from plugfam.rules import tense
 from plugfam.surface import access
 from plugfam.surface.access.introduction import values_introduced
-from plugfam.surface.access.permissions import PermissionRule
+from plugfam.surface.access.permissions import RULE_FIELDS, PermissionRule
 from plugfam.workspace.package import Package, once
 
 MAX_RULES = 1024
@@ -24,7 +23,7 @@ _OPENS_A_LIST = Regex(rb"(?>(?:\s++|//.*)*)\[")  # "[", perhaps after "// a comm
 _TRAILING_COMMA = Regex(rb",\s*+[]}]")  # the end of "[1, 2, ]"
 
 
-class DefaultBlock(NamedTuple):
+class DefaultBlock(Record):
     """A permission block that a doc prints as the plugin's own."""
 
     access: str
@@ -92,7 +91,7 @@ def _is_rule_table(table: Table) -> bool:
     header_line, _, _ = table.span.text.partition("\n")
     if "effect" not in header_line.lower():  # This spares working out the cells of other tables.
         return False
-    return all(table.column(name) is not None for name in PermissionRule._fields)
+    return all(table.column(name) is not None for name in RULE_FIELDS)
 
 
 def _read_list(block: CodeBlock) -> tuple[Rows, list[PermissionRule]]:

@@ -1,8 +1,6 @@
 """Reads the text before a printed list of permission rules, to tell which `access` value the list is for."""
 
-from typing import NamedTuple
-
-from plugfam.model import Span
+from plugfam.model import Record, Span
 from plugfam.readers.markdown import Markdown
 from plugfam.readers.regex import Regex
 from plugfam.surface.access import EFFECTS
@@ -31,7 +29,7 @@ _FENCE = Regex(r"```|~~~")
 _SENTENCE_BREAK = Regex(r"[.!?] (?=[A-Z`*])")  # the ". " of "It asks. The block:"
 
 
-class _Introduction(NamedTuple):
+class _Introduction(Record):
     """The text before a printed list of rules."""
 
     heading: str

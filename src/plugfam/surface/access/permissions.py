@@ -3,10 +3,13 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
-from typing import NamedTuple
+
+from plugfam.model import Record
+
+RULE_FIELDS = ("action", "resource", "effect")
 
 
-class PermissionRule(NamedTuple):
+class PermissionRule(Record):
     action: str
     resource: str
     effect: str
@@ -24,7 +27,7 @@ class PermissionRule(NamedTuple):
         return f"`{self.action}` on `{self.resource}`"
 
 
-class RuleMismatch(NamedTuple):
+class RuleMismatch(Record):
     printed: PermissionRule | None  # None where the docs lack it
     actual: PermissionRule | None  # None where only the docs have it
     message: str

@@ -1,15 +1,13 @@
 """Finds the tools that are known to read or to write. A plugin makes its default permission rules from these."""
 
-from typing import NamedTuple
-
-from plugfam.model import Span
+from plugfam.model import Record, Span
 from plugfam.surface.access import EFFECTS
 from plugfam.surface.tools import merged
 from plugfam.surface.tools.statements import CAPABILITIES, JELLY, Statement
 from plugfam.workspace.package import Package, once
 
 
-class ClassedTool(NamedTuple):
+class ClassedTool(Record):
     action: str  # what a permission rule calls it. Without a manifest, that may lack the namespace
     statement: Statement  # the most trusted one that gives it a class
 

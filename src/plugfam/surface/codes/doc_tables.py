@@ -1,9 +1,9 @@
 """Finds the error codes, such as `TIMEOUT`, that the docs list in tables, headings and bullets."""
 
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from typing import Literal
 
-from plugfam.model import Fact, Span
+from plugfam.model import Fact, Record, Span
 from plugfam.readers.markdown import Cell, Markdown, Row, Table
 from plugfam.readers.regex import Regex
 from plugfam.surface.codes.lists import CODE, code_lists
@@ -41,7 +41,7 @@ _ERRORS_HEADING = Regex(r"\berrors?\b|troubleshoot|refusal|failure|\bcodes\b")  
 _OTHER_HEADING = Regex(r"warning|reason|exit|environment")  # "exit codes"
 
 
-class CodeRow(NamedTuple):
+class CodeRow(Record):
     """A table row with a cell that opens with one or more codes."""
 
     codes: list[Fact[str]]
@@ -82,7 +82,7 @@ class CodeRow(NamedTuple):
         return next_character.isalpha()
 
 
-class DocTable(NamedTuple):
+class DocTable(Record):
     """All the codes that one document lists, in however many tables."""
 
     document: Markdown
@@ -256,7 +256,7 @@ def _code_rows(document: Markdown, table: Table) -> Iterator[CodeRow]:
         if opening and code_spans:  # backticks that do not pair up make no code span
             code_count = opening[0].count("`") // 2  # two backticks a code
             # Of "`TIMEOUT: try again`", the code is the part before the colon.
-            codes = [Fact(text.partition(":")[0], span) for text, span in code_spans[:code_count]]
+            codes = [Fact(code.value.partition(":")[0], code.span) for code in code_spans[:code_count]]
             code_row = CodeRow(codes, row, table, is_code_column, column)
             # Under a title such as "Symptom", "`ACME_TOKEN` is ignored" need not be about a code.
             if is_code_column or not code_row.is_sentence:

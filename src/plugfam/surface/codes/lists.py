@@ -1,9 +1,8 @@
 """Reads the constants and types that list error codes, such as `const CODES = ["TIMEOUT", "OFFLINE"]`."""
 
 import errno
-from typing import NamedTuple
 
-from plugfam.model import Span
+from plugfam.model import Record, Span
 from plugfam.readers.constants import Constant
 from plugfam.readers.data import UNKNOWN, UNKNOWN_KEYS, Node
 from plugfam.readers.regex import Regex
@@ -31,7 +30,7 @@ _MEANING_INDEX = 0
 _NEXT_STEP_INDEX = 1
 
 
-class CodeEntry(NamedTuple):
+class CodeEntry(Record):
     """One code of a list, and what the list says about it."""
 
     code: str
@@ -72,7 +71,7 @@ class CodeEntry(NamedTuple):
         return "" if self.details is None else self.details[key].text
 
 
-class CodeList(NamedTuple):
+class CodeList(Record):
     """A constant or a type whose members are all codes."""
 
     constant: Constant

@@ -1,9 +1,8 @@
 """Picks the table: the one list in the source that declares the plugin's own error codes, among other such lists."""
 
 from fnmatch import fnmatchcase
-from typing import NamedTuple
 
-from plugfam.model import Fact, Unreadable
+from plugfam.model import Fact, Record, Unreadable
 from plugfam.readers.regex import Regex
 from plugfam.surface.codes.doc_tables import doc_tables, library_codes
 from plugfam.surface.codes.lists import CodeEntry, CodeList, as_code_list, code_lists, is_system_code
@@ -15,7 +14,7 @@ _USUAL_NAME = Regex(r"(PLUGIN_|ERROR_)?CODES|ERRORS|FAILURES|ErrorCode")  # `COD
 _UNREADABLE_HINT = "Write the codes out, or point the `codes.table` setting at a list that does."
 
 
-class _Likelihood(NamedTuple):
+class _Likelihood(Record):
     """How much a list looks like the plugin's table. An earlier field outweighs all the later ones."""
 
     codes_in_use: int
@@ -49,8 +48,8 @@ def declared_codes(package: Package) -> dict[str, CodeEntry]:
     if table:
         return table.entries
     entries = {}
-    for code, span in reversed(undeclared_raises(package)):  # so that a code's first raise is the one kept
-        entries[code] = CodeEntry(code, span)
+    for code in reversed(undeclared_raises(package)):  # so that a code's first raise is the one kept
+        entries[code.value] = CodeEntry(code.value, code.span)
     return entries
 
 

@@ -1,9 +1,8 @@
 """Ties the docs to the options. A listing is a table, list or config sample; a claim is its entry for one option."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
-from plugfam.model import Fact
+from plugfam.model import Fact, Record
 from plugfam.readers.markdown import Markdown
 from plugfam.readers.regex import Regex
 from plugfam.similar import closest
@@ -26,7 +25,7 @@ _TITLE_WORDS = ("option", "setting", "config")
 _ABOUT_A_CALL = Regex(r"\btools?\b|argument|parameters|\bapi\b|\bcli\b|flags|methods?\b")  # "Tool options"
 
 
-class Claim(NamedTuple):
+class Claim(Record):
     """An entry of the docs that is taken to be about one of the plugin's options."""
 
     key: Fact[str]  # its whole dotted path
@@ -137,7 +136,7 @@ def _claims_of(package: Package, listing: Listing) -> Iterator[Claim]:
 
 def _without_brackets(entry: Entry) -> Entry:
     """Returns the entry with `servers[].port` written as the option `servers.port`."""
-    return entry._replace(key=Fact(entry.key.value.replace("[]", ""), entry.key.span))
+    return entry.copy_with(key=Fact(entry.key.value.replace("[]", ""), entry.key.span))
 
 
 def _is_renamed_section(entry: Entry, options: dict[str, Option]) -> bool:

@@ -55,7 +55,7 @@ def declared(package: Package) -> dict[str, Option]:
     options = _merged([*shapes, in_settings])
     _add_default_constants(package, options)
     for key, setting in settings.items():
-        options[key] = options[key]._replace(setting=setting)
+        options[key] = options[key].copy_with(setting=setting)
     return options
 
 

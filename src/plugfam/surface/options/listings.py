@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Literal, NamedTuple
+from typing import Literal
 
-from plugfam.model import Fact, Source, Span, Unreadable
+from plugfam.model import Fact, Record, Source, Span, Unreadable
 from plugfam.readers import json
 from plugfam.readers.data import Node
 from plugfam.readers.excerpt import Excerpt, Text
@@ -51,7 +51,7 @@ _NEXT_LINE = Regex(rb"\n(?P<indent>[ \t]*)(?=\S)")  # the start of a line that i
 _KEY_HEADING = Regex(r"`?(?P<key>[a-zA-Z_][\w.-]*)`?(?: *[(:].*)?")  # "`port`" or "port (number)"
 
 
-class Entry(NamedTuple):
+class Entry(Record):
     """A row, a list item, a section or a line of a sample, which may be about one option."""
 
     key: Fact[str]  # as it is written
@@ -61,7 +61,7 @@ class Entry(NamedTuple):
     sample: Node | None = None
 
 
-class Listing(NamedTuple):
+class Listing(Record):
     """One table, bullet list, run of headings or config sample, whose entries may be options."""
 
     form: Literal["table", "list", "headings", "sample", "passing"]  # "passing": one line that names a variable
@@ -127,7 +127,7 @@ def _tables(document: Markdown) -> Iterator[Listing]:
     for table in document.tables:
         if not _may_be_table_of_options(document, table):
             if _ARGUMENTS_WITH_DEFAULT.match(table.span.text):
-                yield _table(document, table, key_column=0)._replace(title="")
+                yield _table(document, table, key_column=0).copy_with(title="")
             continue
         # A table with both an Option and a Variable column gives two listings.
         columns = [table.column(_KEY_COLUMN), table.column(_VARIABLE_COLUMN)]
@@ -135,7 +135,7 @@ def _tables(document: Markdown) -> Iterator[Listing]:
             if key_column is not None:
                 yield _table(document, table, key_column)
         if columns == [None, None] and table.column(DEFAULT_COLUMN):  # as in "| Budget | Default |"
-            yield _table(document, table, key_column=0)._replace(title="")
+            yield _table(document, table, key_column=0).copy_with(title="")
 
 
 def _may_be_table_of_options(document: Markdown, table: Table) -> bool:

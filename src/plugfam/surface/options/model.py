@@ -1,8 +1,8 @@
 """An option, and each place that declares it."""
 
-from typing import Literal, NamedTuple
+from typing import Literal
 
-from plugfam.model import Span
+from plugfam.model import Record, Span
 from plugfam.readers.data import UNKNOWN, Node, Positions
 
 # A "schema" refuses or drops any other key. A "fallback" is the 5 of `options.retries ?? 5`.
@@ -10,7 +10,7 @@ Form = Literal["schema", "defaults", "type", "setting", "fallback"]
 _ABSENT_KEY = -1  # no list or mapping has it
 
 
-class Declaration(NamedTuple):
+class Declaration(Record):
     """What one place says about an option."""
 
     form: Form
@@ -24,7 +24,7 @@ class Declaration(NamedTuple):
 Shape = dict[str, Declaration]  # the options that one schema, type or object declares, by dotted path
 
 
-class Option(NamedTuple):
+class Option(Record):
     """One option, with every place that declares it."""
 
     declarations: list[Declaration]  # the most telling first

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
-from plugfam.model import Span
+from plugfam.model import Record, Span
 from plugfam.readers.data import Node
 from plugfam.readers.regex import Regex
 from plugfam.readers.syntax import parts, text_of
-from plugfam.readers.typescript import Module
+from plugfam.readers.typescript import ImportedName, Module
 from plugfam.surface.options.data_shapes import MAX_OPTIONS, MAX_SECTION_DEPTH, of_defaults, of_json_schema
 from plugfam.surface.options.model import Declaration, Form, Shape, in_section, is_known, place_at
 
@@ -38,7 +38,7 @@ _MAX_IMPORTS = 5  # followed for one name, since files may import each other in 
 _MAX_STEPS = 40  # from a name to its declaration, and from a call to the one before it
 
 
-class Located(NamedTuple):
+class Located(Record):
     """A piece of syntax, with the module in which its names are looked up."""
 
     module: Module
@@ -101,14 +101,15 @@ class ShapeReader:
 
         `section` is the dotted path of `parent`, or "" for the top level.
         """
-        for module, body in parent.bodies:
-            for member in parts(body):
+        for body in parent.bodies:
+            module = body.module
+            for member in parts(body.syntax):
                 # A member is `port: z.number()` in a schema, `port: number` in a type, or just `port`.
                 key = member.child_by_field_name("key") or member.child_by_field_name("name") or member
                 value = member.child_by_field_name("value") or member.child_by_field_name("type") or member
                 if member.type == "index_signature":  # `[name: string]: Model`, whose keys the user picks
                     if section:
-                        shape[section] = shape[section]._replace(takes_any_key=True)
+                        shape[section] = shape[section].copy_with(takes_any_key=True)
                     continue
                 is_named = key.type.endswith("identifier") or key.type == "string"
                 if not is_named or _is_function(member, value) or len(shape) >= MAX_OPTIONS:
@@ -129,7 +130,7 @@ class ShapeReader:
 
         Whatever cannot be read as a fixed value sets `takes_other_values`: the choices are then not the whole list.
         """
-        module, syntax = located
+        module, syntax = located.module, located.syntax
         field.steps += 1
         if field.steps > _MAX_STEPS:  # a type may refer to itself
             field.takes_other_values = True
@@ -168,7 +169,7 @@ class ShapeReader:
 
         For `z.enum(["a", "b"]).default("a")`, it notes the default and returns `z.enum(["a", "b"])`.
         """
-        module, call = located
+        module, call = located.module, located.syntax
         function = parts(call)[0]
         arguments = parts(parts(call)[-1])
         receiver = function.child_by_field_name("object")
@@ -222,7 +223,7 @@ class ShapeReader:
         field.takes_other_values |= not is_known(value.value)
 
     def _value(self, located: Located) -> Node:
-        return self._program.evaluator.expression(*located)
+        return self._program.evaluator.expression(located.module, located.syntax)
 
     def _find(self, module: Module, name: str, *, is_type: bool, steps: int = 0) -> Located | None:
         """Returns the declaration of a name, here or in another file. `steps` counts the imports followed so far."""
@@ -231,11 +232,11 @@ class ShapeReader:
             return Located(module, declaration)
         imported = module.names.imports.get(name)
         # A name that is not imported by name may come from any `export * from`.
-        origins = [imported] if imported else [(specifier, name) for specifier in module.names.stars]
-        for specifier, original_name in origins:
-            target = self._program.loader.resolve(module, specifier) if specifier else None
+        origins = [imported] if imported else [ImportedName(specifier, name) for specifier in module.names.stars]
+        for origin in origins:
+            target = self._program.loader.resolve(module, origin.specifier) if origin.specifier else None
             if isinstance(target, Module) and steps < _MAX_IMPORTS:
-                found = self._find(target, original_name, is_type=is_type, steps=steps + 1)
+                found = self._find(target, origin.name, is_type=is_type, steps=steps + 1)
                 if found:
                     return found
         return None

@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
-from plugfam.model import Fact, Span
+from plugfam.model import Fact, Record, Span
 from plugfam.readers.data import show
 from plugfam.readers.markdown import Cell, Markdown
 from plugfam.readers.regex import Regex
@@ -51,7 +50,7 @@ _LONGEST_INTRODUCTION = 300  # bytes before a sample, in which the line above it
 _CHANGES_DEFAULTS = Regex(rb"(?i)enabl|overrid|chang|customi[sz]|instead|example|differ|replace")
 
 
-class StatedDefault(NamedTuple):
+class StatedDefault(Record):
     key: str
     value: Fact[str]  # as a cell would have it: "`30`", or "30 seconds"
     document: Markdown
@@ -148,7 +147,7 @@ def _defaults_in_prose(package: Package, document: Markdown) -> Iterator[StatedD
         if not values:
             continue
         value = values[0]
-        between = rest._replace(end=value.span.start).text
+        between = rest.copy_with(end=value.span.start).text
         option = declared(package).get(key)
         choices = {choice.text for choice in option.choices} if option else set()
         # In "`port` and `host`, which defaults to …", the default is not `port`'s. Only its choices may stand between.

@@ -2,9 +2,10 @@
 
 import posixpath
 import re
-from typing import Any, NamedTuple
+from typing import Any
 
 from plugfam.hosts.part_rules import FileRules
+from plugfam.model import Record
 from plugfam.readers import front_matter, globs
 from plugfam.readers.data import Node
 from plugfam.surface.parts.loaders import Loader, one_or_many
@@ -15,14 +16,14 @@ from plugfam.workspace.package import Package, once
 KINDS = ("skills", "commands", "agents")
 
 
-class PartFile(NamedTuple):
+class PartFile(Record):
     """The file of one skill, command or agent."""
 
     path: str
     inner_path: str  # from the folder in which the host looked
 
 
-class Found(NamedTuple):
+class Found(Record):
     """The skills, commands or agents that one host finds in a plugin."""
 
     files: list[PartFile]

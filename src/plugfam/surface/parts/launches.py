@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import posixpath
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
 from plugfam.hosts.part_rules import StartRules
-from plugfam.model import Span
+from plugfam.model import Record, Span
 from plugfam.readers.data import Node
 from plugfam.readers.regex import Regex
 from plugfam.readers.shell_script import SHELLS, UNKNOWN, Call, Script, resolved
@@ -28,7 +27,7 @@ _OUTERMOST_VARIABLE = Regex(r"\$\{[^}]*\}")  # its `${A:-${B}`
 _MAX_NESTED_SHELLS = 3
 
 
-class Launch(NamedTuple):
+class Launch(Record):
     """One hook's or server's command."""
 
     entry: Node
@@ -132,7 +131,7 @@ def _with_nested_shells(calls: list[Call], variables: Mapping[str, str], at: Spa
         inner_command = arguments[1].replace(UNKNOWN, "$unknown")
         inner = _script(inner_command, variables, call.folder, at).calls
         if call.is_optional:  # if the shell may not run, neither may anything inside it
-            inner = [inner_call._replace(is_optional=True) for inner_call in inner]
+            inner = [inner_call.copy_with(is_optional=True) for inner_call in inner]
         flat += _with_nested_shells(inner, variables, at, depth - 1)
     return flat
 

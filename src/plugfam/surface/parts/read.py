@@ -20,7 +20,7 @@ def read_part(package: Package, kind: str) -> Part[FileItem]:
         try:
             for name, path, span in _found_by(loader, kind):
                 item = items.get(name, FileItem(name, [], path))
-                items[name] = item._replace(places=[*item.places, Place(loader.host.kind, span)])
+                items[name] = item.copy_with(places=[*item.places, Place(loader.host.kind, span)])
         except Unreadable as error:
             gaps.append(Gap(error.span, error.message))
     return Part(list(items.values()), gaps)

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
+from plugfam.model import Record
 from plugfam.readers.data import Node
 from plugfam.surface.parts.loaders import Loader, one_or_many
 from plugfam.workspace.package import Package, once
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
 KINDS = ("hooks", "servers")
 
 
-class Table(NamedTuple):
+class Table(Record):
     """One JSON object with hooks by event, or servers by name."""
 
     items: Node  # events or servers by name; a false node where the wrapper is missing
@@ -23,14 +24,14 @@ class Table(NamedTuple):
     own_file: Node | None = None  # all of its JSON file; None if it stands in a manifest or a marketplace
 
 
-class Skipped(NamedTuple):
+class Skipped(Record):
     """A value in a manifest or a marketplace that the host does not take."""
 
     value: Node
     why: str  # follows the host's name: "takes no list here"
 
 
-class Found(NamedTuple):
+class Found(Record):
     """The tables of hooks or servers that one host finds in a plugin, and the values that it passes over."""
 
     tables: list[Table]

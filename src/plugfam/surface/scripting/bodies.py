@@ -3,9 +3,8 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import NamedTuple
 
-from plugfam.model import Unreadable
+from plugfam.model import Record, Unreadable
 from plugfam.readers import json
 from plugfam.readers.data import Node
 from plugfam.readers.excerpt import Excerpt
@@ -30,7 +29,7 @@ _CAPITALS = Regex(r"\b[A-Z_]{3,}\b")  # SESSION_ID
 _IN_ANGLE_BRACKETS = Regex(r"<.*>")  # <the issue's number>
 
 
-class ExampleInput(NamedTuple):
+class ExampleInput(Record):
     """What an example passes to a method of a tools RPC."""
 
     method: str

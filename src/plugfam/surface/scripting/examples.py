@@ -3,9 +3,8 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import NamedTuple
 
-from plugfam.model import Fact, Span
+from plugfam.model import Fact, Record, Span
 from plugfam.readers import shell
 from plugfam.readers.excerpt import Excerpt
 from plugfam.readers.markdown import Markdown
@@ -28,7 +27,7 @@ _BARE_ROUTE = Regex(rb"(?i)(?:post\s+)?(?P<path>/api/rpc/.*)")  # POST /api/rpc/
 _RPC_ROUTE = Regex(rb"/api/rpc/(?P<rpc>[^?]+)/(?P<method>[^/?]+)")  # /api/rpc/acme.kit/status?location=x
 
 
-class ApiCommand(NamedTuple):
+class ApiCommand(Record):
     """An `opencode api` command."""
 
     verb: Excerpt
@@ -40,7 +39,7 @@ class ApiCommand(NamedTuple):
     parses_to_end: bool  # a shell can read all of it
 
 
-class RpcExample(NamedTuple):
+class RpcExample(Record):
     """A call to an RPC."""
 
     span: Span  # of the path
@@ -93,8 +92,8 @@ def _docs_with_routes(package: Package) -> list[Markdown]:
 
 def _commands_in(script: Excerpt, *, is_inline: bool) -> Iterator[ApiCommand]:
     """Yields each `opencode api VERB PATH` command in a code block or, with `is_inline`, in a span of backticks."""
-    for words, parses_to_end in shell.commands(script, b"opencode"):
-        arguments, flag_values = _split_flags(words)
+    for call in shell.commands(script, b"opencode"):
+        arguments, flag_values = _split_flags(call.words)
         path_index = _index_of_path(arguments)
         if path_index is None:  # as for `opencode run`
             continue
@@ -111,7 +110,7 @@ def _commands_in(script: Excerpt, *, is_inline: bool) -> Iterator[ApiCommand]:
             data=data,
             is_abridged=trails_off or is_only_mentioned,
             needs_no_header=names_project_without_header,
-            parses_to_end=parses_to_end or is_inline,  # only a code block must be fit to paste into a shell
+            parses_to_end=call.is_whole or is_inline,  # only a code block must be fit to paste into a shell
         )
 
 

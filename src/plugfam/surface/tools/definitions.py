@@ -112,7 +112,7 @@ def read_list(package: Package, module: Module, name: str, origin: str, class_wo
         elif class_word:
             statements.append(Statement(tool_name, origin, _place_of_text(tracer, name_at).span, class_word))
         elif name_member:
-            statements.append(describe(tracer, tool_name, name_at, item)._replace(origin=origin))
+            statements.append(describe(tracer, tool_name, name_at, item).copy_with(origin=origin))
     return Reading(statements, gaps)
 
 

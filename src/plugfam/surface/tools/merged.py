@@ -73,7 +73,7 @@ def in_code(package: Package) -> Reading:
         return reading
     handlers = source.handler_table(package, methods)
     statements = [_with_added_parameters(package, statement) for statement in handlers.statements]
-    return reading.plus(handlers._replace(statements=statements))
+    return reading.plus(handlers.copy_with(statements=statements))
 
 
 def _with_added_parameters(package: Package, handler: Statement) -> Statement:
@@ -82,12 +82,12 @@ def _with_added_parameters(package: Package, handler: Statement) -> Statement:
     # A method that `commits` makes a change that another method has previewed. The library replaces its handler's
     # parameters with its own, so the source does not show them, and they count as unknown.
     if handler.parameters is None or method["commits"]:
-        return handler._replace(parameters=None)
+        return handler.copy_with(parameters=None)
     if method["accounts"].text != "optional":
         return handler
     # For `"accounts": "optional"`, the library adds a parameter with which the caller picks an account.
     account = Parameter("account", [Place(CAPABILITIES, method["accounts"])], is_required=False)
-    return handler._replace(parameters=Part([*handler.parameters, account], handler.parameters.gaps))
+    return handler.copy_with(parameters=Part([*handler.parameters, account], handler.parameters.gaps))
 
 
 @once
@@ -194,7 +194,7 @@ def _tool(package: Package, short: str, statements: list[Statement]) -> ToolItem
     if prefix:
         spellings += [prefix + short, f"{prefix[:-1]}.{short}"]  # `acme_get` and `acme.get`
     spellings.append(_without_package_name(package, name))
-    return _item(name, statements)._replace(permission=name, spellings=list(dict.fromkeys(spellings)))
+    return _item(name, statements).copy_with(permission=name, spellings=list(dict.fromkeys(spellings)))
 
 
 def _without_package_name(package: Package, tool_name: str) -> str:

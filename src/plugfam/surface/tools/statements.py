@@ -1,9 +1,8 @@
 """What one source says of a plugin's tools, before the sources are merged."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
-from plugfam.model import Span
+from plugfam.model import Record, Span
 from plugfam.readers.data import Node
 from plugfam.surface.model import Gap, Parameter, Part, Place, ToolClass, span_of
 
@@ -32,7 +31,7 @@ CLASS_BY_WORD: dict[str, ToolClass] = {
 }
 
 
-class Statement(NamedTuple):
+class Statement(Record):
     """What one place says of one tool, such as an item of `READ_TOOLS`, or its entry in a manifest."""
 
     name: str  # as that source spells it, which may lack the namespace
@@ -64,7 +63,7 @@ class Statement(NamedTuple):
         return CLASS_BY_WORD.get(self.class_word, "write")
 
 
-class Reading(NamedTuple):
+class Reading(Record):
     """The statements that one source gives, and the parts of it that could not be read."""
 
     statements: Sequence[Statement] = ()
