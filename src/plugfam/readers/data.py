@@ -57,16 +57,13 @@ class Positions:
         return path, self._by_path[path]
 
 
-class Node:
+class Node(Record, eq=False, order=False):  # two nodes are equal only if they are the same object
     """A value in a document. Any key can be asked of any node; one that is not there gives a node that is false."""
 
-    __slots__ = ("_positions", "exists", "path", "value")
-
-    def __init__(self, value: Any, positions: FindsPositions, path: KeyPath = (), exists: bool = True) -> None:
-        self.value = value
-        self.path = path
-        self.exists = exists
-        self._positions = positions
+    value: Any
+    _positions: FindsPositions
+    path: KeyPath = ()
+    exists: bool = True
 
     def __bool__(self) -> bool:
         return self.exists

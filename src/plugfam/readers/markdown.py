@@ -39,20 +39,19 @@ class Heading(Record):
     section: Span  # from the heading to the next one of its level or above
 
 
-class Cell:
-    """One cell of a table. Its `text` is without emphasis or link targets; code keeps its backticks."""
+class Cell(Record):
+    """One cell of a table."""
 
-    def __init__(self, events: Events, start_index: int) -> None:
-        self._events = events
-        self._start_index = start_index
-        self.end_index = events.end_of_cell(start_index)
-        self.text = events.inline_text(start_index + 1)
+    text: str  # without emphasis or link targets; code keeps its backticks
+    _events: Events
+    _start_index: int
+    _end_index: int
 
     @property
     def code(self) -> list[Fact[str]]:
         """Each piece of `inline code` in the cell."""
         found = []
-        for index in range(self._start_index + 1, self.end_index):
+        for index in range(self._start_index + 1, self._end_index):
             code = self._events.code(index)
             if code:
                 found.append(code)
@@ -120,9 +119,9 @@ class Table:
             cells = []
             index += 1
             while events.is_start(index):  # of a cell
-                cell = Cell(events, index)
-                cells.append(cell)
-                index = cell.end_index + 1
+                text, end_index = events.inline_text(index + 1)
+                cells.append(Cell(text, events, index, end_index))
+                index = end_index + 1
             yield Row(cells, row_span)
             index += 1  # past the row's end
 
@@ -141,7 +140,7 @@ class Markdown:
         section_ends = dict.fromkeys(range(1, _DEEPEST_LEVEL + 1), len(self.source.data))
         for index in reversed(events.elements("Heading")):
             level = int(events.attributes(index)["level"].removeprefix("H"))
-            text = events.inline_text(index + 1)
+            text, _ = events.inline_text(index + 1)
             span = events.trimmed_span(index)
             section = Span(self.source, span.start, section_ends[level])
             headings.append(Heading(level, text, span, section))

@@ -74,13 +74,6 @@ class Events:
     def is_start(self, index: int) -> bool:
         return self._names[index] == "Start"
 
-    def end_of_cell(self, start_index: int) -> int:
-        """The index of the event that ends the table cell which starts here."""
-        index = self._names.index("End", start_index)
-        while self._contents[index] != "TableCell":  # the end of a link or an emphasis inside the cell
-            index = self._names.index("End", index + 1)
-        return index
-
     def is_html(self, index: int) -> bool:
         """Whether the event is a line of a block of HTML."""
         return self._names[index] == "Html"
@@ -144,14 +137,14 @@ class Events:
                 pieces.append((b" ", self._starts[index], self._ends[index]))
             index += 1
 
-    def inline_text(self, index: int) -> str:
-        """The text of the run of inline events that starts at `index`."""
+    def inline_text(self, index: int) -> tuple[str, int]:
+        """Like `inline_pieces`, with the pieces joined."""
         if self._names[index] == "Text" and self._names[index + 1] == "End":  # most headings and cells have no markup
             text: str = self._contents[index]
-            return text.strip()
-        pieces, _ = self.inline_pieces(index)
+            return text.strip(), index + 1
+        pieces, index_after = self.inline_pieces(index)
         joined = b"".join([data for data, _start, _end in pieces])
-        return joined.decode().strip()
+        return joined.decode().strip(), index_after
 
     def inline_excerpt(self, index: int) -> Excerpt:
         """The run of inline events that starts at `index`, as text that knows its place."""
