@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from plugfam.readers.data import Node, show
 from plugfam.readers.regex import Regex
-from plugfam.rules import AGREES, Package, Problem, Record, RuleSet, Source, Span, Verdicts, evidence, tense
+from plugfam.rules import AGREES, Package, Problem, Record, RuleSet, Source, Span, Verdicts, evidence, once, tense
 from plugfam.rules.compare import file_name, quoted
 from plugfam.surface.names import words_of
 from plugfam.surface.options import declared, states
@@ -202,7 +202,7 @@ def _check_against_given_values(package: Package, stated: StatedDefault) -> Verd
     if not plain:  # prose, such as "the current folder"
         return
     value = (plain["code"] or plain["text"] or plain["bare"]).lower()  # without its backticks or quotes
-    given = _given_values(mentions.source_files(package), stated.key)
+    given = _given_values(package, stated.key)
     is_given = any(other.text == value for other in given)
     if is_given and all(other.text == value for other in given):
         yield AGREES
@@ -231,16 +231,21 @@ def _sure_fallback(key: str, given: list[_GivenValue]) -> _GivenValue | None:
     return None if means_not_set else fallback
 
 
-def _given_values(sources: list[Source], key: str) -> list[_GivenValue]:
+@once
+def _given_values(package: Package, key: str) -> list[_GivenValue]:
     """Returns each literal that the code gives to a name that ends like the key: `maxAge` or `DEFAULT_MAX_AGE`."""
     words = [re.escape(word) for word in words_of(last_step(key))]
+    last_word = "".join(words_of(last_step(key))[-1:]).encode(errors="replace")
     name = "[_-]?".join(words).encode(errors="replace")
     if VARIABLE.fullmatch(key) and len(words) > 2:  # the constant of `ACME_MAX_AGE` lacks the plugin's prefix
         constant = "_".join(["default", *words[1:]]).encode()
         name = b"(?:%b|%b)" % (name, constant)
     found = []
-    for source in sources:
-        data = source.data.lower()
+    for source in mentions.source_files(package):
+        in_lower_case = package.derived(source, _in_lower_case)
+        if last_word and not in_lower_case.has(last_word):  # far quicker than the patterns
+            continue
+        data = in_lower_case.data
         # `cache !== false` makes true the default, and `cache === true` makes it false.
         for match in re.finditer(name + _SWITCH, data):
             is_on = bool(match["on"])
@@ -251,3 +256,7 @@ def _given_values(sources: list[Source], key: str) -> list[_GivenValue]:
             text = text[1:-1] if is_string else text.replace("_", "")  # drop the quotes, or the "_" of 30_000
             found.append(_GivenValue(text, source.span(*match.span("value")), is_fallback=b"??" in match[0]))
     return found
+
+
+def _in_lower_case(source: Source) -> Source:
+    return Source(source.path, source.raw.lower())

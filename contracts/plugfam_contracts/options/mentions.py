@@ -84,7 +84,10 @@ def may_be_built_from_parts(package: Package, variable: str) -> bool:
     placeholder = r"""\$?\{[^`"'\n]*\}(?P<ending>\w*)"""  # ${name}_URL or {name}
     other_expansion = r"[${]"  # $name, or a placeholder that has quotes in it
     pattern = re.compile(f"{opening}({end_or_format}|{placeholder}|{other_expansion})".encode())
+    quoted_starts = [f"{quote}{words[0]}_".encode() for quote in "\"'`"]
     for source in source_files(package):
+        if not source.has(*quoted_starts):  # far quicker than the pattern
+            continue
         for match in pattern.finditer(source.data):
             if variable.encode().endswith(match["ending"] or b""):  # `ACME_${name}_URL` gives only a name that ends so
                 return True

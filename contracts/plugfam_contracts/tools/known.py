@@ -105,8 +105,12 @@ def prefixes(package: Package) -> list[str]:
 
 @once
 def is_in_code(package: Package, word: str, before: str, after: str) -> bool:
-    """Whether the plugin's code has the word between two patterns, such as `args\\.` and `\\b`."""
-    pattern = f"{before}{re.escape(word)}{after}".encode()
+    """Whether the plugin's code has the word between two patterns, such as `args\\.` and `\\b`.
+
+    `before` must have a fixed length.
+    """
+    escaped = re.escape(word)
+    pattern = f"{escaped}(?<={before}{escaped}){after}".encode()  # a pattern that starts with a word is far quicker
     for module in package.program.with_siblings:
         if module.source.has(word.encode()) and re.search(pattern, module.source.data):
             return True

@@ -27,17 +27,14 @@ class PackageRun(Record):
 
 def judge(package: Package, selection: Selection, *, with_pictures: bool = False) -> PackageRun:
     """Runs the selected contracts on the package, one after another."""
-    runs = judge_each(package, selection, with_pictures=with_pictures)
-    return merge_runs(package, list(runs.values()))
+    runs = [judge_by_contract(package, selection, name, with_pictures=with_pictures) for name in selection]
+    return merge_runs(package, runs)
 
 
-def judge_each(package: Package, selection: Selection, *, with_pictures: bool) -> dict[str, PackageRun]:
-    """Returns the run of each selected contract, by its name."""
-    runs = {}
-    for name, rule_ids in selection.items():
-        run = _judge_by_contract(package, name, rule_ids)
-        runs[name] = _with_pictures(run, package, name) if with_pictures else run
-    return runs
+def judge_by_contract(package: Package, selection: Selection, name: str, *, with_pictures: bool) -> PackageRun:
+    """Returns the run of one of the selected contracts."""
+    run = _run_less_ignored(package, name, selection[name])
+    return _with_pictures(run, package, name) if with_pictures else run
 
 
 def merge_runs(package: Package, runs: list[PackageRun]) -> PackageRun:
@@ -60,7 +57,7 @@ def merge_runs(package: Package, runs: list[PackageRun]) -> PackageRun:
     return PackageRun(result, _one_for_each_cause(findings, package), ignores_used, cut_short, reported_names)
 
 
-def _judge_by_contract(package: Package, name: str, rule_ids: list[str] | None) -> PackageRun:
+def _run_less_ignored(package: Package, name: str, rule_ids: list[str] | None) -> PackageRun:
     """Runs one contract on the package, and takes away the findings that an ignore silences.
 
     `run.unread` lists the parts that a rule could not compare. Each is an error if plugfam.toml requires the contract.

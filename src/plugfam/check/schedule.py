@@ -12,7 +12,7 @@ from functools import partial
 from itertools import count
 
 from plugfam.check import parallel
-from plugfam.check.one_package import PackageRun, judge, judge_each, merge_runs
+from plugfam.check.one_package import PackageRun, judge, judge_by_contract, merge_runs
 from plugfam.check.registry import Selection
 from plugfam.workspace.package import Package
 
@@ -24,7 +24,7 @@ _CONTRACTS_PER_FORK = 6
 _SEPARATE_CONTRACT = "icons"
 _MAX_PACKAGES_FOR_ONE_PROCESS = 64  # with more, that process could end long after all the others
 
-_CONTRACTS_WITH_SAME_READERS = ("tools", "access", "options")  # each reads the plugin's tools and options
+_SLOWEST_CONTRACTS = ("tools", "options")  # on a real plugin, where each reads its earlier versions from Git
 
 # `check` turns the garbage collector off. Few objects need it, and its first run goes through all that was imported.
 _PACKAGES_PER_COLLECTION = 20
@@ -63,14 +63,13 @@ class Schedule:
 
     def _share_contracts(self, package: Package, selection: Selection) -> PackageRun:
         """Checks one package, with its contracts shared among the cores."""
-        # The contracts that share their readers make the longest task, so they are taken first.
-        together = {name: rule_ids for name, rule_ids in selection.items() if name in _CONTRACTS_WITH_SAME_READERS}
-        tasks = [together] + [{name: rule_ids} for name, rule_ids in selection.items() if name not in together]
-        work = partial(judge_each, package, with_pictures=self._with_pictures)
-        runs: dict[str, PackageRun] = {}
-        for finished in parallel.spread(work, tasks, items_per_fork=_CONTRACTS_PER_FORK):
-            runs.update(finished)
-        return merge_runs(package, [runs[name] for name in selection])
+        names = sorted(
+            selection, key=lambda name: name not in _SLOWEST_CONTRACTS
+        )  # those start first, one on each core
+        work = partial(judge_by_contract, package, selection, with_pictures=self._with_pictures)
+        runs = parallel.spread(work, names, items_per_fork=_CONTRACTS_PER_FORK)
+        run_by_name = dict(zip(names, runs, strict=True))
+        return merge_runs(package, [run_by_name[name] for name in selection])
 
     def _with_separate_contract(self, selection: Selection) -> list[PackageRun]:
         """Runs that contract on every package in a fork. It uses the core that would idle during the first package."""

@@ -95,12 +95,20 @@ class Entry(Record):
     value: Expression
 
 
+class _Step(Record):
+    """One step that was followed. It keeps the expression alive, so that no other object gets an id of its parts."""
+
+    expression: Expression
+    sources: list[Expression] | None
+
+
 class Tracer:
     def __init__(self, resolve: Callable[[Module, str], Module | Node | None], modules: Sequence[Module]) -> None:
         """`resolve` finds what an import names. `modules` are searched for the calls of a function."""
         self._resolve = resolve
         self._modules = modules
         self._declared: dict[int, dict[str, Declaration]] = {}
+        self._followed: dict[tuple[int, int, int], _Step] = {}
         self._steps = 0
 
     def values(self, expression: Expression, depth: int = 0) -> list[Expression]:
@@ -242,6 +250,13 @@ class Tracer:
             yield expression
 
     def _follow_one_step(self, expression: Expression, depth: int) -> list[Expression] | None:
+        """Returns `_sources_of`, which is worked out only once. Otherwise each dot of `a.b.c` would double the work."""
+        key = (expression.node.id, id(expression.bound), depth)
+        if key not in self._followed:
+            self._followed[key] = _Step(expression, self._sources_of(expression, depth))
+        return self._followed[key].sources
+
+    def _sources_of(self, expression: Expression, depth: int) -> list[Expression] | None:
         """Returns where the value comes from: `a` and `b` for `x ? a : b`. None for a literal or an unknown value."""
         node = expression.node
         if node.type in _WRAPPERS and parts(node):

@@ -91,13 +91,7 @@ def recent_sources(package: Package, is_wanted: Callable[[str], bool], folder: s
 
     `folder` is given from the package's folder. `is_wanted` gets a file's path from `folder`.
     """
-    from plugfam.workspace import history
-
-    searched = (package.folder / folder).resolve()
-    path_by_blob = {}
-    for file, blob in history.recent_files(searched):
-        if file.is_relative_to(searched):  # Git also lists the folders above it
-            path_by_blob[blob] = file.relative_to(searched).as_posix()
+    path_by_blob = _recent_files(package, folder)
     wanted = [blob for blob, path in path_by_blob.items() if is_wanted(path)]
     contents = _load_blobs(package, wanted)
     return [Source(join(package.path, f"{folder}/{path_by_blob[blob]}"), contents[blob]) for blob in wanted]
@@ -180,7 +174,10 @@ def _had_text(package: Package, blob: Blob | None, unwrapped_text: bytes) -> boo
 
     It is cached, since a long page is slow to search, and may have stayed the same through many commits.
     """
-    return blob is not None and unwrapped_text in _unwrapped_content(package, blob)
+    if blob is None:
+        return False
+    is_on_one_line = unwrapped_text in _load_blobs(package, [blob])[blob]  # as it mostly is, which spares unwrapping
+    return is_on_one_line or unwrapped_text in _unwrapped_content(package, blob)
 
 
 @once
@@ -220,6 +217,13 @@ def _snapshots(package: Package, paths: tuple[str, ...]) -> list[Snapshot]:
     for blob_by_file in history.snapshots(list(path_by_file)):
         found.append({path_by_file[file]: blob for file, blob in blob_by_file.items()})
     return found
+
+
+@once
+def _recent_files(package: Package, folder: str) -> dict[Blob, str]:
+    from plugfam.workspace import history
+
+    return history.recent_files((package.folder / folder).resolve())
 
 
 @once

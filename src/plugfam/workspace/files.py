@@ -49,7 +49,7 @@ class Files:
         return is_repository(self.repository)
 
     def replaced(self, files: Mapping[str, bytes]) -> "Files":
-        """The same tree, with other bytes in some files."""
+        """The same tree, read anew, with other bytes in some files."""
         return Files(self.root, self.repository, {**self._overlay, **files})
 
     def in_repository(self, repository: Path) -> "Files":
@@ -196,6 +196,20 @@ class Files:
     def _refuse_outside(self, path: str) -> None:
         if not is_inside(f"{self.root}/{path}", self.repository):
             raise _unreadable(path, "This leads outside the repository, so it is not read", "Put the file itself here.")
+
+
+class FilesOver(Files):
+    """Like `base.replaced(files)`, but it takes the folders that `base` has listed, and does not list them again."""
+
+    def __init__(self, base: Files, files: Mapping[str, bytes]) -> None:
+        super().__init__(base.root, base.repository, {**base._overlay, **files})
+        self._base = base
+
+    def _listing(self, folder: str) -> Entries:
+        return super()._listing(folder) if folder in self._overlay_listings else self._base._listing(folder)
+
+    def _list_disk(self, folder: str) -> Entries:
+        return self._base._listing(folder)
 
 
 @lru_cache(maxsize=4096)

@@ -92,19 +92,25 @@ def files_that_had(files: Sequence[Path], words: Sequence[str]) -> dict[str, lis
     return found
 
 
-def recent_files(folder: Path) -> list[tuple[Path, Blob]]:
-    """Returns each version of each file that the folder had in its latest commits, newest first. None is over 1 MiB."""
+def recent_files(folder: Path) -> dict[Blob, str]:
+    """Returns each version of each file that the folder had in its latest commits, newest first. None is over 1 MiB.
+
+    Each comes with its path from the folder.
+    """
     repository = repository_root(folder)
     if repository is None:
-        return []
+        return {}
     listing = ["rev-list", "--objects", "--filter=blob:limit=1m", "--missing=allow-any"]
-    pathspec = f":(literal){_name_in(repository, folder)}"
-    output = _ask(repository, *listing, f"--max-count={_MAX_COMMITS_SEARCHED}", "HEAD", "--", pathspec)
-    found = []
+    folder_name = _name_in(repository, folder)
+    output = _ask(
+        repository, *listing, f"--max-count={_MAX_COMMITS_SEARCHED}", "HEAD", "--", f":(literal){folder_name}"
+    )
+    prefix = "" if folder_name == "." else f"{folder_name}/"
+    found = {}
     for line in os.fsdecode(output).split("\n"):  # "1f2e… src/config.ts". A commit's line has no path.
         object_id, _, name = line.partition(" ")
-        if name:
-            found.append((repository / name, Blob(repository, object_id)))
+        if name and name.startswith(prefix):  # Git also lists the folders above it
+            found[Blob(repository, object_id)] = name.removeprefix(prefix)
     return found
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 import posixpath
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping
 from functools import lru_cache, wraps
 from inspect import CO_VARARGS
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
@@ -16,7 +16,7 @@ from plugfam.readers.by_suffix import read_data
 from plugfam.readers.data import Node
 from plugfam.readers.markdown import Markdown
 from plugfam.workspace.config import Config
-from plugfam.workspace.files import Files, join
+from plugfam.workspace.files import Files, FilesOver, join
 from plugfam.workspace.top_docs import documented_top
 
 if TYPE_CHECKING:
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from plugfam.workspace.program import Program
 
 T = TypeVar("T")
+File = TypeVar("File")
 P = ParamSpec("P")
 
 DEPENDENCY_KEYS = ("dependencies", "devDependencies", "peerDependencies", "optionalDependencies")
@@ -103,6 +104,8 @@ class Package:
         self.folder = (files.root / path).resolve()
         self._cache: dict[Any, Any] = {}
         self._parsed: dict[Any, Any] = {}  # shared with what `with_files` and `with_contents` give
+        self._original: Package | None = None  # for what `with_contents` gives: the package that it is a copy of
+        self._replaced: Container[str] = ()  # and the files in which it differs from that
 
         # Discovery fills these in.
         self.name = self.folder.name
@@ -117,7 +120,7 @@ class Package:
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy, as for a worker process, gets an empty cache, since syntax trees cannot be pickled."""
-        return {**self.__dict__, "_cache": {}, "_parsed": {}}
+        return {**self.__dict__, "_cache": {}, "_parsed": {}, "_original": None, "_replaced": ()}
 
     def __copy__(self) -> Package:
         """A quicker `copy.copy`, since a release copies every package for each one that it bumps."""
@@ -163,8 +166,10 @@ class Package:
     def with_contents(self, contents: Mapping[str, bytes]) -> Package:
         """Returns a copy that reads `contents` (by path from the family's root) in place of those files on disk."""
         other = copy.copy(self)  # `__getstate__` gives a copy an empty cache
-        other.files = self.files.replaced(contents)
+        other.files = FilesOver(self.files, contents)
         other._parsed = self._parsed
+        other._original = self
+        other._replaced = set(contents)
         return other
 
     def forget(self) -> None:
@@ -224,7 +229,10 @@ class Package:
 
         The same bytes always give the same Source object. That object is the key under which `parsed` keeps a result.
         """
-        source = self.files.read_text(join(self.path, path))
+        path_from_root = join(self.path, path)
+        if self._original and path_from_root not in self._replaced:
+            return self._original.text(path)  # which has most likely read it already
+        source = self.files.read_text(path_from_root)
         versions: list[Source] = self._parsed.setdefault(source.path, [])
         for known in versions:
             if known.raw == source.raw:
@@ -234,10 +242,16 @@ class Package:
 
     def parsed(self, path: str, parse: Callable[[Source], T]) -> T:
         """Returns `parse` of a text file. The result is kept, and shared with each copy of the package."""
-        source = self.text(path)
-        if (parse, source) not in self._parsed:
-            self._parsed[parse, source] = parse(source)
-        result: T = self._parsed[parse, source]
+        return self.derived(self.text(path), parse)
+
+    def derived(self, file: File, compute: Callable[[File], T]) -> T:
+        """Returns `compute(file)`, which must depend on that file alone, such as a Source, a Markdown or a Module.
+
+        The result is kept. So of a package's earlier versions, only those in which the file differs compute it again.
+        """
+        if (compute, file) not in self._parsed:
+            self._parsed[compute, file] = compute(file)
+        result: T = self._parsed[compute, file]
         return result
 
     def searchable(self, path: str) -> bytes:

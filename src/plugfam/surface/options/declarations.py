@@ -167,7 +167,7 @@ def _candidates(package: Package) -> list[tuple[str, Shape]]:
     reader = ShapeReader(package.program)
     for module in modules:
         found += reader.shapes(module)
-        found += [("", shape) for shape in reads(package.program, module)]
+        found += [("", shape) for shape in reads(package, module)]
     return found
 
 

@@ -92,11 +92,7 @@ def user_docs(package: Package) -> list[Markdown]:
 def listings(package: Package) -> list[Listing]:
     found: list[Listing] = []
     for document in user_docs(package):
-        if _may_list_options(document):
-            found += _tables(document)
-            found += _lists(document)
-            found += _headings(document)
-            found += _samples(document)
+        found += package.derived(document, _listings_in)
     found += _plugin_entries(package)
     return [listing for listing in found if listing.entries]
 
@@ -109,6 +105,12 @@ def listed_names(package: Package) -> set[str]:
         for entry in listing.entries:
             names.update(entry.key.value.split("."))
     return names
+
+
+def _listings_in(document: Markdown) -> list[Listing]:
+    if not _may_list_options(document):
+        return []
+    return [*_tables(document), *_lists(document), *_headings(document), *_samples(document)]
 
 
 def _may_list_options(document: Markdown) -> bool:

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from plugfam.model import Record, Span
 from plugfam.readers.data import Node, Positions
 from plugfam.readers.regex import Regex
 from plugfam.readers.syntax import parts, text_of
@@ -15,7 +17,11 @@ from plugfam.surface.options.model import Declaration, Shape, place_at
 if TYPE_CHECKING:
     from tree_sitter import Node as Syntax
 
+    from plugfam.workspace.package import Package
     from plugfam.workspace.program import Program
+
+    # Syntax that may use other files' constants, or the true or false that a comparison implies, or None for neither.
+    Fallback = Syntax | Node | None
 
 # The end of `options`, `userConfig`, `rawOpts` or `cfg`
 _HOLDER = Regex(rb"(?:[oO]ptions|[cC]onfig|[sS]ettings|[oO]pts|[cC]fg|\braw|\bparsed)\b")
@@ -29,9 +35,41 @@ _LOGGING_FUNCTION = Regex(r"(^|\.)(log|debug|info|warn|trace)$")  # `console.log
 _FALLBACK_PARAMETER = Regex(r"(?i)fallback|default|def\b|dflt|otherwise")  # `defaultValue: number`
 
 
-def reads(program: Program, module: Module) -> list[Shape]:
+class _Read(Record):
+    """One read of an option, as far as its own file tells."""
+
+    key: str  # its dotted path
+    span: Span
+    fallback: Fallback
+
+
+def reads(package: Package, module: Module) -> list[Shape]:
     """Returns, for each variable that is named like the options, the keys that the file reads from it."""
-    by_holder: dict[str, Shape] = {}
+    shapes = []
+    for reads_of_holder in package.derived(module, _reads_by_holder).values():
+        shape: Shape = {}
+        for read in reads_of_holder:
+            if read.key not in shape or shape[read.key].default is None:  # keep the first read that has a fallback
+                default = _value_of(package.program, module, read.fallback)
+                shape[read.key] = Declaration("fallback", place_at(read.span), default)
+        if shape:
+            shapes.append(shape)
+    return shapes
+
+
+def fallback_of(program: Program, module: Module, read: Syntax) -> Node | None:
+    """Returns the value that the code uses where `read` has none, such as the 3 of `options.retries ?? 3`."""
+    return _value_of(program, module, _written_fallback(module, read))
+
+
+def _value_of(program: Program, module: Module, fallback: Fallback) -> Node | None:
+    if fallback is None or isinstance(fallback, Node):
+        return fallback
+    return program.evaluator.expression(module, fallback)
+
+
+def _reads_by_holder(module: Module) -> dict[str, list[_Read]]:
+    by_holder: dict[str, list[_Read]] = defaultdict(list)
     # In a file such as options.ts, a variable with a general name such as `input` may hold the options too.
     holders = _HOLDER_IN_PARSER if _PARSER_PATH.search(module.source.path) else _HOLDER
     for match in holders.finditer(module.source.data):
@@ -40,15 +78,12 @@ def reads(program: Program, module: Module) -> list[Shape]:
             holder = holder.parent
         if holder.type not in ("identifier", "member_expression"):
             continue  # the word is in a string, a comment or a type
-        shape = by_holder.setdefault(text_of(holder), {})
-        for key, declaration in _reads_of(program, module, holder):
-            if key not in shape or shape[key].default is None:  # keep the first read that has a fallback
-                shape[key] = declaration
-    return [shape for shape in by_holder.values() if shape]
+        by_holder[text_of(holder)] += _reads_of(module, holder)
+    return by_holder
 
 
-def fallback_of(program: Program, module: Module, read: Syntax) -> Node | None:
-    """Returns the value that the code uses where `read` has none, such as the 3 of `options.retries ?? 3`."""
+def _written_fallback(module: Module, read: Syntax) -> Fallback:
+    """Returns what the code uses where `read` has no value, such as the `RETRIES` of `options.retries ?? RETRIES`."""
     value = _with_wrappers(read)
     parent = value.parent
     if not parent:
@@ -71,17 +106,17 @@ def fallback_of(program: Program, module: Module, read: Syntax) -> Node | None:
     is_the_read_itself = fallback == value  # as in `flag ?? options.port`
     if fallback is None or is_the_read_itself or text_of(fallback) == "undefined" or _is_only_printed(parent):
         return None
-    return program.evaluator.expression(module, fallback)
+    return fallback
 
 
-def _reads_of(program: Program, module: Module, holder: Syntax) -> Iterator[tuple[str, Declaration]]:
+def _reads_of(module: Module, holder: Syntax) -> Iterator[_Read]:
     """Yields the key and the fallback that one use of the variable reads: `port` and 80 for `config.port ?? 80`."""
     read = _with_wrappers(holder)
     if read.parent and text_of(read.parent).endswith(("?? {}", "|| {}")):  # (config ?? {}).port
         read = _with_wrappers(read.parent)
     pattern = read.parent.child_by_field_name("name") if read.parent else None
     if pattern and pattern.type == "object_pattern":  # const { port = 80 } = config
-        yield from _destructured(program, module, pattern)
+        yield from _destructured(module, pattern)
         return
 
     # Follow `config.server.port` to its end. The last key is where the option is named.
@@ -94,7 +129,7 @@ def _reads_of(program: Program, module: Module, holder: Syntax) -> Iterator[tupl
         read = read.parent
         key = _key_read_from(read)
     if place:
-        yield ".".join(steps), Declaration("fallback", place_at(module.span(place)), fallback_of(program, module, read))
+        yield _Read(".".join(steps), module.span(place), _written_fallback(module, read))
 
 
 def _key_read_from(owner: Syntax) -> Syntax | None:
@@ -110,15 +145,13 @@ def _key_read_from(owner: Syntax) -> Syntax | None:
     return key if _KEY.fullmatch(text_of(key).strip("\"'")) else None
 
 
-def _destructured(program: Program, module: Module, pattern: Syntax) -> Iterator[tuple[str, Declaration]]:
-    """Yields the key and declaration of each member of a pattern such as `{ a, b = 1, c: renamed = 2 }`."""
+def _destructured(module: Module, pattern: Syntax) -> Iterator[_Read]:
+    """Yields a read for each member of a pattern such as `{ a, b = 1, c: renamed = 2 }`."""
     for member in parts(pattern):
         key = member.child_by_field_name("key") or member.child_by_field_name("left") or member
         assignment = member.child_by_field_name("value") or member
-        value = assignment.child_by_field_name("right")
         if _KEY.fullmatch(text_of(key)):
-            default = program.evaluator.expression(module, value) if value else None
-            yield text_of(key), Declaration("fallback", place_at(module.span(key)), default)
+            yield _Read(text_of(key), module.span(key), assignment.child_by_field_name("right"))
 
 
 def _is_only_printed(value: Syntax) -> bool:
