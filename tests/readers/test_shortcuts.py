@@ -125,6 +125,37 @@ def test_nodes_of_a_file_that_is_parsed_in_chunks_have_their_whole_text():
     assert [syntax.text_of(statement) for statement in root.named_children] == lines
 
 
+@pytest.mark.parametrize("changed", ["README.md", "src/a.ts", "src/new.ts", "src/deep/b.ts", "docs/new.md"])
+def test_a_copy_with_other_contents_reads_what_a_new_package_would(tmp_path, changed):
+    examples.write(tmp_path, {"README.md": "# A", "src/a.ts": "a", "src/deep/b.ts": "b"})
+    today = Package(".", Files(tmp_path, tmp_path, {"src/pending.ts": b"pending"}), Config("."))
+    texts_of_today = texts_of(today)
+    contents = {changed: b"earlier"}
+    new_package = Package(".", today.files.replaced(contents), today.config)
+    assert texts_of(today.with_contents(contents)) == texts_of(new_package)
+    assert today.with_contents(contents).text(changed).data == b"earlier"
+    assert texts_of(today) == texts_of_today
+
+
+def texts_of(package):
+    return [(path, package.text(path).data, package.binary(path).data) for path in package.paths()]
+
+
+def test_what_is_derived_from_a_file_is_worked_out_again_only_where_it_differs(tmp_path):
+    examples.write(tmp_path, {"a.md": "# A", "b.md": "# B"})
+    today = Package(".", Files(tmp_path, tmp_path, {}), Config("."))
+    read = []
+
+    def title(document):
+        read.append(document.headings[0].text)
+        return read[-1]
+
+    versions = [today, today.with_contents({"b.md": b"# Earlier"})]
+    titles = [version.derived(version.markdown(path), title) for version in versions for path in ("a.md", "b.md")]
+    assert titles == ["A", "B", "A", "Earlier"]
+    assert read == ["A", "B", "Earlier"]
+
+
 def test_blobs_that_are_read_together_are_those_read_one_by_one(tmp_path):
     contents = {"empty": b"", "lines": b"12\n\n3 missing\n", "no-end": b"\x00\xff\r"}
     examples.commit(tmp_path, contents)

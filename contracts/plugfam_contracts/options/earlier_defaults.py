@@ -234,18 +234,16 @@ def _sure_fallback(key: str, given: list[_GivenValue]) -> _GivenValue | None:
 @once
 def _given_values(package: Package, key: str) -> list[_GivenValue]:
     """Returns each literal that the code gives to a name that ends like the key: `maxAge` or `DEFAULT_MAX_AGE`."""
-    words = [re.escape(word) for word in words_of(last_step(key))]
-    last_word = "".join(words_of(last_step(key))[-1:]).encode(errors="replace")
-    name = "[_-]?".join(words).encode(errors="replace")
+    words = [word.encode(errors="replace") for word in words_of(last_step(key))]
+    name = b"[_-]?".join(map(re.escape, words))
     if VARIABLE.fullmatch(key) and len(words) > 2:  # the constant of `ACME_MAX_AGE` lacks the plugin's prefix
-        constant = "_".join(["default", *words[1:]]).encode()
-        name = b"(?:%b|%b)" % (name, constant)
+        words = words[1:]
+        name = b"(?:%b|default_%b)" % (name, b"_".join(words))
     found = []
     for source in mentions.source_files(package):
-        in_lower_case = package.derived(source, _in_lower_case)
-        if last_word and not in_lower_case.has(last_word):  # far quicker than the patterns
+        if not package.derived(source, _with_words_joined).has(b"".join(words)):  # far quicker than the patterns
             continue
-        data = in_lower_case.data
+        data = source.data.lower()
         # `cache !== false` makes true the default, and `cache === true` makes it false.
         for match in re.finditer(name + _SWITCH, data):
             is_on = bool(match["on"])
@@ -258,5 +256,6 @@ def _given_values(package: Package, key: str) -> list[_GivenValue]:
     return found
 
 
-def _in_lower_case(source: Source) -> Source:
-    return Source(source.path, source.raw.lower())
+def _with_words_joined(source: Source) -> Source:
+    """Returns a text in which `maxAge`, `MAX_AGE` and `max-age` are all `maxage`."""
+    return Source(source.path, source.data.lower().translate(None, delete=b"_-"))

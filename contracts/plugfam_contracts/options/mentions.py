@@ -96,8 +96,8 @@ def may_be_built_from_parts(package: Package, variable: str) -> bool:
 
 def is_quoted(package: Package, key: str) -> bool:
     """Whether the key is a string of its own in the source, as an old name that is still read tends to be."""
-    pattern = re.compile(rb"""["']%s["']""" % re.escape(key.encode(errors="replace")))
-    return any(pattern.search(source.data) for source in source_files(package))
+    name = key.encode(errors="replace")
+    return any(source.has(b'"%s"' % name, b"'%s'" % name) for source in source_files(package))
 
 
 @once

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from plugfam.readers import generated
-from plugfam.rules import AGREES, Package, Problem, RuleSet, Span, Verdicts, closest, listed
+from plugfam.rules import AGREES, Package, Problem, RuleSet, Span, Verdicts, closest, listed, once
 from plugfam.surface.names import names_joined_to
 from plugfam.surface.options import declared
 from plugfam.surface.options.claims import Claim, claims, variable_claims
@@ -46,13 +46,13 @@ def _undocumented_options(package: Package, listed_claims: list[Claim], generate
         section = section_of(claim.key.value)
         documented.update(in_section(section, last_step(name.value)) for name in names_joined_to(claim.key.span))
     unknown_keys = {claim.key.value for claim in unknown_claims(package)}
-    sections = {section_of(key) for key in options}
+    sections = _keys_by_section(package)
 
     missing_by_section: dict[str, list[str]] = {}  # each entry gives one finding
     for key in options:
         if key in sections:  # a section is judged by its keys
             continue
-        if _is_documented(package, key, documented, sections):
+        if _is_documented(package, key, documented):
             yield AGREES
         # If the docs have a similar unknown key, `unknown` reports a rename. `closest` has a slow import, so ask last.
         elif not unknown_keys or not closest(key, unknown_keys):
@@ -90,15 +90,24 @@ def _check_tables_beside_generated(
             yield Problem(table.before.lines, f"This table lacks `{key}`", "Add a row.", related, subject=key)
 
 
-def _is_documented(package: Package, key: str, documented: set[str], sections: set[str]) -> bool:
+@once
+def _keys_by_section(package: Package) -> dict[str, list[str]]:
+    """Returns the options right inside each section: `server.port` for `server`, and `server` for ""."""
+    found: dict[str, list[str]] = {}
+    for key in declared(package):
+        found.setdefault(section_of(key), []).append(key)
+    return found
+
+
+def _is_documented(package: Package, key: str, documented: set[str]) -> bool:
     """Whether the docs describe the option, in a table or list of options or, failing that, in a sentence or a sample.
 
-    `documented` has the keys in those tables and lists. `sections` has the keys that hold others, such as `server`.
+    `documented` has the keys in those tables and lists.
     """
     if key in documented or any(other.startswith(f"{key}.") for other in documented):
         return True
-    options = declared(package)
-    siblings = {other for other in options if section_of(other) == section_of(key)} - sections - {key}
+    sections = _keys_by_section(package)
+    siblings = {other for other in sections[section_of(key)] if other != key and other not in sections}
     # A table that has all the other options of the section is meant to be complete, so a mention elsewhere won't do.
     if len(siblings) > 1 and siblings <= documented:
         return False

@@ -107,6 +107,7 @@ class Tracer:
         """`resolve` finds what an import names. `modules` are searched for the calls of a function."""
         self._resolve = resolve
         self._modules = modules
+        self._modules_by_name: dict[str, list[Module]] = {}
         self._declared: dict[int, dict[str, Declaration]] = {}
         self._followed: dict[tuple[int, int, int], _Step] = {}
         self._steps = 0
@@ -407,15 +408,20 @@ class Tracer:
         name = scopes.name_of_function(function.node)
         if not name:
             return
-        for module in self._modules:
-            if not module.source.has(name.encode()):  # a quick test, so that most files need no parse
-                continue
+        for module in self._modules_with(name):
             for use in scopes.uses(module, name, module.root, _CALLED):
                 callee = Expression(module, use, function.bound)
                 is_call = use.parent is not None and use.parent.type == "call_expression"
                 # The name must lead to this very function, and not to another of the same name.
                 if is_call and any(value.node == function.node for value in self.values(callee, depth)):
                     yield callee.at(use.parent)
+
+    def _modules_with(self, name: str) -> list[Module]:
+        """Returns the modules whose text has the name, so that most need no parse."""
+        if name not in self._modules_by_name:
+            text = name.encode()
+            self._modules_by_name[name] = [module for module in self._modules if module.source.has(text)]
+        return self._modules_by_name[name]
 
     def _written_text(self, value: Expression, depth: int) -> str | None:
         """Returns the text of a literal, a template or a sum of strings. None if a part of it is unknown."""

@@ -251,6 +251,21 @@ def test_a_former_tool_in_prose_may_be_the_proxied_servers(tmp_path, code, sever
     assert [(finding.subject, finding.severity) for finding in findings] == [("index_notes", severity)]
 
 
+@pytest.mark.parametrize(
+    ("last", "expected"),
+    [("save_note", []), ("keep_note", [("unknown", "save_note"), ("undocumented", "keep_note")])],
+)
+def test_tools_at_the_end_of_a_long_chain_of_members_are_read(tmp_path, last, expected):
+    value = f"{{ tools: {{ get_note: one, list_notes: one, {last}: one }} }}"
+    for _ in range(18):
+        value = f"{{ inner: {value} }}"
+    chain = "all" + ".inner" * 18 + ".tools"
+    source = (
+        f"const one = tool({{ execute() {{}} }})\nconst all = {value}\nexport const Acme = () => ({{ tool: {chain} }})"
+    )
+    assert fired(tmp_path, plugin(TABLE, source)) == expected
+
+
 def test_too_much_code_to_follow_is_said_and_is_no_error(tmp_path, monkeypatch):
     monkeypatch.setattr("plugfam.readers.tracing.MAX_STEPS", 1)
     report = check(tmp_path, plugin(TABLE), "tools")
