@@ -123,7 +123,8 @@ def test_findings(report_of, host, name):
 @pytest.mark.parametrize(("host", "compared"), [("claude-code", 8), ("codex", 6), ("gemini", 7)])
 def test_a_sound_plugin_passes_on_what_was_compared(report_of, host, compared):
     (sound,) = [package for package in report_of(host).packages if package.name == "sound"]
-    assert sound.contracts["live"][:2] == ("pass", compared)
+    outcome = sound.contracts["live"]
+    assert (outcome.status, outcome.compared) == ("pass", compared)
 
 
 @pytest.mark.parametrize("host", ALL[:2])
@@ -148,7 +149,9 @@ def test_an_entry_stands_in_for_a_manifest(tmp_path):
     commit(tmp_path, files)
     report = prove(discover([tmp_path]))
     assert report.findings == ()
-    assert [package.contracts["live"][:2] for package in report.packages] == [("pass", 2)]
+    (package,) = report.packages
+    outcome = package.contracts["live"]
+    assert (outcome.status, outcome.compared) == ("pass", 2)
 
 
 def test_adopt_adds_to_the_list_of_that_host_alone(tmp_path):

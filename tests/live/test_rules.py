@@ -200,7 +200,8 @@ def test_every_rule_fires(report):
 
 
 def test_a_sound_plugin_passes_on_what_was_compared(report):
-    assert outcome(report, "sound")[:2] == ("pass", 22)
+    sound = outcome(report, "sound")
+    assert (sound.status, sound.compared) == ("pass", 22)
     assert "@sound/opencode-acme is active in OpenCode 1.19.5 and 2.2.5." in report.notes
 
 
@@ -209,7 +210,9 @@ def test_a_plugin_with_no_tested_host_is_tried_in_ours(report):
 
 
 def test_a_package_with_nothing_to_run_is_skipped(report):
-    assert outcome(report, "no-code")[:3] == ("skip", 0, "it has nothing to load in the hosts that were run")
+    skipped = outcome(report, "no-code")
+    assert (skipped.status, skipped.compared) == ("skip", 0)
+    assert skipped.reason == "it has nothing to load in the hosts that were run"
 
 
 def test_only_reads_ever_run(report):
