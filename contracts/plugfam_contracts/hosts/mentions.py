@@ -27,7 +27,10 @@ _FLOOR = rb"(?P<floor>(?:>=|\xe2\x89\xa5|[~^])\s*v?%s)" % _END  # ">=2.2.0", "â‰
 _INTERVAL = rb"(?P<interval>\d+\.\d+\.\d+%s%s)" % (_TO, _VERSION)  # "2.2.4 to 2.2.9"
 _LIST = rb"%s(?:%s%s)*" % (_VERSION, _AND, _VERSION)  # "2.2.4" or "2.2.4, 2.2.5 and 2.2.9"
 _WORD_START = rb"(?<![\w.^~=<>@#/$-])v?"  # not inside "<2.2.4", "acme@2.2.4" or "tags/v2.2.4"
-_SOME_VERSIONS = Regex(rb"%s|%s|%s(?:%s|%s|%s)" % (_RANGE, _FLOOR, _WORD_START, _INTERVAL, _LIST, _SERIES))
+_FIRST_BYTE = rb"(?=[\dv>~^\xe2])"  # of any of those; it lets a search pass quickly over all other text
+_SOME_VERSIONS = Regex(
+    rb"%s(?:%s|%s|%s(?:%s|%s|%s))" % (_FIRST_BYTE, _RANGE, _FLOOR, _WORD_START, _INTERVAL, _LIST, _SERIES)
+)
 
 # "v0.9.0", "version 0.9" or "plugin 0.x"
 _PLUGIN_RELEASE = Regex(
@@ -114,9 +117,8 @@ def _is_in_passing(before: str, after: str) -> bool:
     if may_be_list_item or words.AND_LATER.match(after):
         return False
     sentence = f"{before} {after}"
-    for word in (words.TESTED, words.VERIFIED, words.UNTESTED):
-        if word.search(sentence):
-            return False
+    if "untested" in sentence or words.TESTED.search(sentence) or words.VERIFIED.search(sentence):
+        return False
     return not words.AT_LEAST.search(before) and not words.ADVICE.search(before)
 
 

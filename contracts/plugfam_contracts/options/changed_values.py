@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from plugfam.readers.markdown import Markdown
 from plugfam.readers.regex import Regex
-from plugfam.rules import Fact, Package, Problem, tense
+from plugfam.rules import Fact, Package, Problem, once, tense
 from plugfam.surface.names import words_of
 from plugfam.surface.options import user_docs
 from plugfam.surface.options.model import last_step
@@ -70,14 +70,12 @@ def _changed_literal(package: Package, document: Markdown, stated: Fact[str], wo
     values = _values_meant(stated.value)
     if not values or not package.files.is_checkout or tense.is_past(package, stated.span, document):
         return None
-
-    def is_stated(value: Value) -> bool:
-        return any(literals.is_same(value, meant) for meant in values)
+    wanted_words = _singular(words)
 
     def shared_words(literal: Literal) -> int:
-        return len(_singular(words) & _singular(literals.words_before(literal)))
+        return len(wanted_words & _singular_words_before(package, literal))
 
-    changed = [change.today for change in literals.changes(package) if is_stated(change.former_value)]
+    changed = [literal for value in values for literal in literals.that_had(package, value)]
     likeliest = max(changed, key=shared_words, default=None)
     if not likeliest:
         return None
@@ -86,8 +84,8 @@ def _changed_literal(package: Package, document: Markdown, stated: Fact[str], wo
         return likeliest
     if isinstance(values[0], bool) and not has_every_word:  # there are so many that one shared word shows nothing
         return None
-    unchanged = [literal for literal in literals.of_today(package) if is_stated(literal.value)]
-    words_to_beat = max((shared_words(literal) for literal in unchanged if literals.is_given(literal)), default=0)
+    unchanged = [literal for value in values for literal in literals.that_have(package, value)]
+    words_to_beat = max(map(shared_words, unchanged), default=0)
     return likeliest if shared_words(likeliest) > words_to_beat else None
 
 
@@ -106,6 +104,12 @@ def _values_meant(text: str) -> list[Value]:
 
 def _telling(words: set[str]) -> set[str]:
     return words - _VAGUE_WORDS
+
+
+@once
+def _singular_words_before(_package: Package, literal: Literal) -> set[str]:
+    """Kept, since many defaults may have the same value, and each is compared with every literal that has it."""
+    return _singular(literals.words_before(literal))
 
 
 def _singular(words: set[str]) -> set[str]:

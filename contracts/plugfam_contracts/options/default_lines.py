@@ -45,10 +45,11 @@ def _check_values_in_brackets(package: Package, document: Markdown) -> Iterator[
 
 
 def first_default_of_each_line(source: Source) -> Iterator[Span]:
-    """Yields the place of the word "default" or "Default", once for each line that has it."""
+    """Yields the place of the word "default", "Default" or "DEFAULT", once for each line that has it."""
+    words = [source.span(ending.start - len("d"), ending.end) for ending in source.places_of(b"efault")]
+    words += source.words("DEFAULT")  # as a whole word only, since `DEFAULT_PORT` is a name
     line_end = 0
-    for ending in source.places_of(b"efault"):
-        word = source.span(ending.start - len("d"), ending.end)
+    for word in sorted(words, key=lambda word: word.start):
         if word.start >= line_end:
             line_end = source.line_at(word.start).end
             yield word

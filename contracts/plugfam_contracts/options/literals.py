@@ -1,6 +1,6 @@
 """Finds the literals that a plugin's code gives to names, and those that have changed. It needs no parser."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from math import prod
 
@@ -21,6 +21,7 @@ _MOST_LINES_ALIKE = 10  # more are the rows of a table of data, and it is slow t
 _MOST_LINES_ABOVE = 4  # in which the name of a wrapped declaration is looked for
 
 Value = str | float | bool
+_Key = tuple[type, Value]
 
 
 class Literal(Record):
@@ -46,8 +47,12 @@ def value_of(text: str) -> Value:
         return text
 
 
-def is_same(value: Value, other: Value) -> bool:
-    return type(value) is type(other) and value == other  # to Python, True equals 1.0
+def _is_same(value: Value, other: Value) -> bool:
+    return _key(value) == _key(other)
+
+
+def _key(value: Value) -> _Key:
+    return type(value), value  # to Python, True equals 1.0
 
 
 def words_before(literal: Literal) -> set[str]:
@@ -61,15 +66,31 @@ def words_before(literal: Literal) -> set[str]:
     return set(words_of(span.source.span(line.start, span.start).text))
 
 
+def that_have(package: Package, value: Value) -> list[Literal]:
+    """Returns each literal with which today's code gives that value to something."""
+    return _given(package, _key(value))
+
+
+def that_had(package: Package, value: Value) -> list[Literal]:
+    """Returns each literal of today's code that had that value in a recent commit, on a line otherwise the same."""
+    return _by_former_value(package).get(_key(value), [])
+
+
 @once
-def of_today(package: Package) -> list[Literal]:
-    found: list[Literal] = []
+def _given(package: Package, key: _Key) -> list[Literal]:
+    return [literal for literal in _by_value(package).get(key, []) if _is_given(literal)]
+
+
+@once
+def _by_value(package: Package) -> dict[_Key, list[Literal]]:
+    found = defaultdict(list)
     for source in programs_of(package):
-        found += _literals_in(source.span(0, len(source.data)))
+        for literal in _literals_in(source.span(0, len(source.data))):
+            found[_key(literal.value)].append(literal)
     return found
 
 
-def is_given(literal: Literal) -> bool:
+def _is_given(literal: Literal) -> bool:
     """Whether the code gives the value to something, and does not just compare with it or name it in a comment."""
     span = literal.span
     line = span.source.line_at(span.start)
@@ -79,14 +100,14 @@ def is_given(literal: Literal) -> bool:
 
 
 @once
-def changes(package: Package) -> list[Change]:
-    """Returns each literal of today's code that had another value in a recent commit, on a line otherwise the same."""
+def _by_former_value(package: Package) -> dict[_Key, list[Literal]]:
     todays_files = {source.path: source for source in programs_of(package)}
-    found: list[Change] = []
+    found = defaultdict(list)
     for earlier in evidence.recent_sources(package, is_program):
         today = todays_files.get(earlier.path)
         if today and today.data != earlier.data:
-            found += _changes_between(earlier, today)
+            for change in _changes_between(earlier, today):
+                found[_key(change.former_value)].append(change.today)
     return found
 
 
@@ -115,10 +136,10 @@ def _changes_on_line(earlier_line: bytes, line: bytes, today: Source) -> Iterato
         return
     for place in today.places_of(line):
         pairs = zip(former_values, _literals_in(place), strict=False)
-        differing = [Change(former, literal) for former, literal in pairs if not is_same(former, literal.value)]
+        differing = [Change(former, literal) for former, literal in pairs if not _is_same(former, literal.value)]
         # A description such as "Port (default 80)" may have been updated along with the value.
         differing = [change for change in differing if " " not in str(change.former_value)]
-        if len(differing) == 1 and is_given(differing[0].today):
+        if len(differing) == 1 and _is_given(differing[0].today):
             yield differing[0]
 
 

@@ -1,5 +1,6 @@
 """Reads the disk for every check: within one repository, within limits, and with pending edits applied."""
 
+import io
 import os
 import posixpath
 from bisect import bisect_left
@@ -247,9 +248,9 @@ def _read_bytes(path: str, entry: os.DirEntry[str]) -> bytes:
     try:
         if not entry.is_file():
             raise _unreadable(path, "This is no regular file", "Put the file itself here.")
-        if entry.stat().st_size > MAX_BYTES:
-            raise _unreadable(path, f"This file is over {MAX_MEBIBYTES} MiB, the limit", "Split it.")
-        with open(entry.path, "rb", buffering=0) as file:  # noqa: PTH123 - pathlib doubles the cost of a read
+        with io.FileIO(entry.path) as file:  # pathlib doubles the cost of a read
+            if os.fstat(file.fileno()).st_size > MAX_BYTES:
+                raise _unreadable(path, f"This file is over {MAX_MEBIBYTES} MiB, the limit", "Split it.")
             return file.read()
     except OSError as error:
         raise _unreadable(path, f"This file cannot be read: {error.strerror}", "Fix its permissions.") from None

@@ -19,9 +19,10 @@ _VALUE = (
     rb"|-?\d+(?:[.,]\d+)*(?: ?(?!if |when )[a-zA-Z%]+)?(?![\w:/-]|\.\d)"
 )
 # "default: 5", "**Default:** `5`", "defaults to 5" or "the default is 5"
+_DEFAULT_WORDS = rb"defaults?(?: value)?[*_]*(?:\s*[:=]|\s+(?:is|to))?"
+_A_DEFAULT_OF = rb"a\s+default(?:\s+value)?\s+of"  # but not "the default of `port`"
 _DEFAULT_THEN_VALUE = Regex(
-    rb"(?i)(?<![\w`\"-])defaults?(?: value)?[*_]*(?:\s*[:=]|\s+(?:is|to))?[*_\s]+(?P<value>%s|(?<=: )[\w.-]+(?=\)))"
-    % _VALUE
+    rb"(?i)(?<![\w`\"-])(?:%s|%s)[*_\s]+(?P<value>%s|(?<=: )[\w.-]+(?=\)))" % (_DEFAULT_WORDS, _A_DEFAULT_OF, _VALUE)
 )
 # "`5` (default)", "`5` (the default)" or "`5` by default"
 _VALUE_THEN_DEFAULT = Regex(rb"(?i)(?P<value>`[^`\s]+`)\**\s+(?:\((?:the )?default\)|by default)")
