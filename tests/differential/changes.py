@@ -546,6 +546,18 @@ CLAUDE_ONLY: Table = {
     "server/file-in-manifest-folder": [move(MCP, ".claude-plugin/.mcp.json")],
     "server/relative": [claude_server("python3", f"./{SERVER}")],
     "server/relative-with-cwd": [claude_server("python3", SERVER, cwd=ROOT)],
+    "server/relative-redefined-in-file": [
+        claude_server("python3", f"./{SERVER}"),
+        write("claude.json", {"mcpServers": CLAUDE_SERVERS}),
+        put(CLAUDE, "mcpServers", "./claude.json"),
+    ],
+    "server/relative-redefined-inline": [
+        claude_server("python3", f"./{SERVER}"),
+        put(CLAUDE, "mcpServers", CLAUDE_SERVERS),
+    ],
+    "server/redefined-as-relative": [
+        put(CLAUDE, "mcpServers", {"notes": {"command": "python3", "args": [f"./{SERVER}"]}})
+    ],
     "server/root-no-braces": [claude_server("python3", f"$CLAUDE_PLUGIN_ROOT/{SERVER}")],
     "server/root-with-default": [claude_server("python3", f"${{CLAUDE_PLUGIN_ROOT:-.}}/{SERVER}")],
     "server/root-of-codex": [claude_server("python3", f"${{PLUGIN_ROOT}}/{SERVER}")],

@@ -5,8 +5,9 @@ import posixpath
 from plugfam.readers.regex import Regex
 from plugfam.readers.shell_script import UNKNOWN, Call, Target, target_of
 from plugfam.rules import Package, Span, Unread, once
+from plugfam.surface.parts import tables
 from plugfam.surface.parts.launches import PROJECT, ROOT, ROOT_VARIABLE, Launch, launches, path_in_plugin
-from plugfam.surface.parts.loaders import Loader
+from plugfam.surface.parts.loaders import Loader, loaders
 from plugfam_contracts.parts.scripts import ROOT_BEFORE_SPACE, check_script, has_unquoted_root, unquoted_root
 from plugfam_contracts.parts.trace import Trace
 
@@ -114,9 +115,7 @@ def _check_call(trace: Trace, call: Call) -> None:
     elif _is_meant_for_plugin(trace, call, target):
         _add_wrong_root(trace, target)
     elif target.path == UNKNOWN and UNKNOWN in target.word:  # the path is computed, as in `"$(find-it)/a.sh"`
-        hint = "Start the path with the variable for the plugin's folder."
-        unread = Unread(_command_span(trace), "a command's script", "only running it would tell its path", hint)
-        trace.faults.append(("cannot-run", unread))
+        trace.add_computed_path(_command_span(trace), "Start the path with the variable for the plugin's folder.")
 
 
 def _as_if_quoted(call: Call) -> Call:
@@ -172,7 +171,19 @@ def _add_wrong_root(trace: Trace, target: Target) -> None:
     else:
         shown = target.word.removeprefix(f"{PROJECT}/")
         message = f"{title} looks for {shown} in the user's project, and not in the plugin"
+    other_host = _other_host_of_server(trace)
+    if other_host:
+        hint += f" {other_host} reads this file too, so define the server anew in {trace.loader.manifest_path}."
     trace.add("wrong-root", _command_span(trace), message, hint, subject=posixpath.basename(target.word))
+
+
+def _other_host_of_server(trace: Trace) -> str:
+    """Returns the title of another host that starts this very server, or "". A change for one could break the other."""
+    for loader in loaders(trace.package):
+        is_shared = any(server.span == trace.launch.entry.span for _table, server in tables.servers(loader))
+        if is_shared and loader.host is not trace.loader.host:
+            return loader.host.title
+    return ""
 
 
 def _how_to_name_root(launch: Launch) -> str:

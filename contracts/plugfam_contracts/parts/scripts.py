@@ -4,7 +4,7 @@ import posixpath
 from functools import partial
 
 from plugfam.readers.regex import Regex
-from plugfam.readers.shell_script import SHELLS, Call, Script, Target, target_of
+from plugfam.readers.shell_script import SHELLS, UNKNOWN, Call, Script, Target, target_of
 from plugfam.rules import Problem, Source, Span, is_executable_in_clone, join, line_ends_in_clone
 from plugfam.rules.compare import hint_for_missing
 from plugfam.surface.parts.launches import ROOT, ROOT_VARIABLE, path_in_plugin
@@ -48,13 +48,14 @@ def check_script(trace: Trace, path: str, target: Target, call: Call, at: LazySp
     # The command names the interpreter, as in `bash a.sh`, or else the script's `#!` line does.
     runner = target.runner or _check_direct_start(trace, path, package.binary(path), at)
     if runner and len(trace.visited) < _MAX_SCRIPTS and trace.is_first_visit(path):
-        _follow_script(trace, path, runner, call, at)
+        _follow_script(trace, path, target.copy_with(runner=runner), call, at)
 
 
-def _follow_script(trace: Trace, path: str, runner: str, call: Call, at: LazySpan) -> None:
-    """Checks what a shell, Python or JavaScript script needs in turn. `runner` is its interpreter, such as "bash"."""
+def _follow_script(trace: Trace, path: str, target: Target, call: Call, at: LazySpan) -> None:
+    """Checks what a shell, Python or JavaScript script needs in turn."""
+    runner = target.runner
     if runner in SHELLS:
-        _check_shell_script(trace, path, runner, call, at)
+        _check_shell_script(trace, path, target, call, at)
     elif path.endswith(".py") or runner.startswith("python"):
         is_plain_python = runner.startswith("python") and "uv" not in call.words  # not `uv run python a.py`
         python_imports.follow(trace, path, runner_installs_packages=not is_plain_python)
@@ -93,7 +94,9 @@ def _runner_without_shebang(trace: Trace, path: str, source: Source, at: LazySpa
     """Returns the shell that runs a file with no `#!` line. Adds a fault, and returns None, if nothing can run it."""
     suffix = posixpath.splitext(path)[1]
     is_known_script = suffix in ("", ".sh", ".bash", *_RUNNER_BY_SUFFIX) and not source.has(b"\0")
-    if not is_known_script:  # it may be a binary, which needs no such line
+    # A batch file that opens with `:` is a shell script too. cmd.exe takes that line for a label.
+    is_also_batch_file = suffix in (".cmd", ".bat") and source.data.startswith(b":")
+    if not is_known_script and not is_also_batch_file:  # it may be a binary, which needs no such line
         return None
     # A shell runs such a file as a shell script. That fails for another language, and where the host uses no shell.
     if suffix in _RUNNER_BY_SUFFIX or trace.launch.shell is None:
@@ -109,7 +112,7 @@ def _line_end_hint(source: Source) -> str:
     return "`.gitattributes` gives it CRLF in every clone. Set `eol=lf` for it."
 
 
-def _check_shell_script(trace: Trace, path: str, runner: str, started_by: Call, at: LazySpan) -> None:
+def _check_shell_script(trace: Trace, path: str, target: Target, started_by: Call, at: LazySpan) -> None:
     """Checks a shell script's line ends and syntax, and then each program that it starts."""
     source = trace.package.binary(path)
     if line_ends_in_clone(trace.package, path) == "crlf":
@@ -118,9 +121,9 @@ def _check_shell_script(trace: Trace, path: str, runner: str, started_by: Call, 
         return
     # Git may have put CRLF into this checkout alone. Replace each CR by a space, which keeps every offset right.
     data = source.data.replace(b"\r\n", b" \n")
-    script = Script(data, _variables_in(trace, path, runner), started_by.folder, source.span())
+    script = Script(data, _variables_in(trace, path, target), started_by.folder, source.span())
     tests_for_bash = b"BASH_VERSION" in data  # such a script knows that it may not be run by Bash
-    bash_syntax = script.bash_syntax() if runner == "sh" and not tests_for_bash else None
+    bash_syntax = script.bash_syntax() if target.runner == "sh" and not tests_for_bash else None
     if bash_syntax:
         message = f"{path} is run by `sh`, which on Debian and Ubuntu has no `{bash_syntax}`"
         trace.add("may-not-start", at(), message, "Run it with Bash: `#!/usr/bin/env bash`.", subject=path)
@@ -128,11 +131,15 @@ def _check_shell_script(trace: Trace, path: str, runner: str, started_by: Call, 
         _check_call_in_script(trace, source, script, call)
 
 
-def _variables_in(trace: Trace, path: str, runner: str) -> dict[str, str]:
-    """Returns the variables whose values are known as a shell script starts, such as its own path in `$0`."""
+def _variables_in(trace: Trace, path: str, target: Target) -> dict[str, str]:
+    """Returns the variables whose values are known as a shell script starts, such as its own path in `$0`, and `$1`."""
     own_path = f"{ROOT}/{path}"
     variables = {"BASH_SOURCE": own_path}
-    is_sourced = runner in _SOURCING  # then `$0` and all other variables are its caller's, which are not known here
+    for number, argument in enumerate(target.arguments, start=1):
+        if UNKNOWN in argument:  # it may be no word or several, so the later numbers are not known either
+            break
+        variables[str(number)] = argument
+    is_sourced = target.runner in _SOURCING  # then `$0` and all other variables are its caller's, which are not known here
     if not is_sourced:
         variables["0"] = own_path
         variables |= dict.fromkeys(_HOSTS_VARIABLES, "")  # `$PLUGIN_ROOT` and its like are empty, unless set below
@@ -155,6 +162,8 @@ def _check_call_in_script(trace: Trace, source: Source, script: Script, call: Ca
         check_script(trace, path, target, call, at, is_optional=is_optional)
     elif not is_optional and target.path.startswith("/"):  # the path is known, and leads out of the plugin
         _check_not_meant_for_plugin(trace, target, at())
+    elif not is_optional and target.word.startswith(ROOT):  # a file of the plugin, as in `"$DIR/$(pick).sh"`
+        trace.add_computed_path(at(), "Write the script's name out, or pass it as an argument.")
 
 
 def _check_not_meant_for_plugin(trace: Trace, target: Target, at: Span) -> None:

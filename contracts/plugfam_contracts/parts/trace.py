@@ -44,6 +44,11 @@ class Trace:
         else:
             self.add(cause, at, message, hint, path)
 
+    def add_computed_path(self, at: Span, hint: str) -> None:
+        """Notes a script that could not be checked, since its path is worked out as the command runs."""
+        unread = Unread(at, "a command's script", "only running it would tell its path", hint)
+        self.faults.append(("cannot-run", unread))
+
     def is_first_visit(self, path: str) -> bool:
         is_first = path not in self.visited
         self.visited.add(path)

@@ -23,6 +23,7 @@ _MAX_VALUE = 4096  # characters; `a=$a$a` doubles a value with each line
 _BRANCHES = ("if_statement", "case_statement", "for_statement", "c_style_for_statement", "while_statement")
 _FALLBACKS_THAT_GIVE_UP = ("true", ":", "exit", "echo")  # after `||`, these do not try another way
 _PARAMETER = Regex(r"\$\{?(?P<name>\w+)(?:\[0\])?\}?")  # `$A`, `${A}` or `${BASH_SOURCE[0]}`
+_ARGUMENT = Regex(r"[1-9]\d*")  # the name in `$1`, but not that in `$0`
 _ESCAPE = Regex(r"\\(.)", re.DOTALL)  # `my\ file`
 _ESCAPE_IN_QUOTES = Regex(r'\\(["\\$`])')  # `"say \"hi\""`
 # `[[ -f a ]]`, `a <<< b`, `a <(b)`, `a=(b)`, `function a`, `source a` or `set -o pipefail`
@@ -50,6 +51,7 @@ class Target(Record):
     word: str  # as the program gets it
     path: str  # absolute; UNKNOWN if only running the command would tell
     runner: str  # such as "bash" or "uv"; empty if the file is run by its own `#!` line
+    arguments: list[str]  # the words after the file
 
 
 class Script:
@@ -136,6 +138,8 @@ class Script:
             self.tested.update(words)
             return
         self.calls.append(Call(words, self._folder, is_optional, *command.byte_range))
+        if words[0] == "shift" or (words[0] == "set" and "--" in words):  # `$1` and the rest now mean other words
+            self.variables = {name: value for name, value in self.variables.items() if not _ARGUMENT.fullmatch(name)}
         if words[0] in ("cd", "pushd"):
             # An unquoted path with a space comes as several words. Joined, they give the folder that was meant.
             path = " ".join(word for word in words[1:] if word not in ("-P", "-L", "--"))
@@ -251,12 +255,13 @@ def target_of(call: Call) -> Target | None:
     runner = posixpath.basename(program)
     if runner not in SHELLS and not _RUNNER.fullmatch(runner):
         # No interpreter such as `bash` or `node` is named, so the program is itself a file, if it has a path.
-        return Target(program, resolved(call.folder, program), runner="") if "/" in program else None
+        return Target(program, resolved(call.folder, program), "", arguments) if "/" in program else None
     word = _script_among(arguments, is_shell=runner in SHELLS)
     if word is None:
         return None
     changes_folder = any(argument.startswith(_FOLDER_FLAGS) for argument in arguments)  # `uv --directory a run`
-    return Target(word, resolved(UNKNOWN if changes_folder else call.folder, word), runner)
+    path = resolved(UNKNOWN if changes_folder else call.folder, word)
+    return Target(word, path, runner, arguments[arguments.index(word) + 1 :])
 
 
 def _script_among(arguments: list[str], *, is_shell: bool) -> str | None:

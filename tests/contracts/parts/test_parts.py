@@ -76,6 +76,48 @@ def test_a_script_is_followed(tmp_path, script, expected):
 
 
 @pytest.mark.parametrize(
+    ("arguments", "script", "expected"),
+    [
+        ("lib.sh", 'NAME="$1"\nshift\nexec bash "$DIR/$NAME" "$@"\n', []),
+        ("gone.sh", 'NAME="$1"\nshift\nexec bash "$DIR/$NAME" "$@"\n', ["parts/cannot-run"]),
+        ("quiet gone", 'bash "$DIR/$2.sh"\n', ["parts/cannot-run"]),
+        ("quiet lib", 'shift\nbash "$DIR/$1.sh"\n', []),
+        ("quiet", 'set -- lib\nbash "$DIR/$1.sh"\n', []),
+        ("$FLAGS gone", 'bash "$DIR/$2.sh"\n', []),
+    ],
+)
+def test_a_wrapper_is_followed_to_the_script_that_its_argument_names(tmp_path, arguments, script, expected):
+    files = {"run.sh": f'DIR="$(dirname "$0")"\n{script}', "lib.sh": ":\n"}
+    assert rules(tmp_path, CLAUDE | hook(f'bash "{ROOT}/run.sh" {arguments}') | files) == expected
+
+
+@pytest.mark.parametrize(
+    ("start", "expected"), [(": << 'END'\n@echo off\nEND\n", ["parts/cannot-run"]), ("@echo off\n", [])]
+)
+def test_a_batch_file_is_followed_if_it_is_a_shell_script_too(tmp_path, start, expected):
+    wrapper = tmp_path / "run.cmd"
+    wrapper.write_text(start + 'exec bash "$(dirname "$0")/$1"\n')
+    wrapper.chmod(0o755)
+    assert rules(tmp_path, CLAUDE | hook(f'"{ROOT}/run.cmd" gone')) == expected
+
+
+@pytest.mark.parametrize(("name", "unread_count"), [("$(uname).sh", 1), ("lib.sh", 0)])
+def test_a_script_whose_name_is_computed_is_named_as_not_compared(tmp_path, name, unread_count):
+    files = {"a.sh": f'bash "$(dirname "$0")/{name}"\n', "lib.sh": ":\n"}
+    report = check(tmp_path, CLAUDE | hook(f'bash "{ROOT}/a.sh"') | files, "parts")
+    assert not report.findings
+    assert len(report.packages[0].contracts["parts"].unread) == unread_count
+
+
+@pytest.mark.parametrize("manifests", [CLAUDE, CLAUDE | {".codex-plugin/plugin.json": MANIFEST}])
+def test_the_help_for_a_server_minds_another_host_that_reads_its_file(tmp_path, manifests):
+    servers = {"mcpServers": {"notes": {"command": "bash", "args": ["a.sh"], "cwd": "."}}}
+    (finding,) = check(tmp_path, manifests | {".mcp.json": json.dumps(servers), "a.sh": ":\n"}, "parts").findings
+    assert finding.rule == "parts/wrong-root"
+    assert ("Codex reads this file too" in finding.help) == (len(manifests) == 2)
+
+
+@pytest.mark.parametrize(
     ("files", "expected"),
     [
         ({"a.js": 'const pad = require("pad")'}, ["parts/missing-import"]),

@@ -63,11 +63,14 @@ def find(package: Package, loader: Loader, kind: str) -> Found:
     return Found(tables, skipped, replaced_by)
 
 
-def servers(loader: Loader) -> Iterator[tuple[Table, Node]]:
+def servers(loader: Loader) -> list[tuple[Table, Node]]:
+    """Returns each server with its table. Of two with one name the later counts, so a manifest overrides .mcp.json."""
+    by_name = {}
     for table in find(loader.package, loader, "servers").tables:
         for name in table.items.mapping:
             if not name.startswith(("$", "_")):  # `$schema` or `_comment`
-                yield table, table.items[name]
+                by_name[name] = (table, table.items[name])
+    return list(by_name.values())
 
 
 def hook_handlers(loader: Loader) -> Iterator[tuple[Table, Node, Node]]:
