@@ -40,7 +40,7 @@ def test_the_text_report(stale):
         "\n"
         "               hosts\n"
         "opencode-acme  ✗1\n"
-        "· skipped; --verbose says why\n"
+        "· some contracts were skipped; --verbose says why\n"
         "\n"
         "1 error: 11 things compared in 1 package.\n--fix fixes 1.\n"
     )

@@ -1,13 +1,19 @@
 """Each condition that keeps a commit, a tag or a push from being made, where no other test turns on it."""
 
+import json
+
 import pytest
 
 from plugfam.release import assets
 from plugfam.workspace import git
 
+from .conftest import CHANGELOG, Repo
+
 TAG = "a-v1.1.0"
 LOG = "packages/a/CHANGELOG.md"
 MANIFEST = "packages/a/package.json"
+BUILD = "mkdir dist && touch dist/server.js"
+BUILDS_SERVER = {"name": "notes", "version": "1.0.0", "files": ["dist"], "scripts": {"build": BUILD}}
 
 
 def test_a_repository_with_no_commit(repo):
@@ -286,6 +292,44 @@ def test_a_package_that_the_bump_changes_is_checked_too(repo):
     repo.commit({"packages/b/docs/guide.md": "[More](missing.md)"})
     assert "The contracts fail on the bumped tree" in repo.refused("release", "a", "minor")
     repo.release("zero", "minor")
+
+
+def test_the_contracts_see_the_history_and_their_warnings_are_shown(single):
+    repo = single(keywords=["opencode-plugin"])
+    repo.commit({"index.js": "export const Plugin = async () => ({ maxAge: 1 })", "docs/guide.md": "Set `maxAge`."})
+    repo.edit("index.js", "maxAge", "lifetime")
+    assert "! docs/guide.md:1: The code no longer has `maxAge`" in repo.release(".", "minor", "--no-live")
+
+
+def test_the_contracts_see_that_an_ignored_file_is_tracked(repo):
+    hooks = {"hooks": {"Stop": [{"hooks": [{"type": "command", "command": 'sh "${CLAUDE_PLUGIN_ROOT}/stop.sh"'}]}]}}
+    plugin = {".claude-plugin/plugin.json": '{"name": "notes", "version": "1.0.0"}', "CHANGELOG.md": CHANGELOG}
+    plugin |= {"hooks/hooks.json": json.dumps(hooks), "stop.sh": ":", "docs/guide.md": "# Guide"}
+    repo.commit({f"plugins/notes/{path}": text for path, text in plugin.items()})
+    repo.commit({".gitignore": "*.sh"})
+    assert "✓ The contracts pass\n" in repo.release("notes", "minor", "--no-live")
+
+
+def test_a_build_does_not_see_the_history(single):
+    repo = single(scripts={"build": "! git rev-parse --verify HEAD"})
+    repo.release(".", "minor")
+
+
+@pytest.mark.parametrize(
+    ("added", "status", "is_lacking"),
+    [
+        ({}, 1, True),
+        ({".github/workflows/archive.yml": "on: {push: {tags: ['v*']}}"}, 0, True),
+        ({"package.json": json.dumps(BUILDS_SERVER)}, 0, False),
+    ],
+)
+def test_a_server_that_git_lacks_must_be_built(tmp_path, added, status, is_lacking):
+    server = {"command": "node", "args": ["${extensionPath}${/}dist${/}server.js"]}
+    manifest = {"name": "notes", "version": "1.0.0", "mcpServers": {"notes": server}}
+    files = {"gemini-extension.json": json.dumps(manifest), "CHANGELOG.md": CHANGELOG, "docs/guide.md": "# Guide"}
+    repo = Repo.create(tmp_path, files | added | {".gitignore": "dist"})
+    said = repo.release(".", "minor", "--no-live", status=status)
+    assert ("v1.1.0 would lack dist/server.js, which gemini-extension.json:1 needs" in said) == is_lacking
 
 
 def test_a_failed_build_names_the_package(single):

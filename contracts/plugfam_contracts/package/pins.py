@@ -118,9 +118,16 @@ def _dependencies(package: Package) -> list[_Dependency]:
     for node in package.dependencies:
         current = _ONE_VERSION.fullmatch(node.text)
         if current:
-            name = node.key.removeprefix("@").partition("/")[0].removesuffix("-ai")
-            found.append(_Dependency(name, current["version"], node))
+            found.append(_Dependency(_name_in_docs(package, node.key), current["version"], node))
     return found
+
+
+def _name_in_docs(package: Package, dependency: str) -> str:
+    """Returns the maker's name. In the package's own scope, which many lines name, it takes the whole name."""
+    scope = dependency.partition("/")[0]
+    if package.name.startswith(f"{scope}/"):
+        return dependency
+    return scope.removeprefix("@").removesuffix("-ai")
 
 
 def _text_around(document: Markdown, stated: Span) -> str:

@@ -139,7 +139,8 @@ def _variables_in(trace: Trace, path: str, target: Target) -> dict[str, str]:
         if UNKNOWN in argument:  # it may be no word or several, so the later numbers are not known either
             break
         variables[str(number)] = argument
-    is_sourced = target.runner in _SOURCING  # then `$0` and all other variables are its caller's, which are not known here
+    # A sourced script has its caller's `$0` and other variables, which are not known here.
+    is_sourced = target.runner in _SOURCING
     if not is_sourced:
         variables["0"] = own_path
         variables |= dict.fromkeys(_HOSTS_VARIABLES, "")  # `$PLUGIN_ROOT` and its like are empty, unless set below

@@ -40,7 +40,8 @@ class Trace:
         # A marketplace's entry installs the folder as Git has it, so then a build script does not help.
         may_ship_built = bool(self.package.manifest["scripts"]["build"]) and not self.loader.entries
         if may_be_build_output and (self.loader.rules.installs_releases or may_ship_built):
-            self.add("may-not-start", at, message, "It starts only from a release that has this file built in.", path)
+            hint = "Commit it, or have a `build` script in the plugin's own package.json make it for each release."
+            self.faults.append(("may-not-start", Problem(at, message, hint, subject=path, unless_built=path)))
         else:
             self.add(cause, at, message, hint, path)
 

@@ -26,6 +26,7 @@ def from_problem(rule: str, severity: Severity, package: str, problem: Problem) 
         fingerprint=fingerprint(problem),
         covered_lines=_lines_of(problem.covers) if problem.covers else range(0),
         is_last_resort=problem.is_last_resort,
+        unless_built=problem.unless_built,
     )
 
 

@@ -155,7 +155,8 @@ def _refuse_unshipped_commands(source: Path, files: Mapping[str, git.File]) -> N
         if not path.endswith(".json"):
             continue
         # Hooks and servers are declared in JSON, with commands such as `node ${CLAUDE_PLUGIN_ROOT}/dist/server.js`.
-        for written in _PLUGIN_PATH.findall(file.data):
+        data = file.data.replace(b"${/}", b"/")  # Gemini CLI's spelling of a separator
+        for written in _PLUGIN_PATH.findall(data):
             needed = posixpath.normpath(written.decode())
             if needed not in files and (source / needed).is_file():
                 raise ArtifactError(f'{path} uses {needed}, which would not ship: list it in "files"')

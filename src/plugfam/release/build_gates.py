@@ -1,8 +1,11 @@
 """Checks that a package's build must pass before a release. They may run its code, in a scratch folder."""
 
+from collections.abc import Sequence
+
 from plugfam.check import engine, registry
+from plugfam.model import Finding
 from plugfam.packagers.model import Built
-from plugfam.release import ReleaseError, first_few, history
+from plugfam.release import ReleaseError, first_few, history, workflows
 from plugfam.release.checkout import TAGS, Checkout
 from plugfam.release.gates import NAME_A_LATER_VERSION, released_with_other_content
 from plugfam.release.tagged import Tagged, hint_for_taken_tag
@@ -10,6 +13,22 @@ from plugfam.workspace.discovery import Family
 from plugfam.workspace.package import Package
 
 _FOUND_ERRORS = 1  # a report's exit status; 2 means that the rule had nothing to compare
+
+
+def require_built_files(checkout: Checkout, tag: str, built: Built, warnings: Sequence[Finding]) -> list[str]:
+    """Refuses a build that lacks a file which `check` left to it, such as the script of a server in dist/.
+
+    If a workflow waits for the tag, it may make the file for the release's archive. Lines that say so are returned.
+    """
+    lines = []
+    for warning in warnings:
+        if warning.unless_built and warning.unless_built not in built.files:
+            lack = f"{tag} would lack {warning.unless_built}, which {warning.at.path}:{warning.at.line} needs."
+            waiting = workflows.waiting_for(checkout.root, tag)
+            if not waiting:
+                raise ReleaseError(lack, warning.help)
+            lines.append(f"{lack} It works only if {first_few(waiting)} adds that to the release.")
+    return lines
 
 
 def require_current_tag(tagged: Tagged, head: str, package: Package) -> None:

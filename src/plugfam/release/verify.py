@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import posixpath
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from plugfam.check import engine, registry
-from plugfam.model import Report, plural
+from plugfam.model import Finding, Report, plural
 from plugfam.packagers.builder import Builder
 from plugfam.packagers.model import Built
 from plugfam.release import (
@@ -26,9 +27,11 @@ from plugfam.release import (
 )
 from plugfam.release.checkout import Checkout
 from plugfam.release.committed import reopen
+from plugfam.release.lent_history import lent_history
 from plugfam.release.note_links import InTag, in_repository_tag
 from plugfam.release.plan import Plan, PlannedRelease
 from plugfam.release.tagged import Tagged
+from plugfam.report.terminal import printable
 from plugfam.workspace.discovery import Family, discover
 from plugfam.workspace.package import Package
 
@@ -36,6 +39,7 @@ if TYPE_CHECKING:
     from plugfam.live.visit import Visit
 
 _MOST_LISTED_COMMITS = 20
+_MOST_LISTED_WARNINGS = 5
 
 
 @dataclass(frozen=True)
@@ -107,13 +111,19 @@ def _verify_new_tags(checkout: Checkout, plan: Plan, tree: str, output: Output) 
             build_gates.require_same_build(checkout, release.package, release.version, other_tag)
     gates.require_identity(checkout)
 
-    _check_contracts(checkout, plan, checkout.builder(tree).copy(checkout.root), output)
+    copy = checkout.builder(tree).copy(checkout.root)
+    with lent_history(checkout, plan.head, copy):
+        warnings = _check_contracts(checkout, plan, copy)
+    _tell_of_contracts([warning for warning in warnings if not warning.unless_built], output)  # those await the build
 
     contents = {}
     folders_to_try = {}  # each built tree, by its package's folder
     for release in releases:
         # The builder comes reset, so that no package can rely on what another's build leaves.
         built, contents[release.tag] = _build(checkout, release, checkout.builder(tree), output)
+        own_warnings = [warning for warning in warnings if warning.package == release.package.label]
+        for line in build_gates.require_built_files(checkout, release.tag, built, own_warnings):
+            output.tell(f"! {line}")
         only_built = []
         # A tag of the whole repository holds only what is committed, and the build may make more.
         if release.is_whole_repo_tag:
@@ -126,10 +136,10 @@ def _verify_new_tags(checkout: Checkout, plan: Plan, tree: str, output: Output) 
     return contents
 
 
-def _check_contracts(checkout: Checkout, plan: Plan, copy: Path, output: Output) -> None:
+def _check_contracts(checkout: Checkout, plan: Plan, copy: Path) -> tuple[Finding, ...]:
     """Runs `plugfam check` on the bumped files: for the released packages, and any other that the bump edits.
 
-    `copy` is a scratch copy of the repository with the bump applied.
+    `copy` is a scratch copy of the repository with the bump applied. Returns the warnings.
     """
     released = [release.package for release in plan.untagged]
     # Any one package leads to all the others, as its `family`, so the first will do.
@@ -149,7 +159,15 @@ def _check_contracts(checkout: Checkout, plan: Plan, copy: Path, output: Output)
         before_bump = engine.check(Family(family_root, released), registry.select())
         _require_pass(before_bump, "The contracts fail.")
     _require_pass(report, "The contracts fail on the bumped tree.")
-    output.tell(f"✓ The contracts pass{_warning_count(report)}")
+    return report.findings
+
+
+def _tell_of_contracts(warnings: Sequence[Finding], output: Output) -> None:
+    output.tell(f"✓ The contracts pass{_warning_count(warnings)}")
+    for warning in warnings[:_MOST_LISTED_WARNINGS]:
+        output.tell(printable(f"! {warning.at.path}:{warning.at.line}: {warning.message}"))
+    if len(warnings) > _MOST_LISTED_WARNINGS:
+        output.tell("  `plugfam check` shows them all.")
 
 
 def _build(checkout: Checkout, release: PlannedRelease, builder: Builder, output: Output) -> tuple[Built, TagContents]:
@@ -214,7 +232,7 @@ def _try_in_hosts(plan: Plan, built_folders: dict[Path, Path], output: Output) -
         raise ReleaseError("The plugin fails in a host.", hint, report=report)
     # The notes say in which hosts the plugins ran.
     for note in report.notes:
-        output.tell(f"✓ {note.removesuffix('.')}{_warning_count(report)}")
+        output.tell(f"✓ {note.removesuffix('.')}{_warning_count(report.findings)}")
     for host_and_cause, names in untried.items():
         output.tell(f"! {first_few(names)} could not be tried in {host_and_cause}")
     if untried:
@@ -234,7 +252,7 @@ def _require_pass(report: Report, why: str) -> None:
         raise ReleaseError(why, "Fix that, commit, and run this again.", report=report)
 
 
-def _warning_count(report: Report) -> str:
-    if not report.findings:
+def _warning_count(warnings: Sequence[Finding]) -> str:
+    if not warnings:
         return ""
-    return f" ({plural(len(report.findings), 'warning')})"
+    return f" ({plural(len(warnings), 'warning')})"

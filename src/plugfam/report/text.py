@@ -191,7 +191,7 @@ def _skip_footnotes(report: Report, columns: int, *, verbose: bool) -> list[str]
     user_wants_reasons = len(report.contracts) == 1 or (report.compared_nothing and len(report.packages) == 1)
     has_few_footnotes = user_wants_reasons and len(report.packages) <= matrix.MAX_ROWS
     if skipped and not verbose and not has_few_footnotes:
-        return [paint("· skipped; --verbose says why", "dim")]
+        return [paint("· some contracts were skipped; --verbose says why", "dim")]
     lines = []
     for (contract, reason), packages in skipped.items():
         note = f"· {contract} skipped: {reason}"

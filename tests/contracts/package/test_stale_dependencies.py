@@ -44,3 +44,12 @@ def test_each_former_version_on_a_page_is_reported_once(tmp_path):
     commit(tmp_path, {"package.json": json.dumps(before), "README.md": readme})
     findings = check(tmp_path, {"package.json": json.dumps(after)}, RULE).findings
     assert [finding.subject for finding in findings] == ["zod", "yaml"]
+
+
+@pytest.mark.parametrize(
+    ("line", "is_stale"), [("It needs `@acme/kit` 1.0.0.", True), ("Add `@acme/notes@1.0.0`.", False)]
+)
+def test_a_sibling_is_known_by_its_whole_name(tmp_path, line, is_stale):
+    text = json.dumps({"name": "@acme/notes", "dependencies": {"@acme/kit": "^1.0.0"}})
+    commit(tmp_path, {"package.json": text, "README.md": line})
+    assert bool(check(tmp_path, {"package.json": text.replace("1.0.0", "1.1.0")}, RULE).findings) == is_stale
