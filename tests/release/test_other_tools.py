@@ -98,3 +98,18 @@ def test_a_version_that_the_bump_leaves_behind_is_named(repo):
     repo.commit({f"packages/a/{name}": text for name, text in (stating | not_stating).items()})
     assert "The bump leaves 1.0.0 in VERSION and agent.yaml. If" in repo.release("a", "--dry-run")
     assert "The bump leaves" not in repo.release("b", "--dry-run")
+
+
+@pytest.mark.parametrize(
+    ("line", "is_named"),
+    [
+        ('export const VERSION = "1.0.0";', True),
+        ("new Server({ name: 'a', version: '1.0.0' })", True),
+        ('const PROTOCOL_VERSION = "1.0.0"', False),
+        ('const VERSION = "1.0.0-rc.1"', False),
+        ('const VERSION = "11.0.0"', False),
+    ],
+)
+def test_a_version_that_the_bump_leaves_in_code_is_named(repo, line, is_named):
+    repo.commit({"packages/a/src/about.js": line})
+    assert ("The bump leaves 1.0.0 in src/about.js." in repo.release("a", "--dry-run")) == is_named

@@ -151,8 +151,15 @@ def test_a_claude_code_plugin_that_changes_under_one_version(tmp_path):
     manifest = '{"name": "acme", "version": "1.0.0"}'
     repo = Repo.create(tmp_path, {".claude-plugin/plugin.json": manifest, **skill("review", "")})
     assert status(repo)["acme"]["warnings"] == []
+    first_commit = repo.git("rev-parse", "--short=7", "HEAD")
+    repo.commit({"noxfile.py": "", "plugfam.toml": "", ".github/workflows/plugfam.yml": ""})
+    assert status(repo)["acme"]["warnings"] == []
     repo.commit({"skills/review/more.md": "More.\n"})
-    assert "is still 1.0.0, so its Claude Code users get nothing" in repo.run("status")
+    repo.git("commit", "--amend", "-m", "[HIGH] Say more")
+    said = repo.run("status")
+    assert "is still 1.0.0, so its Claude Code users get nothing" in said
+    assert f"1.0.0 at {first_commit}, from the branch with no tag" in said
+    assert " [HIGH] Say more" in said
     repo.commit({".claude-plugin/plugin.json": manifest.replace("1.0.0", "1.0.1")})
     assert status(repo)["acme"]["warnings"] == []
 

@@ -7,6 +7,8 @@ import pytest
 
 from plugfam.release import workflows
 
+from .conftest import Repo
+
 MARKETPLACE = ".claude-plugin/marketplace.json"
 PLUGIN = "plugins/tea/.claude-plugin/plugin.json"
 
@@ -294,3 +296,40 @@ def test_a_link_to_no_file_of_the_repository_is_refused(repo, target):
     (repo.path / "plugins/tea/brew.py").symlink_to(target)
     repo.commit({})
     assert "brew.py is a symbolic link to no file" in repo.refused("release", "tea", "--no-live")
+
+
+@pytest.mark.parametrize(
+    ("source", "moves"),
+    [
+        ({"source": "npm", "package": "@me/one"}, True),
+        ({"source": "github", "repo": "me/family"}, True),
+        ({"source": "npm", "package": "@me/one", "version": "1.0.0"}, False),
+        ({"source": "npm", "package": "@you/one"}, False),
+        ({"source": "github", "repo": "you/family"}, False),
+    ],
+)
+def test_an_entry_that_installs_the_newest_release_gets_its_version(single, source, moves):
+    repo = single()
+    listed = {"name": "one", "source": source, "version": "1.0.0"}
+    marketplace = {"name": "yard", "owner": {"name": "Me"}, "plugins": [listed]}
+    repo.commit({MARKETPLACE: json.dumps(marketplace), ".claude-plugin/plugin.json": '{"name": "one"}'})
+    repo.release(".", "minor", "--no-live")
+    assert entry(repo)["version"] == ("1.1.0" if moves else "1.0.0")
+
+
+@pytest.mark.parametrize(("newest", "is_its_changelog"), [("3.0.0", True), ("7.0.0", False)])
+def test_the_only_plugin_may_have_its_changelog_at_the_top(tmp_path, monkeypatch, github, newest, is_its_changelog):
+    changelog = f"# Changelog\n\n## [Unreleased]\n\n- It steeps.\n\n## [{newest}] - 2020-01-01\n\n- First.\n"
+    tooling = json.dumps({"name": "tea", "version": "3.0.0", "repository": "me/family"})
+    readme = "# Tea\n\nA plugin for Claude Code.\n"
+    repo = Repo.create(tmp_path, {"README.md": readme, "CHANGELOG.md": changelog, "package.json": tooling})
+    add_plugin(repo, "./plugins/tea")
+    repo.git("tag", "v3.0.0")
+    repo.commit({"plugins/tea/skills/brew/more.md": "More.\n"})
+    repo.release("tea", "minor", "--no-live", "--push")
+    assert ("## [3.1.0]" in repo.read("CHANGELOG.md")) == is_its_changelog
+    assert ('"3.1.0"' in repo.read("package.json")) == is_its_changelog
+    assert "Tagged" not in repo.release("tea", "minor", "--no-live", "--push")  # a rerun knows its own bump
+    monkeypatch.setenv("GITHUB_REPOSITORY", "me/family")
+    repo.run("publish", "v3.1.0")
+    assert ("It steeps." in github.releases[0]["body"]) == is_its_changelog

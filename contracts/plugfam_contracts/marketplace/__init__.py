@@ -9,9 +9,18 @@ def _applies(package: Package) -> bool:
 
 
 def _import_rules() -> list[RuleSet]:
-    from plugfam_contracts.marketplace import commands, counts, entries, manifests, mentions, skill_files, sources
+    from plugfam_contracts.marketplace import (
+        commands,
+        counts,
+        entries,
+        manifests,
+        mentions,
+        removed_parts,
+        skill_files,
+        sources,
+    )
 
-    modules = [manifests, sources, entries, mentions, commands, skill_files, counts]
+    modules = [manifests, sources, entries, mentions, commands, skill_files, counts, removed_parts]
     return [module.rules for module in modules]
 
 

@@ -8,6 +8,7 @@ from plugfam.rules import AGREES, Fact, Package, Problem, RuleSet, Source, Span,
 from plugfam.rules.compare import resolves
 from plugfam.surface import listings
 from plugfam.surface.parts.loaders import Loader, loaders, one_or_many
+from plugfam.surface.parts.removed import removed_parts
 from plugfam_contracts.marketplace.mentions import captured, is_said_to_exist
 
 rules = RuleSet()
@@ -54,7 +55,7 @@ def command_verdicts(package: Package) -> list[Problem | None]:
 def callable_names(package: Package) -> set[str]:
     """Returns each name that may follow `/plugin:`, which is that of a command, a skill or an agent."""
     surface = package.surface
-    names = set(_prompt_file_stems(package))  # a host may load files that plugfam does not read as parts
+    names = set(prompt_file_stems(package))  # a host may load files that plugfam does not read as parts
     for item in [*surface.commands, *surface.skills, *surface.agents]:
         names.add(item.name)
         # Gemini CLI adds no prefix, so an extension keeps `sync` in commands/notes/, and its name is `notes:sync`.
@@ -80,7 +81,7 @@ def _check_prefixed_commands(package: Package) -> Iterator[Problem | None]:
     """Checks each `/plugin:name` in the docs and prompts, under each name that this plugin has."""
     for plugin_name in sorted(_plugin_names(package)):
         prefix = plugin_name.encode(errors="replace")
-        for page in _pages_with(package, b"/" + prefix + b":"):
+        for page in pages_with(package, b"/" + prefix + b":"):
             for command in _commands_in(page.source, prefix):
                 if _has_command(package, command):
                     yield AGREES
@@ -88,7 +89,7 @@ def _check_prefixed_commands(package: Package) -> Iterator[Problem | None]:
                     yield _no_such_command(package, plugin_name, command)
 
 
-def _pages_with(package: Package, text: bytes) -> list[Markdown]:
+def pages_with(package: Package, text: bytes) -> list[Markdown]:
     """Returns those of the plugin's docs and Markdown prompts that have the text."""
     pages = [page for page in package.docs if page.source.has(text)]
     for folder in _PROMPT_FOLDERS:
@@ -167,12 +168,15 @@ def _should_be_own_command(package: Package, page: Markdown, command: Fact[str])
 
 def _no_such_command(package: Package, plugin_name: str, command: Fact[str]) -> Problem | None:
     message = f"`{plugin_name}` has no command `{command.value}`"
+    removed = removed_parts(package).get(command.value)
+    if removed:  # so it is no slip of the pen, and a similar name is likely another command's
+        return Problem(command.span, message, removed.hint, subject=command.value)
     return resolves(command, callable_names(package), message, "Name one that it has, or drop this.")
 
 
 def _has_command(package: Package, command: Fact[str]) -> bool:
     """Whether the plugin has a command, skill or agent of the name that follows `/plugin:` in a doc."""
-    if command.value in _prompt_file_stems(package) or command.value in callable_names(package):
+    if command.value in prompt_file_stems(package) or command.value in callable_names(package):
         return True
     # The regex cuts `/notes:plan+` or `/notes:café` short, so each longer name is compared with the doc's own text.
     longer_names = [name for name in callable_names(package) if len(name) > len(command.value)]
@@ -189,7 +193,7 @@ def _plugin_names(package: Package) -> set[str]:
 
 
 @once
-def _prompt_file_stems(package: Package) -> set[str]:
+def prompt_file_stems(package: Package) -> set[str]:
     names: set[str] = set()
     for folder in ("commands", "skills", "agents", "workflows"):
         names.update(name.partition(".")[0] for name in package.files.names(join(package.path, folder)))

@@ -62,6 +62,9 @@ def missing_path(package: Package) -> Verdicts:
         for key in host_rules.path_keys:
             for path in _paths_in(manifest_or_entry[key]):
                 yield _check_path(package, path, host_rules) or _check_kind_of_path(package, path, key, host_rules)
+        for key_path in host_rules.picture_keys:
+            for path in _paths_in(manifest_or_entry.at(*key_path)):
+                yield _check_path(package, path, host_rules)
 
 
 @rules.rule("skipped-path", severity="warning")

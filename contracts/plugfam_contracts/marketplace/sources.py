@@ -27,8 +27,8 @@ def bad_source(package: Package) -> Verdicts:
                 remote_entries.append(entry)
         if remote_entries:
             part = f"{len(remote_entries)} of {len(marketplace.entries)} entries beyond their shape"
-            hint = "Run plugfam in those repositories."
-            yield Unread(remote_entries[0].node["source"].span, part, "they are in other repositories", hint)
+            hint = "Run plugfam where those plugins are kept."
+            yield Unread(remote_entries[0].node["source"].span, part, "they install from Git or npm", hint)
 
 
 @rules.rule("duplicate")

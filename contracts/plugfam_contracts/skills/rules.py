@@ -297,7 +297,17 @@ def unknown(package: Package) -> Verdicts:
         if name.value not in known and _may_mean_something_else(package, package.readme, name, known):
             continue
         if name.value not in reported_elsewhere:
-            yield resolves(name, known, f"There is no skill `{name.value}`", "Name a folder of skills/, or drop this.")
+            yield AGREES if name.value in known else _no_such_skill(package, name, known)
+
+
+def _no_such_skill(package: Package, name: Fact[str], known: set[str]) -> Problem | None:
+    from plugfam.surface.parts.removed import removed_parts  # a clean run needs none of that
+
+    message = f"There is no skill `{name.value}`"
+    removed = removed_parts(package).get(name.value)
+    if removed:  # so it is no slip of the pen, and a similar name is likely another skill's
+        return Problem(name.span, message, removed.hint, subject=name.value)
+    return resolves(name, known, message, "Name a folder of skills/, or drop this.")
 
 
 def _may_mean_something_else(package: Package, readme: Markdown, name: Fact[str], known: set[str]) -> bool:

@@ -24,6 +24,6 @@ contract = Contract(
     "tools",
     "Each tool that the docs name exists, with that class and those parameters, and each tool is documented.",
     applies=_offers_tools,
-    otherwise="it offers no tool",
+    otherwise="it offers no tool, or only through an MCP server",
 )
 contract.include_later(_import_rules)

@@ -120,13 +120,18 @@ def _failing_sample(rule: Rule, example: Example, columns: int) -> _Sample:
     contract_name = rule.id.partition("/")[0]
     with TemporaryDirectory() as scratch:
         folder = Path(scratch, "acme")
-        if example.needs_history:  # the rule compares the files with an earlier commit
+        if example.needs_history or rule.fixable:  # the rule or its fix asks Git what was there before
             examples.commit(folder, example.passing)
-        examples.write(folder, example.failing)
+            examples.commit(folder, example.failing)
+        else:
+            examples.write(folder, example.failing)
         report = engine.check(discover([folder]), {contract_name: [rule.id]})
     if not report.findings:
         raise Refusal(f"The failing example of `{rule.id}` passes. Correct its examples.toml.")
-    return _Sample("This fails:", "\n".join(text.finding(report.findings[0], columns)))
+    finding = report.findings[0]
+    shows_changed_file = any(place.path == example.file for place in finding.places)
+    title = "This fails:" if shows_changed_file else f"This fails, after a change to {example.file}:"
+    return _Sample(title, "\n".join(text.finding(finding, columns)))
 
 
 def _passing_sample(example: Example) -> _Sample:

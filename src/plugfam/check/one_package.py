@@ -10,11 +10,13 @@ from plugfam.check.findings import distinct, is_crash_or_unreadable
 from plugfam.check.one_contract import ContractRun, run_contract
 from plugfam.check.registry import Selection
 from plugfam.model import Finding, Outcome, PackageResult, Picture, Record, Unreadable
+from plugfam.readers.regex import Regex
 from plugfam.workspace.ignore import IgnoreKey
 from plugfam.workspace.package import Package
 
 # A manifest that does not parse fails every contract, and is reported under this one.
 _MANIFEST_CONTRACT = "package"
+_FILE_PATH = Regex(r".*/.*\.\w+")
 
 
 class PackageRun(Record):
@@ -84,8 +86,10 @@ def _names_in(findings: list[Finding]) -> set[str]:
     for finding in findings:
         if not finding.is_last_resort:
             names.add(finding.subject or "")
-            in_backticks = finding.message.split("`")[1::2]
-            names.update(re.findall(r"[\w-]+", " ".join([finding.subject or "", *in_backticks])))
+            texts = [finding.subject or "", *finding.message.split("`")[1::2]]
+            for text in texts:
+                if not _FILE_PATH.fullmatch(text):  # a finding on dist/sync.js is not about `sync`
+                    names.update(re.findall(r"[\w-]+", text))
     return names
 
 

@@ -19,6 +19,7 @@ class ManifestRules(Record):
     unread_path_keys: Mapping[str, str] = {}  # those of other hosts, which this one passes over
     folder_keys: Sequence[str] = ()  # those that take no file
     file_keys: Sequence[str] = ()  # those that take no folder
+    picture_keys: Sequence[tuple[str, ...]] = ()  # the key paths that name its logo and the like
     takes_globs: bool = False
     skips_path_without_dot: bool = False
 

@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import PurePosixPath
 
-from plugfam.model import Unreadable
+from plugfam.model import Source, Unreadable
 from plugfam.packagers.model import Built
 from plugfam.release import first_few, marketplace_entries, release_please, workflows
 from plugfam.release.checkout import Checkout
 from plugfam.release.plan import Plan, PlannedRelease
 from plugfam.surface import version as package_version
+from plugfam.surface.code_files import programs_of
 from plugfam.surface.links import links
 from plugfam.workspace.files import join
 from plugfam.workspace.package import Package
@@ -19,6 +20,8 @@ _LICENCE = re.compile(r"(?i)(licen[sc]e|copying)([.-][^/]*)?")  # `LICENSE`, `li
 _MAY_STATE_VERSION = re.compile(r"(?i)version(\.txt)?|.*\.(json|ya?ml|toml)")  # `VERSION`, `server.json`
 # `1.2.3`, `version: 1.2.3` or `version = "1.2.3"` at the margin, or `  "version": "1.2.3",` at the top level of JSON
 _VERSION_LINE = re.compile(rb"""(?m)^(?:version *[:=] *|(?:  |\t)?"version": *)?["']?v?(\d[\w.+-]*)["']?,?\r?$""")
+# `VERSION = "1.2.3"`, `__version__ = "1.2.3"` or `version: "1.2.3"`, but not `PROTOCOL_VERSION = "1.2.3"`
+_VERSION_IN_CODE = re.compile(rb"""(?i)\b(?:__)?version(?:__)?["']?\s*[:=]\s*["']v?(\d[\w.+-]*)["']""")
 
 
 def warnings(checkout: Checkout, plan: Plan, release: PlannedRelease, files: Sequence[str]) -> list[str]:
@@ -51,6 +54,7 @@ def _versions_left_behind(plan: Plan, release: PlannedRelease) -> str | None:
     # release-please would change these files, but its config names the place in a way that plugfam cannot follow.
     paths = [file.path for file in release_please.extra_files(package) if not file.can_be_bumped]
     paths += [name for name in package.files.names(package.path) if _states_version(package, name, old_version)]
+    paths += [package.relative(source) for source in programs_of(package) if _has_version_in_code(source, old_version)]
     left = [path for path in dict.fromkeys(paths) if join(package.path, path) not in plan.bumped_files]
     if not left:
         return None
@@ -64,6 +68,12 @@ def _states_version(package: Package, name: str, version: str) -> bool:
     with suppress(Unreadable):
         return version.encode() in _VERSION_LINE.findall(package.binary(name).data)
     return False
+
+
+def _has_version_in_code(source: Source, version: str) -> bool:
+    if not source.has(version.encode()):  # much faster than the pattern
+        return False
+    return version.encode() in _VERSION_IN_CODE.findall(source.data)
 
 
 def _dead_links(package: Package, files: Sequence[str]) -> str | None:

@@ -26,6 +26,7 @@ _NOT_BUILD_INPUT = re.compile(
     r"|^\."  # .github/workflows/ci.yml
     r"|^(vitest|jest|eslint|prettier|biome|plugfam|noxfile)\b"  # vitest.config.ts
 )
+_GATE_FILE = re.compile(r"\.github/|(plugfam\.toml|noxfile\.py)\Z")  # a clone has these, but no host reads them
 RUNTIME_TABLES = ("dependencies", "peerDependencies", "optionalDependencies")
 
 
@@ -98,7 +99,7 @@ class Comparison:
         files = []
         for family_path in sorted_paths_under(self._sorted_paths(package, commit), package.path):
             path = posixpath.relpath(family_path, package.path)
-            if self._is_only_notes_or_version(package, path, commit):
+            if _GATE_FILE.match(path) or self._is_only_notes_or_version(package, path, commit):
                 continue
             is_in_inner_package = any(is_under(family_path, folder) for folder in inner_folders)
             is_source = is_built and not is_in_inner_package and not _NOT_BUILD_INPUT.search(path)

@@ -14,6 +14,7 @@ from plugfam.release.checkout import TAGS, Checkout, commit_behind
 from plugfam.release.entries import has_unreleased_entries
 from plugfam.surface import version as package_version
 from plugfam.workspace import marketplaces
+from plugfam.workspace.files import join
 from plugfam.workspace.package import Package, once, once_a_family
 
 # `kettle@1.0.1`, `kettle-v1.0.1`, `kettle--v1.0.1`, `packages/kettle/v1.0.1`, `kettle_1.0.1`, `v1.0.1`
@@ -198,8 +199,8 @@ def is_own_bump(checkout: Checkout, package: Package, step: str, own_tag: str) -
     plugfam gives the version's tag.
     """
     # A bump is the last commit that changed the changelog or, without one, the manifest.
-    name = package.changelog.name if package.changelog else package.manifest_path
-    path = (checkout.path_in_repo(package) / name).as_posix()
+    file = package.relative(package.changelog.source) if package.changelog else package.manifest_path
+    path = join(checkout.path_in_repo(package).as_posix(), file)
     commit = checkout.read("rev-list", "-1", "--first-parent", "HEAD", "--", path)
     # With new notes since that commit, the user means a new release.
     if _has_notes_since(checkout, package, commit):

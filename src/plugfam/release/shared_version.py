@@ -7,6 +7,7 @@ from plugfam.packagers import packager_of
 from plugfam.readers.data import Node
 from plugfam.workspace import marketplaces
 from plugfam.workspace.package import Package
+from plugfam.workspace.top_docs import changelog_at_top
 
 
 def edits(package: Package, old_version: str, version: str, tag: str) -> Iterator[Edit]:
@@ -22,7 +23,7 @@ def edits(package: Package, old_version: str, version: str, tag: str) -> Iterato
 def _places(package: Package) -> Iterator[Node]:
     """Yields the places that state a version of the whole repository.
 
-    They are in its marketplace files, and in a private manifest at its root that only holds the workspace.
+    They are in its marketplace files, and in a manifest at its root that only holds the workspace or its tools.
     """
     root = Package(package.files.top, package.files, package.config)
     for path in marketplaces.files_in(root):
@@ -31,10 +32,12 @@ def _places(package: Package) -> Iterator[Node]:
         yield marketplace["metadata"]["version"]
 
     # A root that is this package, a plugin, or has a changelog, gets its version from releases of its own.
-    is_released_itself = any(member.path == root.path and member.hosts for member in package.family)
-    if root.path == package.path or is_released_itself or root.changelog:
+    as_member = next((member for member in package.family if member.path == root.path), None)
+    has_own_changelog = root.changelog and not changelog_at_top(package)
+    if root.path == package.path or (as_member and as_member.hosts) or has_own_changelog:
         return
     manifest = root.data_if_any(root.manifest_path)
-    if manifest["private"].value is True:
+    is_tooling = not as_member and bool(package.listings)
+    if is_tooling or manifest["private"].value is True:
         yield manifest["version"]
         yield from packager_of(root).locked_versions(root)

@@ -64,15 +64,15 @@ class Status:
     @cached_property
     def last_final(self) -> Release | None:
         """The newest release that is no prerelease. Compatibility is promised only against that."""
-        if self._untagged_release and not versions.prerelease(self.version):
-            return self._untagged_release
+        if self.untagged_release and not versions.prerelease(self.version):
+            return self.untagged_release
         if not self.last_release or not versions.prerelease(self.last_release.version):
             return self.last_release
         finals = {tag: version for tag, version in self.released.items() if not versions.prerelease(version)}
         return self._newest(finals)
 
     @cached_property
-    def _untagged_release(self) -> Release | None:
+    def untagged_release(self) -> Release | None:
         """The manifest's version as a release, if users got it from the branch with no tag and it has changed since."""
         if not self.has_changed_without_bump:
             return None
@@ -100,7 +100,7 @@ class Status:
 
     @cached_property
     def pending(self) -> pending.Pending:
-        release = self._untagged_release or self.last_release
+        release = self.untagged_release or self.last_release
         since = release.source_commit if release else None
         return pending.pending(self._checkout, self.package, since, self._comparison.until)
 

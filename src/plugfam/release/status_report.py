@@ -1,5 +1,6 @@
 """Gathers what `plugfam status` reports about each package, and formats it as text or JSON."""
 
+import re
 from collections.abc import Iterator, Sequence
 from textwrap import shorten
 from typing import Any
@@ -22,6 +23,8 @@ _IGNORED = ".changeset/config.json ignores it, so `release --all` leaves it out.
 _WARNINGS_THAT_SKIP_A_RELEASE = {_NO_NOTE, _IGNORED}
 _LABEL_WIDTH = 10
 _NOTE_WIDTH = 88
+_SHORT_ID = 7  # characters of a commit's id
+_MARKDOWN_ESCAPE = re.compile(r"\\(?=[\[\]<>*_#])")  # the backslash of `\[HIGH]`
 _STYLE_BY_EFFECT = {"breaking": "error", "addition": "pass", "other": "dim"}
 
 
@@ -57,6 +60,7 @@ def _entry(status: Status) -> Entry:
         "version": status.version,
         "releasable": True,
         "last_release": {"tag": last.tag, "version": last.version, "commit": last.source_commit} if last else None,
+        "untagged_since": status.untagged_release.source_commit if status.untagged_release else None,
         "changed_files": list(status.shipped_changes.files),
         "changed_bundled": list(status.shipped_changes.bundled),
         "notes": [{"text": note.text, "kind": note.kind, "source": note.source} for note in status.pending.notes],
@@ -140,13 +144,13 @@ def _package_lines(entry: Entry) -> Iterator[str]:
         step = f"{entry['version']} → {entry['next_version']} ({entry['least_bump']})"
     yield f"{paint(printable(entry['name']), 'bold')} {step}"
 
-    last = entry["last_release"]
-    yield _row("released", last["tag"] if last else "never")
+    yield _row("released", _last_release(entry))
     if entry["changed_files"]:
         yield _row("changed", first_few(entry["changed_files"]))
     if entry["changed_bundled"]:
         yield _row("bundles", f"changes in {first_few(entry['changed_bundled'])}")
-    notes = [shorten(note["text"], _NOTE_WIDTH, placeholder=" …") for note in entry["notes"]]
+    texts = [_MARKDOWN_ESCAPE.sub("", note["text"]) for note in entry["notes"]]
+    notes = [shorten(text, _NOTE_WIDTH, placeholder=" …") for text in texts]
     yield from _at_most([_row("note", note) for note in notes])
     yield from _at_most([_change_row(change) for change in entry["surface_changes"]])
     for part in entry["unread"]:
@@ -157,6 +161,12 @@ def _package_lines(entry: Entry) -> Iterator[str]:
         why, *hints = entry["refusal"].splitlines()
         yield _row("refused", why, "error")
         yield from [_row("", hint) for hint in hints]
+
+
+def _last_release(entry: Entry) -> str:
+    if entry["untagged_since"]:
+        return f"{entry['version']} at {entry['untagged_since'][:_SHORT_ID]}, from the branch with no tag"
+    return entry["last_release"]["tag"] if entry["last_release"] else "never"
 
 
 def _change_row(change: dict[str, str]) -> str:

@@ -20,7 +20,8 @@ def as_json(package: Package) -> str:
 
 def as_text(package: Package) -> str:
     """Returns a section for each kind of thing that the plugin offers, such as its tools or its options."""
-    lines = [paint(printable(f"{package.name} ({package.kind})"), "bold")]
+    kinds = ", ".join(host.kind for host in package.hosts) or package.kind
+    lines = [paint(printable(f"{package.name} ({kinds})"), "bold")]
     empty_parts = []
     for name, part in package.surface.parts.items():
         if not part and part.is_complete:  # a part that could not be read gets a section that says so

@@ -6,15 +6,17 @@ engine asks `reason_not_to_edit` about the edits of every rule.
 
 from __future__ import annotations
 
+import posixpath
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from plugfam.model import Edit, Source, Span, Unreadable
 from plugfam.readers import generated
-from plugfam.workspace.files import join
-from plugfam.workspace.package import Package, once
+from plugfam.workspace.files import join, sorted_paths_under
+from plugfam.workspace.package import Package, once, once_a_family
 
 if TYPE_CHECKING:
     from plugfam.workspace.history import Blob
@@ -95,6 +97,19 @@ def recent_sources(package: Package, is_wanted: Callable[[str], bool], folder: s
     wanted = [blob for blob, path in path_by_blob.items() if is_wanted(path)]
     contents = _load_blobs(package, wanted)
     return [Source(join(package.path, f"{folder}/{path_by_blob[blob]}"), contents[blob]) for blob in wanted]
+
+
+def former_files(package: Package, folder: str) -> list[str]:
+    """Returns the files that a folder had in the repository's latest commits, and has no longer.
+
+    `folder` and the paths start at the package's folder.
+    """
+    if not package.files.is_checkout:
+        return []
+    from_top = posixpath.relpath(join(package.path, folder), package.files.top)
+    recent = sorted_paths_under(_recent_paths(package, package.files.repository), from_top)
+    paths = [join(folder, path.removeprefix(f"{from_top}/")) for path in recent if path != from_top]
+    return [path for path in paths if not package.has(path)]
 
 
 def reason_not_to_edit(package: Package, edits: Iterable[Edit]) -> str:
@@ -224,6 +239,13 @@ def _recent_files(package: Package, folder: str) -> dict[Blob, str]:
     from plugfam.workspace import history
 
     return history.recent_files((package.folder / folder).resolve())
+
+
+@once_a_family
+def _recent_paths(_: Package, repository: Path) -> list[str]:
+    from plugfam.workspace import history
+
+    return history.recent_paths(repository)
 
 
 @once

@@ -39,11 +39,12 @@ def load(contract: str) -> dict[str, Example]:
 
 
 def write(folder: Path, tree: Tree) -> None:
-    """Writes each file of the tree: bytes, text, `{"link": target}` or `{"executable": text}`."""
+    """Writes each file of the tree: bytes, text, `{"link": target}` or `{"executable": text}`. NO_FILE removes."""
     for name, content in tree.items():
-        if content is NO_FILE:
-            continue
         path = folder / name
+        if content is NO_FILE:
+            path.unlink(missing_ok=True)
+            continue
         path.parent.mkdir(parents=True, exist_ok=True)
         if isinstance(content, bytes):
             path.write_bytes(content)

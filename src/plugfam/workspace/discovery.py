@@ -186,6 +186,9 @@ class _Search:
                     self._add_listed(holder, file, packages)
         # A folder that only lists plugins is no package, but its marketplace file must still be checked.
         for holder in holders:
+            as_package = packages.get(holder.path)
+            if as_package and manifests.is_tooling_of_only_plugin(as_package, packages.values()):
+                del packages[holder.path]
             if holder.path not in packages and holder.path not in self.found:
                 self.marketplaces[holder.path] = _as_marketplace(holder)
         return list(packages.values())

@@ -114,6 +114,16 @@ def recent_files(folder: Path) -> dict[Blob, str]:
     return found
 
 
+def recent_paths(repository: Path) -> list[str]:
+    """Returns, in order, the path of each file that HEAD has, or that one of the latest commits deleted or renamed."""
+    commits = _ask(repository, "rev-list", f"--max-count={MAX_COMMITS}", "HEAD")
+    only_paths = ("-r", "-z", "--name-only")
+    deletions = ("--stdin", "--no-commit-id", "--no-renames", "--diff-filter=D")
+    output = _ask(repository, "diff-tree", *only_paths, *deletions, stdin=commits)
+    output += _ask(repository, "ls-tree", *only_paths, "HEAD")
+    return sorted(set(os.fsdecode(output).split("\0")) - {""})
+
+
 def _commits(repository: Path, pathspecs: list[str], limit: int) -> list[str]:
     """Returns the ids of the latest commits that changed one of the files, newest first."""
     return _ask(repository, "rev-list", f"--max-count={limit}", "HEAD", "--", *pathspecs).decode().split()

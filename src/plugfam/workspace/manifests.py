@@ -1,7 +1,7 @@
 """Tells from a folder's manifests (package.json and the like) what the folder is, and which hosts can load it."""
 
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cache
 from typing import Literal
@@ -13,6 +13,7 @@ from plugfam.workspace.package import Package
 
 Role = Literal["package", "marketplace"]
 
+_KEYS_THAT_OFFER_CODE = ("main", "module", "exports", "bin", "files")
 _TOOLING_WORDS = {"installer", "monorepo", "workspace", "root", "tooling", "dev", "tests", "docs", "site", "website"}
 
 
@@ -110,6 +111,18 @@ def is_package_itself(root: Package) -> bool:
     has_entry_point = bool(root.manifest["main"] or root.manifest["exports"])
     is_private = root.manifest["private"].value is True  # npm refuses to publish it
     return has_entry_point and not is_private
+
+
+def is_tooling_of_only_plugin(holder: Package, packages: Iterable[Package]) -> bool:
+    """Whether the package.json beside a marketplace offers nothing, and only serves the one plugin in a subfolder."""
+    others = [package for package in packages if package.path != holder.path]
+    if len(others) != 1 or not others[0].listings:
+        return False
+    try:
+        has_own_code = holder.has("index.js") or any(holder.manifest[key] for key in _KEYS_THAT_OFFER_CODE)
+        return hosts.is_npm_package(holder) and not has_own_code and not hosts_of(holder, is_used=False)
+    except Unreadable:
+        return False  # it stays a package, so that its manifest is reported
 
 
 def shares_entry(package: Package, others: list[Package]) -> bool:

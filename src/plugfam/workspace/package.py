@@ -17,7 +17,7 @@ from plugfam.readers.data import Node
 from plugfam.readers.markdown import Markdown
 from plugfam.workspace.config import Config
 from plugfam.workspace.files import Files, FilesOver, join
-from plugfam.workspace.top_docs import documented_top
+from plugfam.workspace.top_docs import changelog_at_top, documented_top
 
 if TYPE_CHECKING:
     from plugfam.surface.whole import Surface
@@ -308,8 +308,9 @@ class Package:
         return self.doc("README.md")
 
     @property
+    @once
     def changelog(self) -> Markdown | None:
-        return self.doc("CHANGELOG.md")
+        return self.doc("CHANGELOG.md") or changelog_at_top(self)
 
     @property
     @once

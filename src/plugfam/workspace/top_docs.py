@@ -9,6 +9,7 @@ from plugfam import hosts
 from plugfam.readers.regex import Regex
 
 if TYPE_CHECKING:
+    from plugfam.readers.markdown import Markdown
     from plugfam.workspace.package import Package
 
 _MAX_STUB_BYTES = 1000  # room for a title, a sentence, an install command and a link to the real docs
@@ -39,6 +40,19 @@ def documented_top(package: Package) -> str | None:
     if top_readme and _is_about(package, package.binary(top_readme).data):
         return way_up
     return None
+
+
+def changelog_at_top(package: Package) -> Markdown | None:
+    """Returns the top's changelog, if the pages there are the plugin's docs and that one has the plugin's version."""
+    top = documented_top(package)
+    document = package.doc(f"{top}/CHANGELOG.md") if top else None
+    if not document:
+        return None
+    from plugfam.readers.changelog import Changelog  # few runs get here
+
+    releases = Changelog(document).releases
+    newest = releases[0][0].value if releases else None
+    return document if newest == package.manifest["version"].text else None
 
 
 def _is_about(package: Package, readme: bytes) -> bool:

@@ -165,7 +165,7 @@ def test_an_entry_in_another_repository_is_named_as_not_compared(tmp_path):
     done = plugfam("check", "--format", "json", cwd=tmp_path)
     (package,) = json.loads(done.stdout)["packages"]
     assert (done.returncode, package["kind"], package["hosts"]) == (0, "marketplace", [])
-    assert "in other repositories" in package["contracts"]["marketplace"]["reason"]
+    assert "install from Git or npm" in package["contracts"]["marketplace"]["reason"]
 
 
 def test_a_marketplace_finding_can_be_ignored_until_it_is_gone(tmp_path):
@@ -304,3 +304,25 @@ def test_a_table_of_commands(tmp_path, heading, prefix, expected):
     readme = f"# Notes for Pi\n\n## {heading}\n\n| Command | Does |\n|---|---|\n{rows}"
     files = SOUND | {"plugins/notes/commands/sync.md": "", "plugins/notes/README.md": readme}
     assert fired(check(tmp_path, files, "marketplace")) == expected
+
+
+@pytest.mark.parametrize(("pictures", "expected"), [({"logo.png": ""}, []), ({}, ["marketplace/missing-path"])])
+@pytest.mark.parametrize("interface", [{"logo": "./logo.png"}, {"screenshots": ["./logo.png"]}])
+def test_a_picture_that_a_manifest_names(tmp_path, interface, pictures, expected):
+    report = check(tmp_path, {CODEX: manifest(interface=interface)} | pictures, "marketplace")
+    assert [finding.rule for finding in report.findings] == expected
+
+
+@pytest.mark.parametrize(
+    ("keys", "more", "root_is_a_package"),
+    [
+        ({}, {}, False),
+        ({"bin": "install.js"}, {}, True),
+        ({}, {"index.js": ""}, True),
+        ({}, {f"plugins/other/{CLAUDE}": manifest("other")}, True),
+    ],
+)
+def test_a_package_json_that_only_serves_one_plugin_is_no_package(tmp_path, keys, more, root_is_a_package):
+    packages = found(tmp_path, SOUND | more | {"package.json": manifest(version="0.0.1", **keys)})
+    assert ("." in packages) == root_is_a_package
+    assert "plugins/notes" in packages

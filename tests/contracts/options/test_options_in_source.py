@@ -736,3 +736,10 @@ def test_other_titles_of_the_default_column(tmp_path, title, count):
     readme = TABLE.replace("Default", title).replace("`4`", "`2`")
     files = {"package.json": json.dumps(MANIFEST), "README.md": readme, "src/options.ts": ZOD}
     assert len(check(tmp_path, files, "options/stale-default").findings) == count
+
+
+@pytest.mark.parametrize(("sentence", "is_stale"), [("`maxTasks` defaults to `50`.", True), ("It is quick.", False)])
+def test_a_key_in_prose_shows_which_object_holds_the_options(tmp_path, sentence, is_stale):
+    readme = f"## Settings\n\n| Setting | Default |\n|---|---|\n| Most tasks | 50 |\n\n{sentence}\n"
+    source = {"src/index.ts": "const DEFAULT_CONFIG = { maxTasks: 20, tickerMs: 5 }"}
+    assert (("stale-default", "maxTasks") in found(tmp_path, plugin(source, readme=readme))) == is_stale

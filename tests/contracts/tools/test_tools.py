@@ -8,6 +8,7 @@ import pytest
 
 from plugfam.model import Refusal
 from plugfam.testing.rules import check, commit
+from plugfam.workspace.discovery import discover
 
 MANIFEST = {"name": "acme", "keywords": ["opencode-plugin"]}
 SOURCE = """export const Acme = async () => ({ tool: {
@@ -173,6 +174,24 @@ def test_an_agent_zero_tool_against_its_prompt(tmp_path):
     assert ("unknown", "repo_watch") in fired(tmp_path / "b", files | {"tools/repo_watcher.py": code})
     renamed = files | {"tools/repo_watch.py": code.replace("mode", "modes")}
     assert fired(tmp_path / "c", renamed) == [("unknown-parameter", "repo_watch.mode")]
+
+
+@pytest.mark.parametrize(
+    ("shared", "field", "expected"),
+    [
+        ('z.enum(["a", "b"]).default("a")', "view", (False, ["a", "b"], "a")),
+        ('z.enum(["a", "b"]).default("a")', 'view: view.describe("How")', (False, ["a", "b"], "a")),
+        ('z.enum(["a", "b"])', "view: view", (True, ["a", "b"], ...)),
+        ("makeSchema()", "view", (None, [], ...)),
+        ("view.describe()", "view", (None, [], ...)),
+    ],
+)
+def test_a_parameter_may_take_its_schema_from_a_constant(tmp_path, shared, field, expected):
+    source = f"const view = {shared}\n" + SOURCE.replace("depth: z.number()", field)
+    commit(tmp_path, plugin(TABLE, source))
+    (package,) = discover([tmp_path]).packages
+    view = package.surface.tools.items["get_note"].parameters.items["view"]
+    assert (view.is_required, view.choices, view.default) == expected
 
 
 @pytest.mark.parametrize(

@@ -37,6 +37,7 @@ MANIFEST_RULES = ManifestRules(
     path_keys={"skills": "skills", "hooks": PLUGIN_HOOKS_FILE, "mcpServers": ".mcp.json", "apps": ".app.json"},
     folder_keys=["skills"],
     file_keys=["hooks", "mcpServers"],
+    picture_keys=[("interface", "logo"), ("interface", "composerIcon"), ("interface", "screenshots")],
     skips_path_without_dot=True,
     source_needs_dot=True,
     needs_same_name=True,

@@ -10,7 +10,7 @@ from plugfam.readers.typescript import Module
 from plugfam.surface import jelly
 from plugfam.surface.names import words_of
 from plugfam.surface.options import data_shapes
-from plugfam.surface.options.listings import listed_names
+from plugfam.surface.options.listings import listed_names, user_docs
 from plugfam.surface.options.model import Declaration, Option, Shape, in_section, last_step, place_at, section_of
 from plugfam.workspace.package import Package, once
 
@@ -208,7 +208,7 @@ def _likeliest(package: Package, candidates: list[tuple[str, Shape]], settings: 
         documented_count = sum(last_step(key) in documented for key in shape)
         return has_documented_top_key, documented_count, not _comes_from_reads(shape)
 
-    plausible = [shape for name, shape in candidates if _may_be_the_options(name, shape, documented)]
+    plausible = [shape for name, shape in candidates if _may_be_the_options(package, name, shape, documented)]
     if not plausible:
         return {}
     best = max(plausible, key=score)
@@ -221,7 +221,7 @@ def _likeliest(package: Package, candidates: list[tuple[str, Shape]], settings: 
     return best
 
 
-def _may_be_the_options(name: str, shape: Shape, documented: set[str]) -> bool:
+def _may_be_the_options(package: Package, name: str, shape: Shape, documented: set[str]) -> bool:
     """Whether the docs name half or at least three of the shape's keys, or it has a name such as `PluginConfig`."""
     top_keys = _top_keys(shape)
     if not top_keys:
@@ -234,8 +234,14 @@ def _may_be_the_options(name: str, shape: Shape, documented: set[str]) -> bool:
     if _has_form(shape, "schema") and inner_count >= max(3, len(shape) / 2):
         return True
     has_usual_name = bool(_USUAL_NAME.fullmatch(name)) or (name == "Options" and _has_form(shape, "schema"))
-    # A name alone is enough, unless the docs list options and none of them is in this shape.
-    return has_usual_name and (documented_count > 0 or not documented)
+    # A name alone is enough, unless the docs list options, and name none of this shape's anywhere.
+    return has_usual_name and (documented_count > 0 or not documented or _has_key_in_prose(package, top_keys))
+
+
+def _has_key_in_prose(package: Package, keys: set[str]) -> bool:
+    """Whether the docs have one of the keys in backticks. It must have several words, as `maxAge` has."""
+    as_code = [f"`{key}`".encode(errors="replace") for key in keys if len(words_of(key)) > 1]
+    return any(document.source.has(*as_code) for document in user_docs(package))
 
 
 def _moved_under_main(shape: Shape, main: Shape, *, adds_keys: bool) -> Shape:

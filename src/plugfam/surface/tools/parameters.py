@@ -15,6 +15,8 @@ from plugfam.readers.tracing import Entry, Expression, Tracer
 from plugfam.surface.model import Gap, Parameter, Part, Place
 from plugfam.surface.tools.statements import SOURCE
 
+_LIBRARIES = ("z", "tool.schema")
+_LONGEST_CHAIN = 100  # a schema may refer to itself
 _SAME_FIELDS = ("strict", "describe", "refine", "superRefine", "meta")  # zod methods that keep an object's fields
 _OPTIONAL = ("optional", "default", "nullish", "catch", "prefault")
 # The "t ??" of `args.limit ?? 10`, or the "t =" of `limit = 10`
@@ -42,11 +44,12 @@ def read_parameters(tracer: Tracer, schema: Expression, handler: Expression | No
         if entry.key is None:  # such as `...more()`, which hides its keys
             gaps.append(gap_at(entry.key_at))
             continue
-        is_required = _is_required(entry.value) if required is None else entry.key in required
-        stated_default = _default_in_schema(tracer, entry.value)
+        chain = _chain(tracer, entry.value)
+        is_required = _is_required(chain) if required is None else entry.key in required
+        stated_default = _default_in_schema(tracer, chain)
         defaults = [stated_default] if stated_default else fallbacks.get(entry.key, [])
         places = [Place(SOURCE, entry.key_at.span)]
-        choices = _choices(tracer, entry.value)
+        choices = _choices(tracer, chain)
         parameters.append(Parameter(entry.key, places, is_required, choices, _one_value(tracer, defaults)))
     return Part(parameters, gaps)
 
@@ -92,36 +95,44 @@ def _receiver(call: Expression) -> Expression:
     return call.child("function").child("object")
 
 
-def _is_required(zod_field: Expression) -> bool | None:
+def _chain(tracer: Tracer, schema: Expression) -> list[Expression]:
+    """Returns `z.string().optional()`, `z.string()` and `z`. A name for a shared schema gives way to that schema."""
+    links: list[Expression] = []
+    link = schema
+    while len(links) < _LONGEST_CHAIN:
+        if link.node.type.endswith("identifier") and text_of(link.node) not in _LIBRARIES:
+            values = tracer.values(link)
+            link = values[0] if len(values) == 1 else link
+        links.append(link)
+        if not method_called(link.node):
+            break
+        link = _receiver(link)
+    return links
+
+
+def _is_required(chain: list[Expression]) -> bool | None:
     """Whether a field such as `z.string().optional()` is required, or None if it is no zod schema."""
-    chain = zod_field
-    while method_called(chain.node):
-        if method_called(chain.node) in _OPTIONAL:
-            return False
-        chain = _receiver(chain)
-    return True if text_of(chain.node) in ("z", "tool.schema") else None
+    if any(method_called(link.node) in _OPTIONAL for link in chain):
+        return False
+    return True if text_of(chain[-1].node) in _LIBRARIES else None
 
 
-def _choices(tracer: Tracer, schema: Expression) -> list[str]:
+def _choices(tracer: Tracer, chain: list[Expression]) -> list[str]:
     """Returns the choices of `z.enum([…]).optional()` or of `{ enum: […] }`, or none unless all can be read."""
-    chain = schema
-    while method_called(chain.node) in (*_OPTIONAL, *_SAME_FIELDS):
-        chain = _receiver(chain)
-    listed = tracer.member(chain, "enum") if chain.node.type == "object" else None
-    if method_called(chain.node) == "enum" and chain.arguments:
-        listed = chain.arguments[0]
+    core = next((link for link in chain if method_called(link.node) not in (*_OPTIONAL, *_SAME_FIELDS)), chain[-1])
+    listed = tracer.member(core, "enum") if core.node.type == "object" else None
+    if method_called(core.node) == "enum" and core.arguments:
+        listed = core.arguments[0]
     choices = [tracer.text(item) or "" for item in tracer.items(listed)] if listed else []
     return choices if all(choices) else []
 
 
-def _default_in_schema(tracer: Tracer, schema: Expression) -> Expression | None:
+def _default_in_schema(tracer: Tracer, chain: list[Expression]) -> Expression | None:
     """Returns the 10 of `z.number().default(10)` or of `{ default: 10 }`."""
-    chain = schema
-    while method_called(chain.node):
-        if method_called(chain.node) == "default" and chain.arguments:
-            return chain.arguments[0]
-        chain = _receiver(chain)
-    return tracer.member(chain, "default") if chain.node.type == "object" else None
+    for link in chain:
+        if method_called(link.node) == "default" and link.arguments:
+            return link.arguments[0]
+    return tracer.member(chain[-1], "default") if chain[-1].node.type == "object" else None
 
 
 def _fallbacks(tracer: Tracer, handler: Expression) -> dict[str, list[Expression]]:

@@ -1,0 +1,62 @@
+"""Warns of a skill, command or agent that the docs and prompts still name, after Git shows that it was removed."""
+
+from collections.abc import Iterator
+
+from plugfam.readers.markdown import Markdown
+from plugfam.readers.regex import Regex
+from plugfam.rules import Fact, Package, Problem, RuleSet, Span, Verdicts
+from plugfam.surface.parts.removed import removed_parts
+from plugfam.surface.plans import is_plan
+from plugfam_contracts.marketplace.commands import callable_names, pages_with, prompt_file_stems
+from plugfam_contracts.marketplace.mentions import is_said_to_exist
+
+rules = RuleSet()
+
+_BEFORE_COMMAND = Regex(r"""(^|[\s`*"(|])/\Z""")  # the "Run `/" of "Run `/sync`", but not "docs/"
+_OPENS_ITEM = Regex(r"\s*[-*+|][\s*\[]*`")  # the "- **`" of "- **`sync-all`**: …"
+_LONGER_NAME = Regex(r"[/:<{-]|\.\w")  # what follows the `sync` of `sync-all`, `sync/a.md` or `sync.md`
+_KIND_OF_PART = Regex(r"(?i)skill|command|agent")
+
+
+@rules.rule("removed-part", severity="warning")
+def removed_part(package: Package) -> Verdicts:
+    """The docs or a prompt name a skill, command or agent that Git shows was renamed or removed.
+
+    plugfam looks for `/name`. A name of several words also counts in backticks, where it opens a row or its line speaks
+    of a skill, command or agent. The repository's last 100 commits are searched. A part that has moved to another
+    plugin there is left out.
+    """
+    for name, part in removed_parts(package).items():
+        if name in callable_names(package):
+            continue
+        for page in pages_with(package, name.encode(errors="replace")):
+            mention = next(_mentions(package, page, name), None)
+            if mention and not _has_moved_to_sibling(package, name):
+                message = f"`{package.name}` no longer has the {part.kind} `{name}`"
+                yield Problem(mention, message, part.hint, subject=name, is_last_resort=True)
+
+
+def _mentions(package: Package, page: Markdown, name: str) -> Iterator[Span]:
+    """Yields each place where the page says that the part is there today."""
+    if is_plan(package, page):
+        return
+    for place in page.source.words(name):
+        if _is_written_as_part(place) and is_said_to_exist(package, page, Fact(name, place)):
+            yield place
+
+
+def _is_written_as_part(name: Span) -> bool:
+    """Whether it is like `/sync`, or like `sync-all` at the start of a row or on a line that speaks of such parts."""
+    line = name.source.line_at(name.start)
+    before = line.copy_with(end=name.start).text
+    after = line.copy_with(start=name.end).text
+    if _BEFORE_COMMAND.search(before):
+        return not _LONGER_NAME.match(after)
+    is_in_backticks = before.endswith("`") and after.startswith("`")
+    if not is_in_backticks or "-" not in name.text:  # one word, such as `sync`, may be anything's name
+        return False
+    return bool(_OPENS_ITEM.fullmatch(before) or _KIND_OF_PART.search(before + after))
+
+
+def _has_moved_to_sibling(package: Package, name: str) -> bool:
+    return any(member.name == name or name in prompt_file_stems(member) for member in package.family)

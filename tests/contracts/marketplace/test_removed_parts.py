@@ -1,0 +1,68 @@
+"""Skills, commands and agents that are still named after Git shows that they are gone."""
+
+import json
+import os
+
+import pytest
+
+from plugfam.testing.rules import check, commit
+
+RULE = "marketplace/removed-part"
+SKILL = "---\ndescription: Syncs the notes.\n---\n"
+
+
+def plugin(name):
+    return {f"plugins/{name}/.claude-plugin/plugin.json": json.dumps({"name": name, "version": "1.0.0"})}
+
+
+def subjects(folder, files):
+    return [finding.subject for finding in check(folder, files, RULE).findings]
+
+
+@pytest.mark.parametrize("is_committed", [False, True])
+@pytest.mark.parametrize("path", ["skills/%s/SKILL.md", "commands/%s.md", "agents/%s.md"])
+def test_a_renamed_part_is_found(tmp_path, path, is_committed):
+    old = "plugins/notes/" + path % "sync"
+    commit(tmp_path, plugin("notes") | {old: SKILL, "plugins/notes/README.md": "Run `/sync`.\r\n"})
+    assert subjects(tmp_path, {}) == []
+    os.renames(tmp_path / old, tmp_path / "plugins/notes" / (path % "push"))
+    if is_committed:
+        commit(tmp_path, {})
+    assert subjects(tmp_path, {}) == ["sync"]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("/sync --all", ["sync"]),
+        ("Ask the `sync-all` agent.", ["sync-all"]),
+        ("| `sync-all` | Syncs. |", ["sync-all"]),
+        ("Ask the `sync` agent.", []),
+        ("A good name is `sync-all`.", []),
+        ("See docs/sync, `/sync/a` and /sync.md.", []),
+        ("It absorbs the former `sync-all` skill.", []),
+        ("`/sync` was removed.", []),
+    ],
+)
+def test_what_counts_as_naming_it(tmp_path, text, expected):
+    old = {"plugins/notes/commands/sync.md": SKILL, "plugins/notes/agents/sync-all.md": SKILL}
+    commit(tmp_path, plugin("notes") | old | {"plugins/notes/commands/run.md": text})
+    assert subjects(tmp_path, dict.fromkeys(old, False)) == expected
+
+
+@pytest.mark.parametrize("new", ["plugins/notes/skills/sync/SKILL.md", "plugins/other/commands/sync.md"])
+def test_a_part_that_has_only_moved_is_not_reported(tmp_path, new):
+    old = "plugins/notes/commands/sync.md"
+    commit(tmp_path, plugin("notes") | plugin("other") | {old: SKILL, "plugins/notes/README.md": "Run `/sync`."})
+    assert subjects(tmp_path, {old: False, new: SKILL}) == []
+
+
+@pytest.mark.parametrize(
+    ("written", "hint"), [("sync-notes", "It was commands/sync-notes.md."), ("sync-ntoe", "Did you")]
+)
+def test_only_a_name_that_never_was_gets_a_suggestion(tmp_path, written, hint):
+    old = "plugins/notes/commands/sync-notes.md"
+    files = {old: SKILL, "plugins/notes/commands/sync-note.md": SKILL, "plugins/notes/README.md": f"`/notes:{written}`"}
+    commit(tmp_path, plugin("notes") | files)
+    (finding,) = check(tmp_path, {old: False}, "marketplace").findings
+    assert finding.help.startswith(hint)
