@@ -14,6 +14,7 @@ from plugfam.readers.typescript import Module
 from plugfam.rules import examples
 from plugfam.surface.links import anchors, markdown_anchors
 from plugfam.surface.options import listings
+from plugfam.surface.options import statements as option_statements
 from plugfam.workspace import clone, git, history
 from plugfam.workspace.config import Config
 from plugfam.workspace.family import packages_inside
@@ -195,3 +196,21 @@ def test_the_lookups_by_folder_find_what_a_look_at_each_path_does(paths):
 def test_a_name_in_front_matter_is_the_same_with_and_without_yaml(name, description):
     source = Source("SKILL.md", f"---\nname: {name}\ndescription: {description}\n---\n".encode())
     assert front_matter.read(source, ["name", "description"]).fields["name"].value == name
+
+
+prose = st.sampled_from(
+    ["\n", "\r\n", "\n\n", ". ", "`ACME_A` ", "`ACME_B` ", "`", "defaults to 5 ", "DEFAULT: 6 ", "- "]
+)
+
+
+@given(st.lists(prose))
+def test_the_defaults_in_the_lines_before_that_word_are_those_of_the_whole_page(pieces):
+    files = Files(Path.cwd(), Path.cwd(), {"page.md": "".join(pieces).encode()})
+    package = Package(".", files, Config("."))
+    page = package.markdown("page.md")
+    found = []
+    for text in option_statements._text_before_defaults(page.source):
+        found += option_statements._defaults_in_prose(package, page, text)
+    assert found == list(
+        option_statements._defaults_in_prose(package, page, page.source.span(0, len(page.source.data)))
+    )

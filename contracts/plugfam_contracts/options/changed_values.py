@@ -8,9 +8,8 @@ from plugfam.rules import Fact, Package, Problem, once, tense
 from plugfam.surface.names import words_of
 from plugfam.surface.options import user_docs
 from plugfam.surface.options.model import last_step
-from plugfam.surface.options.statements import StatedDefault, default_values
+from plugfam.surface.options.statements import StatedDefault, default_values, first_default_of_each_line
 from plugfam_contracts.options import literals, mentions
-from plugfam_contracts.options.default_lines import first_default_of_each_line
 from plugfam_contracts.options.literals import Literal, Value
 
 # "`30`", '"fast"', "30 seconds", "true" or "`30` (half a minute)". Any other text is prose.

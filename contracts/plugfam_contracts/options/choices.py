@@ -1,6 +1,6 @@
 """The choices that the docs list, and the values that their examples give, are ones that the plugin takes."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from plugfam.readers.data import Node, show
 from plugfam.readers.markdown import Markdown
@@ -91,17 +91,24 @@ def _passages(package: Package) -> list[_Passage]:
             texts = [entry.text] if entry.sample is None else _comments_on(entry.text)
             values_cell = entry.values.span if entry.values else None
             found += [_Passage(claim.key.value, text, claim.listing.document, values_cell) for text in texts]
-    names = [f"`{key}`".encode(errors="replace") for key in keys]
     for document in user_docs(package):
-        if not document.source.has(*names):  # quicker than reading the sentences
-            continue
-        for key, sentence in sentences_on_options(package, document):
-            if key not in keys:
-                continue
+        for key, sentence in _sentences_on(package, document, keys):
             is_in_earlier_passage = any(other.key == key and other.text.holds(sentence.before) for other in found)
             if not is_in_earlier_passage:
                 found.append(_Passage(key, sentence, document))
     return found
+
+
+def _sentences_on(package: Package, document: Markdown, keys: Collection[str]) -> list[tuple[str, Span]]:
+    """Returns each of the keys that the page has in backticks, with the rest of that sentence, in the page's order."""
+    source = document.source
+    lines: set[Span] = set()
+    for key in keys:
+        lines.update(source.line_at(place.start) for place in source.places_of(f"`{key}`".encode(errors="replace")))
+    sentences = []
+    for line in sorted(lines, key=lambda line: line.start):
+        sentences += sentences_on_options(package, document, line)
+    return [(key, sentence) for key, sentence in sentences if key in keys]
 
 
 def _comments_on(line: Span) -> list[Span]:

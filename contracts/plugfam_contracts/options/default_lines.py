@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from plugfam.readers.markdown import Markdown
 from plugfam.readers.regex import Regex
-from plugfam.rules import Package, Problem, Source, Span, once, tense
+from plugfam.rules import Package, Problem, Span, once, tense
 from plugfam.rules.compare import file_name, quoted
 from plugfam.surface.options import declared, states, user_docs
 from plugfam.surface.options.model import last_step
-from plugfam.surface.options.statements import stated_defaults
+from plugfam.surface.options.statements import first_default_of_each_line, stated_defaults
 from plugfam_contracts.options.defaults import option_named, was_default
 
 _KEY_AS_CODE = Regex(rb"""[`"'](?:\w++\.)*(?P<key>[A-Za-z_][\w-]*+)[`"':]""")  # `port`, "port": or `server.port: 80`
@@ -42,17 +42,6 @@ def _check_values_in_brackets(package: Package, document: Markdown) -> Iterator[
             keys = _options_in(package, text)
             if len(keys) == 1:
                 yield from _check_text(package, document, source.span(*number.span("digits")), text, keys[0])
-
-
-def first_default_of_each_line(source: Source) -> Iterator[Span]:
-    """Yields the place of the word "default", "Default" or "DEFAULT", once for each line that has it."""
-    words = [source.span(ending.start - len("d"), ending.end) for ending in source.places_of(b"efault")]
-    words += source.words("DEFAULT")  # as a whole word only, since `DEFAULT_PORT` is a name
-    line_end = 0
-    for word in sorted(words, key=lambda word: word.start):
-        if word.start >= line_end:
-            line_end = source.line_at(word.start).end
-            yield word
 
 
 def _text_with_options(package: Package, line: Span) -> tuple[Span, list[str]]:

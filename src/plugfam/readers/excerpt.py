@@ -3,7 +3,6 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterable
-from functools import cached_property
 from itertools import accumulate
 
 from plugfam.model import Source, Span
@@ -17,7 +16,9 @@ class Excerpt:
     def __init__(self, origin: "Text", pieces: Iterable[Piece]) -> None:
         self._origin = origin
         self._pieces = list(pieces) or [(b"", 0, 0)]
-        self.data = b"".join([data for data, _start, _end in self._pieces])
+        parts = [data for data, _start, _end in self._pieces]
+        self.data = b"".join(parts)
+        self._piece_ends = list(accumulate(map(len, parts)))  # in `self.data`
 
     @property
     def text(self) -> str:
@@ -37,17 +38,12 @@ class Excerpt:
         origin_end = self._in_origin(end, piece_at=end - 1)
         return self._origin.span(origin_start, origin_end)
 
-    @cached_property
-    def _piece_starts(self) -> list[int]:
-        """Where each piece starts in `self.data`."""
-        lengths = [len(data) for data, _start, _end in self._pieces[:-1]]
-        return [0, *accumulate(lengths)]
-
     def _in_origin(self, offset: int, piece_at: int) -> int:
         """Turns an offset in the excerpt into one in the original text, within the piece that has byte `piece_at`."""
-        index = bisect_right(self._piece_starts, piece_at) - 1
+        last_index = len(self._pieces) - 1
+        index = bisect_right(self._piece_ends, piece_at, hi=last_index)
         data, start, end = self._pieces[index]
-        distance = offset - self._piece_starts[index]
+        distance = offset - (self._piece_ends[index] - len(data))
         if distance == len(data):  # the two lengths may differ: the piece `&` ends where the `&amp;` ends
             return end
         return min(start + distance, end)

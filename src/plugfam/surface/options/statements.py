@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from plugfam.model import Fact, Record, Span
+from plugfam.model import Fact, Record, Source, Span
 from plugfam.readers.data import show
 from plugfam.readers.markdown import Cell, Markdown
 from plugfam.readers.regex import Regex
@@ -68,8 +68,8 @@ def stated_defaults(package: Package) -> list[StatedDefault]:
         if not claim.is_ambiguous and claim.listing.form != "passing":
             statements += _defaults_of(claim)
     for document in user_docs(package):
-        if document.source.has(b"efault"):  # "Default" or "default"
-            statements += _defaults_in_prose(package, document)
+        for text in _text_before_defaults(document.source):
+            statements += _defaults_in_prose(package, document, text)
     # A list item is read both as an entry and as prose, so the same place may have been found twice.
     for statement in statements:
         found.setdefault((statement.value.span.source.path, statement.value.span.start), statement)
@@ -141,9 +141,29 @@ def default_values(text: Span) -> list[Fact[str]]:
     return [Fact(match["value"].decode(errors="replace"), text.source.span(*match.span("value"))) for match in found]
 
 
-def _defaults_in_prose(package: Package, document: Markdown) -> Iterator[StatedDefault]:
+def first_default_of_each_line(source: Source) -> Iterator[Span]:
+    """Yields the place of the word "default", "Default" or "DEFAULT", once for each line that has it."""
+    words = [source.span(ending.start - len("d"), ending.end) for ending in source.places_of(b"efault")]
+    words += source.words("DEFAULT")  # as a whole word only, since `DEFAULT_PORT` is a name
+    line_end = 0
+    for word in sorted(words, key=lambda word: word.start):
+        if word.start >= line_end:
+            line_end = source.line_at(word.start).end
+            yield word
+
+
+def _text_before_defaults(source: Source) -> Iterator[Span]:
+    """Yields each line that says "default", with the rest of its paragraph above it. No line comes twice."""
+    read_up_to = 0
+    for word in first_default_of_each_line(source):
+        paragraph_start = max(read_up_to, source.data.rfind(b"\n\n", read_up_to, word.start))
+        read_up_to = source.line_at(word.start).end
+        yield source.span(paragraph_start, read_up_to)
+
+
+def _defaults_in_prose(package: Package, document: Markdown, text: Span) -> Iterator[StatedDefault]:
     """Yields the defaults in sentences. Each belongs to the option that its sentence names last before it."""
-    for key, rest in sentences_on_options(package, document):
+    for key, rest in sentences_on_options(package, document, text):
         values = default_values(rest)
         if not values:
             continue
@@ -158,13 +178,12 @@ def _defaults_in_prose(package: Package, document: Markdown) -> Iterator[StatedD
             yield StatedDefault(key, value, document)
 
 
-@once
-def sentences_on_options(package: Package, document: Markdown) -> list[tuple[str, Span]]:
-    """Returns each option or variable that the page names in backticks, with the rest of that sentence."""
+def sentences_on_options(package: Package, document: Markdown, text: Span) -> list[tuple[str, Span]]:
+    """Returns each option or variable that some lines of the page name in backticks, with the rest of that sentence."""
     options = declared(package)
     data = document.source.data
     found = []
-    for code in _CODE_SPAN.finditer(data):
+    for code in _CODE_SPAN.finditer(data, text.start, text.end):
         key = code[1].decode(errors="replace")
         is_known = key in options or ("_" in key and VARIABLE.fullmatch(key))  # the first test is much faster
         if is_known and not _may_be_tool_parameter(key, document, code):
