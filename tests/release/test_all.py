@@ -159,3 +159,12 @@ def test_a_shallow_clone_cannot_tell(repo):
     repo.commit({})
     repo.git("push")
     assert "too shallow" in repo.clone("shallow", "--depth=1").refused("release", "--all")
+
+
+def test_a_refusal_leaves_out_what_the_bump_would_mend(repo):
+    repo.edit("packages/zero/plugin.yaml", "1.0.0", "1.1.0")  # its changelog has no such section until the bump
+    repo.commit({"packages/b/docs/guide.md": "[More](missing.md)"})
+    assert "changelog/wrong-version" in repo.run("check", status=1)
+    said = repo.refused("release", "--all")
+    assert "package/broken-link" in said
+    assert "changelog/wrong-version" not in said

@@ -158,7 +158,7 @@ def test_a_claude_code_plugin_that_changes_under_one_version(tmp_path):
     repo.git("commit", "--amend", "-m", "[HIGH] Say more")
     said = repo.run("status")
     assert "is still 1.0.0, so its Claude Code users get nothing" in said
-    assert f"1.0.0 at {first_commit}, from the branch with no tag" in said
+    assert f"1.0.0 at {first_commit}, with no tag" in said
     assert " [HIGH] Say more" in said
     repo.commit({".claude-plugin/plugin.json": manifest.replace("1.0.0", "1.0.1")})
     assert status(repo)["acme"]["warnings"] == []
@@ -350,3 +350,25 @@ def test_a_plugin_is_compared_with_its_own_earlier_entry_after_that_has_moved(tm
     repo.commit(listing(milk, tea) | {"plugins/tea/README.md": "# Tea\n"})
     entry = status(repo)["tea"]
     assert (entry["next_version"], entry["surface_changes"]) == ("1.0.1", [])
+
+
+def test_a_version_with_a_section_and_no_tag_is_the_one_to_compare_with(repo):
+    repo.commit(skill("review"))
+    repo.edit("packages/a/CHANGELOG.md", "## [1.0.0] - 2020-01-01", "## [1.0.0] - 2020-01-02")
+    released_at = repo.git("rev-parse", "HEAD")
+    repo.git("rm", "-r", "packages/a/skills")
+    repo.commit({})
+    entry = status(repo)["@me/a"]
+    assert (entry["untagged_since"], entry["next_version"]) == (released_at, "2.0.0")
+    assert entry["changed_files"] == ["skills/review/SKILL.md"]
+
+
+@pytest.mark.parametrize("new_note", ["", "- It steeps.\n"])
+def test_notes_that_went_out_with_the_last_version_get_a_warning(repo, new_note):
+    changelog = "# Changelog\n\n## [Unreleased]\n\n- It brews.\n"
+    repo.write({"plugins/tea/CHANGELOG.md": changelog})
+    add_plugin(repo, "./plugins/tea")
+    repo.commit({"plugins/tea/skills/brew/more.md": "More.\n", "plugins/tea/CHANGELOG.md": changelog + new_note})
+    warning = "Users got all that the notes say with 3.0.0."
+    assert (warning in repo.run("status")) == (not new_note)
+    assert (warning in repo.release("tea", "--no-live", "--dry-run")) == (not new_note)

@@ -180,7 +180,7 @@ def _check_server_matcher(package: Package, host: Host, matching: MatcherRules, 
     plugin = package.data_if_any(host.manifest)["name"].text or package.name
     for server in package.surface.servers:
         prefix = matching.server_tool.format(plugin=plugin, server=server.name)
-        lacks_plugin = text.startswith(f"mcp__{server.name}__") and "|" not in text  # `a|b` may have both spellings
+        lacks_plugin = all(choice.startswith(f"mcp__{server.name}__") for choice in text.split("|"))
         lacks_tool = text == prefix.rstrip("_")  # the server's name alone is no tool's name
         if lacks_plugin or lacks_tool:
             return _never_matches(host, matcher, f"For the tools of this plugin's server, write `{prefix}.*`.")

@@ -12,7 +12,7 @@ from plugfam_contracts.marketplace.mentions import is_said_to_exist
 
 rules = RuleSet()
 
-_BEFORE_COMMAND = Regex(r"""(^|[\s`*"(|])/\Z""")  # the "Run `/" of "Run `/sync`", but not "docs/"
+_BEFORE_COMMAND = Regex(r"""(^|[\s`*"(|])[/$]\Z""")  # "Run `/", or Codex's "Use $", but not "docs/"
 _OPENS_ITEM = Regex(r"\s*[-*+|][\s*\[]*`")  # the "- **`" of "- **`sync-all`**: …"
 _LONGER_NAME = Regex(r"[/:<{-]|\.\w")  # what follows the `sync` of `sync-all`, `sync/a.md` or `sync.md`
 _KIND_OF_PART = Regex(r"(?i)skill|command|agent")
@@ -22,9 +22,9 @@ _KIND_OF_PART = Regex(r"(?i)skill|command|agent")
 def removed_part(package: Package) -> Verdicts:
     """The docs or a prompt name a skill, command or agent that Git shows was renamed or removed.
 
-    plugfam looks for `/name`. A name of several words also counts in backticks, where it opens a row or its line speaks
-    of a skill, command or agent. The repository's last 100 commits are searched. A part that has moved to another
-    plugin there is left out.
+    plugfam looks for `/name` and `$name`. A name of several words also counts in backticks, where it opens a row or its
+    line speaks of a skill, command or agent. The repository's last 100 commits are searched. A part that has moved to
+    another plugin there is left out.
     """
     for name, part in removed_parts(package).items():
         if name in callable_names(package):

@@ -13,7 +13,8 @@ rules = RuleSet()
 
 # `](references/forms.md`, or the same path in backticks
 _PATH = Regex(rb"[(`](?<=\]\(|.`)(?P<path>[\w.%-]+/[\w./%-]*\.[a-z]{1,4})[)`#]")
-_EXAMPLE = Regex(r"(?i)\bexamples?\b(?!/)|\be\.g\.|\bsuch as\b")  # "For example", but not `examples/a.md`
+# "For example" or `adr-XXX.md`, but not `examples/a.md`
+_EXAMPLE = Regex(r"(?i:\bexamples?\b(?!/)|\be\.g\.|\bsuch as\b)|XXX|NNN")
 _MAX_MISSING_FILES = 2  # named in backticks by one skill
 
 
@@ -47,13 +48,19 @@ def _check_path(package: Package, skill: Skill, span: Span, *, is_link: bool) ->
     folder = posixpath.dirname(skill.path)
     if not _is_meant_for_plugin(package, folder, written, is_link=is_link):
         return
-    if package.has(join(folder, written)) or package.has(written):
+    if package.has(join(folder, written)) or package.has(written) or _is_of_named_skill(package, span, written):
         yield AGREES
         return
     is_example = _EXAMPLE.search(span.lines.text) or package.markdown(skill.path).is_in_code_block(span)
     if not is_example:
         hint = hint_for_missing(package, join(folder, written))
         yield Problem(span, f"The skill `{skill.folder}` has no {written}", hint, subject=written)
+
+
+def _is_of_named_skill(package: Package, at: Span, path: str) -> bool:
+    """Whether another skill on that line has the file, as in "the `git` skill's `references/a.md`"."""
+    named = [skill for skill in skills(package) if f"`{skill.folder}`" in at.lines.text]
+    return any(package.has(join(posixpath.dirname(skill.path), path)) for skill in named)
 
 
 def _is_meant_for_plugin(package: Package, skill_folder: str, path: str, *, is_link: bool) -> bool:

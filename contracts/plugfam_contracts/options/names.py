@@ -134,7 +134,7 @@ def _was_dropped_from_declarations(package: Package, claim: Claim) -> bool:
     siblings = {other: option for other, option in declared(package).items() if section_of(other) == section}
     # A schema lists all the options of its section. So a row with a default, among real options, must be in it.
     section_has_schema = any(option.has_form("schema") for option in siblings.values())
-    if claim.entry.default and claim.is_among_options and section_has_schema:
+    if claim.entry.default and claim.is_among_options and section_has_schema and not claim.is_ambiguous:
         return True
     documented = {other.key.value for other in claims(package)}
     has_undocumented_sibling = not documented.issuperset(siblings)

@@ -14,6 +14,7 @@ from plugfam_contracts.parts.trace import Trace
 _IN_HOME_FOLDER = Regex(r"/(?:home|Users)/[^/]+/")  # /home/ada/
 # `cd ${CLAUDE_PLUGIN_ROOT} && bash a.sh --quiet`: nothing but plain words and ` && `, so quotes can be added safely
 _PLAIN_COMMAND = Regex(r"(?: && |[\w ${}/.=:+@-])+")
+_ROOT_IN_CODE = Regex(r"env\w*\W+(?:get\W+)?\w*PLUGIN_ROOT")  # `process.env.CLAUDE_PLUGIN_ROOT`, as after `node -e`
 _WORD_WITH_ROOT = Regex(r"(?<![^ ])\$[^ ]*(?:PLUGIN_ROOT|extensionPath)[^ ]*")  # `${CLAUDE_PLUGIN_ROOT}/a.sh`
 
 
@@ -105,7 +106,9 @@ def _check_call(trace: Trace, call: Call) -> None:
         _add_unquoted(trace)
         call = _as_if_quoted(call)  # go on, since the script may be missing too
     target = target_of(call)
-    if target is None:  # a program on PATH, such as `ls`, runs no file of the plugin
+    if target is None:  # a program on PATH, such as `ls`, runs no file of the plugin, unless its inline code does
+        if any(_ROOT_IN_CODE.search(word) for word in call.words):
+            trace.add_computed_path(_command_span(trace), "Move the code into a script, and run that.")
         return
     path = path_in_plugin(target.path)
     if path is not None and "$" not in path:  # a `$` is left of a variable that nothing filled in

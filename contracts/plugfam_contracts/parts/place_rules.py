@@ -5,6 +5,7 @@ from __future__ import annotations
 import posixpath
 from typing import TYPE_CHECKING
 
+from plugfam.readers.data import Node
 from plugfam.rules import AGREES, Package, Problem, RuleSet, Source, Verdicts, is_in_clone, join
 from plugfam.surface.parts import files, tables
 from plugfam_contracts.parts.each_host import for_each_host
@@ -37,12 +38,17 @@ def _check_host_finds_all(loader: Loader) -> Verdicts:
     for kind in tables.KINDS:
         found = tables.find(loader.package, loader, kind)
         for skipped in found.skipped:
-            if any(table.items.value == skipped.value.value for table in found.tables):
-                continue  # a copy of what loads from another place
+            if any(_loads_anyway(skipped.value, table) for table in found.tables):
+                continue
             message = f"These {kind} do not load: {loader.host.title} {skipped.why}"
             default_file = getattr(loader.rules, kind).file
             hint = f"Put them into {default_file}." if default_file else "Write them out here."
             yield Problem(skipped.value.key_span, message, hint, subject=kind)
+
+
+def _loads_anyway(skipped: Node, table: tables.Table) -> bool:
+    """Whether the value that the host skips is a copy of the table, or the path of its file."""
+    return table.items.value == skipped.value or (bool(skipped.text) and join(".", skipped.text) == table.path)
 
 
 @rules.rule("left-out", severity="warning")

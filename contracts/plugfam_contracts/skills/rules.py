@@ -311,9 +311,9 @@ def _no_such_skill(package: Package, name: Fact[str], known: set[str]) -> Proble
 
 
 def _may_mean_something_else(package: Package, readme: Markdown, name: Fact[str], known: set[str]) -> bool:
-    """Whether a marketplace plugin's README may mean a command, an agent or another plugin's skill by the name."""
+    """Whether the README may mean a command, an agent, another plugin's skill or one that the code defines."""
     if not package.host.shares_folder:  # it is no marketplace plugin
-        return False
+        return _is_defined_in_code(package, name.value)
     if name.value in package.surface.commands or name.value in package.surface.agents:
         return True
     if any(member.name == name.value for member in package.family):
@@ -321,6 +321,15 @@ def _may_mean_something_else(package: Package, readme: Markdown, name: Fact[str]
     if name.span.text.startswith(f"/{package.name}:"):  # `marketplace/unknown-command` reports it
         return True
     return not is_listed_as_own(readme, name, known)
+
+
+def _is_defined_in_code(package: Package, name: str) -> bool:
+    """Whether a source file is named for the skill, as src/skills/review.ts is. Such a skill has no SKILL.md."""
+    for module in package.program.modules:
+        folder, file_name = posixpath.split(package.relative(module.source))
+        if file_name.partition(".")[0] == name and "skill" in folder.lower():
+            return True
+    return False
 
 
 @contract.rule("opening")

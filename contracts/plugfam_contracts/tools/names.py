@@ -1,7 +1,7 @@
 """Checks that each tool which the docs name exists, and that the docs name each tool."""
 
 from plugfam.readers.markdown import Markdown
-from plugfam.rules import AGREES, Package, Problem, RuleSet, Span, Unread, Verdicts, closest, once, tense
+from plugfam.rules import AGREES, Package, Problem, RuleSet, Span, Unread, Verdicts, closest, is_under, once, tense
 from plugfam.surface.model import ToolItem
 from plugfam.surface.tools.statements import CLASS_LIST, SOURCE
 from plugfam_contracts.tools import known
@@ -56,7 +56,11 @@ def _closest_tool(package: Package, name: str) -> ToolItem | None:
     """Returns the tool that a wrong name most likely means. One that no doc names yet is preferred."""
     tools = known.tools_by_spelling(package)
     new_spellings = [spelling for spelling, tool in tools.items() if tool.name in unmentioned_tools(package)]
-    return tools.get(closest(name, new_spellings) or closest(name, tools) or "")
+    meant = closest(name, new_spellings)
+    # A former tool's name is no slip of the pen, and a tool that the docs name already did not take its place.
+    if not meant and name not in known.former_tools(package):
+        meant = closest(name, tools)
+    return tools.get(meant or "")
 
 
 @rules.rule("undocumented")
@@ -87,13 +91,18 @@ def unlisted(package: Package) -> Verdicts:
     tools = _tools_to_document(package)
     if index:
         yield from _missing_from_page(package, index, tools)
-    elif known.manuals(package):  # there are docs, but no page of them lists most of the tools
+    elif known.manuals(package) and not _is_helper_of_plugin(package):  # no page of its docs lists most of the tools
         for tool in tools:
             if tool.name in unmentioned_tools(package) and _is_defined_by_plugin(tool):
                 message = f"No doc names the tool `{tool.name}`"
                 yield Problem(tool.places[0].span, message, "List it in the README.", subject=tool.name)
     if not index:
         yield from _only_in_prompt(package, tools)
+
+
+def _is_helper_of_plugin(package: Package) -> bool:
+    """Whether it is no plugin but lies in one, as a server does. The plugin's docs may then be the ones that count."""
+    return not package.hosts and any(member.hosts and is_under(package.path, member.path) for member in package.family)
 
 
 def _only_in_prompt(package: Package, tools: list[ToolItem]) -> Verdicts:

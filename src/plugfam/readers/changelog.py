@@ -103,7 +103,10 @@ class Changelog:
         headings = [heading for heading in self.document.headings if _can_bound_section(heading)]
         current: Section | None = None
         for heading, next_heading in zip_longest(headings, headings[1:]):
-            section = _section_started_by(heading, above=current)
+            # At the top, `## Upcoming` means Unreleased. Below a release, such a heading lists plans.
+            latest = current or (self.sections[-1] if self.sections else None)
+            is_roadmap = latest and latest.version and _ROADMAP.fullmatch(heading.text)
+            section = None if is_roadmap else _section_started_by(heading, above=current)
             if section or _ends_section(heading, next_heading, current):
                 if current:
                     self._add_section(current, end=_line_start(heading))
@@ -137,9 +140,7 @@ def _section_started_by(heading: Heading, above: Section | None) -> Section | No
 
     `above` is the section that the heading follows, if any.
     """
-    # At the top, `## Upcoming` means Unreleased. Below a release, such a heading lists plans.
-    is_roadmap = above and above.version and _ROADMAP.fullmatch(heading.text)
-    if heading.level > _DEEPEST_LEVEL or is_roadmap:
+    if heading.level > _DEEPEST_LEVEL:
         return None
     text = _LINK_TARGET.sub(as_spaces, heading.span.data)  # a target may hold versions and dates of its own
     release = _RELEASE.match(text)

@@ -27,7 +27,7 @@ _VERSION_IN_CODE = re.compile(rb"""(?i)\b(?:__)?version(?:__)?["']?\s*[:=]\s*["'
 def warnings(checkout: Checkout, plan: Plan, release: PlannedRelease, files: Sequence[str]) -> list[str]:
     """Returns a line for each kind of surprise in a tag that holds these files."""
     package = release.package
-    found = [_entry_pinned_to_a_commit(package), _versions_left_behind(plan, release)]
+    found = [release.warning_on_notes, _entry_pinned_to_a_commit(package), _versions_left_behind(plan, release)]
     # A tag of just the built package lacks the repository's other files, such as docs, a licence and workflows.
     if not release.is_whole_repo_tag:
         found.append(_dead_links(package, files))

@@ -51,6 +51,7 @@ class PlannedRelease:
     is_whole_repo_tag: bool = False  # If not, the tag has just the built package.
     why: str = ""
     notes: tuple[Note, ...] = ()  # those that no file holds, such as the commits'
+    warning_on_notes: str | None = None
 
     @property
     def message(self) -> str:
@@ -179,6 +180,7 @@ def _plan_release(checkout: Checkout, status: Status, version: str, new_versions
         other_tags=tuple(other_tags),
         is_whole_repo_tag=is_whole_repo_tag,
         notes=tuple(notes),
+        warning_on_notes=status.warning_on_notes,
     )
 
 

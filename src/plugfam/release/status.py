@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from functools import cached_property
 
 from plugfam import versions
-from plugfam.model import Record
+from plugfam.model import Record, Unreadable
 from plugfam.readers.changelog import Changelog
 from plugfam.release import SIZES, ReleaseError, bump, gates, history, hotfix, pending, surface_changes, tag_style
 from plugfam.release.changed import Comparison, Shipped
@@ -73,12 +74,37 @@ class Status:
 
     @cached_property
     def untagged_release(self) -> Release | None:
-        """The manifest's version as a release, if users got it from the branch with no tag and it has changed since."""
-        if not self.has_changed_without_bump:
+        """The manifest's version as a release, if it went out with no tag and there is something new since.
+
+        It went out if users install from the branch, or if the changelog has a section for it.
+        """
+        is_in_changelog = self._has_section and bool(self.written_notes)
+        if self._is_tagged_or_passed() or not (self.has_changed_without_bump or is_in_changelog):
             return None
-        if self._is_tagged_or_passed() or not self._version_commit:
+        commit = self._version_commit
+        if not commit:
             return None
-        return Release(self.version, self.version, self._version_commit)
+        if not self.has_changed_without_bump:  # The version may have been raised well before its section was written.
+            section_commit = pending.last_listed_release(self._checkout, self.package, self._comparison.until)
+            if section_commit and self._checkout.contains(section_commit, commit):
+                commit = section_commit
+        return Release(self.version, self.version, commit)
+
+    @cached_property
+    def _has_section(self) -> bool:
+        changelog = self.package.changelog
+        return changelog is not None and Changelog(changelog).release(self.version) is not None
+
+    @cached_property
+    def warning_on_notes(self) -> str | None:
+        """Warns where all the notes that wait were written by the time that the manifest's version went out."""
+        if not self.untagged_release or not self.written_notes or self._has_section:
+            return None
+        earlier = self._comparison.earlier(self.package, self.untagged_release.source_commit)
+        with suppress(Unreadable):
+            if pending.written_notes(earlier) == self.written_notes:
+                return f"Users got all that the notes say with {self.version}. Give that a section, and add new notes."
+        return None
 
     @cached_property
     def _version_commit(self) -> str | None:
@@ -88,11 +114,8 @@ class Status:
     @cached_property
     def shipped_changes(self) -> Shipped:
         """What has changed since the last release."""
-        return (
-            self._comparison.shipped_changes(self.package, self.last_release.source_commit)
-            if self.last_release
-            else Shipped()
-        )
+        release = self.untagged_release or self.last_release
+        return self._comparison.shipped_changes(self.package, release.source_commit) if release else Shipped()
 
     @cached_property
     def written_notes(self) -> list[pending.Note]:
@@ -124,9 +147,8 @@ class Status:
         """Whether the plugin has changed without a new version, although its host updates only on a new version."""
         if not self.version or not any(host.updates_by_version for host in self.package.hosts):
             return False
-        if self.last_release and self.last_release.version == self.version:
-            return bool(self.shipped_changes)
-        commit = self._version_commit
+        last = self.last_release
+        commit = last.source_commit if last and last.version == self.version else self._version_commit
         return bool(commit and self._comparison.shipped_changes(self.package, commit))
 
     @cached_property
@@ -134,15 +156,14 @@ class Status:
         """Whether the manifest's version is still to be released: someone has raised it, and it has no tag yet."""
         if self._is_version_taken():
             return False
-        changelog = self.package.changelog
-        has_section = changelog is not None and Changelog(changelog).release(self.version) is not None
         # Notes that wait belong to this version, unless it has a changelog section already or a changeset (a note with
         # a `size`) asks for a further bump.
         if self.written_notes:
-            return not has_section and not any(note.size for note in self.written_notes)
+            return not self._has_section and not any(note.size for note in self.written_notes)
         # A package that was never released, and whose author writes notes but has written none, may be unfinished. It
         # counts only if plugfam itself made the bump.
-        may_be_unready = not has_section and not self.last_release and pending.keeps_notes_by_hand(self.package)
+        is_first = not self._has_section and not self.last_release
+        may_be_unready = is_first and pending.keeps_notes_by_hand(self.package)
         return not may_be_unready or history.has_own_bump(self._checkout, self.package, self.tag)
 
     def _is_version_taken(self) -> bool:

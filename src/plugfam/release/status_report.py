@@ -92,6 +92,8 @@ def _warnings(status: Status) -> Iterator[str]:
         yield _IGNORED
     elif status.has_changes and not (status.pending.notes or status.shipped_changes.bundled or status.awaits_tag):
         yield _NO_NOTE
+    if status.warning_on_notes:
+        yield status.warning_on_notes
     if status.awaits_tag:
         try:
             status.require_large_enough_bump(status.version)
@@ -165,7 +167,7 @@ def _package_lines(entry: Entry) -> Iterator[str]:
 
 def _last_release(entry: Entry) -> str:
     if entry["untagged_since"]:
-        return f"{entry['version']} at {entry['untagged_since'][:_SHORT_ID]}, from the branch with no tag"
+        return f"{entry['version']} at {entry['untagged_since'][:_SHORT_ID]}, with no tag"
     return entry["last_release"]["tag"] if entry["last_release"] else "never"
 
 

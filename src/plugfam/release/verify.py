@@ -156,7 +156,9 @@ def _check_contracts(checkout: Checkout, plan: Plan, copy: Path) -> tuple[Findin
     report = engine.check(Family(bumped.files.root, chosen), registry.select())
     if report.exit_status:
         # Where the fault is older than the bump, show the lines as the user has them.
-        before_bump = engine.check(Family(family_root, released), registry.select())
+        failing = {finding.package for finding in report.findings if finding.severity == "error"}
+        at_fault = [package for package in released if package.label in failing]
+        before_bump = engine.check(Family(family_root, at_fault), registry.select())
         _require_pass(before_bump, "The contracts fail.")
     _require_pass(report, "The contracts fail on the bumped tree.")
     return report.findings

@@ -108,7 +108,8 @@ def former_files(package: Package, folder: str) -> list[str]:
         return []
     from_top = posixpath.relpath(join(package.path, folder), package.files.top)
     recent = sorted_paths_under(_recent_paths(package, package.files.repository), from_top)
-    paths = [join(folder, path.removeprefix(f"{from_top}/")) for path in recent if path != from_top]
+    prefix = "" if from_top == "." else f"{from_top}/"
+    paths = [join(folder, path.removeprefix(prefix)) for path in recent if path != from_top]
     return [path for path in paths if not package.has(path)]
 
 

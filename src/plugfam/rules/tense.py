@@ -50,7 +50,7 @@ _PAST = Regex(
     rf"|\b(old|older|previous|earlier|first|initial|original|final|last|legacy) (\w+ )?{_RELEASE}\b"
     r"|\b(legacy|stay (on|with|at)|downgrad\w+|roll(ing)? ?back|go back|revert to)\b"
     r"|\b(before|until|up to|prior to|since|as of) (version |release |v)\d|\b(upgrad|migrat)\w+ from\b"
-    r"|\b(since|until|prior to|added in|former|renamed from) \W?\S*$|\b(before|until|prior to) \d+\.\d+[,:]"
+    r"|\b(since|until|prior to|added in|former|retired|renamed from) \W?\S*$|\b(before|until|prior to) \d+\.\d+[,:]"
     r"|\b(ha[sd] ended|ended (in|on|with)|(it|we|this) (once|required|needed|supported|ran|took|shipped))\b"
 )
 # "we plan to support", "a range such as"

@@ -33,8 +33,8 @@ _ADDRESS = Regex(
 _BADGE = Regex(rb"shields\.io/badge/(?i:version|release)-v?(?P<version>(?P<numbers>\d[\d.]*)(?:--[\w.]+)*)-(?!-)")
 _THREE_NUMBERS = Regex(rb"\d+\.\d+\.\d+")  # 1.2.3
 _VERSION_CONSTANT = r"(?:PLUGIN|PACKAGE)_VERSION"
-_QUOTED_VERSION = rb'"(?P<version>%s)"' % BYTES_PATTERN
-_VERSION_KEY = Regex(rb'",\s*"?version"?:\s*' + _QUOTED_VERSION)  # after a name: `", version: "1.2.3"`
+_QUOTED_VERSION = rb"""["'](?P<version>%s)["']""" % BYTES_PATTERN
+_VERSION_KEY = Regex(rb"""["'],\s*"?version"?:\s*""" + _QUOTED_VERSION)  # after a name: `", version: "1.2.3"`
 # After a constant's name: ` = "1.2.3"`, or ` = true ? "1.2.3"` once a bundler has filled in a define
 _VERSION_ASSIGNMENT = Regex(rb"\s*=\s*(?:true \? )?" + _QUOTED_VERSION)
 _NAME_CHARACTER = Regex(rb"[\w/.-]")
@@ -130,6 +130,7 @@ def copies(package: Package) -> list[Stated[str]]:
         *_in_source(package),
         *badges(package),
         *_in_bundles(package),
+        *_built_into_bundles(package),
     ]
 
 
@@ -195,6 +196,13 @@ def _in_bundles(package: Package) -> Iterator[Fact[str]]:
         yield from _versions_after(package.name, _VERSION_KEY, bundle)
         for constant in package.program.constants(_VERSION_CONSTANT):
             yield from _versions_after(constant.name, _VERSION_ASSIGNMENT, bundle)
+
+
+def _built_into_bundles(package: Package) -> Iterator[Fact[str]]:
+    """Yields the source's `name: "acme", version: "1.2.3"`, if dist/ has it too, since a build copies it there."""
+    if any(_in_bundles(package)):
+        for module in package.program.modules:
+            yield from _versions_after(package.name, _VERSION_KEY, module.source)
 
 
 def _versions_after(name: str, pattern: Regex[bytes], bundle: Source) -> Iterator[Fact[str]]:

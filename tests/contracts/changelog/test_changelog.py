@@ -101,6 +101,7 @@ def test_versions_sort_as_in_npm():
         ("## 1.1.0\nA\n## 1.0.0\nB\n## [0.1.x] - prior\nC", []),
         ("## 1.1.0\nA\n## 1.0.x\nB\n## 1.0.0\nC", [("stray-heading", 3)]),
         ("## 1.1.0\nA\n## 1.0.0\nB\n## Upcoming\nC", []),
+        ("## 1.1.0\nA\n## Version History\nB\n## Upcoming Features\nC", []),
         ("## 1.1.0\nA\n## 1.0.0\nB\n## Unreleased\nC", [("out-of-order", 5)]),
         ("## March\nA\n## February\nB", [("stray-heading", 1)]),
         ("## Unreleased\n## Unreleased\n## 1.1.0", [("duplicate", 2)]),

@@ -326,3 +326,17 @@ def test_a_package_json_that_only_serves_one_plugin_is_no_package(tmp_path, keys
     packages = found(tmp_path, SOUND | more | {"package.json": manifest(version="0.0.1", **keys)})
     assert ("." in packages) == root_is_a_package
     assert "plugins/notes" in packages
+
+
+@pytest.mark.parametrize(
+    ("line", "is_missing"),
+    [
+        ("Read `refs/git.md`.", True),
+        ("Read the `git` skill's `refs/git.md`.", False),
+        ("Write [the record](refs/adr-XXX.md).", False),
+    ],
+)
+def test_a_skill_may_name_another_skills_file_or_a_placeholder(tmp_path, line, is_missing):
+    files = {"skills/tidy/SKILL.md": SKILL + line, "skills/tidy/refs/a.md": "", CLAUDE: manifest()}
+    files |= {"skills/git/SKILL.md": SKILL.replace("tidy", "git"), "skills/git/refs/git.md": ""}
+    assert bool(check(tmp_path, files, "marketplace/missing-skill-file").findings) == is_missing

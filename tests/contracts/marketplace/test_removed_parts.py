@@ -35,6 +35,8 @@ def test_a_renamed_part_is_found(tmp_path, path, is_committed):
     ("text", "expected"),
     [
         ("/sync --all", ["sync"]),
+        ("Use `$sync`.", ["sync"]),
+        ("It replaces the retired `/sync`.", []),
         ("Ask the `sync-all` agent.", ["sync-all"]),
         ("| `sync-all` | Syncs. |", ["sync-all"]),
         ("Ask the `sync` agent.", []),

@@ -743,3 +743,29 @@ def test_a_key_in_prose_shows_which_object_holds_the_options(tmp_path, sentence,
     readme = f"## Settings\n\n| Setting | Default |\n|---|---|\n| Most tasks | 50 |\n\n{sentence}\n"
     source = {"src/index.ts": "const DEFAULT_CONFIG = { maxTasks: 20, tickerMs: 5 }"}
     assert (("stale-default", "maxTasks") in found(tmp_path, plugin(source, readme=readme))) == is_stale
+
+
+@pytest.mark.parametrize(("ending", "expected"), [(".catchall(z.boolean())", []), ("", [("unknown", "skills.mine")])])
+def test_a_section_with_a_catchall_takes_any_key(tmp_path, ending, expected):
+    source = f"const ConfigSchema = z.object({{ port: z.number(), skills: z.object({{ off: z.boolean() }}){ending} }})"
+    readme = '## Options\n\n```json\n{ "port": 1, "skills": { "off": true, "mine": true } }\n```\n'
+    assert found(tmp_path, plugin({"src/config.ts": source}, readme=readme)) == expected
+
+
+def test_the_options_are_not_those_of_the_resolved_config(tmp_path):
+    source = "interface ResolvedConfig { host: string; port: number; address: string }\n"
+    source += "interface AcmeConfig { host?: string; port?: number }"
+    readme = "| Option | Meaning |\n|---|---|\n| `host` | a |\n| `port` | b |\n"
+    assert found(tmp_path, plugin({"src/config.ts": source}, readme=readme)) == []
+
+
+@pytest.mark.parametrize(
+    ("heading", "expected"), [("Tier options", []), ("Agent options", [("unknown", "agent.is_slow")])]
+)
+def test_a_table_that_fits_several_sections_is_not_held_to_one_schema(tmp_path, heading, expected):
+    section = "z.object({ title: z.string() })"
+    source = f"const ConfigSchema = z.object({{ agent: {section}, theme: {section} }})\nuse(tier.is_slow)"
+    table = "| Option | Default |\n|---|---|\n| `title` | - |\n| `is_slow` | `false` |\n"
+    readme = f"## Options\n\n- `agent`: a\n- `theme`: b\n\n## {heading}\n\n{table}"
+    findings = found(tmp_path, plugin({"src/config.ts": source}, readme=readme))
+    assert [finding for finding in findings if finding[0] == "unknown"] == expected

@@ -217,6 +217,7 @@ def family(version):
         ),
         "src/a.ts": f"const PLUGIN_VERSION = '{version}', VERSION = '0.1.0', NEXT = 'github:me/family#acme-v{version}'",
         "dist/a.js": f'var a={{name:"acme",version:"{version}"}},b={{name:"not-acme",version:"0.1.0"}}',
+        "src/server.ts": f"new Server({{ name: 'acme', version: '{version}' }})",
         "dist/b.js": f'var PLUGIN_VERSION = "{version}", OTHER_PLUGIN_VERSION = "0.1.0"',
         "dist/.gitignore": "local.js",
         "dist/local.js": 'var PLUGIN_VERSION = "0.1.0"',

@@ -279,3 +279,53 @@ def test_a_link_must_lead_to_a_file_of_the_repository(tmp_path, target, expected
     files = CLAUDE | {"skills/greet/SKILL.md": SKILL, "notes.md": "Hi.\n"}
     assert rules(tmp_path, files) == expected
     assert rules(tmp_path, {".gitignore": "link\n"}) == []
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "is_reported"),
+    [
+        ("hooks/a.sh", 'later() { bash "$DIR/sort-notes.sh"; }', True),
+        ("bin/notes", 'exec "$(find_root)/scripts/sort-notes.sh"', True),
+        ("hooks/a.sh", "# This replaces sort-notes.sh.", False),
+        ("hooks/a.sh", 'later() { bash "$DIR/re-sort-notes.sh"; }', False),
+        ("scripts/tests/a.sh", "bash sort-notes.sh", False),
+        ("commands/upgrade.md", "Delete sort-notes.sh.", False),
+        ("hooks/sort-notes.sh", 'echo "usage: sort-notes.sh"', False),
+    ],
+)
+def test_a_removed_script_that_is_still_named(tmp_path, path, text, is_reported):
+    commit(tmp_path, CLAUDE | {"scripts/sort-notes.sh": ":\n", path: text})
+    findings = check(tmp_path, {"scripts/sort-notes.sh": False}, "parts/removed-script").findings
+    assert [finding.subject for finding in findings] == (["scripts/sort-notes.sh"] if is_reported else [])
+
+
+def test_a_removed_script_that_a_hook_runs_gives_one_finding(tmp_path):
+    commit(tmp_path, CLAUDE | hook(f'bash "{ROOT}/sort-notes.sh"') | {"sort-notes.sh": ":\n"})
+    assert rules(tmp_path, {"sort-notes.sh": False}) == ["parts/cannot-run"]
+
+
+@pytest.mark.parametrize(
+    ("code", "unread_count"), [("import(process.env.CLAUDE_PLUGIN_ROOT)", 1), ("console.log(1)", 0)]
+)
+def test_inline_code_that_reaches_into_the_plugin_is_named_as_not_compared(tmp_path, code, unread_count):
+    report = check(tmp_path, CLAUDE | hook(f'node -e "{code}"'), "parts")
+    assert len(report.packages[0].contracts["parts"].unread) == unread_count
+
+
+SERVERS = json.dumps({"mcpServers": {"db": {"command": "npx", "args": ["db-server"]}}})
+
+
+@pytest.mark.parametrize(("path", "expected"), [("./.mcp.json", []), ("./more.json", ["parts/unseen"])])
+def test_an_entry_may_name_the_file_of_servers_that_loads_anyway(tmp_path, path, expected):
+    entry = {"name": "notes", "source": "./", "mcpServers": path}
+    marketplace = json.dumps({"name": "yard", "owner": {"name": "Acme"}, "plugins": [entry]})
+    files = {".claude-plugin/marketplace.json": marketplace, ".mcp.json": SERVERS, "more.json": "{}"}
+    assert rules(tmp_path, CLAUDE | files) == expected
+
+
+@pytest.mark.parametrize(
+    ("matcher", "expected"),
+    [("mcp__db__get|mcp__db__put", ["hooks/dead-matcher"]), ("mcp__db__get|mcp__plugin_notes_db__get", [])],
+)
+def test_a_matcher_that_misspells_every_tool_of_the_plugins_server(tmp_path, matcher, expected):
+    assert rules(tmp_path, CLAUDE | hook("true", "PreToolUse", matcher=matcher) | {".mcp.json": SERVERS}) == expected

@@ -190,3 +190,9 @@ def test_a_table_may_name_a_skill_as_it_is_called(tmp_path, prefix, call, expect
 def test_a_skill_that_is_loaded_as_instructions_may_have_any_name(tmp_path, path, expected):
     files = with_loader("run()", SKILL, front("name: other", "description: x"))
     assert rules(tmp_path, files | {"README.md": f'```json\n{{"instructions": ["{path}"]}}\n```\n'}) == expected
+
+
+@pytest.mark.parametrize(("path", "expected"), [("src/skills/acme-send.ts", []), ("src/acme-send.ts", ["unknown"])])
+def test_the_code_may_define_a_skill_that_has_no_file(tmp_path, path, expected):
+    readme = "| Skill | Does |\n|---|---|\n| `acme-search` | a |\n| `acme-send` | b |\n"
+    assert rules(tmp_path, DECLARED | {"README.md": readme, path: "export default {}"}) == expected

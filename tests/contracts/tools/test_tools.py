@@ -602,3 +602,18 @@ def test_a_map_of_tools_that_a_method_of_the_class_returns_is_read(tmp_path, met
       private tools() {{ return {{ get_note: tool({{ execute() {{}} }}), list_notes: tool({{ execute() {{}} }}) }} }}
     }}"""
     assert fired(tmp_path, plugin(TABLE, source)) == expected
+
+
+@pytest.mark.parametrize(("was_a_tool", "has_suggestion"), [(True, False), (False, True)])
+def test_a_former_tool_is_not_taken_for_a_slip_of_a_documented_one(tmp_path, was_a_tool, has_suggestion):
+    readme = TABLE + "| `get_notes` | d |\n"
+    with_it = SOURCE.replace("  list_notes", "  get_notes: tool({ args: {}, execute() {} }),\n  list_notes")
+    commit(tmp_path, plugin(readme, with_it if was_a_tool else SOURCE))
+    (finding,) = check(tmp_path, plugin(readme), "tools").findings
+    assert finding.help.startswith("Did you mean") == has_suggestion
+
+
+@pytest.mark.parametrize(("around", "count"), [({}, 3), ({"gemini-extension.json": '{"name": "acme"}'}, 0)])
+def test_a_server_inside_a_plugin_need_not_list_its_tools_itself(tmp_path, around, count):
+    server = {f"server/{path}": text for path, text in plugin("It is quick.", keywords=[]).items()}
+    assert len(fired(tmp_path, server | around | {"package.json": '{"workspaces": ["server"]}'})) == count

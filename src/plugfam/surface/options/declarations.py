@@ -202,16 +202,18 @@ def _likeliest(package: Package, candidates: list[tuple[str, Shape]], settings: 
         return {}
     documented = listed_names(package) | settings.keys()
 
-    def score(shape: Shape) -> tuple[bool, int, bool]:
-        """Returns a sort key. In a tie, a schema or a type beats a shape that was gathered from reads."""
+    def score(candidate: tuple[str, Shape]) -> tuple[bool, int, bool, bool]:
+        """Returns a sort key. In a tie, a shape that was gathered from reads loses, and so does a `ResolvedConfig`."""
+        name, shape = candidate
         has_documented_top_key = bool(_top_keys(shape) & documented)
         documented_count = sum(last_step(key) in documented for key in shape)
-        return has_documented_top_key, documented_count, not _comes_from_reads(shape)
+        is_derived = bool(_NAME_OF_DERIVED_TYPE.search(name))
+        return has_documented_top_key, documented_count, not _comes_from_reads(shape), not is_derived
 
-    plausible = [shape for name, shape in candidates if _may_be_the_options(package, name, shape, documented)]
+    plausible = [(name, shape) for name, shape in candidates if _may_be_the_options(package, name, shape, documented)]
     if not plausible:
         return {}
-    best = max(plausible, key=score)
+    _, best = max(plausible, key=score)
     if _comes_from_reads(best):
         # Reads show only the keys that are used. A schema or a type that has most of the same keys says more.
         read_keys = _top_keys(best)

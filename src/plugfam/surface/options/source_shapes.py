@@ -179,6 +179,7 @@ class ShapeReader:
         inner = [receiver] if receiver and is_method else []
         if arguments and field.default is None:  # the outermost default is read first, and wins
             field.default = self._default_in_call(Located(module, arguments[-1]), name, text_of(receiver))
+        field.takes_any_key |= name == "catchall"  # z.object({…}).catchall(Tier)
 
         if not arguments:
             field.takes_other_values |= not is_method  # z.string()

@@ -1,0 +1,59 @@
+"""Warns of a script that a plugin's hooks or other scripts still name, after Git shows that it was removed."""
+
+import posixpath
+from collections.abc import Iterator
+from contextlib import suppress
+
+from plugfam.readers.regex import Regex
+from plugfam.rules import Package, Problem, RuleSet, Source, Span, Unreadable, Verdicts, evidence, is_in_clone
+from plugfam.surface.code_files import is_on_comment_line
+
+rules = RuleSet()
+
+_SCRIPT = r"\.(sh|py|[cm]?[jt]s)"
+_TELLING_NAME = Regex(r"[a-zA-Z0-9]+[-_][\w-]+" + _SCRIPT)  # `check-style.py`, but not `main.py`, which may be anyone's
+_MAY_RUN_SCRIPTS = Regex(rf"hooks/.*\.json|(hooks|scripts|bin)/(.*{_SCRIPT}|[^.]*)")  # `scripts/a.sh` or `bin/a`
+_TEST = Regex(r"(?i)(^|[/._-])(tests?|specs?|evals?|fixtures?|examples?)[/._-]")
+
+
+@rules.rule("removed-script", severity="warning")
+def removed_script(package: Package) -> Verdicts:
+    """A hook or a script names another script, which Git shows was renamed or removed.
+
+    This finds paths that `cannot-run` cannot follow, such as one in a function or after `node -e`. plugfam searches
+    hooks/, scripts/ and bin/ for the script's name, which must have several words. It knows the repository's last 100
+    commits.
+    """
+    removed = _removed_scripts(package)
+    if not removed:
+        return
+    for source in _files_that_may_run_scripts(package):
+        for name, path in removed.items():
+            mention = next(_mentions(source, name), None)
+            if mention:
+                hint = "Name the script that took its place, or drop this."
+                yield Problem(mention, f"The plugin no longer has {path}", hint, subject=path, is_last_resort=True)
+
+
+def _removed_scripts(package: Package) -> dict[str, str]:
+    """Returns the paths of the removed scripts by name. No file has that name today, and none is build output."""
+    removed = {posixpath.basename(path): path for path in evidence.former_files(package, ".")}
+    removed = {name: path for name, path in removed.items() if _TELLING_NAME.fullmatch(name)}
+    if not removed:
+        return {}
+    present = {posixpath.basename(path) for path in package.paths()}
+    return {name: path for name, path in removed.items() if name not in present and is_in_clone(package, path)}
+
+
+def _files_that_may_run_scripts(package: Package) -> Iterator[Source]:
+    for path in package.paths():
+        if _MAY_RUN_SCRIPTS.fullmatch(path) and not _TEST.search(path):
+            with suppress(Unreadable):  # such as a compiled program in bin/
+                yield package.text(path)
+
+
+def _mentions(source: Source, name: str) -> Iterator[Span]:
+    for place in source.words(name):
+        is_end_of_longer_name = source.data.endswith((b".", b"-"), 0, place.start)
+        if not is_end_of_longer_name and not is_on_comment_line(place):
+            yield place
