@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Literal
 
 from plugfam.readers.regex import Regex
-from plugfam.rules import POSSIBLE_BUILD_FOLDERS, Problem, Span, Unread
+from plugfam.rules import POSSIBLE_BUILD_FOLDERS, Package, Problem, Span, Unread, once
 from plugfam.surface.parts.launches import Launch
 from plugfam.surface.parts.loaders import Loader
 from plugfam_contracts.parts.installed import why_not_installed
@@ -70,14 +70,17 @@ class Trace:
     def plugin_has_install_step(self) -> bool:
         """Whether any command of the plugin, or a script that it runs, has a step like `npm install` or `uv sync`."""
         for trace in self.traces_of_plugin:
-            texts = [
-                trace.launch.text.encode(errors="replace"),
-                " ".join(trace.launch.variables).encode(errors="replace"),  # for a name such as NODE_PATH
-            ]
-            texts += [self.package.binary(path).data for path in trace.visited]
-            if any(_INSTALL_STEP.search(text) for text in texts):
+            texts = [trace.launch.text, " ".join(trace.launch.variables)]  # a variable may be NODE_PATH
+            if any(_INSTALL_STEP.search(text.encode(errors="replace")) for text in texts):
+                return True
+            if any(_has_install_step(self.package, path) for path in trace.visited):
                 return True
         return False
+
+
+@once  # each import of a script asks, and a bundled script has megabytes
+def _has_install_step(package: Package, path: str) -> bool:
+    return bool(_INSTALL_STEP.search(package.binary(path).data))
 
 
 def _has_folder_of(path: str, names: Sequence[str]) -> bool:
