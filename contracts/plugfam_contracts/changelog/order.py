@@ -45,12 +45,19 @@ def check_order(above: Section, below: Section) -> Problem | None:
     lower_is_dated_later = days_to_higher is not None and days_to_higher < 0
     is_same_day = days_to_higher == 0
     is_backport = _may_be_backport(name_of(lower), name_of(higher))
-    is_placed_by_date = is_backport and (lower_is_dated_later or is_same_day)
-    if higher is below and not is_placed_by_date:
+    if higher is below:
+        # A project may start its numbers again, as 0.1.0 after 2.0.0 does under a new name.
+        starts_again = lower_is_dated_later and _major(lower) < _major(higher)
+        if starts_again or (is_backport and (lower_is_dated_later or is_same_day)):
+            return AGREES
         return problem(f"{name_of(below)} stands below the older {name_of(above)}", "Put the newest first.")
     if lower_is_dated_later and not is_backport:
         return problem(f"{name_of(below)} is dated after {name_of(above)}", "Correct one of the two dates.")
     return AGREES
+
+
+def _major(section: Section) -> int:
+    return versions.numbers(name_of(section))[0]
 
 
 def _days_between(first: Section, second: Section) -> int | None:

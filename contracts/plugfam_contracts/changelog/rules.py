@@ -147,7 +147,7 @@ def out_of_order(package: Package) -> Verdicts:
     """The sections do not run from newest to oldest.
 
     Unreleased comes first, and versions sort as npm sorts them. A backport, such as 1.2.5 released after 2.0.0, may be
-    placed by its version or by its date.
+    placed by its version or by its date. The numbers may also start again at a lower major version with a later date.
     """
     if _has_unreliable_headings(package):
         return  # `stray-heading` says that the headings were not checked

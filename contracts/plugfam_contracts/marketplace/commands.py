@@ -15,7 +15,7 @@ rules = RuleSet()
 
 _NAME = rb"(?P<name>[a-z][\w-]*+(?>(?::[\w-]++)*))"  # `sync` or `git:status`
 _PREFIXED_COMMAND = Regex(
-    rb"/(?<![\w/.:}>-]/)(?P<plugin>[\w.-]++):"  # `/notes:`, but not in `ghcr.io/notes:latest`
+    rb"/(?<![\w/.:}<>-]/)(?P<plugin>[\w.-]++):"  # `/notes:`, but not in `ghcr.io/notes:latest` or `</notes:tag>`
     + _NAME
     + rb"(?![*<{])"  # not `sync-*`
 )

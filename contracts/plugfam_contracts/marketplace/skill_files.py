@@ -15,6 +15,7 @@ rules = RuleSet()
 _PATH = Regex(rb"[(`](?<=\]\(|.`)(?P<path>[\w.%-]+/[\w./%-]*\.[a-z]{1,4})[)`#]")
 # "For example" or `adr-XXX.md`, but not `examples/a.md`
 _EXAMPLE = Regex(r"(?i:\bexamples?\b(?!/)|\be\.g\.|\bsuch as\b)|XXX|NNN")
+_WORD = Regex(r"\w[\w-]*")
 _MAX_MISSING_FILES = 2  # named in backticks by one skill
 
 
@@ -52,15 +53,27 @@ def _check_path(package: Package, skill: Skill, span: Span, *, is_link: bool) ->
         yield AGREES
         return
     is_example = _EXAMPLE.search(span.lines.text) or package.markdown(skill.path).is_in_code_block(span)
-    if not is_example:
+    if not is_example and not (is_link and _is_in_backticks(span)):
         hint = hint_for_missing(package, join(folder, written))
         yield Problem(span, f"The skill `{skill.folder}` has no {written}", hint, subject=written)
 
 
+def _is_in_backticks(span: Span) -> bool:
+    line = span.source.line_at(span.start)
+    return span.source.data.count(b"`", line.start, span.start) % 2 == 1
+
+
 def _is_of_named_skill(package: Package, at: Span, path: str) -> bool:
     """Whether another skill on that line has the file, as in "the `git` skill's `references/a.md`"."""
-    named = [skill for skill in skills(package) if f"`{skill.folder}`" in at.lines.text]
-    return any(package.has(join(posixpath.dirname(skill.path), path)) for skill in named)
+    words = set(_WORD.findall(at.lines.text.replace(at.text, "")))
+    named = [skill for skill in skills(package) if skill.folder in words]
+    if any(package.has(join(posixpath.dirname(skill.path), path)) for skill in named):
+        return True
+    for member in package.family:  # reading another plugin's skills is slow, so only its folders are listed
+        folders = words.intersection(member.files.names(join(member.path, "skills")))
+        if any(member.has(join(f"skills/{folder}", path)) for folder in folders):
+            return True
+    return False
 
 
 def _is_meant_for_plugin(package: Package, skill_folder: str, path: str, *, is_link: bool) -> bool:

@@ -7,6 +7,7 @@ from plugfam.readers.data import Node
 from plugfam.readers.markdown import Markdown
 from plugfam.readers.regex import Regex
 from plugfam.rules import AGREES, Package, Problem, Record, RuleSet, Span, Verdicts, evidence, once, tense
+from plugfam.surface import hosts
 from plugfam.surface.plans import is_plan
 from plugfam.versions import is_version
 
@@ -94,9 +95,16 @@ def _dependency_that_had(package: Package, document: Markdown, stated: Span) -> 
         is_about_dependency = candidate.name in text and candidate.version not in text  # "1.4.7 to 1.5.2" is up to date
         if not is_about_dependency or not tense.is_about_today(package, stated, document):
             continue
+        if candidate.node.key not in text and _is_supported_host(package, stated):
+            continue
         if _was_version(package, candidate.node, stated):
             return candidate.node
     return None
+
+
+def _is_supported_host(package: Package, stated: Span) -> bool:
+    """Whether the manifest names this as its oldest host. Then "OpenCode 1.4.7" is that host, and not its SDK."""
+    return any(floor.version == stated.text for floor in hosts.floors(package))
 
 
 @once

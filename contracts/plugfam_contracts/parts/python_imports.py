@@ -7,11 +7,12 @@ from functools import partial
 
 from plugfam.readers import python
 from plugfam.readers.regex import Regex
-from plugfam.rules import Package, Unreadable, ends_with_path, join
+from plugfam.rules import Package, Unread, Unreadable, ends_with_path, join
 from plugfam_contracts.parts.trace import LazySpan, Trace
 
 # `sys.path.insert(…)`, `site.addsitedir(…)` or `PYTHONPATH`: modules may then come from any folder
 _EXTENDS_PATH = Regex(rb"sys\.path\b|addsitedir|PYTHONPATH")
+_REQUIRED_PYTHON = Regex(rb"""(?m)^# requires-python = ["'][>=~]=3\.(?P<minor>\d\d?)""")  # as `uv run` reads it
 _NEWER_MODULES = ("annotationlib", "compression")  # in the standard library after Python 3.11
 
 
@@ -35,7 +36,7 @@ class _Walk:
         try:
             file = python.read(source)
         except Unreadable as error:
-            self._trace.add("may-not-start", error.span, error.message, error.help, subject=path)
+            self._add_unreadable(path, error)
             return
         if _EXTENDS_PATH.search(source.data):
             self._is_path_extended = True
@@ -50,6 +51,15 @@ class _Walk:
                 self._import_relative(path, statement, at)
             elif isinstance(statement, ast.ImportFrom):
                 self._import_absolute(statement.module or "", at)
+
+    def _add_unreadable(self, path: str, error: Unreadable) -> None:
+        required = _REQUIRED_PYTHON.search(self._package.binary(self._script).data)
+        if required and int(required["minor"]) > max(sys.version_info.minor, 12):  # 3.12's syntax is read on 3.11 too
+            version = f"Python 3.{int(required['minor'])}"
+            unread = Unread(error.span, "a script's imports", f"it is for {version}", f"Run plugfam on {version}.")
+            self._trace.faults.append(("missing-import", unread))
+        else:
+            self._trace.add("may-not-start", error.span, error.message, error.help, subject=path)
 
     def _check_added_folder(self, importer: str, statement: ast.Expr, at: LazySpan) -> None:
         """Checks that a line such as `sys.path.insert(0, os.path.join(here, "../shared"))` stays inside the plugin."""

@@ -5,7 +5,18 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from plugfam.readers.regex import Regex
-from plugfam.rules import Package, Problem, RuleSet, Source, Span, Unreadable, Verdicts, evidence, is_in_clone
+from plugfam.rules import (
+    Package,
+    Problem,
+    RuleSet,
+    Source,
+    Span,
+    Unreadable,
+    Verdicts,
+    ends_with_path,
+    evidence,
+    is_in_clone,
+)
 from plugfam.surface.code_files import is_on_comment_line
 
 rules = RuleSet()
@@ -13,6 +24,7 @@ rules = RuleSet()
 _SCRIPT = r"\.(sh|py|[cm]?[jt]s)"
 _TELLING_NAME = Regex(r"[a-zA-Z0-9]+[-_][\w-]+" + _SCRIPT)  # `check-style.py`, but not `main.py`, which may be anyone's
 _MAY_RUN_SCRIPTS = Regex(rf"hooks/.*\.json|(hooks|scripts|bin)/(.*{_SCRIPT}|[^.]*)")  # `scripts/a.sh` or `bin/a`
+_UNDER_A_HOME = Regex(rb"""HOME\}?"?/[\w./-]*\Z""")  # `$HOME/bin/` or `${ACME_HOME}/client/`
 _TEST = Regex(r"(?i)(^|[/._-])(tests?|specs?|evals?|fixtures?|examples?)[/._-]")
 
 
@@ -30,7 +42,7 @@ def removed_script(package: Package) -> Verdicts:
     for source in _files_that_may_run_scripts(package):
         for name, path in removed.items():
             mention = next(_mentions(source, name), None)
-            if mention:
+            if mention and not _is_in_named_sibling(package, mention):
                 hint = "Name the script that took its place, or drop this."
                 yield Problem(mention, f"The plugin no longer has {path}", hint, subject=path, is_last_resort=True)
 
@@ -55,5 +67,12 @@ def _files_that_may_run_scripts(package: Package) -> Iterator[Source]:
 def _mentions(source: Source, name: str) -> Iterator[Span]:
     for place in source.words(name):
         is_end_of_longer_name = source.data.endswith((b".", b"-"), 0, place.start)
-        if not is_end_of_longer_name and not is_on_comment_line(place):
+        is_of_other_install = _UNDER_A_HOME.search(source.data, source.line_at(place.start).start, place.start)
+        if not is_end_of_longer_name and not is_of_other_install and not is_on_comment_line(place):
             yield place
+
+
+def _is_in_named_sibling(package: Package, name: Span) -> bool:
+    """Whether the script has moved to another plugin, which its line names, as in `../other/scripts/run-all.sh`."""
+    siblings = [member for member in package.family if f"/{posixpath.basename(member.path)}/" in name.lines.text]
+    return any(ends_with_path(path, name.text) for member in siblings for path in member.paths())

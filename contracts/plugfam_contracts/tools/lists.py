@@ -27,6 +27,7 @@ _OPENING_NAME = Regex(
 _FIRST_WORD_OF_ROW = Regex(rf"\n[^\w\n]*+{_MARK}({NAME})")  # the `get` of "| **`get`** | Reads one. |"
 _END_OF_ITEM = Regex(rb"\n(?![ \t]*\r?\n)(?P<indent>[ \t]*)")  # the start of a line that is not blank
 _END_OF_PARAGRAPH = Regex(rb"\n[ \t]*\r?\n|\Z")
+_WRAPPED_LINE = Regex(rb"[A-Za-z].{50,}[a-z,`]\r?\n")  # a long line of prose that stops in mid-sentence
 _BETWEEN_LISTS = Regex(rb"\n[^\s*+\d<-]|\n\*\*")  # a line of prose or a heading
 
 
@@ -102,6 +103,8 @@ def lists_in(doc: Markdown, within: Span) -> list[NameList]:
         name = Fact(match["name"].decode(), doc.source.span(*match.span("name")))
         if not _looks_like_name(name, match) or doc.is_in_code_block(name.span):
             continue
+        if not match["marker"].strip() and _continues_sentence(doc, match.start()):
+            continue
         marker = re.sub(rb"\d+[.)]", b"1.", match["marker"])  # all numbered items get one marker
         headings = doc.headings_over(name.span)  # the outermost first. A heading's own name is under it, too.
         if b"#" in marker and headings:  # headings belong together if they have the same parent
@@ -113,6 +116,11 @@ def lists_in(doc: Markdown, within: Span) -> list[NameList]:
         previous_item_end = match.end()
         groups[marker, list_start].append(ListEntry(name, _item_at(name.span, marker)))
     return [NameList(doc, entries) for entries in groups.values()]
+
+
+def _continues_sentence(doc: Markdown, line_break: int) -> bool:
+    """Whether the line that ends here is wrapped prose, so that the next one opens with a name only by chance."""
+    return _WRAPPED_LINE.match(doc.source.data, doc.source.line_at(line_break).start) is not None
 
 
 def _looks_like_name(word: Fact[str], match: re.Match[bytes]) -> bool:

@@ -30,6 +30,7 @@ _RUN_OF_WORDS = Regex(rb"(?<!\w)(?>(?:`?\w++\??`?, ){1,40})`?\w++\??`?(?= *+[)|.
 # From just after a tool's name to its first argument: `(`, `({`, `: ` before `a=`, or `", "tool_args": {`
 _CALL_OPENS = Regex(rb"""\(\s*\{?|:? +(?=\w+=)|",\s*"(?:tool_args|args|arguments|input)"\s*:\s*\{""")
 _SIGNATURE = Regex(rb"(?<=\w)\((?>(?:\w++\??, )*)\w++\??\)")  # the `(id, raw?)` of `get(id, raw?)`
+_TYPED_SIGNATURE = Regex(rb"(?<=\w)\(\w++(?:\?: |: (?:string|number|boolean)\b)")  # the start of `(id: string)`
 _SHAPE = Regex(rb"(?:\(| *+)\{ *+(?>(?:\w++\??, *+)*)\w++\?? *+\}")  # the ` { id, raw? }` of `get { id, raw? }`
 _INDENTED_KEYS = Regex(rb"(?:[ \t]++(?:- )?\w++ ?[:=].*+\n)+")  # "  - path: src" and the like lines below it
 _KEY_OF_LINE = Regex(rb"(?m)^[ \t-]*+(\w+)")  # the `path` of "  - path: src"
@@ -131,14 +132,18 @@ def _run_of_words(doc: Markdown, run: Span, tool: ToolItem) -> Iterator[Paramete
 
 
 def _signature(doc: Markdown, entry: ListEntry, tool: ToolItem) -> Iterator[ParameterMentions]:
-    """Yields the names in the brackets of a listed tool, such as `get(id, raw?)`."""
+    """Yields the names in the brackets of a listed tool, such as `get(id, raw?)` or `get(id: string)`."""
     name = entry.name.span
-    signature = _SIGNATURE.search(doc.source.data, name.start, doc.source.line_at(name.start).end)
+    line_end = doc.source.line_at(name.start).end
+    signature = _SIGNATURE.search(doc.source.data, name.start, line_end)
     if signature and signature.start() <= name.start + len(name.text):
         words = _matches(_WORD, doc.source.span(*signature.span()))
         # A word that is no parameter may be a placeholder, as in `get(text)`. Only Git can tell.
         is_exact = all(word.value in (tool.parameters or ()) for word in words)
         yield ParameterMentions(doc, tool, words, "list" if is_exact else "prose")
+    typed = _TYPED_SIGNATURE.search(doc.source.data, name.start, line_end)
+    if typed and typed.start() <= name.start + len(name.text):
+        yield ParameterMentions(doc, tool, _keys_of_call(doc, typed.start() + 1, is_one_line=True), "list")
 
 
 def _lists(doc: Markdown, within: Span, tool: ToolItem) -> Iterator[ParameterMentions]:

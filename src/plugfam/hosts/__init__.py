@@ -152,6 +152,10 @@ class Host(Protocol):
         """Returns the dotted path of each option that the plugin's settings page sets."""
         return []
 
+    def option_labels(self, package: Package) -> dict[str, str]:
+        """Returns each option's dotted path by its label on the settings page, in lower case."""
+        return {}
+
     def option_fallbacks(self, package: Package) -> list[tuple[str, Node]]:
         """Returns each default that the plugin's code repeats, with its option's dotted path."""
         return []

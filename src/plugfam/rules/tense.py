@@ -68,9 +68,12 @@ _DENIAL = Regex(
 _DENIAL_BEFORE = Regex(
     r"\b(refus|reject|block|exclud|skip)\w*( \w+){0,4} \W*$|\b(not|never)( (on|in|with|for))?( opencode)? \W*$"
     r"|\b(there is|there's|and) no \S*$"  # "there is no `/notes:…"
+    r"|\b(replaces|supersedes|former):? (`[^`]+`,? (and |or )?)*\S*$"  # "it replaces `a`, `b` and `…"
 )
 _DENIAL_AFTER = Regex(
     r"^\W*((is|are) (refused|rejected|blocked|untested)|lacks?|(is|are|does|do|will|has|wo|can) ?n[o']t)\b"
+    r"|^\W*(\w+ ){0,2}((is|are) (gone|removed)|[—–] (moved|removed))(,|\W*$)"  # "…` is gone", "…` — moved"
+    r"|^\W*(and `[^`]+` )?(merged|folded) into `"
 )
 # A negative word is about something else: "anything outside … is not supported", "if it crashes, use …"
 _RECOMMENDS_MENTION = Regex(

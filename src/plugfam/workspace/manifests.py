@@ -8,6 +8,7 @@ from typing import Literal
 
 from plugfam import hosts
 from plugfam.model import Record, Unreadable
+from plugfam.workspace import marketplaces
 from plugfam.workspace.files import ends_with_path, join
 from plugfam.workspace.package import Package
 
@@ -87,6 +88,8 @@ def describes_only_tooling(package: Package) -> bool:
         return True
     if any(version == plugin["version"].text for plugin in plugins):
         return False
+    if not any(plugin["version"] for plugin in plugins) and _is_left_behind_by_entry(package):
+        return True
     npm_name = package.manifest["name"].text.lower()
     plugin_name = plugins[0]["name"].text.lower()  # of several hosts' manifests, the first names the plugin
     return not _is_name_of_plugin(npm_name, plugin_name)
@@ -96,6 +99,13 @@ def _has_defaults_of_npm_init(package: Package) -> bool:
     """`npm init -y` writes this version and this `main`, whether or not there is such a file."""
     has_defaults = package.manifest["version"].text == "1.0.0" and package.manifest["main"].text == "index.js"
     return has_defaults and not package.has("index.js")
+
+
+def _is_left_behind_by_entry(package: Package) -> bool:
+    """Whether a private package.json still has its first version, while the marketplace's entry has another."""
+    if package.manifest["private"].value is not True or package.manifest["version"].text != "1.0.0":
+        return False
+    return any(entry.node["version"].text not in ("", "1.0.0") for entry in marketplaces.entries_of(package))
 
 
 def _is_name_of_plugin(npm_name: str, plugin_name: str) -> bool:

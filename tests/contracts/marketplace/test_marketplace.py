@@ -251,6 +251,31 @@ def test_a_package_json_as_npm_init_left_it_is_tooling(tmp_path, entry_file, exp
     assert fired(check(tmp_path, files | entry_file)) == expected
 
 
+@pytest.mark.parametrize(
+    ("version", "is_private", "expected"),
+    [("1.0.0", True, []), ("1.0.1", True, ["package/version-drift"]), ("1.0.0", False, ["package/version-drift"])],
+)
+def test_a_private_package_json_that_the_entry_left_behind_is_tooling(tmp_path, version, is_private, expected):
+    files = SOUND | {
+        "package.json": json.dumps({"private": True, "workspaces": ["plugins/*"]}),
+        MARKET: marketplace(entry(version="1.5.0")),
+        f"plugins/notes/{CLAUDE}": json.dumps({"name": "notes"}),
+        "plugins/notes/package.json": manifest("@acme/notes", version=version, private=is_private),
+    }
+    assert fired(check(tmp_path, files, "package/version-drift")) == expected
+
+
+@pytest.mark.parametrize(("skill", "is_missing"), [("git", False), ("style", True)])
+def test_a_skill_may_name_a_file_of_another_plugins_skill(tmp_path, skill, is_missing):
+    files = SOUND | {
+        "plugins/notes/skills/tidy/SKILL.md": f"{SKILL}Read `{skill}` `refs/git.md`.",
+        "plugins/notes/skills/tidy/refs/a.md": "",
+        f"plugins/other/{CLAUDE}": manifest("other"),
+        "plugins/other/skills/git/refs/git.md": "",
+    }
+    assert bool(check(tmp_path, files, "marketplace/missing-skill-file").findings) == is_missing
+
+
 @pytest.mark.parametrize(("path", "table"), [("Cargo.toml", "package"), ("pyproject.toml", "project")])
 @pytest.mark.parametrize(("version", "expected"), [("0.7.0", []), ("0.6.0", ["changelog/wrong-version"])])
 def test_a_changelog_may_be_that_of_the_program_beside_the_plugin(tmp_path, path, table, version, expected):
@@ -333,7 +358,10 @@ def test_a_package_json_that_only_serves_one_plugin_is_no_package(tmp_path, keys
     [
         ("Read `refs/git.md`.", True),
         ("Read the `git` skill's `refs/git.md`.", False),
+        ("Read git `refs/git.md`.", False),
         ("Write [the record](refs/adr-XXX.md).", False),
+        ("Read `this` [page](refs/b.md).", True),
+        ("It finds a link like `[page](refs/b.md)`.", False),
     ],
 )
 def test_a_skill_may_name_another_skills_file_or_a_placeholder(tmp_path, line, is_missing):

@@ -44,12 +44,26 @@ def test_a_renamed_part_is_found(tmp_path, path, is_committed):
         ("See docs/sync, `/sync/a` and /sync.md.", []),
         ("It absorbs the former `sync-all` skill.", []),
         ("`/sync` was removed.", []),
+        ("This command replaces: `push`, `pull` and `sync-all`.", []),
+        ("`/sync` replaces the notes.", ["sync"]),
+        ("`/sync` is gone.", []),
+        ("The `sync-all` agent is removed.", []),
+        ("The `sync-all` agent is removed from the list when it ends.", ["sync-all"]),
+        ("The skills `sync-all` and `push` merged into `run`.", []),
+        ("### `/sync` — moved", []),
     ],
 )
 def test_what_counts_as_naming_it(tmp_path, text, expected):
     old = {"plugins/notes/commands/sync.md": SKILL, "plugins/notes/agents/sync-all.md": SKILL}
     commit(tmp_path, plugin("notes") | old | {"plugins/notes/commands/run.md": text})
     assert subjects(tmp_path, dict.fromkeys(old, False)) == expected
+
+
+@pytest.mark.parametrize(("text", "count"), [("Run /notes:save.", 1), ("<notes:save>Milk</notes:save>", 0)])
+def test_a_closing_tag_is_no_command(tmp_path, text, count):
+    files = plugin("notes") | {"plugins/notes/commands/sync.md": SKILL, "plugins/notes/README.md": text}
+    commit(tmp_path, files)
+    assert len(check(tmp_path, {}, "marketplace/unknown-command").findings) == count
 
 
 @pytest.mark.parametrize("new", ["plugins/notes/skills/sync/SKILL.md", "plugins/other/commands/sync.md"])

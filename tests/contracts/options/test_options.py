@@ -44,7 +44,7 @@ def found(folder, files, *select):
             "eu",
             ["`eu`", '`"eu"`', "EU", "**eu**"],
             ["`us`", "us", '`""`'],
-            ["none", "Europe", "see `a.yaml`", "`<id>`"],
+            ["none", "Europe", "see `a.yaml`", "`<id>`", '`env.REGION ?? "eu"`'],
         ),
         ('""', ['`""`'], [], ["`/a0/usr/acme`", "-", ""]),
         ("[a]", ['`["a"]`'], ["`[]`"], ["`a`", "`[b]`"]),
@@ -118,6 +118,25 @@ def test_a_table_may_describe_the_items_of_a_list(tmp_path):
 def test_fallbacks_are_those_on_the_plugins_own_config(tmp_path, code, stale):
     files = ZERO | {"core.py": code, "tests/test_core.py": 'cfg.get("region", "test")'}
     assert found(tmp_path, files) == [("stale-fallback", key) for key in stale]
+
+
+@pytest.mark.parametrize(
+    ("labels", "expected"),
+    [
+        (("Verbose Logging", "Sound"), [("stale-default", "acme_debug")]),
+        (("Sound", "Verbose Logging"), []),
+        (("Verbose Logging", "Verbose Logging"), []),
+    ],
+)
+def test_a_row_may_name_an_option_by_its_label_on_the_settings_page(tmp_path, labels, expected):
+    field = '<div class="field-title">%s</div>\n<input x-model="config.%s">\n'
+    files = {
+        "plugin.yaml": "name: acme",
+        "default_config.yaml": "acme_debug: true\nacme_beep: false\n",
+        "webui/config.html": field % (labels[0], "acme_debug") + field % (labels[1], "acme_beep"),
+        "README.md": table("Verbose logging | `false`", header="Setting | Default"),
+    }
+    assert found(tmp_path, files, "options/stale-default") == expected
 
 
 @pytest.mark.parametrize(

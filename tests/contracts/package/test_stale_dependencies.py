@@ -37,6 +37,14 @@ def test_a_dependencys_former_version_is_a_warning(tmp_path, text, is_stale):
     assert len(check(tmp_path, manifest("^1.5.2"), RULE).findings) == is_stale
 
 
+@pytest.mark.parametrize(("name", "is_stale"), [("OpenCode", False), ("`@opencode-ai/plugin`", True)])
+def test_the_oldest_supported_host_is_not_its_former_sdk(tmp_path, name, is_stale):
+    fields = {"engines": {"opencode": ">=1.4.7"}, "dependencies": {"@opencode-ai/plugin": "1.4.7"}}
+    text = json.dumps({"name": "opencode-acme", "keywords": ["opencode-plugin"]} | fields)
+    commit(tmp_path, {"package.json": text, "README.md": f"{name} 1.4.7 keeps the paths."})
+    assert bool(check(tmp_path, {"package.json": text.replace('"1.4.7', '"1.4.8')}, RULE).findings) == is_stale
+
+
 def test_each_former_version_on_a_page_is_reported_once(tmp_path):
     before = {"name": "opencode-acme", "dependencies": {"zod": "4.1.8", "yaml": "2.6.0"}}
     after = {"name": "opencode-acme", "dependencies": {"zod": "4.2.0", "yaml": "2.8.1"}}

@@ -286,6 +286,7 @@ def test_a_link_must_lead_to_a_file_of_the_repository(tmp_path, target, expected
     [
         ("hooks/a.sh", 'later() { bash "$DIR/sort-notes.sh"; }', True),
         ("bin/notes", 'exec "$(find_root)/scripts/sort-notes.sh"', True),
+        ("hooks/a.sh", 'later() { bash "$SORTER_HOME/bin/sort-notes.sh"; }', False),
         ("hooks/a.sh", "# This replaces sort-notes.sh.", False),
         ("hooks/a.sh", 'later() { bash "$DIR/re-sort-notes.sh"; }', False),
         ("scripts/tests/a.sh", "bash sort-notes.sh", False),
@@ -297,6 +298,20 @@ def test_a_removed_script_that_is_still_named(tmp_path, path, text, is_reported)
     commit(tmp_path, CLAUDE | {"scripts/sort-notes.sh": ":\n", path: text})
     findings = check(tmp_path, {"scripts/sort-notes.sh": False}, "parts/removed-script").findings
     assert [finding.subject for finding in findings] == (["scripts/sort-notes.sh"] if is_reported else [])
+
+
+@pytest.mark.parametrize(("folder", "count"), [("$ROOT/../other", 0), ("$ROOT", 1)])
+def test_a_script_that_moved_to_another_plugin_may_be_called_there(tmp_path, folder, count):
+    manifests = {f"{name}/.claude-plugin/plugin.json": MANIFEST.replace("notes", name) for name in ("notes", "other")}
+    commit(tmp_path, manifests | {"notes/sort-notes.sh": ":\n", "notes/hooks/a.sh": f'bash "{folder}/sort-notes.sh"'})
+    moved = {"notes/sort-notes.sh": False, "other/sort-notes.sh": ":\n"}
+    assert len(check(tmp_path, moved, "parts/removed-script").findings) == count
+
+
+@pytest.mark.parametrize(("version", "expected"), [("3.99", []), ("3.11", ["parts/may-not-start"])])
+def test_a_script_for_a_newer_python_is_not_called_invalid(tmp_path, version, expected):
+    script = f'# /// script\n# requires-python = ">={version}"\n# ///\nsome new syntax\n'
+    assert rules(tmp_path, CLAUDE | hook(f'uv run --script "{ROOT}/a.py"') | {"a.py": script}) == expected
 
 
 def test_a_removed_script_that_a_hook_runs_gives_one_finding(tmp_path):

@@ -54,6 +54,27 @@ def test_a_rename_and_an_addition_are_found_in_any_layout(tmp_path, layout):
     assert fired(tmp_path, plugin(layout, added)) == [("undocumented", "purge")]
 
 
+@pytest.mark.parametrize(("end", "expected"), [("", []), (".", [("unlisted", "save_note")])])
+def test_wrapped_prose_is_no_list_of_tools(tmp_path, end, expected):
+    prose = f"There are two ways to read the notes, and the first of them is with{end}"
+    page = f"# Reading\n\n{prose}\n`get_note` alone.\n\n{prose}\n`list_notes` alone.\n"
+    assert fired(tmp_path, plugin("Write with `save_note`.") | {"docs/reading.md": page}) == expected
+
+
+@pytest.mark.parametrize(
+    ("call", "expected"),
+    [
+        ("title: string", [("undocumented-parameter", "save_note.tag")]),
+        ('title: string, tag?: "a" | "b"', []),
+        ('title: "Shopping"', []),
+    ],
+)
+def test_a_signature_with_types_lists_all_the_parameters(tmp_path, call, expected):
+    readme = f"- `get_note`: a\n- `list_notes`: b\n- **`save_note({call})`**: c\n"
+    source = SOURCE.replace("title: z.string()", "title: z.string(), tag: z.string()")
+    assert fired(tmp_path, plugin(readme, source)) == expected
+
+
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_line_ends_and_a_byte_order_mark_change_nothing(tmp_path, layout):
     files = plugin(layout, SOURCE.replace("save_note", "save_notes"))

@@ -47,6 +47,11 @@ class AgentZero(Host):
 
         return options.bindings(package)
 
+    def option_labels(self, package: Package) -> dict[str, str]:
+        from plugfam.hosts.agent_zero import options
+
+        return options.labels(package)
+
     def option_fallbacks(self, package: Package) -> list[tuple[str, Node]]:
         from plugfam.hosts.agent_zero.fallbacks import fallbacks
         from plugfam.surface import python

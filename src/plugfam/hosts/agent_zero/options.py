@@ -10,6 +10,7 @@ _COMMENT_OR_BINDING = (
     rb"<!--(?s:.*?)(?:-->|\Z)"  # a comment, so that a binding inside it is skipped
     rb"""|x-model[\w.-]{0,99}+\s*=\s*["']\s*config\??\.(?P<key>[\w.?]+)\s*["']"""  # x-model="config.server?.port"
 )
+_FIELD_TITLE = rb'"field-title">([^<]+)<'  # <div class="field-title">Debug logging</div>
 _ASSIGNMENT = rb"config\.([\w.]{1,200}+)\s*(?:\?\?|\|\|)?=(?!=)"  # config.server.port = 80, or with ??= or ||=
 _CODE_OR_PROMPT = r"\.(py|sh|js|html)$|^(skills|prompts)/.*\.md$"  # tools/search.py or prompts/search.md
 
@@ -32,6 +33,18 @@ def bindings(package: Package) -> list[Fact[str]]:
         if key.encode() not in assigned_keys:
             found.append(Fact(key, page.span(*match.span("key"))))
     return found
+
+
+def labels(package: Package) -> dict[str, str]:
+    """Returns each field's key by its label, in lower case. A label that several fields have is left out."""
+    keys_by_label: dict[str, set[str]] = {}
+    end_of_last_field = 0
+    for key in bindings(package):
+        titles = re.findall(_FIELD_TITLE, key.span.source.data[end_of_last_field : key.span.start])
+        if titles:  # the last is the nearest to this field
+            keys_by_label.setdefault(titles[-1].decode().strip().lower(), set()).add(key.value)
+        end_of_last_field = key.span.end
+    return {label: keys.pop() for label, keys in keys_by_label.items() if len(keys) == 1}
 
 
 def readers(package: Package) -> list[str]:

@@ -131,7 +131,8 @@ def _claims_of(package: Package, listing: Listing) -> Iterator[Claim]:
             yield Claim(key, entry, listing, is_among_options=is_mostly_declared, is_ambiguous=is_ambiguous)
         elif listing.title and entry.default and _LABEL.fullmatch(name):
             # The row names the option as a settings page does: "Max retries".
-            yield Claim(Fact(_key_for_label(name, options), entry.key.span), entry, listing, is_label=True)
+            labelled = _keys_by_label(package).get(name.lower()) or _key_for_label(name, options)
+            yield Claim(Fact(labelled, entry.key.span), entry, listing, is_label=True)
 
 
 def _without_brackets(entry: Entry) -> Entry:
@@ -218,6 +219,11 @@ def _sections_of(listing: Listing, options: dict[str, Option]) -> list[str]:
         if section and section.lower().replace("_", " ") in heading_words:
             return [section]
     return sections
+
+
+@once
+def _keys_by_label(package: Package) -> dict[str, str]:
+    return package.host.option_labels(package)
 
 
 def _key_for_label(label: str, options: dict[str, Option]) -> str:

@@ -9,9 +9,10 @@ from plugfam.readers.regex import Regex
 # "`30`", "off", "`30` (half a minute)" or "30 seconds"
 _CELL = Regex(r"(?:`(?P<code>[^`]+)`|(?P<word>[^\s`]+))(?:\s*\(.*\))?(?P<unit>\s.*)?")
 _BARE_VALUE = Regex(r"[a-z0-9][\w./:,-]*|\".*\"")  # `gpt-4o` or `"Any text"`, but not `Detected`
-# "unset", "automatic", "<your name>" or "a, b, ..."
+# "unset", "automatic", "<your name>", "a, b, ..." or code such as `env.PORT ?? 80`
 _PLACEHOLDER = Regex(
-    r"none|null|undefined|empty|unset|blank|auto\w*|required|optional|varies|n/a|default|.*(<|…|\.\.\.).*"
+    r"none|null|undefined|empty|unset|blank|auto\w*|required|optional|varies|n/a|default"
+    r"|.*(<|…|\.\.\.| \?\? | \|\| ).*"
 )
 _QUOTED = Regex(r"""(?P<quote>["'])(?P<text>.*)(?P=quote)""")  # "fast" or 'fast'
 _USUAL_PREFIX = Regex(r"^(\./|https?://)")  # which a doc may leave out: the start of `./notes.md` or `http://localhost`
