@@ -65,11 +65,18 @@ def _files_that_may_run_scripts(package: Package) -> Iterator[Source]:
 
 
 def _mentions(source: Source, name: str) -> Iterator[Span]:
-    for place in source.words(name):
+    places = list(source.words(name))
+    if any(_is_under_a_home(place) for place in places):  # the script is now another program's
+        return
+    for place in places:
         is_end_of_longer_name = source.data.endswith((b".", b"-"), 0, place.start)
-        is_of_other_install = _UNDER_A_HOME.search(source.data, source.line_at(place.start).start, place.start)
-        if not is_end_of_longer_name and not is_of_other_install and not is_on_comment_line(place):
+        if not is_end_of_longer_name and not is_on_comment_line(place):
             yield place
+
+
+def _is_under_a_home(name: Span) -> bool:
+    line = name.source.line_at(name.start)
+    return bool(_UNDER_A_HOME.search(name.source.data, line.start, name.start))
 
 
 def _is_in_named_sibling(package: Package, name: Span) -> bool:

@@ -8,6 +8,7 @@ from typing import Literal
 
 from plugfam import hosts
 from plugfam.model import Record, Unreadable
+from plugfam.versions import is_version, precedence
 from plugfam.workspace import marketplaces
 from plugfam.workspace.files import ends_with_path, join
 from plugfam.workspace.package import Package
@@ -102,10 +103,12 @@ def _has_defaults_of_npm_init(package: Package) -> bool:
 
 
 def _is_left_behind_by_entry(package: Package) -> bool:
-    """Whether a private package.json still has its first version, while the marketplace's entry has another."""
-    if package.manifest["private"].value is not True or package.manifest["version"].text != "1.0.0":
+    """Whether the package.json is private, and the marketplace's entry has gone on to a later version without it."""
+    own = package.manifest["version"].text
+    if package.manifest["private"].value is not True or not is_version(own):
         return False
-    return any(entry.node["version"].text not in ("", "1.0.0") for entry in marketplaces.entries_of(package))
+    listed = [entry.node["version"].text for entry in marketplaces.entries_of(package)]
+    return any(is_version(version) and precedence(version) > precedence(own) for version in listed)
 
 
 def _is_name_of_plugin(npm_name: str, plugin_name: str) -> bool:

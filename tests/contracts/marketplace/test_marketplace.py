@@ -253,7 +253,7 @@ def test_a_package_json_as_npm_init_left_it_is_tooling(tmp_path, entry_file, exp
 
 @pytest.mark.parametrize(
     ("version", "is_private", "expected"),
-    [("1.0.0", True, []), ("1.0.1", True, ["package/version-drift"]), ("1.0.0", False, ["package/version-drift"])],
+    [("1.1.0", True, []), ("1.6.0", True, ["package/version-drift"]), ("1.0.0", False, ["package/version-drift"])],
 )
 def test_a_private_package_json_that_the_entry_left_behind_is_tooling(tmp_path, version, is_private, expected):
     files = SOUND | {
