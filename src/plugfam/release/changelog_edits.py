@@ -59,7 +59,7 @@ def add_release(package: Package, new: NewRelease, notes: Sequence[Note], *, leg
     else:
         title = _title(package, changelog, new, always_dated=False)
         yield _insert_section(changelog, title, groups)
-    yield from _link_definitions(changelog, _link_label(title, version), new)
+    yield from _link_definitions(changelog, _link_label(title, version), new, legacy=legacy)
 
 
 def _insert_section(changelog: Changelog, title: str, groups: Groups) -> Edit:
@@ -190,28 +190,40 @@ def _link_label(title: str, version: str) -> str:
     return bracketed["label"] if bracketed else version
 
 
-def _link_definitions(changelog: Changelog, label: str, new: NewRelease) -> Iterator[Edit]:
+def _link_definitions(changelog: Changelog, label: str, new: NewRelease, *, legacy: bool) -> Iterator[Edit]:
     """Yields the edits that add `[1.2.0]: https://…`, after the link of Unreleased or of the previous release."""
     links = {name.lower(): link for name, link in changelog.definitions.items()}
+    previous_version = changelog.releases[0][0].value.lower() if changelog.releases else ""
+    previous_link = links.get(label.replace(new.version, previous_version).lower()) if previous_version else None
     unreleased_link = links.get("unreleased")
     comparison = _COMPARISON.fullmatch(unreleased_link.value) if unreleased_link else None
     if unreleased_link and comparison:
         # `[Unreleased]: …/v1.1.0...HEAD` becomes `…/v1.2.0...HEAD`, and `[1.2.0]: …/v1.1.0...v1.2.0` follows it.
         page, old, dots, head = comparison.group("page", "old", "dots", "new")
+        if previous_link and not legacy:  # whoever made the last release by hand may have left Unreleased's link behind
+            old = _tag_in(previous_link.value, previous_version) or old
         moved = unreleased_link.span.text.replace(unreleased_link.value, f"{page}{new.tag}{dots}{head}")
         yield unreleased_link.span.replace(f"{moved}\n[{label}]: {page}{old}{dots}{new.tag}")
         return
 
     # Otherwise the new link imitates the previous release's, if there is one.
-    if not changelog.releases:
-        return
-    stated_version, _ = changelog.releases[0]
-    previous_version = stated_version.value.lower()
-    previous_link = links.get(label.replace(new.version, previous_version).lower())
     if previous_link:
         address = _next_link(previous_link.value, previous_version, new)
         if address:
             yield previous_link.span.before.replace(f"[{label}]: {address}\n")
+
+
+def _tag_in(address: str, version: str) -> str | None:
+    """Returns this version's tag, if its link leads to a comparison or a tag's page: the `v2` of `/compare/v1...v2`."""
+    comparison = _COMPARISON.fullmatch(address)
+    tag_page = _TAG_PAGE.match(address)
+    if comparison:
+        tag = comparison["new"]
+    elif tag_page:
+        tag = address[tag_page.end() :]
+    else:
+        return None
+    return tag if tag.endswith(version) else None
 
 
 def _next_link(address: str, previous_version: str, new: NewRelease) -> str | None:
