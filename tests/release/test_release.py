@@ -190,7 +190,8 @@ def test_a_first_release_keeps_the_manifests_version(repo):
         ),
         (
             "[unreleased]: /compare/a-v0.9.0...HEAD\n[1.0.0]: /compare/x...a-v1.0.0\n",
-            "[unreleased]: /compare/a-v1.1.0...HEAD\n[1.1.0]: /compare/a-v1.0.0...a-v1.1.0\n[1.0.0]: /compare/x...a-v1.0.0\n",
+            "[unreleased]: /compare/a-v1.1.0...HEAD\n[1.1.0]: /compare/a-v1.0.0...a-v1.1.0\n"
+            "[1.0.0]: /compare/x...a-v1.0.0\n",
         ),
         (
             "[unreleased]: /compare/a-v0.9.0...HEAD\n[1.0.0]: /notes\n",
