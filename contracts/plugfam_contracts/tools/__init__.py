@@ -14,9 +14,18 @@ def _offers_tools(package: Package) -> bool:
 
 
 def _import_rules() -> list[RuleSet]:
-    from plugfam_contracts.tools import choices, classes, defaults, earlier_classes, names, parameters, sources
+    from plugfam_contracts.tools import (
+        choices,
+        classes,
+        defaults,
+        earlier_classes,
+        names,
+        parameters,
+        required,
+        sources,
+    )
 
-    modules = [sources, names, classes, earlier_classes, parameters, defaults, choices]
+    modules = [sources, names, classes, earlier_classes, parameters, required, defaults, choices]
     return [module.rules for module in modules]
 
 

@@ -17,6 +17,7 @@ _WORD = Regex(r"[a-z\d]+")  # the `acme` and the `sync` of `acme-sync`
 # "# Acme Sync", "<h1 align="center">Acme Sync</h1>", or a line that is underlined with "==="
 _TITLE = Regex(rb"(?m)^# +(.+)|<h1\b[^>]*>((?s:.{0,500}?))</h1>|^(.+)\r?\n===")
 _MARKUP = Regex(r"<[^>]*>|\]\([^)]*\)")  # `<img src="a.png">`, or the address of `[text](address)`
+_CODE_BLOCK = Regex(rb"(?m)^```[^`]*")  # from the opening fence on
 _SECTION = Regex(rb"(?m)^## |<h2\b")  # "## Install"
 
 
@@ -58,7 +59,8 @@ def changelog_at_top(package: Package) -> Markdown | None:
 def _is_about(package: Package, readme: bytes) -> bool:
     """Whether the README is the plugin's, and not that of a product which has the plugin as one of its parts.
 
-    Its title must have the plugin's name, and its introduction the host's: "# Acme" and "OpenCode".
+    Its title must have the plugin's name, and its introduction the host's: "# Acme" and "OpenCode". Or else its first
+    block of code must install the plugin.
     """
     title = _TITLE.search(readme)
     if not title:
@@ -75,7 +77,15 @@ def _is_about(package: Package, readme: bytes) -> bool:
 
     first_section = _SECTION.search(readme, title.end())
     introduction = readme[: first_section.start()] if first_section else readme
-    return _names_only_own_host(package, introduction.decode(errors="replace"))
+    if _names_only_own_host(package, introduction.decode(errors="replace")):
+        return True
+    return _first_sample_installs(package, readme)
+
+
+def _first_sample_installs(package: Package, readme: bytes) -> bool:
+    """Whether the README's first block of code is a config that names the plugin: `"plugin": ["opencode-acme"]`."""
+    first_sample = _CODE_BLOCK.search(readme)
+    return bool(first_sample and f'["{package.name}"]'.encode(errors="replace") in first_sample[0])
 
 
 def _names_only_own_host(package: Package, text: str) -> bool:

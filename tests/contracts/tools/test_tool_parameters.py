@@ -115,6 +115,27 @@ def test_one_item_may_name_several_parameters(tmp_path, item):
     ]
 
 
+REQUIRED_COLUMN = "| Argument | Required |\n|-|-|\n| `query` | Yes |\n| `limit` | %s |"
+
+
+@pytest.mark.parametrize(
+    ("text", "says_optional"),
+    [
+        ("- `query`\n- `limit` (optional): at most", True),
+        ("- `query`\n- **`limit`** (number, Optional)", True),
+        ("- `query`\n- `limit` (required): the optional part", False),
+        (REQUIRED_COLUMN % "❌ No", True),
+        (REQUIRED_COLUMN % "✅ Yes", False),
+        (REQUIRED_COLUMN % "No more than 5", False),
+    ],
+)
+def test_a_parameter_that_the_docs_call_optional_must_be_so(tmp_path, text, says_optional):
+    readme = f"### find-notes\n\n{text}\n\n### other_tool\n"
+    assert fired(tmp_path, plugin(readme, PLAIN_FIELDS)) == []
+    expected = [("tools/not-optional", "find-notes.limit")] if says_optional else []
+    assert fired(tmp_path, plugin(readme, PLAIN_FIELDS.replace(".optional()", ""))) == expected
+
+
 def test_a_tools_section_counts_among_other_headings(tmp_path):
     readme = "### `find-notes`\n\n- `query`\n- `limit`\n\n### `setup`\n\n### `help`\n\nSee `other_tool`.\n"
     assert fired(tmp_path, plugin(readme, PLAIN_FIELDS)) == []
