@@ -136,6 +136,12 @@ def test_a_parameter_that_the_docs_call_optional_must_be_so(tmp_path, text, says
     assert fired(tmp_path, plugin(readme, PLAIN_FIELDS.replace(".optional()", ""))) == expected
 
 
+@pytest.mark.parametrize("schema", ["z.any()", "z.preprocess(trim, z.number().optional())"])
+def test_a_schema_that_may_be_optional_is_not_called_required(tmp_path, schema):
+    readme = "### find-notes\n\n- `query`\n- `limit` (optional)\n\n### other_tool\n"
+    assert fired(tmp_path, plugin(readme, f"query: z.string(), limit: {schema}")) == []
+
+
 def test_a_tools_section_counts_among_other_headings(tmp_path):
     readme = "### `find-notes`\n\n- `query`\n- `limit`\n\n### `setup`\n\n### `help`\n\nSee `other_tool`.\n"
     assert fired(tmp_path, plugin(readme, PLAIN_FIELDS)) == []

@@ -18,6 +18,7 @@ from plugfam.surface.tools.statements import SOURCE
 _LIBRARIES = ("z", "tool.schema")
 _LONGEST_CHAIN = 100  # a schema may refer to itself
 _SAME_FIELDS = ("strict", "describe", "refine", "superRefine", "meta")  # zod methods that keep an object's fields
+_MAY_BE_OPTIONAL = ("any", "unknown", "preprocess", "lazy")  # by zod's version, or by the schema inside
 _OPTIONAL = ("optional", "default", "nullish", "catch", "prefault")
 # The "t ??" of `args.limit ?? 10`, or the "t =" of `limit = 10`
 _BEFORE_FALLBACK = Regex(rb"\w\s*(?:\?\?|\|\||=(?![=>]))")
@@ -111,9 +112,11 @@ def _chain(tracer: Tracer, schema: Expression) -> list[Expression]:
 
 
 def _is_required(chain: list[Expression]) -> bool | None:
-    """Whether a field such as `z.string().optional()` is required, or None if it is no zod schema."""
+    """Whether a field such as `z.string().optional()` is required, or None if the chain does not tell."""
     if any(method_called(link.node) in _OPTIONAL for link in chain):
         return False
+    if any(method_called(link.node) in _MAY_BE_OPTIONAL for link in chain):
+        return None
     return True if text_of(chain[-1].node) in _LIBRARIES else None
 
 
