@@ -52,15 +52,16 @@ def _check_path(package: Package, skill: Skill, span: Span, *, is_link: bool) ->
     if package.has(join(folder, written)) or package.has(written) or _is_of_named_skill(package, span, written):
         yield AGREES
         return
-    is_example = _EXAMPLE.search(span.lines.text) or package.markdown(skill.path).is_in_code_block(span)
-    if not is_example and not (is_link and _is_in_backticks(span)):
+    if not _is_example(package, skill, span, is_link=is_link):
         hint = hint_for_missing(package, join(folder, written))
         yield Problem(span, f"The skill `{skill.folder}` has no {written}", hint, subject=written)
 
 
-def _is_in_backticks(span: Span) -> bool:
-    line = span.source.line_at(span.start)
-    return span.source.data.count(b"`", line.start, span.start) % 2 == 1
+def _is_example(package: Package, skill: Skill, path: Span, *, is_link: bool) -> bool:
+    if _EXAMPLE.search(path.lines.text):
+        return True
+    page = package.markdown(skill.path)
+    return page.is_in_code(path) if is_link else page.is_in_code_block(path)  # any other path has backticks anyway
 
 
 def _is_of_named_skill(package: Package, at: Span, path: str) -> bool:

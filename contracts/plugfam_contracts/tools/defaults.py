@@ -53,11 +53,11 @@ def _stated_default(mentions: ParameterMentions, name: Fact[str]) -> Fact[str] |
     column = table.column(DEFAULT_COLUMN) if table else None
     if table and column is not None:
         # The name must open the row. In any other cell, it is only mentioned in another parameter's description.
-        cells = [row.cells[column] for row in table.rows if row.cells[0].span.holds(name.span)]
-        if not cells:
+        cell = table.cell_beside(name.span, column)
+        if not cell:
             return None
-        if cells[0].text not in NO_VALUE:
-            return Fact(cells[0].text, cells[0].span)
+        if cell.text not in NO_VALUE:
+            return Fact(cell.text, cell.span)
 
     # Read to the end of the line, or up to the next parameter on it, whose default is its own.
     end = name.span.lines.end

@@ -45,7 +45,5 @@ def _where_called_optional(mentions: ParameterMentions, name: Fact[str]) -> Span
     column = table.column(r"required\??") if table else None
     if not table or column is None:
         return None
-    for row in table.rows:
-        if row.cells[0].span.holds(name.span) and _NO.fullmatch(row.cells[column].text):
-            return row.cells[column].span
-    return None
+    cell = table.cell_beside(name.span, column)
+    return cell.span if cell and _NO.fullmatch(cell.text) else None

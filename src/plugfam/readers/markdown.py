@@ -107,6 +107,10 @@ class Table:
             return []
         return [row.cells[column] for row in self.rows]
 
+    def cell_beside(self, name: Span, column: int) -> Cell | None:
+        """Returns that column's cell of the row which `name` opens, or None if it is in no row's first cell."""
+        return next((row.cells[column] for row in self.rows if row.cells[0].span.holds(name)), None)
+
     def _header_and_rows(self) -> Iterator[Row]:
         """Yields the header, and then each row.
 
@@ -185,6 +189,11 @@ class Markdown:
 
     def is_in_code_block(self, span: Span) -> bool:
         return self.code_block_around(span) is not None
+
+    def is_in_code(self, span: Span) -> bool:
+        """Whether it is in a code block, or follows a backtick that is still open on its line."""
+        backticks_before = self.source.data.count(b"`", self.source.line_at(span.start).start, span.start)
+        return backticks_before % 2 == 1 or self.is_in_code_block(span)
 
     @cached_property
     def links(self) -> list[Fact[str]]:

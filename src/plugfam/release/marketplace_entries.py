@@ -14,15 +14,15 @@ _SOURCE_WITH_ADDRESS = Regex(rb'"ref"|"source"\s*:\s*"(?:npm|github|url|git-subd
 
 def edits(package: Package, old_version: str, version: str, tag: str) -> Iterator[Edit]:
     """Yields the edits that move each entry to the new tag. One pinned to an older release or a commit stays."""
-    for entry in pinned(package, old_version):
-        if entry.node["source"]["sha"]:
-            continue
-        yield entry.node["source"]["ref"].rewrite(tag)
-        if entry.node["version"].text:
-            yield entry.node["version"].rewrite(version)
     for entry in _entries_by_address(package):
-        if entry.node["version"].text == old_version and _follows_newest(entry, package):
-            yield entry.node["version"].rewrite(version)
+        source = entry.node["source"]
+        listed_version = entry.node["version"]
+        if _is_pinned_to(entry, package, old_version) and not source["sha"]:
+            yield source["ref"].rewrite(tag)
+            if listed_version.text:
+                yield listed_version.rewrite(version)
+        elif listed_version.text == old_version and _follows_newest(entry, package):
+            yield listed_version.rewrite(version)
 
 
 def pinned(package: Package, version: str) -> list[Entry]:

@@ -109,12 +109,6 @@ class LinkRewriter(Record):
     def _html_links(self, document: Markdown) -> Iterator[tuple[Span, str]]:
         source = document.source
         for tag in _HTML_TARGET.finditer(source.data):
-            if not is_code(document, source.span(*tag.span())):
+            if not document.is_in_code(source.span(*tag.span())):
                 address = self._absolute(tag["target"].decode(), source, is_image=tag["element"] == b"img")
                 yield source.span(*tag.span("target")), address
-
-
-def is_code(document: Markdown, span: Span) -> bool:
-    """Whether it is in a code block, or follows a backtick that is still open on its line."""
-    backticks_before = document.source.data.count(b"`", span.before.lines.start, span.start)
-    return backticks_before % 2 == 1 or document.is_in_code_block(span)

@@ -9,7 +9,7 @@ from plugfam.readers.changelog import Changelog
 from plugfam.readers.markdown import Heading, Markdown
 from plugfam.release import ReleaseError, note_style
 from plugfam.release.entries import empty_categories, has_entries
-from plugfam.release.note_links import NOT_TAGGED, InTag, LinkRewriter, is_code
+from plugfam.release.note_links import NOT_TAGGED, InTag, LinkRewriter
 from plugfam.release.pending import Note, changeset_notes, entries_by_title
 from plugfam.surface import version as package_version
 from plugfam.surface.version import Repository
@@ -98,7 +98,7 @@ def _closing_markup(document: Markdown) -> str:
         closers += "\n" + _LIST_MARKER_CHARACTER.sub(" ", margin) + fence
 
     spans = [source.span(*mark.span()) for mark in _HIDING_MARKUP.finditer(source.data)]
-    marks = [span.text.lower() for span in spans if not is_code(document, span)]
+    marks = [span.text.lower() for span in spans if not document.is_in_code(span)]
     if marks and marks[-1] == "<!--":
         closers += "\n-->"
     open_details = marks.count("<details") - marks.count("</details")

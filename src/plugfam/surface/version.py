@@ -124,13 +124,14 @@ def in_workspace(package: Package, name: str) -> str:
 @once
 def copies(package: Package) -> list[Stated[str]]:
     """Returns each place that repeats the manifest's version, such as a lock file or a README badge."""
+    in_bundles = list(_in_bundles(package))
     return [
         *packager_of(package).locked_versions(package),
         *_in_other_manifests(package),
         *_in_source(package),
         *badges(package),
-        *_in_bundles(package),
-        *_built_into_bundles(package),
+        *in_bundles,
+        *(_built_into_bundles(package) if in_bundles else ()),
     ]
 
 
@@ -199,10 +200,9 @@ def _in_bundles(package: Package) -> Iterator[Fact[str]]:
 
 
 def _built_into_bundles(package: Package) -> Iterator[Fact[str]]:
-    """Yields the source's `name: "acme", version: "1.2.3"`, if dist/ has it too, since a build copies it there."""
-    if any(_in_bundles(package)):
-        for module in package.program.modules:
-            yield from _versions_after(package.name, _VERSION_KEY, module.source)
+    """Yields the source's `name: "acme", version: "1.2.3"`, which a build copies into dist/."""
+    for module in package.program.modules:
+        yield from _versions_after(package.name, _VERSION_KEY, module.source)
 
 
 def _versions_after(name: str, pattern: Regex[bytes], bundle: Source) -> Iterator[Fact[str]]:
