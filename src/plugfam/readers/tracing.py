@@ -7,12 +7,14 @@ enter functions and pass over what it cannot know.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache
 from itertools import islice
 from typing import TYPE_CHECKING
 
 from plugfam.model import Record, Span, Unreadable
 from plugfam.readers import scopes
 from plugfam.readers.data import Node
+from plugfam.readers.file_scopes import FileScopes
 from plugfam.readers.scopes import FUNCTIONS, LOOP, Declaration, arguments, field, method_called
 from plugfam.readers.syntax import parts, text_of
 from plugfam.readers.typescript import ImportedName, Module
@@ -41,7 +43,6 @@ _ASSIGNED = rb"\s*=[^=>]"  # after a name: ` = 1`
 _MEMBER_ASSIGNED = rb"(?:\.\w+|\[[^\n=]*\])\s*=[^=>]"  # after a name: `.a = 1` or `[key] = 1`
 _PUSHED_TO = rb"\.push\("  # after a name: `.push(`
 _FURTHER_ARGUMENT = rb"\s*,"  # after a name: the comma of `Object.assign(name, …)`
-_CALLED = rb"\s*[(<]"  # after a name: `(`, or the `<` of `name<T>(…)`
 
 
 class TooManySteps(Unreadable):
@@ -103,12 +104,17 @@ class _Step(Record):
 
 
 class Tracer:
-    def __init__(self, resolve: Callable[[Module, str], Module | Node | None], modules: Sequence[Module]) -> None:
+    def __init__(
+        self,
+        resolve: Callable[[Module, str], Module | Node | None],
+        modules: Sequence[Module],
+        scopes_of: Callable[[Module], FileScopes],
+    ) -> None:
         """`resolve` finds what an import names. `modules` are searched for the calls of a function."""
         self._resolve = resolve
         self._modules = modules
-        self._modules_by_name: dict[str, list[Module]] = {}
-        self._declared: dict[int, dict[str, Declaration]] = {}
+        self._scopes_of = cache(scopes_of)
+        self._callers_by_name: dict[str, list[Module]] = {}
         self._followed: dict[tuple[int, int, int], _Step] = {}
         self._steps = 0
 
@@ -193,7 +199,7 @@ class Tracer:
     def exported(self, module: Module, name: str, depth: int = 0) -> Expression | None:
         """Returns what a name stands for at the top of a module, which may declare it or import it. None if unknown."""
         for file in self._with_star_exports(module):
-            declaration = self._declared_in(file.root).get(name)
+            declaration = self._scopes_of(file).declared_in(file.root).get(name)
             if declaration:
                 return self._value_of(declaration, Expression(file, file.root), depth)
             imported = file.names.imports.get(name)
@@ -279,17 +285,10 @@ class Tracer:
 
     def _look_up(self, name: Expression, depth: int) -> Expression | None:
         """Returns what a name stands for, from the nearest scope that declares it or from an import, or None."""
-        word = text_of(name.node)
-        for scope in scopes.ancestors(name.node):
-            declaration = self._declared_in(scope).get(word)
-            if declaration:
-                return self._value_of(declaration, name, depth)
-        return self.exported(name.module, word, depth)
-
-    def _declared_in(self, scope: Syntax) -> dict[str, Declaration]:
-        if scope.id not in self._declared:
-            self._declared[scope.id] = scopes.declared_in(scope)
-        return self._declared[scope.id]
+        declaration = self._scopes_of(name.module).declaration_of(name.node)
+        if declaration:
+            return self._value_of(declaration, name, depth)
+        return self.exported(name.module, text_of(name.node), depth)
 
     def _value_of(self, declaration: Declaration, use: Expression, depth: int) -> Expression | None:
         """Returns the value that a declared name has at `use`, or None. In `const { a } = b`, that is `b.a`."""
@@ -332,8 +331,7 @@ class Tracer:
         block = next(node for node in scopes.ancestors(variable.node) if node.type in ("statement_block", "program"))
         name = text_of(field(variable.node, "name"))
         for use in scopes.uses(variable.module, name, block, followed_by):
-            declarations = [self._declared_in(scope).get(name) for scope in scopes.ancestors(use)]
-            nearest = next(filter(None, declarations), None)
+            nearest = self._scopes_of(variable.module).declaration_of(use)
             if nearest is None or nearest.owner != variable.node:  # an inner variable of the same name
                 continue
             for change in islice(scopes.ancestors(use), 2):  # the parent in `a = 1`, or the grandparent in `a.b = 1`
@@ -388,7 +386,7 @@ class Tracer:
 
     def _arguments_of(self, scope: Expression, depth: int) -> list[Sequence[Expression]]:
         """Returns a list of arguments for each call of a function, or a list of one item for each turn of a loop."""
-        if not self._declared_in(scope.node):  # it has no parameters, so all its runs are alike
+        if not self._scopes_of(scope.module).declared_in(scope.node):  # with no parameters, all its runs are alike
             return []
         if scope.node.type == LOOP:
             return [[item] for item in self.items(scope.child("right"), depth)]
@@ -408,20 +406,17 @@ class Tracer:
         name = scopes.name_of_function(function.node)
         if not name:
             return
-        for module in self._modules_with(name):
-            for use in scopes.uses(module, name, module.root, _CALLED):
+        for module in self._modules_that_call(name):
+            for use in self._scopes_of(module).callees(name):
                 callee = Expression(module, use, function.bound)
-                is_call = use.parent is not None and use.parent.type == "call_expression"
                 # The name must lead to this very function, and not to another of the same name.
-                if is_call and any(value.node == function.node for value in self.values(callee, depth)):
+                if any(value.node == function.node for value in self.values(callee, depth)):
                     yield callee.at(use.parent)
 
-    def _modules_with(self, name: str) -> list[Module]:
-        """Returns the modules whose text has the name, so that most need no parse."""
-        if name not in self._modules_by_name:
-            text = name.encode()
-            self._modules_by_name[name] = [module for module in self._modules if module.source.has(text)]
-        return self._modules_by_name[name]
+    def _modules_that_call(self, name: str) -> list[Module]:
+        if name not in self._callers_by_name:
+            self._callers_by_name[name] = [module for module in self._modules if self._scopes_of(module).callees(name)]
+        return self._callers_by_name[name]
 
     def _written_text(self, value: Expression, depth: int) -> str | None:
         """Returns the text of a literal, a template or a sum of strings. None if a part of it is unknown."""

@@ -28,9 +28,14 @@ def parse_or_note(package: Package, path: str) -> PythonFile | None:
 
 def paths_matching(package: Package, pattern: bytes) -> Iterator[str]:
     """Yields each Python file that the host may load, and in which `pattern` is found."""
-    for path in package.paths():
-        if path.endswith(".py") and not _NOT_LOADED.search(path) and re.search(pattern, package.searchable(path)):
+    for path in _loadable_paths(package):
+        if re.search(pattern, package.searchable(path)):
             yield path
+
+
+@once
+def _loadable_paths(package: Package) -> list[str]:
+    return [path for path in package.paths() if path.endswith(".py") and not _NOT_LOADED.search(path)]
 
 
 def matching(package: Package, pattern: bytes) -> Iterator[PythonFile]:

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from plugfam.model import Span
 from plugfam.readers import scopes
 from plugfam.readers.data import Node
+from plugfam.readers.file_scopes import FileScopes
 from plugfam.readers.regex import Regex
 from plugfam.readers.scopes import field, method_called
 from plugfam.readers.syntax import text_of
@@ -39,7 +41,7 @@ def tracer_of(package: Package) -> Tracer:
                 return package.program.module(in_src)
         return package.program.loader.resolve(importer, specifier)
 
-    return Tracer(resolve, package.program.modules)
+    return Tracer(resolve, package.program.modules, partial(package.derived, compute=FileScopes))
 
 
 def read_sites(package: Package, sites: Sequence[tuple[Module, int]]) -> Reading:
