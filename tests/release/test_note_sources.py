@@ -189,3 +189,18 @@ def test_commits_that_an_untagged_version_has_told_of_are_not_told_again(repo, h
     notes = repo.run("notes", "a", "unreleased")
     assert "no drip" in notes
     assert ("no leak" in notes) != has_section
+
+
+@pytest.mark.parametrize(
+    ("older_tag", "is_changed", "version"),
+    [(None, True, "1.0.1"), (None, False, "1.0.0"), ("a-v0.9.0", True, "1.0.0")],
+)
+def test_work_after_an_untagged_section_gets_a_new_version(repo, older_tag, is_changed, version):
+    if older_tag:  # releases get tags here, so 1.0.0 has not gone out
+        repo.git("tag", older_tag)
+    repo.commit({LOG: BY_CHANGESETS.replace("## 1.0.0", "## 1.0.0 - 2020-02-02")})
+    if is_changed:
+        change(repo, "fix: no leak")
+    repo.release("a")
+    assert f"a-v{version}" in repo.git("tag").split()
+    assert ("no leak" in repo.read(LOG)) == (version == "1.0.1")

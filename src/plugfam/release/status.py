@@ -78,7 +78,7 @@ class Status:
 
         It went out if users install from the branch, or if the changelog has a section for it.
         """
-        is_in_changelog = self._has_section and bool(self.written_notes)
+        is_in_changelog = self._has_section and (bool(self.written_notes) or self._has_outgrown_section)
         if self._is_tagged_or_passed() or not (self.has_changed_without_bump or is_in_changelog):
             return None
         commit = self._version_commit
@@ -94,6 +94,24 @@ class Status:
     def _has_section(self) -> bool:
         changelog = self.package.changelog
         return changelog is not None and Changelog(changelog).release(self.version) is not None
+
+    @cached_property
+    def _has_outgrown_section(self) -> bool:
+        """Whether a package with no tags has changed since its version got a section, and its commits say how.
+
+        Where releases do get tags, a version without one has not gone out, and such commits are its last fixes.
+        """
+        if self.released or not self._has_section or pending.keeps_notes_by_hand(self.package):
+            return False
+        if history.has_own_bump(self._checkout, self.package, self.tag):  # a release that was cut short
+            return False
+        commit = pending.last_listed_release(self._checkout, self.package, self._comparison.until)
+        version_commit = self._version_commit
+        if not commit or not version_commit:
+            return False
+        if self._checkout.contains(version_commit, commit):  # the section was written before the version was raised
+            commit = version_commit
+        return bool(self._comparison.shipped_changes(self.package, commit))
 
     @cached_property
     def warning_on_notes(self) -> str | None:
@@ -154,7 +172,7 @@ class Status:
     @cached_property
     def awaits_tag(self) -> bool:
         """Whether the manifest's version is still to be released: someone has raised it, and it has no tag yet."""
-        if self._is_version_taken():
+        if self._is_version_taken() or self._has_outgrown_section:
             return False
         # Notes that wait belong to this version, unless it has a changelog section already or a changeset (a note with
         # a `size`) asks for a further bump.
