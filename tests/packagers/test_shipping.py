@@ -121,6 +121,13 @@ def test_a_workspace_lends_its_ignores_as_in_npm(tmp_path):
     assert differences(tmp_path, comparable(cases, tmp_path), "--workspaces") == []
 
 
+@pytest.mark.usefixtures("each_npm")
+def test_a_root_without_workspaces_lends_no_ignores(tmp_path):
+    root = {"package.json": "{}", "pnpm-workspace.yaml": "packages: [packages/*]", ".gitignore": "dist"}
+    examples.write(tmp_path, root)
+    assert differences(tmp_path, [({}, {})]) == []
+
+
 @pytest.mark.parametrize("seed", range(12))
 def test_ignored_files_are_those_that_git_ignores(tmp_path, seed):
     chance = random.Random(seed)

@@ -156,9 +156,12 @@ def _patterns_in(package: Package, folder: Steps) -> list[IgnorePattern]:
 def _inherited_patterns(package: Package) -> list[IgnorePattern]:
     """Returns the patterns of the ignore files from the workspace's root down to the folder above the package.
 
-    npm applies them as if they stood in the package's own folder.
+    npm applies them as if they stood in the package's own folder, but only if the root's package.json has `workspaces`.
     """
     if package.workspace == package.path:
+        return []
+    root_manifest = package.data_if_any(posixpath.relpath(f"{package.workspace}/package.json", package.path))
+    if not root_manifest["workspaces"]:  # as with pnpm, which names the members in a file of its own
         return []
     depth = len(posixpath.relpath(package.path, package.workspace).split("/"))
     patterns = []
