@@ -6,7 +6,8 @@ from collections.abc import Collection
 
 from plugfam.readers.python import PythonFile
 from plugfam.readers.regex import Regex
-from plugfam.rules import AGREES, Package, Problem, RuleSet, Verdicts, closest, listed
+from plugfam.rules import AGREES, Package, Problem, RuleSet, Verdicts, closest, is_in_clone, join, listed
+from plugfam.rules.compare import hint_for_missing
 from plugfam.surface import python
 from plugfam_contracts.agent_zero import scripts
 from plugfam_contracts.agent_zero.host_facts import HOOK_ARGUMENTS, SETTINGS_PAGE
@@ -51,6 +52,44 @@ def _resembles_own_name(package: Package, name: str) -> bool:
         return False
     own_names = [package.manifest["name"].text, package.folder.name]
     return bool(closest(name, own_names, _PLUGIN_NAME_SIMILARITY))
+
+
+@rules.rule("missing-import")
+def missing_import(package: Package) -> Verdicts:
+    """The code imports a module of the plugin's own that is not there.
+
+    The tool, extension or API handler then fails to load. An import inside a `try` is left alone, and so is a file that
+    Git ignores, which an install step may make.
+    """
+    reported = set()
+    for module in scripts.own_imports(package):
+        path = _missing_module(package, module.value.split("."))
+        if not path:
+            yield AGREES
+        elif path not in reported and not _is_ignored_module(package, path):
+            reported.add(path)
+            hint = hint_for_missing(package, path, "Correct the import, or add the file.")
+            yield Problem(module.span, f"This imports {path}, which is not there", hint, subject=path)
+
+
+def _is_ignored_module(package: Package, path: str) -> bool:
+    """Whether Git ignores the module, as a file such as client.py or as the folder client/."""
+    as_folder = f"{path.removesuffix('.py')}/__init__.py"
+    return not is_in_clone(package, path) or not is_in_clone(package, as_folder)
+
+
+def _missing_module(package: Package, steps: list[str]) -> str | None:
+    """Returns the file that an import such as `helpers.poll.State` needs and the plugin lacks, or None."""
+    folder = "."
+    for position, step in enumerate(steps, start=1):
+        path = join(folder, step)
+        if package.has(f"{path}.py"):  # any further step is a name inside that file
+            return None
+        if not package.has_folder(path):
+            may_be_in_init = position == len(steps) and package.has(join(folder, "__init__.py"))
+            return None if may_be_in_init or step == "*" else f"{path}.py"
+        folder = path
+    return None
 
 
 @rules.rule("broken-hook")

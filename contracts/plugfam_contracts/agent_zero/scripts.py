@@ -56,6 +56,15 @@ def imports(script: PythonFile) -> Iterator[Fact[str]]:
             pending += ast.iter_child_nodes(node)
 
 
+def own_imports(package: Package) -> Iterator[Fact[str]]:
+    """Yields the `helpers.poll` of each import such as `usr.plugins.acme.helpers.poll`, where `acme` is this plugin."""
+    prefix = f"{_PLUGINS_PACKAGE}{package.manifest['name'].text}."
+    for script in python.matching(package, _MAY_NAME_A_PLUGIN):
+        for module in imports(script):
+            if module.value.startswith(prefix):
+                yield Fact(module.value.removeprefix(prefix), module.span)
+
+
 def plugin_names(package: Package) -> Iterator[PluginName]:
     """Yields each plugin that the code imports, or asks the host about."""
     for script in python.matching(package, _MAY_NAME_A_PLUGIN):

@@ -115,3 +115,25 @@ def test_a_python_constant_keeps_its_places_after_newer_syntax():
     with pytest.raises(Unreadable) as raised:
         python.constant(Source("a.py", code.encode() + b"B = = 1\r\n"), "A")
     assert raised.value.span.line == 3
+
+
+@pytest.mark.parametrize(
+    ("code", "expected"),
+    [
+        ("from usr.plugins.acme.helpers.poll import State", []),
+        ("from usr.plugins.acme.helpers import poll", []),
+        ("import usr.plugins.acme.helpers.poll", []),
+        ("from usr.plugins.acme.core import VERSION", []),
+        ("from usr.plugins.acme.helpers import *", []),
+        ("from usr.plugins.other.helpers.gone import State", []),
+        ("from usr.plugins.acme.built.client import State", []),
+        ("try:\n    import usr.plugins.acme.gone\nexcept ImportError:\n    pass", []),
+        ("from usr.plugins.acme.helpers import gone", ["missing-import"]),
+        ("from usr.plugins.acme.helpers.Poll import State", ["missing-import"]),
+        ("from usr.plugins.acme.core.gone import State", ["missing-import"]),
+        ("import usr.plugins.acme.gone.a\nimport usr.plugins.acme.gone.b", ["missing-import"]),
+    ],
+)
+def test_an_import_of_the_plugins_own_modules(tmp_path, code, expected):
+    modules = {"helpers/poll.py": "State = 1\n", "core/__init__.py": "VERSION = 1\n", ".gitignore": "/built/\n"}
+    assert rules(tmp_path, modules | {"helpers/user.py": f"{code}\n"}) == expected
