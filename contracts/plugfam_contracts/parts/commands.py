@@ -12,8 +12,10 @@ from plugfam_contracts.parts.scripts import ROOT_BEFORE_SPACE, check_script, has
 from plugfam_contracts.parts.trace import Trace
 
 _IN_HOME_FOLDER = Regex(r"/(?:home|Users)/[^/]+/")  # /home/ada/
-# `cd ${CLAUDE_PLUGIN_ROOT} && bash a.sh --quiet`: nothing but plain words and ` && `, so quotes can be added safely
-_PLAIN_COMMAND = Regex(r"(?: && |[\w ${}/.=:+@-])+")
+_IN_FOLDER_OF_ONE_SETUP = Regex(r"/opt/homebrew/|/usr/local/Cellar/|/nix/store/")  # /opt/homebrew/bin/node
+# `cd ${CLAUDE_PLUGIN_ROOT} && bash a.sh "all done"`: only plain words, plain text in quotes and ` && `, so quotes can
+# be added safely
+_PLAIN_COMMAND = Regex(r"""(?: && | "[^"$`\\]*"| '[^'$]*'|[\w ${}/.=:+@-])+""")
 _ROOT_IN_CODE = Regex(r"env\w*\W+(?:get\W+)?\w*PLUGIN_ROOT")  # `process.env.CLAUDE_PLUGIN_ROOT`, as after `node -e`
 _WORD_WITH_ROOT = Regex(r"(?<![^ ])\$[^ ]*(?:PLUGIN_ROOT|extensionPath)[^ ]*")  # `${CLAUDE_PLUGIN_ROOT}/a.sh`
 
@@ -105,6 +107,10 @@ def _check_call(trace: Trace, call: Call) -> None:
     if has_unquoted_root(call):
         _add_unquoted(trace)
         call = _as_if_quoted(call)  # go on, since the script may be missing too
+    if _IN_FOLDER_OF_ONE_SETUP.match(call.words[0]) and not call.is_optional:
+        program = posixpath.basename(call.words[0])
+        message = f"Most machines have no {call.words[0]}"
+        trace.add("may-not-start", trace.launch.entry["command"].span, message, f"Write `{program}`.", program)
     target = target_of(call)
     if target is None:  # a program on PATH, such as `ls`, runs no file of the plugin, unless its inline code does
         if any(_ROOT_IN_CODE.search(word) for word in call.words):

@@ -39,6 +39,7 @@ class _ImportLine(Record):
 def follow(trace: Trace, path: str, runner: str) -> None:
     """Adds to the trace each import that would fail when `runner`, such as "node", starts the script."""
     pending: list[tuple[str, list[_ImportLine]]] = [(path, [])]  # each file, with the imports that lead to it
+    messages = set()  # a package that is not installed is one fault, however many of its files are imported
     while pending:
         importer, route = pending.pop()
         for line in _import_lines_in(trace.package, importer):
@@ -48,7 +49,9 @@ def follow(trace: Trace, path: str, runner: str) -> None:
             if fault and all(_always_runs(each) for each in [*route, line]):
                 cause, message, hint = fault
                 specifier = line.imported.specifier
-                trace.add(cause, specifier.span, message, hint, subject=specifier.value)
+                if line.imported.is_relative or message not in messages:
+                    trace.add(cause, specifier.span, message, hint, subject=specifier.value)
+                messages.add(message)
             elif not fault and target and target.endswith(SUFFIXES) and trace.is_first_visit(target):
                 pending.append((target, [*route, line]))
 

@@ -1,9 +1,10 @@
-"""Warns of a script that a plugin's hooks or other scripts still name, after Git shows that it was removed."""
+"""Warns of a script that a plugin's hooks, scripts or docs still name, after Git shows that it was removed."""
 
 import posixpath
 from collections.abc import Iterator
 from contextlib import suppress
 
+from plugfam.readers.markdown import Markdown
 from plugfam.readers.regex import Regex
 from plugfam.rules import (
     Package,
@@ -16,8 +17,11 @@ from plugfam.rules import (
     ends_with_path,
     evidence,
     is_in_clone,
+    once,
+    tense,
 )
 from plugfam.surface.code_files import is_on_comment_line
+from plugfam.surface.plans import is_plan
 
 rules = RuleSet()
 
@@ -25,24 +29,24 @@ _SCRIPT = r"\.(sh|py|[cm]?[jt]s)"
 _TELLING_NAME = Regex(r"[a-zA-Z0-9]+[-_][\w-]+" + _SCRIPT)  # `check-style.py`, but not `main.py`, which may be anyone's
 _MAY_RUN_SCRIPTS = Regex(rf"hooks/.*\.json|(hooks|scripts|bin)/(.*{_SCRIPT}|[^.]*)")  # `scripts/a.sh` or `bin/a`
 _UNDER_A_HOME = Regex(rb"""HOME\}?"?/[\w./-]*\Z""")  # `$HOME/bin/` or `${ACME_HOME}/client/`
+_RUNS_PATH = Regex(rb"""\b(?:node|bun|tsx|bash|sh|python3?|uv run) +["']?(?:\S*/)?\Z""")  # `node ~/plugins/notes/`
 _TEST = Regex(r"(?i)(^|[/._-])(tests?|specs?|evals?|fixtures?|examples?)[/._-]")
 
 
 @rules.rule("removed-script", severity="warning")
 def removed_script(package: Package) -> Verdicts:
-    """A hook or a script names another script, which Git shows was renamed or removed.
+    """A hook, a script or a doc names a script that Git shows was renamed or removed.
 
     This finds paths that `cannot-run` cannot follow, such as one in a function or after `node -e`. plugfam searches
-    hooks/, scripts/ and bin/ for the script's name, which must have several words. It knows the repository's last 100
-    commits.
+    hooks/, scripts/ and bin/ for the script's name, which must have several words, and the docs and skills for a
+    command that runs it. It knows the repository's last 100 commits.
     """
     removed = _removed_scripts(package)
-    if not removed:
-        return
-    for source in _files_that_may_run_scripts(package):
-        for name, path in removed.items():
-            mention = next(_mentions(source, name), None)
-            if mention and not _is_in_named_sibling(package, mention):
+    for name, path in removed.items():
+        mentions = [next(_mentions(source, name), None) for source in _files_that_may_run_scripts(package)]
+        mentions += [next(_commands_in(package, page, path), None) for page in package.docs]
+        for mention in filter(None, mentions):
+            if not _is_in_named_sibling(package, mention):
                 hint = "Name the script that took its place, or drop this."
                 yield Problem(mention, f"The plugin no longer has {path}", hint, subject=path, is_last_resort=True)
 
@@ -57,11 +61,23 @@ def _removed_scripts(package: Package) -> dict[str, str]:
     return {name: path for name, path in removed.items() if name not in present and is_in_clone(package, path)}
 
 
-def _files_that_may_run_scripts(package: Package) -> Iterator[Source]:
+@once
+def _files_that_may_run_scripts(package: Package) -> list[Source]:
+    sources = []
     for path in package.paths():
         if _MAY_RUN_SCRIPTS.fullmatch(path) and not _TEST.search(path):
             with suppress(Unreadable):  # such as a compiled program in bin/
-                yield package.text(path)
+                sources.append(package.text(path))
+    return sources
+
+
+def _commands_in(package: Package, page: Markdown, path: str) -> Iterator[Span]:
+    """Yields each place where a doc runs the script today, as in `node ~/plugins/notes/scripts/sync-all.js`."""
+    for place in page.source.words(path):
+        line = page.source.line_at(place.start)
+        is_run = _RUNS_PATH.search(page.source.data, line.start, place.start)
+        if is_run and not is_plan(package, page) and tense.is_about_today(package, place, page):
+            yield place
 
 
 def _mentions(source: Source, name: str) -> Iterator[Span]:

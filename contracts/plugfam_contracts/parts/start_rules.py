@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from functools import partial
+from itertools import groupby
 from typing import TYPE_CHECKING
 
-from plugfam.rules import AGREES, Package, RuleSet, Verdicts
+from plugfam.rules import AGREES, Package, Problem, RuleSet, Unread, Verdicts
 from plugfam_contracts.parts.each_host import for_each_host
 
 if TYPE_CHECKING:
@@ -22,11 +23,28 @@ def faults_of(loader: Loader, cause: Cause) -> Verdicts:
     """
     from plugfam_contracts.parts.commands import traces
 
-    for trace in traces(loader.package, loader):
-        verdicts = [verdict for fault_cause, verdict in trace.faults if fault_cause == cause]
-        yield from verdicts
-        if not verdicts:
-            yield AGREES
+    # Hooks and servers are kept apart, so that an ignore that was written for a hook hides no server's fault.
+    for _rules, alike in groupby(traces(loader.package, loader), key=lambda trace: trace.launch.rules):
+        faults = []
+        for trace in alike:
+            own_faults = [fault for fault_cause, fault in trace.faults if fault_cause == cause]
+            faults += own_faults
+            if not own_faults:
+                yield AGREES
+        yield from _once_for_each_file(faults)
+
+
+def _once_for_each_file(faults: list[Problem | Unread]) -> Verdicts:
+    """Joins the faults that say the same of one file, such as "a.sh is missing" for each hook that runs it."""
+    by_message: dict[str, Problem] = {}
+    for fault in faults:
+        if isinstance(fault, Unread) or not fault.message.startswith(f"{fault.subject} "):
+            yield fault
+            continue
+        first = by_message.setdefault(fault.message, fault)
+        if fault.at != first.at:
+            by_message[fault.message] = first.copy_with(related=[*first.related, (fault.at, "and here")])
+    yield from by_message.values()
 
 
 @rules.rule("wrong-root")
@@ -77,7 +95,7 @@ def may_not_start(package: Package) -> Verdicts:
     """A command starts only on some machines.
 
     The causes are: a Python package that it imports, since no host installs those; Bash syntax where the host uses
-    `sh`; a `#!` path that most machines lack; syntax that this Python cannot parse; and build output that only a
-    release's archive has.
+    `sh`; a program's or a `#!` line's path that most machines lack; syntax that this Python cannot parse; and build
+    output that only a release's archive has.
     """
     yield from for_each_host(package, partial(faults_of, cause="may-not-start"))

@@ -3,6 +3,7 @@
 import posixpath
 from collections.abc import Iterator
 from contextlib import suppress
+from pathlib import PurePosixPath
 
 from plugfam.hosts.part_rules import FileRules, TableRules
 from plugfam.readers import front_matter
@@ -59,6 +60,7 @@ def _stray_files(loader: Loader, kind: str) -> Iterator[Stray]:
         if path in loaded or not _looks_like_part(package, rules, path, loaded):
             continue
         may_be_for_other_host = _is_in_other_format(rules, path) or not _is_in_folder_that_host_reads(found, path)
+        may_be_for_other_host = may_be_for_other_host or _is_copy_of_command(loader, path)
         if may_be_for_other_host and path in read_by_any_host(package):
             continue
         if any(package.binary(path).raw == package.binary(other).raw for other in loaded):
@@ -94,6 +96,15 @@ def _explain_stray(loader: Loader, rules: FileRules, found: files.Found, path: s
 def _is_in_other_format(rules: FileRules, path: str) -> bool:
     """Whether the file is TOML and the host takes Markdown, or the other way round."""
     return path.endswith(".toml") != (rules.suffix == ".toml")
+
+
+def _is_copy_of_command(loader: Loader, path: str) -> bool:
+    """Whether it is a skill with the name of a command that this host loads. A host with no commands needs those."""
+    folder, name = posixpath.split(path)
+    if name != SKILL_FILE or "commands" not in files.kinds_of(loader):
+        return False
+    commands = files.find(loader.package, loader, "commands").files
+    return any(PurePosixPath(command.path).stem == posixpath.basename(folder) for command in commands)
 
 
 def _is_in_folder_that_host_reads(found: files.Found, path: str) -> bool:

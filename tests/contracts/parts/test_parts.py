@@ -32,6 +32,8 @@ def rules(folder, files):
     ("command", "expected"),
     [
         (f'cd "{ROOT}" && bash a.sh', []),
+        (f'/opt/homebrew/bin/bash "{ROOT}/a.sh"', ["parts/may-not-start"]),
+        (f'/bin/bash "{ROOT}/a.sh"', []),
         (f'cd "{ROOT}" && bash gone.sh', ["parts/cannot-run"]),
         (f"cd {ROOT} && bash a.sh", ["parts/unquoted-root"]),
         (f"cd -P {ROOT} && bash gone.sh", ["parts/unquoted-root", "parts/cannot-run"]),
@@ -241,6 +243,42 @@ def test_a_dropped_link_gives_one_finding_for_all_the_skills_behind_it(tmp_path)
     assert rules(tmp_path, skills | {".codex-plugin/plugin.json": MANIFEST}) == ["parts/not-installed"]
 
 
+@pytest.mark.parametrize(
+    ("argument", "is_fixed"), [('"all done"', True), ("'a; (b)'", True), (f'"in {ROOT}"', False), ('"a\\" b"', False)]
+)
+def test_the_fix_keeps_an_argument_in_quotes(tmp_path, argument, is_fixed):
+    commit(tmp_path, CLAUDE | hook(f"bash {ROOT}/a.sh {argument}") | {"a.sh": ":\n"})
+    mend(tmp_path, {}, "parts")
+    path = f'"{ROOT}/a.sh"' if is_fixed else f"{ROOT}/a.sh"
+    assert (tmp_path / "hooks/hooks.json").read_text() == hook(f"bash {path} {argument}")["hooks/hooks.json"]
+
+
+@pytest.mark.parametrize(("second", "subjects"), [("a.sh", ["a.sh"]), ("b.sh", ["a.sh", "b.sh"])])
+def test_a_missing_script_that_several_hooks_run_is_one_finding(tmp_path, second, subjects):
+    commands = {"Stop": f'bash "{ROOT}/a.sh" stop', "SessionStart": f'bash "{ROOT}/{second}" start'}
+    hooks = {event: [{"hooks": [{"type": "command", "command": command}]}] for event, command in commands.items()}
+    findings = check(tmp_path, CLAUDE | {"hooks/hooks.json": json.dumps({"hooks": hooks})}, "parts").findings
+    assert [finding.subject for finding in findings] == subjects
+    assert sum(len(finding.places) for finding in findings) == 2
+
+
+def test_a_package_that_is_not_installed_is_one_finding(tmp_path):
+    script = 'import "sdk/server.js"\nimport "sdk/types.js"\nimport "zod"\n'
+    findings = check(tmp_path, CLAUDE | hook(f'node "{ROOT}/a.mjs"') | {"a.mjs": script}, "parts").findings
+    assert [finding.subject for finding in findings] == ["sdk/server.js", "zod"]
+
+
+@pytest.mark.parametrize(
+    ("has_codex", "command", "expected"),
+    [(True, "greet", []), (True, "other", ["parts/unseen"]), (False, "greet", ["parts/unseen"])],
+)
+def test_a_nested_skill_may_be_another_hosts_copy_of_a_command(tmp_path, has_codex, command, expected):
+    codex = {".codex-plugin/plugin.json": MANIFEST} if has_codex else {}
+    parts = {"skills/generated/greet/SKILL.md": SKILL, f"commands/{command}.md": "Greet.\n"}
+    findings = check(tmp_path, CLAUDE | codex | parts, "parts/unseen").findings
+    assert [finding.rule for finding in findings] == expected
+
+
 def test_the_fix_quotes_the_folder_of_a_cd(tmp_path):
     commit(tmp_path, CLAUDE | hook(f"cd {ROOT} && npm start"))
     assert not mend(tmp_path, {}, "parts").findings
@@ -291,6 +329,10 @@ def test_a_link_must_lead_to_a_file_of_the_repository(tmp_path, target, expected
         ("hooks/a.sh", 'later() { bash "$DIR/re-sort-notes.sh"; }', False),
         ("scripts/tests/a.sh", "bash sort-notes.sh", False),
         ("commands/upgrade.md", "Delete sort-notes.sh.", False),
+        ("README.md", "```sh\nbash ~/plugins/notes/scripts/sort-notes.sh\n```\n", True),
+        ("README.md", "Run `bash scripts/sort-notes.sh`.", True),
+        ("README.md", "Delete scripts/sort-notes.sh.", False),
+        ("README.md", "It used to need `bash scripts/sort-notes.sh`.", False),
         ("hooks/sort-notes.sh", 'echo "usage: sort-notes.sh"', False),
     ],
 )
