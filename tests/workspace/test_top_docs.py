@@ -67,8 +67,9 @@ def test_pages_that_may_be_about_something_else_are_left_alone(tmp_path, differe
     ("first_sample", "expected"),
     [('{"plugin": ["@me/opencode-acme"]}', [("tools/unknown", "README.md")]), ("npm install acme", [])],
 )
-def test_a_readme_that_starts_by_loading_the_plugin_is_about_it(tmp_path, first_sample, expected):
-    samples = f'```\n{first_sample}\n```\n\n```\n{{"plugin": ["@me/opencode-acme"]}}\n```\n'
+@pytest.mark.parametrize("fence", ["```", "~~~"])
+def test_a_readme_that_starts_by_loading_the_plugin_is_about_it(tmp_path, fence, first_sample, expected):
+    samples = f'{fence}\n{first_sample}\n{fence}\n\n```\n{{"plugin": ["@me/opencode-acme"]}}\n```\n'
     commit(tmp_path, FILES | {"README.md": f"# Acme\n\nNotes for agents.\n\n## Install\n\n{samples}\n{TOOLS}"})
     assert findings_at_top(tmp_path) == expected
 

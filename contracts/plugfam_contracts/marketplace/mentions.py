@@ -1,4 +1,4 @@
-"""Checks the plugins, marketplaces and settings that the docs name."""
+"""Checks the plugins, marketplaces, settings and files that the docs name."""
 
 import re
 
@@ -6,7 +6,8 @@ from plugfam.readers.markdown import Markdown
 from plugfam.readers.regex import Regex
 from plugfam.rules import AGREES, Fact, Package, Problem, RuleSet, Source, Span, Verdicts, closest, once, tense
 from plugfam.rules.compare import resolves
-from plugfam.surface import listings
+from plugfam.rules.links import check_links
+from plugfam.surface import links, listings
 from plugfam.surface.listings import Manifest, Marketplace
 
 rules = RuleSet()
@@ -56,6 +57,16 @@ def unknown_marketplace(package: Package) -> Verdicts:
         if meant and is_said_to_exist(package, page, market):
             message = f"The marketplace is named `{meant}`, not `{market.value}`"
             yield Problem(market.span, message, f"Write `{plugin.value}@{meant}`.", subject=market.value)
+
+
+@rules.rule("broken-link")
+def broken_link(package: Package) -> Verdicts:
+    """A link in a marketplace's README leads to no file of the repository, or to no heading in it.
+
+    That happens when a plugin is renamed or removed. For a plugin's own docs, see `package/broken-link`.
+    """
+    if package.is_only_marketplace:
+        yield from check_links(package, links.in_readme(package))
 
 
 @rules.rule("unknown-setting", severity="warning")

@@ -13,7 +13,7 @@ from plugfam_contracts.marketplace.mentions import is_said_to_exist
 rules = RuleSet()
 
 _BEFORE_COMMAND = Regex(r"""(^|[\s`*"(|])[/$]\Z""")  # "Run `/", or Codex's "Use $", but not "docs/"
-_OPENS_ITEM = Regex(r"\s*[-*+|][\s*\[]*`")  # the "- **`" of "- **`sync-all`**: …"
+_OPENS_ITEM = Regex(r"\s*(?:[-*+|]|\d+\.)[\s*\[]*`?")  # the "- **`" of "- **`sync-all`**: …"
 _LONGER_NAME = Regex(r"[/:<{-]|\.\w")  # what follows the `sync` of `sync-all`, `sync/a.md` or `sync.md`
 _KIND_OF_PART = Regex(r"(?i)skill|command|agent")
 
@@ -22,18 +22,19 @@ _KIND_OF_PART = Regex(r"(?i)skill|command|agent")
 def removed_part(package: Package) -> Verdicts:
     """The docs or a prompt name a skill, command or agent that Git shows was renamed or removed.
 
-    plugfam looks for `/name` and `$name`. A name of several words also counts in backticks, where it opens a row or its
-    line speaks of a skill, command or agent. The repository's last 100 commits are searched. A part that has moved to
-    another plugin there is left out.
+    plugfam looks for `/name` and `$name`. A name of several words also counts in backticks or in bold, where it opens
+    a row or its line speaks of a skill, command or agent. The repository's last 100 commits are searched. A part that
+    has moved to another plugin there, or into a templates folder, is left out.
     """
     for name, part in removed_parts(package).items():
-        if name in callable_names(package):
+        if name in callable_names(package) or _has_become_template(package, name):
             continue
         for page in pages_with(package, name.encode(errors="replace")):
             mention = next(_mentions(package, page, name), None)
             if mention and not _has_moved_to_sibling(package, name):
                 message = f"`{package.name}` no longer has the {part.kind} `{name}`"
-                yield Problem(mention, message, part.hint, subject=name, is_last_resort=True)
+                short_name = name.rpartition(":")[2]  # the `sync` of `notes:sync`, as `unknown-command` calls it
+                yield Problem(mention, message, part.hint, subject=short_name, is_last_resort=True)
 
 
 def _mentions(package: Package, page: Markdown, name: str) -> Iterator[Span]:
@@ -52,10 +53,15 @@ def _is_written_as_part(name: Span) -> bool:
     after = line.copy_with(start=name.end).text
     if _BEFORE_COMMAND.search(before):
         return not _LONGER_NAME.match(after)
-    is_in_backticks = before.endswith("`") and after.startswith("`")
-    if not is_in_backticks or "-" not in name.text:  # one word, such as `sync`, may be anything's name
+    is_marked = any(before.endswith(mark) and after.startswith(mark) for mark in ("`", "**"))
+    if not is_marked or "-" not in name.text:  # one word, such as `sync`, may be anything's name
         return False
     return bool(_OPENS_ITEM.fullmatch(before) or _KIND_OF_PART.search(before + after))
+
+
+def _has_become_template(package: Package, name: str) -> bool:
+    """Whether the plugin now writes the part into the user's project, from a file such as templates/sync.md."""
+    return any(f"/templates/{name}." in f"/{path}" or f"/templates/{name}/" in f"/{path}" for path in package.paths())
 
 
 def _has_moved_to_sibling(package: Package, name: str) -> bool:

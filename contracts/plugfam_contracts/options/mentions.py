@@ -3,12 +3,16 @@
 import posixpath
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 
+from plugfam.readers.markdown import Markdown
 from plugfam.readers.regex import Regex
 from plugfam.readers.syntax import text_of
 from plugfam.readers.typescript import SUFFIXES, Module
-from plugfam.rules import Package, Source, once
+from plugfam.rules import Package, Source, Unreadable, once, tense
+from plugfam.surface import links
 from plugfam.surface.options import user_docs
+from plugfam.surface.plans import is_plan
 from plugfam.surface.strays import all_modules
 
 _KEY_IN_BACKTICKS = Regex(rb"[`.](?P<key>[\w-]++)(?=[`.:])")  # `port`, `server.port` or `port: 80`
@@ -24,13 +28,13 @@ _OTHER_READERS = {
 @once
 def keys_in_backticks(package: Package) -> set[str]:
     """The words that the docs put in backticks, with each step of a dotted path apart."""
-    return _keys_in_docs(package, _KEY_IN_BACKTICKS)
+    return _keys_in(user_docs(package), _KEY_IN_BACKTICKS)
 
 
 @once
 def keys_in_samples(package: Package) -> set[str]:
     """The words that the docs put before a colon, as a sample of the config does."""
-    return _keys_in_docs(package, _KEY_IN_SAMPLE)
+    return _keys_in(user_docs(package), _KEY_IN_SAMPLE)
 
 
 @once
@@ -38,6 +42,23 @@ def keys_commented_out(package: Package) -> set[str]:
     """The keys that the file of defaults shows in a comment, as one does for an option that has no default."""
     defaults = package.text(package.host.defaults_file)
     return {match["key"].decode() for match in _KEY_IN_COMMENT.finditer(defaults.data)}
+
+
+@once
+def keys_in_linked_pages(package: Package) -> set[str]:
+    """The keys, in backticks or samples, of the pages beyond its docs that the README links to: guides/setup.md."""
+    pages = []
+    for link in links.in_readme(package):
+        if link.path.lower().endswith(".md") and package.has(link.path):
+            with suppress(Unreadable):  # no rule needs this page
+                pages.append(package.markdown(link.path))
+    guides = [page for page in pages if page not in package.docs and _is_about_today(package, page)]
+    return _keys_in(guides, _KEY_IN_BACKTICKS) | _keys_in(guides, _KEY_IN_SAMPLE)
+
+
+def _is_about_today(package: Package, page: Markdown) -> bool:
+    is_history = page is package.changelog or tense.is_history(package, page.source.span(), page)
+    return not is_history and not is_plan(package, page)
 
 
 def is_in_docs(package: Package, word: str) -> bool:
@@ -138,8 +159,8 @@ def _is_named_for_options(source: Source) -> bool:
     return posixpath.basename(source.path).startswith(("option", "config", "setting"))
 
 
-def _keys_in_docs(package: Package, pattern: Regex[bytes]) -> set[str]:
+def _keys_in(pages: list[Markdown], pattern: Regex[bytes]) -> set[str]:
     keys: set[str] = set()
-    for document in user_docs(package):
-        keys.update(match["key"].decode() for match in pattern.finditer(document.source.data))
+    for page in pages:
+        keys.update(match["key"].decode() for match in pattern.finditer(page.source.data))
     return keys

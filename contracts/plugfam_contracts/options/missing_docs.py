@@ -61,11 +61,18 @@ def _undocumented_options(package: Package, listed_claims: list[Claim], generate
 
     # Point at the last row of the table that should get the option. A generated table comes first: if that block is
     # reported as stale, this finding is dropped as a repeat.
-    rows = generated_rows or listed_claims
+    rows = generated_rows or _rows_of_longest_listing(listed_claims)
     related = [(rows[-1].key.span, "the others")] if rows else []
     for section, keys in missing_by_section.items():
         names = listed([f"`{key}`" for key in keys], "or")
         yield Problem(options[keys[0]].span, f"No doc describes {names}", ADD_ROWS_HINT, related, section or keys[0])
+
+
+def _rows_of_longest_listing(listed_claims: list[Claim]) -> list[Claim]:
+    by_listing: dict[Span, list[Claim]] = {}
+    for claim in listed_claims:
+        by_listing.setdefault(claim.listing.span, []).append(claim)
+    return max(by_listing.values(), key=len, default=[])
 
 
 def _check_tables_beside_generated(
@@ -114,7 +121,9 @@ def _is_documented(package: Package, key: str, documented: set[str]) -> bool:
     if section_of(key) in documented and siblings.isdisjoint(documented):  # one entry describes the whole section
         return True
     name = last_step(key)
-    return name in mentions.keys_in_backticks(package) or name in mentions.keys_in_samples(package)
+    if name in mentions.keys_in_backticks(package) or name in mentions.keys_in_samples(package):
+        return True
+    return name in mentions.keys_in_linked_pages(package)
 
 
 def _undocumented_variables(package: Package) -> Verdicts:

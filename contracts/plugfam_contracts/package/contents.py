@@ -4,10 +4,10 @@ from plugfam import packagers
 from plugfam.readers import globs, secret_files
 from plugfam.readers.data import Node
 from plugfam.readers.typescript import SUFFIXES
-from plugfam.rules import AGREES, Package, Problem, RuleSet, Source, Verdicts, did_you_mean, join
-from plugfam.rules.compare import first_match, hint_for_missing
+from plugfam.rules import AGREES, Package, Problem, RuleSet, Source, Verdicts
+from plugfam.rules.compare import first_match
+from plugfam.rules.links import check_links
 from plugfam.surface import links
-from plugfam.surface.entries import awaits_build
 
 rules = RuleSet()
 
@@ -37,20 +37,7 @@ def broken_link(package: Package) -> Verdicts:
     Paths and anchors are read as GitHub reads them, so the letter case of a path matters. A full address is checked too
     if it leads to a file of this repository on GitHub, at `main`, `master` or `HEAD`.
     """
-    for link in links.links(package):
-        path, anchor = link.path, link.anchor
-        # A docs site's pages leave out `.md`, or have `.html` in its place.
-        page = path if package.has(path) else f"{path.removesuffix('.html')}.md"
-        needs_heading = anchor and package.has(page) and page.lower().endswith(".md")
-        if needs_heading and not links.has_anchor(package, page, anchor):
-            hint = did_you_mean(anchor, links.anchors(package, page)) + "Point it at a heading that is there."
-            yield Problem(link.span, f"{page} has no heading for `#{anchor}`", hint, subject=link.written)
-        elif package.has(page) or package.has_folder(path):
-            yield AGREES
-        elif not awaits_build(package, path) and not _was_left_out_of_tarball(package, path):
-            hint = hint_for_missing(package, path, "Correct the link, or remove it.")
-            message = f"This links to {join(package.path, path)}, which is not there"
-            yield Problem(link.span, message, hint, subject=link.written)
+    yield from check_links(package, links.links(package))
 
 
 @rules.rule("forbidden")
@@ -70,19 +57,6 @@ def _is_released_secret(package: Package, path: str) -> bool:
     if not secret_files.has_secret_name(path) or not packagers.would_be_tagged(package, path):
         return False
     return secret_files.is_secret_file(path, package.binary(path).data)
-
-
-def _was_left_out_of_tarball(package: Package, path: str) -> bool:
-    """Whether the package is an unpacked npm tarball, and the linked file is one that npm would not pack.
-
-    Such a link is not broken: on npm's site, it leads to the file in the repository.
-    """
-    # With no `devDependencies`, the folder may as well be a small plugin's source, in which every file ships.
-    may_be_tarball = not package.files.is_checkout and bool(package.manifest["devDependencies"])
-    if not may_be_tarball or packagers.ships(package, path):
-        return False
-    # A tarball holds only files that ship. Any other file shows that this is the source folder.
-    return all(packagers.ships(package, present) for present in package.paths())
 
 
 def _check_ban(ban: Node, source: Source) -> Problem | None:

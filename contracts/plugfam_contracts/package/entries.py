@@ -5,6 +5,7 @@ from plugfam.rules import AGREES, Package, Problem, RuleSet, Verdicts, must_ship
 from plugfam.rules.compare import hint_for_missing
 from plugfam.surface import icons, imports
 from plugfam.surface.entries import EntryPoint, awaits_build, entries
+from plugfam_contracts.package.tsc_output import NotBuilt, why_not_built
 
 rules = RuleSet()
 
@@ -13,17 +14,36 @@ rules = RuleSet()
 def missing_entry(package: Package) -> Verdicts:
     """`main`, `types`, `bin` or `exports` names a file that is not there.
 
-    A file in a `dist/` that has not been built yet is not reported if the package has a build script. If Git ignores
-    that folder, a Makefile, justfile, mise.toml or Taskfile.yml may stand in for the script. In a package that sets
-    `cpu`, any file that Git ignores is taken for a binary that is built elsewhere.
+    A file in a `dist/` that has not been built yet is not reported if the package has a build script, unless that runs
+    only `tsc` and the file is outside its `outDir` or has no source. If Git ignores the folder, a Makefile, justfile,
+    mise.toml or Taskfile.yml may stand in for the script. In a package that sets `cpu`, any file that Git ignores is
+    taken for a binary that is built elsewhere.
     """
     for entry in entries_to_check(package):
         if package.has(entry.path):
             yield AGREES
-        elif not awaits_build(package, entry.path):
+        elif awaits_build(package, entry.path):
+            yield from _check_build_makes(package, entry)
+        else:
             message = f"`{entry.node.name}` names {entry.path}, which is not there"
             hint = hint_for_missing(package, entry.path, "Correct the path, or build it.")
             yield Problem(entry.node.span, message, hint, subject=entry.path)
+
+
+def _check_build_makes(package: Package, entry: EntryPoint) -> Verdicts:
+    """Reports an entry that the build cannot make. Entries that fail for the same reason share the first's finding."""
+    not_built = why_not_built(package, entry.path)
+    if not not_built:
+        return
+    first = next(other for other in entries_to_check(package) if _has_same_fault(package, other, not_built))
+    if entry == first:
+        message = f"`{entry.node.name}` names {entry.path}, which the build does not make: {not_built.why}"
+        related = [(not_built.setting, "the build's output")]
+        yield Problem(entry.node.span, message, "Change the one that is wrong.", related, subject=entry.path)
+
+
+def _has_same_fault(package: Package, entry: EntryPoint, not_built: NotBuilt) -> bool:
+    return awaits_build(package, entry.path) and why_not_built(package, entry.path) == not_built
 
 
 @rules.rule("unshipped-entry", fixable=True)

@@ -45,6 +45,7 @@ class _Fault(Record):
     what: str  # follows the specifier in the message
     hint: str
     is_indirect: bool = False  # It is installed, but only as a dependency's dependency.
+    folder: str = ""  # set where nothing in the file's top folder ships
 
 
 @rules.rule("missing-import")
@@ -92,11 +93,12 @@ def _import_verdicts(package: Package, *, indirect: bool) -> Verdicts:
     reported = set()
     for imported, fault in _import_faults(package):
         specifier = imported.specifier
-        cause = imported.path if imported.is_relative else specifier.value
         if not fault or fault.is_indirect != indirect:
             yield AGREES
-        elif cause not in reported and _runs_after_install(package, imported):
-            reported.add(cause)  # one finding for each missing file or library, however often it is imported
+            continue
+        cause = fault.folder or (imported.path if imported.is_relative else specifier.value)
+        if cause not in reported and _runs_after_install(package, imported):
+            reported.add(cause)  # one finding for each missing folder, file or library, however often it is imported
             yield Problem(specifier.span, f"`{specifier.value}` {fault.what}", fault.hint, subject=specifier.value)
 
 
@@ -185,9 +187,20 @@ def _file_fault(package: Package, imported: Import) -> _Fault | None:
     is_there = ships(package, imported.target) if imported.target else awaits_build(package, imported.path)
     if is_there or _is_put_there_by_packing(package, imported.target or imported.path):
         return None
-    if imported.target:
-        return _Fault("does not ship", f"List {imported.target} in `files`.")
-    return _Fault("is not there", "Correct the path, or rebuild.")
+    if not imported.target:
+        return _Fault("is not there", "Correct the path, or rebuild.")
+    folder = imported.target.partition("/")[0]
+    if _is_left_out_whole(package, folder):
+        hint = f"Nothing in {folder}/ ships. List that folder in `files`, or make a built file the entry."
+        return _Fault("does not ship", hint, folder=folder)
+    return _Fault("does not ship", f"List {imported.target} in `files`.")
+
+
+@once
+def _is_left_out_whole(package: Package, folder: str) -> bool:
+    """Whether it is a folder of the package with several files, none of which ships."""
+    paths = package.paths(folder) if folder != ".." else []
+    return len(paths) > 1 and not any(ships(package, path) for path in paths)
 
 
 def _is_put_there_by_packing(package: Package, path: str) -> bool:

@@ -122,12 +122,12 @@ def config_name(package: Package) -> Verdicts:
     """
     if not package.host.module_rules(package) or package.manifest["private"].value is True:
         return  # nobody installs it by its npm name
-    entries = _config_entries(package)
-    if any(entry.name == package.name for entry in entries):
+    # A package may be published under two names, and its README call the manifest's the "legacy" one.
+    if any(entry.name == package.name for entry in _all_config_entries(package)):
         yield AGREES
         return
     family_names = {member.name for member in package.family}
-    for entry in entries:
+    for entry in _config_entries(package):
         if entry.name and entry.name not in family_names and _means_this_package(package, entry.name):
             message = f"This installs `{entry.name}`, but the package is `{package.name}`"
             related = [(package.manifest["name"].span, "its name")]
@@ -208,6 +208,12 @@ def _distinctive_part(name: str) -> str:
 @once
 def _config_entries(package: Package) -> list[ConfigEntry]:
     """Returns each plugin that a config example in the README installs today."""
+    entries = _all_config_entries(package)
+    return [entry for entry in entries if tense.is_about_today(package, entry.spec.span, package.readme)]
+
+
+@once
+def _all_config_entries(package: Package) -> list[ConfigEntry]:
     readme = package.readme
     if not readme or not _PLUGIN_LIST.search(readme.source.data):
         return []
@@ -219,7 +225,7 @@ def _config_entries(package: Package) -> list[ConfigEntry]:
             config = json.read(block.content, lenient=True)
         except Unreadable:  # a fragment, or an example with `...` in it
             continue
-        found += [entry for entry in _entries_of(config) if tense.is_about_today(package, entry.spec.span, readme)]
+        found += _entries_of(config)
     return found
 
 

@@ -13,10 +13,10 @@ _NAME = rb"([a-z][a-z0-9]*+[A-Z_]\w++|[A-Z][A-Z0-9]*+_\w++)"  # `maxAge`, `max_a
 # Each starts with a literal, which keeps the search quick.
 _NAME_IN_BACKTICKS = Regex(rb"`(?>(?:\w++\.)*)" + _NAME)  # `maxAge`, `maxAge: 5` or `cache.maxAge`
 _NAME_OPENS_LINE = Regex(rb'\n[ \t|*#"-]*+(?:export )?' + _NAME)  # "- **maxAge**", '  "maxAge": 5' or "MAX_AGE=5"
-# Names of the host's own, which stay right when the plugin stops using them: `sessionID` or `OPENCODE_CONFIG_DIR`
+# Names of the host's or the platform's, which stay right when the plugin stops using them: `sessionID`, `localStorage`
 _HOST_NAME = Regex(
     r"(session|message|provider|model)ID|noReply|tool_(name|args|result)|(en|dis)abled_providers|small_model"
-    r"|node_modules|OPENCODE_CONFIG\w*"
+    r"|node_modules|OPENCODE_CONFIG\w*|(add|remove)EventListener|(local|session)Storage|set(Timeout|Interval)"
 )
 # AGENTS.md is for those who work on the code. In README.zh-CN.md, we cannot tell a claim from a note on the past.
 _NOT_COMPARED = Regex(r"(?i)(agents|claude|gemini|contributing|readme[._-].+)\.md")

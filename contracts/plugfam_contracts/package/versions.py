@@ -41,8 +41,7 @@ def version_drift(package: Package) -> Verdicts:
     placeholder such as `0.0.0-development`.
     """
     if _valid_version(package):
-        for copy in copies(package):
-            yield _same_version(package, copy, "The version")
+        yield from _once_for_each_file([_same_version(package, copy, "The version") for copy in copies(package)])
     elif version(package).text and not requires_semver(package):
         # Some hosts allow a version such as `1.0`. Then only the README's badges are compared.
         for badge in badges(package):
@@ -88,6 +87,21 @@ def stale_bundle(package: Package) -> Verdicts:
         yield Problem(
             in_manifest.span, f"Nothing in dist/ holds {in_manifest.text}", "Build again, and commit dist/.", related
         )
+
+
+def _once_for_each_file(verdicts: list[Problem | None]) -> Verdicts:
+    """Joins the problems that say the same of one file, as for the two versions in package-lock.json."""
+    problems: dict[tuple[str, str], Problem] = {}
+    for verdict in verdicts:
+        if verdict is AGREES:
+            yield AGREES
+            continue
+        key = (verdict.at.source.path, verdict.message)
+        first = problems.setdefault(key, verdict)
+        if first is not verdict:
+            related = [*first.related, (verdict.at, "and here")]
+            problems[key] = first.copy_with(related=related, edits=[*first.edits, *verdict.edits])
+    yield from problems.values()
 
 
 def _same_version(package: Package, stated: Stated[str], what: str) -> Problem | None:

@@ -92,12 +92,23 @@ def unlisted(package: Package) -> Verdicts:
     if index:
         yield from _missing_from_page(package, index, tools)
     elif known.manuals(package) and not _is_helper_of_plugin(package):  # no page of its docs lists most of the tools
-        for tool in tools:
-            if tool.name in unmentioned_tools(package) and _is_defined_by_plugin(tool):
-                message = f"No doc names the tool `{tool.name}`"
-                yield Problem(tool.places[0].span, message, "List it in the README.", subject=tool.name)
+        yield from _in_no_doc(package, tools)
     if not index:
         yield from _only_in_prompt(package, tools)
+
+
+def _in_no_doc(package: Package, tools: list[ToolItem]) -> Verdicts:
+    """Reports the plugin's own tools that no doc names. Those that one loop defines share a finding."""
+    names_by_place: dict[Span, list[str]] = {}
+    for tool in tools:
+        if tool.name in unmentioned_tools(package) and _is_defined_by_plugin(tool):
+            names_by_place.setdefault(tool.places[0].span, []).append(tool.name)
+    for place, (first, *others) in names_by_place.items():
+        if others:
+            message = f"No doc names the tool `{first}`, or {len(others)} more that are defined here"
+            yield Problem(place, message, "List them in the README.", subject=first)
+        else:
+            yield Problem(place, f"No doc names the tool `{first}`", "List it in the README.", subject=first)
 
 
 def _is_helper_of_plugin(package: Package) -> bool:

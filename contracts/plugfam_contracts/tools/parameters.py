@@ -10,6 +10,7 @@ from plugfam.rules import (
     Problem,
     Record,
     RuleSet,
+    Span,
     Unread,
     Verdicts,
     closest,
@@ -18,6 +19,7 @@ from plugfam.rules import (
     tense,
 )
 from plugfam.surface.model import ToolItem
+from plugfam.surface.options.claims import claims
 from plugfam.surface.strays import is_word_in_code
 from plugfam_contracts.tools import known, loose_parameters
 from plugfam_contracts.tools.parameter_mentions import (
@@ -63,7 +65,14 @@ def maybe_unknown_parameter(package: Package) -> Verdicts:
     It may be a key inside one of the tool's parameters, or another tool's parameter. A former parameter that a page
     about the tool has anywhere as code is reported too, if one of today's is in no doc.
     """
-    yield from (_no_such_parameter(found) for found in _unknown_parameters(package) if not found.is_certain)
+    for found in _unknown_parameters(package):
+        if not found.is_certain and not _is_listed_as_option(package, found.name.span):
+            yield _no_such_parameter(found)
+
+
+def _is_listed_as_option(package: Package, name: Span) -> bool:
+    """Whether the name is a key in a table or a sample of the options, which the `options` contract checks."""
+    return any(claim.key.span.holds(name) for claim in claims(package))
 
 
 @rules.rule("undocumented-parameter", severity="warning")

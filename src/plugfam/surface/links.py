@@ -5,7 +5,7 @@ from urllib.parse import unquote
 
 from plugfam.model import Record, Span
 from plugfam.packagers.node_scripts import node_manifest
-from plugfam.readers.markdown import heading_slug
+from plugfam.readers.markdown import Markdown, heading_slug
 from plugfam.readers.regex import Regex
 from plugfam.surface import version
 from plugfam.workspace.files import folder_of, join
@@ -51,8 +51,17 @@ class Link(Record):
 
 def links(package: Package) -> Iterator[Link]:
     """Yields each link in the docs to one of the repository's own files, whether relative or by full address."""
+    return _links_in(package, package.own_docs)  # a page at the top does not ship, so its links need not either
+
+
+def in_readme(package: Package) -> Iterator[Link]:
+    """Like `links`, for the README alone."""
+    return _links_in(package, [package.readme] if package.readme else [])
+
+
+def _links_in(package: Package, documents: list[Markdown]) -> Iterator[Link]:
     package_depth = len(package.folder.parts) - len(package.files.repository.parts)
-    for document in package.own_docs:  # a page at the top does not ship, so its links need not either
+    for document in documents:
         page = package.relative(document.source)
         if not _must_have_working_links(package, page):
             continue

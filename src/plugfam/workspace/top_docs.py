@@ -17,7 +17,7 @@ _WORD = Regex(r"[a-z\d]+")  # the `acme` and the `sync` of `acme-sync`
 # "# Acme Sync", "<h1 align="center">Acme Sync</h1>", or a line that is underlined with "==="
 _TITLE = Regex(rb"(?m)^# +(.+)|<h1\b[^>]*>((?s:.{0,500}?))</h1>|^(.+)\r?\n===")
 _MARKUP = Regex(r"<[^>]*>|\]\([^)]*\)")  # `<img src="a.png">`, or the address of `[text](address)`
-_CODE_BLOCK = Regex(rb"(?m)^```[^`]*")  # from the opening fence on
+_CODE_BLOCK = Regex(rb"(?m)^(?:```[^`]*|~~~[^~]*)")  # from the opening fence on
 _SECTION = Regex(rb"(?m)^## |<h2\b")  # "## Install"
 
 

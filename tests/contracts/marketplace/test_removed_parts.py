@@ -39,6 +39,9 @@ def test_a_renamed_part_is_found(tmp_path, path, is_committed):
         ("It replaces the retired `/sync`.", []),
         ("Ask the `sync-all` agent.", ["sync-all"]),
         ("| `sync-all` | Syncs. |", ["sync-all"]),
+        ("- **sync-all** - Syncs.", ["sync-all"]),
+        ("2. **sync-all**: Syncs.", ["sync-all"]),
+        ("A good name is **sync-all**.", []),
         ("Ask the `sync` agent.", []),
         ("A good name is `sync-all`.", []),
         ("See docs/sync, `/sync/a` and /sync.md.", []),
@@ -82,3 +85,18 @@ def test_only_a_name_that_never_was_gets_a_suggestion(tmp_path, written, hint):
     commit(tmp_path, plugin("notes") | files)
     (finding,) = check(tmp_path, {old: False}, "marketplace").findings
     assert finding.help.startswith(hint)
+
+
+@pytest.mark.parametrize(("folder", "expected"), [("templates", []), ("references", ["sync"])])
+def test_a_part_may_have_become_a_template_for_the_users_project(tmp_path, folder, expected):
+    old = "plugins/notes/commands/sync.md"
+    commit(tmp_path, plugin("notes") | {old: SKILL, "plugins/notes/README.md": "It writes `/sync` for you.\n"})
+    assert subjects(tmp_path, {old: False, f"plugins/notes/{folder}/sync.md": SKILL}) == expected
+
+
+def test_a_removed_command_with_a_prefix_gives_one_finding(tmp_path):
+    prompt = 'prompt = "Sync."\n'
+    files = {"gemini-extension.json": '{"name": "notes", "version": "1.0.0"}', "README.md": "Run `/notes:sync`.\n"}
+    commit(tmp_path, files | {"commands/notes/sync.toml": prompt})
+    report = check(tmp_path, {"commands/notes/sync.toml": False, "commands/notes/push.toml": prompt}, "marketplace")
+    assert [finding.rule for finding in report.findings] == ["marketplace/unknown-command"]

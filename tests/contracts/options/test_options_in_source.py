@@ -769,3 +769,22 @@ def test_a_table_that_fits_several_sections_is_not_held_to_one_schema(tmp_path, 
     readme = f"## Options\n\n- `agent`: a\n- `theme`: b\n\n## {heading}\n\n{table}"
     findings = found(tmp_path, plugin({"src/config.ts": source}, readme=readme))
     assert [finding for finding in findings if finding[0] == "unknown"] == expected
+
+
+@pytest.mark.parametrize(
+    ("page", "is_linked", "is_documented"),
+    [("guides/setup.md", True, True), ("guides/setup.md", False, False), ("CHANGELOG.md", True, False)],
+)
+def test_a_page_that_the_readme_links_to_may_describe_an_option(tmp_path, page, is_linked, is_documented):
+    link = f"See [more]({page})." if is_linked else ""
+    files = {"package.json": json.dumps(MANIFEST), "src/options.ts": ZOD, page: "Set `cache.enabled`.\n"}
+    readme = TABLE.replace("| `true` | `cache.enabled` | |\n", f"\n{link}\n")
+    findings = check(tmp_path, files | {"README.md": readme}, "options/undocumented").findings
+    assert [finding.subject for finding in findings] == ([] if is_documented else ["cache"])
+
+
+@pytest.mark.parametrize(("name", "expected"), [("OpenCodeConfig", []), ("AcmeConfig", ["provider"])])
+def test_the_hosts_own_config_holds_no_options(tmp_path, name, expected):
+    source = f"export interface {name} {{ workers?: number; mode?: string; provider?: string }}\n"
+    files = {"package.json": json.dumps(MANIFEST), "src/types.ts": source, "README.md": TABLE}
+    assert [finding.subject for finding in check(tmp_path, files, "options/undocumented").findings] == expected

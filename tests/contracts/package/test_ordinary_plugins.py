@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from plugfam.testing.rules import check, commit
+from plugfam.testing.rules import check, commit, mend
 from support import fired, under
 
 PLUGIN = "export const Acme = async () => ({})\n"
@@ -82,6 +82,7 @@ def test_opencode_2_takes_only_a_definition(tmp_path, entry, is_refused):
         (config("plugin", "opencode-kettle", "./acme", "github:me/acme"), []),
         (config("plugin", "@them/opencode-acme", "opencode-acme"), []),
         ("## Migrating\n\n" + config("plugin", "@them/opencode-acme"), []),
+        (config("plugin", "open-acme") + "\nLegacy alias:\n\n" + config("plugin", "opencode-acme"), []),
     ],
 )
 def test_the_readme_installs_this_package_under_its_hosts_key(tmp_path, readme, expected):
@@ -199,3 +200,18 @@ def test_an_inner_build_folder_may_await_its_build(tmp_path, folder, count):
 def test_an_example_of_pinning_may_name_any_version(tmp_path, words, count):
     readme = f"{words}\n\n{config('plugin', 'github:me/acme#v0.9.0')}"
     assert len(check(tmp_path, plugin(readme=readme), "package/stale-spec").findings) == count
+
+
+@pytest.mark.parametrize(("listed", "subjects"), [([], ["./src/a.js"]), (["src/c.js"], ["./src/a.js", "./src/b.js"])])
+def test_a_folder_that_does_not_ship_is_one_finding(tmp_path, listed, subjects):
+    entry = 'import "./src/a.js"\nimport "./src/b.js"\n' + PLUGIN
+    files = plugin(entry, files=["index.js", *listed]) | dict.fromkeys(["src/a.js", "src/b.js", "src/c.js"], "")
+    assert [finding.subject for finding in check(tmp_path, files, "package/missing-import").findings] == subjects
+
+
+def test_a_lock_files_two_versions_are_one_finding_and_one_fix(tmp_path):
+    lock = json.dumps({"version": "1.0.0", "lockfileVersion": 3, "packages": {"": {"version": "1.0.0"}}}, indent=2)
+    commit(tmp_path, plugin() | {"package-lock.json": lock})
+    assert len(check(tmp_path, plugin(version="1.1.0"), "package/version-drift").findings) == 1
+    assert not mend(tmp_path, {}, "package/version-drift").findings
+    assert (tmp_path / "package-lock.json").read_text() == lock.replace("1.0.0", "1.1.0")

@@ -638,3 +638,17 @@ def test_a_former_tool_is_not_taken_for_a_slip_of_a_documented_one(tmp_path, was
 def test_a_server_inside_a_plugin_need_not_list_its_tools_itself(tmp_path, around, count):
     server = {f"server/{path}": text for path, text in plugin("It is quick.", keywords=[]).items()}
     assert len(fired(tmp_path, server | around | {"package.json": '{"workspaces": ["server"]}'})) == count
+
+
+@pytest.mark.parametrize(
+    ("code", "subjects"),
+    [
+        (
+            "for (const [name, run] of Object.entries({ a_get: get, a_put: put })) s.registerTool(name, {}, run)",
+            ["a_get"],
+        ),
+        ('s.registerTool("a_get", {}, run)\ns.registerTool("a_put", {}, run)', ["a_get", "a_put"]),
+    ],
+)
+def test_undocumented_tools_of_one_place_share_a_finding(tmp_path, code, subjects):
+    assert fired(tmp_path, plugin("It has tools.", code)) == [("unlisted", subject) for subject in subjects]

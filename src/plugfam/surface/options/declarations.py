@@ -226,7 +226,8 @@ def _likeliest(package: Package, candidates: list[tuple[str, Shape]], settings: 
 def _may_be_the_options(package: Package, name: str, shape: Shape, documented: set[str]) -> bool:
     """Whether the docs name half or at least three of the shape's keys, or it has a name such as `PluginConfig`."""
     top_keys = _top_keys(shape)
-    if not top_keys:
+    is_config_of_host = name.lower() == f"{package.kind}config"  # `OpenCodeConfig`, which a plugin may change
+    if not top_keys or is_config_of_host:
         return False
     documented_count = len(top_keys & documented)
     if documented_count >= len(top_keys) / 2 or documented_count >= 3:
