@@ -152,3 +152,18 @@ def test_an_ignore_with_no_fingerprint_still_silences(tmp_path, rule):
     written = (tmp_path / "plugfam.toml").read_text()
     report = check(tmp_path, {"plugfam.toml": re.sub(r"fingerprint = .*\n", "", written)}, contract)
     assert rule not in fired(report)
+
+
+@pytest.mark.parametrize(
+    ("readme", "folder", "expected"),
+    [
+        ("[a](gone.md)", ".", []),
+        ("[a](gone.md)", "plugins/notes", []),
+        ("No link.", "plugins/notes", []),
+        ("No link.", ".", ["config/unused-ignore"]),
+    ],
+)
+def test_a_marketplaces_ignore_is_judged_only_where_the_marketplace_is_checked(tmp_path, readme, folder, expected):
+    ignore = '[[ignore]]\nrule = "marketplace/broken-link"\npath = "README.md"\nreason = "Old."\n'
+    commit(tmp_path, passing("marketplace") | {"README.md": readme, "plugfam.toml": ignore})
+    assert fired(check(tmp_path / folder, {}, "marketplace")) == expected

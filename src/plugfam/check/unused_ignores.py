@@ -22,10 +22,21 @@ def unused_ignore(ignore: Ignore, package: Package) -> Finding:
 
 
 def _with_rest_of_family(packages: list[Package]) -> list[Package]:
-    """Returns the packages and all others of their family. Some of `packages`, such as marketplaces, are in none."""
+    """Returns the packages, all others of their family, and its marketplaces."""
     if not packages:
         return []
-    return list(dict.fromkeys([*packages[0].family, *packages]))
+    return list(dict.fromkeys([*packages[0].family, *packages[0].marketplaces, *packages]))
+
+
+def _may_need(package: Package, ignore: Ignore) -> bool:
+    """Whether the package could have a finding that the ignore silences."""
+    if package.is_only_marketplace and not _is_for_marketplaces(ignore):
+        return False
+    return ignore.may_apply_to(package)
+
+
+def _is_for_marketplaces(ignore: Ignore) -> bool:
+    return any(registry.load(name).takes_marketplaces for name in (ignore.contract, *ignore.later_contracts))
 
 
 class UnusedIgnores:
@@ -47,7 +58,7 @@ class UnusedIgnores:
                 if ignore.key in self._used or not self._ran_rules_of(ignore):
                     continue
                 targets = [
-                    package for package in self._members if package.config is config and ignore.may_apply_to(package)
+                    package for package in self._members if package.config is config and _may_need(package, ignore)
                 ]
                 self._also_check_unchanged(targets)  # this may add the ignore to `_used`
                 if ignore.key not in self._used and self._ran_to_the_end(ignore, targets):

@@ -133,8 +133,10 @@ class _Search:
         """Gives each package that was found its family, manifest, name and hosts. Returns the packages, by path."""
         family = sorted(self.found.values(), key=lambda package: package.path)
         # The PATH arguments and the marketplaces are no members, but their checks look packages up in the family too.
-        for folder in [*family, *self.start_folders, *self.marketplaces.values()]:
+        holders = list(self.marketplaces.values())
+        for folder in [*family, *self.start_folders, *holders]:
             folder.family = family
+            folder.marketplaces = holders
         _set_manifests(family)
         _set_names(family)
         _set_hosts(family)

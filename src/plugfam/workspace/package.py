@@ -117,6 +117,7 @@ class Package:
         self.is_only_marketplace = False  # it lists plugins, and is no package itself
         self.workspace = path  # the folder of the monorepo that it belongs to
         self.family: list[Package] = [self]  # every package that was found, checked in this run or not
+        self.marketplaces: list[Package] = []  # likewise, every folder that only lists plugins
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy, as for a worker process, gets an empty cache, since syntax trees cannot be pickled."""
