@@ -201,6 +201,7 @@ def test_work_after_an_untagged_section_gets_a_new_version(repo, older_tag, is_c
     repo.commit({LOG: BY_CHANGESETS.replace("## 1.0.0", "## 1.0.0 - 2020-02-02")})
     if is_changed:
         change(repo, "fix: no leak")
-    repo.release("a")
+    output = repo.release("a")
+    assert ("The notes of 1.0.0 are older than some changes" in output) == bool(older_tag)
     assert f"a-v{version}" in repo.git("tag").split()
     assert ("no leak" in repo.read(LOG)) == (version == "1.0.1")

@@ -29,6 +29,7 @@ def commit(repo, message, path="packages/a/index.js"):
         ("### Added\n\n### Changed\r\n\r\n- **Breaking:** no tea.", "major"),
         ("### Breaking changes\n\n- No tea.", "major"),
         ("### Breaking changes\n\n<!-- Say what. -->", None),
+        ("---", None),
     ],
 )
 def test_unreleased_entries_ask_for_a_bump(repo, entries, bump):

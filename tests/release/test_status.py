@@ -200,7 +200,7 @@ def surfaces(tmp_path):
         ({"inputs": ["q", "n"], "required": ["n"]}, ["breaking: the method `find` now requires `n`"]),
         ({"inputs": ["q", "n"]}, ["addition: the method `find` now takes `n`"]),
         ({"inputs": []}, ["breaking: the method `find` no longer takes `q`"]),
-        ({"default": 5}, ["breaking: the option `limit` now defaults to `5`, and did to `20`"]),
+        ({"default": 5}, ["breaking: the option `limit` now defaults to `5` instead of `20`"]),
         ({"choices": ["a"]}, ['breaking: the option `mode` no longer takes `"b"`']),
         ({"choices": ["b", "a", "c"]}, ['addition: the option `mode` now takes `"c"`']),
         ({"host": ">=2.2.0"}, ["breaking: its host range is now `>=2.2.0`, and was `>=2.1.0`"]),
@@ -210,6 +210,14 @@ def surfaces(tmp_path):
 def test_what_each_change_means(surfaces, edit, expected):
     found = compare(*surfaces(plugin(), plugin(**edit)))
     assert [f"{change.effect}: {change.text}" for change in found.changes] == expected
+
+
+@pytest.mark.parametrize(
+    ("default", "effects"), [({"port": 80, "host": "a"}, []), ({"port": 81}, ["breaking"]), ({}, ["breaking"])]
+)
+def test_a_sections_default_may_gain_keys(surfaces, default, effects):
+    found = compare(*surfaces(plugin(default={"port": 80}), plugin(default=default)))
+    assert [change.effect for change in found.changes if "defaults to" in change.text] == effects
 
 
 def test_an_item_that_an_incomplete_part_lacks_is_not_gone(surfaces):

@@ -10,6 +10,7 @@ _NO_ENTRY = re.compile(
     r"(?m)<!--(?s:.*?)(-->|\Z)"  # `<!-- Say what. -->`
     r"|^ {0,3}#+ .*"  # `### Added`
     r"|^\s*[-*+]\s*$"  # a `-` with nothing after it
+    r"|^ {0,3}(?:-{3,}|\*{3,}|_{3,})\s*$"  # a line between two sections: `---`
 )
 # `Bug fixes`, `Breaking changes`, `New features`
 _CATEGORY_ENDING = re.compile(r"(?i)changes|fixes|features|improvements|updates|issues|notes|limits|limitations")

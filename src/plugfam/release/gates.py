@@ -81,8 +81,12 @@ def require_finished_work(commits: Sequence[Commit]) -> None:
 def require_version(package: Package) -> str:
     """Returns the manifest's version. Refuses one that is not like 1.2.3."""
     current = package_version.version(package).text
+    path = package.span.source.path
+    if not current:
+        raise ReleaseError(f"{path} has no version such as 1.2.3.", "Give it one, as a string.")
     if not versions.is_version(current):
-        raise ReleaseError(f"{package.span.source.path} has no version such as 1.2.3.", "Give it one, as a string.")
+        hint = "Write three numbers with no leading zeros."
+        raise ReleaseError(f"{path} has no version such as 1.2.3, but `{current}`.", hint)
     return current
 
 

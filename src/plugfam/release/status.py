@@ -101,9 +101,14 @@ class Status:
 
         Where releases do get tags, a version without one has not gone out, and such commits are its last fixes.
         """
-        if self.released or not self._has_section or pending.keeps_notes_by_hand(self.package):
+        if self.released or not self._has_work_after_section:
             return False
-        if history.has_own_bump(self._checkout, self.package, self.tag):  # a release that was cut short
+        return not history.has_own_bump(self._checkout, self.package, self.tag)  # a release that was cut short
+
+    @cached_property
+    def _has_work_after_section(self) -> bool:
+        """Whether what ships has changed since the version got its section, in a package whose notes are commits."""
+        if not self._has_section or pending.keeps_notes_by_hand(self.package):
             return False
         commit = pending.last_listed_release(self._checkout, self.package, self._comparison.until)
         version_commit = self._version_commit
@@ -115,7 +120,12 @@ class Status:
 
     @cached_property
     def warning_on_notes(self) -> str | None:
-        """Warns where all the notes that wait were written by the time that the manifest's version went out."""
+        """Warns where the next tag's notes are older than its changes, or than the version that users have."""
+        if self.awaits_tag and self._has_work_after_section:
+            return (
+                f"The notes of {self.version} are older than some changes that its tag gets. Add those to its section. "
+                f"Or, if {self.version} is out already, release a later version."
+            )
         if not self.untagged_release or not self.written_notes or self._has_section:
             return None
         earlier = self._comparison.earlier(self.package, self.untagged_release.source_commit)

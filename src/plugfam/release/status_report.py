@@ -124,7 +124,9 @@ def as_text(entries: Sequence[Entry]) -> str:
     if unchanged:
         closing.append(printable(f"Nothing to release in {first_few(unchanged)}."))
     if not_released:
-        closing.append(printable(f"No version, or no plugin, changelog or tag: {first_few(not_released)}."))
+        closing.append(
+            printable(f"No version such as 1.2.3, or no plugin, changelog or tag: {first_few(not_released)}.")
+        )
     changed = [entry for entry in entries if entry.get("next_version")]
     ready = [entry for entry in changed if _WARNINGS_THAT_SKIP_A_RELEASE.isdisjoint(entry["warnings"])]
     refused = [entry["name"] for entry in entries if entry.get("refusal")]

@@ -113,9 +113,16 @@ def _input_changes(subject: str, old: ToolItem, new: ToolItem) -> Iterator[tuple
             yield "addition", f"{subject} now takes `{parameter.name}`"
 
 
+def _keeps_default(old: object, new: object) -> bool:
+    """Whether each value that is known has stayed the same. A section, such as `{"port": 80}`, may gain keys."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        return all(key in new and _keeps_default(value, new[key]) for key, value in old.items())
+    return old is UNKNOWN or new is UNKNOWN or old == new
+
+
 def _option_changes(subject: str, old: OptionItem, new: OptionItem) -> Iterator[tuple[Effect, str]]:
-    if old.default is not UNKNOWN and new.default is not UNKNOWN and old.default != new.default:
-        yield "breaking", f"{subject} now defaults to {_shown(new.default)}, and did to {_shown(old.default)}"
+    if not _keeps_default(old.default, new.default):
+        yield "breaking", f"{subject} now defaults to {_shown(new.default)} instead of {_shown(old.default)}"
     if old.type in _PLAIN_TYPES and new.type in _PLAIN_TYPES and old.type != new.type:
         yield "breaking", f"{subject} now has the type {new.type}, and had {old.type}"
     # An option with no list of choices may take any value, so there is nothing to compare.

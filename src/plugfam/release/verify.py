@@ -153,15 +153,27 @@ def _check_contracts(checkout: Checkout, plan: Plan, copy: Path) -> tuple[Findin
     paths = {package.path for package in released}
     paths |= {posixpath.dirname(path) for path in plan.bumped_files}
     chosen = [member for member in bumped.family if member is bumped or member.path in paths]
-    report = engine.check(Family(bumped.files.root, chosen), registry.select())
+    report = _check(Family(bumped.files.root, chosen))
     if report.exit_status:
         # Where the fault is older than the bump, show the lines as the user has them.
         failing = {finding.package for finding in report.findings if finding.severity == "error"}
         at_fault = [package for package in released if package.label in failing]
-        before_bump = engine.check(Family(family_root, at_fault), registry.select())
+        before_bump = _check(Family(family_root, at_fault))
         _require_pass(before_bump, "The contracts fail.")
     _require_pass(report, "The contracts fail on the bumped tree.")
     return report.findings
+
+
+def _check(family: Family) -> Report:
+    """Runs every contract. An unused ignore is only a warning here, since the bump may have settled its finding."""
+    report = engine.check(family, registry.select())
+    findings = []
+    for finding in report.findings:
+        if finding.rule == registry.UNUSED_IGNORE:
+            message = f"{finding.message}. After the release, `plugfam check --fix` removes it"
+            finding = finding.copy_with(severity="warning", message=message)
+        findings.append(finding)
+    return report.copy_with(findings=tuple(findings))
 
 
 def _tell_of_contracts(warnings: Sequence[Finding], output: Output) -> None:
