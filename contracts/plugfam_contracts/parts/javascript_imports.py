@@ -1,6 +1,7 @@
 """Follows the imports of a plugin's JavaScript from file to file, to find those that would fail after an install."""
 
 import posixpath
+from collections.abc import Callable, Iterator
 
 from plugfam.packagers import node_scripts
 from plugfam.readers.regex import Regex
@@ -38,22 +39,34 @@ class _ImportLine(Record):
 
 def follow(trace: Trace, path: str, runner: str) -> None:
     """Adds to the trace each import that would fail when `runner`, such as "node", starts the script."""
-    pending: list[tuple[str, list[_ImportLine]]] = [(path, [])]  # each file, with the imports that lead to it
+    # An import inside `try` or `if` may be optional. Telling that takes a parse, so first see whether any import fails.
+    if not list(_failing_imports(trace, path, runner, is_followed=lambda _line: True)):
+        return
     messages = set()  # a package that is not installed is one fault, however many of its files are imported
+    for line, (cause, message, hint) in _failing_imports(trace, path, runner, is_followed=_always_runs):
+        specifier = line.imported.specifier
+        if line.imported.is_relative or message not in messages:
+            trace.add(cause, specifier.span, message, hint, subject=specifier.value)
+        messages.add(message)
+
+
+def _failing_imports(
+    trace: Trace, path: str, runner: str, is_followed: Callable[[_ImportLine], bool]
+) -> Iterator[tuple[_ImportLine, tuple[Cause, str, str]]]:
+    """Yields each failing import that the script reaches, with its fault. Only those that are followed count."""
+    pending = [path]
+    seen = {path}
     while pending:
-        importer, route = pending.pop()
+        importer = pending.pop()
+        trace.visited.add(importer)
         for line in _import_lines_in(trace.package, importer):
             fault = _fault_of(trace, importer, line, runner)
             target = line.imported.target
-            # An import inside `try` or `if`, here or on the route, may be optional. That takes a parse, so ask last.
-            if fault and all(_always_runs(each) for each in [*route, line]):
-                cause, message, hint = fault
-                specifier = line.imported.specifier
-                if line.imported.is_relative or message not in messages:
-                    trace.add(cause, specifier.span, message, hint, subject=specifier.value)
-                messages.add(message)
-            elif not fault and target and target.endswith(SUFFIXES) and trace.is_first_visit(target):
-                pending.append((target, [*route, line]))
+            if fault and is_followed(line):
+                yield line, fault
+            elif not fault and target and target.endswith(SUFFIXES) and target not in seen and is_followed(line):
+                seen.add(target)
+                pending.append(target)
 
 
 @once

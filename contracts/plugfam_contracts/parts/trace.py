@@ -4,8 +4,9 @@ import posixpath
 from collections.abc import Callable, Sequence
 from typing import Literal
 
+from plugfam.packagers.node_scripts import node_manifest
 from plugfam.readers.regex import Regex
-from plugfam.rules import POSSIBLE_BUILD_FOLDERS, Package, Problem, Span, Unread, once
+from plugfam.rules import POSSIBLE_BUILD_FOLDERS, Package, Problem, Span, Unread, is_in_clone, join, once
 from plugfam.surface.parts.launches import Launch
 from plugfam.surface.parts.loaders import Loader
 from plugfam_contracts.parts.installed import why_not_installed
@@ -41,6 +42,8 @@ class Trace:
         may_ship_built = bool(self.package.manifest["scripts"]["build"]) and not self.loader.entries
         if may_be_build_output and (self.loader.rules.installs_releases or may_ship_built):
             hint = "Commit it, or have a `build` script in the plugin's own package.json make it for each release."
+            if node_manifest(self.package)["scripts"]["build"]:
+                hint = "Only a built release has it, and an install from the branch does not. To serve both, commit it."
             self.faults.append(("may-not-start", Problem(at, message, hint, subject=path, unless_built=path)))
         else:
             self.add(cause, at, message, hint, path)
@@ -65,7 +68,9 @@ class Trace:
 
     def may_be_made_after_install(self, path: str) -> bool:
         """Whether the plugin may make this file itself, after it is installed."""
-        return _has_folder_of(path, _OUTPUT_FOLDERS) and self.plugin_has_install_step()
+        if not _has_folder_of(path, _OUTPUT_FOLDERS) or _is_among_committed_source(self.package, path):
+            return False
+        return self.plugin_has_install_step()
 
     def plugin_has_install_step(self) -> bool:
         """Whether any command of the plugin, or a script that it runs, has a step like `npm install` or `uv sync`."""
@@ -81,6 +86,16 @@ class Trace:
 @once  # each import of a script asks, and a bundled script has megabytes
 def _has_install_step(package: Package, path: str) -> bool:
     return bool(_INSTALL_STEP.search(package.binary(path).data))
+
+
+def _is_among_committed_source(package: Package, path: str) -> bool:
+    """Whether Git would track the file, and tracks another of its suffix beside it. Its folder is then no output."""
+    folder, name = posixpath.split(path)
+    suffix = posixpath.splitext(name)[1]
+    if not suffix or not is_in_clone(package, path):
+        return False
+    neighbours = [other for other in package.files.names(join(package.path, folder)) if other.endswith(suffix)]
+    return any(is_in_clone(package, f"{folder}/{other}") for other in neighbours if other != name)
 
 
 def _has_folder_of(path: str, names: Sequence[str]) -> bool:

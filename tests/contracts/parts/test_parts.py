@@ -262,6 +262,25 @@ def test_a_missing_script_that_several_hooks_run_is_one_finding(tmp_path, second
     assert sum(len(finding.places) for finding in findings) == 2
 
 
+@pytest.mark.parametrize(("second", "expected"), [('import "./b.mjs"', ["parts/missing-import"]), ("", [])])
+def test_a_file_is_followed_where_any_route_to_it_always_runs(tmp_path, second, expected):
+    scripts = {"a.mjs": f'if (x) await import("./b.mjs")\n{second}\n', "b.mjs": 'import "./gone.mjs"\n'}
+    assert rules(tmp_path, CLAUDE | hook(f'node "{ROOT}/a.mjs"') | scripts) == expected
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ({"lib/state.mjs": ""}, ["parts/missing-import"]),
+        ({"lib/state.mjs": "", ".gitignore": "lib/\n"}, []),
+        ({"lib/README.txt": ""}, []),
+    ],
+)
+def test_an_install_step_makes_no_file_among_committed_ones(tmp_path, files, expected):
+    script = 'import "./lib/gone.mjs"\nrun("npm install")\n'
+    assert rules(tmp_path, CLAUDE | hook(f'node "{ROOT}/a.mjs"') | {"a.mjs": script} | files) == expected
+
+
 def test_a_package_that_is_not_installed_is_one_finding(tmp_path):
     script = 'import "sdk/server.js"\nimport "sdk/types.js"\nimport "zod"\n'
     findings = check(tmp_path, CLAUDE | hook(f'node "{ROOT}/a.mjs"') | {"a.mjs": script}, "parts").findings
