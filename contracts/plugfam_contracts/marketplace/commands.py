@@ -1,10 +1,25 @@
 """Checks that the slash commands which a plugin's docs and prompts name, such as `/notes:sync`, exist."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import partial
 
 from plugfam.readers.markdown import Markdown
 from plugfam.readers.regex import Regex
-from plugfam.rules import AGREES, Fact, Package, Problem, RuleSet, Source, Span, Verdicts, closest, join, once
+from plugfam.rules import (
+    AGREES,
+    Fact,
+    Package,
+    Problem,
+    RuleSet,
+    Source,
+    Span,
+    Unreadable,
+    Verdicts,
+    closest,
+    join,
+    once,
+)
 from plugfam.rules.compare import resolves
 from plugfam.surface import listings
 from plugfam.surface.parts.loaders import Loader, loaders, one_or_many
@@ -34,8 +49,8 @@ def unknown_command(package: Package) -> Verdicts:
     """The docs or a prompt name a slash command that the plugin does not have.
 
     A skill or an agent can be called like a command. plugfam looks for `/plugin:command` in the README, docs/, skills/,
-    commands/, agents/ and rules/. Gemini CLI's commands have no prefix, so for an extension it also looks for a plain
-    `/command` in the README and the context file.
+    commands/, agents/ and rules/, and in the marketplace's README. Gemini CLI's commands have no prefix, so for an
+    extension it also looks for a plain `/command` in the README and the context file.
     """
     yield from command_verdicts(package)
 
@@ -43,7 +58,9 @@ def unknown_command(package: Package) -> Verdicts:
 @once
 def command_verdicts(package: Package) -> list[Problem | None]:
     """Returns a problem, or AGREES, for each slash command that the docs and prompts name."""
-    verdicts = list(_check_prefixed_commands(package))
+    verdicts = list(_check_prefixed_commands(package, partial(pages_with, package)))
+    if package.is_only_marketplace:
+        verdicts += _check_readme_of_marketplace(package)
     for loader in loaders(package):
         commands_have_no_prefix = bool(loader.rules.built_in_commands)  # only such a host lists its built-in ones
         if commands_have_no_prefix:
@@ -77,11 +94,27 @@ def is_under_heading_of_other_host(package: Package, page: Markdown, at: Span) -
     return any(name.lower() not in package.name.lower() for name in named_hosts)
 
 
-def _check_prefixed_commands(package: Package) -> Iterator[Problem | None]:
-    """Checks each `/plugin:name` in the docs and prompts, under each name that this plugin has."""
+def _check_readme_of_marketplace(marketplace: Package) -> Iterator[Problem | None]:
+    """Checks each `/plugin:name` in a marketplace's README against the plugin that it lists under that name."""
+    readme = marketplace.readme
+    if not readme:
+        return
+    named = {match["plugin"].decode() for match in _PREFIXED_COMMAND.finditer(readme.source.data)}
+    for plugin in marketplace.family:
+        is_listed = any(listing.folder == marketplace.path for listing in plugin.listings)
+        if is_listed and plugin.name in named:
+            with suppress(Unreadable):  # the plugin's own check reports the file
+                if not any(page.source.path == readme.source.path for page in plugin.docs):
+                    yield from _check_prefixed_commands(plugin, lambda _text: [readme])
+
+
+def _check_prefixed_commands(
+    package: Package, pages_having: Callable[[bytes], list[Markdown]]
+) -> Iterator[Problem | None]:
+    """Checks each `/plugin:name` in some pages, under each name that this plugin has."""
     for plugin_name in sorted(_plugin_names(package)):
         prefix = plugin_name.encode(errors="replace")
-        for page in pages_with(package, b"/" + prefix + b":"):
+        for page in pages_having(b"/" + prefix + b":"):
             for command in _commands_in(page.source, prefix):
                 if _has_command(package, command):
                     yield AGREES

@@ -2,9 +2,23 @@
 
 import re
 
+from plugfam.readers.data import Node
 from plugfam.readers.markdown import Markdown
 from plugfam.readers.regex import Regex
-from plugfam.rules import AGREES, Fact, Package, Problem, RuleSet, Source, Span, Verdicts, closest, once, tense
+from plugfam.rules import (
+    AGREES,
+    Fact,
+    Package,
+    Problem,
+    RuleSet,
+    Source,
+    Span,
+    Verdicts,
+    closest,
+    evidence,
+    once,
+    tense,
+)
 from plugfam.rules.compare import resolves
 from plugfam.rules.links import check_links
 from plugfam.surface import links, listings
@@ -14,6 +28,8 @@ rules = RuleSet()
 
 # `/plugin install notes@yard`, `claude plugin install notes@yard` or `codex plugin add notes@yard`
 _INSTALL = Regex(rb"plugin (?:install|add|enable) (?P<plugin>[\w.-]+)@(?P<market>[a-zA-Z][\w-]*)(?![\w/-]|\.\w)")
+# `gemini extensions update notes` or `/plugin uninstall notes`, with no marketplace after the name
+_MANAGE = Regex(rb"(?:extensions|plugin) (?:update|uninstall|enable|disable|config) (?P<plugin>\w[\w-]*+)(?![@/]|\.\w)")
 _PLACEHOLDER = Regex(
     r"[A-Z_-]+|(.*[-_])?(name|foo|xxx)|.*[-_]"  # `COMMAND`, `plugin-name`, `foo`, or the `notes-` of `notes-…`
     r"|(my|your|some)[-_].*"  # `my-notes`
@@ -44,7 +60,7 @@ def unknown_plugin(package: Package) -> Verdicts:
 
 @rules.rule("unknown-marketplace", severity="warning")
 def unknown_marketplace(package: Package) -> Verdicts:
-    """An install command in the docs seems to misspell the name of this repository's marketplace.
+    """An install command in the docs has a misspelt or a former name of this repository's marketplace.
 
     After the `@` stands the marketplace's `name`, which need not be the repository's.
     """
@@ -53,10 +69,48 @@ def unknown_marketplace(package: Package) -> Verdicts:
         if market.value in names:
             yield AGREES
             continue
-        meant = closest(market.value, names, _MIN_SIMILARITY)  # a name that is less alike is someone else's
+        # A name that is less alike is someone else's, unless Git shows that it was this marketplace's.
+        meant = closest(market.value, names, _MIN_SIMILARITY) or _new_name(package, plugin, market)
         if meant and is_said_to_exist(package, page, market):
             message = f"The marketplace is named `{meant}`, not `{market.value}`"
             yield Problem(market.span, message, f"Write `{plugin.value}@{meant}`.", subject=market.value)
+
+
+def _new_name(package: Package, plugin: Fact[str], market: Fact[str]) -> str | None:
+    """Returns today's name of the marketplace that lists the plugin, and that was called `market`."""
+    for marketplace in _marketplaces(package):
+        if plugin.value in marketplace.plugin_names and _had_name(package, marketplace.root["name"], market):
+            return marketplace.name
+    return None
+
+
+def _had_name(package: Package, name: Node, in_doc: Fact[str]) -> bool:
+    """Whether Git shows that the `name` of a manifest or a marketplace was the doc's while the doc had it."""
+    path = package.relative(name.span.source)
+
+    def has_name(earlier: Package) -> bool:
+        return earlier.data(path)["name"].text == in_doc.value
+
+    return evidence.was_in_step(package, in_doc.span, [name.span], has_name)
+
+
+@rules.rule("former-name", severity="warning")
+def former_name(package: Package) -> Verdicts:
+    """A command in the docs calls the plugin by a name that Git shows it no longer has.
+
+    plugfam checks lines such as `gemini extensions update NAME` and `/plugin uninstall NAME`.
+    """
+    names = [manifest.root["name"] for manifest in listings.manifests(package) if manifest.root["name"].text]
+    if not names:
+        return
+    for page in package.docs:
+        for match in _MANAGE.finditer(page.source.data):
+            in_doc = captured(page.source, match, "plugin")
+            if any(name.text == in_doc.value for name in names):
+                yield AGREES
+            elif is_said_to_exist(package, page, in_doc) and _had_name(package, names[0], in_doc):
+                message = f"The plugin is now named `{names[0].text}`, not `{in_doc.value}`"
+                yield Problem(in_doc.span, message, f"Write `{names[0].text}`.", subject=in_doc.value)
 
 
 @rules.rule("broken-link")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from urllib.parse import unquote
 
 from plugfam.readers.regex import Regex
-from plugfam.rules import AGREES, Package, Problem, RuleSet, Span, Verdicts, join
+from plugfam.rules import AGREES, Package, Problem, RuleSet, Span, Verdicts, evidence, join, once
 from plugfam.rules.compare import hint_for_missing
 from plugfam.surface.skills import Skill, skills
 
@@ -24,7 +24,8 @@ def missing_skill_file(package: Package) -> Verdicts:
     """A SKILL.md names a file of its own that is not there.
 
     plugfam checks each link into `references/`, `scripts/` or `assets/`, and each path that starts with a folder that
-    the skill has. Any other path may name a file of the user's project.
+    the skill has. Any other path may name a file of the user's project, so it counts only if Git shows that it led to
+    one of the plugin's.
     """
     skills_are_checked_as_docs = not package.host.shares_folder  # by `package/broken-link`, as for OpenCode
     if skills_are_checked_as_docs:
@@ -47,7 +48,8 @@ def _check_path(package: Package, skill: Skill, span: Span, *, is_link: bool) ->
     """Checks that a path in a SKILL.md leads to a file, from the skill's folder or from the plugin's."""
     written = unquote(span.text)  # a link may have `%20` for a space
     folder = posixpath.dirname(skill.path)
-    if not _is_meant_for_plugin(package, folder, written, is_link=is_link):
+    is_meant = _is_meant_for_plugin(package, folder, written, is_link=is_link)
+    if not is_meant and join(folder, written) not in _former_files(package):
         return
     if package.has(join(folder, written)) or package.has(written) or _is_of_named_skill(package, span, written):
         yield AGREES
@@ -55,6 +57,11 @@ def _check_path(package: Package, skill: Skill, span: Span, *, is_link: bool) ->
     if not _is_example(package, skill, span, is_link=is_link):
         hint = hint_for_missing(package, join(folder, written))
         yield Problem(span, f"The skill `{skill.folder}` has no {written}", hint, subject=written)
+
+
+@once
+def _former_files(package: Package) -> set[str]:
+    return set(evidence.former_files(package, "."))
 
 
 def _is_example(package: Package, skill: Skill, path: Span, *, is_link: bool) -> bool:

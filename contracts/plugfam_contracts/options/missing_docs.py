@@ -13,6 +13,7 @@ from plugfam_contracts.options import inner_keys, mentions
 from plugfam_contracts.options.names import NEARLY_THE_SAME, unknown_claims
 
 ADD_ROWS_HINT = "Give each option a row in a table with Option and Default columns."
+_ENV_EXAMPLES = (".env.example", ".env.sample", ".env.template")
 
 rules = RuleSet()
 
@@ -126,6 +127,12 @@ def _is_documented(package: Package, key: str, documented: set[str]) -> bool:
     return name in mentions.keys_in_linked_pages(package)
 
 
+def _is_in_env_example(package: Package, variable: str) -> bool:
+    """Whether a file such as .env.example has the variable, and the docs send their reader there."""
+    named = [name for name in _ENV_EXAMPLES if package.has(name) and mentions.is_in_docs(package, name)]
+    return any(any(package.binary(name).words(variable)) for name in named)
+
+
 def _undocumented_variables(package: Package) -> Verdicts:
     """Reports each environment variable that the source reads and no doc names, if others of its prefix are listed."""
     if not variable_claims(package):
@@ -138,7 +145,7 @@ def _undocumented_variables(package: Package) -> Verdicts:
     prefixes.update(prefix for prefix, count in named_anywhere.items() if count > 1)
     prefixes.discard(package.kind.upper())  # as in `OPENCODE_CONFIG`, it does not mark a variable as the plugin's
     for name, variable in read.items():
-        if name in documented or mentions.is_in_docs(package, name):
+        if name in documented or mentions.is_in_docs(package, name) or _is_in_env_example(package, name):
             yield AGREES
             continue
         is_own = any(name.startswith(f"{prefix}_") for prefix in prefixes)

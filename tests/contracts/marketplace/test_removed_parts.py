@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 
 import pytest
 
@@ -100,3 +101,50 @@ def test_a_removed_command_with_a_prefix_gives_one_finding(tmp_path):
     commit(tmp_path, files | {"commands/notes/sync.toml": prompt})
     report = check(tmp_path, {"commands/notes/sync.toml": False, "commands/notes/push.toml": prompt}, "marketplace")
     assert [finding.rule for finding in report.findings] == ["marketplace/unknown-command"]
+
+
+def marketplace(name="yard"):
+    listing = {"name": name, "owner": {"name": "Acme"}, "plugins": [{"name": "notes", "source": "./plugins/notes"}]}
+    return {".claude-plugin/marketplace.json": json.dumps(listing)}
+
+
+@pytest.mark.parametrize(("command", "expected"), [("notes:sync", []), ("notes:push", ["push"]), ("other:push", [])])
+def test_the_marketplaces_readme_names_the_commands_of_its_plugins(tmp_path, command, expected):
+    files = {"plugins/notes/commands/sync.md": SKILL, "plugins/notes/README.md": "Long. " * 200}
+    files["README.md"] = f"Run `/{command}`.\n"
+    report = check(tmp_path, marketplace() | plugin("notes") | files, "marketplace/unknown-command")
+    assert [finding.subject for finding in report.findings] == expected
+
+
+@pytest.mark.parametrize(("in_doc", "expected"), [("yard", ["yard"]), ("official", [])])
+def test_a_marketplaces_former_name_is_found(tmp_path, in_doc, expected):
+    commit(tmp_path, marketplace() | plugin("notes") | {"README.md": f"Run `/plugin install notes@{in_doc}`.\n"})
+    report = check(tmp_path, marketplace("acme-tools"), "marketplace/unknown-marketplace")
+    assert [finding.subject for finding in report.findings] == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Run `/plugin uninstall notes`.", ["notes"]),
+        ("Run `/plugin uninstall other`.", []),
+        ("To upgrade from 0.9, first run `/plugin uninstall notes`, the old plugin.", []),
+    ],
+)
+def test_a_plugins_former_name_is_found(tmp_path, text, expected):
+    path = ".claude-plugin/plugin.json"
+    commit(tmp_path, {path: '{"name": "notes"}', "README.md": f"{text}\n"})
+    report = check(tmp_path, {path: '{"name": "memo"}'}, "marketplace/former-name")
+    assert [finding.subject for finding in report.findings] == expected
+
+
+@pytest.mark.parametrize("written", ["references/style.md", "../../assets/style.md"])
+@pytest.mark.parametrize("was_there", [True, False])
+def test_a_skills_file_is_missed_though_its_folder_left_with_it(tmp_path, written, was_there):
+    path = os.path.normpath(f"plugins/notes/skills/sync/{written}")
+    files = plugin("notes") | {"plugins/notes/skills/sync/SKILL.md": f"{SKILL}Read `{written}`.\n"}
+    commit(tmp_path, files | ({path: "Be short.\n"} if was_there else {}))
+    if was_there:
+        shutil.rmtree((tmp_path / path).parent)
+    report = check(tmp_path, {}, "marketplace/missing-skill-file")
+    assert [finding.subject for finding in report.findings] == [written] * was_there

@@ -788,3 +788,12 @@ def test_the_hosts_own_config_holds_no_options(tmp_path, name, expected):
     source = f"export interface {name} {{ workers?: number; mode?: string; provider?: string }}\n"
     files = {"package.json": json.dumps(MANIFEST), "src/types.ts": source, "README.md": TABLE}
     assert [finding.subject for finding in check(tmp_path, files, "options/undocumented").findings] == expected
+
+
+@pytest.mark.parametrize(("pointer", "expected"), [("See `.env.example`.", []), ("", ["ACME_PORT"])])
+def test_an_env_example_that_the_docs_point_to_describes_a_variable(tmp_path, pointer, expected):
+    readme = f"| Variable | Meaning |\n|---|---|\n| `ACME_HOST` | The host |\n\n{pointer}\n"
+    source = "connect(process.env.ACME_HOST, process.env.ACME_PORT)\n"
+    files = {"package.json": json.dumps(MANIFEST), "src/index.ts": source, ".env.example": "# ACME_PORT=80\n"}
+    findings = check(tmp_path, files | {"README.md": readme}, "options/undocumented").findings
+    assert [finding.subject for finding in findings] == expected
