@@ -167,8 +167,8 @@ def test_a_lock_file_that_is_out_of_step_is_named(repo, build):
         ({"exports": {".": {"import": "./index.js"}}, "files": ["other"]}, r'index.js \("exports"'),
         ({"dependencies": {"x": "workspace:*"}}, '"x": "workspace:'),
         ({"optionalDependencies": {"x": "file:../kit"}}, '"x": "file:'),
-        ({"peerDependencies": {"kit": "^1.0.0"}}, '"kit": ".1.0.0" cannot be installed outside'),
-        ({"dependencies": {"ms": "^99.0.0"}}, '"ms": ".99.0.0" cannot be installed outside'),
+        ({"peerDependencies": {"kit": "^1.0.0"}}, '"kit": ".1.0.0" cannot be installed outside.*version$'),
+        ({"dependencies": {"ms": "^99.0.0"}}, '"ms": ".99.0.0" cannot be installed outside.*release.tree'),
         ({"scripts": ["build"]}, "must be JSON objects"),
     ],
 )

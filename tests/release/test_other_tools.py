@@ -89,14 +89,14 @@ def test_the_extra_files_of_release_please_follow_the_bump(bumped):
 def test_an_extra_file_that_is_not_understood_is_named(repo):
     entry = {"type": "xml", "path": "a.xml", "xpath": "//version"}
     repo.commit({"packages/a/a.xml": "<version>1.0.0</version>", **extra_files(entry)})
-    assert "The bump leaves 1.0.0 in a.xml." in repo.release("a", "--dry-run")
+    assert "The bump leaves 1.0.0 in packages/a/a.xml." in repo.release("a", "--dry-run")
 
 
 def test_a_version_that_the_bump_leaves_behind_is_named(repo):
     stating = {"VERSION": "1.0.0\r\n", "agent.yaml": "name: a\nversion: 1.0.0\n"}
     not_stating = {"tools.yaml": "zod:\n  version: 1.0.0\n", "server.json": '{\n  "version": "1.0.01"\n}'}
     repo.commit({f"packages/a/{name}": text for name, text in (stating | not_stating).items()})
-    assert "The bump leaves 1.0.0 in VERSION and agent.yaml. If" in repo.release("a", "--dry-run")
+    assert "The bump leaves 1.0.0 in packages/a/VERSION and packages/a/agent.yaml. If" in repo.release("a", "--dry-run")
     assert "The bump leaves" not in repo.release("b", "--dry-run")
 
 
@@ -112,4 +112,4 @@ def test_a_version_that_the_bump_leaves_behind_is_named(repo):
 )
 def test_a_version_that_the_bump_leaves_in_code_is_named(repo, line, is_named):
     repo.commit({"packages/a/src/about.js": line})
-    assert ("The bump leaves 1.0.0 in src/about.js." in repo.release("a", "--dry-run")) == is_named
+    assert ("The bump leaves 1.0.0 in packages/a/src/about.js." in repo.release("a", "--dry-run")) == is_named

@@ -380,3 +380,12 @@ def test_notes_that_went_out_with_the_last_version_get_a_warning(repo, new_note)
     warning = "Users got all that the notes say with 3.0.0."
     assert (warning in repo.run("status")) == (not new_note)
     assert (warning in repo.release("tea", "--no-live", "--dry-run")) == (not new_note)
+
+
+def test_each_package_that_is_left_out_is_named_with_its_reason(repo):
+    repo.git("rm", "packages/b/CHANGELOG.md")
+    repo.edit("packages/zero/plugin.yaml", "1.0.0", "2026.04.1")
+    repo.commit({})
+    lines = repo.run("status").splitlines()
+    assert "Left out as a library with no changelog and no tag: @me/b." in lines
+    assert "Left out for lack of a version such as 1.2.3: zero." in lines

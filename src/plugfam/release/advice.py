@@ -55,7 +55,8 @@ def _versions_left_behind(plan: Plan, release: PlannedRelease) -> str | None:
     paths = [file.path for file in release_please.extra_files(package) if not file.can_be_bumped]
     paths += [name for name in package.files.names(package.path) if _states_version(package, name, old_version)]
     paths += [package.relative(source) for source in programs_of(package) if _has_version_in_code(source, old_version)]
-    left = [path for path in dict.fromkeys(paths) if join(package.path, path) not in plan.bumped_files]
+    from_root = [join(package.path, path) for path in dict.fromkeys(paths)]
+    left = [path for path in from_root if path not in plan.bumped_files]
     if not left:
         return None
     return f"The bump leaves {old_version} in {first_few(left)}. If that should move too, add a `facts` value."

@@ -6,7 +6,7 @@ from textwrap import shorten
 from typing import Any
 
 from plugfam.model import Unreadable, listed, plural
-from plugfam.release import UNSHALLOW, ReleaseError, changesets_config, first_few
+from plugfam.release import UNSHALLOW, ReleaseError, bump, changesets_config, first_few
 from plugfam.release.changed import Comparison
 from plugfam.release.checkout import by_repository, open_checkout
 from plugfam.release.status import Status
@@ -106,27 +106,18 @@ def as_json(entries: Sequence[Entry]) -> dict[str, Any]:
 
 
 def as_text(entries: Sequence[Entry]) -> str:
-    """A block for each package with something to release, and one line for all the rest."""
+    """A block for each package with something to release, and a few lines for all the rest."""
     blocks = []
-    unchanged = []
-    not_released = []
+    others = []
     for entry in entries:
         if "error" in entry:
             blocks.append(f"{paint(printable(entry['name']), 'bold')}\n{_row('error', entry['error'], 'error')}")
         elif entry.get("next_version") or entry.get("refusal"):
             blocks.append("\n".join(_package_lines(entry)))
-        elif entry["releasable"]:
-            unchanged.append(entry["name"])
         else:
-            not_released.append(entry["name"])
+            others.append(entry)
 
-    closing = []
-    if unchanged:
-        closing.append(printable(f"Nothing to release in {first_few(unchanged)}."))
-    if not_released:
-        closing.append(
-            printable(f"No version such as 1.2.3, or no plugin, changelog or tag: {first_few(not_released)}.")
-        )
+    closing = [printable(line) for line in _why_not_released(others)]
     changed = [entry for entry in entries if entry.get("next_version")]
     ready = [entry for entry in changed if _WARNINGS_THAT_SKIP_A_RELEASE.isdisjoint(entry["warnings"])]
     refused = [entry["name"] for entry in entries if entry.get("refusal")]
@@ -137,6 +128,26 @@ def as_text(entries: Sequence[Entry]) -> str:
     if closing:
         blocks.append("\n".join(closing))
     return "\n\n".join(blocks) + "\n"
+
+
+def _why_not_released(entries: Sequence[Entry]) -> Iterator[str]:
+    """Yields a line for each reason, with the packages that it holds for."""
+    unchanged = []
+    libraries = []
+    without_version = []
+    for entry in entries:
+        if entry["releasable"]:
+            unchanged.append(entry["name"])
+        elif bump.is_releasable(entry["version"] or ""):
+            libraries.append(entry["name"])
+        else:
+            without_version.append(entry["name"])
+    if unchanged:
+        yield f"Nothing to release in {first_few(unchanged)}."
+    if libraries:
+        yield f"Left out as a library with no changelog and no tag: {first_few(libraries)}."
+    if without_version:
+        yield f"Left out for lack of a version such as 1.2.3: {first_few(without_version)}."
 
 
 def _package_lines(entry: Entry) -> Iterator[str]:

@@ -36,9 +36,11 @@ def refuse_local_dependencies(package: Package, packager: PackageJsonPackager | 
     for name, spec in needed.items():
         is_local = spec.startswith(_LOCAL_SPECS)
         if is_local or (name in siblings and not _is_published(siblings[name], spec, package, packager)):
+            hint = "bundle it in the build and move it to devDependencies, or depend on a published version"
+            if not is_local and packager and siblings[name].manifest["private"].value is not True:
+                hint += '. If a workflow publishes both from the tag, set `release.tree = "repository"`'
             raise ArtifactError(
-                f'the runtime dependency "{name}": "{spec}" cannot be installed outside this repository: '
-                "bundle it in the build and move it to devDependencies, or depend on a published version"
+                f'the runtime dependency "{name}": "{spec}" cannot be installed outside this repository: {hint}'
             )
 
 
