@@ -16,7 +16,7 @@ from plugfam.surface.plans import is_plan
 from plugfam.surface.strays import all_modules
 
 _KEY_IN_BACKTICKS = Regex(rb"[`.](?P<key>[\w-]++)(?=[`.:])")  # `port`, `server.port` or `port: 80`
-_KEY_IN_SAMPLE = Regex(rb'(?<![\w-])(?P<key>[\w-]++)"?:')  # port: 80, or "port": 80
+_KEY_IN_SAMPLE = Regex(rb'(?<![\w-])(?P<key>[\w-]++)["?]?:')  # port: 80, "port": 80, or port?: number
 _KEY_IN_COMMENT = Regex(rb"(?m)^[ \t]*#[ \t]*(?P<key>[\w-]+):")  # "# proxy: http://…"
 # By folder, the files other than the plugin's modules that may read its config.
 _OTHER_READERS = {

@@ -12,6 +12,7 @@ from plugfam.surface.options.environment import variables
 from plugfam.surface.options.model import last_step, section_of
 from plugfam.surface.strays import is_word_in_code
 from plugfam_contracts.options import former_names, inner_keys, mentions, prose_keys
+from plugfam_contracts.options.old_prefix import with_old_prefix
 
 _COMPUTED_KEY = Regex(rb"""\.get\(f["']""")  # config.get(f"{provider}_key")
 _WORD = Regex(rb"\w+")  # `max_retries`, or each half of `max-retries`
@@ -181,7 +182,8 @@ def _is_history(package: Package, claim: Claim) -> bool:
 def _check_variables(package: Package) -> Verdicts:
     """Checks that the source reads each documented variable.
 
-    The host or a library may read one too, so it is wrong only if it is misspelt or Git shows that the source read it.
+    The host or a library may read one too, so it is wrong only if the source reads it under another spelling or prefix,
+    or Git shows that the source read it.
     """
     documented = {claim.key.value for claim in variable_claims(package)}
     for claim in variable_claims(package):
@@ -192,7 +194,8 @@ def _check_variables(package: Package) -> Verdicts:
             continue
         undocumented_names = [other for other in read if other not in documented]
         is_listed = claim.listing.form != "passing"  # one that a sentence names in passing may be any program's
-        is_misspelt = is_listed and closest(name, undocumented_names, NEARLY_THE_SAME)
+        is_like_one_read = closest(name, undocumented_names, NEARLY_THE_SAME) or name in with_old_prefix(package)
+        is_misspelt = is_listed and is_like_one_read
         if not _is_history(package, claim) and (is_misspelt or former_names.was_in_source(package, claim.key)):
             message = f"Nothing reads the environment variable `{name}`"
             yield resolves(claim.key, undocumented_names, message, "Correct its name, or remove it.")

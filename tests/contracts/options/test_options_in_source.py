@@ -797,3 +797,27 @@ def test_an_env_example_that_the_docs_point_to_describes_a_variable(tmp_path, po
     files = {"package.json": json.dumps(MANIFEST), "src/index.ts": source, ".env.example": "# ACME_PORT=80\n"}
     findings = check(tmp_path, files | {"README.md": readme}, "options/undocumented").findings
     assert [finding.subject for finding in findings] == expected
+
+
+@pytest.mark.parametrize(
+    ("prefix", "endings", "is_reported"),
+    [
+        ("ACME_NOTES", "HOST PORT MAX_AGE", True),
+        ("ACME_NOTES", "HOST PORT", False),
+        ("OTHER_NOTES", "HOST PORT MAX_AGE", False),
+    ],
+)
+def test_several_variables_with_an_old_prefix(tmp_path, prefix, endings, is_reported):
+    documented = [f"{prefix}_{ending}" for ending in endings.split()]
+    readme = "| Variable | Meaning |\n|---|---|\n" + "".join(f"| `{name}` | a |\n" for name in documented)
+    source = "connect(process.env.ACME_X_HOST, process.env.ACME_X_PORT, process.env.ACME_X_MAX_AGE)\n"
+    files = {"package.json": json.dumps(MANIFEST), "src/index.ts": source, "README.md": readme}
+    findings = check(tmp_path, files, "options/unknown").findings
+    assert [finding.subject for finding in findings] == (documented if is_reported else [])
+
+
+@pytest.mark.parametrize(("member", "expected"), [("enabled?: boolean", []), ("size?: number", ["cache"])])
+def test_a_type_in_the_docs_describes_its_members(tmp_path, member, expected):
+    readme = TABLE.replace("| `true` | `cache.enabled` | |\n", f"\n```ts\ninterface Cache {{ {member} }}\n```\n")
+    files = {"package.json": json.dumps(MANIFEST), "src/options.ts": ZOD, "README.md": readme}
+    assert [finding.subject for finding in check(tmp_path, files, "options/undocumented").findings] == expected
