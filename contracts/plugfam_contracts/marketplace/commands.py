@@ -194,7 +194,12 @@ def _may_be_renamed(old_name: str, new_name: str) -> bool:
 
 
 def _should_be_own_command(package: Package, page: Markdown, command: Fact[str]) -> bool:
-    if not package.surface.commands.is_complete or not is_said_to_exist(package, page, command):
+    surface = package.surface
+    if not surface.commands.is_complete or not is_said_to_exist(package, page, command):
+        return False
+    # An MCP server's prompts are slash commands too, and only running the server would tell their names.
+    has_only_servers = surface.servers.items and not callable_names(package)
+    if has_only_servers and not removed_parts(package):
         return False
     return not is_under_heading_of_other_host(package, page, command.span)
 

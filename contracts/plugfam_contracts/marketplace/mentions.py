@@ -32,7 +32,7 @@ _INSTALL = Regex(rb"plugin (?:install|add|enable) (?P<plugin>[\w.-]+)@(?P<market
 _MANAGE = Regex(rb"(?:extensions|plugin) (?:update|uninstall|enable|disable|config) (?P<plugin>\w[\w-]*+)(?![@/]|\.\w)")
 _PLACEHOLDER = Regex(
     r"[A-Z_-]+|(.*[-_])?(name|foo|xxx)|.*[-_]"  # `COMMAND`, `plugin-name`, `foo`, or the `notes-` of `notes-…`
-    r"|(my|your|some)[-_].*"  # `my-notes`
+    r"|(my|your|some)[-_].*|.*[-_]example"  # `my-notes` or `acme-example`
     r"|((new|example|sample|other|another)[-_])?(plugin|command|skill)"  # `plugin` or `new-skill`
 )
 _PLACEHOLDER_SETTINGS = ("KEY", "NAME")

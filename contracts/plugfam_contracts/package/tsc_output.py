@@ -65,7 +65,7 @@ def _out_dir(package: Package) -> Node | None:
     except Unreadable:  # tsc takes more than JSONC does, and reports what it cannot read
         return None
     options = config["compilerOptions"]
-    has_other_output = config["references"] or any(options[key] for key in _OTHER_OUTPUT_KEYS)
+    has_other_output = any(options[key] for key in _OTHER_OUTPUT_KEYS)
     is_plain_path = options["outDir"].text and "$" not in options["outDir"].text  # not `${configDir}/dist`
     return options["outDir"] if is_plain_path and not has_other_output else None
 

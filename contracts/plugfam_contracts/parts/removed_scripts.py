@@ -27,7 +27,8 @@ rules = RuleSet()
 
 _SCRIPT = r"\.(sh|py|[cm]?[jt]s)"
 _TELLING_NAME = Regex(r"[a-zA-Z0-9]+[-_][\w-]+" + _SCRIPT)  # `check-style.py`, but not `main.py`, which may be anyone's
-_MAY_RUN_SCRIPTS = Regex(rf"hooks/.*\.json|(hooks|scripts|bin)/(.*{_SCRIPT}|[^.]*)")  # `scripts/a.sh` or `bin/a`
+# `.mcp.json`, `hooks/hooks.json`, `scripts/a.sh` or `bin/a`
+_MAY_RUN_SCRIPTS = Regex(rf"\.?mcp\.json|hooks/.*\.json|(hooks|scripts|bin)/(.*{_SCRIPT}|[^.]*)")
 _UNDER_A_HOME = Regex(rb"""HOME\}?"?/[\w./-]*\Z""")  # `$HOME/bin/` or `${ACME_HOME}/client/`
 _RUNS_PATH = Regex(rb"""\b(?:node|bun|tsx|bash|sh|python3?|uv run) +["']?(?:\S*/)?\Z""")  # `node ~/plugins/notes/`
 _TEST = Regex(r"(?i)(^|[/._-])(tests?|specs?|evals?|fixtures?|examples?)[/._-]")
@@ -38,8 +39,8 @@ def removed_script(package: Package) -> Verdicts:
     """A hook, a script or a doc names a script that Git shows was renamed or removed.
 
     This finds paths that `cannot-run` cannot follow, such as one in a function or after `node -e`. plugfam searches
-    hooks/, scripts/ and bin/ for the script's name, which must have several words, and the docs and skills for a
-    command that runs it. It knows the repository's last 100 commits.
+    .mcp.json, hooks/, scripts/ and bin/ for the script's name, which must have several words, and the docs and skills
+    for a command that runs it. It knows the repository's last 100 commits.
     """
     removed = _removed_scripts(package)
     for name, path in removed.items():

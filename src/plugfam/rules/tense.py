@@ -53,8 +53,11 @@ _PAST = Regex(
     r"|\b(since|until|prior to|added in|former|retired|renamed from) \W?\S*$|\b(before|until|prior to) \d+\.\d+[,:]"
     r"|\b(ha[sd] ended|ended (in|on|with)|(it|we|this) (once|required|needed|supported|ran|took|shipped))\b"
 )
-# "we plan to support", "a range such as"
-_NOT_YET = Regex(r"\b(plan(s|ning)? to|planned|upcoming|will be (removed|dropped|added|supported))\b|\bsuch as \W*$")
+# "we plan to support", "we could add", "a range such as"
+_NOT_YET = Regex(
+    r"\b(plan(s|ning)? to|planned|upcoming|we (could|may|might) add|will be (removed|dropped|added|supported))\b"
+    r"|\bsuch as \W*$"
+)
 # "is not supported", "leaks the token", "do not install it"
 _DENIAL = Regex(
     r"(\bnot|n't|\bnever|\bcannot) (be |yet |currently )?(support|work|load|start|run|use|install|compatible|safe|do)"

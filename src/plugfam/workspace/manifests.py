@@ -81,10 +81,10 @@ def describes_only_tooling(package: Package) -> bool:
     The signs are that it has no real version, or that both its version and its name differ from the plugin's.
     """
     plugin_manifests = [host.manifest for host in hosts.sharing_hosts() if package.has(host.manifest)]
-    if not plugin_manifests:
-        return False
-    plugins = [package.data(path) for path in plugin_manifests]
     version = package.manifest["version"].text
+    if not plugin_manifests:  # a plugin that a marketplace lists needs none
+        return bool(package.listings) and not version
+    plugins = [package.data(path) for path in plugin_manifests]
     if not version or version.startswith("0.0.0") or _has_defaults_of_npm_init(package):
         return True
     if any(version == plugin["version"].text for plugin in plugins):

@@ -51,6 +51,8 @@ def test_a_renamed_part_is_found(tmp_path, path, is_committed):
         ("This command replaces: `push`, `pull` and `sync-all`.", []),
         ("`/sync` replaces the notes.", ["sync"]),
         ("`/sync` is gone.", []),
+        ("We could add:\n- `/sync`, again", []),
+        ("You could add:\n- `/sync`, again", ["sync"]),
         ("The `sync-all` agent is removed.", []),
         ("The `sync-all` agent is removed from the list when it ends.", ["sync-all"]),
         ("The skills `sync-all` and `push` merged into `run`.", []),
@@ -148,3 +150,32 @@ def test_a_skills_file_is_missed_though_its_folder_left_with_it(tmp_path, writte
         shutil.rmtree((tmp_path / path).parent)
     report = check(tmp_path, {}, "marketplace/missing-skill-file")
     assert [finding.subject for finding in report.findings] == [written] * was_there
+
+
+@pytest.mark.parametrize(("has_server", "had_command", "count"), [(True, False, 0), (True, True, 1), (False, False, 1)])
+def test_an_extension_with_only_a_server_may_get_its_commands_from_that(tmp_path, has_server, had_command, count):
+    manifest = {"name": "notes", "version": "1.0.0", "mcpServers": {"notes": {"command": "npx"}} if has_server else {}}
+    files = {"gemini-extension.json": json.dumps(manifest), "README.md": "Run `/notes:sync`.\n"}
+    commit(tmp_path, files | ({"commands/notes/sync.toml": 'prompt = "Sync."\n'} if had_command else {}))
+    shutil.rmtree(tmp_path / "commands", ignore_errors=True)
+    assert len(check(tmp_path, {}, "marketplace/unknown-command").findings) == count
+
+
+@pytest.mark.parametrize(
+    ("text", "count"),
+    [
+        ("/plugin install acme-example@yard", 0),
+        ("/plugin install acme-examples@yard", 1),
+    ],
+)
+def test_an_example_plugin_need_not_be_listed(tmp_path, text, count):
+    files = marketplace() | plugin("notes") | {"README.md": f"{text}\n"}
+    assert len(check(tmp_path, files, "marketplace/unknown-plugin").findings) == count
+
+
+@pytest.mark.parametrize(("version", "name"), [({}, "notes"), ({"version": "2.0.0"}, "tooling")])
+def test_a_listed_plugin_is_not_named_after_a_package_json_with_no_version(tmp_path, version, name):
+    manifest = json.dumps({"name": "tooling", "private": True, **version})
+    files = {"package.json": manifest, "skills/sync/SKILL.md": SKILL}
+    files |= {path: text.replace("./plugins/notes", "./") for path, text in marketplace().items()}
+    assert [package.name for package in check(tmp_path, files, "marketplace").packages] == [name]

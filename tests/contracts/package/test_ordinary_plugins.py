@@ -215,3 +215,9 @@ def test_a_lock_files_two_versions_are_one_finding_and_one_fix(tmp_path):
     assert len(check(tmp_path, plugin(version="1.1.0"), "package/version-drift").findings) == 1
     assert not mend(tmp_path, {}, "package/version-drift").findings
     assert (tmp_path / "package-lock.json").read_text() == lock.replace("1.0.0", "1.1.0")
+
+
+@pytest.mark.parametrize(("main", "kind"), [("./.opencode/plugins/acme.js", "opencode"), ("plugins/acme.js", "other")])
+def test_an_entry_in_the_hosts_own_folder_shows_a_plugin(tmp_path, main, kind):
+    files = {"package.json": json.dumps({"name": "acme", "version": "1.0.0", "main": main}), main: PLUGIN}
+    assert [package.kind for package in check(tmp_path, files, "package").packages] == [kind]

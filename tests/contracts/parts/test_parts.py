@@ -347,6 +347,7 @@ def test_a_link_must_lead_to_a_file_of_the_repository(tmp_path, target, expected
         ("hooks/a.sh", "# This replaces sort-notes.sh.", False),
         ("hooks/a.sh", 'later() { bash "$DIR/re-sort-notes.sh"; }', False),
         ("scripts/tests/a.sh", "bash sort-notes.sh", False),
+        (".mcp.json", '{"notes": {"command": "bash", "args": ["./scripts/sort-notes.sh"]}}', True),
         ("commands/upgrade.md", "Delete sort-notes.sh.", False),
         ("README.md", "```sh\nbash ~/plugins/notes/scripts/sort-notes.sh\n```\n", True),
         ("README.md", "Run `bash scripts/sort-notes.sh`.", True),

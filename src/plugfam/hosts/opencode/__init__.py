@@ -127,6 +127,8 @@ def _mentions_opencode(package: Package) -> bool:
     keywords = {word.text.lower() for word in package.manifest["keywords"]}
     if "opencode-plugin" in keywords or any(dependency.key in _SDKS for dependency in package.dependencies):
         return True
+    if package.manifest["main"].text.removeprefix("./").startswith(".opencode/plugin"):  # in plugin/ or plugins/
+        return True
     # A command-line tool for OpenCode has the plain keyword too.
     return "opencode" in keywords and not _is_only_a_program(package)
 
