@@ -5,7 +5,7 @@ import re
 from plugfam.packagers.node_scripts import requires_semver
 from plugfam.readers.data import Node, show
 from plugfam.rules import AGREES, Package, Problem, RuleSet, Stated, Verdicts
-from plugfam.rules.compare import same_value
+from plugfam.rules.compare import once_each, same_value
 from plugfam.surface import install_specs
 from plugfam.surface.version import badges, committed_bundles, copies, has_fallen_behind, is_placeholder, version
 from plugfam.versions import is_version
@@ -41,7 +41,7 @@ def version_drift(package: Package) -> Verdicts:
     placeholder such as `0.0.0-development`.
     """
     if _valid_version(package):
-        yield from _once_for_each_file([_same_version(package, copy, "The version") for copy in copies(package)])
+        yield from _check_copies(package)
     elif version(package).text and not requires_semver(package):
         # Some hosts allow a version such as `1.0`. Then only the README's badges are compared.
         for badge in badges(package):
@@ -89,19 +89,17 @@ def stale_bundle(package: Package) -> Verdicts:
         )
 
 
-def _once_for_each_file(verdicts: list[Problem | None]) -> Verdicts:
-    """Joins the problems that say the same of one file, as for the two versions in package-lock.json."""
-    problems: dict[tuple[str, str], Problem] = {}
-    for verdict in verdicts:
-        if verdict is AGREES:
+def _check_copies(package: Package) -> Verdicts:
+    """Checks each copy of the version. Those of one file share a finding, as the two in package-lock.json do."""
+    problems_by_file: dict[str, list[Problem]] = {}
+    for copy in copies(package):
+        problem = _same_version(package, copy, "The version")
+        if problem:
+            problems_by_file.setdefault(copy.span.source.path, []).append(problem)
+        else:
             yield AGREES
-            continue
-        key = (verdict.at.source.path, verdict.message)
-        first = problems.setdefault(key, verdict)
-        if first is not verdict:
-            related = [*first.related, (verdict.at, "and here")]
-            problems[key] = first.copy_with(related=related, edits=[*first.edits, *verdict.edits])
-    yield from problems.values()
+    for problems in problems_by_file.values():
+        yield from once_each(problems)
 
 
 def _same_version(package: Package, stated: Stated[str], what: str) -> Problem | None:

@@ -6,7 +6,8 @@ from functools import partial
 from itertools import groupby
 from typing import TYPE_CHECKING
 
-from plugfam.rules import AGREES, Package, Problem, RuleSet, Unread, Verdicts
+from plugfam.rules import AGREES, Package, Problem, RuleSet, Verdicts
+from plugfam.rules.compare import once_each
 from plugfam_contracts.parts.each_host import for_each_host
 
 if TYPE_CHECKING:
@@ -25,26 +26,17 @@ def faults_of(loader: Loader, cause: Cause) -> Verdicts:
 
     # Hooks and servers are kept apart, so that an ignore that was written for a hook hides no server's fault.
     for _rules, alike in groupby(traces(loader.package, loader), key=lambda trace: trace.launch.rules):
-        faults = []
+        faults_of_files = []  # such as "a.sh is missing", which each hook that runs it has
         for trace in alike:
-            own_faults = [fault for fault_cause, fault in trace.faults if fault_cause == cause]
-            faults += own_faults
-            if not own_faults:
+            faults = [fault for fault_cause, fault in trace.faults if fault_cause == cause]
+            for fault in faults:
+                if isinstance(fault, Problem) and fault.message.startswith(f"{fault.subject} "):
+                    faults_of_files.append(fault)
+                else:
+                    yield fault
+            if not faults:
                 yield AGREES
-        yield from _once_for_each_file(faults)
-
-
-def _once_for_each_file(faults: list[Problem | Unread]) -> Verdicts:
-    """Joins the faults that say the same of one file, such as "a.sh is missing" for each hook that runs it."""
-    by_message: dict[str, Problem] = {}
-    for fault in faults:
-        if isinstance(fault, Unread) or not fault.message.startswith(f"{fault.subject} "):
-            yield fault
-            continue
-        first = by_message.setdefault(fault.message, fault)
-        if fault.at != first.at:
-            by_message[fault.message] = first.copy_with(related=[*first.related, (fault.at, "and here")])
-    yield from by_message.values()
+        yield from once_each(faults_of_files)
 
 
 @rules.rule("wrong-root")

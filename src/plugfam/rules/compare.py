@@ -123,6 +123,17 @@ def same_set(
         yield Problem(claimed[name].span, f"{what} `{name}` is not in {file_name(among)}", hint, related, subject=name)
 
 
+def once_each(problems: Iterable[Problem]) -> list[Problem]:
+    """Joins the problems that have one message into the first of them, which gets the others' places and edits."""
+    by_message: dict[str, Problem] = {}
+    for problem in problems:
+        first = by_message.setdefault(problem.message, problem)
+        if problem.at != first.at:
+            related = [*first.related, (problem.at, "and here")]
+            by_message[problem.message] = first.copy_with(related=related, edits=[*first.edits, *problem.edits])
+    return list(by_message.values())
+
+
 def has_no_bom(source: Source, message: str, subject: str | None = None) -> Problem | None:
     """Agrees if the file has no byte order mark. Otherwise it returns a problem whose fix takes the mark away."""
     if not source.raw.startswith(BOM):

@@ -821,3 +821,11 @@ def test_a_type_in_the_docs_describes_its_members(tmp_path, member, expected):
     readme = TABLE.replace("| `true` | `cache.enabled` | |\n", f"\n```ts\ninterface Cache {{ {member} }}\n```\n")
     files = {"package.json": json.dumps(MANIFEST), "src/options.ts": ZOD, "README.md": readme}
     assert [finding.subject for finding in check(tmp_path, files, "options/undocumented").findings] == expected
+
+
+def test_an_undocumented_option_is_pointed_to_the_longest_table(tmp_path):
+    source = ZOD.replace("  cache:", "  retries: z.number(),\n  cache:")
+    files = {"package.json": json.dumps(MANIFEST), "src/options.ts": source, "README.md": TABLE}
+    files["docs/speed.md"] = "## Options\n\n| Option | Default |\n|---|---|\n| `workers` | `4` |\n"
+    [finding] = check(tmp_path, files, "options/undocumented").findings
+    assert [place.path for place in finding.places] == ["src/options.ts", "README.md"]

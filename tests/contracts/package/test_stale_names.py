@@ -87,3 +87,11 @@ def test_a_plugin_with_no_program_is_left_alone(tmp_path):
     assert subjects(tmp_path) == ["maxRetries"]
     (tmp_path / "hooks/b.js").unlink()
     assert subjects(tmp_path) == []
+
+
+@pytest.mark.parametrize(("name", "is_stale"), [("localStorage", False), ("noteStorage", True)])
+def test_a_name_of_the_platform_stays_right(tmp_path, name, is_stale):
+    commit(
+        tmp_path, {"package.json": MANIFEST, "README.md": f"# Acme\n\nSee `{name}`.\n", "src/a.ts": f"{name}.clear()"}
+    )
+    assert subjects(tmp_path, {"src/a.ts": "clear()"}) == [name] * is_stale

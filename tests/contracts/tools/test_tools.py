@@ -652,3 +652,13 @@ def test_a_server_inside_a_plugin_need_not_list_its_tools_itself(tmp_path, aroun
 )
 def test_undocumented_tools_of_one_place_share_a_finding(tmp_path, code, subjects):
     assert fired(tmp_path, plugin("It has tools.", code)) == [("unlisted", subject) for subject in subjects]
+
+
+@pytest.mark.parametrize(("heading", "is_reported"), [("Options", False), ("Reading", True)])
+def test_a_former_parameter_in_a_sample_of_the_options_is_left_to_that_contract(tmp_path, heading, is_reported):
+    options = "export interface PluginOptions { port?: number; host?: string }\n"
+    keys = '"port": 80, "host": "a", "raw": true' if heading == "Options" else '"raw": true'
+    readme = f"{TABLE}\n## {heading}\n\nPass the note's `id`, and `depth`.\n\n```json\n{{ {keys} }}\n```\n"
+    commit(tmp_path, plugin(readme) | {"src/options.ts": options})
+    renamed = {"src/index.ts": SOURCE.replace("raw:", "plain:")}
+    assert (("maybe-unknown-parameter", "get_note.raw") in fired(tmp_path, renamed)) == is_reported
