@@ -40,27 +40,29 @@ def name_span(script: PythonFile, definition: Function | ast.ClassDef) -> Span:
     return whole.source.span(start, start + len(name))
 
 
-def imports(script: PythonFile) -> Iterator[Fact[str]]:
-    """Yields the dotted name of each import. Those in a `try` are skipped: they may be for another host version."""
+def imports(script: PythonFile) -> list[Fact[str]]:
+    """Returns the dotted name of each import. Those in a `try` are skipped: they may be for another host version."""
+    found = []
     pending: deque[ast.AST] = deque([script.tree])
     while pending:
         node = pending.popleft()
         if isinstance(node, ast.Import):
             for alias in node.names:
-                yield Fact(alias.name, script.span(node))
+                found.append(Fact(alias.name, script.span(node)))
         elif isinstance(node, ast.ImportFrom) and node.level == 0:  # not a relative one
             # `from usr.plugins import acme` names the plugin only after `import`, so that name is added.
             first_name = node.names[0].name
-            yield Fact(f"{node.module}.{first_name}", script.span(node))
+            found.append(Fact(f"{node.module}.{first_name}", script.span(node)))
         elif not (isinstance(node, ast.Try) and node.handlers):
             pending += ast.iter_child_nodes(node)
+    return found
 
 
 def own_imports(package: Package) -> Iterator[Fact[str]]:
     """Yields the `helpers.poll` of each import such as `usr.plugins.acme.helpers.poll`, where `acme` is this plugin."""
     prefix = f"{_PLUGINS_PACKAGE}{package.manifest['name'].text}."
     for script in python.matching(package, _MAY_NAME_A_PLUGIN):
-        for module in imports(script):
+        for module in package.derived(script, imports):
             if module.value.startswith(prefix):
                 yield Fact(module.value.removeprefix(prefix), module.span)
 
@@ -68,7 +70,7 @@ def own_imports(package: Package) -> Iterator[Fact[str]]:
 def plugin_names(package: Package) -> Iterator[PluginName]:
     """Yields each plugin that the code imports, or asks the host about."""
     for script in python.matching(package, _MAY_NAME_A_PLUGIN):
-        for module in imports(script):
+        for module in package.derived(script, imports):
             if module.value.startswith(_PLUGINS_PACKAGE):
                 name, _, _ = module.value.removeprefix(_PLUGINS_PACKAGE).partition(".")
                 yield PluginName(name, module.span, is_meant_as_own=False)

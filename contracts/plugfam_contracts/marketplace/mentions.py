@@ -65,21 +65,22 @@ def unknown_marketplace(package: Package) -> Verdicts:
     After the `@` stands the marketplace's `name`, which need not be the repository's.
     """
     for page, plugin, market in _install_lines(package):
-        names = [marketplace.name for marketplace in _marketplaces(package) if plugin.value in marketplace.plugin_names]
+        ours = [marketplace for marketplace in _marketplaces(package) if plugin.value in marketplace.plugin_names]
+        names = [marketplace.name for marketplace in ours]
         if market.value in names:
             yield AGREES
             continue
         # A name that is less alike is someone else's, unless Git shows that it was this marketplace's.
-        meant = closest(market.value, names, _MIN_SIMILARITY) or _new_name(package, plugin, market)
+        meant = closest(market.value, names, _MIN_SIMILARITY) or _new_name(package, ours, market)
         if meant and is_said_to_exist(package, page, market):
             message = f"The marketplace is named `{meant}`, not `{market.value}`"
             yield Problem(market.span, message, f"Write `{plugin.value}@{meant}`.", subject=market.value)
 
 
-def _new_name(package: Package, plugin: Fact[str], market: Fact[str]) -> str | None:
-    """Returns today's name of the marketplace that lists the plugin, and that was called `market`."""
-    for marketplace in _marketplaces(package):
-        if plugin.value in marketplace.plugin_names and _had_name(package, marketplace.root["name"], market):
+def _new_name(package: Package, marketplaces: list[Marketplace], market: Fact[str]) -> str | None:
+    """Returns today's name of the marketplace that was called `market`."""
+    for marketplace in marketplaces:
+        if _had_name(package, marketplace.root["name"], market):
             return marketplace.name
     return None
 

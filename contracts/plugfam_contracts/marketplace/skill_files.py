@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from urllib.parse import unquote
 
 from plugfam.readers.regex import Regex
-from plugfam.rules import AGREES, Package, Problem, RuleSet, Span, Verdicts, evidence, join, once
+from plugfam.rules import AGREES, Package, Problem, RuleSet, Span, Verdicts, evidence, join
 from plugfam.rules.compare import hint_for_missing
 from plugfam.surface.skills import Skill, skills
 
@@ -49,7 +49,7 @@ def _check_path(package: Package, skill: Skill, span: Span, *, is_link: bool) ->
     written = unquote(span.text)  # a link may have `%20` for a space
     folder = posixpath.dirname(skill.path)
     is_meant = _is_meant_for_plugin(package, folder, written, is_link=is_link)
-    if not is_meant and join(folder, written) not in _former_files(package):
+    if not is_meant and join(folder, written) not in evidence.former_files(package, "."):
         return
     if package.has(join(folder, written)) or package.has(written) or _is_of_named_skill(package, span, written):
         yield AGREES
@@ -57,11 +57,6 @@ def _check_path(package: Package, skill: Skill, span: Span, *, is_link: bool) ->
     if not _is_example(package, skill, span, is_link=is_link):
         hint = hint_for_missing(package, join(folder, written))
         yield Problem(span, f"The skill `{skill.folder}` has no {written}", hint, subject=written)
-
-
-@once
-def _former_files(package: Package) -> set[str]:
-    return set(evidence.former_files(package, "."))
 
 
 def _is_example(package: Package, skill: Skill, path: Span, *, is_link: bool) -> bool:

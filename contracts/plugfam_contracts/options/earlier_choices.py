@@ -1,7 +1,7 @@
 """Lists of values in the docs that Git shows the source once had, for a setting that declares no choices."""
 
 from plugfam.readers.regex import Regex
-from plugfam.rules import AGREES, Fact, Package, Problem, RuleSet, Verdicts, evidence, listed, once, tense
+from plugfam.rules import AGREES, Fact, Package, Problem, RuleSet, Source, Verdicts, evidence, listed, once, tense
 from plugfam.surface.choices import runs_of_choices
 from plugfam.surface.options import declared
 from plugfam.surface.options.claims import Claim, claims, variable_claims
@@ -46,7 +46,8 @@ def _check_listed_values(package: Package, claim: Claim, run: list[Fact[str]]) -
     path = package.relative(nearest.span.source)
 
     def had_this_list(earlier: Package) -> bool:
-        return any(strings.value == documented for strings in _lists_in(earlier, path))
+        lists = earlier.derived(earlier.binary(path), _lists_in)
+        return any(strings.value == documented for strings in lists)
 
     is_past = tense.is_past(package, run[0].span, claim.listing.document)
     if not is_past and evidence.was_in_step(package, run[0].span, [nearest.span], had_this_list):
@@ -60,14 +61,12 @@ def _check_listed_values(package: Package, claim: Claim, run: list[Fact[str]]) -
 def _all_lists(package: Package) -> list[Fact[set[str]]]:
     found: list[Fact[set[str]]] = []
     for source in mentions.source_files(package):
-        found += _lists_in(package, package.relative(source))
+        found += _lists_in(source)
     return found
 
 
-@once
-def _lists_in(package: Package, path: str) -> list[Fact[set[str]]]:
+def _lists_in(source: Source) -> list[Fact[set[str]]]:
     """Returns each run of two or more strings in a source file."""
-    source = package.binary(path)
     found = []
     for match in _STRINGS.finditer(source.data):
         values = {value.decode() for value in _STRING.findall(match[0])}

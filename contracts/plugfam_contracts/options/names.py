@@ -179,6 +179,10 @@ def _is_history(package: Package, claim: Claim) -> bool:
     return tense.is_history(package, claim.key.span, claim.listing.document)
 
 
+def _is_like_one_read(package: Package, variable: str, undocumented_names: list[str]) -> bool:
+    return bool(closest(variable, undocumented_names, NEARLY_THE_SAME)) or variable in with_old_prefix(package)
+
+
 def _check_variables(package: Package) -> Verdicts:
     """Checks that the source reads each documented variable.
 
@@ -194,8 +198,7 @@ def _check_variables(package: Package) -> Verdicts:
             continue
         undocumented_names = [other for other in read if other not in documented]
         is_listed = claim.listing.form != "passing"  # one that a sentence names in passing may be any program's
-        is_like_one_read = closest(name, undocumented_names, NEARLY_THE_SAME) or name in with_old_prefix(package)
-        is_misspelt = is_listed and is_like_one_read
+        is_misspelt = is_listed and _is_like_one_read(package, name, undocumented_names)
         if not _is_history(package, claim) and (is_misspelt or former_names.was_in_source(package, claim.key)):
             message = f"Nothing reads the environment variable `{name}`"
             yield resolves(claim.key, undocumented_names, message, "Correct its name, or remove it.")

@@ -19,31 +19,25 @@ def missing_entry(package: Package) -> Verdicts:
     mise.toml or Taskfile.yml may stand in for the script. In a package that sets `cpu`, any file that Git ignores is
     taken for a binary that is built elsewhere.
     """
+    reported: set[NotBuilt] = set()  # entries that the build fails to make for one reason share a finding
     for entry in entries_to_check(package):
         if package.has(entry.path):
             yield AGREES
         elif awaits_build(package, entry.path):
-            yield from _check_build_makes(package, entry)
+            not_built = why_not_built(package, entry.path)
+            if not_built and not_built not in reported:
+                reported.add(not_built)
+                yield _never_built(entry, not_built)
         else:
             message = f"`{entry.node.name}` names {entry.path}, which is not there"
             hint = hint_for_missing(package, entry.path, "Correct the path, or build it.")
             yield Problem(entry.node.span, message, hint, subject=entry.path)
 
 
-def _check_build_makes(package: Package, entry: EntryPoint) -> Verdicts:
-    """Reports an entry that the build cannot make. Entries that fail for the same reason share the first's finding."""
-    not_built = why_not_built(package, entry.path)
-    if not not_built:
-        return
-    first = next(other for other in entries_to_check(package) if _has_same_fault(package, other, not_built))
-    if entry == first:
-        message = f"`{entry.node.name}` names {entry.path}, which the build does not make: {not_built.why}"
-        related = [(not_built.setting, "the build's output")]
-        yield Problem(entry.node.span, message, "Change the one that is wrong.", related, subject=entry.path)
-
-
-def _has_same_fault(package: Package, entry: EntryPoint, not_built: NotBuilt) -> bool:
-    return awaits_build(package, entry.path) and why_not_built(package, entry.path) == not_built
+def _never_built(entry: EntryPoint, not_built: NotBuilt) -> Problem:
+    message = f"`{entry.node.name}` names {entry.path}, which the build does not make: {not_built.why}"
+    related = [(not_built.setting, "the build's output")]
+    return Problem(entry.node.span, message, "Change the one that is wrong.", related, subject=entry.path)
 
 
 @rules.rule("unshipped-entry", fixable=True)

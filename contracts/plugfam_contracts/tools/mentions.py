@@ -9,7 +9,7 @@ from plugfam.readers.markdown import Markdown
 from plugfam.readers.regex import Regex
 from plugfam.rules import Fact, Package, Record, closest, once, tense
 from plugfam.surface.access.blocks import default_blocks
-from plugfam.surface.options.claims import claims
+from plugfam.surface.options.claims import is_listed_as_option
 from plugfam.surface.strays import is_word_in_code, one_word_apart, strays
 from plugfam.surface.tools import merged
 from plugfam_contracts.tools import known
@@ -194,7 +194,7 @@ def _is_presented_as_tool(package: Package, candidate: _Candidate) -> bool:
     may_replace_built_in = name.value in package.host.built_in_tools and _is_in_tool_list(package, name)
     if name.value in known.other_names(package) and not may_replace_built_in:
         return False
-    if candidate.certainty != "certain" and any(claim.key.span.holds(name.span) for claim in claims(package)):
+    if candidate.certainty != "certain" and is_listed_as_option(package, name.span):
         return False  # it is listed as an option, and options often have the tools' prefix
     if any(_PLANS.search(heading.text) for heading in doc.headings_over(name.span) if heading.level > 1):
         return False  # under a heading such as "Roadmap". The page's title does not count: it may name the plugin.

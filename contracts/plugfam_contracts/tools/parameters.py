@@ -10,7 +10,6 @@ from plugfam.rules import (
     Problem,
     Record,
     RuleSet,
-    Span,
     Unread,
     Verdicts,
     closest,
@@ -19,7 +18,7 @@ from plugfam.rules import (
     tense,
 )
 from plugfam.surface.model import ToolItem
-from plugfam.surface.options.claims import claims
+from plugfam.surface.options.claims import is_listed_as_option
 from plugfam.surface.strays import is_word_in_code
 from plugfam_contracts.tools import known, loose_parameters
 from plugfam_contracts.tools.parameter_mentions import (
@@ -66,13 +65,8 @@ def maybe_unknown_parameter(package: Package) -> Verdicts:
     about the tool has anywhere as code is reported too, if one of today's is in no doc.
     """
     for found in _unknown_parameters(package):
-        if not found.is_certain and not _is_listed_as_option(package, found.name.span):
+        if not found.is_certain and not is_listed_as_option(package, found.name.span):
             yield _no_such_parameter(found)
-
-
-def _is_listed_as_option(package: Package, name: Span) -> bool:
-    """Whether the name is a key in a table or a sample of the options, which the `options` contract checks."""
-    return any(claim.key.span.holds(name) for claim in claims(package))
 
 
 @rules.rule("undocumented-parameter", severity="warning")

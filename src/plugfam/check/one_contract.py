@@ -62,12 +62,11 @@ def _run_rule(rule: Rule, package: Package, findings: list[Finding], unread: lis
     compared = 0
     try:
         for verdict in rule.run(package):
-            if verdict is AGREES:
-                compared += 1
-            elif isinstance(verdict, Unread):
+            if isinstance(verdict, Unread):
                 unread.append(UnreadByRule(rule.id, verdict))
-            else:
-                compared += 1
+                continue
+            compared += 1
+            if verdict is not AGREES:
                 finding = from_problem(rule.id, rule.severity, package.label, verdict)
                 findings.append(without_unsafe_edits(finding, package))
     except Exception as error:

@@ -85,7 +85,7 @@ class Status:
         if not commit:
             return None
         if not self.has_changed_without_bump:  # The version may have been raised well before its section was written.
-            section_commit = pending.last_listed_release(self._checkout, self.package, self._comparison.until)
+            section_commit = self._section_commit
             if section_commit and self._checkout.contains(section_commit, commit):
                 commit = section_commit
         return Release(self.version, self.version, commit)
@@ -94,6 +94,11 @@ class Status:
     def _has_section(self) -> bool:
         changelog = self.package.changelog
         return changelog is not None and Changelog(changelog).release(self.version) is not None
+
+    @cached_property
+    def _section_commit(self) -> str | None:
+        """The commit that added the changelog's newest release."""
+        return pending.last_listed_release(self._checkout, self.package, self._comparison.until)
 
     @cached_property
     def _has_outgrown_section(self) -> bool:
@@ -110,7 +115,7 @@ class Status:
         """Whether what ships has changed since the version got its section, in a package whose notes are commits."""
         if not self._has_section or pending.keeps_notes_by_hand(self.package):
             return False
-        commit = pending.last_listed_release(self._checkout, self.package, self._comparison.until)
+        commit = self._section_commit
         version_commit = self._version_commit
         if not commit or not version_commit:
             return False

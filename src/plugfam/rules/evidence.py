@@ -99,6 +99,7 @@ def recent_sources(package: Package, is_wanted: Callable[[str], bool], folder: s
     return [Source(join(package.path, f"{folder}/{path_by_blob[blob]}"), contents[blob]) for blob in wanted]
 
 
+@once
 def former_files(package: Package, folder: str) -> list[str]:
     """Returns the files that a folder had in the repository's latest commits, and has no longer.
 

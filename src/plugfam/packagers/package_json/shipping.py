@@ -12,6 +12,7 @@ from typing import Literal
 
 from plugfam import hosts
 from plugfam.packagers import git_tree
+from plugfam.packagers.node_scripts import node_manifest
 from plugfam.readers import globs
 from plugfam.readers.globs import Steps
 from plugfam.readers.regex import Regex
@@ -160,7 +161,7 @@ def _inherited_patterns(package: Package) -> list[IgnorePattern]:
     """
     if package.workspace == package.path:
         return []
-    root_manifest = package.data_if_any(posixpath.relpath(f"{package.workspace}/package.json", package.path))
+    root_manifest = node_manifest(package, posixpath.relpath(package.workspace, package.path))
     if not root_manifest["workspaces"]:  # as with pnpm, which names the members in a file of its own
         return []
     depth = len(posixpath.relpath(package.path, package.workspace).split("/"))

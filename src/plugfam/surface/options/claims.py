@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from plugfam.model import Fact, Record
+from plugfam.model import Fact, Record, Span
 from plugfam.readers.markdown import Markdown
 from plugfam.readers.regex import Regex
 from plugfam.similar import closest
@@ -48,6 +48,11 @@ def claims(package: Package) -> list[Claim]:
     for listing in listings(package):
         found += _claims_of(package, listing)
     return found
+
+
+def is_listed_as_option(package: Package, name: Span) -> bool:
+    """Whether the name is a key in a table, a list or a sample of the options."""
+    return any(claim.key.span.holds(name) for claim in claims(package))
 
 
 @once
